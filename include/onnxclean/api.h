@@ -1,0 +1,45 @@
+/* What every public header needs: linkage and the names of the opaque types.
+ *
+ * Ownership is the same throughout. What comes from a function named _new, _load, _parse, _clone
+ * or _retain is the caller's, to be given to the matching _free or _release, which accept NULL.
+ * Every other pointer is borrowed from the object it was read from, unless its function says
+ * otherwise. Strings and arrays that are passed in are copied. */
+#ifndef ONNXCLEAN_API_H
+#define ONNXCLEAN_API_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+#define OC_BEGIN_API _Pragma("GCC visibility push(default)") extern "C" {
+#define OC_END_API                                                                                 \
+    }                                                                                              \
+    _Pragma("GCC visibility pop")
+#else
+#define OC_BEGIN_API _Pragma("GCC visibility push(default)")
+#define OC_END_API _Pragma("GCC visibility pop")
+#endif
+
+#define OC_PRINTF(format_index, first_argument)                                                    \
+    __attribute__((format(printf, format_index, first_argument)))
+
+#define OC_COUNT(array) (sizeof(array) / sizeof((array)[0]))
+
+typedef struct oc_attr oc_attr;
+typedef struct oc_datum oc_datum;
+typedef struct oc_graph oc_graph;
+typedef struct oc_model oc_model;
+typedef struct oc_node oc_node;
+typedef struct oc_tensor oc_tensor;
+typedef struct oc_type oc_type;
+typedef struct oc_use oc_use;
+typedef struct oc_value oc_value;
+
+OC_BEGIN_API
+
+/* The library's version, as "major.minor.patch". */
+const char *oc_version(void);
+
+OC_END_API
+#endif

@@ -1,0 +1,167 @@
+/* Reading and editing graphs. Values know their producer and their uses; names are only labels.
+ *
+ * Everything here belongs to its model, and a pointer stays valid until the model is freed, even
+ * after the node or value is removed. The default domain is "". Look-ups take constant time. */
+#ifndef ONNXCLEAN_GRAPH_H
+#define ONNXCLEAN_GRAPH_H
+
+#include "onnxclean/type.h"
+
+OC_BEGIN_API
+
+/* The loop bodies may insert nodes and remove the current one. */
+#define OC_FOR_NODES(node, graph)                                                                  \
+    for (oc_node *node = oc_graph_first_node(graph); (node); (node) = oc_node_next(node))
+/* Every node of the model: each before the nodes of its subgraphs, functions last. */
+#define OC_FOR_ALL_NODES(node, model)                                                              \
+    for (oc_node *node = oc_model_first_node(model); (node); (node) = oc_node_successor(node))
+/* The body must not change the value's uses. */
+#define OC_FOR_USES(use, value)                                                                    \
+    for (const oc_use *use = oc_value_first_use(value); (use); (use) = oc_use_next(use))
+
+oc_node *oc_model_first_node(const oc_model *model);
+/* Every graph of the model, each after the one that holds it; NULL at the end. */
+oc_graph *oc_graph_successor(const oc_graph *graph);
+/* One more than the largest id so far, so that side data can go in a plain array. */
+size_t oc_model_value_ids(const oc_model *model);
+size_t oc_model_node_ids(const oc_model *model);
+
+/* Graphs: the main one, a subgraph in an attribute, or the body of a local function. */
+
+oc_model *oc_graph_model(const oc_graph *graph);
+const char *oc_graph_name(const oc_graph *graph);
+void oc_graph_set_name(oc_graph *graph, const char *name);
+/* The node that holds a subgraph; NULL for the main graph and for a function's body. */
+oc_node *oc_graph_owner(const oc_graph *graph);
+bool oc_graph_is_function(const oc_graph *graph);
+/* The imported version, or 0. A function has imports of its own. */
+int64_t oc_graph_opset(const oc_graph *graph, const char *domain);
+/* Sets the import, and raises the IR version to suit. Converting the nodes is up to the caller. */
+void oc_graph_set_opset(oc_graph *graph, const char *domain, int64_t version);
+
+oc_node *oc_graph_first_node(const oc_graph *graph);
+oc_node *oc_graph_last_node(const oc_graph *graph);
+size_t oc_graph_input_count(const oc_graph *graph);
+oc_value *oc_graph_input(const oc_graph *graph, size_t index);
+size_t oc_graph_output_count(const oc_graph *graph);
+oc_value *oc_graph_output(const oc_graph *graph, size_t index);
+oc_value *oc_graph_first_initializer(const oc_graph *graph);
+oc_value *oc_value_next_initializer(const oc_value *value);
+/* Looks in the enclosing graphs too. */
+oc_value *oc_graph_find_value(const oc_graph *graph, const char *name);
+
+/* New values get a fresh name made from `name`. The graph retains `tensor`. */
+oc_value *oc_graph_add_initializer(oc_graph *graph, const char *name, const oc_tensor *tensor);
+oc_value *oc_graph_add_input(oc_graph *graph, const char *name, const oc_type *type);
+void oc_graph_add_output(oc_graph *graph, oc_value *value);
+void oc_graph_set_output(oc_graph *graph, size_t index, oc_value *value);
+/* Makes constants of the chosen inputs that have an initializer, and returns their number. */
+size_t oc_graph_freeze_inputs(oc_graph *graph, bool (*chosen)(const oc_value *input));
+/* Removes an initializer that has no use and is not an input. */
+void oc_graph_remove_initializer(oc_value *value);
+/* Inserts before `before`, or at the end if that is NULL. An omitted input is NULL. */
+oc_node *oc_graph_add_node(oc_graph *graph, oc_node *before, const char *domain,
+                           const char *op_type, size_t input_count, oc_value *const *inputs,
+                           size_t output_count);
+
+/* Nodes, always in topological order. */
+
+size_t oc_node_id(const oc_node *node);
+oc_graph *oc_node_graph(const oc_node *node);
+oc_node *oc_node_next(const oc_node *node);
+oc_node *oc_node_previous(const oc_node *node);
+oc_node *oc_node_successor(const oc_node *node);
+const char *oc_node_op_type(const oc_node *node);
+const char *oc_node_domain(const oc_node *node);
+/* "" if it has none. */
+const char *oc_node_name(const oc_node *node);
+/* For messages: "Conv node 'stem'", or "Conv node of 'y'" if it has no name. */
+const char *oc_node_describe(const oc_node *node);
+/* Whether it is this standard operator of the default domain, and no foreign look-alike. */
+bool oc_node_is(const oc_node *node, const char *op_type);
+/* The opset under which it is read. */
+int64_t oc_node_opset(const oc_node *node);
+/* The opset that introduced this version of its operator; 0 if it is not a standard one. */
+int64_t oc_node_version(const oc_node *node);
+/* The opset that brings the next version of its operator; 0 if there is none. */
+int64_t oc_node_next_version(const oc_node *node);
+bool oc_node_is_deprecated(const oc_node *node);
+/* The body of the local function that it calls, or NULL. */
+oc_graph *oc_node_function(const oc_node *node);
+/* Its subgraphs in the order of their attributes; NULL past the last. */
+oc_graph *oc_node_subgraph(const oc_node *node, size_t index);
+/* Whether the user asked for it to be left untouched. */
+bool oc_node_is_kept(const oc_node *node);
+bool oc_node_is_removed(const oc_node *node);
+
+/* An input or output is NULL where it is omitted, and past the end. */
+size_t oc_node_input_count(const oc_node *node);
+oc_value *oc_node_input(const oc_node *node, size_t index);
+size_t oc_node_output_count(const oc_node *node);
+oc_value *oc_node_output(const oc_node *node, size_t index);
+
+/* Pads the list with omitted inputs as needed. Omitting the last input shortens it. */
+void oc_node_set_input(oc_node *node, size_t index, oc_value *value);
+/* Omits an optional output that has no use, and drops the omitted ones at the end. */
+void oc_node_omit_output(oc_node *node, size_t index);
+void oc_node_set_name(oc_node *node, const char *name);
+/* Reads it as this operator and opset from now on. Its graph must come to import that opset. */
+void oc_node_set_operator(oc_node *node, const char *op_type, int64_t opset);
+/* Its outputs must have no use. */
+void oc_node_remove(oc_node *node);
+
+/* Values: inputs, initializers and the outputs of nodes. */
+
+size_t oc_value_id(const oc_value *value);
+oc_graph *oc_value_graph(const oc_value *value);
+const char *oc_value_name(const oc_value *value);
+/* The name must be free in its graph. Verification follows a renamed input or output. */
+void oc_value_set_name(oc_value *value, const char *name);
+/* NULL for an input or an initializer. */
+oc_node *oc_value_producer(const oc_value *value);
+bool oc_value_is_input(const oc_value *value);
+bool oc_value_is_output(const oc_value *value);
+
+/* Uses include the outputs of graphs, and the nodes of subgraphs that capture the value. */
+size_t oc_value_use_count(const oc_value *value);
+const oc_use *oc_value_first_use(const oc_value *value);
+const oc_use *oc_use_next(const oc_use *use);
+/* The consumer, or NULL where the use is an output of a graph. */
+oc_node *oc_use_node(const oc_use *use);
+size_t oc_use_index(const oc_use *use);
+/* Makes every node that reads `value` read `replacement`. The outputs of graphs stay. */
+void oc_value_redirect_readers(oc_value *value, oc_value *replacement);
+
+/* What is stored for it, even if that is only the default of an input; else NULL. */
+const oc_tensor *oc_value_initializer(const oc_value *value);
+/* Retains `tensor`. The value must be an initializer or an input. */
+void oc_value_set_initializer(oc_value *value, const oc_tensor *tensor);
+/* Whether its initializer is saved in the sparse form. Setting a tensor makes it dense. */
+bool oc_value_is_sparse(const oc_value *value);
+
+/* What inference has found, which holds for every input. The type is never NULL. */
+const oc_type *oc_value_type(const oc_value *value);
+oc_dtype oc_value_dtype(const oc_value *value);
+int64_t oc_value_rank(const oc_value *value);
+/* A negative axis counts from the end. Unknown if the axis is not known to exist. */
+oc_dim oc_value_dim(const oc_value *value, int64_t axis);
+/* Its elements if they are the same in every run, else NULL. Valid until the value changes. */
+const oc_tensor *oc_value_constant(const oc_value *value);
+/* The elements of a small integer tensor of fixed shape, such as a shape, in terms of the inputs'
+ * sizes. NULL if nothing is known of them. */
+const oc_dim *oc_value_elements(const oc_value *value);
+
+/* The type that is saved with the value, or NULL. */
+const oc_type *oc_value_declared_type(const oc_value *value);
+void oc_value_declare(oc_value *value, const oc_type *type);
+/* Declares what inference has found, and returns whether that changed anything. */
+bool oc_value_declare_inferred(oc_value *value);
+/* Declares another type for an input on purpose, which verification takes into account. */
+void oc_value_retype_input(oc_value *value, const oc_type *type);
+
+/* An entry of its quantization annotation; NULL where there is none. Setting NULL removes it. */
+const char *oc_value_annotation(const oc_value *value, const char *key);
+void oc_value_set_annotation(oc_value *value, const char *key, const char *text);
+
+OC_END_API
+#endif

@@ -1,0 +1,64 @@
+/* The ModelWrapper: a whole model, with its graphs, functions, opsets and metadata.
+ * One model is for one thread at a time. Separate models, clones too, are independent. */
+#ifndef ONNXCLEAN_MODEL_H
+#define ONNXCLEAN_MODEL_H
+
+#include "onnxclean/type.h"
+
+OC_BEGIN_API
+
+/* Reads ONNX's text syntax if the path ends in ".onnxtxt", and the binary format otherwise.
+ * Weights stay mapped, so the files must not be changed in place while their tensors live. */
+oc_model *oc_model_load(const char *path, oc_error *error);
+/* A model in memory has no folder, so it cannot have external data. */
+oc_model *oc_model_load_bytes(const void *bytes, size_t size, oc_error *error);
+oc_model *oc_model_parse(const char *text, size_t size, oc_error *error);
+/* A snapshot. It shares the weights, so it costs only the graph. */
+oc_model *oc_model_clone(const oc_model *model);
+void oc_model_free(oc_model *model);
+
+/* Validates, then writes by rename, in the format that the path's ending names. Weights go to a
+ * data file beside it if they came from one, or if the model would pass 2 GiB. */
+bool oc_model_save(oc_model *model, const char *path, oc_error *error);
+/* These two return memory that the caller gives to free(). */
+void *oc_model_save_bytes(oc_model *model, size_t *size, oc_error *error);
+char *oc_model_print(oc_model *model, oc_error *error);
+
+/* Checks order, scopes and names, and each standard node against its operator's schema. */
+bool oc_model_validate(const oc_model *model, oc_error *error);
+/* Brings oc_value_type and oc_value_constant up to date, and fails on the first node of the main
+ * graph that cannot run. Within a pass they are up to date already. */
+bool oc_model_infer(oc_model *model, oc_error *error);
+
+/* What loading repaired and what saving decided, a line each; NULL past the last. */
+const char *oc_model_note(const oc_model *model, size_t index);
+
+oc_graph *oc_model_graph(const oc_model *model);
+/* The main graph, then the body of each local function; NULL past the last. */
+oc_graph *oc_model_root(const oc_model *model, size_t index);
+/* Nodes at every depth, those of functions included. */
+size_t oc_model_node_count(const oc_model *model);
+/* The bytes of all initializers and tensor attributes. */
+size_t oc_model_weight_bytes(const oc_model *model);
+
+int64_t oc_model_ir_version(const oc_model *model);
+/* The newest opset of `domain` that the library knows; 0 for a foreign domain. */
+int64_t oc_newest_opset(const char *domain);
+
+/* NULL where there is no such key. Setting NULL removes it. */
+const char *oc_model_metadata(const oc_model *model, const char *key);
+void oc_model_set_metadata(oc_model *model, const char *key, const char *value);
+
+/* Each returns its argument if no value (or node) has had that name, else that with a number. */
+const char *oc_model_fresh_name(oc_model *model, const char *wanted);
+const char *oc_model_fresh_node_name(oc_model *model, const char *wanted);
+
+/* The dimension names that the model declares, those of its inputs first; NULL past the last.
+ * An expression over the inputs' names is not a name of its own. */
+const char *oc_model_dim_name(oc_model *model, size_t index);
+/* Puts a number or another name in place of a named dimension in every declared type. This changes
+ * the interface on purpose, which verification takes into account. */
+void oc_model_replace_dim(oc_model *model, const char *name, oc_dim replacement);
+
+OC_END_API
+#endif

@@ -1,0 +1,86 @@
+/* The rewriter: what a pass builds and replaces nodes with, on top of graph.h and attribute.h.
+ *
+ * It hears of every edit. After each rule it infers the new values, removes what the rule left
+ * without a use, and offers the changed nodes and their neighbours to the rules again. */
+#ifndef ONNXCLEAN_REWRITE_H
+#define ONNXCLEAN_REWRITE_H
+
+#include "onnxclean/attribute.h"
+#include "onnxclean/graph.h"
+#include "onnxclean/model.h"
+#include "onnxclean/pass.h"
+
+OC_BEGIN_API
+
+oc_model *oc_rewriter_model(const oc_rewriter *rewriter);
+
+typedef enum {
+    /* Rules are also offered the nodes that are kept, or whose attributes refer to a function's. */
+    OC_OFFER_KEPT = 1 << 0,
+    OC_OFFER_REFERENCES = 1 << 1,
+} oc_offer_flags;
+
+/* For a pass with a `run` function: applies rules until none matches. They can read `state`. */
+void oc_apply_rules(oc_rewriter *rewriter, const oc_rule *rules, unsigned flags, void *state);
+void *oc_rewriter_state(const oc_rewriter *rewriter);
+/* For a pass that edits outside a rule: counts one rewrite, and tidies up as after a rule. */
+void oc_rewriter_commit(oc_rewriter *rewriter);
+
+/* These two return false, for a rule to return. Declining says why a near match was left alone. */
+bool oc_decline(oc_rewriter *rewriter, const char *format, ...) OC_PRINTF(2, 3);
+/* Ends the pass and the pipeline. Within a rule, the message gains the node. */
+bool oc_rewriter_fail(oc_rewriter *rewriter, oc_status status, const char *format, ...)
+    OC_PRINTF(3, 4);
+bool oc_rewriter_has_failed(const oc_rewriter *rewriter);
+/* Tells the user something they need to know. The same note is shown once. */
+void oc_note(oc_rewriter *rewriter, const char *format, ...) OC_PRINTF(2, 3);
+
+/* Zeroed memory, text and hash tables that last until the pass ends. */
+void *oc_scratch(oc_rewriter *rewriter, size_t count, size_t size);
+char *oc_scratch_format(oc_rewriter *rewriter, const char *format, ...) OC_PRINTF(2, 3);
+typedef struct oc_table oc_table;
+oc_table *oc_table_new(oc_rewriter *rewriter);
+/* Where the key's value is kept, NULL at first. The place is valid until the next call. */
+void **oc_table_slot(oc_table *table, const void *key, size_t size);
+
+/* New nodes go before the rule's root, under its opset, unless this names another node. */
+void oc_rewriter_move_to(oc_rewriter *rewriter, oc_node *before);
+/* A node of the default domain. Its attributes are to be set before the next call made here. */
+oc_node *oc_emit(oc_rewriter *rewriter, const char *op_type, size_t input_count,
+                 oc_value *const *inputs, size_t output_count);
+/* The first output of a node that is now complete, with its type inferred. */
+oc_value *oc_result(oc_rewriter *rewriter, oc_node *node);
+
+#ifndef __cplusplus
+/* A node with one output, and the output of one that needs no attributes. */
+#define OC_EMIT(rewriter, op_type, ...)                                                            \
+    oc_emit(rewriter, op_type, sizeof((oc_value *[]){__VA_ARGS__}) / sizeof(oc_value *),           \
+            (oc_value *[]){__VA_ARGS__}, 1)
+#define OC_APPLY(rewriter, op_type, ...)                                                           \
+    oc_result(rewriter, OC_EMIT(rewriter, op_type, __VA_ARGS__))
+#endif
+
+/* New constants, in the graph of the node that new nodes go before. `role` is part of the name. */
+oc_value *oc_constant(oc_rewriter *rewriter, const char *role, const oc_tensor *tensor);
+/* An int64 tensor of rank 1. */
+oc_value *oc_constant_ints(oc_rewriter *rewriter, const char *role, size_t count,
+                           const int64_t *numbers);
+/* Rounded to a numeric `dtype`. It is for small tensors, and ends the pass if there is no memory.
+ */
+oc_value *oc_constant_reals(oc_rewriter *rewriter, const char *role, oc_dtype dtype, int64_t rank,
+                            const int64_t *dims, const double *numbers);
+
+/* Makes every use of `value` a use of `replacement`, which must be in view at each of them.
+ * The outputs of graphs keep their names, through an Identity if need be, and a replacement made by
+ * this rule takes over the name and the annotations. Nodes made by this rule go on reading `value`.
+ * It ends the pass if the two types conflict. Returns true, for a rule to return. */
+bool oc_replace(oc_rewriter *rewriter, oc_value *value, oc_value *replacement);
+/* Whether replacing `value` with the existing `replacement` would need that Identity. */
+bool oc_replace_needs_identity(const oc_value *value, const oc_value *replacement);
+/* Removes a node, or an initializer, that has no use and is not kept, with all that only it read.
+ * Returns whether it did. */
+bool oc_remove_unused_node(oc_rewriter *rewriter, oc_node *node);
+bool oc_remove_unused_initializer(oc_rewriter *rewriter, oc_value *value);
+
+OC_END_API
+#endif

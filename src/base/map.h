@@ -1,0 +1,22 @@
+/* A hash map from bytes to pointers. Entries are never removed: a NULL value means absent. */
+#ifndef OC_BASE_MAP_H
+#define OC_BASE_MAP_H
+
+#include "base/arena.h"
+
+/* Empty when zeroed. */
+typedef struct {
+    struct oc_map_entry *entries;
+    size_t count, capacity;
+} oc_map;
+
+uint64_t oc_hash(const void *bytes, size_t size, uint64_t seed);
+
+void *oc_map_find(const oc_map *map, const void *key, size_t size);
+/* Where the key's value is kept, until the next call. A new key is copied into the arena. */
+void **oc_map_slot(oc_arena *arena, oc_map *map, const void *key, size_t size);
+
+void *oc_map_get(const oc_map *map, const char *name);
+void oc_map_put(oc_arena *arena, oc_map *map, const char *name, const void *value);
+
+#endif

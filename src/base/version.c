@@ -1,0 +1,5 @@
+#include "onnxclean/api.h"
+
+const char *oc_version(void) {
+    return OC_VERSION;
+}

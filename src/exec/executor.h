@@ -1,0 +1,27 @@
+/* What verification needs of the executor beyond the public API. */
+#ifndef OC_EXEC_EXECUTOR_H
+#define OC_EXEC_EXECUTOR_H
+
+#include "onnxclean/execute.h"
+#include "ops/op.h"
+
+/* A node about to run or just run, at any depth. Only nodes that an output depends on are run. */
+typedef struct {
+    const oc_node *node;
+    const oc_op *op; /* NULL for an unknown operator, and for the call of a local function */
+    /* References that the executor owns. A watcher may release one and put another in its place. */
+    oc_datum **inputs, **outputs;
+    uint64_t seed; /* of the node's random stream */
+    bool is_done;  /* set by a watcher that has filled in the outputs itself */
+} oc_step;
+
+/* Either function may be NULL. One that fails ends the run. */
+typedef struct {
+    void *context;
+    bool (*before)(void *context, oc_step *step, oc_error *error);
+    bool (*after)(void *context, oc_step *step, oc_error *error);
+} oc_watcher;
+
+void oc_executor_watch(oc_executor *executor, oc_watcher watcher);
+
+#endif

@@ -1,0 +1,29 @@
+/* The inside of an attribute. A single item is kept as a list of one. */
+#ifndef OC_IR_ATTRIBUTE_H
+#define OC_IR_ATTRIBUTE_H
+
+#include "onnxclean/attribute.h"
+
+struct oc_attr {
+    const char *name;
+    oc_attr_kind kind;
+    size_t count;
+    union {
+        const float *floats;
+        const int64_t *ints;
+        const oc_string *strings;
+        oc_tensor *const *tensors; /* each given to oc_model_hold */
+        oc_graph *const *graphs;
+        const oc_type *const *types;
+    };
+    const char *reference;
+    const void *source;
+};
+
+/* Takes `attr` as it is: all it points to must live as long as the model. */
+void oc_node_put_attr(oc_node *node, const oc_attr *attr);
+/* The default that the node's schema gives, or NULL. */
+const oc_attr *oc_node_default_attr(const oc_node *node, const char *name);
+bool oc_node_has_reference(const oc_node *node);
+
+#endif

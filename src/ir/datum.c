@@ -1,0 +1,78 @@
+#include "onnxclean/datum.h"
+
+#include "base/arena.h"
+#include "base/shared.h"
+
+#include <stdlib.h>
+
+struct oc_datum {
+    oc_shared shared;
+    oc_kind kind;
+    oc_tensor *tensor;
+    size_t count;
+    oc_datum *items[];
+};
+
+static void destroy(oc_shared *shared) {
+    oc_datum *datum = (oc_datum *)shared;
+    oc_tensor_release(datum->tensor);
+    for (size_t i = 0; i < datum->count; i++)
+        oc_datum_release(datum->items[i]);
+    free(datum);
+}
+
+static oc_datum *new_datum(oc_kind kind, size_t count, oc_datum *const *items) {
+    oc_datum *datum = oc_alloc(sizeof *datum + count * sizeof(oc_datum *));
+    datum->shared.destroy = destroy;
+    datum->kind = kind;
+    datum->count = count;
+    for (size_t i = 0; i < count; i++)
+        datum->items[i] = oc_datum_retain(items[i]);
+    return datum;
+}
+
+oc_datum *oc_datum_new_tensor(const oc_tensor *tensor) {
+    oc_datum *datum = new_datum(OC_KIND_TENSOR, 0, NULL);
+    datum->tensor = oc_tensor_retain(tensor);
+    return datum;
+}
+
+oc_datum *oc_datum_new_sequence(size_t count, oc_datum *const *items) {
+    return new_datum(OC_KIND_SEQUENCE, count, items);
+}
+
+oc_datum *oc_datum_new_optional(oc_datum *item) {
+    return new_datum(OC_KIND_OPTIONAL, item != NULL, &item);
+}
+
+oc_datum *oc_datum_new_map(const oc_tensor *keys, const oc_tensor *values) {
+    oc_datum *halves[] = {oc_datum_new_tensor(keys), oc_datum_new_tensor(values)};
+    oc_datum *map = new_datum(OC_KIND_MAP, 2, halves);
+    oc_datum_release(halves[0]);
+    oc_datum_release(halves[1]);
+    return map;
+}
+
+oc_datum *oc_datum_retain(const oc_datum *datum) {
+    return (oc_datum *)oc_shared_retain((const oc_shared *)datum);
+}
+
+void oc_datum_release(oc_datum *datum) {
+    oc_shared_release((oc_shared *)datum);
+}
+
+oc_kind oc_datum_kind(const oc_datum *datum) {
+    return datum->kind;
+}
+
+const oc_tensor *oc_datum_tensor(const oc_datum *datum) {
+    return datum->tensor;
+}
+
+size_t oc_datum_count(const oc_datum *datum) {
+    return datum->count;
+}
+
+oc_datum *oc_datum_item(const oc_datum *datum, size_t index) {
+    return index < datum->count ? datum->items[index] : NULL;
+}

@@ -1,0 +1,204 @@
+/* The inside of models, graphs, nodes and values. All of it lives in the model's arena.
+ *
+ * A `source` is the message that a thing was loaded from, or NULL. Saving starts from a copy of it,
+ * so doc strings, unknown fields and all else that the IR does not model come through untouched. */
+#ifndef OC_IR_GRAPH_H
+#define OC_IR_GRAPH_H
+
+#include "base/map.h"
+#include "ir/schema.h"
+#include "ir/tensor.h"
+#include "onnxclean/graph.h"
+#include "onnxclean/model.h"
+
+/* Subgraphs within subgraphs, and function calls within functions. Recursion is bounded by this. */
+enum { OC_DEEPEST_NESTING = 32 };
+
+typedef struct {
+    const char *key, *text;
+} oc_entry;
+
+typedef OC_VECTOR(oc_entry) oc_entries;
+typedef OC_VECTOR(oc_value *) oc_values;
+
+typedef struct {
+    const char *domain;
+    int64_t version;
+} oc_import;
+
+typedef OC_VECTOR(oc_import) oc_imports;
+
+struct oc_use {
+    oc_value *value; /* NULL for an omitted input */
+    oc_node *node;   /* NULL for an output of `graph` */
+    oc_graph *graph;
+    size_t index;
+    oc_use *previous, *next;
+};
+
+/* All that belongs to a value's name. A replacement takes it over whole. */
+typedef struct {
+    const char *name;
+    const char *former_name; /* before it was first renamed on purpose, or NULL */
+    const oc_type *declared;
+    oc_entries annotations;
+    const void *source; /* its ValueInfoProto */
+    size_t position;    /* in the file's value_info, from 1; else 0 */
+} oc_label;
+
+/* What is known of a value: by inference for all inputs, or exactly while a node runs. */
+typedef struct {
+    const oc_type *type;
+    oc_tensor *constant; /* a reference of its own */
+    const oc_dim *elements;
+} oc_facts;
+
+struct oc_value {
+    size_t id;
+    oc_graph *graph;
+    oc_node *producer;
+    oc_label label;
+    oc_facts facts;
+    oc_tensor *initializer;
+    oc_value *previous_initializer, *next_initializer;
+    oc_use *first_use, *last_use;
+    size_t use_count;
+    bool is_input;
+    bool is_retyped; /* an input whose type was changed on purpose */
+};
+
+struct oc_node {
+    size_t id;
+    oc_graph *graph;
+    oc_node *previous, *next;
+    const char *domain, *op_type;
+    const char *name, *overload; /* NULL where the file has none */
+    int64_t opset;
+    const oc_schema *schema; /* NULL unless it is a standard operator */
+    OC_VECTOR(oc_use *) inputs;
+    oc_values outputs; /* NULL for an omitted one */
+    OC_VECTOR(const oc_attr *) attrs;
+    const char *conflict; /* why inference found that it cannot run, or NULL */
+    bool is_inferred, is_kept, is_removed;
+    const void *source;
+};
+
+/* What makes a graph the body of a local function. Its name is the graph's. */
+typedef struct {
+    const char *domain, *overload;
+    OC_VECTOR(const oc_attr *) defaults;
+} oc_function;
+
+struct oc_graph {
+    oc_model *model;
+    oc_node *owner;
+    oc_function *function;
+    size_t root_index;  /* of the main graph or a function, in the model's roots */
+    oc_imports imports; /* of the main graph or a function */
+    const char *name;
+    oc_values inputs;
+    OC_VECTOR(oc_use *) outputs;
+    oc_value *first_initializer, *last_initializer;
+    oc_node *first_node, *last_node;
+    oc_map values; /* by name */
+    const void *source;
+};
+
+typedef enum {
+    OC_RENAMED_INPUT,
+    OC_RENAMED_OUTPUT,
+    OC_RENAMED_VALUE,
+    OC_RENAMED_NODE,
+    OC_RENAMED_DIM,
+} oc_rename_kind;
+
+typedef struct {
+    oc_rename_kind kind;
+    const char *from, *to;
+} oc_rename;
+
+/* How the rewriter hears of edits. */
+typedef struct {
+    void *context;
+    void (*node_changed)(void *context,
+                         oc_node *node); /* new, or with other inputs or attributes */
+    void (*use_dropped)(void *context, oc_value *value);
+} oc_listener;
+
+struct oc_model {
+    oc_arena arena;
+    oc_dim_table *dims;
+    int64_t ir_version;
+    OC_VECTOR(oc_graph *) roots; /* the main graph, then the functions */
+    oc_map functions;
+    oc_entries metadata;
+    bool has_training_info; /* it refers to values by name, so such a model is not transformed */
+
+    oc_values values; /* by id, removed ones too */
+    size_t node_ids;
+    OC_VECTOR(oc_shared *) held;
+    oc_map value_names, node_names; /* every name ever used, to the next number to try after it */
+    OC_VECTOR(const char *) dim_names;
+    size_t dim_names_revision;
+
+    size_t revision; /* counts edits */
+    oc_listener listener;
+    OC_VECTOR(oc_rename) renames; /* those made on purpose, in order */
+    OC_VECTOR(const char *) notes;
+    oc_map operators; /* a cache for the operator registry */
+    const void *source;
+};
+
+/* For loading. The model starts with an empty main graph. Set a root's imports before its nodes. */
+
+oc_model *oc_model_new(int64_t ir_version);
+/* Takes over a reference, until the model is freed. Clones hold it too. */
+void oc_model_hold(oc_model *model, oc_shared *shared);
+void oc_model_add_note(oc_model *model, const char *format, ...) OC_PRINTF(2, 3);
+/* Returns its body, or NULL if the model has that function already. */
+oc_graph *oc_model_add_function(oc_model *model, const char *domain, const char *name,
+                                const char *overload);
+/* An empty subgraph, which is then to be put in an attribute of `owner`. */
+oc_graph *oc_graph_new(oc_node *owner);
+
+/* These keep the strings they are given, uncopied, and take names exactly as they are. */
+oc_value *oc_value_new(oc_graph *graph, const char *name);
+void oc_graph_append_input(oc_graph *graph, oc_value *value);
+oc_node *oc_node_new(oc_graph *graph, const char *domain, const char *op_type, const char *name);
+void oc_node_append_input(oc_node *node, oc_value *value);
+void oc_node_append_output(oc_node *node, oc_value *value);
+/* Puts a node in its graph's order, or moves it there: before `before`, or last if that is NULL. */
+void oc_node_place(oc_node *node, oc_node *before);
+/* Like oc_value_set_initializer, for any value without a producer and with no effect on the IR
+ * version. */
+void oc_value_store(oc_value *value, const oc_tensor *tensor);
+
+/* For the layers above. */
+
+oc_graph *oc_graph_root(const oc_graph *graph);
+/* Whether `inner` is `outer` or lies within it. */
+bool oc_graph_encloses(const oc_graph *outer, const oc_graph *inner);
+/* Whether its initializer cannot be overridden. Before IR version 4 none can. */
+bool oc_value_is_stored_constant(const oc_value *value);
+/* Exchanges the labels of two values of one graph. */
+void oc_value_swap_labels(oc_value *a, oc_value *b);
+/* Changes a name for the IR's own reasons, with no record of it. */
+void oc_value_relabel(oc_value *value, const char *name);
+/* Counts an edit of the node, and has it inferred again. */
+void oc_node_touch(oc_node *node);
+/* Has the nodes that read the value inferred again. */
+void oc_value_invalidate_readers(const oc_value *value);
+/* Leaving IR version 3 takes the initializers off the inputs, so that they stay constants. */
+void oc_model_raise_ir_version(oc_model *model, int64_t version);
+/* Renames the values of subgraphs that would hide, or be hidden by, a value in view outside. */
+void oc_model_unshadow(oc_model *model);
+/* Orders the nodes so that each follows all it reads, captures included, moving as few as it can.
+ * Fails on a cycle. */
+bool oc_graph_sort(oc_graph *graph, bool *moved, oc_error *error);
+/* Adds to `reads` the inputs of the node and the captures of its subgraphs, repeats included. */
+void oc_node_collect_reads(oc_arena *arena, const oc_node *node, oc_values *reads);
+
+const char *oc_entries_get(const oc_entries *entries, const char *key);
+void oc_entries_set(oc_arena *arena, oc_entries *entries, const char *key, const char *text);
+
+#endif

@@ -1,0 +1,8 @@
+subdir('dim')
+subdir('schema')
+
+sources += files(
+  'datum.c',
+  'dtype.c',
+  'tensor.c',
+)

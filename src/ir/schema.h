@@ -1,0 +1,53 @@
+/* Facts on every version of every standard operator, compiled from data/operators.tsv. */
+#ifndef OC_IR_SCHEMA_H
+#define OC_IR_SCHEMA_H
+
+#include "ir/attribute.h"
+#include "ir/type.h"
+
+typedef enum { OC_REQUIRED, OC_OPTIONAL, OC_VARIADIC } oc_presence;
+
+/* The types that a parameter allows, each as a set with the bit 1 << dtype. */
+typedef struct {
+    uint32_t tensors, sequences, optional_tensors, optional_sequences;
+    bool maps; /* a map, or a sequence of maps */
+} oc_type_set;
+
+typedef struct {
+    const char *name;
+    oc_presence presence;
+    int variable; /* parameters with the same number from 1 up share their element type; else 0 */
+    const oc_type_set *allowed;
+} oc_parameter;
+
+typedef struct {
+    oc_attr value; /* the name and the kind, and the default if `has_default` */
+    bool is_required, has_default;
+} oc_schema_attr;
+
+typedef struct oc_schema {
+    const char *domain, *op_type;
+    int64_t version, next_version; /* the latter is 0 for the newest */
+    bool is_deprecated;
+    size_t input_count, output_count, attr_count;
+    size_t fewest_inputs, fewest_outputs;
+    const oc_parameter *inputs, *outputs;
+    const oc_schema_attr *attrs;
+} oc_schema;
+
+/* Sorted by domain, operator and version. */
+extern const oc_schema oc_schemas[];
+extern const size_t oc_schema_count;
+
+/* The version in force at `opset`. NULL if there is none, or the opset is newer than is known. */
+const oc_schema *oc_schema_find(const char *domain, const char *op_type, int64_t opset);
+const oc_schema_attr *oc_schema_attr_find(const oc_schema *schema, const char *name);
+/* A variadic parameter repeats; past any other last one there is NULL. */
+const oc_parameter *oc_schema_input(const oc_schema *schema, size_t index);
+const oc_parameter *oc_schema_output(const oc_schema *schema, size_t index);
+/* What is unknown about `type` is given the benefit of the doubt. */
+bool oc_type_set_allows(const oc_type_set *set, const oc_type *type);
+/* The IR version that came with this opset; 3 for a foreign domain. */
+int64_t oc_ir_version_for_opset(const char *domain, int64_t opset);
+
+#endif

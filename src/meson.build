@@ -1,0 +1,43 @@
+private_headers = include_directories('.')
+
+sources = files(
+  'base/arena.c',
+  'base/error.c',
+  'base/map.c',
+  'base/text.c',
+  'base/version.c',
+)
+# Generated headers, which all that includes them must wait for.
+generated_headers = []
+
+subdir('ir')
+subdir('io')
+subdir('ops')
+subdir('infer')
+subdir('exec')
+subdir('rewrite')
+subdir('verify')
+subdir('pipeline')
+
+library = static_library(
+  'onnxclean',
+  sources,
+  generated_headers,
+  include_directories: [public_headers, private_headers],
+  dependencies: dependencies,
+  link_whole: transforms,
+  gnu_symbol_visibility: 'hidden',
+)
+
+onnxclean_dep = declare_dependency(
+  link_with: library,
+  include_directories: public_headers,
+  dependencies: dependencies,
+)
+internals_dep = declare_dependency(
+  include_directories: private_headers,
+  sources: generated_headers,
+  dependencies: onnxclean_dep,
+)
+
+subdir('cli')

@@ -1,0 +1,6 @@
+sources += files()
+subdir('control')
+subdir('math')
+subdir('ml')
+subdir('movement')
+subdir('nn')

@@ -1,0 +1,29 @@
+/* Running one pass, with its options, on one model. */
+#ifndef OC_REWRITE_RUN_H
+#define OC_REWRITE_RUN_H
+
+#include "base/arena.h"
+#include "onnxclean/pass.h"
+
+/* The value of one option. A pass's settings are an array in the order of its options. */
+typedef struct {
+    bool is_set;     /* by the user, and not by default */
+    int64_t integer; /* also a bool, or the position of a choice */
+    double real;
+    OC_VECTOR(const char *) items;
+} oc_setting;
+
+/* Hears a pass's notes, and why its rules declined. Either function may be NULL. */
+typedef struct {
+    void *context;
+    void (*note)(void *context, const char *text);
+    void (*declined)(void *context, const oc_node *node, const char *reason);
+} oc_pass_observer;
+
+bool oc_check_pass_options(const oc_pass *pass, const oc_setting *settings, oc_error *error);
+/* The pass has changed the model exactly if model->revision has. It does not validate the result,
+ * and the error does not name the pass. After a failure the model is fit only to be freed. */
+bool oc_run_pass(const oc_pass *pass, const oc_setting *settings, oc_model *model,
+                 oc_pass_observer observer, size_t *rewrites, oc_error *error);
+
+#endif

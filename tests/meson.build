@@ -1,0 +1,18 @@
+check = dependency('check', required: false)
+if not check.found()
+  subdir_done()
+endif
+
+subdir('support')
+
+# Each folder adds its files, and each file is a suite of its own.
+suites = []
+foreach folder : ['core', 'dim', 'io', 'text', 'ops', 'passes', 'opset', 'verify', 'pipeline']
+  subdir(folder)
+endforeach
+
+fs = import('fs')
+foreach suite : suites
+  name = fs.stem(suite)
+  test(name, executable(name, suite, dependencies: support_dep), timeout: 600)
+endforeach

@@ -1,0 +1,5 @@
+subdir('control')
+subdir('math')
+subdir('ml')
+subdir('movement')
+subdir('nn')
