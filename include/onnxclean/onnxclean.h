@@ -1,0 +1,18 @@
+/* The whole public API. */
+#ifndef ONNXCLEAN_ONNXCLEAN_H
+#define ONNXCLEAN_ONNXCLEAN_H
+
+#include "onnxclean/attribute.h"
+#include "onnxclean/datum.h"
+#include "onnxclean/error.h"
+#include "onnxclean/execute.h"
+#include "onnxclean/graph.h"
+#include "onnxclean/model.h"
+#include "onnxclean/pass.h"
+#include "onnxclean/pipeline.h"
+#include "onnxclean/rewrite.h"
+#include "onnxclean/tensor.h"
+#include "onnxclean/type.h"
+#include "onnxclean/verify.h"
+
+#endif
