@@ -1,1 +1,1 @@
-sources += files('families.c')
+sources += files('../walk.c', 'families.c')

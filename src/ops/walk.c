@@ -1,0 +1,119 @@
+/* Strided walks over tensors, and the block copy that most data movement comes down to. */
+#include "ops/walk.h"
+
+#include <string.h>
+
+struct oc_walk_axis {
+    int64_t length, position, step[OC_WALK_ARRAYS];
+};
+
+/* Whether an axis goes on, in every array, where the one inside it ends. */
+static bool continues(const struct oc_walk_axis *outer, const struct oc_walk_axis *inner) {
+    for (size_t a = 0; a < OC_WALK_ARRAYS; a++)
+        if (outer->step[a] != inner->step[a] * inner->length)
+            return false;
+    return true;
+}
+
+oc_walk oc_walk_new(oc_arena *arena, int64_t rank, const int64_t *dims, size_t array_count,
+                    const int64_t *const *strides) {
+    /* Innermost first. */
+    struct oc_walk_axis *axes = OC_NEW_ARRAY(arena, struct oc_walk_axis, rank + 1);
+    int64_t count = 0;
+    for (int64_t i = rank - 1; i >= 0; i--) {
+        if (dims[i] == 0)
+            return (oc_walk){0};
+        if (dims[i] == 1)
+            continue;
+        struct oc_walk_axis axis = {.length = dims[i]};
+        for (size_t a = 0; a < array_count; a++)
+            axis.step[a] = strides[a][i];
+        if (count > 0 && continues(&axis, &axes[count - 1]))
+            axes[count - 1].length *= axis.length;
+        else
+            axes[count++] = axis;
+    }
+    if (count == 0)
+        return (oc_walk){.length = 1, .runs_left = 1};
+    oc_walk walk = {
+        .length = axes[0].length, .outer = axes + 1, .outer_count = count - 1, .runs_left = 1};
+    memcpy(walk.step, axes[0].step, sizeof walk.step);
+    for (int64_t i = 1; i < count; i++)
+        walk.runs_left *= axes[i].length;
+    return walk;
+}
+
+bool oc_walk_next(oc_walk *walk) {
+    if (walk->runs_left == 0)
+        return false;
+    walk->runs_left--;
+    for (int64_t i = 0; walk->has_started && i < walk->outer_count; i++) {
+        struct oc_walk_axis *axis = &walk->outer[i];
+        int64_t move = axis->position + 1 < axis->length ? 1 : -axis->position;
+        axis->position += move;
+        for (size_t a = 0; a < OC_WALK_ARRAYS; a++)
+            walk->offset[a] += move * axis->step[a];
+        if (move == 1)
+            break;
+    }
+    walk->has_started = true;
+    return true;
+}
+
+int64_t *oc_strides(oc_arena *arena, int64_t rank, const int64_t *dims) {
+    int64_t *strides = OC_NEW_ARRAY(arena, int64_t, rank);
+    for (int64_t i = rank - 1; i >= 0; i--)
+        strides[i] = i == rank - 1 ? 1 : strides[i + 1] * dims[i + 1];
+    return strides;
+}
+
+int64_t *oc_broadcast_strides(oc_arena *arena, int64_t rank, const int64_t *dims,
+                              int64_t target_rank) {
+    int64_t *strides = OC_NEW_ARRAY(arena, int64_t, target_rank);
+    int64_t stride = 1;
+    for (int64_t back = 1; back <= rank && back <= target_rank; back++) {
+        strides[target_rank - back] = dims[rank - back] == 1 ? 0 : stride;
+        stride *= dims[rank - back];
+    }
+    return strides;
+}
+
+bool oc_next_position(int64_t *position, int64_t rank, const int64_t *dims) {
+    for (int64_t i = rank - 1; i >= 0; i--) {
+        if (++position[i] < dims[i])
+            return true;
+        position[i] = 0;
+    }
+    return false;
+}
+
+/* Inlined with a constant size, each memcpy becomes a load and a store. */
+static inline void copy_run(const oc_walk *walk, char *to, const char *from, int64_t size) {
+    int64_t length = walk->length;
+    int64_t to_step = walk->step[0] * size;
+    int64_t from_step = walk->step[1] * size;
+    for (int64_t i = 0; i < length; i++)
+        memcpy(to + i * to_step, from + i * from_step, (size_t)size);
+}
+
+void oc_copy_strided(oc_arena *arena, size_t element_size, int64_t rank, const int64_t *dims,
+                     void *target, const int64_t *target_strides, const void *source,
+                     const int64_t *source_strides) {
+    const int64_t *strides[] = {target_strides, source_strides};
+    int64_t size = (int64_t)element_size;
+    for (oc_walk walk = oc_walk_new(arena, rank, dims, 2, strides); oc_walk_next(&walk);) {
+        char *to = (char *)target + walk.offset[0] * size;
+        const char *from = (const char *)source + walk.offset[1] * size;
+        if (walk.step[0] == 1 && walk.step[1] == 1) {
+            memcpy(to, from, (size_t)(walk.length * size));
+            continue;
+        }
+        switch (size) {
+        case 1: copy_run(&walk, to, from, 1); break;
+        case 2: copy_run(&walk, to, from, 2); break;
+        case 4: copy_run(&walk, to, from, 4); break;
+        case 8: copy_run(&walk, to, from, 8); break;
+        default: copy_run(&walk, to, from, size);
+        }
+    }
+}
