@@ -1,1 +1,7 @@
-sources += files()
+sources += files('schema.c')
+
+sources += custom_target(
+  input: files('../../../scripts/embed_schemas.py', '../../../data/operators.tsv'),
+  output: 'schema_table.c',
+  command: [python, '@INPUT@', '@OUTPUT@'],
+)
