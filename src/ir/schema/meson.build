@@ -1,4 +1,4 @@
-sources += files('schema.c')
+sources += files('../validate.c', 'conform.c', 'schema.c')
 
 sources += custom_target(
   input: files('../../../scripts/embed_schemas.py', '../../../data/operators.tsv'),
