@@ -28,7 +28,8 @@ oc_dim oc_dim_substitute(oc_dim dim, oc_dim (*replace)(void *context, oc_dim sym
 /* The same expression in another table. */
 oc_dim oc_dim_import(oc_dim_table *table, oc_dim dim);
 /* Reads what oc_dim_text writes and what exporters do: + - * // % ( ) min max floor. `lookup` gives
- * the meaning of each name. The result is unknown if one of those is, or the text is not valid. */
+ * the meaning of each name. The result is unknown if one of those is, or the text is not valid.
+ * Text that fails as an expression, whole or within parentheses, is looked up as one name. */
 oc_dim oc_dim_parse(const char *text, oc_dim (*lookup)(void *context, const char *name),
                     void *context);
 

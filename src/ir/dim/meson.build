@@ -1,1 +1,9 @@
-sources += files()
+sources += files(
+  'bounds.c',
+  'compare.c',
+  'division.c',
+  'parse.c',
+  'polynomial.c',
+  'table.c',
+  'text.c',
+)

@@ -1,0 +1,80 @@
+/* Writing a size in Python syntax. */
+#include "base/text.h"
+#include "ir/dim/expr.h"
+
+#include <inttypes.h>
+
+static void write_dim(oc_text *text, oc_dim dim, bool in_parentheses);
+
+static void write_atom(oc_text *text, const oc_atom *atom, bool stands_alone) {
+    if (atom->kind == OC_ATOM_NAMED) {
+        oc_text_format(text, oc_is_identifier(atom->name) ? "%s" : "(%s)", atom->name);
+    } else if (atom->kind == OC_ATOM_DIV) {
+        const oc_atom *divisor = oc_dim_atom(atom->b);
+        oc_text_add(text, stands_alone ? "" : "(");
+        write_dim(text, atom->a, atom->a.expr && atom->a.expr->count > 1);
+        oc_text_add(text, "//");
+        write_dim(text, atom->b, atom->b.expr && (!divisor || divisor->kind == OC_ATOM_DIV));
+        oc_text_add(text, stands_alone ? "" : ")");
+    } else {
+        oc_text_add(text, atom->kind == OC_ATOM_MIN ? "min(" : "max(");
+        write_dim(text, atom->a, false);
+        oc_text_add(text, ", ");
+        write_dim(text, atom->b, false);
+        oc_text_add(text, ")");
+    }
+}
+
+static void write_term(oc_text *text, const oc_term *term, bool is_first) {
+    bool is_negative = term->coefficient < 0;
+    uint64_t magnitude = is_negative ? -(uint64_t)term->coefficient : (uint64_t)term->coefficient;
+    if (is_negative)
+        oc_text_add(text, is_first ? "-" : " - ");
+    else if (!is_first)
+        oc_text_add(text, " + ");
+    if (magnitude != 1 || term->degree == 0)
+        oc_text_format(text, "%" PRIu64, magnitude);
+    /* A leading minus binds more tightly than a division. */
+    bool stands_alone = magnitude == 1 && term->degree == 1 && !(is_first && is_negative);
+    for (int64_t i = 0; i < term->degree; i++) {
+        oc_text_add(text, i > 0 || magnitude != 1 ? "*" : "");
+        write_atom(text, term->factors[i], stands_alone);
+    }
+}
+
+static void write_dim(oc_text *text, oc_dim dim, bool in_parentheses) {
+    const oc_expr *expr = dim.expr;
+    if (!expr) {
+        oc_text_format(text, "%" PRId64, dim.number);
+        return;
+    }
+    int first = 0;
+    for (int i = expr->count - 1; i >= 0; i--)
+        if (expr->terms[i].coefficient > 0)
+            first = i;
+    oc_text_add(text, in_parentheses ? "(" : "");
+    write_term(text, &expr->terms[first], true);
+    for (int i = 0; i < expr->count; i++)
+        if (i != first)
+            write_term(text, &expr->terms[i], false);
+    oc_text_add(text, in_parentheses ? ")" : "");
+}
+
+const char *oc_dim_text(oc_dim dim) {
+    const char *name = NULL;
+    if (!dim.expr || dim.expr->is_anonymous || oc_dim_is_symbol(dim, &name))
+        return name;
+    if (!dim.expr->text) {
+        oc_text text = {oc_dim_table_arena(dim.expr->table)};
+        write_dim(&text, dim, false);
+        ((oc_expr *)dim.expr)->text = oc_text_string(&text);
+    }
+    return dim.expr->text;
+}
+
+const char *oc_dim_describe(oc_arena *arena, oc_dim dim) {
+    if (!dim.expr)
+        return oc_arena_format(arena, "%" PRId64, dim.number);
+    const char *text = oc_dim_text(dim);
+    return text ? text : "?";
+}
