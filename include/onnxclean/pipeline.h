@@ -29,7 +29,7 @@ oc_pipeline *oc_pipeline_new(const oc_registry *registry);
 void oc_pipeline_free(oc_pipeline *pipeline);
 
 /* These three append steps and check them in full. After a failure the pipeline is fit only to be
- * freed. `name` is a file, or else a shipped pipeline. */
+ * freed. `name` is a file, or else a shipped pipeline. Text can include only shipped ones. */
 bool oc_pipeline_add_file(oc_pipeline *pipeline, const char *name, oc_error *error);
 bool oc_pipeline_add_text(oc_pipeline *pipeline, const char *yaml, size_t size, oc_error *error);
 /* `spec` is NAME or NAME:KEY=VALUE,KEY=VALUE. A list option takes an item each time its key comes.

@@ -1,1 +1,20 @@
-sources += files()
+shipped_pipelines = files(
+  '../../pipelines/tidy.yaml',
+)
+
+generated_headers += custom_target(
+  input: shipped_pipelines,
+  output: 'shipped_pipelines.inc',
+  command: [python, files('../../scripts/embed_pipelines.py'), '@OUTPUT@', '@INPUT@'],
+)
+
+sources += files(
+  'options.c',
+  'pipeline.c',
+  'reader.c',
+  'registry.c',
+  'report.c',
+  'runner.c',
+  'source.c',
+  'yaml_tree.c',
+)

@@ -1,0 +1,2 @@
+description: Clean a model without fusing weights
+passes: []

@@ -1,0 +1,140 @@
+/* Typed options. Files, --pass and defaults all go through here, so they spell values alike. */
+#include "pipeline/options.h"
+
+#include "base/text.h"
+
+#include <math.h>
+
+size_t oc_count_options(const oc_option *options) {
+    size_t count = 0;
+    while (options && options[count].name)
+        count++;
+    return count;
+}
+
+const oc_option *oc_find_option(oc_arena *arena, const char *owner, const oc_option *options,
+                                const char *name, oc_error *error) {
+    oc_suggestion suggestion = {.typed = name};
+    for (const oc_option *option = options; option && option->name; option++) {
+        if (oc_same(option->name, name))
+            return option;
+        oc_suggestion_consider(&suggestion, option->name);
+    }
+    oc_fail(error, OC_ERROR_USAGE, "%s has no option '%s'%s", owner, name,
+            suggestion.nearest ? oc_suggestion_text(arena, &suggestion) : "; it takes none");
+    return NULL;
+}
+
+const char *oc_option_expects(oc_arena *arena, const oc_option *option) {
+    switch (option->kind) {
+    case OC_OPTION_BOOL: return "true or false";
+    case OC_OPTION_INT: return "a whole number from 0 up";
+    case OC_OPTION_REAL: return "a number";
+    case OC_OPTION_LIST: return "a list of strings";
+    case OC_OPTION_CHOICE: break;
+    }
+    oc_text text = {arena};
+    for (const char *const *choice = option->choices; *choice; choice++) {
+        if (choice != option->choices)
+            oc_text_add(&text, choice[1] ? ", " : " or ");
+        oc_text_add(&text, *choice);
+    }
+    return oc_text_string(&text);
+}
+
+static bool parse_bool(const char *text, int64_t *truth) {
+    static const char *const words[] = {"false", "true", "no", "yes", "off", "on", "0", "1"};
+    for (size_t i = 0; i < OC_COUNT(words); i++) {
+        if (strlen(text) == strlen(words[i]) && oc_ends_with(text, words[i])) {
+            *truth = (int64_t)i % 2;
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Takes 1e6 and 13.0 too, as far as a double holds every whole number. */
+static bool parse_count(const char *text, int64_t *count) {
+    if (oc_parse_int(text, count))
+        return *count >= 0;
+    double real = 0;
+    if (!oc_parse_real(text, &real) || !(real >= 0 && real < 0x1p53) || real != floor(real))
+        return false;
+    *count = (int64_t)real;
+    return true;
+}
+
+static bool parse_choice(const oc_option *option, const char *text, int64_t *position) {
+    for (*position = 0; option->choices[*position]; ++*position)
+        if (oc_same(option->choices[*position], text))
+            return true;
+    return false;
+}
+
+static bool refuse(oc_arena *arena, const oc_option *option, const char *given, oc_error *error) {
+    return oc_fail(error, OC_ERROR_USAGE, "'%s' takes %s, but is given %s", option->name,
+                   oc_option_expects(arena, option), given);
+}
+
+bool oc_setting_parse(oc_arena *arena, const oc_option *option, const char *text,
+                      oc_setting *setting, oc_error *error) {
+    bool ok = true;
+    switch (option->kind) {
+    case OC_OPTION_BOOL: ok = parse_bool(text, &setting->integer); break;
+    case OC_OPTION_INT: ok = parse_count(text, &setting->integer); break;
+    case OC_OPTION_REAL: ok = oc_parse_real(text, &setting->real) && isfinite(setting->real); break;
+    case OC_OPTION_CHOICE: ok = parse_choice(option, text, &setting->integer); break;
+    case OC_OPTION_LIST: OC_PUSH(arena, setting->items, text); break;
+    }
+    setting->is_set = true;
+    return ok || refuse(arena, option, oc_arena_format(arena, "'%s'", text), error);
+}
+
+bool oc_setting_read(oc_arena *arena, const oc_option *option, const oc_yaml *node,
+                     oc_setting *setting, oc_error *error) {
+    static const char *const kinds[] = {
+        [OC_YAML_NOTHING] = "nothing", [OC_YAML_LIST] = "a list", [OC_YAML_MAPPING] = "a mapping"};
+    if (node->kind == OC_YAML_SCALAR)
+        return oc_setting_parse(arena, option, node->text, setting, error);
+    if (option->kind != OC_OPTION_LIST || node->kind == OC_YAML_MAPPING)
+        return refuse(arena, option, kinds[node->kind], error);
+    setting->is_set = true;
+    for (size_t i = 0; i < node->items.count; i++) {
+        const oc_yaml *item = node->items.items[i];
+        if (item->kind != OC_YAML_SCALAR)
+            return refuse(arena, option, oc_arena_format(arena, "%s as an item", kinds[item->kind]),
+                          error);
+        OC_PUSH(arena, setting->items, item->text);
+    }
+    return true;
+}
+
+oc_setting *oc_settings_new(oc_arena *arena, const oc_option *options) {
+    return OC_NEW_ARRAY(arena, oc_setting, oc_count_options(options));
+}
+
+bool oc_settings_fill_defaults(oc_arena *arena, const oc_option *options, oc_setting *settings,
+                               oc_error *error) {
+    for (size_t i = 0; options && options[i].name; i++) {
+        const char *fallback = options[i].fallback;
+        if (settings[i].is_set || !fallback)
+            continue;
+        const oc_yaml *node = oc_yaml_parse(arena, "default", fallback, strlen(fallback), error);
+        if (!node || !oc_setting_read(arena, &options[i], node, &settings[i], error))
+            return false;
+        settings[i].is_set = false;
+    }
+    return true;
+}
+
+bool oc_settings_equal(const oc_option *options, const oc_setting *a, const oc_setting *b) {
+    for (size_t i = 0; options && options[i].name; i++) {
+        if (a[i].is_set != b[i].is_set || a[i].integer != b[i].integer || a[i].real != b[i].real ||
+            a[i].items.count != b[i].items.count)
+            return false;
+        for (size_t j = 0; j < a[i].items.count; j++)
+            if (!oc_same(a[i].items.items[j], b[i].items.items[j]))
+                return false;
+    }
+    return true;
+}

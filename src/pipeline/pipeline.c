@@ -1,0 +1,155 @@
+/* Putting a pipeline together, step by step and from --pass specs. */
+#include "pipeline/pipeline.h"
+
+#include "base/text.h"
+
+#include <stdlib.h>
+
+oc_pipeline *oc_pipeline_new(const oc_registry *registry) {
+    oc_pipeline *pipeline = oc_alloc(sizeof *pipeline);
+    if (!registry)
+        registry = pipeline->own_registry = oc_registry_new();
+    pipeline->registry = registry;
+    pipeline->verifier = oc_verifier_new();
+    return pipeline;
+}
+
+void oc_pipeline_free(oc_pipeline *pipeline) {
+    if (!pipeline)
+        return;
+    oc_verifier_free(pipeline->verifier);
+    oc_registry_free(pipeline->own_registry);
+    oc_arena_clear(&pipeline->arena);
+    free(pipeline);
+}
+
+oc_step *oc_pipeline_new_step(oc_pipeline *pipeline, oc_steps *steps) {
+    oc_step *step = OC_NEW(&pipeline->arena, oc_step);
+    step->id = pipeline->step_count++;
+    OC_PUSH(&pipeline->arena, *steps, step);
+    return step;
+}
+
+static const oc_invocation *intern(oc_pipeline *pipeline, const oc_pass *pass,
+                                   const oc_setting *settings) {
+    for (size_t i = 0; i < pipeline->invocations.count; i++) {
+        const oc_invocation *known = pipeline->invocations.items[i];
+        if (known->pass == pass && oc_settings_equal(pass->options, known->settings, settings))
+            return known;
+    }
+    oc_invocation *invocation = OC_NEW(&pipeline->arena, oc_invocation);
+    *invocation = (oc_invocation){pipeline->invocations.count, pass, settings};
+    OC_PUSH(&pipeline->arena, pipeline->invocations, invocation);
+    return invocation;
+}
+
+bool oc_pipeline_append(oc_pipeline *pipeline, oc_steps *steps, const oc_pass *pass,
+                        oc_setting *settings, oc_error *error) {
+    if (!oc_settings_fill_defaults(&pipeline->arena, pass->options, settings, error) ||
+        !oc_check_pass_options(pass, settings, error))
+        return oc_fail_within(error, "%s", pass->name);
+    oc_pipeline_new_step(pipeline, steps)->invocation = intern(pipeline, pass, settings);
+    return true;
+}
+
+/* Takes the text up to one of `stops` or the end, and leaves the cursor there. */
+static const char *take_word(oc_arena *arena, const char **cursor, const char *stops) {
+    oc_text word = {arena};
+    const char *c = *cursor;
+    for (; *c && !strchr(stops, *c); c++) {
+        c += c[0] == '\\' && c[1];
+        oc_text_append(&word, c, 1);
+    }
+    *cursor = c;
+    return oc_text_string(&word);
+}
+
+static bool take_option(oc_arena *arena, const char **cursor, const oc_pass *pass,
+                        oc_setting *settings, oc_error *error) {
+    *cursor += strspn(*cursor, " ");
+    const char *key = take_word(arena, cursor, "=,");
+    const oc_option *option = oc_find_option(arena, pass->name, pass->options, key, error);
+    if (!option)
+        return false;
+    if (**cursor != '=')
+        return oc_fail(error, OC_ERROR_USAGE, "%s: '%s' has no value; write %s=VALUE", pass->name,
+                       key, key);
+    ++*cursor;
+    oc_setting *setting = &settings[option - pass->options];
+    if (setting->is_set && option->kind != OC_OPTION_LIST)
+        return oc_fail(error, OC_ERROR_USAGE, "%s: '%s' is given twice", pass->name, key);
+    return oc_setting_parse(arena, option, take_word(arena, cursor, ","), setting, error) ||
+           oc_fail_within(error, "%s", pass->name);
+}
+
+bool oc_pipeline_add_pass(oc_pipeline *pipeline, const char *spec, oc_error *error) {
+    oc_arena *arena = &pipeline->arena;
+    const oc_pass *pass = oc_registry_find(pipeline->registry, take_word(arena, &spec, ":"), error);
+    if (!pass)
+        return false;
+    oc_setting *settings = oc_settings_new(arena, pass->options);
+    while (spec[0] && spec[1]) {
+        spec++;
+        if (!take_option(arena, &spec, pass, settings, error))
+            return false;
+    }
+    return oc_pipeline_append(pipeline, &pipeline->steps, pass, settings, error);
+}
+
+const char *oc_pipeline_description(const oc_pipeline *pipeline) {
+    return oc_or_empty(pipeline->description);
+}
+
+bool oc_pipeline_skip(oc_pipeline *pipeline, const char *pass, oc_error *error) {
+    const oc_pass *found = oc_registry_find(pipeline->registry, pass, error);
+    if (found)
+        OC_PUSH(&pipeline->arena, pipeline->skipped, found);
+    return found;
+}
+
+void oc_pipeline_keep(oc_pipeline *pipeline, const char *node) {
+    OC_PUSH(&pipeline->arena, pipeline->kept, oc_arena_string(&pipeline->arena, node));
+}
+
+void oc_pipeline_set_verify_mode(oc_pipeline *pipeline, oc_verify_mode mode) {
+    pipeline->verify_mode = mode;
+}
+
+oc_verifier *oc_pipeline_verifier(oc_pipeline *pipeline) {
+    return pipeline->verifier;
+}
+
+void oc_pipeline_on_message(oc_pipeline *pipeline, oc_message_handler *handler, void *context) {
+    pipeline->handler = handler;
+    pipeline->handler_context = context;
+}
+
+static const char *const modes[] = {
+    [OC_VERIFY_FINAL] = "final", [OC_VERIFY_EACH] = "each", [OC_VERIFY_OFF] = "off", NULL};
+
+const oc_option oc_verify_options[] = {
+    [OC_VERIFY_MODE] = {"mode", OC_OPTION_CHOICE, .choices = modes},
+    [OC_VERIFY_RTOL] = {"rtol", OC_OPTION_REAL},
+    [OC_VERIFY_ATOL] = {"atol", OC_OPTION_REAL},
+    [OC_VERIFY_SEED] = {"seed", OC_OPTION_INT},
+    {0},
+};
+
+bool oc_check_verify_settings(const oc_setting *settings, oc_error *error) {
+    for (size_t i = OC_VERIFY_RTOL; i <= OC_VERIFY_ATOL; i++)
+        if (settings[i].real < 0)
+            return oc_fail(error, OC_ERROR_USAGE, "'%s' cannot be negative",
+                           oc_verify_options[i].name);
+    return true;
+}
+
+void oc_pipeline_apply_verify_settings(oc_pipeline *pipeline, const oc_setting *settings) {
+    if (settings[OC_VERIFY_MODE].is_set)
+        pipeline->verify_mode = (oc_verify_mode)settings[OC_VERIFY_MODE].integer;
+    if (settings[OC_VERIFY_RTOL].is_set)
+        oc_verifier_set_rtol(pipeline->verifier, settings[OC_VERIFY_RTOL].real);
+    if (settings[OC_VERIFY_ATOL].is_set)
+        oc_verifier_set_atol(pipeline->verifier, settings[OC_VERIFY_ATOL].real);
+    if (settings[OC_VERIFY_SEED].is_set)
+        oc_verifier_set_seed(pipeline->verifier, (uint64_t)settings[OC_VERIFY_SEED].integer);
+}

@@ -1,0 +1,55 @@
+/* The inside of a pipeline: a tree of steps whose names and options have all been checked. */
+#ifndef OC_PIPELINE_PIPELINE_H
+#define OC_PIPELINE_PIPELINE_H
+
+#include "base/text.h"
+#include "onnxclean/pipeline.h"
+#include "pipeline/options.h"
+
+/* A pass with its settings. Steps that say the same share one. */
+typedef struct {
+    size_t id;
+    const oc_pass *pass;
+    const oc_setting *settings;
+} oc_invocation;
+
+typedef OC_VECTOR(struct oc_step *) oc_steps;
+
+typedef struct oc_step {
+    size_t id;
+    const oc_invocation *invocation; /* NULL for a `repeat` */
+    oc_steps body;
+    const char *place; /* the file and line of a `repeat` */
+} oc_step;
+
+struct oc_pipeline {
+    oc_arena arena;
+    const oc_registry *registry;
+    oc_registry *own_registry;
+    const char *description;
+    oc_steps steps;
+    size_t step_count; /* at every depth */
+    OC_VECTOR(const oc_invocation *) invocations;
+    OC_VECTOR(const oc_pass *) skipped;
+    OC_VECTOR(const char *) kept;
+    oc_verify_mode verify_mode;
+    oc_verifier *verifier;
+    oc_message_handler *handler;
+    void *handler_context;
+};
+
+/* Fails with the nearest of the passes and of the names that the suggestion has seen already. */
+bool oc_refuse_pass_name(const oc_registry *registry, oc_suggestion *suggestion, oc_error *error);
+
+oc_step *oc_pipeline_new_step(oc_pipeline *pipeline, oc_steps *steps);
+/* Completes the settings with their defaults, has the pass check them, and appends the step. */
+bool oc_pipeline_append(oc_pipeline *pipeline, oc_steps *steps, const oc_pass *pass,
+                        oc_setting *settings, oc_error *error);
+
+/* What `verify` takes in a file, which the command line mirrors. */
+enum { OC_VERIFY_MODE, OC_VERIFY_RTOL, OC_VERIFY_ATOL, OC_VERIFY_SEED };
+extern const oc_option oc_verify_options[];
+bool oc_check_verify_settings(const oc_setting *settings, oc_error *error);
+void oc_pipeline_apply_verify_settings(oc_pipeline *pipeline, const oc_setting *settings);
+
+#endif

@@ -1,0 +1,209 @@
+/* Turns a pipeline file into steps, checking every name and value on the way. */
+#include "pipeline/pipeline.h"
+#include "pipeline/source.h"
+
+enum { DEEPEST_INCLUDE = 16, MOST_STEPS = 10000, MOST_BYTES = 4 * OC_YAML_LARGEST };
+
+/* Summed over all includes, which could otherwise multiply a few files without bound. */
+typedef struct {
+    size_t steps, bytes;
+} usage;
+
+typedef struct reader {
+    oc_pipeline *pipeline;
+    oc_source source;
+    const struct reader *includer;
+    int depth;
+    usage *used;
+    oc_error *error;
+} reader;
+
+static bool read_document(const reader *r, oc_steps *steps);
+static bool read_steps(const reader *r, const oc_yaml *list, oc_steps *steps);
+
+/* Puts the node's place before the message of a failure. */
+static bool at(const reader *r, const oc_yaml *node) {
+    return oc_fail_within(r->error, "%s:%zu", r->source.label, node->line);
+}
+
+static bool refuse(const reader *r, const oc_yaml *node, const char *cause) {
+    oc_fail(r->error, OC_ERROR_USAGE, "%s", cause);
+    return at(r, node);
+}
+
+static bool read_settings(const reader *r, const char *owner, const oc_option *options,
+                          const oc_yaml *mapping, oc_setting *settings) {
+    oc_arena *arena = &r->pipeline->arena;
+    if (mapping->kind != OC_YAML_MAPPING && mapping->kind != OC_YAML_NOTHING)
+        return refuse(r, mapping,
+                      oc_arena_format(arena, "%s takes its options as {name: value}", owner));
+    for (size_t i = 0; i < mapping->items.count; i++) {
+        const oc_yaml *value = mapping->items.items[i];
+        const oc_option *option = oc_find_option(arena, owner, options, value->key->text, r->error);
+        if (!option ||
+            !oc_setting_read(arena, option, value, &settings[option - options], r->error))
+            return at(r, value->key);
+    }
+    return true;
+}
+
+/* `options` is NULL where the name stands alone. */
+static bool read_pass(const reader *r, const oc_yaml *name, const oc_yaml *options,
+                      oc_steps *steps) {
+    oc_pipeline *pipeline = r->pipeline;
+    const oc_pass *pass = oc_registry_find(pipeline->registry, name->text, r->error);
+    if (!pass) {
+        oc_suggestion suggestion = {.typed = name->text};
+        if (options) {
+            oc_suggestion_consider(&suggestion, "repeat");
+            oc_suggestion_consider(&suggestion, "include");
+        }
+        oc_refuse_pass_name(pipeline->registry, &suggestion, r->error);
+        return at(r, name);
+    }
+    oc_setting *settings = oc_settings_new(&pipeline->arena, pass->options);
+    if (options && !read_settings(r, pass->name, pass->options, options, settings))
+        return false;
+    return oc_pipeline_append(pipeline, steps, pass, settings, r->error) || at(r, name);
+}
+
+static bool read_repeat(const reader *r, const oc_yaml *key, const oc_yaml *body, oc_steps *steps) {
+    if (!body || body->kind != OC_YAML_LIST)
+        return refuse(r, key, "write 'repeat:', and under it the list of passes to repeat");
+    oc_step *step = oc_pipeline_new_step(r->pipeline, steps);
+    step->place = oc_arena_format(&r->pipeline->arena, "%s:%zu", r->source.label, key->line);
+    return read_steps(r, body, &step->body);
+}
+
+static bool read_include(const reader *r, const oc_yaml *key, const oc_yaml *name,
+                         oc_steps *steps) {
+    oc_arena *arena = &r->pipeline->arena;
+    if (!name || name->kind != OC_YAML_SCALAR)
+        return refuse(r, key, "write 'include: NAME', with one file or shipped pipeline");
+    if (r->depth == DEEPEST_INCLUDE)
+        return refuse(r, key, "includes are nested too deeply");
+    reader inner = *r;
+    inner.includer = r;
+    inner.depth++;
+    if (!oc_source_find(arena, r->source.folder, name->text, &inner.source, r->error))
+        return at(r, key);
+    for (const reader *outer = r; outer; outer = outer->includer)
+        if (oc_same(outer->source.identity, inner.source.identity))
+            return refuse(r, key,
+                          oc_arena_format(arena, "a cycle of includes leads back to %s",
+                                          outer->source.label));
+    r->used->bytes += inner.source.size;
+    if (r->used->bytes > MOST_BYTES)
+        return refuse(r, key, "the included files are too large together");
+    return read_document(&inner, steps);
+}
+
+static bool read_step(const reader *r, const oc_yaml *step, oc_steps *steps) {
+    oc_arena *arena = &r->pipeline->arena;
+    if (++r->used->steps > MOST_STEPS)
+        return refuse(r, step, oc_arena_format(arena, "there are over %d steps", MOST_STEPS));
+    const oc_yaml *name = step, *argument = NULL;
+    if (step->kind == OC_YAML_MAPPING && step->items.count > 1) {
+        const oc_yaml *stray = step->items.items[1]->key;
+        return refuse(r, stray,
+                      oc_arena_format(arena,
+                                      "'%s' stands level with '%s'; indent an option further, "
+                                      "and start a step with '-'",
+                                      stray->text, step->items.items[0]->key->text));
+    }
+    if (step->kind == OC_YAML_MAPPING && step->items.count == 1) {
+        argument = step->items.items[0];
+        name = argument->key;
+    }
+    if (name->kind != OC_YAML_SCALAR)
+        return refuse(r, step, "a step is a pass, 'repeat' or 'include'");
+    if (oc_same(name->text, "repeat"))
+        return read_repeat(r, name, argument, steps);
+    if (oc_same(name->text, "include"))
+        return read_include(r, name, argument, steps);
+    return read_pass(r, name, argument, steps);
+}
+
+static bool read_steps(const reader *r, const oc_yaml *list, oc_steps *steps) {
+    if (list->kind != OC_YAML_LIST && list->kind != OC_YAML_NOTHING)
+        return refuse(r, list, "'passes' takes a list; start each step with '- '");
+    for (size_t i = 0; i < list->items.count; i++)
+        if (!read_step(r, list->items.items[i], steps))
+            return false;
+    return true;
+}
+
+/* An included file's settings are only checked, so that it cannot weaken verification unseen. */
+static bool read_verify(const reader *r, const oc_yaml *node) {
+    oc_arena *arena = &r->pipeline->arena;
+    oc_setting *settings = oc_settings_new(arena, oc_verify_options);
+    if (node->kind == OC_YAML_SCALAR) {
+        if (!oc_setting_read(arena, &oc_verify_options[OC_VERIFY_MODE], node,
+                             &settings[OC_VERIFY_MODE], r->error))
+            return at(r, node);
+    } else if (!read_settings(r, "verify", oc_verify_options, node, settings)) {
+        return false;
+    }
+    if (!oc_check_verify_settings(settings, r->error))
+        return at(r, node);
+    if (!r->includer)
+        oc_pipeline_apply_verify_settings(r->pipeline, settings);
+    return true;
+}
+
+static bool read_description(const reader *r, const oc_yaml *node) {
+    if (!node->text)
+        return refuse(r, node, "'description' takes a line of text");
+    if (!r->includer)
+        r->pipeline->description = node->text;
+    return true;
+}
+
+static bool refuse_key(const reader *r, const oc_yaml *key) {
+    oc_arena *arena = &r->pipeline->arena;
+    oc_suggestion suggestion = {.typed = key->text};
+    oc_suggestion_consider(&suggestion, "passes");
+    oc_suggestion_consider(&suggestion, "description");
+    oc_suggestion_consider(&suggestion, "verify");
+    return refuse(r, key,
+                  oc_arena_format(arena, "a pipeline has no key '%s'%s", key->text,
+                                  oc_suggestion_text(arena, &suggestion)));
+}
+
+static bool read_document(const reader *r, oc_steps *steps) {
+    const oc_source *source = &r->source;
+    const oc_yaml *root =
+        oc_yaml_parse(&r->pipeline->arena, source->label, source->bytes, source->size, r->error);
+    if (!root)
+        return false;
+    bool has_passes = false;
+    for (size_t i = 0; root->kind == OC_YAML_MAPPING && i < root->items.count; i++) {
+        const oc_yaml *value = root->items.items[i];
+        const char *key = value->key->text;
+        has_passes |= oc_same(key, "passes");
+        bool ok = oc_same(key, "passes")        ? read_steps(r, value, steps)
+                  : oc_same(key, "verify")      ? read_verify(r, value)
+                  : oc_same(key, "description") ? read_description(r, value)
+                                                : refuse_key(r, value->key);
+        if (!ok)
+            return false;
+    }
+    return has_passes || refuse(r, root, "a pipeline needs 'passes:', with a list under it");
+}
+
+static bool add_source(oc_pipeline *pipeline, oc_source source, oc_error *error) {
+    usage used = {0};
+    reader r = {.pipeline = pipeline, .source = source, .used = &used, .error = error};
+    return read_document(&r, &pipeline->steps);
+}
+
+bool oc_pipeline_add_file(oc_pipeline *pipeline, const char *name, oc_error *error) {
+    oc_source source = {0};
+    return oc_source_find(&pipeline->arena, "", name, &source, error) &&
+           add_source(pipeline, source, error);
+}
+
+bool oc_pipeline_add_text(oc_pipeline *pipeline, const char *yaml, size_t size, oc_error *error) {
+    oc_source source = {.label = "pipeline", .identity = "", .bytes = yaml, .size = size};
+    return add_source(pipeline, source, error);
+}

@@ -1,0 +1,42 @@
+/* The inside of a report, and the pieces of it that other commands show too. */
+#ifndef OC_PIPELINE_REPORT_H
+#define OC_PIPELINE_REPORT_H
+
+#include "ir/graph.h"
+#include "onnxclean/pipeline.h"
+
+#include <jansson.h>
+
+/* All the runs of one pass together. */
+typedef struct {
+    const oc_pass *pass;
+    size_t runs, rewrites;
+    bool changed;
+    double seconds;
+} oc_pass_record;
+
+typedef struct {
+    size_t nodes, weight_bytes;
+} oc_model_size;
+
+struct oc_report {
+    oc_arena arena;
+    OC_VECTOR(oc_pass_record *) passes;
+    OC_VECTOR(const char *) notes;
+    oc_map noted;
+    OC_VECTOR(oc_rename) renames;
+    oc_model_size before, after;
+    oc_comparison *comparison;
+    double verify_seconds;
+    const char *culprit, *blame; /* the pass, and the reason with its name in front */
+};
+
+/* "verified: largest error ...", or the other verdicts with their reason; safe to show. */
+const char *oc_verdict_line(oc_arena *arena, const oc_comparison *comparison, const char *reason);
+json_t *oc_comparison_json(const oc_comparison *comparison, const char *reason);
+/* Text that is not UTF-8 is escaped. NULL becomes null. */
+json_t *oc_json_text(const char *text);
+/* Takes over the reference, and returns plain ASCII for free(). */
+char *oc_json_finish(json_t *json);
+
+#endif

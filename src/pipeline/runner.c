@@ -1,0 +1,258 @@
+/* Runs a pipeline on a clone of a model, and has the result verified against the original. */
+#include "pipeline/pipeline.h"
+#include "pipeline/report.h"
+
+#include <time.h>
+
+/* Counted over the whole run, so that nested repeats cannot multiply. */
+enum { MOST_ROUNDS = 100 };
+
+typedef struct {
+    const oc_pipeline *pipeline;
+    oc_verify_mode mode;
+    oc_message_handler *handler;
+    oc_model *original, *model;
+    oc_report *report;
+    size_t *settled; /* by invocation: 1 + the revision at which it has nothing left to do */
+    size_t *rounds;  /* by step */
+    const oc_pass *running;
+    oc_error *error;
+} runner;
+
+static double now(void) {
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
+}
+
+OC_PRINTF(3, 4) static void tell(runner *r, oc_message_kind kind, const char *format, ...) {
+    if (!r->handler)
+        return;
+    oc_arena arena = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    r->handler(r->pipeline->handler_context, kind, oc_arena_vformat(&arena, format, arguments));
+    va_end(arguments);
+    oc_arena_clear(&arena);
+}
+
+static void note(void *context, const char *text) {
+    runner *r = context;
+    oc_report *report = r->report;
+    if (oc_map_get(&report->noted, text))
+        return;
+    const char *copy = oc_arena_string(&report->arena, text);
+    oc_map_put(&report->arena, &report->noted, copy, copy);
+    OC_PUSH(&report->arena, report->notes, copy);
+    tell(r, OC_MESSAGE_NOTE, "%s", text);
+}
+
+static void declined(void *context, const oc_node *node, const char *reason) {
+    runner *r = context;
+    if (node)
+        tell(r, OC_MESSAGE_DECLINED, "%s leaves %s: %s", r->running->name, oc_node_describe(node),
+             reason);
+    else
+        tell(r, OC_MESSAGE_DECLINED, "%s: %s", r->running->name, reason);
+}
+
+static void take_model_notes(runner *r, const oc_model *model) {
+    for (size_t i = 0; oc_model_note(model, i); i++)
+        note(r, oc_model_note(model, i));
+}
+
+static bool answers_to(const char *name, oc_suggestion *wanted) {
+    if (!name || !*name)
+        return false;
+    oc_suggestion_consider(wanted, name);
+    return oc_same(name, wanted->typed);
+}
+
+static bool mark_kept(runner *r, const char *name) {
+    oc_suggestion wanted = {.typed = name};
+    bool found = false;
+    OC_FOR_ALL_NODES(node, r->model) {
+        bool is_meant = answers_to(node->name, &wanted);
+        for (size_t i = 0; i < node->outputs.count; i++)
+            if (node->outputs.items[i])
+                is_meant |= answers_to(oc_value_name(node->outputs.items[i]), &wanted);
+        node->is_kept |= is_meant;
+        found |= is_meant;
+    }
+    return found || oc_fail(r->error, OC_ERROR_USAGE, "there is no node '%s' to keep%s", name,
+                            oc_suggestion_text(&r->report->arena, &wanted));
+}
+
+static bool has_mismatch(const runner *r) {
+    return oc_report_verdict(r->report) == OC_MISMATCH;
+}
+
+static bool compare(runner *r) {
+    oc_report *report = r->report;
+    double start = now();
+    oc_comparison_free(report->comparison);
+    report->comparison = oc_verify(r->pipeline->verifier, r->original, r->model, r->error);
+    double seconds = now() - start;
+    report->verify_seconds += seconds;
+    if (report->comparison)
+        tell(r, OC_MESSAGE_PROGRESS, "compared with the original in %.0f ms", seconds * 1e3);
+    return report->comparison;
+}
+
+static void blame(oc_report *report, const char *pass, const char *reason) {
+    report->culprit = pass;
+    report->blame = oc_arena_format(&report->arena, "after pass %s, %s", pass, reason);
+}
+
+/* A pass is not blamed for a fault that it was handed. */
+static bool check_changed_model(runner *r) {
+    const char *name = r->running->name;
+    if (!oc_model_validate(r->model, r->error))
+        return oc_model_validate(r->original, r->error) &&
+               oc_fail_within(r->error, "pass %s left the model invalid", name);
+    if (r->mode != OC_VERIFY_EACH)
+        return true;
+    if (!compare(r))
+        return false;
+    if (has_mismatch(r))
+        blame(r->report, name, oc_comparison_reason(r->report->comparison));
+    return true;
+}
+
+static oc_pass_record *record_of(oc_report *report, const oc_pass *pass) {
+    for (size_t i = 0; i < report->passes.count; i++)
+        if (report->passes.items[i]->pass == pass)
+            return report->passes.items[i];
+    oc_pass_record *record = OC_NEW(&report->arena, oc_pass_record);
+    record->pass = pass;
+    OC_PUSH(&report->arena, report->passes, record);
+    return record;
+}
+
+static bool is_skipped(const oc_pipeline *pipeline, const oc_pass *pass) {
+    for (size_t i = 0; i < pipeline->skipped.count; i++)
+        if (pipeline->skipped.items[i] == pass)
+            return true;
+    return false;
+}
+
+static bool invoke(runner *r, const oc_invocation *invocation) {
+    const oc_pass *pass = r->running = invocation->pass;
+    size_t revision = r->model->revision, rewrites = 0;
+    if (is_skipped(r->pipeline, pass) || r->settled[invocation->id] == revision + 1)
+        return true;
+    if (r->model->has_training_info)
+        return oc_fail(r->error, OC_ERROR_UNSUPPORTED,
+                       "the model holds training information, which passes would break; "
+                       "export it for inference");
+    double start = now();
+    oc_pass_observer observer = {r, note, r->handler ? declined : NULL};
+    if (!oc_run_pass(pass, invocation->settings, r->model, observer, &rewrites, r->error))
+        return oc_fail_within(r->error, "%s", pass->name);
+    double seconds = now() - start;
+    bool changed = r->model->revision != revision;
+    /* Rules run until none matches. A function is known to be done only once it changes nothing. */
+    r->settled[invocation->id] = 1 + (pass->rules ? r->model->revision : revision);
+
+    oc_pass_record *record = record_of(r->report, pass);
+    record->runs++;
+    record->rewrites += rewrites;
+    record->changed |= changed;
+    record->seconds += seconds;
+    tell(r, OC_MESSAGE_PROGRESS, "%s: %zu rewrite%s in %.0f ms", pass->name, rewrites,
+         oc_plural(rewrites), seconds * 1e3);
+    return !changed || check_changed_model(r);
+}
+
+static bool run_steps(runner *r, const oc_steps *steps);
+
+static bool repeat(runner *r, const oc_step *step) {
+    while (r->rounds[step->id] < MOST_ROUNDS) {
+        size_t revision = r->model->revision;
+        if (!run_steps(r, &step->body))
+            return false;
+        if (r->model->revision == revision || has_mismatch(r))
+            return true;
+        r->rounds[step->id]++;
+    }
+    note(r, oc_arena_format(&r->report->arena,
+                            "%s: 'repeat' did not converge in %d rounds; its passes may be undoing "
+                            "each other",
+                            step->place, MOST_ROUNDS));
+    return true;
+}
+
+static bool run_steps(runner *r, const oc_steps *steps) {
+    for (size_t i = 0; i < steps->count && !has_mismatch(r); i++) {
+        const oc_step *step = steps->items[i];
+        if (!(step->invocation ? invoke(r, step->invocation) : repeat(r, step)))
+            return false;
+    }
+    return true;
+}
+
+/* Leaves a model and a report in the runner, even if it fails. */
+static bool transform(runner *r) {
+    const oc_pipeline *pipeline = r->pipeline;
+    r->model = oc_model_clone(r->original);
+    r->report = oc_alloc(sizeof *r->report);
+    r->settled = OC_NEW_ARRAY(&r->report->arena, size_t, pipeline->invocations.count);
+    r->rounds = OC_NEW_ARRAY(&r->report->arena, size_t, pipeline->step_count);
+    for (size_t i = 0; i < pipeline->kept.count; i++)
+        if (!mark_kept(r, pipeline->kept.items[i]))
+            return false;
+    take_model_notes(r, r->original);
+    return run_steps(r, &pipeline->steps);
+}
+
+/* Starts over in silence, comparing after each pass. */
+static void find_culprit(runner *r) {
+    oc_error ignored;
+    runner replay = {r->pipeline, OC_VERIFY_EACH, .original = r->original, .error = &ignored};
+    if (transform(&replay) && replay.report->culprit)
+        blame(r->report, replay.report->culprit, oc_comparison_reason(replay.report->comparison));
+    oc_report_free(replay.report);
+    oc_model_free(replay.model);
+}
+
+static bool verify(runner *r) {
+    if (r->mode == OC_VERIFY_OFF || r->report->comparison)
+        return true;
+    if (!compare(r))
+        return false;
+    if (has_mismatch(r))
+        find_culprit(r);
+    return true;
+}
+
+static oc_model_size size_of(const oc_model *model) {
+    return (oc_model_size){oc_model_node_count(model), oc_model_weight_bytes(model)};
+}
+
+static void complete_report(runner *r) {
+    oc_report *report = r->report;
+    report->before = size_of(r->original);
+    report->after = size_of(r->model);
+    take_model_notes(r, r->model);
+    for (size_t i = 0; i < r->model->renames.count; i++) {
+        oc_rename rename = r->model->renames.items[i];
+        rename.from = oc_arena_string(&report->arena, oc_or_empty(rename.from));
+        rename.to = oc_arena_string(&report->arena, oc_or_empty(rename.to));
+        OC_PUSH(&report->arena, report->renames, rename);
+    }
+}
+
+oc_report *oc_pipeline_run(const oc_pipeline *pipeline, oc_model *original, oc_model **result,
+                           oc_error *error) {
+    runner r = {pipeline, pipeline->verify_mode, pipeline->handler, original, .error = error};
+    bool ok = transform(&r) && verify(&r);
+    if (ok)
+        complete_report(&r);
+    *result = ok && !has_mismatch(&r) ? r.model : NULL;
+    if (!*result)
+        oc_model_free(r.model);
+    if (ok)
+        return r.report;
+    oc_report_free(r.report);
+    return NULL;
+}

@@ -1,0 +1,169 @@
+/* Builds the tree from libyaml's events. Its own loader would accept duplicate keys, ignore a
+ * second document, and let aliases blow a small file up into a huge tree. */
+#include "pipeline/yaml_tree.h"
+
+#include "base/map.h"
+#include "base/text.h"
+
+#include <yaml.h>
+
+typedef struct {
+    oc_arena *arena;
+    const char *label, *bytes;
+    size_t size;
+    yaml_parser_t parser;
+    yaml_event_t event;
+    oc_error *error;
+} builder;
+
+static bool refuse(builder *b, size_t line, const char *cause) {
+    oc_fail(b->error, OC_ERROR_USAGE, "%s:%zu: %s", b->label, line, cause);
+    return false;
+}
+
+static size_t event_line(const builder *b) {
+    return b->event.start_mark.line + 1;
+}
+
+static size_t line_of_offset(const builder *b, size_t offset) {
+    size_t line = 1;
+    for (size_t i = 0; i < offset && i < b->size; i++)
+        line += b->bytes[i] == '\n';
+    return line;
+}
+
+static bool is_indented_with_tab(const builder *b, size_t line) {
+    size_t i = 0;
+    for (; i < b->size && line > 1; i++)
+        line -= b->bytes[i] == '\n';
+    while (i < b->size && (b->bytes[i] == ' ' || b->bytes[i] == '-'))
+        i++;
+    return i < b->size && b->bytes[i] == '\t';
+}
+
+static bool refuse_syntax(builder *b) {
+    const yaml_parser_t *parser = &b->parser;
+    const char *problem = parser->problem ? parser->problem : "out of memory";
+    if (parser->error == YAML_READER_ERROR)
+        return refuse(b, line_of_offset(b, parser->problem_offset),
+                      oc_arena_format(b->arena, "%s; a pipeline file is UTF-8 text", problem));
+    size_t line = parser->problem_mark.line + 1;
+    if (is_indented_with_tab(b, line))
+        return refuse(b, line, "a tab cannot indent YAML; use spaces");
+    if (parser->context)
+        problem = oc_arena_format(b->arena, "%s %s from line %zu", problem, parser->context,
+                                  parser->context_mark.line + 1);
+    return refuse(b, line, problem);
+}
+
+static bool advance(builder *b) {
+    yaml_event_delete(&b->event);
+    return yaml_parser_parse(&b->parser, &b->event) || refuse_syntax(b);
+}
+
+static bool read_scalar(builder *b, oc_yaml *node) {
+    size_t size = b->event.data.scalar.length;
+    const char *text = oc_arena_substring(b->arena, (char *)b->event.data.scalar.value, size);
+    bool is_null = b->event.data.scalar.style == YAML_PLAIN_SCALAR_STYLE &&
+                   (size == 0 || oc_same(text, "~") || oc_same(text, "null"));
+    node->kind = is_null ? OC_YAML_NOTHING : OC_YAML_SCALAR;
+    node->text = text;
+    return strlen(text) == size || refuse(b, node->line, "text cannot hold a NUL");
+}
+
+static oc_yaml *read_node(builder *b, int depth);
+
+static const oc_yaml *read_key(builder *b, oc_map *seen, int depth) {
+    const oc_yaml *key = read_node(b, depth);
+    if (!key)
+        return NULL;
+    if (key->kind != OC_YAML_SCALAR) {
+        refuse(b, key->line, "a key must be a name");
+        return NULL;
+    }
+    const oc_yaml *first = oc_map_get(seen, key->text);
+    if (first) {
+        refuse(b, key->line,
+               oc_arena_format(b->arena, "duplicate key '%s', first given on line %zu", key->text,
+                               first->line));
+        return NULL;
+    }
+    oc_map_put(b->arena, seen, key->text, key);
+    return key;
+}
+
+static bool read_items(builder *b, oc_yaml *node, oc_yaml_kind kind, int depth) {
+    if (depth > OC_YAML_DEEPEST)
+        return refuse(b, node->line, "lists and mappings are nested too deeply");
+    node->kind = kind;
+    oc_map seen = {0};
+    while (advance(b)) {
+        if (b->event.type == YAML_SEQUENCE_END_EVENT || b->event.type == YAML_MAPPING_END_EVENT)
+            return true;
+        const oc_yaml *key = NULL;
+        if (kind == OC_YAML_MAPPING && !((key = read_key(b, &seen, depth)) && advance(b)))
+            return false;
+        oc_yaml *item = read_node(b, depth);
+        if (!item)
+            return false;
+        item->key = key;
+        OC_PUSH(b->arena, node->items, item);
+    }
+    return false;
+}
+
+/* Reads from the current event up to the last one of the node that it starts. */
+static oc_yaml *read_node(builder *b, int depth) {
+    oc_yaml *node = OC_NEW(b->arena, oc_yaml);
+    node->line = event_line(b);
+    bool ok = false;
+    switch (b->event.type) {
+    case YAML_SCALAR_EVENT: ok = read_scalar(b, node); break;
+    case YAML_SEQUENCE_START_EVENT: ok = read_items(b, node, OC_YAML_LIST, depth + 1); break;
+    case YAML_MAPPING_START_EVENT: ok = read_items(b, node, OC_YAML_MAPPING, depth + 1); break;
+    default: refuse(b, node->line, "an alias is not allowed; write it out, or use 'include'");
+    }
+    return ok ? node : NULL;
+}
+
+/* A stray "---" at the end of a file opens an empty document, which does no harm. */
+static const oc_yaml *read_stream(builder *b) {
+    oc_yaml *root = OC_NEW(b->arena, oc_yaml);
+    root->line = 1;
+    while (advance(b)) {
+        if (b->event.type == YAML_STREAM_END_EVENT)
+            return root;
+        if (b->event.type != YAML_DOCUMENT_START_EVENT)
+            continue;
+        oc_yaml *document = advance(b) ? read_node(b, 0) : NULL;
+        if (!document)
+            return NULL;
+        if (document->kind == OC_YAML_NOTHING)
+            continue;
+        if (root->kind != OC_YAML_NOTHING) {
+            refuse(b, document->line, "a second document starts here; a file holds one pipeline");
+            return NULL;
+        }
+        root = document;
+    }
+    return NULL;
+}
+
+const oc_yaml *oc_yaml_parse(oc_arena *arena, const char *label, const char *bytes, size_t size,
+                             oc_error *error) {
+    if (size > OC_YAML_LARGEST) {
+        oc_fail(error, OC_ERROR_USAGE, "%s: too large for a pipeline, which may have %d bytes",
+                label, OC_YAML_LARGEST);
+        return NULL;
+    }
+    builder b = {.arena = arena, .label = label, .bytes = bytes, .size = size, .error = error};
+    if (!yaml_parser_initialize(&b.parser)) {
+        refuse_syntax(&b);
+        return NULL;
+    }
+    yaml_parser_set_input_string(&b.parser, (const unsigned char *)oc_or_empty(bytes), size);
+    const oc_yaml *root = read_stream(&b);
+    yaml_event_delete(&b.event);
+    yaml_parser_delete(&b.parser);
+    return root;
+}
