@@ -1,1 +1,10 @@
-support_dep = declare_dependency(include_directories: include_directories('.'), dependencies: [internals_dep, check])
+support = static_library(
+  'support',
+  files('describe.c', 'inferring.c', 'parsing.c', 'passes.c', 'running.c', 'suite.c'),
+  dependencies: [internals_dep, check],
+)
+support_dep = declare_dependency(
+  link_with: support,
+  include_directories: include_directories('.'),
+  dependencies: [internals_dep, check],
+)

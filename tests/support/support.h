@@ -4,9 +4,11 @@
 #define OC_TESTS_SUPPORT_H
 
 #include "onnxclean/execute.h"
+#include "onnxclean/model.h"
 #include "onnxclean/rewrite.h"
 
 #include <check.h>
+#include <string.h>
 
 #define SUITE(...)                                                                                 \
     int main(void) {                                                                               \

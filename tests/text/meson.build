@@ -1,1 +1,1 @@
-suites += files()
+suites += files('text_syntax_test.c')
