@@ -1,0 +1,108 @@
+/* The conversions of operators whose inputs, element types or defaults changed. */
+#include "steps.h"
+
+#include <float.h>
+#include <math.h>
+
+bool oc_dropout_7(oc_rewriter *rewriter, oc_node *node) {
+    return oc_node_int(node, "is_test", 1) == 0 &&
+           oc_upgrade_refuse(rewriter, node, "it is in training mode");
+}
+
+/* The mask had the type of the data, and is now boolean. */
+bool oc_dropout_10(oc_rewriter *rewriter, oc_node *node) {
+    oc_value *mask = oc_node_output(node, 1);
+    if (!mask)
+        return false;
+    if (oc_value_use_count(mask) == 0) {
+        oc_node_omit_output(node, 1);
+        return true;
+    }
+    oc_dtype dtype = oc_upgrade_dtype(node);
+    if (dtype == OC_UNDEFINED)
+        return oc_upgrade_refuse(rewriter, node, "the element type of its mask is unknown");
+    oc_node *copy = oc_upgrade_copy(rewriter, node, oc_node_input(node, 0), 2);
+    oc_value *result = oc_result(rewriter, copy);
+    oc_replace(rewriter, mask, oc_upgrade_cast(rewriter, oc_node_output(copy, 1), dtype));
+    return oc_upgrade_replace(rewriter, node, result, NULL);
+}
+
+/* K is a list of one. */
+bool oc_top_k_10(oc_rewriter *rewriter, oc_node *node) {
+    const int64_t *k = oc_attr_ints(oc_node_attr(node, "k"));
+    if (k) {
+        oc_node_set_ints(node, "k", 1, k);
+        return oc_upgrade_move(rewriter, node, "k", 1);
+    }
+    if (!oc_upgrade_move(rewriter, node, "k", 1))
+        return false;
+    oc_node *list = OC_EMIT(rewriter, "Unsqueeze", oc_node_input(node, 1));
+    oc_node_set_ints(list, "axes", 1, (int64_t[]){0});
+    oc_node_set_input(node, 1, oc_result(rewriter, list));
+    return true;
+}
+
+bool oc_clip_11(oc_rewriter *rewriter, oc_node *node) {
+    /* The default bounds were those of float, and are now those of the input's type. */
+    bool is_double = oc_upgrade_dtype(node) == OC_DOUBLE;
+    if (is_double && !oc_node_attr(node, "min"))
+        oc_node_set_float(node, "min", -FLT_MAX);
+    if (is_double && !oc_node_attr(node, "max"))
+        oc_node_set_float(node, "max", FLT_MAX);
+    bool has_min = oc_upgrade_move_real(rewriter, node, "min", 1);
+    return oc_upgrade_move_real(rewriter, node, "max", 2) || has_min;
+}
+
+bool oc_pad_11(oc_rewriter *rewriter, oc_node *node) {
+    const float *value = oc_attr_floats(oc_node_attr(node, "value"));
+    bool is_default = value && *value == 0 && !signbit(*value);
+    return !is_default && oc_upgrade_move_real(rewriter, node, "value", 2);
+}
+
+bool oc_scatter_11(oc_rewriter *rewriter, oc_node *node) {
+    (void)rewriter;
+    oc_node_set_operator(node, "ScatterElements", oc_node_opset(node));
+    return true;
+}
+
+/* Equal parts must now be asked for. */
+bool oc_split_18(oc_rewriter *rewriter, oc_node *node) {
+    (void)rewriter;
+    if (oc_node_input(node, 1))
+        return false;
+    oc_node_set_int(node, "num_outputs", (int64_t)oc_node_output_count(node));
+    return true;
+}
+
+/* The input must now have the type of the scale, which was always float. */
+bool oc_quantize_19(oc_rewriter *rewriter, oc_node *node) {
+    if (oc_value_dtype(oc_node_input(node, 0)) != OC_INT32)
+        return false;
+    oc_node_set_input(node, 0, oc_upgrade_cast(rewriter, oc_node_input(node, 0), OC_FLOAT));
+    return true;
+}
+
+/* The axis becomes an input, and its default goes from 1 to -2. */
+bool oc_dft_20(oc_rewriter *rewriter, oc_node *node) {
+    if (!oc_upgrade_states(rewriter, node, "axis"))
+        oc_node_set_int(node, "axis", 1);
+    return oc_upgrade_move(rewriter, node, "axis", 2);
+}
+
+/* The coefficients become attributes, whose defaults are rounded to two digits. */
+bool oc_hamming_29(oc_rewriter *rewriter, oc_node *node) {
+    (void)rewriter;
+    oc_node_set_float(node, "alpha", 25.0F / 46);
+    oc_node_set_float(node, "beta", 21.0F / 46);
+    return true;
+}
+
+/* For an operator that no longer takes integers. */
+bool oc_compute_in_double(oc_rewriter *rewriter, oc_node *node) {
+    oc_dtype dtype = oc_upgrade_dtype(node);
+    if (!oc_dtype_is_integer(dtype))
+        return false;
+    oc_value *input = oc_upgrade_cast(rewriter, oc_node_input(node, 0), OC_DOUBLE);
+    oc_value *result = oc_result(rewriter, oc_upgrade_copy(rewriter, node, input, 1));
+    return oc_upgrade_replace(rewriter, node, oc_upgrade_cast(rewriter, result, dtype), NULL);
+}

@@ -1,0 +1,70 @@
+/* What it takes to bring a node from one version of its operator to the next. */
+#ifndef OC_TRANSFORMS_OPSET_STEPS_H
+#define OC_TRANSFORMS_OPSET_STEPS_H
+
+#include "onnxclean/rewrite.h"
+
+/* The node is already read under the step's opset, and so are the nodes emitted for it. Returns
+ * whether it had to change anything. Where nothing exact can be done, it fails the pass. */
+typedef bool oc_converter(oc_rewriter *rewriter, oc_node *node);
+
+typedef struct {
+    int64_t opset;
+    const char *op_types; /* separated by spaces */
+    oc_converter *convert;
+    const char *reads[3];       /* attributes whose values `convert` must know */
+    const char *inputs[2];      /* attributes that become the inputs from 1 up */
+    const char *optional_input; /* one more, after those */
+    const char *drops[2];
+} oc_conversion;
+
+/* NULL if the step that arrives at `opset` has none. */
+const oc_conversion *oc_conversion_find(const char *op_type, int64_t opset);
+/* Whether the step leaves the meaning of every valid node as it is. */
+bool oc_step_is_compatible(const char *op_type, int64_t opset);
+
+/* The rewriter's state during the pass. */
+typedef struct {
+    int64_t opset;   /* that the model is raised to, or 0 if its imports stay */
+    oc_table *given; /* which attributes of functions every call gives */
+} oc_upgrade;
+
+/* Tools for converters. */
+
+/* The opset at which the node will end up. */
+int64_t oc_upgrade_goal(const oc_rewriter *rewriter, const oc_node *node);
+/* Fails the pass, and returns false. */
+bool oc_upgrade_refuse(oc_rewriter *rewriter, const oc_node *node, const char *reason);
+/* Whether the node states the attribute. It fails the pass if that may depend on the caller. */
+bool oc_upgrade_states(oc_rewriter *rewriter, const oc_node *node, const char *name);
+/* Gives the attribute a new name, if the node states it. */
+bool oc_upgrade_rename(oc_node *node, const char *from, const char *to);
+/* Moves an attribute, if the node states it, to an input: a list as rank 1, an item as a scalar. */
+bool oc_upgrade_move(oc_rewriter *rewriter, oc_node *node, const char *name, size_t input);
+/* Likewise for a float that takes the element type of the node's first input. */
+bool oc_upgrade_move_real(oc_rewriter *rewriter, oc_node *node, const char *name, size_t input);
+
+/* The element type that the node's first input and output share, if either is known. */
+oc_dtype oc_upgrade_dtype(const oc_node *node);
+oc_value *oc_upgrade_cast(oc_rewriter *rewriter, oc_value *value, oc_dtype dtype);
+/* `value` with the shape of `original`, of which it is the flattened form, whatever is empty. */
+oc_value *oc_upgrade_unflatten(oc_rewriter *rewriter, const oc_node *node, oc_value *value,
+                               oc_value *original);
+/* A copy of the node, name and attributes included, with another first input. */
+oc_node *oc_upgrade_copy(oc_rewriter *rewriter, const oc_node *node, oc_value *input,
+                         size_t output_count);
+/* Removes the node. Its first output gives way to `first`, and the others to those of `rest`. */
+bool oc_upgrade_replace(oc_rewriter *rewriter, oc_node *node, oc_value *first, const oc_node *rest);
+
+/* The converters, each named after the opset that it arrives at. */
+
+oc_converter oc_lp_pool_2, oc_pad_2, oc_split_2, oc_concat_4, oc_cast_6, oc_selu_6, oc_tile_6,
+    oc_broadcast_7, oc_prelu_7;
+oc_converter oc_batch_norm_7, oc_batch_norm_9, oc_batch_norm_14, oc_group_norm_21, oc_softmax_13;
+oc_converter oc_upsample_7, oc_upsample_10, oc_resize_11, oc_resize_13, oc_roi_align_16,
+    oc_grid_sample_20;
+oc_converter oc_dropout_7, oc_dropout_10, oc_top_k_10, oc_clip_11, oc_pad_11, oc_scatter_11,
+    oc_split_18, oc_quantize_19, oc_dft_20, oc_hamming_29, oc_compute_in_double;
+oc_converter oc_scan_9;
+
+#endif
