@@ -8,6 +8,7 @@
 #include "onnxclean/api.h"
 
 #include <stdarg.h>
+#include <string.h>
 
 /* Ready for use when zeroed. */
 typedef struct {
@@ -50,6 +51,11 @@ void *oc_alloc(size_t size) __attribute__((returns_nonnull));
     ((vector).items = oc_arena_make_room(arena, (vector).items, (vector).count,                    \
                                          &(vector).capacity, sizeof *(vector).items),              \
      (vector).items[(vector).count] = (__VA_ARGS__), (void)(vector).count++)
+
+/* Removes one item and keeps the order of the rest. */
+#define OC_ERASE(vector, index)                                                                    \
+    memmove((vector).items + (index), (vector).items + (index) + 1,                                \
+            (--(vector).count - (index)) * sizeof *(vector).items)
 
 void *oc_arena_make_room(oc_arena *arena, void *items, size_t count, size_t *capacity,
                          size_t item_size) __attribute__((returns_nonnull));

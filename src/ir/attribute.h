@@ -9,6 +9,7 @@ struct oc_attr {
     oc_attr_kind kind;
     size_t count;
     union {
+        const void *items;
         const float *floats;
         const int64_t *ints;
         const oc_string *strings;
@@ -19,6 +20,11 @@ struct oc_attr {
     const char *reference;
     const void *source;
 };
+
+/* The first item, unless `attr` is NULL, empty or of another kind. */
+int64_t oc_attr_int_or(const oc_attr *attr, int64_t fallback);
+float oc_attr_float_or(const oc_attr *attr, float fallback);
+const char *oc_attr_string_or(const oc_attr *attr, const char *fallback);
 
 /* Takes `attr` as it is: all it points to must live as long as the model. */
 void oc_node_put_attr(oc_node *node, const oc_attr *attr);

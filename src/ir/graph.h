@@ -46,6 +46,10 @@ typedef struct {
     size_t position;    /* in the file's value_info, from 1; else 0 */
 } oc_label;
 
+/* Symbolic elements are for tensors up to this size, of a type whose values an oc_dim can hold. */
+enum { OC_MOST_SYMBOLIC_ELEMENTS = 64 };
+bool oc_dtype_fits_dim(oc_dtype dtype);
+
 /* What is known of a value: by inference for all inputs, or exactly while a node runs. */
 typedef struct {
     const oc_type *type;
@@ -62,7 +66,7 @@ struct oc_value {
     oc_tensor *initializer;
     oc_value *previous_initializer, *next_initializer;
     oc_use *first_use, *last_use;
-    size_t use_count;
+    size_t use_count, output_count; /* the latter are the uses as an output of a graph */
     bool is_input;
     bool is_retyped; /* an input whose type was changed on purpose */
 };
@@ -137,7 +141,8 @@ struct oc_model {
     oc_values values; /* by id, removed ones too */
     size_t node_ids;
     OC_VECTOR(oc_shared *) held;
-    oc_map value_names, node_names; /* every name ever used, to the next number to try after it */
+    oc_map value_names, node_names;     /* every name ever used */
+    oc_map value_numbers, node_numbers; /* the last number put after a name that was taken */
     OC_VECTOR(const char *) dim_names;
     size_t dim_names_revision;
 
@@ -195,7 +200,8 @@ void oc_model_unshadow(oc_model *model);
 /* Orders the nodes so that each follows all it reads, captures included, moving as few as it can.
  * Fails on a cycle. */
 bool oc_graph_sort(oc_graph *graph, bool *moved, oc_error *error);
-/* Adds to `reads` the inputs of the node and the captures of its subgraphs, repeats included. */
+/* Add to `reads` the captures of the node's subgraphs, or its inputs too, repeats included. */
+void oc_node_collect_captures(oc_arena *arena, const oc_node *node, oc_values *reads);
 void oc_node_collect_reads(oc_arena *arena, const oc_node *node, oc_values *reads);
 
 const char *oc_entries_get(const oc_entries *entries, const char *key);

@@ -1,0 +1,189 @@
+/* Reading and setting the attributes of nodes. */
+#include "base/text.h"
+#include "ir/edit.h"
+
+size_t oc_node_attr_count(const oc_node *node) {
+    return node->attrs.count;
+}
+
+const oc_attr *oc_node_attr_at(const oc_node *node, size_t index) {
+    return index < node->attrs.count ? node->attrs.items[index] : NULL;
+}
+
+/* The count of attributes if there is none by that name. */
+static size_t place_of(const oc_node *node, const char *name) {
+    size_t place = 0;
+    while (place < node->attrs.count && !oc_same(node->attrs.items[place]->name, name))
+        place++;
+    return place;
+}
+
+const oc_attr *oc_node_attr(const oc_node *node, const char *name) {
+    return oc_node_attr_at(node, place_of(node, name));
+}
+
+const oc_attr *oc_node_default_attr(const oc_node *node, const char *name) {
+    const oc_schema_attr *known = node->schema ? oc_schema_attr_find(node->schema, name) : NULL;
+    return known && known->has_default ? &known->value : NULL;
+}
+
+bool oc_node_has_reference(const oc_node *node) {
+    for (size_t i = 0; i < node->attrs.count; i++)
+        if (node->attrs.items[i]->reference)
+            return true;
+    return false;
+}
+
+static const oc_attr *stated_or_default(const oc_node *node, const char *name) {
+    const oc_attr *attr = oc_node_attr(node, name);
+    return attr ? attr : oc_node_default_attr(node, name);
+}
+
+static bool holds(const oc_attr *attr, oc_attr_kind single, oc_attr_kind list) {
+    return attr && (attr->kind == single || attr->kind == list);
+}
+
+int64_t oc_attr_int_or(const oc_attr *attr, int64_t fallback) {
+    return oc_attr_ints(attr) && attr->count ? attr->ints[0] : fallback;
+}
+
+float oc_attr_float_or(const oc_attr *attr, float fallback) {
+    return oc_attr_floats(attr) && attr->count ? attr->floats[0] : fallback;
+}
+
+const char *oc_attr_string_or(const oc_attr *attr, const char *fallback) {
+    return oc_attr_strings(attr) && attr->count ? attr->strings[0].bytes : fallback;
+}
+
+int64_t oc_node_int(const oc_node *node, const char *name, int64_t fallback) {
+    return oc_attr_int_or(stated_or_default(node, name), fallback);
+}
+
+float oc_node_float(const oc_node *node, const char *name, float fallback) {
+    return oc_attr_float_or(stated_or_default(node, name), fallback);
+}
+
+const char *oc_node_string(const oc_node *node, const char *name, const char *fallback) {
+    return oc_attr_string_or(stated_or_default(node, name), fallback);
+}
+
+size_t oc_attr_count(const oc_attr *attr) {
+    return attr ? attr->count : 0;
+}
+
+const float *oc_attr_floats(const oc_attr *attr) {
+    return holds(attr, OC_ATTR_FLOAT, OC_ATTR_FLOATS) ? attr->floats : NULL;
+}
+
+const int64_t *oc_attr_ints(const oc_attr *attr) {
+    return holds(attr, OC_ATTR_INT, OC_ATTR_INTS) ? attr->ints : NULL;
+}
+
+const oc_string *oc_attr_strings(const oc_attr *attr) {
+    return holds(attr, OC_ATTR_STRING, OC_ATTR_STRINGS) ? attr->strings : NULL;
+}
+
+const oc_tensor *oc_attr_tensor(const oc_attr *attr, size_t index) {
+    bool has_tensors = holds(attr, OC_ATTR_TENSOR, OC_ATTR_TENSORS) ||
+                       holds(attr, OC_ATTR_SPARSE_TENSOR, OC_ATTR_SPARSE_TENSORS);
+    return has_tensors && index < attr->count ? attr->tensors[index] : NULL;
+}
+
+oc_graph *oc_attr_graph(const oc_attr *attr, size_t index) {
+    bool has_graphs = holds(attr, OC_ATTR_GRAPH, OC_ATTR_GRAPHS);
+    return has_graphs && index < attr->count ? attr->graphs[index] : NULL;
+}
+
+const char *oc_attr_reference(const oc_attr *attr) {
+    return attr ? attr->reference : NULL;
+}
+
+const char *oc_attr_name(const oc_attr *attr) {
+    return attr->name;
+}
+
+oc_attr_kind oc_attr_kind_of(const oc_attr *attr) {
+    return attr->kind;
+}
+
+static oc_arena *arena_of(const oc_node *node) {
+    return &node->graph->model->arena;
+}
+
+static void discard_graphs(const oc_attr *attr) {
+    for (size_t i = 0; oc_attr_graph(attr, i); i++)
+        oc_graph_discard(attr->graphs[i]);
+}
+
+void oc_node_put_attr(oc_node *node, const oc_attr *attr) {
+    const oc_attr *copy = OC_COPY_ARRAY(arena_of(node), oc_attr, attr, 1);
+    size_t place = place_of(node, attr->name);
+    if (place == node->attrs.count) {
+        OC_PUSH(arena_of(node), node->attrs, copy);
+    } else {
+        discard_graphs(node->attrs.items[place]);
+        node->attrs.items[place] = copy;
+    }
+    oc_node_touch(node);
+}
+
+void oc_node_remove_attr(oc_node *node, const char *name) {
+    size_t place = place_of(node, name);
+    if (place == node->attrs.count)
+        return;
+    discard_graphs(node->attrs.items[place]);
+    OC_ERASE(node->attrs, place);
+    oc_node_touch(node);
+}
+
+static void set(oc_node *node, const char *name, oc_attr_kind kind, size_t count, const void *items,
+                size_t item_size) {
+    oc_arena *arena = arena_of(node);
+    oc_node_put_attr(node, &(oc_attr){oc_arena_string(arena, name), kind, count,
+                                      .items = oc_arena_copy(arena, items, count * item_size)});
+}
+
+void oc_node_set_int(oc_node *node, const char *name, int64_t value) {
+    set(node, name, OC_ATTR_INT, 1, &value, sizeof value);
+}
+
+void oc_node_set_ints(oc_node *node, const char *name, size_t count, const int64_t *values) {
+    set(node, name, OC_ATTR_INTS, count, values, sizeof *values);
+}
+
+void oc_node_set_float(oc_node *node, const char *name, float value) {
+    set(node, name, OC_ATTR_FLOAT, 1, &value, sizeof value);
+}
+
+void oc_node_set_floats(oc_node *node, const char *name, size_t count, const float *values) {
+    set(node, name, OC_ATTR_FLOATS, count, values, sizeof *values);
+}
+
+void oc_node_set_string(oc_node *node, const char *name, const char *value) {
+    oc_string string = {oc_arena_string(arena_of(node), value), strlen(value)};
+    set(node, name, OC_ATTR_STRING, 1, &string, sizeof string);
+}
+
+void oc_node_set_tensor(oc_node *node, const char *name, const oc_tensor *tensor) {
+    oc_model_hold(node->graph->model, oc_shared_retain(&tensor->shared));
+    set(node, name, OC_ATTR_TENSOR, 1, &tensor, sizeof(oc_tensor *));
+}
+
+oc_graph *oc_node_set_graph(oc_node *node, const char *name) {
+    oc_graph *graph = oc_graph_new(node);
+    oc_graph_set_name(graph, name);
+    set(node, name, OC_ATTR_GRAPH, 1, &graph, sizeof(oc_graph *));
+    return graph;
+}
+
+void oc_node_copy_attr(oc_node *node, const char *name, const oc_attr *attr) {
+    oc_attr copy = *attr;
+    copy.name = oc_arena_string(arena_of(node), name);
+    if (oc_attr_graph(attr, 0)) {
+        oc_graph **graphs = OC_NEW_ARRAY(arena_of(node), oc_graph *, attr->count);
+        for (size_t i = 0; i < attr->count; i++)
+            graphs[i] = oc_graph_copy(attr->graphs[i], node);
+        copy.graphs = graphs;
+    }
+    oc_node_put_attr(node, &copy);
+}

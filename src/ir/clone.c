@@ -1,0 +1,172 @@
+/* Copying a whole model, or a subgraph within its model. Tensors are shared, never copied. */
+#include "base/text.h"
+#include "ir/edit.h"
+
+typedef struct {
+    oc_model *model; /* of the copy */
+    oc_arena scratch;
+    oc_map values; /* from an original's id to its copy */
+} copier;
+
+static const char *copy_string(copier *c, const char *text) {
+    return oc_arena_string(&c->model->arena, text);
+}
+
+static oc_dim import_dim(void *table, oc_dim dim) {
+    return oc_dim_import(table, dim);
+}
+
+static const oc_type *copy_type(copier *c, const oc_type *type) {
+    return type ? oc_type_map(&c->model->arena, type, import_dim, c->model->dims) : NULL;
+}
+
+static oc_entries copy_entries(copier *c, const oc_entries *entries) {
+    oc_entries copy = {0};
+    for (size_t i = 0; i < entries->count; i++) {
+        const oc_entry *entry = &entries->items[i];
+        OC_PUSH(&c->model->arena, copy,
+                (oc_entry){copy_string(c, entry->key), copy_string(c, entry->text)});
+    }
+    return copy;
+}
+
+/* A value from outside what is being copied stands for itself. */
+static oc_value *counterpart(const copier *c, oc_value *value) {
+    oc_value *copy = value ? oc_map_find(&c->values, &value->id, sizeof value->id) : NULL;
+    return copy ? copy : value;
+}
+
+static oc_value *copy_value(copier *c, const oc_value *value, oc_graph *graph) {
+    void **slot = oc_map_slot(&c->scratch, &c->values, &value->id, sizeof value->id);
+    if (*slot)
+        return *slot;
+    oc_value *copy = *slot = oc_value_new(graph, copy_string(c, value->label.name));
+    copy->label.former_name = copy_string(c, value->label.former_name);
+    copy->label.declared = copy_type(c, value->label.declared);
+    copy->label.annotations = copy_entries(c, &value->label.annotations);
+    copy->label.source = value->label.source;
+    copy->label.position = value->label.position;
+    copy->is_retyped = value->is_retyped;
+    return copy;
+}
+
+static void copy_contents(copier *c, const oc_graph *graph, oc_graph *copy);
+
+/* `owner` is NULL for the default of a function's attribute. */
+static const void *copy_items(copier *c, const oc_attr *attr, oc_node *owner) {
+    oc_arena *arena = &c->model->arena;
+    if (oc_attr_floats(attr))
+        return OC_COPY_ARRAY(arena, float, attr->floats, attr->count);
+    if (oc_attr_ints(attr))
+        return OC_COPY_ARRAY(arena, int64_t, attr->ints, attr->count);
+    if (oc_attr_tensor(attr, 0))
+        return OC_COPY_ARRAY(arena, oc_tensor *, attr->tensors, attr->count);
+    if (oc_attr_strings(attr)) {
+        oc_string *strings = OC_COPY_ARRAY(arena, oc_string, attr->strings, attr->count);
+        for (size_t i = 0; i < attr->count; i++)
+            strings[i].bytes = oc_arena_substring(arena, strings[i].bytes, strings[i].size);
+        return strings;
+    }
+    if (oc_attr_graph(attr, 0)) {
+        oc_graph **graphs = OC_NEW_ARRAY(arena, oc_graph *, attr->count);
+        for (size_t i = 0; i < attr->count; i++) {
+            graphs[i] = oc_graph_new(owner);
+            copy_contents(c, attr->graphs[i], graphs[i]);
+        }
+        return graphs;
+    }
+    const oc_type **types = OC_NEW_ARRAY(arena, const oc_type *, attr->count);
+    for (size_t i = 0; i < attr->count; i++)
+        types[i] = copy_type(c, attr->types[i]);
+    return types;
+}
+
+static oc_attr copy_attr(copier *c, const oc_attr *attr, oc_node *owner) {
+    oc_attr copy = *attr;
+    copy.name = copy_string(c, attr->name);
+    copy.reference = copy_string(c, attr->reference);
+    copy.items = copy_items(c, attr, owner);
+    return copy;
+}
+
+static void copy_node(copier *c, const oc_node *node, oc_graph *graph) {
+    oc_node *copy = oc_node_new(graph, copy_string(c, node->domain), copy_string(c, node->op_type),
+                                copy_string(c, node->name));
+    copy->overload = copy_string(c, node->overload);
+    copy->opset = node->opset;
+    copy->schema = node->schema;
+    copy->is_kept = node->is_kept;
+    copy->source = node->source;
+    for (size_t i = 0; i < node->inputs.count; i++)
+        oc_node_append_input(copy, counterpart(c, oc_node_input(node, i)));
+    for (size_t i = 0; i < node->outputs.count; i++) {
+        const oc_value *output = node->outputs.items[i];
+        oc_node_append_output(copy, output ? copy_value(c, output, graph) : NULL);
+    }
+    oc_node_place(copy, NULL);
+    for (size_t i = 0; i < node->attrs.count; i++) {
+        oc_attr attr = copy_attr(c, node->attrs.items[i], copy);
+        oc_node_put_attr(copy, &attr);
+    }
+}
+
+static void copy_contents(copier *c, const oc_graph *graph, oc_graph *copy) {
+    copy->name = copy_string(c, graph->name);
+    copy->source = graph->source;
+    for (size_t i = 0; i < graph->imports.count; i++) {
+        const oc_import *import = &graph->imports.items[i];
+        OC_PUSH(&c->model->arena, copy->imports,
+                (oc_import){copy_string(c, import->domain), import->version});
+    }
+    for (size_t i = 0; i < graph->inputs.count; i++)
+        oc_graph_append_input(copy, copy_value(c, graph->inputs.items[i], copy));
+    for (oc_value *value = graph->first_initializer; value; value = value->next_initializer)
+        oc_value_store(copy_value(c, value, copy), value->initializer);
+    OC_FOR_NODES(node, graph)
+        copy_node(c, node, copy);
+    for (size_t i = 0; i < graph->outputs.count; i++)
+        oc_graph_add_output(copy, counterpart(c, oc_graph_output(graph, i)));
+}
+
+oc_graph *oc_graph_copy(const oc_graph *graph, oc_node *owner) {
+    copier c = {graph->model};
+    oc_graph *copy = oc_graph_new(owner);
+    copy_contents(&c, graph, copy);
+    oc_arena_clear(&c.scratch);
+    return copy;
+}
+
+static void copy_function(copier *c, const oc_graph *body) {
+    const oc_function *function = body->function;
+    oc_arena *arena = &c->model->arena;
+    oc_graph *copy =
+        oc_model_add_function(c->model, function->domain, body->name, function->overload);
+    for (size_t i = 0; i < function->defaults.count; i++) {
+        const oc_attr *attr = function->defaults.items[i];
+        if (oc_attr_graph(attr, 0)) /* it has no node to belong to, and is saved from its source */
+            continue;
+        oc_attr fallback = copy_attr(c, attr, NULL);
+        OC_PUSH(arena, copy->function->defaults, OC_COPY_ARRAY(arena, oc_attr, &fallback, 1));
+    }
+    copy_contents(c, body, copy);
+}
+
+oc_model *oc_model_clone(const oc_model *model) {
+    oc_model *copy = oc_model_new(model->ir_version);
+    copier c = {copy};
+    copy->source = model->source;
+    copy->has_training_info = model->has_training_info;
+    copy->metadata = copy_entries(&c, &model->metadata);
+    for (size_t i = 0; i < model->held.count; i++)
+        oc_model_hold(copy, oc_shared_retain(model->held.items[i]));
+    for (size_t i = 0; i < model->renames.count; i++) {
+        const oc_rename *rename = &model->renames.items[i];
+        oc_record_rename(copy, rename->kind, copy_string(&c, rename->from),
+                         copy_string(&c, rename->to));
+    }
+    copy_contents(&c, oc_model_graph(model), oc_model_graph(copy));
+    for (size_t i = 1; i < model->roots.count; i++)
+        copy_function(&c, model->roots.items[i]);
+    oc_arena_clear(&c.scratch);
+    return copy;
+}

@@ -1,0 +1,22 @@
+/* What the files of the IR share to keep its invariants. Nothing outside src/ir includes this. */
+#ifndef OC_IR_EDIT_H
+#define OC_IR_EDIT_H
+
+#include "ir/graph.h"
+
+/* From this IR version on, an initializer need not be an input, and if it is, it is a default. */
+enum { OC_IR_WITH_DEFAULTS = 4 };
+
+/* Points a use at another value, or at none. */
+void oc_use_set(oc_use *use, oc_value *value);
+/* Takes a value out of its graph's names, and gives up its tensors. */
+void oc_value_discard(oc_value *value);
+/* Drops all that a subgraph holds, and with it its uses of the values outside. */
+void oc_graph_discard(oc_graph *graph);
+/* A copy of a subgraph of the same model, for an attribute of `owner`. */
+oc_graph *oc_graph_copy(const oc_graph *graph, oc_node *owner);
+
+void oc_claim_name(oc_model *model, oc_map *names, const char *name);
+void oc_record_rename(oc_model *model, oc_rename_kind kind, const char *from, const char *to);
+
+#endif
