@@ -1,1 +1,1 @@
-sources += files()
+sources += files('executor.c', 'plan.c', 'traits.c')

@@ -1,1 +1,1 @@
-sources += files()
+sources += files('infer.c', 'values.c')

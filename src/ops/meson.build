@@ -1,4 +1,4 @@
-sources += files()
+sources += files('call.c', 'dispatch.c', 'registry.c')
 subdir('control')
 subdir('math')
 subdir('ml')

@@ -1,0 +1,285 @@
+/* Drives the kernels over a graph, its subgraphs and its functions. */
+#include "exec/executor.h"
+
+#include "exec/plan.h"
+#include "ops/call.h"
+
+#include <stdlib.h>
+
+/* Functions that call functions can make a small model endless without any Loop. */
+static const int64_t call_budget = 10000000;
+
+struct oc_executor {
+    oc_driver driver; /* first, so that a call leads back here */
+    oc_model *model;
+    oc_watcher watcher;
+    uint64_t seed, random_nodes_run;
+    int64_t loop_budget, calls_left;
+
+    oc_datum **slots; /* by value id, and all NULL between runs */
+    size_t slot_count;
+    oc_arena plan_arena;
+    oc_map plans;
+    size_t planned_revision;
+};
+
+static bool run_graph(oc_executor *executor, const oc_graph *graph, const oc_frame *frame,
+                      oc_datum *const *inputs, oc_datum **outputs, oc_error *error);
+
+static void release_all(oc_datum **data, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        oc_datum_release(data[i]);
+        data[i] = NULL;
+    }
+}
+
+static void set_slot(oc_executor *executor, const oc_value *value, oc_datum *datum) {
+    oc_datum_release(executor->slots[value->id]);
+    executor->slots[value->id] = datum;
+}
+
+/* Kernels need aligned, unpacked elements. A large weight is copied only while it is in use. */
+static oc_datum *readable(const oc_tensor *tensor, oc_error *error) {
+    enum { WORTH_KEEPING = 1 << 16 };
+    if (tensor->count <= WORTH_KEEPING)
+        oc_tensor_data(tensor);
+    oc_tensor *copy = oc_tensor_new_converted(tensor, tensor->dtype, error);
+    oc_datum *datum = copy ? oc_datum_new_tensor(copy) : NULL;
+    oc_tensor_release(copy);
+    return datum;
+}
+
+/* Gives a new reference, or NULL for an input that is omitted, here or by a function's caller. */
+static bool fetch(const oc_executor *executor, const oc_value *value, oc_datum **datum,
+                  oc_error *error) {
+    const oc_datum *held = value ? executor->slots[value->id] : NULL;
+    const oc_tensor *tensor = held ? oc_datum_tensor(held) : value ? value->initializer : NULL;
+    if (tensor && !(held && tensor->data))
+        return (*datum = readable(tensor, error)) != NULL;
+    *datum = oc_datum_retain(held);
+    return true;
+}
+
+static bool run_kernel(oc_executor *executor, oc_step *step, const oc_frame *frame, oc_arena *arena,
+                       oc_error *error) {
+    oc_call call = {.arena = arena,
+                    .error = error,
+                    .random = {step->seed},
+                    .frame = frame,
+                    .driver = &executor->driver};
+    oc_call_begin(&call, step->node, step->op);
+    for (size_t i = 0; i < call.input_count; i++) {
+        const oc_datum *input = step->inputs[i];
+        if (!input)
+            continue;
+        const oc_tensor *tensor = oc_datum_tensor(input);
+        call.inputs[i] = (oc_operand){oc_type_of_datum(arena, input), oc_tensor_retain(tensor),
+                                      .datum = tensor ? NULL : oc_datum_retain(input)};
+    }
+    bool ok = oc_call_run(&call);
+    for (size_t i = 0; ok && i < call.output_count; i++) {
+        const oc_operand *output = &call.outputs[i];
+        if (output->type)
+            step->outputs[i] = output->datum ? oc_datum_retain(output->datum)
+                                             : oc_datum_new_tensor(output->tensor);
+    }
+    oc_call_end(&call);
+    return ok;
+}
+
+static bool run_function(oc_executor *executor, oc_step *step, const oc_frame *outer,
+                         oc_arena *arena, oc_error *error) {
+    const oc_node *node = step->node;
+    const oc_graph *body = oc_node_function(node);
+    if (!body)
+        return oc_fail(error, OC_ERROR_UNSUPPORTED,
+                       "there is no kernel for %s%s%s at opset %" PRId64, node->domain,
+                       *node->domain ? "." : "", node->op_type, node->opset);
+    if (node->inputs.count > body->inputs.count || node->outputs.count > body->outputs.count)
+        return oc_fail(error, OC_ERROR_MODEL, "it has more inputs or outputs than its function");
+    if (executor->calls_left-- == 0)
+        return oc_fail(error, OC_ERROR_LIMIT, "functions were called over %" PRId64 " times",
+                       call_budget);
+
+    oc_datum **inputs = OC_NEW_ARRAY(arena, oc_datum *, body->inputs.count);
+    oc_datum **outputs = OC_NEW_ARRAY(arena, oc_datum *, body->outputs.count);
+    for (size_t i = 0; i < node->inputs.count; i++)
+        inputs[i] = step->inputs[i];
+    if (!run_graph(executor, body, &(oc_frame){node, outer}, inputs, outputs, error))
+        return false;
+    for (size_t i = 0; i < node->outputs.count; i++)
+        step->outputs[i] = node->outputs.items[i] ? oc_datum_retain(outputs[i]) : NULL;
+    release_all(outputs, body->outputs.count);
+    return true;
+}
+
+/* Reads the node's inputs from their slots, and leaves its outputs in theirs. */
+static bool run_node(oc_executor *executor, const oc_node *node, const oc_frame *frame,
+                     oc_error *error) {
+    oc_arena arena = {0};
+    oc_step step = {node, oc_op_of(node), OC_NEW_ARRAY(&arena, oc_datum *, node->inputs.count),
+                    OC_NEW_ARRAY(&arena, oc_datum *, node->outputs.count)};
+    if (step.op && (step.op->flags & OC_OP_RANDOM)) {
+        executor->random_nodes_run++;
+        step.seed = oc_hash(&executor->random_nodes_run, sizeof(uint64_t), executor->seed);
+    }
+
+    const oc_watcher *watcher = &executor->watcher;
+    bool ok = true;
+    for (size_t i = 0; ok && i < node->inputs.count; i++)
+        ok = fetch(executor, oc_node_input(node, i), &step.inputs[i], error);
+    ok = ok && (!watcher->before || watcher->before(watcher->context, &step, error));
+    if (ok && !step.is_done)
+        ok = (step.op ? run_kernel : run_function)(executor, &step, frame, &arena, error);
+    ok = ok && (!watcher->after || watcher->after(watcher->context, &step, error));
+
+    for (size_t i = 0; ok && i < node->outputs.count; i++)
+        if (node->outputs.items[i])
+            set_slot(executor, node->outputs.items[i], oc_datum_retain(step.outputs[i]));
+    release_all(step.inputs, node->inputs.count);
+    release_all(step.outputs, node->outputs.count);
+    oc_arena_clear(&arena);
+    return ok || oc_fail_within(error, "%s", oc_node_describe(node));
+}
+
+static const oc_planned_node *plan_of(oc_executor *executor, const oc_graph *graph) {
+    void **plan = oc_map_slot(&executor->plan_arena, &executor->plans, &graph, sizeof(void *));
+    if (!*plan)
+        *plan = (void *)oc_plan(&executor->plan_arena, graph);
+    return *plan;
+}
+
+static void clear_outputs(oc_executor *executor, const oc_node *node) {
+    for (size_t i = 0; i < node->outputs.count; i++)
+        if (node->outputs.items[i])
+            set_slot(executor, node->outputs.items[i], NULL);
+}
+
+static bool run_graph(oc_executor *executor, const oc_graph *graph, const oc_frame *frame,
+                      oc_datum *const *inputs, oc_datum **outputs, oc_error *error) {
+    for (size_t i = 0; i < graph->inputs.count; i++)
+        set_slot(executor, graph->inputs.items[i], oc_datum_retain(inputs[i]));
+
+    const oc_planned_node *plan = plan_of(executor, graph);
+    bool ok = true;
+    for (const oc_planned_node *next = plan; ok && next; next = next->next) {
+        ok = run_node(executor, next->node, frame, error);
+        for (size_t i = 0; i < next->expired.count; i++)
+            set_slot(executor, next->expired.items[i], NULL);
+    }
+
+    size_t fetched = 0;
+    for (; ok && fetched < graph->outputs.count; fetched++) {
+        const oc_value *output = oc_graph_output(graph, fetched);
+        ok = fetch(executor, output, &outputs[fetched], error) &&
+             (outputs[fetched] ||
+              oc_fail(error, OC_ERROR_MODEL, "output '%s' has no value", output->label.name));
+    }
+    if (!ok)
+        release_all(outputs, fetched);
+    for (size_t i = 0; i < graph->inputs.count; i++)
+        set_slot(executor, graph->inputs.items[i], NULL);
+    for (const oc_planned_node *next = plan; next; next = next->next)
+        clear_outputs(executor, next->node);
+    return ok;
+}
+
+static bool run_subgraph(oc_call *call, const oc_graph *graph, oc_datum *const *inputs,
+                         oc_datum **outputs) {
+    return run_graph((oc_executor *)call->driver, graph, call->frame, inputs, outputs, call->error);
+}
+
+static void begin_run(oc_executor *executor) {
+    const oc_model *model = executor->model;
+    if (executor->slot_count < model->values.count) {
+        free(executor->slots);
+        executor->slot_count = 2 * model->values.count;
+        executor->slots = oc_alloc(executor->slot_count * sizeof(oc_datum *));
+    }
+    if (executor->planned_revision != model->revision) {
+        oc_arena_clear(&executor->plan_arena);
+        executor->plans = (oc_map){0};
+        executor->planned_revision = model->revision;
+    }
+    executor->driver.iterations_left = executor->loop_budget;
+    executor->calls_left = call_budget;
+    executor->random_nodes_run = 0;
+}
+
+static bool check_input(const oc_value *input, const oc_datum *datum, oc_error *error) {
+    const char *name = input->label.name;
+    if (!datum)
+        return input->initializer || oc_fail(error, OC_ERROR_USAGE, "input '%s' is missing", name);
+    const oc_type *declared = input->label.declared;
+    oc_arena arena = {0};
+    const oc_type *given = oc_type_of_datum(&arena, datum);
+    bool fits = !declared || !oc_type_conflicts(declared, given) ||
+                oc_fail(error, OC_ERROR_USAGE, "input '%s' must be %s, but is %s", name,
+                        oc_type_describe(&arena, declared), oc_type_describe(&arena, given));
+    oc_arena_clear(&arena);
+    return fits;
+}
+
+bool oc_execute(oc_executor *executor, oc_datum *const *inputs, oc_datum **outputs,
+                oc_error *error) {
+    const oc_graph *graph = oc_model_graph(executor->model);
+    for (size_t i = 0; i < graph->inputs.count; i++)
+        if (!check_input(graph->inputs.items[i], inputs[i], error))
+            return false;
+    begin_run(executor);
+    return run_graph(executor, graph, NULL, inputs, outputs, error);
+}
+
+bool oc_execute_node(oc_executor *executor, const oc_node *node,
+                     oc_datum *(*lookup)(void *context, const oc_value *value), void *context,
+                     oc_datum **outputs, oc_error *error) {
+    begin_run(executor);
+    oc_arena arena = {0};
+    oc_values reads = {0};
+    oc_node_collect_reads(&arena, node, &reads);
+    for (size_t i = 0; i < reads.count; i++)
+        set_slot(executor, reads.items[i], oc_datum_retain(lookup(context, reads.items[i])));
+
+    bool ok = run_node(executor, node, NULL, error);
+    for (size_t i = 0; ok && i < node->outputs.count; i++) {
+        const oc_value *output = node->outputs.items[i];
+        outputs[i] = output ? oc_datum_retain(executor->slots[output->id]) : NULL;
+    }
+    clear_outputs(executor, node);
+    for (size_t i = 0; i < reads.count; i++)
+        set_slot(executor, reads.items[i], NULL);
+    oc_arena_clear(&arena);
+    return ok;
+}
+
+oc_executor *oc_executor_new(oc_model *model) {
+    oc_executor *executor = oc_alloc(sizeof *executor);
+    executor->driver = (oc_driver){.run_graph = run_subgraph, .tensor_limit = (size_t)4 << 30};
+    executor->model = model;
+    executor->loop_budget = 1000000;
+    return executor;
+}
+
+void oc_executor_free(oc_executor *executor) {
+    if (!executor)
+        return;
+    oc_arena_clear(&executor->plan_arena);
+    free(executor->slots);
+    free(executor);
+}
+
+void oc_executor_set_seed(oc_executor *executor, uint64_t seed) {
+    executor->seed = seed;
+}
+
+void oc_executor_set_loop_budget(oc_executor *executor, int64_t iterations) {
+    executor->loop_budget = iterations;
+}
+
+void oc_executor_set_tensor_limit(oc_executor *executor, size_t bytes) {
+    executor->driver.tensor_limit = bytes;
+}
+
+void oc_executor_watch(oc_executor *executor, oc_watcher watcher) {
+    executor->watcher = watcher;
+}

@@ -1,0 +1,12 @@
+/* Inference: brings the facts of values up to date. It visits only nodes that an edit has touched,
+ * and those whose inputs then turn out otherwise. A node that cannot run gets a `conflict`. */
+#ifndef OC_INFER_INFER_H
+#define OC_INFER_INFER_H
+
+#include "ir/graph.h"
+
+void oc_infer_model(oc_model *model);
+/* Takes the facts of its inputs as they stand. */
+void oc_infer_node(oc_node *node);
+
+#endif
