@@ -124,32 +124,5 @@ void oc_pipeline_on_message(oc_pipeline *pipeline, oc_message_handler *handler, 
     pipeline->handler_context = context;
 }
 
-static const char *const modes[] = {
+const char *const oc_verify_modes[] = {
     [OC_VERIFY_FINAL] = "final", [OC_VERIFY_EACH] = "each", [OC_VERIFY_OFF] = "off", NULL};
-
-const oc_option oc_verify_options[] = {
-    [OC_VERIFY_MODE] = {"mode", OC_OPTION_CHOICE, .choices = modes},
-    [OC_VERIFY_RTOL] = {"rtol", OC_OPTION_REAL},
-    [OC_VERIFY_ATOL] = {"atol", OC_OPTION_REAL},
-    [OC_VERIFY_SEED] = {"seed", OC_OPTION_INT},
-    {0},
-};
-
-bool oc_check_verify_settings(const oc_setting *settings, oc_error *error) {
-    for (size_t i = OC_VERIFY_RTOL; i <= OC_VERIFY_ATOL; i++)
-        if (settings[i].real < 0)
-            return oc_fail(error, OC_ERROR_USAGE, "'%s' cannot be negative",
-                           oc_verify_options[i].name);
-    return true;
-}
-
-void oc_pipeline_apply_verify_settings(oc_pipeline *pipeline, const oc_setting *settings) {
-    if (settings[OC_VERIFY_MODE].is_set)
-        pipeline->verify_mode = (oc_verify_mode)settings[OC_VERIFY_MODE].integer;
-    if (settings[OC_VERIFY_RTOL].is_set)
-        oc_verifier_set_rtol(pipeline->verifier, settings[OC_VERIFY_RTOL].real);
-    if (settings[OC_VERIFY_ATOL].is_set)
-        oc_verifier_set_atol(pipeline->verifier, settings[OC_VERIFY_ATOL].real);
-    if (settings[OC_VERIFY_SEED].is_set)
-        oc_verifier_set_seed(pipeline->verifier, (uint64_t)settings[OC_VERIFY_SEED].integer);
-}

@@ -46,10 +46,7 @@ oc_step *oc_pipeline_new_step(oc_pipeline *pipeline, oc_steps *steps);
 bool oc_pipeline_append(oc_pipeline *pipeline, oc_steps *steps, const oc_pass *pass,
                         oc_setting *settings, oc_error *error);
 
-/* What `verify` takes in a file, which the command line mirrors. */
-enum { OC_VERIFY_MODE, OC_VERIFY_RTOL, OC_VERIFY_ATOL, OC_VERIFY_SEED };
-extern const oc_option oc_verify_options[];
-bool oc_check_verify_settings(const oc_setting *settings, oc_error *error);
-void oc_pipeline_apply_verify_settings(oc_pipeline *pipeline, const oc_setting *settings);
+/* How each oc_verify_mode is spelled. It ends in NULL. */
+extern const char *const oc_verify_modes[];
 
 #endif

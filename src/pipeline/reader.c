@@ -133,21 +133,41 @@ static bool read_steps(const reader *r, const oc_yaml *list, oc_steps *steps) {
     return true;
 }
 
+enum { MODE, RTOL, ATOL, SEED };
+
+static const oc_option verify_options[] = {
+    [MODE] = {"mode", OC_OPTION_CHOICE, .choices = oc_verify_modes},
+    [RTOL] = {"rtol", OC_OPTION_REAL},
+    [ATOL] = {"atol", OC_OPTION_REAL},
+    [SEED] = {"seed", OC_OPTION_INT},
+    {0},
+};
+
+static void apply_verify_settings(oc_pipeline *pipeline, const oc_setting *settings) {
+    if (settings[MODE].is_set)
+        pipeline->verify_mode = (oc_verify_mode)settings[MODE].integer;
+    if (settings[RTOL].is_set)
+        oc_verifier_set_rtol(pipeline->verifier, settings[RTOL].real);
+    if (settings[ATOL].is_set)
+        oc_verifier_set_atol(pipeline->verifier, settings[ATOL].real);
+    if (settings[SEED].is_set)
+        oc_verifier_set_seed(pipeline->verifier, (uint64_t)settings[SEED].integer);
+}
+
 /* An included file's settings are only checked, so that it cannot weaken verification unseen. */
 static bool read_verify(const reader *r, const oc_yaml *node) {
     oc_arena *arena = &r->pipeline->arena;
-    oc_setting *settings = oc_settings_new(arena, oc_verify_options);
+    oc_setting *settings = oc_settings_new(arena, verify_options);
     if (node->kind == OC_YAML_SCALAR) {
-        if (!oc_setting_read(arena, &oc_verify_options[OC_VERIFY_MODE], node,
-                             &settings[OC_VERIFY_MODE], r->error))
+        if (!oc_setting_read(arena, &verify_options[MODE], node, &settings[MODE], r->error))
             return at(r, node);
-    } else if (!read_settings(r, "verify", oc_verify_options, node, settings)) {
+    } else if (!read_settings(r, "verify", verify_options, node, settings)) {
         return false;
     }
-    if (!oc_check_verify_settings(settings, r->error))
-        return at(r, node);
+    if (settings[RTOL].real < 0 || settings[ATOL].real < 0)
+        return refuse(r, node, "a tolerance cannot be negative");
     if (!r->includer)
-        oc_pipeline_apply_verify_settings(r->pipeline, settings);
+        apply_verify_settings(r->pipeline, settings);
     return true;
 }
 

@@ -1,0 +1,169 @@
+/* The main command: load, run a pipeline, verify, save. Saving is the last thing that can fail. */
+#include "cli/cli.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+static void add_spec_item(oc_text *spec, const char *key, const char *name, const char *value) {
+    oc_text_format(spec, "%s%s=", spec->size ? "," : "SetInputShapes:", key);
+    for (const char *c = oc_arena_format(spec->arena, "%s=%s", name, value); *c; c++)
+        oc_text_format(spec, "%s%c", *c == ',' || *c == '\\' ? "\\" : "", *c);
+}
+
+static bool add_fixed_sizes(oc_cli *cli, oc_pipeline *pipeline) {
+    oc_text spec = {&cli->arena};
+    for (size_t i = 0; i < cli->arguments.count; i++) {
+        const oc_argument *given = &cli->arguments.items[i];
+        if (given->flag == OC_FLAG_DIM)
+            add_spec_item(&spec, "dims", given->name,
+                          oc_arena_format(&cli->arena, "%" PRId64, given->integer));
+        if (given->flag == OC_FLAG_SHAPE)
+            add_spec_item(&spec, "shapes", given->name, given->text);
+    }
+    return !spec.size || oc_pipeline_add_pass(pipeline, spec.bytes, &cli->error);
+}
+
+static void show_message(void *context, oc_message_kind kind, const char *text) {
+    const oc_cli *cli = context;
+    if (kind == OC_MESSAGE_NOTE)
+        oc_cli_note(cli, text);
+    else if (oc_cli_flag(cli, OC_FLAG_VERBOSE))
+        oc_cli_print(stderr, "%s%s", kind == OC_MESSAGE_DECLINED ? "  " : "", text);
+}
+
+static bool set_up_pipeline(oc_cli *cli, oc_pipeline *pipeline) {
+    oc_error *error = &cli->error;
+    bool ok = add_fixed_sizes(cli, pipeline);
+    if (!oc_cli_flag(cli, OC_FLAG_PIPELINE) && !oc_cli_flag(cli, OC_FLAG_PASS)) {
+        /* The default is the shipped one, whatever lies in the current folder. */
+        const char *tidy = oc_shipped_pipeline_text("tidy", error);
+        ok = ok && tidy && oc_pipeline_add_text(pipeline, tidy, strlen(tidy), error);
+    }
+    for (size_t i = 0; ok && i < cli->arguments.count; i++) {
+        const oc_argument *given = &cli->arguments.items[i];
+        switch (given->flag) {
+        case OC_FLAG_PIPELINE: ok = oc_pipeline_add_file(pipeline, given->text, error); break;
+        case OC_FLAG_PASS: ok = oc_pipeline_add_pass(pipeline, given->text, error); break;
+        case OC_FLAG_SKIP: ok = oc_pipeline_skip(pipeline, given->text, error); break;
+        case OC_FLAG_KEEP: oc_pipeline_keep(pipeline, given->text); break;
+        default: break;
+        }
+    }
+    const oc_argument *mode = oc_cli_flag(cli, OC_FLAG_VERIFY);
+    if (mode)
+        oc_pipeline_set_verify_mode(pipeline, (oc_verify_mode)mode->integer);
+    oc_pipeline_on_message(pipeline, show_message, cli);
+    return ok;
+}
+
+static bool is_same_file(const char *a, const char *b) {
+    struct stat first, second;
+    return oc_same(a, b) || (stat(a, &first) == 0 && stat(b, &second) == 0 &&
+                             first.st_dev == second.st_dev && first.st_ino == second.st_ino);
+}
+
+static bool check_report_path(oc_cli *cli) {
+    const oc_argument *report = oc_cli_flag(cli, OC_FLAG_REPORT);
+    if (!report)
+        return true;
+    if (!oc_ends_with(report->text, ".json"))
+        return oc_fail(&cli->error, OC_ERROR_USAGE,
+                       "the report's name must end in .json, unlike %s", report->text);
+    for (size_t i = 0; i < cli->operands.count; i++)
+        if (is_same_file(report->text, cli->operands.items[i]))
+            return oc_fail(&cli->error, OC_ERROR_USAGE, "the report would overwrite the model %s",
+                           cli->operands.items[i]);
+    return true;
+}
+
+static void print_report(FILE *stream, const oc_report *report, bool as_json) {
+    char *text = as_json ? oc_report_json(report) : oc_report_summary(report);
+    fprintf(stream, "%s%s", oc_or_empty(text), as_json ? "\n" : "");
+    free(text);
+}
+
+static bool write_report(oc_cli *cli, const oc_report *report) {
+    const oc_argument *path = oc_cli_flag(cli, OC_FLAG_REPORT);
+    if (!path)
+        return true;
+    FILE *file = fopen(path->text, "w");
+    bool ok = file;
+    if (file) {
+        print_report(file, report, true);
+        ok = !ferror(file);
+        ok &= fclose(file) == 0;
+    }
+    return ok || oc_fail(&cli->error, OC_ERROR_FILE, "cannot write the report %s: %s", path->text,
+                         strerror(errno));
+}
+
+static bool save(oc_cli *cli, oc_model *model) {
+    size_t shown = 0;
+    while (oc_model_note(model, shown))
+        shown++;
+    if (!oc_model_save(model, cli->operands.items[1], &cli->error))
+        return false;
+    while (oc_model_note(model, shown))
+        oc_cli_note(cli, oc_model_note(model, shown++));
+    return true;
+}
+
+static oc_exit status_of(const oc_cli *cli, oc_verdict verdict) {
+    if (verdict == OC_MISMATCH)
+        return OC_EXIT_FOUND;
+    bool is_refused = verdict == OC_NOT_VERIFIED && oc_cli_flag(cli, OC_FLAG_REQUIRE_VERIFIED);
+    return is_refused ? OC_EXIT_NOT_VERIFIED : OC_EXIT_DONE;
+}
+
+static oc_exit conclude(oc_cli *cli, const oc_report *report, oc_model *result) {
+    oc_exit status = status_of(cli, oc_report_verdict(report));
+    if (!write_report(cli, report) || (status == OC_EXIT_DONE && !save(cli, result)))
+        return oc_cli_fail(cli);
+    bool as_json = oc_cli_flag(cli, OC_FLAG_JSON);
+    if (as_json || (status == OC_EXIT_DONE && !oc_cli_flag(cli, OC_FLAG_QUIET)))
+        print_report(stdout, report, as_json);
+    if (status != OC_EXIT_DONE)
+        oc_cli_print(stderr, "onnxclean: %s: %s; %s was not written",
+                     status == OC_EXIT_FOUND ? "mismatch" : "not verified",
+                     oc_report_reason(report), cli->operands.items[1]);
+    return status;
+}
+
+static oc_exit clean(oc_cli *cli) {
+    /* A reader that has gone, or a limit on file sizes, must not end the program halfway. */
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    const char *path = cli->operands.items[0];
+    oc_pipeline *pipeline = oc_pipeline_new(NULL);
+    oc_model *original = NULL, *result = NULL;
+    oc_report *report = NULL;
+    if (check_report_path(cli) && set_up_pipeline(cli, pipeline))
+        original = oc_model_load(path, &cli->error);
+    if (original && oc_cli_set_up_verifier(cli, oc_pipeline_verifier(pipeline), original)) {
+        report = oc_pipeline_run(pipeline, original, &result, &cli->error);
+        if (!report)
+            oc_fail_within(&cli->error, "%s", path);
+    }
+    oc_exit status = report ? conclude(cli, report, result) : oc_cli_fail(cli);
+    oc_report_free(report);
+    oc_model_free(result);
+    oc_model_free(original);
+    oc_pipeline_free(pipeline);
+    return status;
+}
+
+const oc_command oc_clean_command = {
+    .name = "",
+    .operands = "IN OUT",
+    .help = "Clean an ONNX model, and verify that the result computes the same.",
+    .fewest_operands = 2,
+    .most_operands = 2,
+    .flags = OC_TAKES(PIPELINE) | OC_TAKES(PASS) | OC_TAKES(SKIP) | OC_TAKES(KEEP) | OC_TAKES(DIM) |
+             OC_TAKES(SHAPE) | OC_TAKES(VERIFY) | OC_TAKES(REQUIRE_VERIFIED) |
+             OC_TAKES_VERIFIER_FLAGS | OC_TAKES(REPORT) | OC_TAKES(JSON) | OC_TAKES(QUIET) |
+             OC_TAKES(VERBOSE) | OC_TAKES(VERSION),
+    .run = clean,
+};

@@ -1,0 +1,98 @@
+/* What the commands share: the parsed command line, and how they print and fail. */
+#ifndef OC_CLI_CLI_H
+#define OC_CLI_CLI_H
+
+#include "base/text.h"
+#include "onnxclean/onnxclean.h"
+
+#include <jansson.h>
+#include <stdio.h>
+
+typedef enum {
+    OC_EXIT_DONE,
+    OC_EXIT_FOUND, /* a mismatch, or a fault that a check looks for */
+    OC_EXIT_USAGE,
+    OC_EXIT_MODEL,
+    OC_EXIT_NOT_VERIFIED,
+} oc_exit;
+
+/* In the order of --help. */
+typedef enum {
+    OC_FLAG_PIPELINE,
+    OC_FLAG_PASS,
+    OC_FLAG_SKIP,
+    OC_FLAG_KEEP,
+    OC_FLAG_DIM,
+    OC_FLAG_SHAPE,
+    OC_FLAG_OUT,
+    OC_FLAG_FORMAT,
+    OC_FLAG_VERIFY,
+    OC_FLAG_REQUIRE_VERIFIED,
+    OC_FLAG_RTOL,
+    OC_FLAG_ATOL,
+    OC_FLAG_SEED,
+    OC_FLAG_INPUT,
+    OC_FLAG_TEST_DIM,
+    OC_FLAG_LOOP_BUDGET,
+    OC_FLAG_REPORT,
+    OC_FLAG_JSON,
+    OC_FLAG_QUIET,
+    OC_FLAG_VERBOSE,
+    OC_FLAG_HELP,
+    OC_FLAG_VERSION,
+    OC_FLAG_COUNT,
+} oc_flag;
+
+#define OC_TAKES(flag) (UINT64_C(1) << OC_FLAG_##flag)
+#define OC_TAKES_VERIFIER_FLAGS                                                                    \
+    (OC_TAKES(RTOL) | OC_TAKES(ATOL) | OC_TAKES(SEED) | OC_TAKES(INPUT) | OC_TAKES(TEST_DIM) |     \
+     OC_TAKES(LOOP_BUDGET))
+
+/* One flag as it was given. A value of the form NAME=TEXT is split. */
+typedef struct {
+    oc_flag flag;
+    const char *name, *text;
+    int64_t integer; /* also the position of a choice */
+    double real;
+} oc_argument;
+
+typedef struct {
+    oc_arena arena;
+    OC_VECTOR(oc_argument) arguments;
+    OC_VECTOR(const char *) operands;
+    oc_error error;
+} oc_cli;
+
+typedef struct {
+    const char *name; /* "" for the main command */
+    const char *operands, *help;
+    size_t fewest_operands, most_operands;
+    uint64_t flags;
+    oc_exit (*run)(oc_cli *cli);
+} oc_command;
+
+extern const oc_command oc_clean_command, oc_run_command, oc_verify_command, oc_check_command,
+    oc_passes_command, oc_pipelines_command;
+
+/* Checks each flag's value, as far as that needs no file. */
+bool oc_cli_parse(oc_cli *cli, const oc_command *command, int count, char **words);
+/* The last time that the flag was given, or NULL. */
+const oc_argument *oc_cli_flag(const oc_cli *cli, oc_flag id);
+void oc_cli_print_flags(oc_cli *cli, const oc_command *command);
+
+/* Prints a line with all in it escaped. */
+void oc_cli_print(FILE *stream, const char *format, ...) OC_PRINTF(2, 3);
+/* Takes over the reference. */
+void oc_cli_print_json(json_t *json);
+void oc_cli_note(const oc_cli *cli, const char *text);
+/* Prints the error, and returns the status that it calls for. */
+oc_exit oc_cli_fail(const oc_cli *cli);
+
+/* Loads a model and prints its notes. */
+oc_model *oc_cli_load(oc_cli *cli, const char *path);
+/* The position of the main graph's input with this name. */
+bool oc_cli_find_input(oc_cli *cli, const oc_model *model, const char *name, size_t *index);
+oc_datum *oc_cli_load_input(oc_cli *cli, const oc_model *model, size_t index, const char *path);
+bool oc_cli_set_up_verifier(oc_cli *cli, oc_verifier *verifier, const oc_model *original);
+
+#endif

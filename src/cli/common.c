@@ -1,0 +1,88 @@
+/* Printing, and the set-up that several commands need. */
+#include "cli/cli.h"
+#include "pipeline/report.h"
+
+#include <stdlib.h>
+
+void oc_cli_print(FILE *stream, const char *format, ...) {
+    oc_arena arena = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    fprintf(stream, "%s\n", oc_escape(&arena, oc_arena_vformat(&arena, format, arguments)));
+    va_end(arguments);
+    oc_arena_clear(&arena);
+}
+
+void oc_cli_print_json(json_t *json) {
+    char *text = oc_json_finish(json);
+    puts(oc_or_empty(text));
+    free(text);
+}
+
+void oc_cli_note(const oc_cli *cli, const char *text) {
+    if (!oc_cli_flag(cli, OC_FLAG_QUIET))
+        oc_cli_print(stderr, "note: %s", text);
+}
+
+oc_exit oc_cli_fail(const oc_cli *cli) {
+    oc_cli_print(stderr, "onnxclean: error: %s", cli->error.message);
+    return cli->error.status == OC_ERROR_USAGE ? OC_EXIT_USAGE : OC_EXIT_MODEL;
+}
+
+oc_model *oc_cli_load(oc_cli *cli, const char *path) {
+    oc_model *model = oc_model_load(path, &cli->error);
+    for (size_t i = 0; model && oc_model_note(model, i); i++)
+        oc_cli_note(cli, oc_arena_format(&cli->arena, "%s: %s", path, oc_model_note(model, i)));
+    return model;
+}
+
+bool oc_cli_find_input(oc_cli *cli, const oc_model *model, const char *name, size_t *index) {
+    const oc_graph *graph = oc_model_graph(model);
+    oc_suggestion suggestion = {.typed = name};
+    for (*index = 0; *index < oc_graph_input_count(graph); ++*index) {
+        const char *valid = oc_value_name(oc_graph_input(graph, *index));
+        if (oc_same(valid, name))
+            return true;
+        oc_suggestion_consider(&suggestion, valid);
+    }
+    return oc_fail(&cli->error, OC_ERROR_USAGE, "the model has no input '%s'%s", name,
+                   oc_suggestion_text(&cli->arena, &suggestion));
+}
+
+oc_datum *oc_cli_load_input(oc_cli *cli, const oc_model *model, size_t index, const char *path) {
+    const oc_value *input = oc_graph_input(oc_model_graph(model), index);
+    oc_datum *datum = oc_datum_load(path, oc_value_declared_type(input), &cli->error);
+    if (!datum)
+        oc_fail_within(&cli->error, "input '%s'", oc_value_name(input));
+    return datum;
+}
+
+static bool set_input(oc_cli *cli, oc_verifier *verifier, const oc_model *model,
+                      const oc_argument *argument) {
+    size_t index = 0;
+    if (!oc_cli_find_input(cli, model, argument->name, &index))
+        return false;
+    oc_datum *datum = oc_cli_load_input(cli, model, index, argument->text);
+    if (!datum)
+        return false;
+    oc_verifier_set_input(verifier, argument->name, datum);
+    oc_datum_release(datum);
+    return true;
+}
+
+bool oc_cli_set_up_verifier(oc_cli *cli, oc_verifier *verifier, const oc_model *original) {
+    bool ok = true;
+    for (size_t i = 0; ok && i < cli->arguments.count; i++) {
+        const oc_argument *given = &cli->arguments.items[i];
+        switch (given->flag) {
+        case OC_FLAG_RTOL: oc_verifier_set_rtol(verifier, given->real); break;
+        case OC_FLAG_ATOL: oc_verifier_set_atol(verifier, given->real); break;
+        case OC_FLAG_SEED: oc_verifier_set_seed(verifier, (uint64_t)given->integer); break;
+        case OC_FLAG_LOOP_BUDGET: oc_verifier_set_loop_budget(verifier, given->integer); break;
+        case OC_FLAG_TEST_DIM: oc_verifier_set_dim(verifier, given->name, given->integer); break;
+        case OC_FLAG_INPUT: ok = set_input(cli, verifier, original, given); break;
+        default: break;
+        }
+    }
+    return ok;
+}

@@ -1,0 +1,71 @@
+/* The program: picks the command, parses its flags, and runs it. */
+#include "cli/cli.h"
+
+#include <errno.h>
+
+static const oc_command *const commands[] = {
+    &oc_clean_command, &oc_run_command,    &oc_verify_command,
+    &oc_check_command, &oc_passes_command, &oc_pipelines_command,
+};
+
+static const oc_command *find_command(const char *word) {
+    for (size_t i = 0; i < OC_COUNT(commands); i++)
+        if (oc_same(commands[i]->name, word))
+            return commands[i];
+    return &oc_clean_command;
+}
+
+static const char *invocation(oc_cli *cli, const oc_command *command) {
+    return oc_arena_format(&cli->arena, "onnxclean%s%s", *command->name ? " " : "", command->name);
+}
+
+static void print_overview(void) {
+    puts("\nOther commands, each with its own --help:");
+    for (size_t i = 0; i < OC_COUNT(commands); i++)
+        if (*commands[i]->name)
+            printf("  %-10s %s\n", commands[i]->name, commands[i]->help);
+    puts("\nExit status: 0 done; 1 mismatch, or a finding; 2 bad usage or pipeline; 3 the model\n"
+         "cannot be read, transformed or written; 4 not verified, where that was asked for.\n"
+         "Unless the status is 0, OUT is as it was before.");
+}
+
+static oc_exit print_help(oc_cli *cli, const oc_command *command) {
+    printf("Usage: %s [OPTIONS] %s\n\n%s\n\nOptions:\n", invocation(cli, command),
+           command->operands, command->help);
+    oc_cli_print_flags(cli, command);
+    if (command == &oc_clean_command)
+        print_overview();
+    return OC_EXIT_DONE;
+}
+
+static oc_exit dispatch(oc_cli *cli, const oc_command *command) {
+    if (oc_cli_flag(cli, OC_FLAG_HELP))
+        return print_help(cli, command);
+    if (oc_cli_flag(cli, OC_FLAG_VERSION)) {
+        printf("onnxclean %s\n", oc_version());
+        return OC_EXIT_DONE;
+    }
+    size_t count = cli->operands.count;
+    if (count >= command->fewest_operands && count <= command->most_operands)
+        return command->run(cli);
+    const char *program = invocation(cli, command);
+    oc_fail(&cli->error, OC_ERROR_USAGE, "expected %s, but got %zu argument%s; see '%s --help'",
+            command->operands, count, oc_plural(count), program);
+    return oc_cli_fail(cli);
+}
+
+int main(int count, char **words) {
+    oc_cli cli = {0};
+    const oc_command *command = find_command(count > 1 ? words[1] : "");
+    int skipped = *command->name ? 1 : 0;
+    oc_exit status = oc_cli_parse(&cli, command, count - skipped, words + skipped)
+                         ? dispatch(&cli, command)
+                         : oc_cli_fail(&cli);
+    /* The main command's status must tell whether OUT was written, whatever became of the text. */
+    if ((fflush(stdout) != 0 || ferror(stdout)) && command != &oc_clean_command) {
+        oc_fail(&cli.error, OC_ERROR_FILE, "cannot write the output: %s", strerror(errno));
+        status = oc_cli_fail(&cli);
+    }
+    oc_arena_clear(&cli.arena);
+    return (int)status;
+}
