@@ -12,4 +12,25 @@ onnx_messages = custom_target(
 generated_headers += onnx_messages[1]
 
 sources += onnx_messages[0]
+sources += files(
+  'data_file.c',
+  'data_read.c',
+  'data_write.c',
+  'datum_file.c',
+  'export_graph.c',
+  'export_labels.c',
+  'export_model.c',
+  'external.c',
+  'file.c',
+  'import_attribute.c',
+  'import_graph.c',
+  'import_model.c',
+  'load.c',
+  'npy.c',
+  'save.c',
+  'sniff.c',
+  'tensors.c',
+  'types.c',
+  'wire.c',
+)
 subdir('text')

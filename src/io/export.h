@@ -1,0 +1,34 @@
+/* From the IR to a model's messages. Each starts as a copy of the one that was loaded. */
+#ifndef OC_IO_EXPORT_H
+#define OC_IO_EXPORT_H
+
+#include "io/tensors.h"
+#include "ir/graph.h"
+
+/* The messages live in the writer's arena, and borrow from the model. */
+Onnx__ModelProto *oc_export_model(oc_tensor_writer *writer, const oc_model *model, oc_error *error);
+
+/* The rest is shared by the files that make up the exporter. */
+
+/* Files tell an empty string from an absent one. This gives `text` the form that `loaded` had. */
+static inline char *oc_export_string(const char *text, const char *loaded) {
+    return (text && *text) || loaded ? (char *)(text ? text : "") : NULL;
+}
+
+Onnx__GraphProto *oc_export_graph(oc_tensor_writer *writer, const oc_graph *graph);
+Onnx__NodeProto *oc_export_node(oc_tensor_writer *writer, const oc_node *node);
+Onnx__AttributeProto *oc_export_attr(oc_tensor_writer *writer, const oc_attr *attr);
+char **oc_export_names(oc_arena *arena, oc_value *const *values, size_t count);
+char **oc_export_used_names(oc_arena *arena, oc_use *const *uses, size_t count);
+
+/* `loaded` is the entry that stood in this place in the file, or NULL. */
+Onnx__ValueInfoProto *oc_export_value(oc_arena *arena, const oc_value *value,
+                                      const Onnx__ValueInfoProto *loaded);
+/* Each replaces the list that was loaded. */
+void oc_export_value_info(oc_arena *arena, const oc_graph *graph, Onnx__ValueInfoProto ***infos,
+                          size_t *count);
+void oc_export_annotations(oc_arena *arena, const oc_graph *graph, Onnx__GraphProto *proto);
+void oc_export_entries(oc_arena *arena, const oc_entries *entries,
+                       Onnx__StringStringEntryProto ***protos, size_t *count);
+
+#endif

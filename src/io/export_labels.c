@@ -1,0 +1,147 @@
+/* Exports what is said about values: their declared types and their annotations. */
+#include "io/export.h"
+
+#include "base/text.h"
+#include "io/types.h"
+
+#include <stdlib.h>
+
+enum { FIRST_IR_WITH_FUNCTION_VALUE_INFO = 10 };
+
+/* The name that the value had in the file, or else the one it has. */
+static const char *loaded_name(const oc_value *value) {
+    const Onnx__ValueInfoProto *source = value->label.source;
+    if (source)
+        return source->name;
+    return value->label.former_name ? value->label.former_name : value->label.name;
+}
+
+Onnx__ValueInfoProto *oc_export_value(oc_arena *arena, const oc_value *value,
+                                      const Onnx__ValueInfoProto *loaded) {
+    const oc_label *label = &value->label;
+    bool is_its_own = loaded && oc_same(oc_or_empty(loaded->name), loaded_name(value));
+    Onnx__ValueInfoProto *proto = oc_message_new(arena, &onnx__value_info_proto__descriptor,
+                                                 is_its_own ? loaded : label->source);
+    proto->name = (char *)label->name;
+    proto->type = label->declared ? oc_write_type(arena, label->declared, proto->type) : NULL;
+    return proto;
+}
+
+static oc_values values_of(oc_arena *arena, const oc_graph *graph) {
+    oc_values values = {0};
+    for (size_t i = 0; i < graph->inputs.count; i++)
+        OC_PUSH(arena, values, graph->inputs.items[i]);
+    for (oc_value *v = graph->first_initializer; v; v = v->next_initializer)
+        if (!v->is_input)
+            OC_PUSH(arena, values, v);
+    OC_FOR_NODES(node, graph)
+        for (size_t i = 0; i < node->outputs.count; i++)
+            if (node->outputs.items[i])
+                OC_PUSH(arena, values, node->outputs.items[i]);
+    return values;
+}
+
+static bool needs_value_info(const oc_value *value) {
+    const oc_label *label = &value->label;
+    const Onnx__ValueInfoProto *source = label->source;
+    if (label->position)
+        return label->declared || (source && !source->type);
+    if (!label->declared || label->declared->kind == OC_KIND_UNKNOWN)
+        return false;
+    if (value->graph->function)
+        return value->graph->model->ir_version >= FIRST_IR_WITH_FUNCTION_VALUE_INFO;
+    return !value->is_input && !oc_value_is_output(value);
+}
+
+typedef struct {
+    size_t position, order;
+    Onnx__ValueInfoProto *proto;
+} placed_info;
+
+static int compare_places(const void *left, const void *right) {
+    const placed_info *a = left;
+    const placed_info *b = right;
+    if (a->position != b->position)
+        return a->position < b->position ? -1 : 1;
+    return a->order < b->order ? -1 : a->order > b->order;
+}
+
+/* The entries that were loaded keep their order, and new ones follow in the graph's. */
+void oc_export_value_info(oc_arena *arena, const oc_graph *graph, Onnx__ValueInfoProto ***infos,
+                          size_t *count) {
+    oc_values values = values_of(arena, graph);
+    placed_info *placed = OC_NEW_ARRAY(arena, placed_info, values.count);
+    size_t placed_count = 0;
+    for (size_t i = 0; i < values.count; i++) {
+        if (!needs_value_info(values.items[i]))
+            continue;
+        size_t position = values.items[i]->label.position;
+        const Onnx__ValueInfoProto *loaded =
+            position && position <= *count ? (*infos)[position - 1] : NULL;
+        placed[placed_count++] = (placed_info){position ? position : SIZE_MAX, i,
+                                               oc_export_value(arena, values.items[i], loaded)};
+    }
+    qsort(placed, placed_count, sizeof *placed, compare_places);
+    *count = placed_count;
+    *infos = OC_NEW_ARRAY(arena, Onnx__ValueInfoProto *, placed_count);
+    for (size_t i = 0; i < placed_count; i++)
+        (*infos)[i] = placed[i].proto;
+}
+
+void oc_export_entries(oc_arena *arena, const oc_entries *entries,
+                       Onnx__StringStringEntryProto ***protos, size_t *count) {
+    Onnx__StringStringEntryProto **exported =
+        OC_NEW_ARRAY(arena, Onnx__StringStringEntryProto *, entries->count);
+    for (size_t i = 0; i < entries->count; i++) {
+        oc_entry entry = entries->items[i];
+        bool was_loaded = i < *count && oc_same(oc_or_empty((*protos)[i]->key), entry.key);
+        exported[i] = oc_message_new_entry(arena, entry.key, entry.text);
+        if (was_loaded) {
+            exported[i]->base = (*protos)[i]->base;
+            exported[i]->value = oc_export_string(entry.text, (*protos)[i]->value);
+        }
+    }
+    *protos = exported;
+    *count = entries->count;
+}
+
+typedef struct {
+    oc_arena *arena;
+    oc_map by_loaded_name;
+    bool *is_done; /* by the index in `values` */
+    oc_values values;
+    OC_VECTOR(Onnx__TensorAnnotation *) protos;
+} annotator;
+
+static void annotate(annotator *a, oc_value *const *slot, const Onnx__TensorAnnotation *loaded) {
+    const oc_label *label = &(*slot)->label;
+    bool *is_done = &a->is_done[slot - a->values.items];
+    bool was_empty = loaded && loaded->n_quant_parameter_tensor_names == 0;
+    if (*is_done || (label->annotations.count == 0 && !was_empty))
+        return;
+    *is_done = true;
+    Onnx__TensorAnnotation *proto =
+        oc_message_new(a->arena, &onnx__tensor_annotation__descriptor, loaded);
+    proto->tensor_name = (char *)label->name;
+    oc_export_entries(a->arena, &label->annotations, &proto->quant_parameter_tensor_names,
+                      &proto->n_quant_parameter_tensor_names);
+    OC_PUSH(a->arena, a->protos, proto);
+}
+
+void oc_export_annotations(oc_arena *arena, const oc_graph *graph, Onnx__GraphProto *proto) {
+    annotator a = {arena, .values = values_of(arena, graph)};
+    a.is_done = OC_NEW_ARRAY(arena, bool, a.values.count);
+    for (size_t i = 0; proto->n_quantization_annotation > 0 && i < a.values.count; i++)
+        oc_map_put(arena, &a.by_loaded_name, loaded_name(a.values.items[i]), &a.values.items[i]);
+
+    for (size_t i = 0; i < proto->n_quantization_annotation; i++) {
+        const Onnx__TensorAnnotation *loaded = proto->quantization_annotation[i];
+        oc_value *const *slot = oc_map_get(&a.by_loaded_name, oc_or_empty(loaded->tensor_name));
+        if (slot)
+            annotate(&a, slot, loaded);
+    }
+    for (size_t i = 0; i < a.values.count; i++)
+        annotate(&a, &a.values.items[i], NULL);
+    proto->n_quantization_annotation = a.protos.count;
+    proto->quantization_annotation = a.protos.items;
+}

@@ -1,0 +1,204 @@
+/* The system calls behind io/file.h. */
+#include "io/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static bool fail_with(int number, const char *action, oc_error *error) {
+    char reason[128] = "unknown error";
+    (void)strerror_r(number, reason, sizeof reason);
+    if (reason[0] >= 'A' && reason[0] <= 'Z')
+        reason[0] += 'a' - 'A';
+    return oc_fail(error, OC_ERROR_FILE, "cannot be %s: %s", action, reason);
+}
+
+static bool fail_as_folder(oc_error *error) {
+    return oc_fail(error, OC_ERROR_FILE, "is a folder, not a file");
+}
+
+static void destroy_store(oc_shared *shared) {
+    oc_store *store = (oc_store *)shared;
+    for (size_t i = 0; i < store->mappings.count; i++)
+        munmap((void *)store->mappings.items[i].bytes, store->mappings.items[i].size);
+    oc_arena_clear(&store->arena);
+    free(store);
+}
+
+oc_store *oc_store_new(void) {
+    oc_store *store = oc_alloc(sizeof *store);
+    store->shared.destroy = destroy_store;
+    return store;
+}
+
+static bool map_file(oc_store *store, int file, size_t size, oc_string *contents, oc_error *error) {
+    void *bytes = mmap(NULL, size, PROT_READ, MAP_PRIVATE, file, 0);
+    if (bytes == MAP_FAILED)
+        return fail_with(errno, "mapped", error);
+    *contents = (oc_string){bytes, size};
+    OC_PUSH(&store->arena, store->mappings, *contents);
+    return true;
+}
+
+static bool copy_file(oc_store *store, int file, size_t expected, oc_string *contents,
+                      oc_error *error) {
+    size_t size = 0;
+    size_t capacity = expected + 1;
+    char *bytes = oc_arena_alloc(&store->arena, capacity);
+    for (ssize_t got = 0; (got = read(file, bytes + size, capacity - size)) != 0;) {
+        if (got < 0 && errno != EINTR)
+            return fail_with(errno, "read", error);
+        size += got < 0 ? 0 : (size_t)got;
+        if (size < capacity)
+            continue;
+        if (size > INT32_MAX)
+            return oc_fail(error, OC_ERROR_LIMIT, "is a stream of more than 2 GiB");
+        capacity *= 2;
+        char *larger = oc_arena_try_alloc(&store->arena, capacity, 1);
+        if (!larger)
+            return fail_with(ENOMEM, "read", error);
+        bytes = memcpy(larger, bytes, size);
+    }
+    *contents = (oc_string){bytes, size};
+    return true;
+}
+
+static bool read_file(oc_store *store, int file, oc_string *contents, oc_error *error) {
+    struct stat status;
+    if (fstat(file, &status) != 0)
+        return fail_with(errno, "read", error);
+    if (S_ISDIR(status.st_mode))
+        return fail_as_folder(error);
+    if (S_ISFIFO(status.st_mode))
+        return copy_file(store, file, 0, contents, error);
+    if (!S_ISREG(status.st_mode))
+        return oc_fail(error, OC_ERROR_FILE, "is a device, not a file");
+    if (status.st_size < OC_SMALLEST_MAPPING)
+        return copy_file(store, file, (size_t)status.st_size, contents, error);
+    return map_file(store, file, (size_t)status.st_size, contents, error);
+}
+
+bool oc_store_read(oc_store *store, const char *path, oc_string *contents, oc_error *error) {
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return fail_with(errno, "read", error);
+    bool ok = read_file(store, file, contents, error);
+    close(file);
+    return ok;
+}
+
+void oc_mapping_evict(const void *bytes, size_t size) {
+    size_t into_page = (uintptr_t)bytes % (size_t)sysconf(_SC_PAGESIZE);
+    madvise((char *)bytes - into_page, size + into_page, MADV_DONTNEED);
+}
+
+const char *oc_path_name(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+const char *oc_path_folder(oc_arena *arena, const char *path) {
+    size_t size = (size_t)(oc_path_name(path) - path);
+    return size == 0 ? "." : oc_arena_substring(arena, path, size == 1 ? 1 : size - 1);
+}
+
+/* The standard stream that `path` is a link to, as /dev/stdout is; else -1. */
+static int linked_stream(const char *path, const struct stat *target) {
+    struct stat status;
+    if (lstat(path, &status) != 0 || !S_ISLNK(status.st_mode))
+        return -1;
+    for (int stream = STDOUT_FILENO; stream <= STDERR_FILENO; stream++)
+        if (fstat(stream, &status) == 0 && status.st_dev == target->st_dev &&
+            status.st_ino == target->st_ino)
+            return stream;
+    return -1;
+}
+
+/* Unlike mkstemp, this leaves the permissions to the umask. */
+static int create_temporary(oc_output *output, oc_arena *arena, mode_t mode) {
+    const char *folder = oc_path_folder(arena, output->path);
+    for (unsigned attempt = 0;; attempt++) {
+        const char *path =
+            oc_arena_format(arena, "%s/.onnxclean-%ld-%u.tmp", folder, (long)getpid(), attempt);
+        int file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+        if (file >= 0)
+            output->temporary = path;
+        if (file >= 0 || errno != EEXIST)
+            return file;
+    }
+}
+
+static int open_output(oc_output *output, oc_arena *arena, const struct stat *existing) {
+    if (!existing)
+        return create_temporary(output, arena, DEFFILEMODE);
+    int stream = linked_stream(output->path, existing);
+    if (stream >= 0)
+        return fcntl(stream, F_DUPFD_CLOEXEC, 0);
+    if (!S_ISREG(existing->st_mode))
+        return open(output->path, O_WRONLY | O_CLOEXEC);
+    int file = create_temporary(output, arena, existing->st_mode & ACCESSPERMS);
+    if (file >= 0)
+        (void)fchmod(file, existing->st_mode & ACCESSPERMS); /* not every file system has modes */
+    return file;
+}
+
+bool oc_output_open(oc_output *output, oc_arena *arena, const char *path, oc_error *error) {
+    enum { BUFFER_SIZE = 1 << 16 };
+    *output = (oc_output){.path = path};
+    struct stat status;
+    bool exists = stat(path, &status) == 0;
+    if (exists && S_ISDIR(status.st_mode))
+        return fail_as_folder(error);
+    int file = open_output(output, arena, exists ? &status : NULL);
+    if (file < 0)
+        return fail_with(errno, "written", error);
+    output->stream = fdopen(file, "wb");
+    if (!output->stream) {
+        fail_with(errno, "written", error);
+        close(file);
+        oc_output_abandon(output);
+        return false;
+    }
+    (void)setvbuf(output->stream, oc_arena_alloc(arena, BUFFER_SIZE), _IOFBF, BUFFER_SIZE);
+    return true;
+}
+
+void oc_output_write(oc_output *output, const void *bytes, size_t size) {
+    if (!output->failure && size > 0 && fwrite(bytes, 1, size, output->stream) != size)
+        output->failure = errno ? errno : EIO;
+}
+
+bool oc_output_commit(oc_output *output, oc_error *error) {
+    if (fclose(output->stream) != 0 && !output->failure)
+        output->failure = errno;
+    output->stream = NULL;
+    if (!output->failure && output->temporary && rename(output->temporary, output->path) != 0)
+        output->failure = errno;
+    if (!output->failure)
+        return true;
+    oc_output_abandon(output);
+    return fail_with(output->failure, "written", error);
+}
+
+void oc_output_abandon(oc_output *output) {
+    if (output->stream)
+        (void)fclose(output->stream);
+    if (output->temporary)
+        unlink(output->temporary);
+}
+
+bool oc_write_file(const char *path, const void *bytes, size_t size, oc_error *error) {
+    oc_arena arena = {0};
+    oc_output output;
+    bool ok = oc_output_open(&output, &arena, path, error);
+    if (ok) {
+        oc_output_write(&output, bytes, size);
+        ok = oc_output_commit(&output, error);
+    }
+    oc_arena_clear(&arena);
+    return ok || oc_fail_within(error, "%s", path);
+}

@@ -1,0 +1,50 @@
+/* Reading files by mapping them, and replacing them by rename. Errors here do not name the path. */
+#ifndef OC_IO_FILE_H
+#define OC_IO_FILE_H
+
+#include "base/arena.h"
+#include "base/shared.h"
+#include "onnxclean/tensor.h"
+
+#include <stdio.h>
+
+/* All that was read for one model or datum: decoded messages, and the files they point into. */
+typedef struct {
+    oc_shared shared;
+    oc_arena arena;
+    OC_VECTOR(oc_string) mappings;
+} oc_store;
+
+/* Files from this size up are mapped. Smaller ones, of which a model may have many, are copied. */
+enum { OC_SMALLEST_MAPPING = 1 << 16 };
+
+oc_store *oc_store_new(void);
+/* Reads a regular file or a pipe. The contents live as long as the store. */
+bool oc_store_read(oc_store *store, const char *path, oc_string *contents, oc_error *error);
+/* Takes a part of a mapped file out of the resident set. It can still be read afterwards. */
+void oc_mapping_evict(const void *bytes, size_t size);
+
+/* "." for a path that has no folder. */
+const char *oc_path_folder(oc_arena *arena, const char *path);
+const char *oc_path_name(const char *path);
+
+/* A file on its way to `path`, which keeps its old contents until the commit. A device or a pipe
+ * cannot be replaced, so it is written directly. */
+typedef struct {
+    FILE *stream;
+    const char *path;
+    const char *temporary; /* NULL if it is written directly */
+    int failure;           /* the errno of the first write that failed */
+} oc_output;
+
+bool oc_output_open(oc_output *output, oc_arena *arena, const char *path, oc_error *error);
+/* A failure is reported by the commit. */
+void oc_output_write(oc_output *output, const void *bytes, size_t size);
+/* One of these two ends an open output. */
+bool oc_output_commit(oc_output *output, oc_error *error);
+void oc_output_abandon(oc_output *output);
+
+/* Replaces a whole file by rename. Unlike the rest, it starts its message with the path. */
+bool oc_write_file(const char *path, const void *bytes, size_t size, oc_error *error);
+
+#endif

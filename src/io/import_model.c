@@ -1,0 +1,224 @@
+/* Imports what belongs to a model as a whole: versions, opsets, functions and metadata. */
+#include "io/import.h"
+
+#include "base/integer.h"
+#include "base/text.h"
+
+#include <inttypes.h>
+
+enum {
+    FIRST_IR_WITH_OPSETS = 3,
+    FIRST_IR_WITH_CONSTANT_INITIALIZERS = 4,
+    TRAINING_INFO_FIELD = 20,
+    MOST_DOMAINS = 1024,
+};
+
+const char *oc_import_domain(const char *domain) {
+    return !domain || oc_same(domain, "ai.onnx") ? "" : domain;
+}
+
+static const char *shown(const char *domain) {
+    return *domain ? domain : "ai.onnx";
+}
+
+static oc_import *find_import(const oc_graph *root, const char *domain) {
+    for (size_t i = 0; i < root->imports.count; i++)
+        if (oc_same(root->imports.items[i].domain, domain))
+            return &root->imports.items[i];
+    return NULL;
+}
+
+static bool add_import(oc_importer *importer, oc_graph *root, const char *domain, int64_t version) {
+    if (root->imports.count == MOST_DOMAINS)
+        return oc_fail(importer->error, OC_ERROR_LIMIT, "uses more than %d domains", MOST_DOMAINS);
+    OC_PUSH(&importer->model->arena, root->imports, (oc_import){domain, version});
+    return true;
+}
+
+static bool import_opset(oc_importer *importer, oc_graph *root,
+                         const Onnx__OperatorSetIdProto *proto) {
+    const char *domain = oc_import_domain(proto->domain);
+    int64_t version = oc_max(proto->version, 1);
+    if (proto->version < 1 && oc_newest_opset(domain) > 0)
+        return oc_fail(importer->error, OC_ERROR_MODEL,
+                       "imports opset %" PRId64 " of '%s', but opsets start at 1", proto->version,
+                       shown(domain));
+    if (proto->version < 1)
+        oc_model_add_note(importer->model, "'%s' is imported without a version; using 1", domain);
+    oc_import *earlier = find_import(root, domain);
+    if (!earlier)
+        return add_import(importer, root, domain, version);
+    /* The last one counts, as it does for ONNX's checker and for onnxruntime. */
+    earlier->version = version;
+    oc_model_add_note(importer->model, "'%s' is imported twice; using the later, opset %" PRId64,
+                      shown(domain), version);
+    return true;
+}
+
+bool oc_import_opsets(oc_importer *importer, oc_graph *root,
+                      Onnx__OperatorSetIdProto *const *opsets, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (!import_opset(importer, root, opsets[i]))
+            return false;
+    return true;
+}
+
+bool oc_import_used_domain(oc_importer *importer, oc_graph *root, const char *domain) {
+    if (find_import(root, domain))
+        return true;
+    const oc_import *of_model = find_import(oc_model_graph(importer->model), domain);
+    int64_t version = of_model ? of_model->version : 1;
+    oc_model_add_note(importer->model, "'%s' is used but not imported; imported opset %" PRId64,
+                      shown(domain), version);
+    return add_import(importer, root, domain, version);
+}
+
+static bool import_versions(oc_importer *importer, const Onnx__ModelProto *proto) {
+    oc_model *model = importer->model;
+    oc_graph *graph = oc_model_graph(model);
+    if (!oc_import_opsets(importer, graph, proto->opset_import, proto->n_opset_import))
+        return false;
+    if (proto->n_opset_import == 0) {
+        oc_model_add_note(model, "the model has no opset_import; read as opset 1");
+        add_import(importer, graph, "", 1);
+    }
+    if (model->ir_version < FIRST_IR_WITH_OPSETS) {
+        oc_model_add_note(model, "raised IR version %" PRId64 " to 3, the first with opsets",
+                          model->ir_version);
+        model->ir_version = FIRST_IR_WITH_OPSETS;
+    }
+    return true;
+}
+
+/* All are declared first, since any graph may call any of them. */
+static bool declare_functions(oc_importer *importer, const Onnx__ModelProto *proto) {
+    for (size_t i = 0; i < proto->n_functions; i++) {
+        const Onnx__FunctionProto *function = proto->functions[i];
+        const char *name = oc_or_empty(function->name);
+        if (!oc_model_add_function(importer->model, oc_import_domain(function->domain), name,
+                                   oc_or_empty(function->overload)))
+            return oc_fail(importer->error, OC_ERROR_MODEL, "function '%s' is defined twice", name);
+    }
+    return true;
+}
+
+static bool import_graphs(oc_importer *importer, const Onnx__ModelProto *proto) {
+    if (!declare_functions(importer, proto) ||
+        !oc_import_graph(importer, oc_model_graph(importer->model), proto->graph))
+        return false;
+    for (size_t i = 0; i < proto->n_functions; i++) {
+        oc_graph *body = oc_model_root(importer->model, i + 1);
+        if (!oc_import_function(importer, body, proto->functions[i]))
+            return oc_fail_within(importer->error, "function '%s'", body->name);
+    }
+    return true;
+}
+
+static void import_properties(oc_model *model, const Onnx__ModelProto *proto) {
+    for (size_t i = 0; i < proto->n_metadata_props; i++) {
+        const Onnx__StringStringEntryProto *entry = proto->metadata_props[i];
+        OC_PUSH(&model->arena, model->metadata,
+                (oc_entry){oc_or_empty(entry->key), oc_or_empty(entry->value)});
+    }
+    for (unsigned i = 0; i < proto->base.n_unknown_fields; i++)
+        model->has_training_info |= proto->base.unknown_fields[i].tag == TRAINING_INFO_FIELD;
+}
+
+static bool has_initializer_that_is_no_input(const oc_model *model) {
+    for (const oc_graph *graph = oc_model_graph(model); graph; graph = oc_graph_successor(graph))
+        for (const oc_value *v = graph->first_initializer; v; v = v->next_initializer)
+            if (!v->is_input && !v->initializer->source_is_sparse)
+                return true;
+    return false;
+}
+
+static void repair_ir_version(oc_model *model) {
+    if (model->ir_version >= FIRST_IR_WITH_CONSTANT_INITIALIZERS ||
+        !has_initializer_that_is_no_input(model))
+        return;
+    oc_model_add_note(model, "raised IR version 3 to 4, as an initializer is not among the inputs");
+    oc_model_raise_ir_version(model, FIRST_IR_WITH_CONSTANT_INITIALIZERS);
+}
+
+static void note_repairs(const oc_importer *importer) {
+    static const struct {
+        const char *before, *after; /* around the number, and then the plural's ending */
+        const char *end;
+    } notes[OC_REPAIR_COUNT] = {
+        [OC_UNTYPED_ATTRIBUTES] = {"gave a type to", "attribute", " that had none"},
+        [OC_UNSORTED_GRAPHS] = {"sorted the nodes of", "graph", ""},
+        [OC_NEGATIVE_SIZES] = {"read", "negative size", " as unknown"},
+        [OC_NAMELESS_GRAPHS] = {"gave a name to", "graph", " that had none"},
+        [OC_CAPTURED_OUTPUTS] = {"added an Identity for", "subgraph output", " defined outside"},
+        [OC_STRAY_DESCRIPTIONS] = {"dropped", "value_info or annotation",
+                                   " that described no value, or one twice"},
+    };
+    for (size_t i = 0; i < OC_REPAIR_COUNT; i++)
+        if (importer->repairs[i] > 0)
+            oc_model_add_note(importer->model, "%s %zu %s%s%s", notes[i].before,
+                              importer->repairs[i], notes[i].after, oc_plural(importer->repairs[i]),
+                              notes[i].end);
+}
+
+static void note_newer_opsets(oc_model *model) {
+    const oc_imports *imports = &oc_model_graph(model)->imports;
+    for (size_t i = 0; i < imports->count; i++) {
+        oc_import import = imports->items[i];
+        int64_t newest = oc_newest_opset(import.domain);
+        if (newest > 0 && import.version > newest)
+            oc_model_add_note(model,
+                              "opset %" PRId64 " of '%s' is newer than %" PRId64
+                              ", the newest known; its nodes are left as they are",
+                              import.version, shown(import.domain), newest);
+    }
+}
+
+static void note_unknown_operators(oc_model *model) {
+    oc_arena scratch = {0};
+    oc_map noted = {0};
+    OC_FOR_ALL_NODES(node, model) {
+        if (node->schema || *node->domain || node->opset > oc_newest_opset("") ||
+            oc_node_function(node) || oc_map_get(&noted, node->op_type))
+            continue;
+        oc_map_put(&scratch, &noted, node->op_type, node);
+        oc_model_add_note(model,
+                          "ONNX has no operator '%s' at opset %" PRId64 "; it is left as it is",
+                          node->op_type, node->opset);
+    }
+    oc_arena_clear(&scratch);
+}
+
+static bool validate(const oc_importer *importer, const Onnx__ModelProto *proto) {
+    if (oc_model_validate(importer->model, importer->error))
+        return true;
+    /* The imports follow the graph in a file, so a cut can take just them. */
+    return proto->n_opset_import == 0 &&
+           oc_fail_within(importer->error,
+                          "has no opset_import, so it is either cut short or of opset 1");
+}
+
+static bool import_model(oc_importer *importer, const Onnx__ModelProto *proto) {
+    if (!import_versions(importer, proto) || !import_graphs(importer, proto))
+        return false;
+    import_properties(importer->model, proto);
+    repair_ir_version(importer->model);
+    note_repairs(importer);
+    note_newer_opsets(importer->model);
+    note_unknown_operators(importer->model);
+    return validate(importer, proto);
+}
+
+oc_model *oc_import_model(oc_store *store, Onnx__ModelProto *proto, const char *path,
+                          oc_error *error) {
+    oc_model *model = oc_model_new(proto->ir_version);
+    oc_model_hold(model, oc_shared_retain(&store->shared));
+    oc_importer importer = {model, {store, path}, .error = error};
+    if (!import_model(&importer, proto)) {
+        oc_model_free(model);
+        return NULL;
+    }
+    oc_origin *origin = OC_NEW(&store->arena, oc_origin);
+    *origin = (oc_origin){proto, importer.tensors.data_files.count > 0};
+    model->source = origin;
+    return model;
+}

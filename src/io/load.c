@@ -1,0 +1,69 @@
+/* Loading a model: from a file or memory, as binary or text, to messages and on to the IR. */
+#include "io/import.h"
+#include "io/sniff.h"
+#include "io/text/text.h"
+
+static Onnx__ModelProto *decode(oc_store *store, oc_string contents, oc_error *error) {
+    Onnx__ModelProto *proto =
+        oc_wire_decode(&store->arena, &onnx__model_proto__descriptor, contents, error);
+    if (proto && proto->graph)
+        return proto;
+    if (proto)
+        oc_fail(error, OC_ERROR_MODEL, "is not an ONNX model, or is cut short: it has no graph");
+    if (oc_looks_like_text_syntax(contents))
+        oc_fail(error, OC_ERROR_MODEL,
+                "is in ONNX's text syntax, so its name must end in .onnxtxt");
+    return NULL;
+}
+
+static oc_model *load(oc_store *store, oc_string contents, bool is_text, const char *path,
+                      oc_error *error) {
+    if (contents.size == 0) {
+        oc_fail(error, OC_ERROR_MODEL, "is empty");
+        return NULL;
+    }
+    if (!oc_refuse_lfs_pointer(contents, error))
+        return NULL;
+    Onnx__ModelProto *proto =
+        is_text ? oc_text_parse(&store->arena, contents.bytes, contents.size, error)
+                : decode(store, contents, error);
+    if (proto)
+        return oc_import_model(store, proto, path, error);
+    oc_explain_foreign_file(contents, error);
+    return NULL;
+}
+
+/* Gives up the caller's share of the store, and says where a failure happened. */
+static oc_model *finish(oc_store *store, oc_model *model, const char *origin, oc_error *error) {
+    oc_shared_release(&store->shared);
+    if (!model)
+        oc_fail_within(error, "%s", origin);
+    return model;
+}
+
+oc_model *oc_model_load(const char *path, oc_error *error) {
+    oc_store *store = oc_store_new();
+    oc_string contents;
+    oc_model *model = NULL;
+    if (oc_store_read(store, path, &contents, error))
+        model = load(store, contents, oc_ends_with(path, ".onnxtxt"), path, error);
+    return finish(store, model, path, error);
+}
+
+oc_model *oc_model_load_bytes(const void *bytes, size_t size, oc_error *error) {
+    oc_store *store = oc_store_new();
+    char *copy = oc_arena_try_alloc(&store->arena, size, 1);
+    oc_model *model = NULL;
+    if (copy)
+        model = load(store, (oc_string){size ? memcpy(copy, bytes, size) : copy, size}, false, NULL,
+                     error);
+    else
+        oc_fail(error, OC_ERROR_LIMIT, "there is no memory for a copy of it");
+    return finish(store, model, "model in memory", error);
+}
+
+oc_model *oc_model_parse(const char *text, size_t size, oc_error *error) {
+    oc_store *store = oc_store_new();
+    return finish(store, load(store, (oc_string){text, size}, true, NULL, error), "model text",
+                  error);
+}

@@ -1,0 +1,106 @@
+/* Saving a model: from the IR to messages, and on to a file or memory, as binary or text. */
+#include "io/data_file.h"
+#include "io/export.h"
+#include "io/import.h"
+#include "io/text/text.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+static Onnx__ModelProto *export_valid(oc_tensor_writer *writer, oc_model *model, oc_error *error) {
+    oc_model_unshadow(model);
+    return oc_model_validate(model, error) ? oc_export_model(writer, model, error) : NULL;
+}
+
+static bool check_fits(const Onnx__ModelProto *proto, const char *circumstance, oc_error *error) {
+    return oc_wire_fits(&proto->base) ||
+           oc_fail(error, OC_ERROR_LIMIT, "the model passes protobuf's limit of 2 GiB %s",
+                   circumstance);
+}
+
+static bool write_text(oc_arena *arena, const Onnx__ModelProto *proto, oc_output *output,
+                       oc_error *error) {
+    oc_text text = {arena};
+    if (!oc_text_print(proto, &text, error))
+        return false;
+    oc_output_write(output, text.bytes, text.size);
+    return true;
+}
+
+static bool write_binary(oc_tensor_writer *writer, const oc_origin *origin,
+                         const Onnx__ModelProto *proto, oc_output *output, oc_data_file *data,
+                         oc_error *error) {
+    bool has_folder = output->temporary != NULL;
+    if (has_folder && !oc_write_data_file(writer, proto, output->path,
+                                          origin && origin->has_external_data, data, error))
+        return false;
+    if (!check_fits(proto, has_folder ? "even without its raw weights" : "and needs a regular file",
+                    error))
+        return false;
+    oc_wire_write(&proto->base, output);
+    return true;
+}
+
+static bool save(oc_tensor_writer *writer, oc_model *model, const char *path, oc_data_file *data,
+                 oc_error *error) {
+    const Onnx__ModelProto *proto = export_valid(writer, model, error);
+    oc_output output;
+    if (!proto || !oc_output_open(&output, writer->arena, path, error))
+        return false;
+    if (oc_ends_with(path, ".onnxtxt")
+            ? write_text(writer->arena, proto, &output, error)
+            : write_binary(writer, model->source, proto, &output, data, error))
+        return oc_output_commit(&output, error);
+    oc_output_abandon(&output);
+    return false;
+}
+
+bool oc_model_save(oc_model *model, const char *path, oc_error *error) {
+    oc_arena arena = {0};
+    oc_tensor_writer writer = {&arena};
+    oc_data_file data = {0};
+    bool ok = save(&writer, model, path, &data, error);
+    if (!ok && data.is_created)
+        unlink(data.path);
+    if (ok && data.is_numbered)
+        oc_model_add_note(model, "the weights are in '%s', as '%s.data' holds others and is kept",
+                          oc_path_name(data.path), oc_path_name(path));
+    else if (ok && data.path)
+        oc_model_add_note(model, "the weights are in '%s'", oc_path_name(data.path));
+    oc_arena_clear(&arena);
+    return ok || oc_fail_within(error, "%s", path);
+}
+
+static void *allocate_result(size_t size, oc_error *error) {
+    void *memory = malloc(size);
+    if (!memory)
+        oc_fail(error, OC_ERROR_LIMIT, "there is no memory for a model of %zu bytes", size);
+    return memory;
+}
+
+void *oc_model_save_bytes(oc_model *model, size_t *size, oc_error *error) {
+    oc_arena arena = {0};
+    oc_tensor_writer writer = {&arena};
+    const Onnx__ModelProto *proto = export_valid(&writer, model, error);
+    void *bytes = NULL;
+    if (proto && check_fits(proto, "and must be saved to a file", error))
+        bytes = allocate_result(onnx__model_proto__get_packed_size(proto), error);
+    if (bytes)
+        *size = onnx__model_proto__pack(proto, bytes);
+    oc_arena_clear(&arena);
+    return bytes;
+}
+
+char *oc_model_print(oc_model *model, oc_error *error) {
+    oc_arena arena = {0};
+    oc_tensor_writer writer = {&arena};
+    oc_text text = {&arena};
+    const Onnx__ModelProto *proto = export_valid(&writer, model, error);
+    char *copy = NULL;
+    if (proto && oc_text_print(proto, &text, error))
+        copy = allocate_result(text.size + 1, error);
+    if (copy)
+        memcpy(copy, oc_text_string(&text), text.size + 1);
+    oc_arena_clear(&arena);
+    return copy;
+}

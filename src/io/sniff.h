@@ -1,0 +1,13 @@
+/* Recognises the files that are mistaken for models. */
+#ifndef OC_IO_SNIFF_H
+#define OC_IO_SNIFF_H
+
+#include "onnxclean/tensor.h"
+
+/* For a file that could not be read: replaces the message if its first bytes tell what it is. */
+void oc_explain_foreign_file(oc_string contents, oc_error *error);
+bool oc_looks_like_text_syntax(oc_string contents);
+/* Fails if the file only stands in for one that Git LFS has not fetched. */
+bool oc_refuse_lfs_pointer(oc_string contents, oc_error *error);
+
+#endif

@@ -1,0 +1,242 @@
+/* Tensors point into their messages wherever the elements lie there in the right form. */
+#include "io/tensors.h"
+
+#include "base/text.h"
+
+#include <inttypes.h>
+
+/* Sparse tensors are held as dense ones, and all those of a file may grow to this size. */
+static const size_t most_densified_bytes = (size_t)1 << 30;
+
+/* The repeated field that holds a type's elements when raw_data does not. */
+typedef struct {
+    const char *name;
+    const void *entries;
+    size_t count, entry_size;
+    size_t used_size; /* how many of an entry's low bytes count */
+} typed_field;
+
+#define TYPED_FIELD(field, used_size)                                                              \
+    (typed_field) {                                                                                \
+#field, proto->field, proto->n_##field, sizeof *proto->field, used_size                    \
+    }
+
+static typed_field typed_field_of(const Onnx__TensorProto *proto, oc_dtype dtype) {
+    switch (dtype) {
+    case OC_FLOAT:
+    case OC_COMPLEX64: return TYPED_FIELD(float_data, sizeof(float));
+    case OC_DOUBLE:
+    case OC_COMPLEX128: return TYPED_FIELD(double_data, sizeof(double));
+    case OC_INT64: return TYPED_FIELD(int64_data, sizeof(int64_t));
+    case OC_UINT32:
+    case OC_UINT64: return TYPED_FIELD(uint64_data, oc_dtype_size(dtype));
+    default: return TYPED_FIELD(int32_data, oc_dtype_size(dtype));
+    }
+}
+
+static bool check_size(size_t found, size_t needed, const char *unit, const char *field,
+                       oc_error *error) {
+    return found == needed ||
+           oc_fail(error, OC_ERROR_MODEL,
+                   "its data has the wrong size: its type and shape need %zu %s of %s, not %zu",
+                   needed, unit, field, found);
+}
+
+static bool attach_typed(oc_arena *arena, oc_tensor *tensor, const Onnx__TensorProto *proto,
+                         oc_error *error) {
+    static const max_align_t nothing;
+    typed_field field = typed_field_of(proto, tensor->dtype);
+    /* An entry holds a byte's worth of 2- or 4-bit elements, but only one of 6 bits. */
+    bool is_loose = oc_dtype_bits(tensor->dtype) == 6;
+    size_t needed = is_loose ? (size_t)tensor->count : oc_tensor_bytes(tensor) / field.used_size;
+    if (!check_size(field.count, needed, "entries", field.name, error))
+        return false;
+    if (needed == 0 || field.used_size == field.entry_size) {
+        oc_tensor_attach(tensor, needed ? field.entries : &nothing);
+        return true;
+    }
+    uint8_t *bytes = oc_arena_alloc(arena, needed * field.used_size);
+    for (size_t i = 0; i < needed; i++)
+        memcpy(bytes + i * field.used_size, (const char *)field.entries + i * field.entry_size,
+               field.used_size);
+    uint8_t *stored = is_loose ? oc_arena_alloc(arena, oc_tensor_bytes(tensor)) : bytes;
+    if (is_loose)
+        oc_pack(tensor->dtype, stored, bytes, tensor->count);
+    oc_tensor_attach(tensor, stored);
+    return true;
+}
+
+static bool attach_strings(oc_arena *arena, oc_tensor *tensor, const Onnx__TensorProto *proto,
+                           oc_error *error) {
+    if (!check_size(proto->n_string_data, (size_t)tensor->count, "entries", "string_data", error))
+        return false;
+    oc_string *strings = OC_NEW_ARRAY(arena, oc_string, tensor->count);
+    for (size_t i = 0; i < proto->n_string_data; i++) {
+        ProtobufCBinaryData text = proto->string_data[i];
+        strings[i] = (oc_string){oc_arena_substring(arena, (char *)text.data, text.len), text.len};
+    }
+    tensor->data = strings;
+    return true;
+}
+
+static bool is_external(const Onnx__TensorProto *proto) {
+    return proto->data_location == ONNX__TENSOR_PROTO__DATA_LOCATION__EXTERNAL;
+}
+
+static bool attach(oc_tensor_reader *reader, oc_tensor *tensor, Onnx__TensorProto *proto,
+                   oc_error *error) {
+    if (proto->segment)
+        return oc_fail(error, OC_ERROR_UNSUPPORTED, "tensors in segments are not supported");
+    if (tensor->dtype == OC_STRING && (is_external(proto) || proto->raw_data.len > 0))
+        return oc_fail(error, OC_ERROR_MODEL, "strings cannot be raw or external data");
+    if (tensor->dtype == OC_STRING)
+        return attach_strings(&reader->store->arena, tensor, proto, error);
+    if (is_external(proto) && !oc_read_external_data(reader, proto, oc_tensor_bytes(tensor), error))
+        return false;
+    if (proto->raw_data.len == 0)
+        return attach_typed(&reader->store->arena, tensor, proto, error);
+    oc_tensor_attach(tensor, proto->raw_data.data);
+    return check_size(proto->raw_data.len, oc_tensor_bytes(tensor), "bytes", "raw_data", error);
+}
+
+oc_tensor *oc_read_tensor(oc_tensor_reader *reader, Onnx__TensorProto *proto, oc_error *error) {
+    oc_tensor *tensor = oc_tensor_new_stored((oc_dtype)proto->data_type, (int64_t)proto->n_dims,
+                                             proto->dims, &reader->store->shared, error);
+    if (!tensor || !attach(reader, tensor, proto, error)) {
+        oc_tensor_release(tensor);
+        return NULL;
+    }
+    tensor->source = proto;
+    return tensor;
+}
+
+/* Where the value at `entry` belongs among the dense elements, or -1 if that is outside them. */
+static int64_t dense_position(const oc_tensor *dense, const oc_tensor *indices, int64_t entry) {
+    if (indices->rank == 1) {
+        int64_t position = oc_tensor_int(indices, entry);
+        return position < dense->count ? position : -1;
+    }
+    int64_t position = 0;
+    for (int64_t axis = 0; axis < dense->rank; axis++) {
+        int64_t index = oc_tensor_int(indices, entry * dense->rank + axis);
+        if (index < 0 || index >= dense->dims[axis])
+            return -1;
+        position = position * dense->dims[axis] + index;
+    }
+    return position;
+}
+
+static bool indices_fit(const oc_tensor *dense, const oc_tensor *values, const oc_tensor *indices) {
+    if (!indices)
+        return values->count == 0;
+    return oc_dtype_is_integer(indices->dtype) &&
+           (indices->rank == 1 || (indices->rank == 2 && indices->dims[1] == dense->rank)) &&
+           indices->dims[0] == values->count;
+}
+
+static bool densify(oc_tensor_reader *reader, oc_tensor *dense, const oc_tensor *values,
+                    const oc_tensor *indices, oc_error *error) {
+    if (!indices_fit(dense, values, indices))
+        return oc_fail(error, OC_ERROR_MODEL, "its indices do not match its values and its rank");
+    size_t size = oc_dtype_size(dense->dtype);
+    reader->densified_bytes += (size_t)dense->count * size;
+    char *elements = reader->densified_bytes <= most_densified_bytes
+                         ? oc_arena_try_alloc(&reader->store->arena, (size_t)dense->count, size)
+                         : NULL;
+    if (!elements)
+        return oc_fail(error, OC_ERROR_LIMIT,
+                       "the sparse tensors are too large to hold as dense ones (at most 1 GiB)");
+    for (int64_t i = 0; dense->dtype == OC_STRING && i < dense->count; i++)
+        ((oc_string *)elements)[i].bytes = "";
+    for (int64_t i = 0; i < values->count; i++) {
+        int64_t position = dense_position(dense, indices, i);
+        if (position < 0)
+            return oc_fail(error, OC_ERROR_MODEL, "its index %" PRId64 " is out of range", i);
+        oc_tensor_read(values, i, 1, dense->dtype, elements + (size_t)position * size);
+    }
+    dense->data = elements;
+    return true;
+}
+
+oc_tensor *oc_read_sparse_tensor(oc_tensor_reader *reader, Onnx__SparseTensorProto *proto,
+                                 oc_error *error) {
+    if (!proto->values) {
+        oc_fail(error, OC_ERROR_MODEL, "a sparse tensor has no values");
+        return NULL;
+    }
+    oc_tensor *values = oc_read_tensor(reader, proto->values, error);
+    oc_tensor *indices =
+        values && proto->indices ? oc_read_tensor(reader, proto->indices, error) : NULL;
+    oc_tensor *dense = NULL;
+    if (values && (indices || !proto->indices))
+        dense = oc_tensor_new_stored(values->dtype, (int64_t)proto->n_dims, proto->dims,
+                                     &reader->store->shared, error);
+    if (dense && densify(reader, dense, values, indices, error)) {
+        dense->source = proto;
+        dense->source_is_sparse = true;
+    } else {
+        oc_tensor_release(dense);
+        dense = NULL;
+    }
+    oc_tensor_release(values);
+    oc_tensor_release(indices);
+    return dense;
+}
+
+static Onnx__TensorProto *start_message(oc_tensor_writer *writer, const Onnx__TensorProto *source) {
+    Onnx__TensorProto *proto =
+        oc_message_new(writer->arena, &onnx__tensor_proto__descriptor, source);
+    OC_PUSH(writer->arena, writer->written,
+            (oc_written_tensor){proto, .was_external = is_external(proto), .is_new = !source});
+    if (is_external(proto)) {
+        proto->has_data_location = false;
+        proto->data_location = ONNX__TENSOR_PROTO__DATA_LOCATION__DEFAULT;
+        proto->n_external_data = 0;
+    }
+    return proto;
+}
+
+static void write_strings(oc_arena *arena, Onnx__TensorProto *proto, const oc_tensor *tensor) {
+    const oc_string *strings = tensor->data;
+    proto->n_string_data = (size_t)tensor->count;
+    proto->string_data = OC_NEW_ARRAY(arena, ProtobufCBinaryData, tensor->count);
+    for (int64_t i = 0; i < tensor->count; i++)
+        proto->string_data[i] = (ProtobufCBinaryData){strings[i].size, (uint8_t *)strings[i].bytes};
+}
+
+static const void *stored_form(oc_arena *arena, const oc_tensor *tensor) {
+    if (tensor->stored)
+        return tensor->stored;
+    if (!oc_dtype_is_packed(tensor->dtype))
+        return tensor->data;
+    uint8_t *packed = oc_arena_alloc(arena, oc_tensor_bytes(tensor));
+    oc_pack(tensor->dtype, packed, tensor->data, tensor->count);
+    return packed;
+}
+
+Onnx__TensorProto *oc_write_tensor(oc_tensor_writer *writer, const oc_tensor *tensor) {
+    if (tensor->source && !tensor->source_is_sparse)
+        return start_message(writer, tensor->source);
+    Onnx__TensorProto *proto = start_message(writer, NULL);
+    proto->has_data_type = true;
+    proto->data_type = (int32_t)tensor->dtype;
+    proto->n_dims = (size_t)tensor->rank;
+    proto->dims = (int64_t *)tensor->dims;
+    if (tensor->dtype == OC_STRING) {
+        write_strings(writer->arena, proto, tensor);
+    } else {
+        proto->has_raw_data = true;
+        proto->raw_data.len = oc_tensor_bytes(tensor);
+        proto->raw_data.data = (uint8_t *)stored_form(writer->arena, tensor);
+    }
+    return proto;
+}
+
+Onnx__SparseTensorProto *oc_write_sparse_tensor(oc_tensor_writer *writer, const oc_tensor *tensor) {
+    Onnx__SparseTensorProto *proto =
+        oc_message_new(writer->arena, &onnx__sparse_tensor_proto__descriptor, tensor->source);
+    proto->values = start_message(writer, proto->values);
+    if (proto->indices)
+        proto->indices = start_message(writer, proto->indices);
+    return proto;
+}

@@ -1,0 +1,22 @@
+/* Between bytes and messages: protobuf-c, made safe for untrusted files and cheap for large ones.
+ */
+#ifndef OC_IO_WIRE_H
+#define OC_IO_WIRE_H
+
+#include "io/file.h"
+#include "io/onnx.pb-c.h"
+
+/* The message lives in `arena`, but for each tensor's raw_data, which points into `bytes`. */
+void *oc_wire_decode(oc_arena *arena, const ProtobufCMessageDescriptor *descriptor, oc_string bytes,
+                     oc_error *error);
+/* Whether protobuf's readers would accept it, which they do below 2 GiB. */
+bool oc_wire_fits(const ProtobufCMessage *message);
+void oc_wire_write(const ProtobufCMessage *message, oc_output *output);
+
+/* A shallow copy of `source`, or an empty message if that is NULL. */
+void *oc_message_new(oc_arena *arena, const ProtobufCMessageDescriptor *descriptor,
+                     const void *source);
+Onnx__StringStringEntryProto *oc_message_new_entry(oc_arena *arena, const char *key,
+                                                   const char *value);
+
+#endif
