@@ -73,17 +73,16 @@ static bool is_anonymous(const oc_atom *atom) {
            (atom->b.expr && atom->b.expr->is_anonymous);
 }
 
-static oc_expr summarize(const oc_poly *poly) {
-    oc_expr expr = {.table = poly->table, .count = poly->count};
-    expr.bounds = oc_sum_bounds(poly->terms, poly->count);
+static void summarize(const oc_poly *poly, oc_expr *expr) {
+    *expr = (oc_expr){.table = poly->table, .count = poly->count};
+    expr->bounds = oc_sum_bounds(poly->terms, poly->count);
     for (const oc_term *term = poly->terms; term < poly->terms + poly->count; term++) {
         for (int64_t i = 0; i < term->degree; i++) {
-            expr.depth = (int)oc_max(expr.depth, term->factors[i]->depth);
-            expr.weight += term->factors[i]->weight;
-            expr.is_anonymous |= is_anonymous(term->factors[i]);
+            expr->depth = (int)oc_max(expr->depth, term->factors[i]->depth);
+            expr->weight += term->factors[i]->weight;
+            expr->is_anonymous |= is_anonymous(term->factors[i]);
         }
     }
-    return expr;
 }
 
 oc_dim oc_dim_of_poly(const oc_poly *poly) {
@@ -95,7 +94,8 @@ oc_dim oc_dim_of_poly(const oc_poly *poly) {
     size_t size = (size_t)poly->count * sizeof(oc_term);
     oc_expr *expr = oc_map_find(&table->sums, poly->terms, size);
     if (!expr) {
-        oc_expr summary = summarize(poly);
+        oc_expr summary;
+        summarize(poly, &summary);
         if (summary.depth > OC_MOST_DEPTH || summary.weight > OC_MOST_WEIGHT)
             return oc_dim_unknown();
         expr = oc_arena_alloc(table->arena, sizeof *expr + size);
