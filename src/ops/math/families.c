@@ -1,5 +1,17 @@
+/* The operators that compute on numbers, other than those of neural network layers. */
 #include "ops/op.h"
 
+extern const oc_op oc_activation_ops[];
+extern const oc_op oc_arithmetic_ops[];
+extern const oc_op oc_cast_ops[];
+extern const oc_op oc_cumulative_ops[];
+extern const oc_op oc_logic_ops[];
+extern const oc_op oc_order_ops[];
+extern const oc_op oc_reduce_ops[];
+extern const oc_op oc_softmax_ops[];
+extern const oc_op oc_unary_ops[];
+
 const oc_op *const oc_math_families[] = {
-    NULL,
+    oc_activation_ops, oc_arithmetic_ops, oc_cast_ops,    oc_cumulative_ops, oc_logic_ops,
+    oc_order_ops,      oc_reduce_ops,     oc_softmax_ops, oc_unary_ops,      NULL,
 };

@@ -1,1 +1,17 @@
-sources += files('families.c')
+sources += files(
+  'activation.c',
+  'arithmetic.c',
+  'cast.c',
+  'cumulative.c',
+  'elementwise.c',
+  'families.c',
+  'formula.c',
+  'lanes.c',
+  'logic.c',
+  'order.c',
+  'reduce.c',
+  'rules.c',
+  'softmax.c',
+  'symbolic.c',
+  'unary.c',
+)

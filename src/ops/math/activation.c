@@ -1,0 +1,80 @@
+/* Activation functions, gated or not. Each is arranged to pass NaN on and not to overflow. */
+#include "ops/math/formula.h"
+
+#include <tgmath.h>
+
+#define SIGMOID(x) (1 / (1 + exp(-(x))))
+#define SOFTPLUS(x) (((x) > 0 ? (x) : 0) + log1p(exp(-fabs(x))))
+#define UNIT_CLAMP(x) ((x) < 0 ? 0 : (x) > 1 ? 1 : (x))
+/* With u for the argument of the tanh in the approximation, (1 + tanh(u)) / 2 is sigmoid(2u). */
+#define GELU(x, approximate)                                                                       \
+    ((approximate) != 0                                                                            \
+         ? SIGMOID((number)(M_2_SQRTPI * M_SQRT2) * (x) * (1 + (number)0.044715 * (x) * (x))) *    \
+               (x)                                                                                 \
+         : erfc((number)M_SQRT1_2 * -(x)) / 2 * (x))
+
+OC_REAL_LOOPS(relu, a < 0 ? 0 : a)
+OC_LOOP(relu_ints, int64_t, int64_t, a < 0 ? 0 : a)
+OC_REAL_LOOPS(leaky_relu, a < 0 ? alpha * a : a)
+OC_REAL_LOOPS(prelu, a < 0 ? b * a : a)
+OC_LOOP(prelu_ints, int64_t, int64_t, (uint64_t)a *(uint64_t)(a < 0 ? b : 1))
+OC_LOOP(prelu_naturals, uint64_t, uint64_t, a)
+OC_REAL_LOOPS(thresholded_relu, a > alpha ? a : 0)
+OC_REAL_LOOPS(shrink, a<-alpha ? a + beta : a> alpha ? a - beta : 0)
+OC_REAL_LOOPS(elu, a < 0 ? alpha * expm1(a) : a)
+OC_REAL_LOOPS(celu, a < 0 ? alpha * expm1(a / alpha) : a)
+OC_REAL_LOOPS(selu, (a > 0 ? a : alpha * expm1(a)) * beta)
+OC_REAL_LOOPS(sigmoid, SIGMOID(a))
+OC_REAL_LOOPS(hard_sigmoid, UNIT_CLAMP(alpha *a + beta))
+OC_REAL_LOOPS(hard_swish, UNIT_CLAMP(a / 6 + 0.5F) * a)
+OC_REAL_LOOPS(softplus, SOFTPLUS(a))
+OC_REAL_LOOPS(softsign, a / (1 + fabs(a)))
+OC_REAL_LOOPS(mish, tanh(SOFTPLUS(a)) * a)
+OC_REAL_LOOPS(swish, SIGMOID(alpha *a) * a)
+OC_REAL_LOOPS(swiglu, SIGMOID(alpha *a) * a * b)
+OC_REAL_LOOPS(gelu, GELU(a, alpha))
+OC_REAL_LOOPS(geglu, GELU(a, alpha) * b)
+
+/* Before opset 7, a slope of rank 1 has an element for each channel. */
+static int64_t slope_axis(const oc_call *call) {
+    int64_t rank = oc_input_rank(call, 0);
+    int64_t slope_rank = oc_input_rank(call, 1);
+    return call->version < 7 && slope_rank == 1 && rank > 1 ? 1 : rank - slope_rank;
+}
+
+static bool infer_prelu(oc_call *call) {
+    return oc_expect_fit_at(call, slope_axis(call)) && oc_infer_same_shape(call);
+}
+
+static bool run_prelu(oc_call *call) {
+    return oc_run_binary_at(call, slope_axis(call));
+}
+
+static const char *const approximations[] = {"none", "tanh", NULL};
+
+#define ACTIVATION(op_type, flags, ...)                                                            \
+    { op_type, oc_infer_unary, oc_run_unary, flags, OC_FORMULA(__VA_ARGS__) }
+#define GATED(op_type, ...)                                                                        \
+    { op_type, oc_infer_equal_shapes, oc_run_binary, 0, OC_FORMULA(__VA_ARGS__) }
+
+const oc_op oc_activation_ops[] = {
+    ACTIVATION("Celu", 0, OC_REALS(celu), .alpha = "alpha"),
+    ACTIVATION("Elu", 0, OC_REALS(elu), .alpha = "alpha"),
+    ACTIVATION("Gelu", 0, OC_REALS(gelu), .alpha = "approximate", .choices = approximations),
+    ACTIVATION("HardSigmoid", 0, OC_REALS(hard_sigmoid), .alpha = "alpha", .beta = "beta"),
+    ACTIVATION("HardSwish", 0, OC_REALS(hard_swish)),
+    ACTIVATION("LeakyRelu", 0, OC_REALS(leaky_relu), .alpha = "alpha"),
+    ACTIVATION("Mish", 0, OC_REALS(mish)),
+    ACTIVATION("Relu", 0, OC_REALS(relu), .ints = relu_ints),
+    ACTIVATION("Selu", 0, OC_REALS(selu), .alpha = "alpha", .beta = "gamma"),
+    ACTIVATION("Shrink", OC_OP_STEPS, OC_REALS(shrink), .alpha = "lambd", .beta = "bias"),
+    ACTIVATION("Sigmoid", 0, OC_REALS(sigmoid)),
+    ACTIVATION("Softplus", 0, OC_REALS(softplus)),
+    ACTIVATION("Softsign", 0, OC_REALS(softsign)),
+    ACTIVATION("Swish", 0, OC_REALS(swish), .alpha = "alpha"),
+    ACTIVATION("ThresholdedRelu", OC_OP_STEPS, OC_REALS(thresholded_relu), .alpha = "alpha"),
+    GATED("GeGLU", OC_REALS(geglu), .alpha = "approximate", .choices = approximations),
+    GATED("SwiGLU", OC_REALS(swiglu), .alpha = "alpha"),
+    {"PRelu", infer_prelu, run_prelu, 0, OC_FORMULA(OC_REALS(prelu), OC_INTEGERS(prelu))},
+    {0},
+};

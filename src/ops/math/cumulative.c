@@ -1,0 +1,63 @@
+/* CumSum, CumProd and LogCumSumExp. */
+#include "ops/math/formula.h"
+#include "ops/math/lanes.h"
+#include "ops/math/rules.h"
+
+typedef struct {
+    const oc_formula *combine;
+    double identity;
+} scan;
+
+/* The axis is an input if there is a second one. While that is unknown, 0 passes for it. */
+static bool read_axis(oc_call *call, int64_t *axis) {
+    if (!oc_has_input(call, 1))
+        return oc_lane_axis(call, axis);
+    if (!oc_expect_scalar(call, 1))
+        return false;
+    int64_t given = oc_input(call, 1) ? oc_tensor_int(oc_input(call, 1), 0) : 0;
+    return oc_call_axis(call, given, oc_input_rank(call, 0), axis);
+}
+
+static bool infer_cumulative(oc_call *call) {
+    int64_t axis = 0;
+    return read_axis(call, &axis) && oc_infer_same_shape(call);
+}
+
+static void scan_lane(const oc_call *call, const oc_lanes *lanes, oc_dtype wide) {
+    const scan *s = call->op->data;
+    oc_loop *combine = oc_formula_loop(s->combine, wide);
+    int64_t step = oc_call_int(call, "reverse", 0) ? -1 : 1;
+    oc_wide *elements = lanes->elements;
+    oc_wide *first = step > 0 ? elements : elements + lanes->length - 1;
+    if (oc_call_int(call, "exclusive", 0)) {
+        memmove(elements + (step > 0), elements + (step < 0),
+                (size_t)(lanes->length - 1) * sizeof *elements);
+        oc_convert(wide, first, OC_DOUBLE, &s->identity, 1);
+    }
+    for (int64_t i = 1; i < lanes->length; i++)
+        oc_loop_apply(combine, 1, &first[i * step], &first[(i - 1) * step], &first[i * step]);
+}
+
+static bool run_cumulative(oc_call *call) {
+    const oc_tensor *x = oc_input(call, 0);
+    oc_tensor *y = oc_output(call, 0);
+    int64_t axis = 0;
+    oc_lanes lanes;
+    if (!y || !read_axis(call, &axis) || !oc_lanes_new(call, x, axis, axis + 1, &lanes))
+        return false;
+    oc_dtype wide = oc_widest_dtype(x->dtype);
+    for (int64_t lane = 0; lane < lanes.count; lane++) {
+        oc_lane_read(&lanes, x, lane, wide);
+        scan_lane(call, &lanes, wide);
+        oc_lane_write(&lanes, y, lane, wide);
+    }
+    return true;
+}
+
+const oc_op oc_cumulative_ops[] = {
+    {"CumSum", infer_cumulative, run_cumulative, 0, &(const scan){&oc_sum_formula, 0}},
+    {"CumProd", infer_cumulative, run_cumulative, 0, &(const scan){&oc_product_formula, 1}},
+    {"LogCumSumExp", infer_cumulative, run_cumulative, 0,
+     &(const scan){&oc_log_sum_exp_formula, -INFINITY}},
+    {0},
+};

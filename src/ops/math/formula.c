@@ -1,0 +1,147 @@
+/* Drives the loop of a formula over broadcast tensors of any element type. */
+#include "ops/math/formula.h"
+
+#include "ops/walk.h"
+
+oc_dtype oc_widest_dtype(oc_dtype dtype) {
+    if (oc_dtype_is_float(dtype))
+        return OC_DOUBLE;
+    return oc_dtype_is_signed(dtype) ? OC_INT64 : OC_UINT64;
+}
+
+oc_loop *oc_formula_loop(const oc_formula *formula, oc_dtype dtype) {
+    switch (dtype) {
+    case OC_FLOAT: return formula->floats;
+    case OC_DOUBLE: return formula->doubles;
+    case OC_INT64: return formula->ints;
+    case OC_UINT64: return formula->naturals;
+    case OC_STRING: return formula->strings;
+    default: return NULL;
+    }
+}
+
+void oc_loop_apply(oc_loop *loop, int64_t count, void *result, const void *a, const void *b) {
+    loop(&(oc_span){.count = count, .result = result, .terms = {a, b, a}});
+}
+
+void oc_repeat_element(void *elements, size_t size, int64_t count) {
+    for (int64_t done = 1; done < count; done *= 2)
+        memcpy((char *)elements + (size_t)done * size, elements,
+               (size_t)oc_min(done, count - done) * size);
+}
+
+oc_term oc_term_constant(oc_call *call, oc_dtype dtype, const void *element,
+                         const oc_tensor *result) {
+    return (oc_term){dtype, element, OC_NEW_ARRAY(call->arena, int64_t, result->rank)};
+}
+
+oc_term oc_term_at(oc_call *call, const oc_tensor *tensor, const oc_tensor *result, int64_t axis) {
+    if (tensor->count == 1)
+        return oc_term_constant(call, tensor->dtype, tensor->data, result);
+    int64_t *strides = OC_NEW_ARRAY(call->arena, int64_t, result->rank);
+    const int64_t *own = oc_strides(call->arena, tensor->rank, tensor->dims);
+    for (int64_t i = 0; i < tensor->rank; i++)
+        strides[axis + i] = tensor->dims[i] == 1 ? 0 : own[i];
+    return (oc_term){tensor->dtype, tensor->data, strides};
+}
+
+oc_term oc_term_of(oc_call *call, const oc_tensor *tensor, const oc_tensor *result) {
+    return oc_term_at(call, tensor, result, result->rank - tensor->rank);
+}
+
+static oc_dtype promoted(oc_dtype dtype) {
+    if (dtype == OC_STRING)
+        return dtype;
+    return oc_dtype_is_float(dtype) && dtype != OC_DOUBLE ? OC_FLOAT : oc_widest_dtype(dtype);
+}
+
+static oc_dtype computing_dtype(const oc_formula *formula, size_t count, const oc_term *terms) {
+    oc_dtype dtype = promoted(terms[0].dtype);
+    for (size_t i = 1; i < count; i++) {
+        oc_dtype other = promoted(terms[i].dtype);
+        if (other != dtype && (oc_dtype_is_float(dtype) || oc_dtype_is_float(other)))
+            dtype = OC_DOUBLE;
+    }
+    return oc_formula_loop(formula, dtype) ? dtype : OC_DOUBLE;
+}
+
+static float parameter(const oc_call *call, const char *name) {
+    const oc_attr *attr = name ? oc_call_attr(call, name) : NULL;
+    if (!attr)
+        return 0;
+    return attr->kind == OC_ATTR_INT ? (float)oc_call_int(call, name, 0)
+                                     : oc_call_float(call, name, 0);
+}
+
+static bool read_parameters(oc_call *call, const oc_formula *formula, oc_span *span) {
+    int choice = 0;
+    if (formula->choices && !oc_call_choice(call, formula->alpha, formula->choices, &choice))
+        return false;
+    span->alpha = formula->choices ? (float)choice : parameter(call, formula->alpha);
+    span->beta = parameter(call, formula->beta);
+    return true;
+}
+
+typedef struct {
+    oc_loop *loop;
+    oc_span span;
+    oc_dtype dtype, result_dtype; /* what the loop reads, and what it writes */
+    size_t count;
+    const oc_term *terms;
+    oc_tensor *result;
+    void *blocks[OC_MOST_TERMS + 1]; /* the last is for the result */
+} evaluation;
+
+/* The elements of a term for the current span, which starts `done` into the walk's run. */
+static const void *fetch(evaluation *e, size_t index, const oc_walk *walk, int64_t done) {
+    const oc_term *term = &e->terms[index];
+    bool repeats = walk->step[index] == 0;
+    int64_t first = walk->offset[index] + (repeats ? 0 : done);
+    const void *source = (const char *)term->data + (size_t)first * oc_dtype_size(term->dtype);
+    void *block = e->blocks[index];
+    if (!repeats && term->dtype == e->dtype)
+        return source;
+    if (!repeats) {
+        oc_convert(e->dtype, block, term->dtype, source, e->span.count);
+    } else if (done == 0) {
+        oc_convert(e->dtype, block, term->dtype, source, 1);
+        oc_repeat_element(block, oc_dtype_size(e->dtype), e->span.count);
+    }
+    return block;
+}
+
+static void evaluate_run(evaluation *e, const oc_walk *walk, int64_t first) {
+    oc_span *span = &e->span;
+    oc_dtype dtype = e->result->dtype;
+    for (int64_t done = 0; done < walk->length; done += OC_BLOCK) {
+        span->count = oc_min(OC_BLOCK, walk->length - done);
+        for (size_t i = 0; i < OC_MOST_TERMS; i++)
+            span->terms[i] = i < e->count ? fetch(e, i, walk, done) : span->terms[0];
+        void *target = (char *)e->result->data + (size_t)(first + done) * oc_dtype_size(dtype);
+        span->result = dtype == e->result_dtype ? target : e->blocks[OC_MOST_TERMS];
+        e->loop(span);
+        if (span->result != target)
+            oc_convert(dtype, target, e->result_dtype, span->result, span->count);
+    }
+}
+
+bool oc_formula_apply(oc_call *call, const oc_formula *formula, size_t count, const oc_term *terms,
+                      oc_tensor *result) {
+    evaluation e = {.count = count, .terms = terms, .result = result};
+    e.dtype = computing_dtype(formula, count, terms);
+    e.result_dtype = result->dtype == OC_BOOL ? OC_BOOL : e.dtype;
+    e.loop = oc_formula_loop(formula, e.dtype);
+    if (!read_parameters(call, formula, &e.span))
+        return false;
+    size_t block_size = (size_t)oc_min(OC_BLOCK, result->count) * oc_dtype_size(e.dtype);
+    for (size_t i = 0; i < OC_COUNT(e.blocks); i++)
+        e.blocks[i] = oc_arena_alloc(call->arena, block_size);
+
+    const int64_t *strides[OC_MOST_TERMS] = {0};
+    for (size_t i = 0; i < count; i++)
+        strides[i] = terms[i].strides;
+    oc_walk walk = oc_walk_new(call->arena, result->rank, result->dims, count, strides);
+    for (int64_t first = 0; oc_walk_next(&walk); first += walk.length)
+        evaluate_run(&e, &walk, first);
+    return !e.span.divided_by_zero || oc_call_fail(call, "an integer is divided by zero");
+}

@@ -1,0 +1,54 @@
+/* Gathers and scatters the lanes of a tensor. */
+#include "ops/math/lanes.h"
+
+bool oc_lanes_new(oc_call *call, const oc_tensor *tensor, int64_t first, int64_t end,
+                  oc_lanes *lanes) {
+    *lanes = (oc_lanes){0};
+    if (tensor->count > 0) {
+        lanes->length = oc_product(tensor->dims + first, end - first);
+        lanes->stride = oc_product(tensor->dims + end, tensor->rank - end);
+        lanes->count = tensor->count / lanes->length;
+    }
+    lanes->elements = oc_call_scratch(call, lanes->length, sizeof(double));
+    lanes->staging = oc_call_scratch(call, lanes->stride > 1 ? lanes->length : 0, sizeof(double));
+    return lanes->elements && lanes->staging;
+}
+
+int64_t oc_lane_start(const oc_lanes *lanes, int64_t lane) {
+    return lane / lanes->stride * lanes->stride * lanes->length + lane % lanes->stride;
+}
+
+static void copy_spaced(char *target, int64_t target_stride, const char *source,
+                        int64_t source_stride, size_t size, int64_t count) {
+    for (int64_t i = 0; i < count; i++) {
+        char *to = target + (size_t)(i * target_stride) * size;
+        const char *from = source + (size_t)(i * source_stride) * size;
+        if (size == sizeof(float)) /* a single move, where the other is a call */
+            memcpy(to, from, sizeof(float));
+        else
+            memcpy(to, from, size);
+    }
+}
+
+void oc_lane_read(const oc_lanes *lanes, const oc_tensor *tensor, int64_t lane, oc_dtype dtype) {
+    size_t size = oc_dtype_size(tensor->dtype);
+    const char *source = (const char *)tensor->data + (size_t)oc_lane_start(lanes, lane) * size;
+    if (lanes->stride > 1) {
+        copy_spaced(lanes->staging, 1, source, lanes->stride, size, lanes->length);
+        source = lanes->staging;
+    }
+    oc_convert(dtype, lanes->elements, tensor->dtype, source, lanes->length);
+}
+
+void oc_lane_write(const oc_lanes *lanes, oc_tensor *tensor, int64_t lane, oc_dtype dtype) {
+    size_t size = oc_dtype_size(tensor->dtype);
+    char *target = (char *)tensor->data + (size_t)oc_lane_start(lanes, lane) * size;
+    oc_convert(tensor->dtype, lanes->stride > 1 ? lanes->staging : target, dtype, lanes->elements,
+               lanes->length);
+    if (lanes->stride > 1)
+        copy_spaced(target, lanes->stride, lanes->staging, 1, size, lanes->length);
+}
+
+bool oc_lane_axis(oc_call *call, int64_t *axis) {
+    return oc_call_axis(call, oc_call_int(call, "axis", 0), oc_input_rank(call, 0), axis);
+}

@@ -1,0 +1,106 @@
+/* Comparisons, logic, operations on bits, and Where. */
+#include "ops/math/formula.h"
+#include "ops/math/symbolic.h"
+#include "ops/walk.h"
+
+#define REAL_TESTS(name, expression)                                                               \
+    OC_LOOP(name##_floats, float, uint8_t, expression)                                             \
+    OC_LOOP(name##_doubles, double, uint8_t, expression)
+#define COMPARISONS(name, expression)                                                              \
+    REAL_TESTS(name, expression)                                                                   \
+    OC_LOOP(name##_ints, int64_t, uint8_t, expression)                                             \
+    OC_LOOP(name##_naturals, uint64_t, uint8_t, expression)
+
+COMPARISONS(equal, a == b)
+OC_LOOP(equal_strings, oc_string, uint8_t, oc_string_equal(a, b))
+COMPARISONS(less, a < b)
+COMPARISONS(at_most, a <= b)
+COMPARISONS(greater, a > b)
+COMPARISONS(at_least, a >= b)
+REAL_TESTS(is_nan, isnan(a) != 0)
+REAL_TESTS(is_inf, isinf(a) && (a < 0 ? alpha : beta) != 0)
+
+OC_LOOP(logical_not, uint64_t, uint8_t, !a)
+OC_LOOP(logical_and, uint64_t, uint8_t, (a & b))
+OC_LOOP(logical_or, uint64_t, uint8_t, a | b)
+OC_LOOP(logical_xor, uint64_t, uint8_t, a ^ b)
+
+OC_WRAPPING_LOOP(bitwise_not, ~a)
+OC_WRAPPING_LOOP(bitwise_and, (a & b))
+OC_WRAPPING_LOOP(bitwise_or, a | b)
+OC_WRAPPING_LOOP(bitwise_xor, a ^ b)
+
+static const char *const directions[] = {"LEFT", "RIGHT", NULL};
+
+/* `sign` is all ones for a negative number. A negative distance counts as a very long one. */
+static uint64_t shifted(uint64_t bits, uint64_t sign, uint64_t distance, bool rightward) {
+    if (distance >= 64)
+        return rightward ? sign : 0;
+    return rightward ? ((bits ^ sign) >> distance) ^ sign : bits << distance;
+}
+
+OC_LOOP(shift_ints, uint64_t, uint64_t, shifted(a, 0 - (a >> 63), b, alpha != 0))
+OC_LOOP(shift_naturals, uint64_t, uint64_t, shifted(a, 0, b, alpha != 0))
+
+/* Inlined where `size` is a constant, the copy becomes a single move. */
+static inline void select_run(const oc_walk *w, const oc_term *terms, char *y, size_t size) {
+    const oc_walk walk = *w;
+    const uint8_t *condition = (const uint8_t *)terms[0].data + walk.offset[0];
+    const char *yes = (const char *)terms[1].data + (size_t)walk.offset[1] * size;
+    const char *no = (const char *)terms[2].data + (size_t)walk.offset[2] * size;
+    for (int64_t i = 0; i < walk.length; i++) {
+        const char *source = condition[i * walk.step[0]] ? yes + (size_t)(i * walk.step[1]) * size
+                                                         : no + (size_t)(i * walk.step[2]) * size;
+        memcpy(y + (size_t)i * size, source, size);
+    }
+}
+
+static bool run_where(oc_call *call) {
+    oc_tensor *y = oc_output(call, 0);
+    if (!y)
+        return false;
+    oc_term terms[OC_MOST_TERMS];
+    const int64_t *strides[OC_MOST_TERMS];
+    for (size_t i = 0; i < OC_MOST_TERMS; i++) {
+        terms[i] = oc_term_of(call, oc_input(call, i), y);
+        strides[i] = terms[i].strides;
+    }
+    size_t size = oc_dtype_size(y->dtype);
+    oc_walk walk = oc_walk_new(call->arena, y->rank, y->dims, OC_MOST_TERMS, strides);
+    for (char *next = y->data; oc_walk_next(&walk); next += (size_t)walk.length * size) {
+        if (size == sizeof(float))
+            select_run(&walk, terms, next, sizeof(float));
+        else
+            select_run(&walk, terms, next, size);
+    }
+    return true;
+}
+
+#define BINARY(op_type, ...)                                                                       \
+    { op_type, oc_infer_binary, oc_run_binary, __VA_ARGS__ }
+#define ORDER(name) OC_OP_STEPS, OC_FORMULA(OC_REALS(name), OC_INTEGERS(name))
+
+const oc_op oc_logic_ops[] = {
+    BINARY("Equal", OC_OP_STEPS,
+           OC_FORMULA(OC_REALS(equal), OC_INTEGERS(equal), .strings = equal_strings),
+           oc_symbolic_equal),
+    BINARY("Less", ORDER(less), oc_symbolic_less),
+    BINARY("LessOrEqual", ORDER(at_most), oc_symbolic_less_or_equal),
+    BINARY("Greater", ORDER(greater), oc_symbolic_greater),
+    BINARY("GreaterOrEqual", ORDER(at_least), oc_symbolic_greater_or_equal),
+    BINARY("And", 0, OC_FORMULA(.naturals = logical_and), oc_symbolic_and),
+    BINARY("Or", 0, OC_FORMULA(.naturals = logical_or), oc_symbolic_or),
+    BINARY("Xor", 0, OC_FORMULA(.naturals = logical_xor), oc_symbolic_xor),
+    BINARY("BitwiseAnd", 0, OC_FORMULA(OC_WRAPPING(bitwise_and))),
+    BINARY("BitwiseOr", 0, OC_FORMULA(OC_WRAPPING(bitwise_or))),
+    BINARY("BitwiseXor", 0, OC_FORMULA(OC_WRAPPING(bitwise_xor))),
+    BINARY("BitShift", 0,
+           OC_FORMULA(OC_INTEGERS(shift), .alpha = "direction", .choices = directions)),
+    {"Not", oc_infer_unary, oc_run_unary, 0, OC_FORMULA(.naturals = logical_not), oc_symbolic_not},
+    {"BitwiseNot", oc_infer_unary, oc_run_unary, 0, OC_FORMULA(OC_WRAPPING(bitwise_not))},
+    {"IsNaN", oc_infer_unary, oc_run_unary, 0, OC_FORMULA(OC_REALS(is_nan))},
+    {"IsInf", oc_infer_unary, oc_run_unary, 0,
+     OC_FORMULA(OC_REALS(is_inf), .alpha = "detect_negative", .beta = "detect_positive")},
+    {"Where", oc_infer_broadcast, run_where, .on_elements = oc_symbolic_where},
+    {0},
+};
