@@ -1,5 +1,6 @@
-#include "ops/op.h"
+#include "ops/nn/families.h"
 
 const oc_op *const oc_nn_families[] = {
-    NULL,
+    oc_axis_norm_ops, oc_channel_norm_ops, oc_conv_ops,      oc_fold_ops,
+    oc_matmul_ops,    oc_pool_ops,         oc_recurrent_ops, NULL,
 };

@@ -1,1 +1,15 @@
-sources += files('families.c')
+sources += files(
+  'axis_norm.c',
+  'channel_norm.c',
+  'conv.c',
+  'families.c',
+  'fold.c',
+  'gate.c',
+  'linear.c',
+  'matmul.c',
+  'operands.c',
+  'pool.c',
+  'recurrent.c',
+  'tile.c',
+  'window.c',
+)

@@ -1,0 +1,176 @@
+/* The normalizations of [batch, channel, ...] that treat each channel in its own way. */
+#include "ops/nn/families.h"
+#include "ops/nn/moments.h"
+#include "ops/nn/operands.h"
+
+#include <math.h>
+
+enum { INPUT, SCALE, BIAS, MEAN, VARIANCE };
+
+/* Standardizes `count` values, and applies the scale and the bias at `index`. */
+static void normalize(const oc_call *call, double *values, int64_t count, oc_moments moments,
+                      double epsilon, int64_t index) {
+    double factor = oc_tensor_real(oc_input(call, SCALE), index) / sqrt(moments.variance + epsilon);
+    double bias = oc_tensor_real(oc_input(call, BIAS), index);
+    for (int64_t i = 0; i < count; i++)
+        values[i] = (values[i] - moments.mean) * factor + bias;
+}
+
+static bool has_statistics_output(const oc_call *call) {
+    for (size_t i = 1; i < call->output_count; i++)
+        if (oc_has_output(call, i))
+            return true;
+    return false;
+}
+
+static bool is_training(const oc_call *call) {
+    if (call->version < 7)
+        return oc_call_int(call, "is_test", 0) == 0;
+    if (call->version < 14)
+        return has_statistics_output(call);
+    return oc_call_int(call, "training_mode", 0) != 0;
+}
+
+static bool infer_batch_norm(oc_call *call) {
+    if (!oc_expect_rank(call, INPUT, 1, INT64_MAX))
+        return false;
+    if (has_statistics_output(call) && !is_training(call))
+        return oc_call_fail(call, "only training gives more than one output");
+    int64_t rank = oc_input_rank(call, INPUT);
+    const oc_dim *x = oc_input_dims(call, INPUT);
+    /* With spatial=0, each element of an image has parameters of its own. */
+    bool is_per_element = oc_call_int(call, "spatial", 1) == 0 && oc_input_rank(call, SCALE) > 1;
+    int64_t feature_rank = is_per_element && rank > 1 ? rank - 1 : 1;
+    oc_dim one = oc_dim_of(1);
+    const oc_dim *features = rank > 1 ? x + 1 : &one;
+    oc_set_output_shape(call, 0, rank, x);
+    for (size_t i = SCALE; i <= VARIANCE; i++) {
+        if (!oc_expect_shape(call, i, feature_rank, features))
+            return false;
+        oc_set_output_shape(call, i, feature_rank, oc_input_dims(call, SCALE));
+    }
+    return true;
+}
+
+/* The running mean and variance, then those of the batch. Any may be NULL. */
+enum { STATISTICS = 4 };
+
+static void record(const oc_call *call, oc_tensor *const *outputs, int64_t feature,
+                   oc_moments stored, oc_moments seen) {
+    double momentum = oc_call_float(call, "momentum", 0.9F);
+    double values[STATISTICS] = {stored.mean * momentum + seen.mean * (1 - momentum),
+                                 stored.variance * momentum + seen.variance * (1 - momentum),
+                                 seen.mean, seen.variance};
+    for (size_t i = 0; i < STATISTICS; i++)
+        if (outputs[i])
+            oc_tensor_write(outputs[i], feature, 1, OC_DOUBLE, &values[i]);
+}
+
+static bool run_batch_norm(oc_call *call) {
+    const oc_tensor *x = oc_input(call, INPUT);
+    int64_t features = oc_input(call, SCALE)->count;
+    oc_tensor *outputs[1 + STATISTICS];
+    if (!oc_make_outputs(call, OC_COUNT(outputs), outputs))
+        return false;
+    int64_t batch = x->count > 0 ? x->dims[0] : 0;
+    int64_t size = x->count > 0 ? x->count / batch / features : 0;
+    double *values = oc_scratch_matrix(call, OC_DOUBLE, batch, size);
+    double epsilon = oc_call_float(call, "epsilon", 1e-5F);
+    bool trains = is_training(call);
+    for (int64_t f = 0; values && f < features; f++) {
+        for (int64_t n = 0; n < batch; n++)
+            oc_tensor_read(x, (n * features + f) * size, size, OC_DOUBLE, values + n * size);
+        oc_moments stored = {oc_tensor_real(oc_input(call, MEAN), f),
+                             oc_tensor_real(oc_input(call, VARIANCE), f)};
+        oc_moments moments = trains ? oc_moments_of(values, batch * size) : stored;
+        if (trains)
+            record(call, outputs + 1, f, stored, moments);
+        normalize(call, values, batch * size, moments, epsilon, f);
+        for (int64_t n = 0; outputs[0] && n < batch; n++)
+            oc_tensor_write(outputs[0], (n * features + f) * size, size, OC_DOUBLE,
+                            values + n * size);
+    }
+    return values != NULL;
+}
+
+static bool expect_parameters(oc_call *call, oc_dim count) {
+    return oc_expect_shape(call, SCALE, 1, &count) && oc_expect_shape(call, BIAS, 1, &count);
+}
+
+static bool infer_instance_norm(oc_call *call) {
+    return oc_expect_rank(call, INPUT, 2, INT64_MAX) &&
+           expect_parameters(call, oc_input_dims(call, INPUT)[1]) && oc_infer_same_shape(call);
+}
+
+static bool infer_group_norm(oc_call *call) {
+    if (!oc_expect_rank(call, INPUT, 2, INT64_MAX))
+        return false;
+    oc_dim channels = oc_input_dims(call, INPUT)[1];
+    oc_dim groups = oc_dim_of(oc_call_int(call, "num_groups", 0));
+    oc_dim part;
+    return oc_split_evenly(call, "channels", channels, "num_groups", &part) &&
+           expect_parameters(call, call->version < 21 ? groups : channels) &&
+           oc_infer_same_shape(call);
+}
+
+/* InstanceNormalization has a group for each channel. */
+static bool run_group_norm(oc_call *call) {
+    const oc_tensor *x = oc_input(call, INPUT);
+    oc_tensor *y = oc_output(call, 0);
+    if (!y || y->count == 0)
+        return y != NULL;
+    int64_t image_size = x->count / x->dims[0];
+    int64_t group_size = image_size / oc_call_int(call, "num_groups", x->dims[1]);
+    int64_t parameters = oc_input(call, SCALE)->count;
+    int64_t share = image_size / parameters;
+    double epsilon = oc_call_float(call, "epsilon", 1e-5F);
+    double *values = oc_call_scratch(call, group_size, sizeof *values);
+    for (int64_t first = 0; values && first < x->count; first += group_size) {
+        oc_tensor_read(x, first, group_size, OC_DOUBLE, values);
+        oc_moments moments = oc_moments_of(values, group_size);
+        for (int64_t i = 0; i < group_size; i += share)
+            normalize(call, values + i, share, moments, epsilon, (first + i) / share % parameters);
+        oc_tensor_write(y, first, group_size, OC_DOUBLE, values);
+    }
+    return values != NULL;
+}
+
+static bool infer_lrn(oc_call *call) {
+    if (oc_call_int(call, "size", 0) < 1)
+        return oc_call_fail(call, "size must be at least 1");
+    return oc_expect_rank(call, INPUT, 2, INT64_MAX) && oc_infer_same_shape(call);
+}
+
+static bool run_lrn(oc_call *call) {
+    oc_tensor *y = oc_output(call, 0);
+    if (!y || y->count == 0)
+        return y != NULL;
+    int64_t channels = y->dims[1];
+    int64_t size = oc_product(y->dims + 2, y->rank - 2);
+    int64_t width = oc_call_int(call, "size", 1);
+    double alpha = oc_call_float(call, "alpha", 1e-4F) / (double)width;
+    double beta = oc_call_float(call, "beta", 0.75F);
+    double bias = oc_call_float(call, "bias", 1);
+    const double *x = oc_input_as(call, INPUT, OC_DOUBLE);
+    double *values = x ? oc_call_scratch(call, size, sizeof *values) : NULL;
+    for (int64_t plane = 0; values && plane < y->count / size; plane++) {
+        int64_t first = plane - oc_min(plane % channels, (width - 1) / 2);
+        int64_t last = plane + oc_min(channels - 1 - plane % channels, width / 2);
+        for (int64_t i = 0; i < size; i++) {
+            double squares = 0;
+            for (int64_t other = first; other <= last; other++)
+                squares += x[other * size + i] * x[other * size + i];
+            values[i] = x[plane * size + i] / pow(bias + alpha * squares, beta);
+        }
+        oc_tensor_write(y, plane * size, size, OC_DOUBLE, values);
+    }
+    return values != NULL;
+}
+
+const oc_op oc_channel_norm_ops[] = {
+    {"BatchNormalization", infer_batch_norm, run_batch_norm},
+    {"GroupNormalization", infer_group_norm, run_group_norm},
+    {"InstanceNormalization", infer_instance_norm, run_group_norm},
+    {"LRN", infer_lrn, run_lrn},
+    {0},
+};

@@ -1,0 +1,27 @@
+/* Checks and scratch memory that the families in this folder share. */
+#ifndef OC_OPS_NN_OPERANDS_H
+#define OC_OPS_NN_OPERANDS_H
+
+#include "ops/call.h"
+
+/* A rank and its sizes, as two arguments. */
+#define OC_DIMS(...) (int64_t) OC_COUNT(((oc_dim[]){__VA_ARGS__})), ((oc_dim[]){__VA_ARGS__})
+
+/* Fails if the input is there and cannot have this shape. */
+bool oc_expect_shape(oc_call *call, size_t index, int64_t rank, const oc_dim *dims);
+/* Divides a size, called `what`, into the number of equal parts that `attr` gives. */
+bool oc_split_evenly(oc_call *call, const char *what, oc_dim size, const char *attr, oc_dim *part);
+
+/* Makes the first `count` outputs. Those that are omitted become NULL. */
+bool oc_make_outputs(oc_call *call, size_t count, oc_tensor **outputs);
+/* Zeroed scratch memory for a matrix. */
+void *oc_scratch_matrix(oc_call *call, oc_dtype dtype, int64_t rows, int64_t columns);
+/* An input as doubles, broadcast to a shape. If it is omitted they are zeros. */
+const double *oc_input_broadcast(oc_call *call, size_t index, int64_t rank, const int64_t *dims);
+
+/* The address of an element. Like strchr, it leaves constness to the caller. */
+static inline void *oc_element_at(const void *elements, oc_dtype dtype, int64_t index) {
+    return (char *)elements + (size_t)index * oc_dtype_size(dtype);
+}
+
+#endif

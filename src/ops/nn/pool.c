@@ -1,0 +1,248 @@
+/* The pools. A maximum or a sum over a box can be taken one axis after another, and so it is. */
+#include "ops/nn/families.h"
+#include "ops/nn/operands.h"
+#include "ops/nn/window.h"
+
+#include <math.h>
+
+typedef enum { MAXIMUM, AVERAGE, NORM } pool_kind;
+
+typedef struct {
+    pool_kind kind;
+    bool is_global;
+} pool_traits;
+
+/* One channel of one image. `origins` tell where each maximum came from, or are NULL. */
+typedef struct {
+    double *values;
+    int64_t *origins;
+} plane;
+
+typedef struct {
+    pool_kind kind;
+    oc_window window;
+    bool counts_padding;
+    double power;
+    double lowest;      /* the maximum of a window that lies wholly in the padding */
+    oc_interval **taps; /* by axis and place, those that lie inside the image */
+    plane current, spare;
+} pooling;
+
+/* It was a float at opset 1. */
+static double norm_order(const oc_call *call) {
+    return call->version < 2 ? oc_call_float(call, "p", 2) : (double)oc_call_int(call, "p", 2);
+}
+
+static bool infer_pool(oc_call *call) {
+    const pool_traits *traits = call->op->data;
+    if (!oc_expect_rank(call, 0, traits->is_global ? 2 : 3, INT64_MAX))
+        return false;
+    if (traits->kind == NORM && !(norm_order(call) > 0))
+        return oc_call_fail(call, "p must be positive");
+    int64_t rank = oc_input_rank(call, 0);
+    const oc_dim *x = oc_input_dims(call, 0);
+    oc_dim *y = oc_set_output_shape(call, 0, rank, x);
+    for (int64_t i = 2; i < rank; i++)
+        y[i] = oc_dim_of(1);
+    if (traits->is_global)
+        return true;
+    oc_window window;
+    if (!oc_window_read(call, rank - 2, NULL, &window) ||
+        !oc_window_infer_grid(call, &window, x + 2, y + 2))
+        return false;
+    oc_set_output_shape(call, 1, rank, y);
+    return true;
+}
+
+static int64_t window_start(const oc_window_axis *axis, int64_t place) {
+    return place * axis->stride - axis->pad_begin;
+}
+
+static bool place_window(oc_call *call, const oc_tensor *x, const oc_tensor *y, oc_window *window) {
+    const pool_traits *traits = call->op->data;
+    if (traits->is_global) {
+        /* All spatial axes as one. */
+        int64_t size = oc_product(x->dims + 2, x->rank - 2);
+        *window = (oc_window){1, OC_NEW(call->arena, oc_window_axis)};
+        *window->axes =
+            (oc_window_axis){.taps = size, .stride = 1, .dilation = 1, .image = size, .grid = 1};
+        return true;
+    }
+    if (!oc_window_read(call, x->rank - 2, NULL, window))
+        return false;
+    oc_window_place(window, x->dims + 2, y->dims + 2);
+    return true;
+}
+
+static bool new_plane(oc_call *call, int64_t size, plane *made) {
+    made->values = oc_call_scratch(call, size, sizeof *made->values);
+    if (!made->values || !oc_has_output(call, 1))
+        return made->values != NULL;
+    made->origins = oc_call_scratch(call, size, sizeof *made->origins);
+    return made->origins != NULL;
+}
+
+static bool prepare(oc_call *call, pooling *pool) {
+    int64_t rank = pool->window.rank;
+    int64_t *larger = OC_NEW_ARRAY(call->arena, int64_t, rank);
+    pool->taps = OC_NEW_ARRAY(call->arena, oc_interval *, rank);
+    for (int64_t i = 0; i < rank; i++) {
+        const oc_window_axis *axis = &pool->window.axes[i];
+        larger[i] = oc_max(axis->image, axis->grid);
+        pool->taps[i] = oc_call_scratch(call, axis->grid, sizeof(oc_interval));
+        if (!pool->taps[i])
+            return false;
+        for (int64_t place = 0; place < axis->grid; place++)
+            pool->taps[i][place] =
+                oc_steps_inside(window_start(axis, place), axis->dilation, axis->taps, axis->image);
+    }
+    int64_t size = 0;
+    return oc_element_count(rank, larger, &size, call->error) &&
+           new_plane(call, size, &pool->current) && new_plane(call, size, &pool->spare);
+}
+
+/* Each of `width` neighbouring results, from `target` on, comes of `count` elements `step` apart.
+ */
+typedef struct {
+    int64_t source, step, count, target, width;
+} reduction;
+
+static bool beats(double challenger, double holder) {
+    return challenger > holder || (isnan(challenger) && !isnan(holder));
+}
+
+static void take_maxima(const pooling *pool, reduction r) {
+    const double *values = pool->current.values;
+    for (int64_t i = 0; i < r.width; i++) {
+        int64_t best = r.source + i;
+        for (int64_t tap = 1; tap < r.count; tap++) {
+            int64_t at = r.source + i + tap * r.step;
+            best = beats(values[at], values[best]) ? at : best;
+        }
+        pool->spare.values[r.target + i] = r.count > 0 ? values[best] : pool->lowest;
+        if (pool->spare.origins)
+            pool->spare.origins[r.target + i] = r.count > 0 ? pool->current.origins[best] : -1;
+    }
+}
+
+static void take_sums(const pooling *pool, reduction r, int64_t divisor) {
+    for (int64_t i = 0; i < r.width; i++) {
+        double sum = 0;
+        for (int64_t tap = 0; tap < r.count; tap++)
+            sum += pool->current.values[r.source + i + tap * r.step];
+        pool->spare.values[r.target + i] = sum / (double)oc_max(divisor, 1);
+    }
+}
+
+/* What ceil_mode adds beyond the padding never counts. */
+static int64_t padded_taps(const oc_window_axis *axis, int64_t place) {
+    int64_t padded = axis->pad_begin + axis->image + axis->pad_end;
+    return oc_steps_inside(place * axis->stride, axis->dilation, axis->taps, padded).end;
+}
+
+/* [outer, image, inner] becomes [outer, grid, inner]. */
+static void pool_axis(pooling *pool, int64_t index, int64_t outer, int64_t inner) {
+    const oc_window_axis *axis = &pool->window.axes[index];
+    for (int64_t line = 0; line < outer; line++) {
+        for (int64_t place = 0; place < axis->grid; place++) {
+            oc_interval taps = pool->taps[index][place];
+            reduction r = {.count = taps.end - taps.first,
+                           .target = (line * axis->grid + place) * inner,
+                           .width = inner};
+            int64_t first = window_start(axis, place) + taps.first * axis->dilation;
+            r.source = r.count > 0 ? (line * axis->image + first) * inner : 0;
+            r.step = r.count > 1 ? axis->dilation * inner : 0;
+            if (pool->kind == MAXIMUM)
+                take_maxima(pool, r);
+            else if (pool->kind == AVERAGE)
+                take_sums(pool, r, pool->counts_padding ? padded_taps(axis, place) : r.count);
+            else
+                take_sums(pool, r, 1);
+        }
+    }
+    plane result = pool->spare;
+    pool->spare = pool->current;
+    pool->current = result;
+}
+
+static void raise_to(double power, double *values, int64_t count) {
+    for (int64_t i = 0; i < count; i++)
+        values[i] = pow(fabs(values[i]), power);
+}
+
+/* Starting from the last axis lets the first of equal maxima win. */
+static void pool_plane(pooling *pool, int64_t image_size, int64_t grid_size) {
+    if (pool->kind == NORM)
+        raise_to(pool->power, pool->current.values, image_size);
+    for (int64_t i = 0; pool->current.origins && i < image_size; i++)
+        pool->current.origins[i] = i;
+    int64_t inner = 1;
+    for (int64_t i = pool->window.rank - 1; i >= 0; i--) {
+        int64_t outer = 1;
+        for (int64_t before = 0; before < i; before++)
+            outer *= pool->window.axes[before].image;
+        pool_axis(pool, i, outer, inner);
+        inner *= pool->window.axes[i].grid;
+    }
+    if (pool->kind == NORM)
+        raise_to(1 / pool->power, pool->current.values, grid_size);
+}
+
+static int64_t column_major(const oc_window *window, int64_t row_major) {
+    int64_t index = 0;
+    for (int64_t i = window->rank - 1; i >= 0; i--) {
+        index = index * window->axes[i].image + row_major % window->axes[i].image;
+        row_major /= window->axes[i].image;
+    }
+    return index;
+}
+
+static void write_indices(const oc_call *call, const pooling *pool, int64_t first, int64_t count,
+                          int64_t *indices) {
+    bool is_column_major = oc_call_int(call, "storage_order", 0) != 0;
+    for (int64_t i = 0; i < count; i++) {
+        int64_t origin = pool->current.origins[i];
+        if (origin < 0)
+            indices[i] = -1;
+        else
+            indices[i] = first + (is_column_major ? column_major(&pool->window, origin) : origin);
+    }
+}
+
+static bool run_pool(oc_call *call) {
+    const pool_traits *traits = call->op->data;
+    const oc_tensor *x = oc_input(call, 0);
+    oc_tensor *outputs[2];
+    if (!oc_make_outputs(call, OC_COUNT(outputs), outputs))
+        return false;
+    oc_tensor *y = outputs[0];
+    oc_tensor *indices = outputs[1];
+    if (y->count == 0)
+        return true;
+    pooling pool = {traits->kind, .counts_padding = oc_call_int(call, "count_include_pad", 0) != 0,
+                    .power = norm_order(call), .lowest = oc_dtype_lowest(x->dtype)};
+    if (!place_window(call, x, y, &pool.window) || !prepare(call, &pool))
+        return false;
+    int64_t planes = x->dims[0] * x->dims[1];
+    int64_t image_size = x->count / planes;
+    int64_t grid_size = y->count / planes;
+    for (int64_t i = 0; i < planes; i++) {
+        oc_tensor_read(x, i * image_size, image_size, OC_DOUBLE, pool.current.values);
+        pool_plane(&pool, image_size, grid_size);
+        oc_tensor_write(y, i * grid_size, grid_size, OC_DOUBLE, pool.current.values);
+        if (indices && pool.current.origins)
+            write_indices(call, &pool, i * image_size, grid_size,
+                          (int64_t *)indices->data + i * grid_size);
+    }
+    return true;
+}
+
+const oc_op oc_pool_ops[] = {
+    {"AveragePool", infer_pool, run_pool, .data = &(const pool_traits){AVERAGE}},
+    {"GlobalAveragePool", infer_pool, run_pool, .data = &(const pool_traits){AVERAGE, true}},
+    {"GlobalLpPool", infer_pool, run_pool, .data = &(const pool_traits){NORM, true}},
+    {"GlobalMaxPool", infer_pool, run_pool, .data = &(const pool_traits){MAXIMUM, true}},
+    {"LpPool", infer_pool, run_pool, .data = &(const pool_traits){NORM}},
+    {"MaxPool", infer_pool, run_pool, .data = &(const pool_traits){MAXIMUM}},
+    {0},
+};

@@ -1,0 +1,33 @@
+/* Goes over a window's grid a stretch at a time, to bound the memory that unfolding it takes.
+ * Unfolded, a tile is a matrix with a row per channel and tap, and a column per place. */
+#ifndef OC_OPS_NN_TILE_H
+#define OC_OPS_NN_TILE_H
+
+#include "ops/nn/window.h"
+
+/* Consecutive columns in which one tap lies inside the image, from the element `source` on. */
+typedef struct {
+    int64_t tap, column, source, length;
+} oc_tap_run;
+
+typedef struct {
+    const oc_window *window;
+    int64_t image_size, grid_size, tap_count;
+    int64_t first, width, most_width;
+    oc_tap_run *runs;
+    int64_t run_count;
+    int64_t step; /* between the elements of the image in a run */
+} oc_tile;
+
+/* For a placed window whose grid is not empty, and `channels` of at least 1 unfolded at once. */
+bool oc_tile_begin(oc_call *call, const oc_window *window, int64_t channels, oc_tile *tile);
+bool oc_tile_next(oc_tile *tile);
+
+/* Copies floats or doubles from the images to the columns. Those in the padding are left alone. */
+void oc_tile_unfold(const oc_tile *tile, oc_dtype dtype, int64_t channels, const void *images,
+                    void *columns);
+/* Adds the columns, whose rows are `pitch` apart, to the images. */
+void oc_tile_fold(const oc_tile *tile, oc_dtype dtype, int64_t channels, const void *columns,
+                  int64_t pitch, void *images);
+
+#endif
