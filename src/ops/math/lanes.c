@@ -49,6 +49,19 @@ void oc_lane_write(const oc_lanes *lanes, oc_tensor *tensor, int64_t lane, oc_dt
         copy_spaced(target, lanes->stride, lanes->staging, 1, size, lanes->length);
 }
 
+bool oc_map_lanes(oc_call *call, const oc_tensor *x, int64_t first, int64_t end,
+                  void (*apply)(double *elements, int64_t length), oc_tensor *y) {
+    oc_lanes lanes;
+    if (!oc_lanes_new(call, x, first, end, &lanes))
+        return false;
+    for (int64_t lane = 0; lane < lanes.count; lane++) {
+        oc_lane_read(&lanes, x, lane, OC_DOUBLE);
+        apply(lanes.elements, lanes.length);
+        oc_lane_write(&lanes, y, lane, OC_DOUBLE);
+    }
+    return true;
+}
+
 bool oc_lane_axis(oc_call *call, int64_t *axis) {
     return oc_call_axis(call, oc_call_int(call, "axis", 0), oc_input_rank(call, 0), axis);
 }

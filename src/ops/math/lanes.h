@@ -19,6 +19,9 @@ int64_t oc_lane_start(const oc_lanes *lanes, int64_t lane);
 /* Both convert between the tensor and `elements`. */
 void oc_lane_read(const oc_lanes *lanes, const oc_tensor *tensor, int64_t lane, oc_dtype dtype);
 void oc_lane_write(const oc_lanes *lanes, oc_tensor *tensor, int64_t lane, oc_dtype dtype);
+/* Fills `y` with the lanes of `x`, which has the same shape, each as `apply` changes it. */
+bool oc_map_lanes(oc_call *call, const oc_tensor *x, int64_t first, int64_t end,
+                  void (*apply)(double *elements, int64_t length), oc_tensor *y);
 
 /* Reads the attribute `axis` as an axis of input 0. */
 bool oc_lane_axis(oc_call *call, int64_t *axis);

@@ -36,3 +36,9 @@ oc_dim oc_scalar_dim(oc_call *call, size_t index) {
     oc_list list = oc_call_list(call, index, NULL);
     return list.count == 1 ? list.items[0] : oc_dim_unknown();
 }
+
+bool oc_expect_at_least(oc_call *call, const char *what, oc_dim value, int64_t lowest) {
+    return !oc_dim_less(value, oc_dim_of(lowest)) ||
+           oc_call_fail(call, "%s is %s, and must be at least %" PRId64, what,
+                        oc_dim_describe(call->arena, value), lowest);
+}

@@ -14,5 +14,7 @@ bool oc_infer_shape_if_ranked(oc_call *call);
 void oc_set_reduced_shape(oc_call *call, const bool *is_reduced);
 /* The one element of an integer input. It is unknown if the input is omitted. */
 oc_dim oc_scalar_dim(oc_call *call, size_t index);
+/* Fails if the value is known to be lower. */
+bool oc_expect_at_least(oc_call *call, const char *what, oc_dim value, int64_t lowest);
 
 #endif

@@ -58,16 +58,8 @@ static bool run_softmax(oc_call *call) {
     const oc_tensor *x = oc_input(call, 0);
     oc_tensor *y = oc_output(call, 0);
     int64_t axis = 0;
-    oc_lanes lanes;
-    if (!y || !read_axis(call, &axis) ||
-        !oc_lanes_new(call, x, axis, call->version < 13 ? x->rank : axis + 1, &lanes))
-        return false;
-    for (int64_t lane = 0; lane < lanes.count; lane++) {
-        oc_lane_read(&lanes, x, lane, OC_DOUBLE);
-        n->apply(lanes.elements, lanes.length);
-        oc_lane_write(&lanes, y, lane, OC_DOUBLE);
-    }
-    return true;
+    return y && read_axis(call, &axis) &&
+           oc_map_lanes(call, x, axis, call->version < 13 ? x->rank : axis + 1, n->apply, y);
 }
 
 const oc_op oc_softmax_ops[] = {
