@@ -1,1 +1,1 @@
-sources += files()
+sources += files('build.c', 'options.c', 'replace.c', 'rewriter.c')

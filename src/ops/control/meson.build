@@ -1,1 +1,1 @@
-sources += files('families.c')
+sources += files('body.c', 'families.c', 'if.c', 'loop.c', 'scan.c', 'sequence_map.c')

@@ -1,0 +1,170 @@
+#include "ops/control/body.h"
+
+oc_graph *oc_body(oc_call *call, const char *name, size_t input_count, size_t output_count) {
+    oc_graph *body = oc_attr_graph(oc_call_attr(call, name), 0);
+    if (body && body->inputs.count == input_count && body->outputs.count == output_count)
+        return body;
+    oc_call_fail(call, "its %s must be a graph with %zu inputs and %zu outputs", name, input_count,
+                 output_count);
+    return NULL;
+}
+
+static size_t nesting_of(const oc_call *call) {
+    size_t depth = 0;
+    for (const oc_node *node = call->node; node->graph->owner; node = node->graph->owner)
+        depth++;
+    return depth;
+}
+
+oc_facts *oc_infer_iterations(oc_call *call, oc_graph *body, const oc_type **inputs,
+                              size_t first_input, size_t first_output, size_t carried) {
+    /* The rounds of nested loops multiply, so deep ones start from knowing nothing. */
+    enum { MOST_ROUNDS = 4, DEEPEST_SEARCH = 4 };
+    oc_facts *outputs = OC_NEW_ARRAY(call->arena, oc_facts, body->outputs.count);
+    const oc_type **states = inputs + first_input;
+    for (int round = nesting_of(call) > DEEPEST_SEARCH ? MOST_ROUNDS : 0;; round++) {
+        for (size_t i = 0; round == MOST_ROUNDS && i < carried; i++)
+            states[i] = &oc_unknown_type;
+        call->driver->infer_graph(call, body, inputs, outputs);
+
+        bool is_stable = true;
+        for (size_t i = 0; i < carried; i++) {
+            const oc_type *next = outputs[first_output + i].type;
+            oc_type *joined = (oc_type *)oc_type_join(call->arena, states[i], next);
+            if (joined->kind == OC_KIND_TENSOR && !joined->dtype) /* which cannot change */
+                joined->dtype = states[i]->dtype;
+            is_stable &= oc_type_identical(joined, states[i]);
+            states[i] = joined;
+        }
+        if (is_stable)
+            return outputs;
+    }
+}
+
+static oc_dim unless_anonymous(void *context, oc_dim dim) {
+    (void)context;
+    return oc_dim_is_number(dim, NULL) || oc_dim_text(dim) ? dim : oc_dim_unknown();
+}
+
+const oc_type *oc_type_across_iterations(oc_call *call, const oc_type *type) {
+    return oc_type_map(call->arena, type, unless_anonymous, NULL);
+}
+
+const oc_type *oc_type_stacked(oc_call *call, const oc_type *type, int64_t axis, oc_dim size) {
+    int64_t rank = type->rank == OC_UNKNOWN_RANK ? OC_UNKNOWN_RANK : type->rank + 1;
+    oc_type *stacked = oc_type_new_tensor(call->arena, type->dtype, rank, NULL);
+    for (int64_t i = 0; i < rank; i++)
+        ((oc_dim *)stacked->dims)[i] = i == axis ? size : type->dims[i - (i > axis)];
+    return stacked;
+}
+
+const oc_type *oc_type_sliced(oc_call *call, const oc_type *type, int64_t axis) {
+    oc_type *sliced = oc_type_new_tensor(call->arena, type->dtype, type->rank - 1, NULL);
+    for (int64_t i = 0; i < sliced->rank; i++)
+        ((oc_dim *)sliced->dims)[i] = type->dims[i + (i >= axis)];
+    return sliced;
+}
+
+void oc_data_release(oc_data *data) {
+    while (data->count > 0)
+        oc_datum_release(data->items[--data->count]);
+}
+
+bool oc_iterate(oc_call *call, const oc_graph *body, oc_datum **inputs, size_t first_input,
+                size_t carried, oc_data *collected) {
+    if (call->driver->iterations_left-- <= 0)
+        return oc_fail(call->error, OC_ERROR_LIMIT,
+                       "it has used up the loop budget; if it does end, raise that");
+    oc_arena scratch = {0};
+    oc_datum **outputs = OC_NEW_ARRAY(&scratch, oc_datum *, body->outputs.count);
+    bool ok = call->driver->run_graph(call, body, inputs, outputs);
+    for (size_t i = 0; ok && i < body->outputs.count; i++) {
+        if (i < carried) {
+            oc_datum_release(inputs[first_input + i]);
+            inputs[first_input + i] = outputs[i];
+        } else {
+            OC_PUSH(call->arena, collected[i - carried], outputs[i]);
+        }
+    }
+    oc_arena_clear(&scratch);
+    return ok;
+}
+
+oc_datum *oc_wrap(oc_tensor *tensor) {
+    oc_datum *datum = tensor ? oc_datum_new_tensor(tensor) : NULL;
+    oc_tensor_release(tensor);
+    return datum;
+}
+
+/* Takes over `tensor`, whose strings still point into other tensors. */
+static oc_datum *complete(oc_call *call, oc_tensor *tensor) {
+    if (!tensor || oc_tensor_own_strings(tensor, call->error))
+        return oc_wrap(tensor);
+    oc_tensor_release(tensor);
+    return NULL;
+}
+
+/* Copies between `part` and the place `index` along `axis` of `whole`. */
+static void copy_part(const oc_tensor *whole, const oc_tensor *part, int64_t axis, int64_t index,
+                      bool into_whole) {
+    size_t run = (size_t)oc_product(whole->dims + axis + 1, whole->rank - axis - 1) *
+                 oc_dtype_size(whole->dtype);
+    int64_t runs = part->count ? oc_product(whole->dims, axis) : 0;
+    for (int64_t i = 0; i < runs; i++) {
+        char *in_whole = (char *)whole->data + (size_t)(i * whole->dims[axis] + index) * run;
+        char *in_part = (char *)part->data + (size_t)i * run;
+        memcpy(into_whole ? in_whole : in_part, into_whole ? in_part : in_whole, run);
+    }
+}
+
+/* Sizes that are not numbers are taken as 0. */
+static oc_tensor *new_of_type(oc_call *call, const oc_type *type) {
+    oc_arena scratch = {0};
+    int64_t *sizes = OC_NEW_ARRAY(&scratch, int64_t, type->rank);
+    for (int64_t i = 0; i < type->rank; i++)
+        if (!oc_dim_is_number(type->dims[i], &sizes[i]))
+            sizes[i] = 0;
+    oc_tensor *tensor = oc_call_new_tensor(call, type->dtype, type->rank, sizes);
+    oc_arena_clear(&scratch);
+    return tensor;
+}
+
+static const oc_type *type_of_parts(oc_call *call, const oc_data *parts, const oc_value *source) {
+    if (parts->count > 0)
+        return oc_type_of_datum(call->arena, parts->items[0]);
+    const oc_type *declared = source->label.declared;
+    return declared && declared->rank != OC_UNKNOWN_RANK ? declared : source->facts.type;
+}
+
+oc_datum *oc_stack(oc_call *call, const oc_data *parts, int64_t axis, bool reversed,
+                   const oc_value *source) {
+    const oc_type *part_type = type_of_parts(call, parts, source);
+    if (!part_type->dtype || part_type->rank == OC_UNKNOWN_RANK) {
+        oc_call_unsupported(call, "the shape of '%s' is not known", source->label.name);
+        return NULL;
+    }
+    int64_t count = (int64_t)parts->count;
+    if (!oc_call_axis(call, axis, part_type->rank + 1, &axis))
+        return NULL;
+    for (int64_t i = 1; i < count; i++) {
+        const oc_tensor *first = oc_datum_tensor(parts->items[0]);
+        const oc_tensor *part = oc_datum_tensor(parts->items[i]);
+        if (!part || part->dtype != first->dtype || !oc_tensor_same_shape(part, first)) {
+            oc_call_fail(call, "'%s' changes its shape between iterations", source->label.name);
+            return NULL;
+        }
+    }
+    oc_tensor *whole = new_of_type(call, oc_type_stacked(call, part_type, axis, oc_dim_of(count)));
+    for (int64_t i = 0; whole && i < count; i++)
+        copy_part(whole, oc_datum_tensor(parts->items[i]), axis, reversed ? count - 1 - i : i,
+                  true);
+    return complete(call, whole);
+}
+
+oc_datum *oc_slice_at(oc_call *call, const oc_tensor *tensor, int64_t axis, int64_t index) {
+    oc_tensor *part =
+        new_of_type(call, oc_type_sliced(call, oc_type_of_tensor(call->arena, tensor), axis));
+    if (part)
+        copy_part(tensor, part, axis, index, false);
+    return complete(call, part);
+}

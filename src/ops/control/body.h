@@ -1,0 +1,37 @@
+/* What the operators that repeat a subgraph have in common. */
+#ifndef OC_OPS_CONTROL_BODY_H
+#define OC_OPS_CONTROL_BODY_H
+
+#include "ops/call.h"
+
+extern const oc_op oc_if_ops[], oc_loop_ops[], oc_scan_ops[], oc_sequence_map_ops[];
+
+/* The subgraph in an attribute, checked to have these numbers of inputs and outputs. */
+oc_graph *oc_body(oc_call *call, const char *name, size_t input_count, size_t output_count);
+
+/* Infers a body whose `carried` inputs, from `first_input` on, are fed by its outputs from
+ * `first_output` on. Their entries in `inputs` become types that hold in every iteration. */
+oc_facts *oc_infer_iterations(oc_call *call, oc_graph *body, const oc_type **inputs,
+                              size_t first_input, size_t first_output, size_t carried);
+/* The type with only those sizes that mean the same in every iteration. */
+const oc_type *oc_type_across_iterations(oc_call *call, const oc_type *type);
+/* The type with an axis put in or taken out. It is unknown in shape if `type` is. */
+const oc_type *oc_type_stacked(oc_call *call, const oc_type *type, int64_t axis, oc_dim size);
+const oc_type *oc_type_sliced(oc_call *call, const oc_type *type, int64_t axis);
+
+/* Data that are released together. */
+typedef OC_VECTOR(oc_datum *) oc_data;
+void oc_data_release(oc_data *data);
+
+/* Runs the body once, and puts its first `carried` outputs in place of the inputs from
+ * `first_input` on. Each further output is appended to its list in `collected`. */
+bool oc_iterate(oc_call *call, const oc_graph *body, oc_datum **inputs, size_t first_input,
+                size_t carried, oc_data *collected);
+/* These return new references. With no parts, the shape is the one that `source` declares. */
+oc_datum *oc_stack(oc_call *call, const oc_data *parts, int64_t axis, bool reversed,
+                   const oc_value *source);
+oc_datum *oc_slice_at(oc_call *call, const oc_tensor *tensor, int64_t axis, int64_t index);
+/* Takes over the reference, and passes NULL on. */
+oc_datum *oc_wrap(oc_tensor *tensor);
+
+#endif

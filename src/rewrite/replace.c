@@ -1,0 +1,142 @@
+/* Replaces values, keeping the names that matter, and removes what is left without a use. */
+#include "base/text.h"
+#include "rewrite/rewriter.h"
+
+static bool is_unused(const oc_node *node) {
+    for (size_t i = 0; i < node->outputs.count; i++)
+        if (node->outputs.items[i] && node->outputs.items[i]->use_count > 0)
+            return false;
+    return true;
+}
+
+static bool holds_kept_node(const oc_node *node) {
+    for (size_t i = 0; oc_node_subgraph(node, i); i++)
+        OC_FOR_NODES(inner, oc_node_subgraph(node, i))
+            if (inner->is_kept || holds_kept_node(inner))
+                return true;
+    return false;
+}
+
+static bool remove_node(oc_node *node) {
+    if (node->is_removed || !is_unused(node) || oc_node_is_kept(node) || holds_kept_node(node))
+        return false;
+    oc_node_remove(node);
+    return true;
+}
+
+static bool remove_initializer(const oc_rewriter *rewriter, oc_value *value) {
+    if (!value->initializer || value->use_count > 0 || value->is_input ||
+        oc_map_get(&rewriter->annotation_targets, value->label.name))
+        return false;
+    oc_graph_remove_initializer(value);
+    return true;
+}
+
+void oc_rewriter_remove_orphans(oc_rewriter *rewriter) {
+    while (rewriter->dropped.count > 0) {
+        oc_value *value = rewriter->dropped.items[--rewriter->dropped.count];
+        if (value->use_count == 0 &&
+            (value->producer ? remove_node(value->producer) : remove_initializer(rewriter, value)))
+            continue;
+        /* Many rules match only where a value has a single reader. */
+        if (value->use_count <= 1)
+            oc_rewriter_enqueue(rewriter, value->producer);
+        if (value->use_count == 1)
+            oc_rewriter_enqueue(rewriter, value->first_use->node);
+    }
+}
+
+bool oc_remove_unused_node(oc_rewriter *rewriter, oc_node *node) {
+    bool removed = remove_node(node);
+    oc_rewriter_remove_orphans(rewriter);
+    return removed;
+}
+
+bool oc_remove_unused_initializer(oc_rewriter *rewriter, oc_value *value) {
+    return remove_initializer(rewriter, value);
+}
+
+static bool can_take_name(const oc_value *heir, const oc_value *value) {
+    return heir->graph == value->graph && !heir->is_input && !value->is_input &&
+           !oc_value_is_output(heir) && !(heir->producer && oc_node_is_kept(heir->producer));
+}
+
+bool oc_replace_needs_identity(const oc_value *value, const oc_value *replacement) {
+    return oc_value_is_output(value) && !can_take_name(replacement, value);
+}
+
+/* The heir keeps those of its own annotations that the name does not bring along. */
+static void hand_over_name(oc_value *value, oc_value *heir) {
+    oc_value_swap_labels(value, heir);
+    const oc_entries *own = &value->label.annotations;
+    for (size_t i = 0; i < own->count; i++)
+        if (own->items[i].key && !oc_value_annotation(heir, own->items[i].key))
+            oc_value_set_annotation(heir, own->items[i].key, own->items[i].text);
+    if (heir->initializer && !oc_value_is_output(value))
+        heir->label.declared = NULL;
+}
+
+/* True only the first time, since a value has one name to trade. */
+static bool claim_as_heir(oc_rewriter *rewriter, oc_value *heir, const oc_value *value) {
+    if (heir->id < rewriter->first_new_value || !can_take_name(heir, value) ||
+        oc_map_get(&rewriter->annotation_targets, heir->label.name))
+        return false;
+    void **slot =
+        oc_map_slot(&rewriter->arena, &rewriter->has_heritage, &heir->id, sizeof heir->id);
+    bool is_first = !*slot;
+    *slot = heir;
+    return is_first;
+}
+
+static oc_value *copy_of(oc_value *replacement, const oc_value *value) {
+    oc_node *before = value->producer ? oc_node_next(value->producer) : NULL;
+    oc_node *identity = oc_graph_add_node(value->graph, before, "", "Identity", 1, &replacement, 1);
+    if (value->producer && !*value->producer->domain)
+        oc_node_set_operator(identity, "Identity", value->producer->opset);
+    return oc_node_output(identity, 0);
+}
+
+static void move_uses(const oc_rewriter *rewriter, oc_value *value, oc_value *for_nodes,
+                      oc_value *for_outputs) {
+    oc_use *next = NULL;
+    for (oc_use *use = value->first_use; use; use = next) {
+        next = use->next;
+        if (!use->node && for_outputs)
+            oc_graph_set_output(use->graph, use->index, for_outputs);
+        else if (use->node && use->node->id < rewriter->first_new_node)
+            oc_node_set_input(use->node, use->index, for_nodes);
+    }
+}
+
+/* A new node that takes the place of an old one goes by its name, as --keep and reports do. */
+static void hand_over_node_name(const oc_rewriter *rewriter, oc_node *node, oc_node *heir) {
+    if (!node || !heir || heir->id < rewriter->first_new_node || !is_unused(node))
+        return;
+    const char *name = heir->name;
+    heir->name = node->name;
+    node->name = name;
+}
+
+bool oc_replace(oc_rewriter *rewriter, oc_value *value, oc_value *replacement) {
+    if (value == replacement)
+        return true;
+    oc_rewriter_infer_touched(rewriter);
+    if (oc_type_conflicts(value->facts.type, replacement->facts.type))
+        return oc_rewriter_fail(rewriter, OC_ERROR_MODEL, "'%s' is %s, but its replacement is %s",
+                                value->label.name,
+                                oc_type_describe(&rewriter->arena, value->facts.type),
+                                oc_type_describe(&rewriter->arena, replacement->facts.type));
+
+    oc_value *heir = NULL;
+    if (claim_as_heir(rewriter, replacement, value))
+        heir = replacement;
+    else if (oc_value_is_output(value) && !value->is_input)
+        heir = can_take_name(replacement, value) ? replacement : copy_of(replacement, value);
+    if (heir)
+        hand_over_name(value, heir);
+    move_uses(rewriter, value, replacement, heir);
+    if (heir)
+        hand_over_node_name(rewriter, value->producer, heir->producer);
+    OC_PUSH(&rewriter->arena, rewriter->dropped, value);
+    return true;
+}

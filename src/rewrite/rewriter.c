@@ -1,0 +1,202 @@
+/* Runs a pass: offers nodes to its rules from a worklist, and tidies up after each rewrite. */
+#include "rewrite/rewriter.h"
+
+#include "base/text.h"
+#include "infer/infer.h"
+
+oc_model *oc_rewriter_model(const oc_rewriter *rewriter) {
+    return rewriter->model;
+}
+
+void *oc_rewriter_state(const oc_rewriter *rewriter) {
+    return rewriter->state;
+}
+
+bool oc_rewriter_has_failed(const oc_rewriter *rewriter) {
+    return rewriter->has_failed;
+}
+
+bool oc_rewriter_fail(oc_rewriter *rewriter, oc_status status, const char *format, ...) {
+    if (rewriter->has_failed)
+        return false;
+    rewriter->has_failed = true;
+    va_list arguments;
+    va_start(arguments, format);
+    oc_fail(rewriter->error, status, "%s", oc_arena_vformat(&rewriter->arena, format, arguments));
+    va_end(arguments);
+    return rewriter->root &&
+           oc_fail_within(rewriter->error, "%s", oc_node_describe(rewriter->root));
+}
+
+bool oc_decline(oc_rewriter *rewriter, const char *format, ...) {
+    const oc_pass_observer *observer = &rewriter->observer;
+    if (!observer->declined || !rewriter->root)
+        return false;
+    va_list arguments;
+    va_start(arguments, format);
+    const char *reason = oc_arena_vformat(&rewriter->arena, format, arguments);
+    va_end(arguments);
+    observer->declined(observer->context, rewriter->root, reason);
+    return false;
+}
+
+void oc_note(oc_rewriter *rewriter, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    const char *text = oc_arena_vformat(&rewriter->arena, format, arguments);
+    va_end(arguments);
+    if (rewriter->observer.note && !oc_map_get(&rewriter->noted, text))
+        rewriter->observer.note(rewriter->observer.context, text);
+    oc_map_put(&rewriter->arena, &rewriter->noted, text, text);
+}
+
+static void on_node_changed(void *context, oc_node *node) {
+    oc_rewriter *rewriter = context;
+    oc_nodes *touched = &rewriter->touched;
+    if (touched->count == rewriter->inferred_count || touched->items[touched->count - 1] != node)
+        OC_PUSH(&rewriter->arena, *touched, node);
+}
+
+static void on_use_dropped(void *context, oc_value *value) {
+    oc_rewriter *rewriter = context;
+    OC_PUSH(&rewriter->arena, rewriter->dropped, value);
+}
+
+void oc_rewriter_infer_touched(oc_rewriter *rewriter) {
+    while (rewriter->inferred_count < rewriter->touched.count) {
+        oc_node *node = rewriter->touched.items[rewriter->inferred_count++];
+        if (!node->is_removed)
+            oc_infer_node(node);
+    }
+}
+
+void oc_rewriter_enqueue(oc_rewriter *rewriter, oc_node *node) {
+    if (!node || node->is_removed)
+        return;
+    while (rewriter->is_queued.count <= node->id)
+        OC_PUSH(&rewriter->arena, rewriter->is_queued, false);
+    if (!rewriter->is_queued.items[node->id])
+        OC_PUSH(&rewriter->arena, rewriter->queue, node);
+    rewriter->is_queued.items[node->id] = true;
+}
+
+static void enqueue_neighbourhood(oc_rewriter *rewriter, oc_node *node) {
+    if (node->is_removed)
+        return;
+    oc_rewriter_enqueue(rewriter, node);
+    for (size_t i = 0; i < node->outputs.count; i++)
+        if (node->outputs.items[i])
+            OC_FOR_USES(use, node->outputs.items[i])
+                oc_rewriter_enqueue(rewriter, use->node);
+}
+
+static void begin_rewrite(oc_rewriter *rewriter, oc_node *root) {
+    rewriter->root = rewriter->cursor = root;
+    rewriter->first_new_node = rewriter->model->node_ids;
+    rewriter->first_new_value = rewriter->model->values.count;
+    rewriter->touched.count = rewriter->inferred_count = 0;
+}
+
+/* What a rule made and then had no use for goes the way of what it replaced. */
+static void end_rewrite(oc_rewriter *rewriter) {
+    const oc_values *values = &rewriter->model->values;
+    for (size_t id = rewriter->first_new_value; id < values->count; id++)
+        OC_PUSH(&rewriter->arena, rewriter->dropped, values->items[id]);
+    oc_rewriter_remove_orphans(rewriter);
+    oc_rewriter_infer_touched(rewriter);
+    for (size_t i = 0; i < rewriter->touched.count; i++)
+        enqueue_neighbourhood(rewriter, rewriter->touched.items[i]);
+    begin_rewrite(rewriter, NULL);
+}
+
+void oc_rewriter_commit(oc_rewriter *rewriter) {
+    rewriter->rewrites++;
+    if (!rewriter->has_failed)
+        end_rewrite(rewriter);
+}
+
+static bool is_offered(const oc_node *node, unsigned flags) {
+    return !node->is_removed && ((flags & OC_OFFER_KEPT) || !oc_node_is_kept(node)) &&
+           ((flags & OC_OFFER_REFERENCES) || !oc_node_has_reference(node));
+}
+
+static void offer(oc_rewriter *rewriter, const oc_rule *rules, oc_node *node) {
+    for (const oc_rule *rule = rules; rule->op_type && !rewriter->has_failed; rule++) {
+        if (!oc_same(rule->op_type, "*") && !oc_node_is(node, rule->op_type))
+            continue;
+        begin_rewrite(rewriter, node);
+        if (rule->apply(rewriter, node)) {
+            oc_rewriter_commit(rewriter);
+            return;
+        }
+        if (!rewriter->has_failed)
+            end_rewrite(rewriter);
+    }
+}
+
+void oc_apply_rules(oc_rewriter *rewriter, const oc_rule *rules, unsigned flags, void *state) {
+    /* Rules that undo each other would go on for ever. */
+    enum { REWRITES_PER_NODE = 100, SPARE_REWRITES = 10000 };
+    oc_nodes *queue = &rewriter->queue;
+    for (size_t i = 0; i < queue->count; i++)
+        rewriter->is_queued.items[queue->items[i]->id] = false;
+    queue->count = 0;
+    OC_FOR_ALL_NODES(node, rewriter->model)
+        oc_rewriter_enqueue(rewriter, node);
+    size_t limit = rewriter->rewrites + REWRITES_PER_NODE * queue->count + SPARE_REWRITES;
+
+    rewriter->state = state;
+    for (size_t next = 0; next < queue->count && !rewriter->has_failed; next++) {
+        oc_node *node = queue->items[next];
+        rewriter->is_queued.items[node->id] = false;
+        if (!node->is_removed)
+            oc_infer_node(node);
+        if (is_offered(node, flags))
+            offer(rewriter, rules, node);
+        if (rewriter->rewrites > limit)
+            oc_rewriter_fail(rewriter, OC_ERROR_LIMIT,
+                             "its rules do not settle; the last was at %s", oc_node_describe(node));
+    }
+}
+
+static void find_annotation_targets(oc_rewriter *rewriter) {
+    const oc_values *values = &rewriter->model->values;
+    for (size_t id = 0; id < values->count; id++) {
+        const oc_entries *annotations = &values->items[id]->label.annotations;
+        for (size_t i = 0; i < annotations->count; i++)
+            oc_map_put(&rewriter->arena, &rewriter->annotation_targets,
+                       oc_or_empty(annotations->items[i].text), annotations);
+    }
+}
+
+bool oc_check_pass_options(const oc_pass *pass, const oc_setting *settings, oc_error *error) {
+    oc_rewriter rewriter = {pass, settings, .error = error};
+    if (pass->check_options)
+        pass->check_options(&rewriter);
+    oc_arena_clear(&rewriter.arena);
+    return !rewriter.has_failed;
+}
+
+bool oc_run_pass(const oc_pass *pass, const oc_setting *settings, oc_model *model,
+                 oc_pass_observer observer, size_t *rewrites, oc_error *error) {
+    oc_rewriter rewriter = {pass, settings, model, observer, .error = error};
+    size_t revision = model->revision;
+    oc_infer_model(model);
+    find_annotation_targets(&rewriter);
+    model->listener = (oc_listener){&rewriter, on_node_changed, on_use_dropped};
+    begin_rewrite(&rewriter, NULL);
+
+    if (pass->run)
+        pass->run(&rewriter);
+    else
+        oc_apply_rules(&rewriter, pass->rules, 0, NULL);
+
+    if (!rewriter.has_failed && model->revision != revision) {
+        end_rewrite(&rewriter);
+        oc_model_unshadow(model);
+    }
+    model->listener = (oc_listener){0};
+    *rewrites = rewriter.rewrites;
+    oc_arena_clear(&rewriter.arena);
+    return !rewriter.has_failed;
+}

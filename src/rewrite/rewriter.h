@@ -1,0 +1,41 @@
+/* The inside of the rewriter, for the files of this folder. */
+#ifndef OC_REWRITE_REWRITER_H
+#define OC_REWRITE_REWRITER_H
+
+#include "ir/graph.h"
+#include "onnxclean/rewrite.h"
+#include "rewrite/run.h"
+
+typedef OC_VECTOR(oc_node *) oc_nodes;
+
+struct oc_rewriter {
+    const oc_pass *pass;
+    const oc_setting *settings;
+    oc_model *model;
+    oc_pass_observer observer;
+    oc_arena arena;
+    oc_error *error;
+    bool has_failed;
+    size_t rewrites;
+    oc_map noted;
+    oc_map annotation_targets; /* names of the initializers that annotations refer to */
+
+    void *state;
+    oc_nodes queue;
+    OC_VECTOR(bool) is_queued; /* by node id */
+
+    /* The rewrite under way. */
+    oc_node *root, *cursor;
+    size_t first_new_node, first_new_value;
+    oc_nodes touched;
+    size_t inferred_count; /* of the touched nodes */
+    oc_values dropped;     /* those that lost a use */
+    oc_map has_heritage;   /* ids of new values that took over a name */
+};
+
+void oc_rewriter_infer_touched(oc_rewriter *rewriter);
+/* Removes the values that lost their last use, and what only they were made from. */
+void oc_rewriter_remove_orphans(oc_rewriter *rewriter);
+void oc_rewriter_enqueue(oc_rewriter *rewriter, oc_node *node);
+
+#endif
