@@ -77,12 +77,9 @@ static bool normalize_rows(oc_call *call, bool centers) {
         const double *biases = bias.values + row * size % bias.period;
         for (int64_t i = 0; i < size; i++)
             values[i] = (values[i] - moments.mean) * inverse * scales[i] + biases[i];
-        if (outputs[OUTPUT])
-            oc_tensor_write(outputs[OUTPUT], row * size, size, OC_DOUBLE, values);
-        if (outputs[MEAN])
-            oc_tensor_write(outputs[MEAN], row, 1, OC_DOUBLE, &moments.mean);
-        if (outputs[INVERSE_DEVIATION])
-            oc_tensor_write(outputs[INVERSE_DEVIATION], row, 1, OC_DOUBLE, &inverse);
+        oc_write_doubles(outputs[OUTPUT], row * size, size, values);
+        oc_write_doubles(outputs[MEAN], row, 1, &moments.mean);
+        oc_write_doubles(outputs[INVERSE_DEVIATION], row, 1, &inverse);
     }
     return values != NULL;
 }

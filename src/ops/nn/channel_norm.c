@@ -62,8 +62,7 @@ static void record(const oc_call *call, oc_tensor *const *outputs, int64_t featu
                                  stored.variance * momentum + seen.variance * (1 - momentum),
                                  seen.mean, seen.variance};
     for (size_t i = 0; i < STATISTICS; i++)
-        if (outputs[i])
-            oc_tensor_write(outputs[i], feature, 1, OC_DOUBLE, &values[i]);
+        oc_write_doubles(outputs[i], feature, 1, &values[i]);
 }
 
 static bool run_batch_norm(oc_call *call) {
@@ -86,9 +85,8 @@ static bool run_batch_norm(oc_call *call) {
         if (trains)
             record(call, outputs + 1, f, stored, moments);
         normalize(call, values, batch * size, moments, epsilon, f);
-        for (int64_t n = 0; outputs[0] && n < batch; n++)
-            oc_tensor_write(outputs[0], (n * features + f) * size, size, OC_DOUBLE,
-                            values + n * size);
+        for (int64_t n = 0; n < batch; n++)
+            oc_write_doubles(outputs[0], (n * features + f) * size, size, values + n * size);
     }
     return values != NULL;
 }

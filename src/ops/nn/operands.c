@@ -35,11 +35,33 @@ bool oc_make_outputs(oc_call *call, size_t count, oc_tensor **outputs) {
     return true;
 }
 
+bool oc_all_empty(size_t count, oc_tensor *const *outputs) {
+    for (size_t i = 0; i < count; i++)
+        if (outputs[i] && outputs[i]->count > 0)
+            return false;
+    return true;
+}
+
+void oc_write_doubles(oc_tensor *output, int64_t first, int64_t count, const double *elements) {
+    if (output)
+        oc_tensor_write(output, first, count, OC_DOUBLE, elements);
+}
+
 void *oc_scratch_matrix(oc_call *call, oc_dtype dtype, int64_t rows, int64_t columns) {
     int64_t count = 0;
     if (!oc_element_count(2, (int64_t[]){rows, columns}, &count, call->error))
         return NULL;
     return oc_call_scratch(call, count, oc_dtype_size(dtype));
+}
+
+bool oc_new_doubles(oc_call *call, int64_t rows, int64_t columns, double **elements) {
+    *elements = oc_scratch_matrix(call, OC_DOUBLE, rows, columns);
+    return *elements != NULL;
+}
+
+bool oc_read_doubles(oc_call *call, size_t index, const double **elements) {
+    *elements = oc_has_input(call, index) ? oc_input_as(call, index, OC_DOUBLE) : NULL;
+    return *elements || !oc_has_input(call, index);
 }
 
 const double *oc_input_broadcast(oc_call *call, size_t index, int64_t rank, const int64_t *dims) {

@@ -14,8 +14,16 @@ bool oc_split_evenly(oc_call *call, const char *what, oc_dim size, const char *a
 
 /* Makes the first `count` outputs. Those that are omitted become NULL. */
 bool oc_make_outputs(oc_call *call, size_t count, oc_tensor **outputs);
+bool oc_all_empty(size_t count, oc_tensor *const *outputs);
+/* Does nothing if the output is NULL. */
+void oc_write_doubles(oc_tensor *output, int64_t first, int64_t count, const double *elements);
+
 /* Zeroed scratch memory for a matrix. */
 void *oc_scratch_matrix(oc_call *call, oc_dtype dtype, int64_t rows, int64_t columns);
+bool oc_new_doubles(oc_call *call, int64_t rows, int64_t columns, double **elements);
+
+/* All elements of an input, or NULL if it is omitted. */
+bool oc_read_doubles(oc_call *call, size_t index, const double **elements);
 /* An input as doubles, broadcast to a shape. If it is omitted they are zeros. */
 const double *oc_input_broadcast(oc_call *call, size_t index, int64_t rank, const int64_t *dims);
 

@@ -187,14 +187,11 @@ static bool read_lengths(oc_call *call, layer *l) {
 }
 
 static bool allocate(oc_call *call, layer *l) {
-    double **matrices[] = {&l->projected, &l->sums, &l->hidden, &l->cell, &l->spare};
-    for (size_t i = 0; i < OC_COUNT(matrices); i++) {
-        *matrices[i] =
-            oc_scratch_matrix(call, OC_DOUBLE, l->batch * (i == 0 ? l->steps : 1), l->width);
-        if (!*matrices[i])
-            return false;
-    }
-    return true;
+    return oc_new_doubles(call, l->steps * l->batch, l->width, &l->projected) &&
+           oc_new_doubles(call, l->batch, l->width, &l->sums) &&
+           oc_new_doubles(call, l->batch, l->size, &l->hidden) &&
+           oc_new_doubles(call, l->batch, l->size, &l->cell) &&
+           oc_new_doubles(call, l->batch, l->size, &l->spare);
 }
 
 /* This direction's `count` elements of an input, which are zeros if it is omitted. */
@@ -240,20 +237,15 @@ static void load_step(const layer *l, int64_t n, int64_t step) {
            (size_t)l->width * sizeof *l->sums);
 }
 
-static void write_row(const layer *l, oc_tensor *output, int64_t first, const double *state,
-                      int64_t n) {
-    if (output)
-        oc_tensor_write(output, first, l->size, OC_DOUBLE, state + n * l->size);
-}
-
 static void store_step(const layer *l, oc_tensor *const *outputs, int64_t n, int64_t step) {
     int64_t time = time_of(l, n, step);
     int64_t row = l->is_batch_first ? (n * l->steps + time) * l->directions + l->direction
                                     : (time * l->directions + l->direction) * l->batch + n;
-    write_row(l, outputs[SEQUENCE], row * l->size, l->hidden, n);
+    oc_write_doubles(outputs[SEQUENCE], row * l->size, l->size, l->hidden + n * l->size);
     if (step == length_of(l, n) - 1) {
-        write_row(l, outputs[FINAL_HIDDEN], state_offset(l, n), l->hidden, n);
-        write_row(l, outputs[FINAL_CELL], state_offset(l, n), l->cell, n);
+        oc_write_doubles(outputs[FINAL_HIDDEN], state_offset(l, n), l->size,
+                         l->hidden + n * l->size);
+        oc_write_doubles(outputs[FINAL_CELL], state_offset(l, n), l->size, l->cell + n * l->size);
     }
 }
 
