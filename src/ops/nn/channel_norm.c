@@ -23,18 +23,17 @@ static bool has_statistics_output(const oc_call *call) {
     return false;
 }
 
+/* Before opset 14, a single output means test mode, whatever is_test says. */
 static bool is_training(const oc_call *call) {
-    if (call->version < 7)
-        return oc_call_int(call, "is_test", 0) == 0;
     if (call->version < 14)
-        return has_statistics_output(call);
+        return has_statistics_output(call) && oc_call_int(call, "is_test", 0) == 0;
     return oc_call_int(call, "training_mode", 0) != 0;
 }
 
 static bool infer_batch_norm(oc_call *call) {
     if (!oc_expect_rank(call, INPUT, 1, INT64_MAX))
         return false;
-    if (has_statistics_output(call) && !is_training(call))
+    if (call->version >= 14 && has_statistics_output(call) && !is_training(call))
         return oc_call_fail(call, "only training gives more than one output");
     int64_t rank = oc_input_rank(call, INPUT);
     const oc_dim *x = oc_input_dims(call, INPUT);
@@ -82,8 +81,7 @@ static bool run_batch_norm(oc_call *call) {
         oc_moments stored = {oc_tensor_real(oc_input(call, MEAN), f),
                              oc_tensor_real(oc_input(call, VARIANCE), f)};
         oc_moments moments = trains ? oc_moments_of(values, batch * size) : stored;
-        if (trains)
-            record(call, outputs + 1, f, stored, moments);
+        record(call, outputs + 1, f, stored, moments);
         normalize(call, values, batch * size, moments, epsilon, f);
         for (int64_t n = 0; n < batch; n++)
             oc_write_doubles(outputs[0], (n * features + f) * size, size, values + n * size);
