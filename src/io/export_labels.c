@@ -107,41 +107,62 @@ void oc_export_entries(oc_arena *arena, const oc_entries *entries,
 
 typedef struct {
     oc_arena *arena;
-    oc_map by_loaded_name;
-    bool *is_done; /* by the index in `values` */
-    oc_values values;
+    oc_map by_loaded_name; /* the values in view */
+    oc_map done;           /* the names of those whose annotation is written */
     OC_VECTOR(Onnx__TensorAnnotation *) protos;
 } annotator;
 
-static void annotate(annotator *a, oc_value *const *slot, const Onnx__TensorAnnotation *loaded) {
-    const oc_label *label = &(*slot)->label;
-    bool *is_done = &a->is_done[slot - a->values.items];
+static void index_values(annotator *a, const oc_graph *graph) {
+    if (graph->owner)
+        index_values(a, graph->owner->graph);
+    oc_values values = values_of(a->arena, graph);
+    for (size_t i = 0; i < values.count; i++)
+        oc_map_put(a->arena, &a->by_loaded_name, loaded_name(values.items[i]), values.items[i]);
+}
+
+/* ONNX means an entry to name a tensor, such as a scale. QONNX puts plain words in these. */
+static bool names_a_tensor(const char *key) {
+    return !oc_same(key, "finn_datatype") && !oc_same(key, "tensor_layout");
+}
+
+static void follow_renames(const annotator *a, const oc_graph *graph,
+                           Onnx__TensorAnnotation *proto) {
+    for (size_t i = 0; i < proto->n_quant_parameter_tensor_names; i++) {
+        Onnx__StringStringEntryProto *entry = proto->quant_parameter_tensor_names[i];
+        const oc_value *named = oc_map_get(&a->by_loaded_name, oc_or_empty(entry->value));
+        if (named && names_a_tensor(entry->key) && !oc_graph_find_value(graph, entry->value))
+            entry->value = (char *)named->label.name;
+    }
+}
+
+static void annotate(annotator *a, const oc_value *value, const Onnx__TensorAnnotation *loaded) {
+    const oc_label *label = &value->label;
     bool was_empty = loaded && loaded->n_quant_parameter_tensor_names == 0;
-    if (*is_done || (label->annotations.count == 0 && !was_empty))
+    if ((label->annotations.count == 0 && !was_empty) || oc_map_get(&a->done, label->name))
         return;
-    *is_done = true;
+    oc_map_put(a->arena, &a->done, label->name, value);
     Onnx__TensorAnnotation *proto =
         oc_message_new(a->arena, &onnx__tensor_annotation__descriptor, loaded);
     proto->tensor_name = (char *)label->name;
     oc_export_entries(a->arena, &label->annotations, &proto->quant_parameter_tensor_names,
                       &proto->n_quant_parameter_tensor_names);
+    follow_renames(a, value->graph, proto);
     OC_PUSH(a->arena, a->protos, proto);
 }
 
 void oc_export_annotations(oc_arena *arena, const oc_graph *graph, Onnx__GraphProto *proto) {
-    annotator a = {arena, .values = values_of(arena, graph)};
-    a.is_done = OC_NEW_ARRAY(arena, bool, a.values.count);
-    for (size_t i = 0; proto->n_quantization_annotation > 0 && i < a.values.count; i++)
-        oc_map_put(arena, &a.by_loaded_name, loaded_name(a.values.items[i]), &a.values.items[i]);
-
+    annotator a = {arena};
+    if (proto->n_quantization_annotation > 0)
+        index_values(&a, graph);
     for (size_t i = 0; i < proto->n_quantization_annotation; i++) {
         const Onnx__TensorAnnotation *loaded = proto->quantization_annotation[i];
-        oc_value *const *slot = oc_map_get(&a.by_loaded_name, oc_or_empty(loaded->tensor_name));
-        if (slot)
-            annotate(&a, slot, loaded);
+        const oc_value *value = oc_map_get(&a.by_loaded_name, oc_or_empty(loaded->tensor_name));
+        if (value && value->graph == graph)
+            annotate(&a, value, loaded);
     }
-    for (size_t i = 0; i < a.values.count; i++)
-        annotate(&a, &a.values.items[i], NULL);
+    oc_values values = values_of(arena, graph);
+    for (size_t i = 0; i < values.count; i++)
+        annotate(&a, values.items[i], NULL);
     proto->n_quantization_annotation = a.protos.count;
     proto->quantization_annotation = a.protos.items;
 }
