@@ -1,1 +1,15 @@
-sources += files('families.c')
+sources += files(
+  'column.c',
+  'encoders.c',
+  'families.c',
+  'features.c',
+  'forest.c',
+  'linear.c',
+  'maps.c',
+  'ngrams.c',
+  'regex.c',
+  'scores.c',
+  'strings.c',
+  'svm.c',
+  'trees.c',
+)
