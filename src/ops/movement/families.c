@@ -1,5 +1,7 @@
-#include "ops/op.h"
+/* The operators that make, move, select and resample elements. */
+#include "ops/movement/movement.h"
 
 const oc_op *const oc_movement_families[] = {
-    NULL,
+    oc_gather_ops, oc_generate_ops, oc_join_ops,  oc_pad_ops,       oc_reshape_ops,
+    oc_resize_ops, oc_scatter_ops,  oc_slice_ops, oc_transpose_ops, NULL,
 };

@@ -1,1 +1,16 @@
-sources += files('../walk.c', 'families.c')
+sources += files(
+  '../walk.c',
+  'copy.c',
+  'families.c',
+  'gather.c',
+  'generate.c',
+  'join.c',
+  'pad.c',
+  'resample.c',
+  'reshape.c',
+  'resize.c',
+  'rules.c',
+  'scatter.c',
+  'slice.c',
+  'transpose.c',
+)
