@@ -33,6 +33,17 @@ bool oc_run_as_view(oc_call *call) {
     return oc_output_view(call, 0, oc_input(call, 0), 0);
 }
 
+bool oc_along_optional_axis(oc_call *call, bool (*run)(oc_call *, const oc_tensor *, int64_t)) {
+    const oc_tensor *x = oc_input(call, 0);
+    int64_t axis = 0;
+    if (oc_call_attr(call, "axis"))
+        return oc_axis_attr(call, 0, &axis) && run(call, x, axis);
+    oc_tensor *flat = oc_tensor_new_view(x, 0, 1, &x->count, call->error);
+    bool ok = flat && run(call, flat, 0);
+    oc_tensor_release(flat);
+    return ok;
+}
+
 static bool is_contiguous(int64_t rank, const int64_t *dims, const int64_t *strides) {
     int64_t stride = 1;
     for (int64_t i = rank - 1; i >= 0; i--) {

@@ -55,6 +55,8 @@ void oc_copy_elements(oc_tensor *target, int64_t to, const oc_tensor *source, in
 void oc_fill(oc_tensor *tensor, const void *element);
 /* The kernel of an operator that leaves the elements of input 0 as they are. */
 bool oc_run_as_view(oc_call *call);
+/* Calls `run` on input 0 and the `axis` attribute or, without that, on the input made flat. */
+bool oc_along_optional_axis(oc_call *call, bool (*run)(oc_call *, const oc_tensor *, int64_t));
 /* Makes an output from what a walk over `dims` meets in input 0, starting at `first`. It is a view
  * if those elements lie in order. */
 bool oc_output_strided(oc_call *call, size_t index, int64_t first, int64_t rank,
