@@ -43,8 +43,10 @@ static bool infer_constant(oc_call *call) {
 
 /* The rule has made the output, whose elements may still lie in the file. */
 static bool run_constant(oc_call *call) {
-    return oc_tensor_data(call->outputs[0].tensor) ||
-           oc_fail(call->error, OC_ERROR_LIMIT, "there is no memory for its value");
+    oc_tensor *stored = call->outputs[0].tensor;
+    call->outputs[0].tensor = oc_tensor_new_converted(stored, stored->dtype, call->error);
+    oc_tensor_release(stored);
+    return call->outputs[0].tensor;
 }
 
 static const oc_tensor *fill_value(const oc_call *call) {
@@ -228,7 +230,7 @@ static bool run_one_hot(oc_call *call) {
     oc_around around = oc_around_axis(y, axis);
     oc_fill(y, values->data);
     for (int64_t i = 0; i < oc_input(call, 0)->count; i++) {
-        int64_t hot = indices[i] + (indices[i] < 0 && call->version >= 11 ? around.length : 0);
+        int64_t hot = indices[i] + (indices[i] < 0 ? around.length : 0);
         if (hot < 0 || hot >= around.length)
             continue;
         int64_t row = i / around.inner * around.length + hot;

@@ -25,11 +25,8 @@ static bool join_shape(oc_call *call, oc_shape joined, int64_t axis, const oc_ty
 
 static bool infer_concat(oc_call *call) {
     int64_t rank = OC_UNKNOWN_RANK;
-    for (size_t i = 0; i < call->input_count; i++) {
-        if (!oc_has_input(call, i))
-            return oc_call_fail(call, "input %zu is omitted", i);
+    for (size_t i = 0; i < call->input_count; i++)
         rank = oc_max(rank, oc_input_rank(call, i));
-    }
     int64_t axis = 0;
     if (rank == OC_UNKNOWN_RANK || !concat_axis(call, rank, &axis))
         return rank == OC_UNKNOWN_RANK;

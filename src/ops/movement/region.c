@@ -209,10 +209,9 @@ static bool infer_suppression(oc_call *call) {
         return true;
     const oc_dim *boxes = oc_input_dims(call, BOXES);
     const oc_dim *scores = oc_input_dims(call, SCORES);
-    oc_dim size;
     return expect_last_size(call, BOXES, 3, 4) && oc_expect_rank(call, SCORES, 3, 3) &&
-           oc_unify(call, "the batch sizes", boxes[0], scores[0], &size) &&
-           oc_unify(call, "the numbers of boxes", boxes[1], scores[2], &size);
+           oc_unify(call, "the batch sizes", boxes[0], scores[0], NULL) &&
+           oc_unify(call, "the numbers of boxes", boxes[1], scores[2], NULL);
 }
 
 typedef struct {

@@ -125,12 +125,10 @@ static bool check_updates(oc_call *call, int64_t rank, const oc_dim *dims) {
     oc_start_from_input(call, 0);
     if (!read_reduction(call, &how) || !oc_expect_rank(call, 2, rank, rank))
         return false;
-    for (int64_t i = 0; i < rank; i++) {
-        oc_dim size;
+    for (int64_t i = 0; i < rank; i++)
         if (!oc_unify(call, "the sizes of the updates and of their places",
-                      oc_input_dims(call, 2)[i], dims[i], &size))
+                      oc_input_dims(call, 2)[i], dims[i], NULL))
             return false;
-    }
     return true;
 }
 

@@ -39,11 +39,8 @@ static bool infer_sequence_empty(oc_call *call) {
 
 static bool infer_sequence_construct(oc_call *call) {
     const oc_type *element = call->inputs[0].type;
-    for (size_t i = 0; i < call->input_count; i++) {
-        if (!oc_has_input(call, i))
-            return oc_call_fail(call, "input %zu is omitted", i);
+    for (size_t i = 1; i < call->input_count; i++)
         element = oc_type_join(call->arena, element, call->inputs[i].type);
-    }
     return set_container_type(call, OC_KIND_SEQUENCE, element);
 }
 
