@@ -1,4 +1,17 @@
-transform_sources = files('builtin.c')
+transform_sources = files(
+  'builtin.c',
+  'cleanup/remove_identity.c',
+  'cleanup/remove_static_graph_inputs.c',
+  'cleanup/remove_unused.c',
+  'constants/densify_initializers.c',
+  'constants/fold_constants.c',
+  'importers/resize_roi.c',
+  'importers/split_to_slices.c',
+  'names/identifier.c',
+  'names/rename_idents.c',
+  'shapes/infer_shapes.c',
+  'shapes/set_input_shapes.c',
+)
 
 subdir('opset')
 

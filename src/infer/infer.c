@@ -28,12 +28,6 @@ static bool same_facts(const oc_facts *a, const oc_facts *b) {
     return same_elements(a->elements, b->elements, oc_type_element_count(a->type));
 }
 
-/* Some exporters give this name to every size they do not know, equal or not. */
-static bool is_placeholder(oc_dim dim) {
-    const char *name = NULL;
-    return oc_dim_is_unknown(dim) || (oc_dim_is_symbol(dim, &name) && name && oc_same(name, "?"));
-}
-
 /* Each unknown size becomes a symbol of its own, so that it can be followed from here on. */
 static const oc_type *with_symbols(const inference *in, oc_arena *arena, const oc_value *value,
                                    const oc_type *type) {
@@ -42,7 +36,7 @@ static const oc_type *with_symbols(const inference *in, oc_arena *arena, const o
     oc_type *named = oc_type_new_tensor(arena, type->dtype, type->rank, type->dims);
     for (int64_t axis = 0; axis < type->rank; axis++) {
         uint64_t place[] = {value->id, (uint64_t)axis};
-        if (is_placeholder(type->dims[axis]))
+        if (oc_dim_is_placeholder(type->dims[axis]))
             ((oc_dim *)named->dims)[axis] =
                 oc_dim_anonymous(in->model->dims, oc_hash(place, sizeof place, in->salt));
     }

@@ -142,7 +142,8 @@ static oc_dim input_dim_named(void *context, const char *name) {
 /* Reads a name as the expression over the inputs' names that it may be. */
 static oc_dim interpreted(name_walk *walk, oc_dim dim) {
     const char *name = NULL;
-    if (!oc_dim_is_symbol(dim, &name) || !name || oc_map_get(&walk->input_names, name))
+    if (!oc_dim_is_symbol(dim, &name) || !name || oc_dim_is_placeholder(dim) ||
+        oc_map_get(&walk->input_names, name))
         return dim;
     oc_dim parsed = oc_dim_parse(name, input_dim_named, walk);
     return oc_dim_is_unknown(parsed) ? dim : parsed;
@@ -195,6 +196,10 @@ static oc_dim replace_name(void *context, oc_dim dim) {
 void oc_model_replace_dim(oc_model *model, const char *name, oc_dim replacement) {
     name_walk walk = {model, .replaced = name, .replacement = replacement};
     const char *new_name = oc_dim_text(replacement);
+    /* One real name for all the uses of a placeholder would claim that they are equal. */
+    bool is_dropped = new_name && oc_dim_is_placeholder(oc_dim_named(model, name));
+    if (is_dropped)
+        walk.replacement = oc_dim_unknown();
     map_inputs(&walk, note_input_name);
     for (size_t i = 0; i < model->values.count; i++) {
         oc_value *value = model->values.items[i];
@@ -207,7 +212,7 @@ void oc_model_replace_dim(oc_model *model, const char *name, oc_dim replacement)
         oc_value_declare(value, oc_type_map(&model->arena, type, NULL, NULL));
         value->is_retyped |= value->is_input && !new_name;
     }
-    if (new_name)
+    if (new_name && !is_dropped)
         oc_record_rename(model, OC_RENAMED_DIM, oc_arena_string(&model->arena, name), new_name);
     oc_arena_clear(&walk.scratch);
 }

@@ -79,6 +79,15 @@ const oc_type *oc_type_join(oc_arena *arena, const oc_type *a, const oc_type *b)
     return joined;
 }
 
+bool oc_dim_is_placeholder(oc_dim dim) {
+    static const char *const placeholders[] = {"?", "*", "-1", "None"};
+    const char *name = NULL;
+    for (size_t i = 0; i < OC_COUNT(placeholders) && oc_dim_is_symbol(dim, &name) && name; i++)
+        if (oc_same(name, placeholders[i]))
+            return true;
+    return oc_dim_is_unknown(dim);
+}
+
 bool oc_type_identical(const oc_type *a, const oc_type *b) {
     if (a == b || !a || !b)
         return a == b;

@@ -29,6 +29,9 @@ const oc_type *oc_type_map(oc_arena *arena, const oc_type *type,
 /* What holds for a value that has either type. */
 const oc_type *oc_type_join(oc_arena *arena, const oc_type *a, const oc_type *b);
 
+/* Unknown, or one of the names that exporters give to every size they do not know, equal or not. */
+bool oc_dim_is_placeholder(oc_dim dim);
+
 bool oc_type_identical(const oc_type *a, const oc_type *b);
 /* Whether no value can have both types. */
 bool oc_type_conflicts(const oc_type *a, const oc_type *b);

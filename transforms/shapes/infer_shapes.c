@@ -1,0 +1,45 @@
+/* InferShapes: writes down the type and shape of every value.
+ *
+ *     y = Flatten(x[batch,3,h,w])   ->   y[batch, 3*h*w] = Flatten(x)
+ *
+ * Every pass works on inferred shapes. This one makes them part of the model. */
+#include "onnxclean/rewrite.h"
+
+static void declare(oc_rewriter *rewriter, oc_value *value) {
+    if (value && oc_value_declare_inferred(value))
+        oc_rewriter_commit(rewriter);
+}
+
+static void declare_graph(oc_rewriter *rewriter, const oc_graph *graph) {
+    for (size_t i = 0; oc_graph_owner(graph) && i < oc_graph_input_count(graph); i++)
+        declare(rewriter, oc_graph_input(graph, i));
+    /* An initializer shows its own type, so only one that is declared as well can be stale. */
+    for (oc_value *value = oc_graph_first_initializer(graph); value;
+         value = oc_value_next_initializer(value))
+        if (!oc_value_is_input(value) &&
+            (oc_value_declared_type(value) || oc_value_is_output(value)))
+            declare(rewriter, value);
+    OC_FOR_NODES(node, graph)
+        for (size_t i = 0; i < oc_node_output_count(node); i++)
+            declare(rewriter, oc_node_output(node, i));
+}
+
+static void run(oc_rewriter *rewriter) {
+    oc_model *model = oc_rewriter_model(rewriter);
+    oc_error error;
+    if (!oc_model_infer(model, &error)) {
+        oc_rewriter_fail(rewriter, error.status, "%s", error.message);
+        return;
+    }
+    /* The shapes in a function differ from call to call. */
+    for (oc_graph *graph = oc_model_graph(model); graph && !oc_graph_is_function(graph);
+         graph = oc_graph_successor(graph))
+        declare_graph(rewriter, graph);
+}
+
+const oc_pass oc_infer_shapes = {
+    OC_PASS_ABI,
+    "InferShapes",
+    "Give every value its type and shape, with sizes as expressions over the inputs' sizes",
+    .run = run,
+};
