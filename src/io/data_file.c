@@ -1,5 +1,4 @@
-/* The file is laid out first, so that it can be compared with one that exists before it is written.
- */
+/* The file is laid out first, so that one which exists can be compared and reused. */
 #include "io/data_file.h"
 
 #include "base/text.h"

@@ -66,13 +66,15 @@ static bool import_strings(oc_importer *importer, oc_attr *attr, const ProtobufC
     return true;
 }
 
-/* One of `dense` and `sparse` is NULL. */
+/* Reads `dense` or `sparse`, as the attribute's kind says. */
 static bool import_tensors(oc_importer *importer, oc_attr *attr, Onnx__TensorProto **dense,
                            Onnx__SparseTensorProto **sparse, size_t count) {
+    bool is_dense = attr->kind == OC_ATTR_TENSOR || attr->kind == OC_ATTR_TENSORS;
     oc_tensor **tensors = OC_NEW_ARRAY(&importer->model->arena, oc_tensor *, count);
     for (size_t i = 0; i < count; i++) {
-        tensors[i] = dense ? oc_read_tensor(&importer->tensors, dense[i], importer->error)
-                           : oc_read_sparse_tensor(&importer->tensors, sparse[i], importer->error);
+        tensors[i] = is_dense
+                         ? oc_read_tensor(&importer->tensors, dense[i], importer->error)
+                         : oc_read_sparse_tensor(&importer->tensors, sparse[i], importer->error);
         if (!tensors[i])
             return false;
         oc_model_hold(importer->model, &tensors[i]->shared);

@@ -79,7 +79,10 @@ static bool import_versions(oc_importer *importer, const Onnx__ModelProto *proto
     if (!oc_import_opsets(importer, graph, proto->opset_import, proto->n_opset_import))
         return false;
     if (proto->n_opset_import == 0) {
-        oc_model_add_note(model, "the model has no opset_import; read as opset 1");
+        oc_model_add_note(model, "the model has no opset_import; read as opset 1%s",
+                          model->ir_version >= FIRST_IR_WITH_OPSETS
+                              ? ", but check that the file is not cut short"
+                              : "");
         add_import(importer, graph, "", 1);
     }
     if (model->ir_version < FIRST_IR_WITH_OPSETS) {
@@ -142,22 +145,20 @@ static void repair_ir_version(oc_model *model) {
 
 static void note_repairs(const oc_importer *importer) {
     static const struct {
-        const char *before, *after; /* around the number, and then the plural's ending */
-        const char *end;
+        const char *verb, *noun, *rest; /* the number goes before the noun */
     } notes[OC_REPAIR_COUNT] = {
         [OC_UNTYPED_ATTRIBUTES] = {"gave a type to", "attribute", " that had none"},
         [OC_UNSORTED_GRAPHS] = {"sorted the nodes of", "graph", ""},
         [OC_NEGATIVE_SIZES] = {"read", "negative size", " as unknown"},
         [OC_NAMELESS_GRAPHS] = {"gave a name to", "graph", " that had none"},
         [OC_CAPTURED_OUTPUTS] = {"added an Identity for", "subgraph output", " defined outside"},
-        [OC_STRAY_DESCRIPTIONS] = {"dropped", "value_info or annotation",
-                                   " that described no value, or one twice"},
+        [OC_STRAY_DESCRIPTIONS] = {"dropped", "stray description",
+                                   " from value_info and annotations"},
     };
     for (size_t i = 0; i < OC_REPAIR_COUNT; i++)
         if (importer->repairs[i] > 0)
-            oc_model_add_note(importer->model, "%s %zu %s%s%s", notes[i].before,
-                              importer->repairs[i], notes[i].after, oc_plural(importer->repairs[i]),
-                              notes[i].end);
+            oc_model_add_note(importer->model, "%s %zu %s%s%s", notes[i].verb, importer->repairs[i],
+                              notes[i].noun, oc_plural(importer->repairs[i]), notes[i].rest);
 }
 
 static void note_newer_opsets(oc_model *model) {

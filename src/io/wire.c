@@ -32,21 +32,20 @@ typedef struct {
 } field;
 
 static bool refuse(const scanner *scan, const uint8_t *at, const char *fault) {
-    return oc_fail(scan->error, OC_ERROR_MODEL, "is not an ONNX %s, or is damaged: %s at byte %td",
-                   scan->root == &onnx__model_proto__descriptor ? "model" : scan->root->short_name,
-                   fault, at - scan->start);
-}
-
-static bool out_of_memory(oc_error *error) {
-    return oc_fail(error, OC_ERROR_LIMIT, "there is no memory to decode it");
+    oc_fail(scan->error, OC_ERROR_MODEL, "is not an ONNX %s, or is damaged: %s at byte %td",
+            scan->root == &onnx__model_proto__descriptor ? "model" : scan->root->short_name, fault,
+            at - scan->start);
+    return false;
 }
 
 static bool emit(scanner *scan, const void *bytes, size_t size) {
-    if (size > scan->capacity - scan->size) {
+    if (!scan->skeleton || size > scan->capacity - scan->size) {
         size_t capacity = scan->size + size + scan->size / 2 + BUFSIZ;
         uint8_t *larger = realloc(scan->skeleton, capacity);
-        if (!larger)
-            return out_of_memory(scan->error);
+        if (!larger) {
+            oc_fail(scan->error, OC_ERROR_LIMIT, "there is no memory to decode it");
+            return false;
+        }
         scan->skeleton = larger;
         scan->capacity = capacity;
     }
@@ -86,10 +85,11 @@ static bool has_right_wire_type(const field *f) {
 static bool refuse_unfinished(const scanner *scan, const field *f, const uint8_t *end) {
     if (end != scan->end || !f->known)
         return refuse(scan, f->start, "a field has no end");
-    return oc_fail(scan->error, OC_ERROR_MODEL,
-                   "is cut short: it ends after %td bytes, inside its field '%s'; copy or download "
-                   "it again",
-                   scan->end - scan->start, f->known->name);
+    oc_fail(scan->error, OC_ERROR_MODEL,
+            "is cut short: it ends after %td bytes, inside its field '%s'; copy or download "
+            "it again",
+            scan->end - scan->start, f->known->name);
+    return false;
 }
 
 /* Finds the extent of the field that begins at `f->start`. */

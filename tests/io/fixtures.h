@@ -9,15 +9,16 @@
 #include <dirent.h>
 #include <stdlib.h>
 
+#define OPSET(version) "<ir_version: 10, opset_import: [\"\" : " #version "]> "
 #define BYTES(literal) ((oc_string){literal, sizeof(literal) - 1})
 #define NEW_MESSAGE(name) oc_message_new(test_arena(), &onnx__##name##__descriptor, NULL)
 /* Adds an item to a repeated field. */
 #define APPEND(message, field, item)                                                               \
     do {                                                                                           \
         size_t capacity = 0;                                                                       \
-        (message)->field = oc_arena_make_room(test_arena(), (message)->field,                      \
-                                              (message)->n_##field, &capacity,                     \
-                                              sizeof *(message)->field);                           \
+        (message)->field =                                                                         \
+            oc_arena_make_room(test_arena(), (message)->field, (message)->n_##field, &capacity,    \
+                               sizeof *(message)->field);                                          \
         (message)->field[(message)->n_##field++] = (item);                                         \
     } while (0)
 

@@ -65,7 +65,7 @@ START_TEST(keeps_what_the_ir_does_not_model) {
 }
 
 START_TEST(keeps_types_that_it_does_not_know) {
-    Onnx__ModelProto *proto = message_of(MODEL(18, g (float x, float z) => (float x) {}));
+    Onnx__ModelProto *proto = message_of(OPSET(18) "g (float x, float z) => (float x) {}");
     Onnx__TypeProto *opaque = proto->graph->input[1]->type;
     opaque->value_case = ONNX__TYPE_PROTO__VALUE_OPAQUE_TYPE;
     opaque->opaque_type = NEW_MESSAGE(type_proto__opaque);
@@ -116,9 +116,10 @@ START_TEST(annotations_follow_renames) {
 }
 
 START_TEST(writes_declared_types_and_no_others) {
-    oc_model *model = parse_model(MODEL(18, g (float[N] x) => (float[N] y) <float[1] w = {1}, float[N] c> {
-        a = Add(x, w) b = Neg(a) c = Neg(b) y = Neg(c)
-    }));
+    oc_model *model =
+        parse_model(OPSET(18) "g (float[N] x) => (float[N] y) <float[1] w = {1}, float[N] c> {"
+                              "  a = Add(x, w) b = Neg(a) c = Neg(b) y = Neg(c)"
+                              "}");
     oc_dim dims[] = {oc_dim_mul(oc_dim_named(model, "N"), oc_dim_of(2)), oc_dim_unknown()};
     oc_value_declare(value_named(model, "a"), oc_tensor_type(model, OC_FLOAT, 2, dims));
     const char *twice = oc_arena_string(test_arena(), oc_dim_text(dims[0]));
@@ -147,7 +148,8 @@ static oc_model *with_constant_in_function(int opset, int64_t number) {
 }
 
 START_TEST(initializers_of_functions_become_constants) {
-    const Onnx__FunctionProto *recent = saved_message(with_constant_in_function(13, 5))->functions[0];
+    const Onnx__FunctionProto *recent =
+        saved_message(with_constant_in_function(13, 5))->functions[0];
     ck_assert_uint_eq(recent->n_node, 2);
     ck_assert_str_eq(recent->node[0]->op_type, "Constant");
     ck_assert_str_eq(recent->node[0]->output[0], "k");
@@ -169,6 +171,5 @@ START_TEST(initializers_of_functions_become_constants) {
 }
 
 SUITE(keeps_what_the_ir_does_not_model, keeps_types_that_it_does_not_know,
-      notices_training_information, memory_and_text_give_the_same_model,
-      annotations_follow_renames, writes_declared_types_and_no_others,
-      initializers_of_functions_become_constants)
+      notices_training_information, memory_and_text_give_the_same_model, annotations_follow_renames,
+      writes_declared_types_and_no_others, initializers_of_functions_become_constants)

@@ -12,7 +12,7 @@ static Onnx__TensorProto *new_tensor(oc_dtype dtype, int64_t count) {
 }
 
 static Onnx__ModelProto *model_with(Onnx__TensorProto *tensor) {
-    Onnx__ModelProto *proto = message_of(MODEL(21, g (float x) => (float x) {}));
+    Onnx__ModelProto *proto = message_of(OPSET(21) "g (float x) => (float x) {}");
     if (tensor)
         APPEND(proto->graph, initializer, tensor);
     return proto;
