@@ -1,1 +1,13 @@
-sources += files()
+sources += files(
+  'agree.c',
+  'claims.c',
+  'guesses.c',
+  'inputs.c',
+  'interface.c',
+  'readers.c',
+  'search.c',
+  'trace.c',
+  'trial.c',
+  'variables.c',
+  'verify.c',
+)

@@ -1,0 +1,152 @@
+/* One comparison of two models, and the parts that it is made of.
+ *
+ * interface.c pairs the inputs and finds their free sizes, and readers.c learns what values they
+ * may hold. search.c chooses the trials, inputs.c makes their data, and trial.c runs them. */
+#ifndef OC_VERIFY_SESSION_H
+#define OC_VERIFY_SESSION_H
+
+#include "ir/graph.h"
+#include "onnxclean/verify.h"
+
+typedef struct {
+    const char *name;
+    oc_datum *datum; /* NULL for a dimension */
+    int64_t size;
+} oc_setting;
+
+struct oc_verifier {
+    oc_arena arena;
+    double rtol, atol; /* negative unless set */
+    uint64_t seed;
+    int64_t loop_budget; /* negative unless set */
+    OC_VECTOR(oc_setting) settings;
+};
+
+typedef struct {
+    const char *name;
+    size_t counterpart; /* its index in the result */
+    double error;
+} oc_compared_output;
+
+struct oc_comparison {
+    oc_arena arena;
+    oc_verdict verdict;
+    const char *reason; /* NULL until there is a verdict */
+    OC_VECTOR(const char *) trials;
+    OC_VECTOR(oc_compared_output) outputs;
+};
+
+/* A size of the inputs that the original leaves open. */
+typedef struct {
+    const char *name; /* "input[axis]" for one that has none */
+    size_t index;
+    oc_dim symbol;
+    oc_dim bound_to; /* a number or another variable; unknown while it is free */
+    int64_t axis;    /* where it first appears */
+    bool is_named;
+    bool is_guess; /* an axis that an input of undeclared rank may have */
+} oc_variable;
+
+/* What the nodes that read an input tell of the values it should hold. */
+typedef struct {
+    int64_t index_limit; /* 0 unless it is used as an index */
+    bool is_mask;
+    OC_VECTOR(int64_t) numbers; /* that it is compared with */
+    OC_VECTOR(oc_string) words;
+} oc_hints;
+
+/* An input that both models have. */
+typedef struct {
+    const oc_value *input, *counterpart;
+    size_t index, counterpart_index;
+    const oc_type *type; /* its sizes are over the variables */
+    const oc_datum *given;
+    oc_hints hints;
+} oc_feed;
+
+/* Ranges of values, from the most searching to the least likely to be refused. */
+typedef enum { OC_SIGNED, OC_POSITIVE, OC_ONES, OC_ZEROS, OC_STYLES } oc_style;
+
+/* The most axes that are tried for an input whose rank is not declared. */
+enum { OC_MOST_GUESSED_AXES = 4 };
+
+/* What a trial is run on. */
+typedef struct {
+    int64_t *sizes; /* by variable */
+    int64_t guessed_rank;
+    oc_style style;
+    const oc_feed *turned; /* a switch that takes its `choice`, while the others take their first */
+    size_t choice;
+    bool overrides_defaults;
+    size_t tensor_limit; /* 0 for the executor's own */
+} oc_plan;
+
+typedef struct {
+    const oc_verifier *verifier;
+    oc_model *original, *result;
+    bool is_related;
+    oc_comparison *comparison;
+
+    oc_arena arena;
+    oc_dim_table *dims;
+    OC_VECTOR(oc_variable *) variables;
+    oc_map variables_by_name;
+    OC_VECTOR(oc_feed) feeds;
+    oc_map original_values; /* of the main graph, by first name */
+
+    int64_t last_work;   /* of the original's latest run, in elements */
+    const char *refusal; /* why the first trial that failed did */
+    OC_VECTOR(const char *) caveats;
+    bool *has_numbers; /* by output: whether some trial gave more than NaN */
+} oc_session;
+
+typedef enum {
+    OC_AGREED,
+    OC_PARTLY_NAN, /* agreed, but an output was nothing but NaN */
+    OC_ONLY_NAN,   /* and every output was */
+    OC_REFUSED,    /* by the original */
+    OC_OVER_LIMIT, /* the original passed a limit */
+    OC_CANNOT_RUN, /* the original needs what the executor lacks */
+    OC_CONCLUDED,  /* the comparison has its verdict */
+} oc_outcome;
+
+/* Gives the comparison its verdict, unless it has one. Returns false, to end the work. */
+bool oc_conclude(oc_session *session, oc_verdict verdict, const char *format, ...) OC_PRINTF(3, 4);
+/* Notes, once, something that a verdict of verified does not cover. */
+void oc_add_caveat(oc_session *session, const char *format, ...) OC_PRINTF(2, 3);
+
+/* The name that a value had before any renaming. */
+static inline const char *oc_first_name(const oc_value *value) {
+    return value->label.former_name ? value->label.former_name : value->label.name;
+}
+
+/* The tensor or map at the bottom of any sequences and optionals. */
+static inline const oc_type *oc_innermost_type(const oc_type *type) {
+    while (type->kind == OC_KIND_SEQUENCE || type->kind == OC_KIND_OPTIONAL)
+        type = type->element;
+    return type;
+}
+
+/* Each of these returns false once it has concluded or, with `error` set, failed. */
+bool oc_pair_interfaces(oc_session *session);
+bool oc_find_variables(oc_session *session, oc_error *error);
+/* A size of a feed's type, with each bound variable replaced, and each free one too if there is a
+ * plan. */
+oc_dim oc_resolve_size(const oc_session *session, const oc_plan *plan, oc_dim size);
+
+void oc_study_readers(oc_session *session, oc_feed *feed);
+
+/* A switch is an optional input, or a single integer or flag that is tested. Others have 1. */
+size_t oc_choice_count(const oc_feed *feed);
+/* Fills in an entry for each feed, NULL where its default is to be used. */
+bool oc_make_inputs(const oc_session *session, const oc_plan *plan, uint64_t seed, oc_datum **data,
+                    oc_error *error);
+/* Data of a type whose sizes are numbers. */
+oc_datum *oc_make_datum(const oc_type *type, uint64_t seed, oc_error *error);
+/* As in "batch=2 sequence=5". */
+const char *oc_describe_plan(oc_session *session, const oc_plan *plan);
+
+oc_outcome oc_run_trial(oc_session *session, const oc_plan *plan);
+void oc_run_trials(oc_session *session);
+
+#endif
