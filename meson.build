@@ -15,7 +15,9 @@ add_project_arguments(
   '-DOC_VERSION="@0@"'.format(meson.project_version()),
   # Fused multiply-adds would make results depend on the machine.
   '-ffp-contract=off',
+  # Nothing reads errno or the floating-point flags, and honouring them stops vectorisation.
   '-fno-math-errno',
+  '-fno-trapping-math',
   '-Wshadow',
   '-Wstrict-prototypes',
   '-Wmissing-prototypes',

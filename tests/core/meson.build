@@ -1,1 +1,1 @@
-suites += files()
+suites += files('dtype_test.c', 'model_test.c', 'rewriter_test.c')

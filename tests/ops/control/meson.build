@@ -1,1 +1,1 @@
-suites += files()
+suites += files('control_flow_test.c')
