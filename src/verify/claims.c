@@ -1,7 +1,5 @@
 #include "verify/claims.h"
 
-#include "base/text.h"
-
 void oc_scope_bind(oc_scope *scope, const oc_value *input, const oc_datum *datum) {
     while (datum && !oc_datum_tensor(datum))
         datum = oc_datum_count(datum) ? oc_datum_item(datum, 0) : NULL;
@@ -11,7 +9,7 @@ void oc_scope_bind(oc_scope *scope, const oc_value *input, const oc_datum *datum
     const oc_type *type = oc_innermost_type(input->label.declared);
     for (int64_t axis = 0; type->rank == tensor->rank && axis < type->rank; axis++) {
         const char *name = oc_dim_text(type->dims[axis]);
-        if (name && *name && !oc_same(name, "?") && !oc_map_get(&scope->sizes, name))
+        if (name && !oc_dim_is_placeholder(type->dims[axis]) && !oc_map_get(&scope->sizes, name))
             oc_map_put(scope->arena, &scope->sizes, name, &tensor->dims[axis]);
     }
 }
@@ -24,7 +22,7 @@ static oc_dim size_of_name(void *scope, const char *name) {
 /* The text is what is saved, so it is the text that is checked. */
 static oc_dim evaluate(void *scope, oc_dim dim) {
     const char *text = oc_dim_text(dim);
-    if (!text)
+    if (!text || oc_dim_is_placeholder(dim))
         return oc_dim_is_number(dim, NULL) ? dim : oc_dim_unknown();
     oc_dim size = size_of_name(scope, text);
     return oc_dim_is_unknown(size) ? oc_dim_parse(text, size_of_name, scope) : size;

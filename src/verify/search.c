@@ -191,7 +191,7 @@ static void survey_inputs(search *s) {
         if (feed->given)
             continue;
         s->has_defaults |= usual && oc_dtype_is_float(usual->dtype);
-        s->has_open_rank |= type->kind == OC_KIND_TENSOR && type->rank < 0;
+        s->has_open_rank |= !usual && type->kind == OC_KIND_TENSOR && type->rank < 0;
         s->has_integers |= !usual && !oc_dtype_is_float(type->dtype) && oc_choice_count(feed) == 1;
     }
 }

@@ -11,7 +11,7 @@ static const int64_t most_kept_elements = 1 << 27;
 typedef enum { ORDINARY, ROUNDS, RANDOM, UNKNOWN } role;
 
 typedef struct oc_record {
-    oc_node node; /* a copy, as the executor may run a passing one in place of a function's own */
+    const oc_node *node;
     role role;
     oc_datum **inputs;  /* NULL where one is not kept */
     oc_datum **outputs; /* made up for an unknown node */
@@ -58,7 +58,7 @@ static bool is_fixed(const oc_type *type) {
 }
 
 static bool make_up_outputs(oc_trace *trace, record *made, oc_error *error) {
-    const oc_node *node = &made->node;
+    const oc_node *node = made->node;
     if (oc_node_subgraph(node, 0) || oc_node_has_reference(node))
         return oc_fail(error, OC_ERROR_UNSUPPORTED,
                        "the operator is unknown, and its attributes cannot be compared");
@@ -92,7 +92,7 @@ static void give_outputs(const record *from, oc_step *step) {
 static record *add_record(oc_trace *trace, const oc_step *step, role kind) {
     oc_arena *arena = trace->arena;
     record *made = OC_NEW(arena, record);
-    *made = (record){*step->node, .role = kind, .seed = step->seed};
+    *made = (record){step->node, .role = kind, .seed = step->seed};
     made->inputs = OC_NEW_ARRAY(arena, oc_datum *, step->node->inputs.count);
     made->outputs = OC_NEW_ARRAY(arena, oc_datum *, step->node->outputs.count);
     OC_PUSH(arena, trace->records, made);
@@ -169,16 +169,15 @@ static bool same_operation(const oc_node *was, const oc_node *is, oc_error *how)
 
 static bool matches(const oc_trace *trace, const record *was, const oc_step *step, oc_error *how) {
     const oc_node *node = step->node;
-    if (was->role == UNKNOWN && !same_operation(&was->node, node, how))
+    if (was->role == UNKNOWN && !same_operation(was->node, node, how))
         return false;
     if (was->role == RANDOM &&
-        !attrs_equal(oc_node_attr(&was->node, "seed"), oc_node_attr(node, "seed")))
+        !attrs_equal(oc_node_attr(was->node, "seed"), oc_node_attr(node, "seed")))
         return false;
-    for (size_t i = 0; i < was->node.inputs.count || i < node->inputs.count; i++) {
-        const oc_datum *want = i < was->node.inputs.count ? was->inputs[i] : NULL;
+    for (size_t i = 0; i < was->node->inputs.count || i < node->inputs.count; i++) {
+        const oc_datum *want = i < was->node->inputs.count ? was->inputs[i] : NULL;
         const oc_datum *got = i < node->inputs.count ? step->inputs[i] : NULL;
-        oc_difference difference;
-        difference.error = 0;
+        oc_difference difference = {0};
         if ((want || was->role == UNKNOWN) &&
             !oc_agree(trace->session->verifier, want, got, &difference))
             return oc_fail(how, OC_ERROR_MODEL, "its input %zu %s", i, difference.how.message);
@@ -223,12 +222,11 @@ bool oc_trace_replay(oc_trace *trace, oc_step *step, oc_error *error) {
     step->seed = match->seed;
     if (kind == UNKNOWN) {
         give_outputs(match, step);
-        if (!trace->session->comparison->reason)
-            oc_add_caveat(trace->session, "the unknown operator %s%s%s was given made-up results",
-                          step->node->domain, *step->node->domain ? "." : "", step->node->op_type);
+        oc_add_caveat(trace->session, "the unknown operator %s%s%s was given made-up results",
+                      step->node->domain, *step->node->domain ? "." : "", step->node->op_type);
         return true;
     }
-    for (size_t i = 0; i < match->node.inputs.count; i++) {
+    for (size_t i = 0; i < match->node->inputs.count; i++) {
         if (match->inputs[i]) {
             oc_datum_release(step->inputs[i]);
             step->inputs[i] = oc_datum_retain(match->inputs[i]);
@@ -241,7 +239,7 @@ const char *oc_trace_skipped_unknown(const oc_trace *trace) {
     for (size_t i = 0; i < trace->records.count; i++) {
         const record *was = trace->records.items[i];
         if (was->role == UNKNOWN && !was->is_paired)
-            return oc_node_describe(&was->node);
+            return oc_node_describe(was->node);
     }
     return NULL;
 }
@@ -249,9 +247,9 @@ const char *oc_trace_skipped_unknown(const oc_trace *trace) {
 void oc_trace_release(oc_trace *trace) {
     for (size_t i = 0; i < trace->records.count; i++) {
         const record *was = trace->records.items[i];
-        for (size_t j = 0; j < was->node.inputs.count; j++)
+        for (size_t j = 0; j < was->node->inputs.count; j++)
             oc_datum_release(was->inputs[j]);
-        for (size_t j = 0; j < was->node.outputs.count; j++)
+        for (size_t j = 0; j < was->node->outputs.count; j++)
             oc_datum_release(was->outputs[j]);
     }
 }

@@ -10,8 +10,7 @@ static const oc_type *declared_type(const oc_value *value) {
 }
 
 static const char *name_of(oc_dim dim) {
-    const char *text = oc_dim_text(dim);
-    return text && *text && !oc_same(text, "?") ? text : NULL;
+    return oc_dim_is_placeholder(dim) ? NULL : oc_dim_text(dim);
 }
 
 static oc_dim add_variable(oc_session *session, const char *name, int64_t axis, bool is_named) {
@@ -198,7 +197,7 @@ static bool takes_datum(oc_session *session, const oc_type *type, const oc_datum
         return type->kind == OC_KIND_UNKNOWN || type->kind == OC_KIND_OPTIONAL ||
                type->kind == oc_datum_kind(datum);
     bool fits = type->dtype == tensor->dtype && (type->rank < 0 || type->rank == tensor->rank);
-    for (int64_t axis = 0; type->rank < 0 && axis < OC_MOST_GUESSED_AXES; axis++)
+    for (int64_t axis = 0; type->rank < 0 && type->dims && axis < OC_MOST_GUESSED_AXES; axis++)
         unify(session, type->dims[axis], oc_dim_of(axis < tensor->rank ? tensor->dims[axis] : 1));
     for (int64_t axis = 0; fits && axis < type->rank; axis++) {
         oc_dim size = oc_dim_of(tensor->dims[axis]);
@@ -245,6 +244,12 @@ static bool apply_dim(oc_session *session, const oc_setting *setting, oc_error *
                    setting->size);
 }
 
+/* Data for an input that has a default must have its element type, and may have any shape. */
+static const oc_type *default_type(oc_session *session, const oc_value *input) {
+    oc_type type = {OC_KIND_TENSOR, input->initializer->dtype, OC_UNKNOWN_RANK};
+    return OC_COPY_ARRAY(&session->arena, oc_type, &type, 1);
+}
+
 bool oc_find_variables(oc_session *session, oc_error *error) {
     oc_feed *feeds = session->feeds.items;
     for (size_t i = 0; i < session->feeds.count; i++)
@@ -253,7 +258,7 @@ bool oc_find_variables(oc_session *session, oc_error *error) {
     oc_map names = {0};
     for (size_t i = 0; i < session->feeds.count; i++) {
         const oc_value *input = feeds[i].input;
-        feeds[i].type = input->initializer ? &oc_unknown_type
+        feeds[i].type = input->initializer ? default_type(session, input)
                                            : open_type(session, &feeds[i], declared_type(input),
                                                        declared_type(feeds[i].counterpart));
         if (!input->initializer && !adopt_counterpart(session, &names, &feeds[i]))

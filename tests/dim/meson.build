@@ -1,1 +1,1 @@
-suites += files()
+suites += files('dim_test.c')

@@ -1,1 +1,1 @@
-suites += files()
+suites += files('agreement_test.c', 'blame_test.c', 'trials_test.c')
