@@ -102,21 +102,6 @@ static bool after_result(void *context, oc_step *step, oc_error *error) {
     return true;
 }
 
-/* The executor refuses data that go against an input's declared sizes. These were checked when the
- * inputs were paired, and may have been changed on purpose, so the original's are set aside. */
-static bool execute_undeclared(trial *t, oc_executor *executor, oc_datum **outputs) {
-    const oc_values *inputs = &oc_model_graph(t->original.model)->inputs;
-    const oc_type **declared = OC_NEW_ARRAY(&t->arena, const oc_type *, inputs->count);
-    for (size_t i = 0; i < inputs->count; i++) {
-        declared[i] = inputs->items[i]->label.declared;
-        inputs->items[i]->label.declared = NULL;
-    }
-    bool ok = oc_execute(executor, t->original.inputs, outputs, &t->original.error);
-    for (size_t i = 0; i < inputs->count; i++)
-        inputs->items[i]->label.declared = declared[i];
-    return ok;
-}
-
 static bool run(trial *t, side *of, oc_watcher watcher) {
     const oc_graph *graph = oc_model_graph(of->model);
     bool is_original = of == &t->original;
@@ -137,8 +122,7 @@ static bool run(trial *t, side *of, oc_watcher watcher) {
     if (is_original && t->plan->tensor_limit)
         oc_executor_set_tensor_limit(executor, t->plan->tensor_limit);
     oc_datum **outputs = OC_NEW_ARRAY(&t->arena, oc_datum *, graph->outputs.count);
-    if (is_original ? execute_undeclared(t, executor, outputs)
-                    : oc_execute(executor, of->inputs, outputs, &of->error))
+    if (oc_execute(executor, of->inputs, outputs, &of->error))
         of->outputs = outputs;
     oc_executor_free(executor);
     return of->outputs != NULL;

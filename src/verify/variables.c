@@ -150,7 +150,7 @@ static bool adopt_size(oc_session *session, oc_map *names, oc_dim *size, oc_dim 
             return oc_dim_equal(oc_resolve_size(session, NULL, *size), declared);
         if (unify(session, *size, declared))
             return true;
-        if (!session->is_related && oc_dim_is_number(*size, NULL))
+        if (oc_dim_is_number(*size, NULL))
             return false;
         *size = declared;
         return true;

@@ -123,7 +123,7 @@ START_TEST(changes_made_on_purpose_are_followed) {
     assert_verified_at(model_text, "RemoveIdentity", "batch=2");
     assert_verified_at(model_text, "SetInputShapes:dims=batch=7", "batch=7");
     assert_verified_at(MODEL(18, g (float["a b", "?"] x) => (float["a b", "?"] y) { y = Neg(x) }), "RemoveUnused", "a b=2 x[1]=5");
-    assert_verified_at(MODEL(18, g (float[1, 3] x) => (float[?, 3] y) { y = Neg(x) }), "SetInputShapes:shapes=x=4x3", "");
+    assert_verified_at(MODEL(18, g (float[?, 3] x) => (float[?, 3] y) { y = Neg(x) }), "SetInputShapes:shapes=x=4x3", "x[0]=4");
 }
 END_TEST
 
