@@ -125,9 +125,7 @@ bool oc_broadcast_7(oc_rewriter *rewriter, oc_node *node) {
 
 /* A slope of rank 1 was one for each channel. */
 bool oc_prelu_7(oc_rewriter *rewriter, oc_node *node) {
-    const oc_value *x = oc_node_input(node, 0), *slope = oc_node_input(node, 1);
-    if (oc_value_rank(slope) > 1 || oc_value_rank(x) == 0 || oc_value_rank(x) == 1 ||
-        oc_dim_differs(oc_value_dim(slope, 0), oc_value_dim(x, 1)))
-        return false;
-    return align_operand(rewriter, node, 1);
+    int64_t rank = oc_value_rank(oc_node_input(node, 0));
+    return rank != 0 && rank != 1 && oc_value_rank(oc_node_input(node, 1)) <= 1 &&
+           align_operand(rewriter, node, 1);
 }

@@ -11,20 +11,10 @@ static bool is_training(const oc_node *node) {
     return false;
 }
 
-static bool omit_outputs_from(oc_rewriter *rewriter, oc_node *node, size_t first,
-                              const char *objection) {
-    for (size_t i = oc_node_output_count(node); i-- > first;) {
-        if (oc_node_output(node, i) && oc_value_use_count(oc_node_output(node, i)) > 0)
-            return oc_upgrade_refuse(rewriter, node, objection);
-        if (i < oc_node_output_count(node))
-            oc_node_omit_output(node, i);
-    }
-    return true;
-}
-
 bool oc_batch_norm_7(oc_rewriter *rewriter, oc_node *node) {
-    return oc_node_int(node, "is_test", 0) && is_training(node) &&
-           omit_outputs_from(rewriter, node, 1, "its statistics are used in test mode");
+    return oc_node_attr(node, "is_test") &&
+           (oc_node_int(node, "is_test", 0) != 0) == is_training(node) &&
+           oc_upgrade_refuse(rewriter, node, "its is_test and its outputs disagree on the mode");
 }
 
 static oc_value *reshape(oc_rewriter *rewriter, oc_value *value, int64_t rank,
@@ -56,10 +46,15 @@ bool oc_batch_norm_9(oc_rewriter *rewriter, oc_node *node) {
 }
 
 bool oc_batch_norm_14(oc_rewriter *rewriter, oc_node *node) {
-    if (!is_training(node))
-        return oc_node_output_count(node) > 1 && omit_outputs_from(rewriter, node, 1, "");
-    if (!omit_outputs_from(rewriter, node, TRAINING_OUTPUTS, "its saved statistics are used"))
+    if (oc_node_output_count(node) == 1)
         return false;
+    if (!is_training(node)) {
+        oc_node_omit_output(node, 1);
+        return true;
+    }
+    for (size_t i = TRAINING_OUTPUTS; i < oc_node_output_count(node); i++)
+        if (oc_node_output(node, i) && oc_value_use_count(oc_node_output(node, i)) > 0)
+            return oc_upgrade_refuse(rewriter, node, "its saved statistics are used");
     oc_node *training = oc_upgrade_copy(rewriter, node, oc_node_input(node, 0), TRAINING_OUTPUTS);
     oc_node_set_int(training, "training_mode", 1);
     return oc_upgrade_replace(rewriter, node, oc_result(rewriter, training), training);

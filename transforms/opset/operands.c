@@ -89,6 +89,20 @@ bool oc_dft_20(oc_rewriter *rewriter, oc_node *node) {
     return oc_upgrade_move(rewriter, node, "axis", 2);
 }
 
+/* A saturating cast to a FNUZ type made NaN of an infinity, and now makes the largest number of it.
+ * x + (x - x) is NaN for just those. */
+bool oc_cast_24(oc_rewriter *rewriter, oc_node *node) {
+    oc_value *x = oc_node_input(node, 0);
+    oc_dtype from = oc_value_dtype(x), to = oc_value_dtype(oc_node_output(node, 0));
+    if ((to != OC_FLOAT8E4M3FNUZ && to != OC_FLOAT8E5M2FNUZ) || oc_dtype_is_integer(from) ||
+        from == OC_BOOL || oc_node_int(node, "saturate", 1) == 0)
+        return false;
+    if (from != OC_FLOAT && from != OC_DOUBLE)
+        x = oc_upgrade_cast(rewriter, x, from == OC_UNDEFINED ? OC_DOUBLE : OC_FLOAT);
+    oc_node_set_input(node, 0, OC_APPLY(rewriter, "Add", x, OC_APPLY(rewriter, "Sub", x, x)));
+    return true;
+}
+
 /* The coefficients become attributes, whose defaults are rounded to two digits. */
 bool oc_hamming_29(oc_rewriter *rewriter, oc_node *node) {
     (void)rewriter;

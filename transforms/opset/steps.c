@@ -19,8 +19,7 @@ static const oc_conversion conversions[] = {
     {6, "Tile", oc_tile_6},
     {7, "Add And Div Equal Greater Less Mul Or Pow Sub Xor", oc_broadcast_7,
      .reads = {"axis", "broadcast"}, .drops = {"axis", "broadcast"}},
-    {7, "BatchNormalization", oc_batch_norm_7, .reads = {"is_test", "spatial"},
-     .drops = {"is_test"}},
+    {7, "BatchNormalization", oc_batch_norm_7, .reads = {"is_test"}, .drops = {"is_test"}},
     {7, "Dropout", oc_dropout_7, .reads = {"is_test"}, .drops = {"is_test"}},
     {7, "GRU LSTM RNN", .drops = {"output_sequence"}},
     {7, "Gemm", .drops = {"broadcast"}},
@@ -56,6 +55,7 @@ static const oc_conversion conversions[] = {
     {20, "DFT", oc_dft_20},
     {20, "GridSample", oc_grid_sample_20, .reads = {"mode"}},
     {21, "GroupNormalization", oc_group_norm_21},
+    {24, "Cast CastLike", oc_cast_24},
     {28, "ReduceLogSum ReduceLogSumExp", oc_compute_in_double},
     {29, "HammingWindow", oc_hamming_29},
 };
@@ -100,7 +100,7 @@ static const char *const compatible[] = {
            "Sinh Softplus Softsign Tan ThresholdedRelu",
     [23] = "Cast CastLike Constant ConstantOfShape DequantizeLinear Flatten Identity If Loop Pad "
            "QuantizeLinear Reshape Scan Shape Size Squeeze Transpose Unsqueeze",
-    [24] = "Attention Cast CastLike Constant ConstantOfShape DequantizeLinear Flatten Identity If "
+    [24] = "Attention Constant ConstantOfShape DequantizeLinear Flatten Identity If "
            "Loop Pad QuantizeLinear Reshape Scan Shape Size SplitToSequence Squeeze TopK "
            "Transpose Unsqueeze",
     [25] = "Attention Cast CastLike Constant ConstantOfShape DequantizeLinear Flatten Identity If "

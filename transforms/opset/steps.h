@@ -64,7 +64,7 @@ oc_converter oc_batch_norm_7, oc_batch_norm_9, oc_batch_norm_14, oc_group_norm_2
 oc_converter oc_upsample_7, oc_upsample_10, oc_resize_11, oc_resize_13, oc_roi_align_16,
     oc_grid_sample_20;
 oc_converter oc_dropout_7, oc_dropout_10, oc_top_k_10, oc_clip_11, oc_pad_11, oc_scatter_11,
-    oc_split_18, oc_quantize_19, oc_dft_20, oc_hamming_29, oc_compute_in_double;
+    oc_split_18, oc_quantize_19, oc_dft_20, oc_cast_24, oc_hamming_29, oc_compute_in_double;
 oc_converter oc_scan_9;
 
 #endif
