@@ -10,13 +10,15 @@ from typing import Any
 import numpy as np
 import onnx
 from onnx import defs, helper
+from onnx.onnx_cpp2py_export.defs import schema_version_map
 
 HEADER = """\
 # The operators of onnx {version}, written by scripts/extract_schemas.py. Three kinds of row:
 #   opsets  DOMAIN  the IR version of each opset, from 1 up
 #   types   SET  the element types allowed in a tensor, a sequence, an optional tensor and an
 #           optional sequence, then "maps" if maps are allowed. A set's name stands for its tensors.
-#   op      DOMAIN  NAME  VERSION  "deprecated"  FEWEST-INPUTS  FEWEST-OUTPUTS  INPUTS  OUTPUTS  ATTRIBUTES
+#   op      DOMAIN  NAME  VERSION  "deprecated"  FEWEST-INPUTS  FEWEST-OUTPUTS  INPUTS  OUTPUTS
+#           ATTRIBUTES
 # A parameter is NAME:SET:VARIABLE, with ? after an optional name and * after a variadic one.
 # An attribute is NAME:KIND, then ! if it is required or =JSON for its default."""
 CONTAINERS = ("tensor(%s)", "seq(tensor(%s))", "optional(tensor(%s))", "optional(seq(tensor(%s)))")
@@ -42,7 +44,7 @@ def types_rows(sets: TypeSets) -> list[list[str]]:
         for container in CONTAINERS:
             dtypes = [dtype for dtype in DTYPES if container % dtype in allowed]
             subsets = [
-                known for known in named if 1 < len(named[known]) and named[known] <= {*dtypes}
+                known for known in named if len(named[known]) > 1 and named[known] <= {*dtypes}
             ]
             base = sorted(subsets, key=lambda known: -len(named[known]))[:1]
             row.append(" ".join(base + [d for d in dtypes if not base or d not in named[base[0]]]))
@@ -67,7 +69,7 @@ def plain(item: Any) -> Any:
 def attribute(attr: Any) -> str:
     text = f"{attr.name}:{attr.type.name.lower()}"
     if attr.required or not attr.default_value.type:
-        return text + "!" * attr.required
+        return f"{text}!" if attr.required else text
     value = helper.get_attribute_value(attr.default_value)
     value = [plain(item) for item in value] if isinstance(value, list) else plain(value)
     return f"{text}={json.dumps(value, separators=(',', ':'))}"
@@ -91,7 +93,7 @@ def op_row(schema: Any, sets: TypeSets) -> list[str]:
 def main() -> None:
     schemas = defs.get_all_schemas_with_history()
     schemas.sort(key=lambda schema: (schema.domain, schema.name, schema.since_version))
-    ranges = defs.C.schema_version_map()
+    ranges = schema_version_map()
     opsets = [opsets_row(d, ranges[d][1]) for d in sorted({schema.domain for schema in schemas})]
     sets: TypeSets = {}
     ops = [op_row(schema, sets) for schema in schemas]

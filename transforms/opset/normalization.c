@@ -42,7 +42,8 @@ bool oc_batch_norm_9(oc_rewriter *rewriter, oc_node *node) {
     /* Only the batch can be empty, and that axis stays where it is. */
     oc_value *result = oc_result(rewriter, flat);
     oc_value *shape = OC_APPLY(rewriter, "Shape", x);
-    return oc_upgrade_replace(rewriter, node, OC_APPLY(rewriter, "Reshape", result, shape), NULL);
+    result = OC_APPLY(rewriter, "Reshape", result, shape);
+    return oc_upgrade_replace(rewriter, node, 1, &result);
 }
 
 bool oc_batch_norm_14(oc_rewriter *rewriter, oc_node *node) {
@@ -57,7 +58,9 @@ bool oc_batch_norm_14(oc_rewriter *rewriter, oc_node *node) {
             return oc_upgrade_refuse(rewriter, node, "its saved statistics are used");
     oc_node *training = oc_upgrade_copy(rewriter, node, oc_node_input(node, 0), TRAINING_OUTPUTS);
     oc_node_set_int(training, "training_mode", 1);
-    return oc_upgrade_replace(rewriter, node, oc_result(rewriter, training), training);
+    oc_value *results[] = {oc_result(rewriter, training), oc_node_output(training, 1),
+                           oc_node_output(training, 2)};
+    return oc_upgrade_replace(rewriter, node, OC_COUNT(results), results);
 }
 
 /* [1, channels / groups] */
@@ -159,6 +162,7 @@ bool oc_softmax_13(oc_rewriter *rewriter, oc_node *node) {
         }
         result = over_fixed_axes(rewriter, node, axis);
     }
-    return oc_upgrade_replace(rewriter, node, result ? result : over_any_axes(rewriter, node),
-                              NULL);
+    if (!result)
+        result = over_any_axes(rewriter, node);
+    return oc_upgrade_replace(rewriter, node, 1, &result);
 }

@@ -23,8 +23,8 @@ bool oc_dropout_10(oc_rewriter *rewriter, oc_node *node) {
         return oc_upgrade_refuse(rewriter, node, "the element type of its mask is unknown");
     oc_node *copy = oc_upgrade_copy(rewriter, node, oc_node_input(node, 0), 2);
     oc_value *result = oc_result(rewriter, copy);
-    oc_replace(rewriter, mask, oc_upgrade_cast(rewriter, oc_node_output(copy, 1), dtype));
-    return oc_upgrade_replace(rewriter, node, result, NULL);
+    oc_value *results[] = {result, oc_upgrade_cast(rewriter, oc_node_output(copy, 1), dtype)};
+    return oc_upgrade_replace(rewriter, node, OC_COUNT(results), results);
 }
 
 /* K is a list of one. */
@@ -118,5 +118,6 @@ bool oc_compute_in_double(oc_rewriter *rewriter, oc_node *node) {
         return false;
     oc_value *input = oc_upgrade_cast(rewriter, oc_node_input(node, 0), OC_DOUBLE);
     oc_value *result = oc_result(rewriter, oc_upgrade_copy(rewriter, node, input, 1));
-    return oc_upgrade_replace(rewriter, node, oc_upgrade_cast(rewriter, result, dtype), NULL);
+    result = oc_upgrade_cast(rewriter, result, dtype);
+    return oc_upgrade_replace(rewriter, node, 1, &result);
 }

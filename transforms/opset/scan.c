@@ -48,5 +48,8 @@ bool oc_scan_9(oc_rewriter *rewriter, oc_node *node) {
         oc_node_set_input(batch, i, oc_node_input(node, i + 1));
     oc_node_set_int(batch, "num_scan_inputs", (int64_t)count);
     build_body(rewriter, oc_node_set_graph(batch, "body"), node);
-    return oc_upgrade_replace(rewriter, node, oc_result(rewriter, batch), batch);
+    oc_value **results = oc_scratch(rewriter, oc_node_output_count(batch), sizeof(oc_value *));
+    for (size_t i = 0; i < oc_node_output_count(batch); i++)
+        results[i] = oc_node_output(batch, i);
+    return oc_upgrade_replace(rewriter, node, oc_node_output_count(batch), results);
 }

@@ -50,11 +50,12 @@ oc_value *oc_upgrade_cast(oc_rewriter *rewriter, oc_value *value, oc_dtype dtype
 /* `value` with the shape of `original`, of which it is the flattened form, whatever is empty. */
 oc_value *oc_upgrade_unflatten(oc_rewriter *rewriter, const oc_node *node, oc_value *value,
                                oc_value *original);
-/* A copy of the node, name and attributes included, with another first input. */
+/* A copy of the node, with another first input. */
 oc_node *oc_upgrade_copy(oc_rewriter *rewriter, const oc_node *node, oc_value *input,
                          size_t output_count);
-/* Removes the node. Its first output gives way to `first`, and the others to those of `rest`. */
-bool oc_upgrade_replace(oc_rewriter *rewriter, oc_node *node, oc_value *first, const oc_node *rest);
+/* Removes the node. Its outputs give way to `results`, and any past those must have no use. */
+bool oc_upgrade_replace(oc_rewriter *rewriter, oc_node *node, size_t count,
+                        oc_value *const *results);
 
 /* The converters, each named after the opset that it arrives at. */
 

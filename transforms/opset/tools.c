@@ -184,18 +184,17 @@ oc_node *oc_upgrade_copy(oc_rewriter *rewriter, const oc_node *node, oc_value *i
         oc_node_set_input(copy, i, oc_node_input(node, i));
     for (size_t i = 0; i < oc_node_attr_count(node); i++)
         oc_node_copy_attr(copy, oc_attr_name(oc_node_attr_at(node, i)), oc_node_attr_at(node, i));
-    if (*oc_node_name(node))
-        oc_node_set_name(copy, oc_node_name(node));
     return copy;
 }
 
-bool oc_upgrade_replace(oc_rewriter *rewriter, oc_node *node, oc_value *first,
-                        const oc_node *rest) {
-    for (size_t i = 0; i < oc_node_output_count(node); i++) {
-        oc_value *replacement = i == 0 ? first : rest ? oc_node_output(rest, i) : NULL;
-        if (oc_node_output(node, i) && replacement)
-            oc_replace(rewriter, oc_node_output(node, i), replacement);
-    }
-    oc_remove_unused_node(rewriter, node);
-    return true;
+bool oc_upgrade_replace(oc_rewriter *rewriter, oc_node *node, size_t count,
+                        oc_value *const *results) {
+    /* The results are held against the types that it had before the step. */
+    oc_node_set_operator(node, oc_node_op_type(node), oc_node_opset(node) - 1);
+    for (size_t i = 0; i < count; i++)
+        if (oc_node_output(node, i))
+            oc_replace(rewriter, oc_node_output(node, i), results[i]);
+    return oc_remove_unused_node(rewriter, node) ||
+           oc_rewriter_fail(rewriter, OC_ERROR_UNSUPPORTED,
+                            "it must be replaced, but it is kept or holds a node that is");
 }
