@@ -91,7 +91,7 @@ def op_row(schema: Any, sets: TypeSets) -> list[str]:
 
 
 def main() -> None:
-    schemas = defs.get_all_schemas_with_history()
+    schemas = list(defs.get_all_schemas_with_history())
     schemas.sort(key=lambda schema: (schema.domain, schema.name, schema.since_version))
     ranges = schema_version_map()
     opsets = [opsets_row(d, ranges[d][1]) for d in sorted({schema.domain for schema in schemas})]

@@ -4,7 +4,7 @@
 #include "ir/schema/conform.h"
 
 typedef struct {
-    bool is_in_scope;
+    enum { UNSEEN, IN_SCOPE, LEFT_SCOPE } place;
     size_t uses_seen;
 } value_state;
 
@@ -79,7 +79,7 @@ static bool define(validator *v, scope *in, oc_value *value, const oc_node *prod
         return oc_fail(v->error, OC_ERROR_MODEL, "'%s' is defined in the wrong place", name);
     oc_map_put(&v->arena, &in->names, name, value);
     OC_PUSH(&v->arena, in->defined, value);
-    v->values[value->id].is_in_scope = true;
+    v->values[value->id].place = IN_SCOPE;
     return true;
 }
 
@@ -106,7 +106,7 @@ static bool check_use(validator *v, const oc_graph *graph, const oc_use *use, co
         return oc_fail(v->error, OC_ERROR_MODEL, "'%s' belongs to another model", name);
     if (value->producer && value->producer->is_removed)
         return oc_fail(v->error, OC_ERROR_MODEL, "'%s' is used, but its node was removed", name);
-    if (!v->values[value->id].is_in_scope)
+    if (v->values[value->id].place != IN_SCOPE)
         return oc_fail(v->error, OC_ERROR_MODEL, "'%s' is used where it is not defined", name);
     v->values[value->id].uses_seen++;
     bool is_linked = (use->previous ? use->previous->next : value->first_use) == use &&
@@ -114,14 +114,11 @@ static bool check_use(validator *v, const oc_graph *graph, const oc_use *use, co
     return (is_linked && use->node == node && use->index == index) || fail_use_list(v, value);
 }
 
-/* Every use of a graph's values has been seen by the time the walk leaves it. */
-static bool leave(validator *v, const scope *in) {
-    for (size_t i = 0; i < in->defined.count; i++) {
-        const oc_value *value = in->defined.items[i];
-        v->values[value->id].is_in_scope = false;
-        if (v->values[value->id].uses_seen != value->use_count)
-            return fail_use_list(v, value);
-    }
+static bool check_use_counts(validator *v, const oc_model *model) {
+    for (size_t id = 0; id < model->values.count; id++)
+        if (v->values[id].place == LEFT_SCOPE &&
+            v->values[id].uses_seen != model->values.items[id]->use_count)
+            return fail_use_list(v, model->values.items[id]);
     return true;
 }
 
@@ -163,7 +160,9 @@ static bool check_graph(validator *v, const oc_graph *graph) {
         if (!check_use(v, graph, graph->outputs.items[i], NULL, i))
             return false;
     }
-    return leave(v, &in);
+    for (size_t i = 0; i < in.defined.count; i++)
+        v->values[in.defined.items[i]->id].place = LEFT_SCOPE;
+    return true;
 }
 
 static bool check_root(validator *v, const oc_graph *root) {
@@ -182,6 +181,7 @@ bool oc_model_validate(const oc_model *model, oc_error *error) {
     bool is_valid = true;
     for (size_t i = 0; is_valid && i < model->roots.count; i++)
         is_valid = check_root(&v, model->roots.items[i]);
+    is_valid = is_valid && check_use_counts(&v, model);
     oc_arena_clear(&v.arena);
     return is_valid;
 }

@@ -1,6 +1,8 @@
 /* The conversions of UpgradeOpset. Each result is also run against the original. */
 #include "support.h"
 
+/* clang-format off */
+
 #include <stdio.h>
 
 /* For a case whose graph is beside the point: it is right at each opset from `first` on. */

@@ -2,6 +2,8 @@
 #include "ir/graph.h"
 #include "support.h"
 
+/* clang-format off */
+
 #define RELU(opset) MODEL(opset, g (float[2] x) => (float[2] y) { y = Relu(x) })
 
 START_TEST(takes_an_exact_opset_or_a_bound) {
@@ -72,6 +74,10 @@ START_TEST(forwards_the_attributes_of_functions) {
     oc_model_free(transform("UpgradeOpset:to=13",
         CALLING(9, "t = f.F<k = 1, axis = 0>(x) y = f.F<k = 1>(t)", F <k, axis> (a) => (b) {
             s = Softmax<axis: int = @axis>(a) b, at = TopK<k: int = @k>(s)
+        })));
+    oc_model_free(transform("UpgradeOpset:to=15",
+        CALLING(9, "y = f.F<v = 1.5>(x)", F <v> (a) => (b) {
+            b = Pad<pads = [0, 0, 1, 0, 0, 0], value: float = @v>(a)
         })));
 }
 

@@ -2,6 +2,8 @@
 #include "ir/graph.h"
 #include "support.h"
 
+/* clang-format off */
+
 static const char plain[] = MODEL(13, g (float[2] x) => (float[2] y) {
     a = Relu(x) b = Concat<axis = 0>(a) y = Add(b, x)
 });

@@ -146,7 +146,7 @@ static oc_value *over_any_axes(oc_rewriter *rewriter, const oc_node *node) {
 bool oc_softmax_13(oc_rewriter *rewriter, oc_node *node) {
     const oc_attr *stated = oc_node_attr(node, "axis");
     int64_t rank = oc_value_rank(oc_node_input(node, 0));
-    int64_t axis = oc_attr_ints(stated) ? *oc_attr_ints(stated) : 1;
+    int64_t axis = oc_attr_count(stated) ? *oc_attr_ints(stated) : 1;
     if (axis == -1)
         return false;
     if (axis < 0 && rank > 0)

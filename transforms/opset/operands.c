@@ -29,9 +29,9 @@ bool oc_dropout_10(oc_rewriter *rewriter, oc_node *node) {
 
 /* K is a list of one. */
 bool oc_top_k_10(oc_rewriter *rewriter, oc_node *node) {
-    const int64_t *k = oc_attr_ints(oc_node_attr(node, "k"));
-    if (k) {
-        oc_node_set_ints(node, "k", 1, k);
+    const oc_attr *k = oc_node_attr(node, "k");
+    if (oc_attr_count(k)) {
+        oc_node_set_ints(node, "k", 1, oc_attr_ints(k));
         return oc_upgrade_move(rewriter, node, "k", 1);
     }
     if (!oc_upgrade_move(rewriter, node, "k", 1))
@@ -54,8 +54,9 @@ bool oc_clip_11(oc_rewriter *rewriter, oc_node *node) {
 }
 
 bool oc_pad_11(oc_rewriter *rewriter, oc_node *node) {
-    const float *value = oc_attr_floats(oc_node_attr(node, "value"));
-    bool is_default = value && *value == 0 && !signbit(*value);
+    const oc_attr *value = oc_node_attr(node, "value");
+    bool is_default =
+        oc_attr_count(value) && *oc_attr_floats(value) == 0 && !signbit(*oc_attr_floats(value));
     return !is_default && oc_upgrade_move_real(rewriter, node, "value", 2);
 }
 

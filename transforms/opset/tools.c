@@ -125,7 +125,7 @@ bool oc_upgrade_move(oc_rewriter *rewriter, oc_node *node, const char *name, siz
 static oc_value *attr_as_real(oc_rewriter *rewriter, const oc_node *node, const oc_attr *attr) {
     enum { FIRST_OPSET_WITH_CAST_LIKE = 15 };
     oc_dtype dtype = oc_upgrade_dtype(node);
-    if (oc_dtype_is_float(dtype) && oc_attr_floats(attr))
+    if (oc_dtype_is_float(dtype) && oc_attr_count(attr))
         return oc_constant_reals(rewriter, oc_attr_name(attr), dtype, 0, NULL,
                                  &(double){*oc_attr_floats(attr)});
     oc_value *value = attr_as_value(rewriter, node, attr);

@@ -112,7 +112,8 @@ static bool check_subgraph(const oc_node *node, const char *name, size_t inputs,
 
 static bool check_scan(const oc_node *node, oc_error *error) {
     size_t inputs = node->inputs.count - (node->schema->version == 8 ? 1 : 0);
-    const int64_t *scanned = oc_attr_ints(oc_node_attr(node, "num_scan_inputs"));
+    const oc_attr *stated = oc_node_attr(node, "num_scan_inputs");
+    const int64_t *scanned = oc_attr_count(stated) ? oc_attr_ints(stated) : NULL;
     if (scanned && (*scanned < 1 || (uint64_t)*scanned > inputs))
         return oc_fail(error, OC_ERROR_MODEL, "num_scan_inputs is %" PRId64 ", not from 1 to %zu",
                        *scanned, inputs);
