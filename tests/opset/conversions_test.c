@@ -164,7 +164,7 @@ START_TEST(batch_normalization) {
 }
 
 START_TEST(group_normalization) {
-    assert_upgrades(21, MODEL(18, g (double[N,6,2] x, double[2] s, double[2] b) => (double[N,6,2] y) {
+    assert_upgrades(21, MODEL(18, g (double[N,6,2] x, double[2] s, double[2] b) => (double[] y) {
         y = GroupNormalization<num_groups = 2>(x, s, b)
     }));
     assert_upgrades(21, MODEL(18, g (float[N,C,2] x, float[2] s, float[2] b) => (float[N,D,2] y) {
@@ -180,7 +180,8 @@ START_TEST(resizing) {
         "  nearest_mode = \"floor\">(x, roi, s) }");
     assert_upgrades(11, MODEL(10, g (float[7,7] x) => (float[] a, float[] b, float[] c, float[] d)
         <float[2] up = {1, 1.7}, float[2] down = {0.6, 1}, float[2] both = {0.6, 1.7}> {
-        a = Resize(x, up) b = Resize(x, down) c = Resize(x, both) d = Resize<mode = "linear">(x, both)
+        a = Resize(x, up) b = Resize(x, down) c = Resize(x, both)
+        d = Resize<mode = "linear">(x, both)
     }));
     assert_upgrades(13, MODEL(11, g (float[4,4] x) => (float[3,7] y, float[3,7] z)
         <float[0] none = {}, int64[2] sizes = {3, 7}> {
@@ -189,11 +190,12 @@ START_TEST(resizing) {
             (x, none, none, sizes)
     }));
     assert_refuses(MODEL(11, g (float[4] x, float[0] roi, float[1] s) => (float[N] y) {
-        y = Resize<coordinate_transformation_mode = "tf_half_pixel_for_nn", mode = "linear">(x, roi, s)
+        y = Resize<coordinate_transformation_mode = "tf_half_pixel_for_nn", mode = "linear">
+            (x, roi, s)
     }), "has no equal");
 }
 
-#define SCAN(lengths) MODEL(8, g (float[2,4] start, float[2,3,4] x, int64[2] n)               \
+#define SCAN(lengths) MODEL(8, g (float[2,4] start, float[2,3,4] x, int64[2] n)                    \
     => (float[2,4] y, float[2,3,1] z) <int64[2] whole = {3, 3}> {                                  \
     y, z = Scan<num_scan_inputs = 1, directions = [1],                                             \
                 body = b (float[4] sum, float[4] e) => (float[4] next, float[1] top) {             \

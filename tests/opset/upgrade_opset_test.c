@@ -1,5 +1,6 @@
 /* UpgradeOpset as a whole: its options, subgraphs, functions and deprecated operators. */
 #include "ir/graph.h"
+#include "onnxclean/pipeline.h"
 #include "support.h"
 
 /* clang-format off */
@@ -29,7 +30,7 @@ START_TEST(raises_the_ir_version) {
     oc_model_free(model);
 }
 
-#define SCALER(...) TEXT(<ir_version: 10, opset_import: [__VA_ARGS__]>                              \
+#define SCALER(...) TEXT(<ir_version: 10, opset_import: [__VA_ARGS__]>                             \
     g (float[1,2] x) => (float[1,2] y) { y = ai.onnx.ml.Scaler<scale = [2.0], offset = [1.0]>(x) })
 
 START_TEST(adds_a_missing_import) {
@@ -43,6 +44,30 @@ START_TEST(refuses_an_operator_that_onnx_lacks) {
     assert_leaves_alone("UpgradeOpset:at_least=13", text);
 }
 
+static bool upgrades_keeping(const char *name, oc_error *error) {
+    oc_model *model = parse_model(MODEL(11, g (float[2] x) => (float[1,2] y) {
+        r = Relu(x) s = Softmax<axis = 0>(r) y = Unsqueeze<axes = [0]>(s)
+    }));
+    oc_pipeline *pipeline = oc_pipeline_new(NULL);
+    oc_pipeline_keep(pipeline, name);
+    ck_assert(oc_pipeline_add_pass(pipeline, "UpgradeOpset:to=21", error));
+    oc_model *result = NULL;
+    oc_report_free(oc_pipeline_run(pipeline, model, &result, error));
+    bool is_upgraded = result != NULL;
+    oc_model_free(result);
+    oc_model_free(model);
+    oc_pipeline_free(pipeline);
+    return is_upgraded;
+}
+
+START_TEST(passes_a_kept_node_only_if_it_need_not_change) {
+    oc_error error = {0};
+    assert_ok(upgrades_keeping("r", &error), error);
+    assert_ok(upgrades_keeping("s", &error), error);
+    ck_assert(!upgrades_keeping("y", &error));
+    assert_contains(error.message, "is to be kept");
+}
+
 START_TEST(goes_into_subgraphs) {
     assert_rewrites("UpgradeOpset:to=18",
         MODEL(10, g (bool c, float[2,3] x) => (float[2,1] y) {
@@ -51,7 +76,8 @@ START_TEST(goes_into_subgraphs) {
         }),
         MODEL(18, g (bool c, float[2,3] x) => (float[2,1] y) {
             y = If<then_branch = t () => (float[2,1] p) <int64[1] a = {1}> { p = ReduceMax(x, a) },
-                   else_branch = e () => (float[2,1] q) <int64[1] b = {1}> { q = ReduceSum(x, b) }>(c)
+                   else_branch = e () => (float[2,1] q) <int64[1] b = {1}> { q = ReduceSum(x, b) }
+            >(c)
         }));
 }
 
@@ -62,7 +88,9 @@ START_TEST(goes_into_subgraphs) {
 
 START_TEST(forwards_the_attributes_of_functions) {
     assert_rewrites("UpgradeOpset:to=18",
-        CALLING(13, "y = f.F<on = [1]>(x)", F <on> (a) => (b) { b = ReduceMax<axes: ints = @on>(a) }),
+        CALLING(13, "y = f.F<on = [1]>(x)", F <on> (a) => (b) {
+            b = ReduceMax<axes: ints = @on>(a)
+        }),
         CALLING(18, "y = f.F<on = [1]>(x)", F <on> (a) => (b) {
             axes = Constant<value_ints: ints = @on>() b = ReduceMax(a, axes)
         }));
@@ -94,7 +122,7 @@ START_TEST(refuses_what_depends_on_the_caller) {
         "its 'broadcast' is set by the function's caller");
 }
 
-#define TREE(opset) TEXT(<ir_version: 10, opset_import: ["ai.onnx.ml" : opset]>                     \
+#define TREE(opset) TEXT(<ir_version: 10, opset_import: ["ai.onnx.ml" : opset]>                    \
     g (float[N,1] x) => (float[N,1] y) {                                                           \
         y = ai.onnx.ml.TreeEnsembleRegressor<n_targets = 1, nodes_treeids = [0, 0, 0],             \
             nodes_nodeids = [0, 1, 2], nodes_featureids = [0, 0, 0],                               \
@@ -125,6 +153,6 @@ START_TEST(replaces_deprecated_operators) {
 }
 
 SUITE(takes_an_exact_opset_or_a_bound, raises_the_ir_version, adds_a_missing_import,
-      refuses_an_operator_that_onnx_lacks, goes_into_subgraphs,
-      forwards_the_attributes_of_functions, refuses_what_depends_on_the_caller,
+      refuses_an_operator_that_onnx_lacks, passes_a_kept_node_only_if_it_need_not_change,
+      goes_into_subgraphs, forwards_the_attributes_of_functions, refuses_what_depends_on_the_caller,
       replaces_deprecated_operators)
