@@ -159,6 +159,7 @@ bool oc_value_declare_inferred(oc_value *value);
 /* Declares another type for an input on purpose, which verification takes into account. */
 void oc_value_retype_input(oc_value *value, const oc_type *type);
 
+bool oc_value_is_annotated(const oc_value *value);
 /* An entry of its quantization annotation; NULL where there is none. Setting NULL removes it. */
 const char *oc_value_annotation(const oc_value *value, const char *key);
 void oc_value_set_annotation(oc_value *value, const char *key, const char *text);

@@ -246,6 +246,10 @@ const oc_dim *oc_value_elements(const oc_value *value) {
     return value->facts.elements;
 }
 
+bool oc_value_is_annotated(const oc_value *value) {
+    return value->label.annotations.count > 0;
+}
+
 const char *oc_value_annotation(const oc_value *value, const char *key) {
     return oc_entries_get(&value->label.annotations, key);
 }

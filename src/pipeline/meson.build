@@ -1,4 +1,5 @@
 shipped_pipelines = files(
+  '../../pipelines/simplify.yaml',
   '../../pipelines/tidy.yaml',
 )
 

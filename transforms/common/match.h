@@ -1,0 +1,38 @@
+/* The questions that rules keep asking of a graph. Each answer holds for every input. */
+#ifndef OC_TRANSFORMS_MATCH_H
+#define OC_TRANSFORMS_MATCH_H
+
+#include "onnxclean/rewrite.h"
+
+/* Whether a rule may look through the node: it is standard, not kept, and its attributes are its
+ * own and not a function's. */
+bool oc_is_open(const oc_node *node);
+/* The open node of this type that makes `value`, else NULL. `value` may be NULL. */
+oc_node *oc_made_by(const oc_value *value, const char *op_type);
+/* The open node of the same graph that is the only use of `value`, else NULL. */
+oc_node *oc_only_reader(const oc_value *value);
+/* Like oc_made_by, if the value has only one reader, so that the producer goes when that does. */
+oc_node *oc_made_only_for(const oc_value *value, const char *op_type);
+
+/* Constant integers that steer an operator. */
+typedef struct {
+    bool is_given;
+    size_t count;
+    int64_t *items; /* scratch memory, which may be changed */
+} oc_ints;
+
+/* From the attribute if `attr` is not NULL and the node states it, else from the input. That serves
+ * the versions before and after an attribute became an input. False if they are not constant. */
+bool oc_read_ints(oc_rewriter *rewriter, const oc_node *node, size_t input, const char *attr,
+                  oc_ints *ints);
+/* A Transpose's permutation, with the default spelled out. False if it is not known. */
+bool oc_read_perm(oc_rewriter *rewriter, const oc_node *transpose, oc_ints *perm);
+
+/* Whether it is a numeric constant, not empty, whose elements are all the same number. */
+bool oc_is_uniform(const oc_value *value, double *number);
+bool oc_is_all(const oc_value *value, double number);
+bool oc_same_shape(const oc_value *a, const oc_value *b);
+/* Whether broadcasting `operand` with `value` leaves the shape of `value` as it is. */
+bool oc_broadcasts_into(const oc_value *operand, const oc_value *value);
+
+#endif
