@@ -3,11 +3,13 @@ passes:
   - RemoveStaticGraphInputs: {keep_defaults: true}
   - RemoveUnused
   - DensifyInitializers
+  - InlineFunctions
   # The oldest opset that runtimes load.
   - UpgradeOpset: {at_least: 7}
   - repeat:
       - RemoveIdentity
       - FoldConstants
+      - InlineBranches
       - RemoveNoOps
       - SimplifyShapes
       - MergeReshapes

@@ -9,6 +9,8 @@ transform_sources = files(
   'common/seen.c',
   'constants/densify_initializers.c',
   'constants/fold_constants.c',
+  'control/inline_branches.c',
+  'control/inline_functions.c',
   'importers/resize_roi.c',
   'importers/split_to_slices.c',
   'names/identifier.c',

@@ -36,6 +36,8 @@ const char *oc_model_note(const oc_model *model, size_t index);
 oc_graph *oc_model_graph(const oc_model *model);
 /* The main graph, then the body of each local function; NULL past the last. */
 oc_graph *oc_model_root(const oc_model *model, size_t index);
+/* Removes the function whose body this is. No node may call it. */
+void oc_model_remove_function(oc_graph *body);
 /* Nodes at every depth, those of functions included. */
 size_t oc_model_node_count(const oc_model *model);
 /* The bytes of all initializers and tensor attributes. */

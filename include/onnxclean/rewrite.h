@@ -75,6 +75,9 @@ oc_value *oc_constant_reals(oc_rewriter *rewriter, const char *role, oc_dtype dt
  * this rule takes over the name and the annotations. Nodes made by this rule go on reading `value`.
  * It ends the pass if the two types conflict. Returns true, for a rule to return. */
 bool oc_replace(oc_rewriter *rewriter, oc_value *value, oc_value *replacement);
+/* Replaces a node with a copy of one of its subgraphs that has no inputs, or of the function that
+ * it calls. Declines if that cannot be done. */
+bool oc_inline(oc_rewriter *rewriter, oc_node *node, const oc_graph *body);
 /* Whether replacing `value` with the existing `replacement` would need that Identity. */
 bool oc_replace_needs_identity(const oc_value *value, const oc_value *replacement);
 /* Removes a node, or an initializer, that has no use and is not kept, with all that only it read.

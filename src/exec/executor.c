@@ -38,11 +38,9 @@ static void set_slot(oc_executor *executor, const oc_value *value, oc_datum *dat
     executor->slots[value->id] = datum;
 }
 
-/* Kernels need aligned, unpacked elements. A large weight is copied only while it is in use. */
+/* Kernels need aligned, unpacked elements. A weight that is not is copied only while it is in use.
+ */
 static oc_datum *readable(const oc_tensor *tensor, oc_error *error) {
-    enum { WORTH_KEEPING = 1 << 16 };
-    if (tensor->count <= WORTH_KEEPING)
-        oc_tensor_data(tensor);
     oc_tensor *copy = oc_tensor_new_converted(tensor, tensor->dtype, error);
     oc_datum *datum = copy ? oc_datum_new_tensor(copy) : NULL;
     oc_tensor_release(copy);

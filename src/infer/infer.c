@@ -121,8 +121,11 @@ static bool is_passed(const inference *in, const oc_value *value) {
 
 static oc_operand operand_of(const oc_value *value) {
     const oc_tensor *constant = value->facts.constant;
-    bool is_small = constant && constant->count <= OC_SMALL_CONSTANT && oc_tensor_data(constant);
-    return (oc_operand){value->facts.type, is_small ? oc_tensor_retain(constant) : NULL,
+    bool is_small = constant && constant->count <= OC_SMALL_CONSTANT;
+    oc_error ignored;
+    return (oc_operand){value->facts.type,
+                        is_small ? oc_tensor_new_converted(constant, constant->dtype, &ignored)
+                                 : NULL,
                         oc_value_elements(value)};
 }
 

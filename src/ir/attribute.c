@@ -27,6 +27,14 @@ const oc_attr *oc_node_default_attr(const oc_node *node, const char *name) {
     return known && known->has_default ? &known->value : NULL;
 }
 
+const oc_attr *oc_node_function_default(const oc_node *caller, const char *name) {
+    const oc_function *function = oc_node_function(caller)->function;
+    for (size_t i = 0; i < function->defaults.count; i++)
+        if (oc_same(function->defaults.items[i]->name, name))
+            return function->defaults.items[i];
+    return NULL;
+}
+
 bool oc_node_has_reference(const oc_node *node) {
     for (size_t i = 0; i < node->attrs.count; i++)
         if (node->attrs.items[i]->reference)

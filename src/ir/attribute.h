@@ -30,6 +30,8 @@ const char *oc_attr_string_or(const oc_attr *attr, const char *fallback);
 void oc_node_put_attr(oc_node *node, const oc_attr *attr);
 /* The default that the node's schema gives, or NULL. */
 const oc_attr *oc_node_default_attr(const oc_node *node, const char *name);
+/* The default that the function which the node calls gives, or NULL. */
+const oc_attr *oc_node_function_default(const oc_node *caller, const char *name);
 bool oc_node_has_reference(const oc_node *node);
 
 #endif

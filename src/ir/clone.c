@@ -1,11 +1,13 @@
-/* Copying a whole model, or a subgraph within its model. Tensors are shared, never copied. */
+/* Copying a whole model, or a graph within its model. Tensors are shared, never copied. */
 #include "base/text.h"
 #include "ir/edit.h"
 
 typedef struct {
     oc_model *model; /* of the copy */
     oc_arena scratch;
-    oc_map values; /* from an original's id to its copy */
+    oc_map values;   /* from an original's id to its copy */
+    oc_node *caller; /* the node that a graph is being spliced in for, or NULL */
+    const oc_graph *spliced;
 } copier;
 
 static const char *copy_string(copier *c, const char *text) {
@@ -33,14 +35,24 @@ static oc_entries copy_entries(copier *c, const oc_entries *entries) {
 /* A value from outside what is being copied stands for itself. */
 static oc_value *counterpart(const copier *c, oc_value *value) {
     oc_value *copy = value ? oc_map_find(&c->values, &value->id, sizeof value->id) : NULL;
-    return copy ? copy : value;
+    bool is_omitted = !copy && value && value->is_input && value->graph == c->spliced;
+    return copy || is_omitted ? copy : value;
+}
+
+/* A spliced value joins a graph that may have its name already. */
+static const char *name_for(copier *c, const oc_value *value, const oc_graph *graph) {
+    const char *name = value->label.name;
+    bool is_taken = value->graph == c->spliced && oc_graph_find_value(graph, name);
+    return is_taken ? oc_model_fresh_name(c->model, name) : copy_string(c, name);
 }
 
 static oc_value *copy_value(copier *c, const oc_value *value, oc_graph *graph) {
     void **slot = oc_map_slot(&c->scratch, &c->values, &value->id, sizeof value->id);
     if (*slot)
         return *slot;
-    oc_value *copy = *slot = oc_value_new(graph, copy_string(c, value->label.name));
+    oc_value *copy = *slot = oc_value_new(graph, name_for(c, value, graph));
+    if (c->spliced && c->spliced->function) /* what it declares may be for another call */
+        return copy;
     copy->label.former_name = copy_string(c, value->label.former_name);
     copy->label.declared = copy_type(c, value->label.declared);
     copy->label.annotations = copy_entries(c, &value->label.annotations);
@@ -89,9 +101,20 @@ static oc_attr copy_attr(copier *c, const oc_attr *attr, oc_node *owner) {
     return copy;
 }
 
+/* What a reference stands for in the call being spliced, which may be nothing. */
+static const oc_attr *resolved(const copier *c, const oc_attr *attr) {
+    if (!attr->reference || !c->spliced || !c->spliced->function)
+        return attr;
+    const oc_attr *given = oc_node_attr(c->caller, attr->reference);
+    return given ? given : oc_node_function_default(c->caller, attr->reference);
+}
+
 static void copy_node(copier *c, const oc_node *node, oc_graph *graph) {
-    oc_node *copy = oc_node_new(graph, copy_string(c, node->domain), copy_string(c, node->op_type),
-                                copy_string(c, node->name));
+    const char *name = c->spliced && *oc_node_name(node)
+                           ? oc_model_fresh_node_name(c->model, node->name)
+                           : copy_string(c, node->name);
+    oc_node *copy =
+        oc_node_new(graph, copy_string(c, node->domain), copy_string(c, node->op_type), name);
     copy->overload = copy_string(c, node->overload);
     copy->opset = node->opset;
     copy->schema = node->schema;
@@ -103,11 +126,22 @@ static void copy_node(copier *c, const oc_node *node, oc_graph *graph) {
         const oc_value *output = node->outputs.items[i];
         oc_node_append_output(copy, output ? copy_value(c, output, graph) : NULL);
     }
-    oc_node_place(copy, NULL);
+    oc_node_place(copy, node->graph == c->spliced ? c->caller : NULL);
     for (size_t i = 0; i < node->attrs.count; i++) {
-        oc_attr attr = copy_attr(c, node->attrs.items[i], copy);
+        const oc_attr *stated = resolved(c, node->attrs.items[i]);
+        if (!stated)
+            continue;
+        oc_attr attr = copy_attr(c, stated, copy);
+        attr.name = copy_string(c, node->attrs.items[i]->name);
         oc_node_put_attr(copy, &attr);
     }
+}
+
+static void copy_body(copier *c, const oc_graph *graph, oc_graph *copy) {
+    for (oc_value *value = graph->first_initializer; value; value = value->next_initializer)
+        oc_value_store(copy_value(c, value, copy), value->initializer);
+    OC_FOR_NODES(node, graph)
+        copy_node(c, node, copy);
 }
 
 static void copy_contents(copier *c, const oc_graph *graph, oc_graph *copy) {
@@ -120,10 +154,7 @@ static void copy_contents(copier *c, const oc_graph *graph, oc_graph *copy) {
     }
     for (size_t i = 0; i < graph->inputs.count; i++)
         oc_graph_append_input(copy, copy_value(c, graph->inputs.items[i], copy));
-    for (oc_value *value = graph->first_initializer; value; value = value->next_initializer)
-        oc_value_store(copy_value(c, value, copy), value->initializer);
-    OC_FOR_NODES(node, graph)
-        copy_node(c, node, copy);
+    copy_body(c, graph, copy);
     for (size_t i = 0; i < graph->outputs.count; i++)
         oc_graph_add_output(copy, counterpart(c, oc_graph_output(graph, i)));
 }
@@ -134,6 +165,20 @@ oc_graph *oc_graph_copy(const oc_graph *graph, oc_node *owner) {
     copy_contents(&c, graph, copy);
     oc_arena_clear(&c.scratch);
     return copy;
+}
+
+void oc_graph_splice(const oc_graph *body, oc_node *caller, oc_value **results) {
+    copier c = {body->model, .caller = caller, .spliced = body};
+    for (size_t i = 0; i < body->inputs.count; i++) {
+        const size_t *id = &body->inputs.items[i]->id;
+        *oc_map_slot(&c.scratch, &c.values, id, sizeof *id) = oc_node_input(caller, i);
+    }
+    if (body->first_initializer)
+        oc_model_raise_ir_version(c.model, OC_IR_WITH_DEFAULTS);
+    copy_body(&c, body, caller->graph);
+    for (size_t i = 0; i < body->outputs.count; i++)
+        results[i] = counterpart(&c, oc_graph_output(body, i));
+    oc_arena_clear(&c.scratch);
 }
 
 static void copy_function(copier *c, const oc_graph *body) {

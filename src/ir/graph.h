@@ -195,6 +195,9 @@ void oc_node_touch(oc_node *node);
 void oc_value_invalidate_readers(const oc_value *value);
 /* Leaving IR version 3 takes the initializers off the inputs, so that they stay constants. */
 void oc_model_raise_ir_version(oc_model *model, int64_t version);
+/* Copies the initializers and nodes of `body` to just before `caller`, with the caller's inputs and
+ * attributes in place of its own. `results` gets what stands for each of its outputs. */
+void oc_graph_splice(const oc_graph *body, oc_node *caller, oc_value **results);
 /* Renames the values of subgraphs that would hide, or be hidden by, a value in view outside. */
 void oc_model_unshadow(oc_model *model);
 /* Orders the nodes so that each follows all it reads, captures included, moving as few as it can.

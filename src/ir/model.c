@@ -72,6 +72,18 @@ oc_graph *oc_model_add_function(oc_model *model, const char *domain, const char 
     return body;
 }
 
+void oc_model_remove_function(oc_graph *body) {
+    oc_model *model = body->model;
+    const oc_function *function = body->function;
+    oc_text key = function_key(&model->arena, function->domain, body->name, function->overload);
+    *oc_map_slot(&model->arena, &model->functions, key.bytes, key.size) = NULL;
+    oc_graph_discard(body);
+    OC_ERASE(model->roots, body->root_index);
+    for (size_t i = body->root_index; i < model->roots.count; i++)
+        model->roots.items[i]->root_index = i;
+    model->revision++;
+}
+
 oc_graph *oc_node_function(const oc_node *node) {
     const oc_map *functions = &node->graph->model->functions;
     if (node->schema || functions->count == 0)

@@ -28,6 +28,7 @@ static void destroy(oc_shared *shared) {
     oc_tensor *tensor = (oc_tensor *)shared;
     if (tensor->owns_data)
         free(tensor->data);
+    free(tensor->cache);
     oc_shared_release(tensor->keeper);
     free(tensor);
 }
@@ -54,9 +55,7 @@ oc_tensor *oc_tensor_new_stored(oc_dtype dtype, int64_t rank, const int64_t *dim
 
 void oc_tensor_attach(oc_tensor *tensor, const void *stored) {
     tensor->stored = stored;
-    tensor->owns_data = !stored || oc_dtype_is_packed(tensor->dtype) ||
-                        (uintptr_t)stored % oc_dtype_size(tensor->dtype) != 0;
-    if (!tensor->owns_data)
+    if (!oc_dtype_is_packed(tensor->dtype) && (uintptr_t)stored % oc_dtype_size(tensor->dtype) == 0)
         tensor->data = (void *)stored;
 }
 
@@ -193,16 +192,16 @@ static void copy_elements(const oc_tensor *tensor, int64_t first, int64_t count,
 }
 
 const void *oc_tensor_data(const oc_tensor *tensor) {
-    if (tensor->data)
-        return tensor->data;
+    if (tensor->data || tensor->cache)
+        return tensor->data ? tensor->data : tensor->cache;
     void *copy = malloc(memory_size(tensor) + 1);
     if (!copy)
         return NULL;
     copy_elements(tensor, 0, tensor->count, copy);
     void *expected = NULL;
-    if (!atomic_compare_exchange_strong(&((oc_tensor *)tensor)->data, &expected, copy))
+    if (!atomic_compare_exchange_strong(&((oc_tensor *)tensor)->cache, &expected, copy))
         free(copy); /* another thread was first */
-    return tensor->data;
+    return tensor->cache;
 }
 
 enum { BLOCK = 256 };

@@ -9,10 +9,10 @@ struct oc_tensor {
     oc_shared shared;
     oc_dtype dtype;
     int64_t rank, count;
-    /* Aligned and unpacked. NULL only for `stored` elements that are not, and are not yet read. */
-    void *_Atomic data;
-    const void *stored; /* the elements as they lie in a file, or NULL */
-    oc_shared *keeper;  /* keeps alive whatever is pointed to and not owned */
+    void *data;          /* aligned and unpacked; NULL if only `stored` has the elements */
+    void *_Atomic cache; /* what oc_tensor_data gives in that case */
+    const void *stored;  /* the elements as they lie in a file, or NULL */
+    oc_shared *keeper;   /* keeps alive whatever is pointed to and not owned */
     bool owns_data;
     /* The message it was loaded from, with all that the IR does not model. Only io reads it. */
     const void *source;

@@ -41,14 +41,6 @@ void *oc_call_scratch(oc_call *call, int64_t count, size_t size) {
     return memory;
 }
 
-static const oc_attr *function_default(const oc_node *caller, const char *name) {
-    const oc_function *function = oc_node_function(caller)->function;
-    for (size_t i = 0; i < function->defaults.count; i++)
-        if (oc_same(function->defaults.items[i]->name, name))
-            return function->defaults.items[i];
-    return NULL;
-}
-
 /* What the node states, with a reference followed out through the calls of functions. */
 static const oc_attr *stated_attr(const oc_node *node, const char *name, const oc_frame *frame) {
     const oc_attr *attr = oc_node_attr(node, name);
@@ -58,7 +50,7 @@ static const oc_attr *stated_attr(const oc_node *node, const char *name, const o
         return NULL;
     const oc_attr *given = stated_attr(frame->caller, attr->reference, frame->outer);
     if (!given)
-        given = function_default(frame->caller, attr->reference);
+        given = oc_node_function_default(frame->caller, attr->reference);
     return given && given->kind == attr->kind ? given : NULL;
 }
 

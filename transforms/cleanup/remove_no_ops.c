@@ -26,6 +26,7 @@ static bool cast(oc_rewriter *rewriter, oc_node *node) {
 }
 
 static bool cast_like(oc_rewriter *rewriter, oc_node *node) {
+    (void)rewriter;
     oc_dtype to = oc_value_dtype(oc_node_input(node, 1));
     if (!to)
         return false;
