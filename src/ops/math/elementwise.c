@@ -12,17 +12,8 @@ bool oc_infer_unary(oc_call *call) {
     return check_choice(call) && oc_infer_same_shape(call);
 }
 
-static bool expect_all_inputs(oc_call *call) {
-    for (size_t i = 0; i < call->input_count; i++)
-        if (!oc_has_input(call, i))
-            return oc_call_fail(call, "input %zu is omitted", i);
-    return true;
-}
-
 bool oc_infer_broadcast(oc_call *call) {
     oc_shape shape = {0};
-    if (!expect_all_inputs(call))
-        return false;
     for (size_t i = 0; i < call->input_count; i++)
         if (!oc_broadcast(call, &shape, oc_input_rank(call, i), oc_input_dims(call, i)))
             return false;
@@ -31,8 +22,6 @@ bool oc_infer_broadcast(oc_call *call) {
 }
 
 bool oc_infer_equal_shapes(oc_call *call) {
-    if (!expect_all_inputs(call))
-        return false;
     int64_t rank = oc_input_rank(call, 0);
     oc_dim *dims = oc_set_output_shape(call, 0, rank, oc_input_dims(call, 0));
     for (size_t i = 1; i < call->input_count; i++) {

@@ -1,7 +1,6 @@
 /* The Reduce operators. Floats are accumulated as doubles, and integers wrap. */
 #include "ops/math/formula.h"
 #include "ops/math/rules.h"
-#include "ops/math/symbolic.h"
 #include "ops/walk.h"
 
 typedef struct {
@@ -51,7 +50,6 @@ static void reduce_elements(oc_call *call) {
     oc_dim result = elements[0];
     for (int64_t i = 1; i < count; i++)
         result = r->on_dims(result, elements[i]);
-    result = oc_symbolic_result(call, result);
     call->outputs[0].elements = OC_COPY_ARRAY(call->arena, oc_dim, &result, 1);
 }
 

@@ -10,10 +10,12 @@ bool oc_call_dtype(oc_call *call, const char *name, oc_dtype fallback, oc_dtype 
 }
 
 bool oc_set_checked_dtype(oc_call *call, oc_dtype dtype) {
+    const oc_schema *newest = call->node->schema;
+    while (newest->next_version)
+        newest++;
     const oc_type *type = oc_type_new_tensor(call->arena, dtype, 0, NULL);
-    if (!oc_type_set_allows(oc_schema_output(call->node->schema, 0)->allowed, type))
-        return oc_call_fail(call, "the result cannot be of type %s in this opset",
-                            oc_dtype_name(dtype));
+    if (!oc_type_set_allows(oc_schema_output(newest, 0)->allowed, type))
+        return oc_call_fail(call, "the result cannot be of type %s", oc_dtype_name(dtype));
     oc_set_output_dtype(call, 0, dtype);
     return true;
 }

@@ -6,7 +6,7 @@
 
 /* An attribute that holds an element type, with `fallback` where it is absent or 0. */
 bool oc_call_dtype(oc_call *call, const char *name, oc_dtype fallback, oc_dtype *dtype);
-/* Sets the element type of output 0, if the schema allows it. */
+/* Sets the element type of output 0, if the newest version allows it, as is done for inputs. */
 bool oc_set_checked_dtype(oc_call *call, oc_dtype dtype);
 /* oc_infer_same_shape, for a rule that is called on any rank. */
 bool oc_infer_shape_if_ranked(oc_call *call);

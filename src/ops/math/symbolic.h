@@ -1,12 +1,10 @@
 /* Elementwise operators on symbolic elements, which is how inference follows shape arithmetic.
- * Each function gives an unknown result unless it is right for every input. */
+ * Each function gives an unknown result unless it is right for every input. Sizes are taken
+ * to fit an int32. */
 #ifndef OC_OPS_MATH_SYMBOLIC_H
 #define OC_OPS_MATH_SYMBOLIC_H
 
 #include "ops/call.h"
-
-/* `element` if output 0 can hold it, else unknown. Sizes are taken to fit an int32. */
-oc_dim oc_symbolic_result(const oc_call *call, oc_dim element);
 
 typedef oc_dim oc_on_elements(const oc_call *call, const oc_dim *x);
 
