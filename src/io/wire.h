@@ -1,5 +1,4 @@
-/* Between bytes and messages: protobuf-c, made safe for untrusted files and cheap for large ones.
- */
+/* Between bytes and messages: protobuf-c, made safe for any file and cheap for large ones. */
 #ifndef OC_IO_WIRE_H
 #define OC_IO_WIRE_H
 
