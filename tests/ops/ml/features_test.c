@@ -10,7 +10,8 @@ START_TEST(features_are_scaled_and_filled_in) {
         double[2,2] want_filled = {7, 1, 2, 8}, int64[2,2] want_whole = {1, 2, 3, 9}> {
         scaled = ai.onnx.ml.Scaler<offset = [1.0], scale = [2.0, 0.5]>(x)
         binary = ai.onnx.ml.Binarizer<threshold = 1.0>(x)
-        filled = ai.onnx.ml.Imputer<replaced_value_float = nan, imputed_value_floats = [7.0, 8]>(holes)
+        filled = ai.onnx.ml.Imputer(holes) <replaced_value_float = nan,
+                                            imputed_value_floats = [7.0, 8]>
         whole = ai.onnx.ml.Imputer<replaced_value_int64 = -1, imputed_value_int64s = [9]>(x)
     }));
     assert_run_fails(ML_MODEL(1, g () => (y) <float[1,2] x = {1, 2}> {

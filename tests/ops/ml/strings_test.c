@@ -9,7 +9,8 @@ static oc_arena arena;
 
 START_TEST(concatenation_broadcasts) {
     assert_computes(MODEL(20, g () => (y) <
-        string[2,1] a = {"a", ""}, string[2] b = {"x", ""}, string[2,2] want_y = {"ax", "a", "x", ""}> {
+        string[2,1] a = {"a", ""}, string[2] b = {"x", ""},
+        string[2,2] want_y = {"ax", "a", "x", ""}> {
         y = StringConcat(a, b)
     }));
 }
