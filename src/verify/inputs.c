@@ -9,9 +9,9 @@
 
 enum { BLOCK = 512, SEQUENCE_LENGTH = 3, MAP_SIZE = 4, MOST_TESTED_NUMBERS = 4 };
 
-/* Open sizes may not make an input larger than this. */
-static const int64_t most_guessed_elements = 1 << 22;
-static const int64_t most_elements = 1 << 30;
+/* What open sizes may make of one input, and what all the inputs of a trial may come to. */
+static const double most_guessed_elements = 1 << 22;
+static const double most_elements = 1 << 28;
 
 typedef struct {
     const oc_session *session; /* NULL, as the plan's sizes are, if all sizes are numbers */
@@ -20,6 +20,7 @@ typedef struct {
     oc_random random;
     oc_arena arena;
     oc_error *error;
+    double elements; /* made so far */
 } maker;
 
 static int64_t below(maker *m, int64_t limit) {
@@ -121,10 +122,11 @@ static oc_datum *make_shaped(maker *m, const oc_type *type) {
         elements *= (double)dims[axis];
         declared *= oc_dim_is_number(size, NULL) ? (double)dims[axis] : 1;
     }
-    if (elements > fmin(fmax((double)most_guessed_elements, 4 * declared), (double)most_elements)) {
+    if (elements > fmin(fmax(most_guessed_elements, 4 * declared), most_elements - m->elements)) {
         oc_fail(m->error, OC_ERROR_LIMIT, "it would have %.0f elements", elements);
         return NULL;
     }
+    m->elements += elements;
     return wrap(make_tensor(m, type->dtype, rank, dims));
 }
 

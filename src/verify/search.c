@@ -63,7 +63,6 @@ static bool attempt_styles(search *s, oc_plan *plan, oc_style last_after_refusal
         if (outcome == OC_AGREED || !goes_on(s) ||
             (outcome >= OC_REFUSED && next.style >= last_after_refusal))
             break;
-        s->is_over |= outcome == OC_ONLY_NAN && next.style == OC_ZEROS;
     }
     return found;
 }
@@ -158,6 +157,20 @@ static void try_size_one(search *s, const oc_plan *first) {
     attempt(s, &plan);
 }
 
+/* Small sizes can leave an output empty, as when a slice starts past the end. */
+static void try_larger_sizes(search *s, const oc_plan *first) {
+    bool is_needed = false;
+    for (size_t i = 0; i < s->session->comparison->outputs.count; i++)
+        is_needed |= !s->session->has_numbers[i];
+    if (!is_needed || s->guess->length)
+        return;
+    oc_guess larger = *s->guess;
+    larger.unit = 64;
+    oc_plan plan = *first;
+    plan.sizes = oc_guess_sizes(s->session, &larger, 0);
+    attempt(s, &plan);
+}
+
 /* Tries the other values of each switch. Returns whether `plan` is, or has become, one that runs.
  */
 static bool turn_switches(search *s, oc_plan *plan, bool runs) {
@@ -214,6 +227,7 @@ void oc_run_trials(oc_session *session) {
     bool is_cheap = session->last_work < little_work;
     vary_sizes(&s, &plan);
     try_size_one(&s, &plan);
+    try_larger_sizes(&s, &plan);
     turn_switches(&s, &plan, true);
     if (s.has_defaults) {
         oc_plan overriding = plan;

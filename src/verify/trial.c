@@ -135,9 +135,11 @@ static void run_both(trial *t) {
     t->result.model = session->result;
     t->trace = (oc_trace){session, &t->arena, &t->original.scope};
     t->data = OC_NEW_ARRAY(&t->arena, oc_datum *, session->feeds.count);
+    bool has_inputs = oc_make_inputs(session, t->plan, t->seed, t->data, &t->original.error);
     session->last_work = 0;
-    if (oc_make_inputs(session, t->plan, t->seed, t->data, &t->original.error) &&
-        run(t, &t->original, (oc_watcher){t, before_original, after_original}))
+    for (size_t i = 0; i < session->feeds.count; i++)
+        session->last_work += oc_datum_elements(t->data[i]);
+    if (has_inputs && run(t, &t->original, (oc_watcher){t, before_original, after_original}))
         run(t, &t->result, (oc_watcher){t, before_result, after_result});
 }
 

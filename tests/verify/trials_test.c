@@ -54,6 +54,15 @@ START_TEST(refused_sizes_are_searched_for) {
 }
 END_TEST
 
+#define TAIL(op)                                                                                   \
+    "<ir_version: 10, opset_import: [\"\" : 9]> g (float[N, T] x) => (float[N, ?] y)"              \
+    "{ s = Slice<axes = [1], starts = [20], ends = [99]>(x) y = " op "(s) }"
+
+START_TEST(an_empty_output_brings_larger_sizes) {
+    assert_verdict(TAIL("Abs"), TAIL("Neg"), OC_MISMATCH, "differs at N=2 T=128");
+}
+END_TEST
+
 START_TEST(an_undeclared_rank_is_searched_for) {
     assert_tries(MODEL(18, g (float[] x) => (float[] y) { y = Transpose<perm = [2, 0, 1]>(x) }),
                                                           "[x[0]=2 x[1]=5 x[2]=8]");
@@ -211,7 +220,8 @@ END_TEST
 
 SUITE(names_get_distinct_sizes_twice_and_then_one, a_name_that_is_an_expression_follows_its_parts,
       unnamed_sizes_are_apart_unless_they_must_be_equal, a_name_that_need_not_be_equal_is_set_apart,
-      refused_sizes_are_searched_for, an_undeclared_rank_is_searched_for, indices_cover_their_table,
+      refused_sizes_are_searched_for, an_empty_output_brings_larger_sizes,
+      an_undeclared_rank_is_searched_for, indices_cover_their_table,
       integers_take_both_signs_but_masks_do_not, both_branches_are_taken,
       an_input_with_a_default_gets_other_values, containers_and_strings_are_made_and_compared,
       maps_get_the_keys_that_are_looked_up, nan_is_retried_with_positive_values,
