@@ -27,9 +27,13 @@ static int64_t below(maker *m, int64_t limit) {
     return (int64_t)(oc_random_bits(&m->random) % (uint64_t)limit);
 }
 
+/* The spread changes from trial to trial: small values pass through a network that larger ones
+ * saturate, and large ones reach the bounds of a Clip. */
 static double draw_real(maker *m) {
+    static const double spreads[] = {1, 1.0 / 16, 4};
+    size_t trial = m->session ? m->session->comparison->trials.count : 0;
     if (m->plan->style == OC_SIGNED)
-        return oc_random_normal(&m->random);
+        return spreads[trial % OC_COUNT(spreads)] * oc_random_normal(&m->random);
     return (m->plan->style == OC_ONES) + 0.05 + 0.9 * oc_random_uniform(&m->random);
 }
 
@@ -144,9 +148,9 @@ static oc_tensor *make_keys(maker *m, oc_dtype dtype) {
     return keys;
 }
 
-static oc_datum *make_map(maker *m, const oc_type *type) {
-    oc_tensor *keys = make_keys(m, type->dtype);
-    oc_tensor *values = keys ? make_tensor(m, type->element->dtype, 1, keys->dims) : NULL;
+static oc_datum *make_map(maker *m, oc_dtype key_dtype, oc_dtype value_dtype) {
+    oc_tensor *keys = make_keys(m, key_dtype);
+    oc_tensor *values = keys ? make_tensor(m, value_dtype, 1, keys->dims) : NULL;
     oc_datum *map = values ? oc_datum_new_map(keys, values) : NULL;
     oc_tensor_release(keys);
     oc_tensor_release(values);
@@ -160,9 +164,10 @@ static bool is_plain(oc_dtype dtype) {
 static oc_datum *make(maker *m, const oc_type *type) {
     if (type->kind == OC_KIND_TENSOR && is_plain(type->dtype))
         return make_shaped(m, type);
-    if (type->kind == OC_KIND_MAP && is_plain(type->dtype) &&
-        type->element->kind == OC_KIND_TENSOR && is_plain(type->element->dtype))
-        return make_map(m, type);
+    const oc_type *element = type->element ? type->element : &oc_unknown_type;
+    if (type->kind == OC_KIND_MAP && is_plain(type->dtype) && element->kind == OC_KIND_TENSOR &&
+        is_plain(element->dtype))
+        return make_map(m, type->dtype, element->dtype);
     bool is_sequence = type->kind == OC_KIND_SEQUENCE;
     if (!is_sequence && type->kind != OC_KIND_OPTIONAL) {
         oc_fail(m->error, OC_ERROR_UNSUPPORTED, "no data of type %s can be made up",
@@ -170,10 +175,10 @@ static oc_datum *make(maker *m, const oc_type *type) {
         return NULL;
     }
     oc_datum *items[SEQUENCE_LENGTH] = {0};
-    size_t count = is_sequence && !type->element->element ? SEQUENCE_LENGTH : 1;
+    size_t count = is_sequence && !element->element ? SEQUENCE_LENGTH : 1;
     size_t made = 0;
     for (; made < count; made++) {
-        items[made] = make(m, type->element);
+        items[made] = make(m, element);
         if (!items[made])
             break;
     }

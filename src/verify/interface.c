@@ -56,9 +56,11 @@ static void align_by_name(oc_session *session, const ports *before, ports *after
 }
 
 static bool align(oc_session *session, const char *noun, const ports *before, ports *after) {
-    if (before->count != after->count)
-        return oc_conclude(session, OC_MISMATCH, "the original has %zu %s%s, and the result %zu",
-                           before->count, noun, oc_plural(before->count), after->count);
+    if (before->count != after->count) {
+        oc_conclude(session, OC_MISMATCH, "the original has %zu %s%s, and the result %zu",
+                    before->count, noun, oc_plural(before->count), after->count);
+        return false;
+    }
     if (!session->is_related) {
         align_by_name(session, before, after);
         return true;

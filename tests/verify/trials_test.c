@@ -143,6 +143,16 @@ END_TEST
     "<ir_version: 10, opset_import: [\"\" : 18]> g (float[64] x) => (float[1] y)"                  \
     "{ l = Log(x) y = " reduction "(l) }"
 
+#define CLIPPED_NORM(low, high)                                                                    \
+    "<ir_version: 10, opset_import: [\"\" : 9]> g (float[N, 64] x) => (float[N] y) {"              \
+    "n = ReduceL2<keepdims = 0, axes = [1]>(x) y = Clip<min = " low ", max = " high ">(n) }"
+
+START_TEST(floats_come_small_and_large) {
+    assert_verdict(CLIPPED_NORM("2.0", "16.0"), CLIPPED_NORM("1.0", "16.0"), OC_MISMATCH, "N=3");
+    assert_verdict(CLIPPED_NORM("2.0", "16.0"), CLIPPED_NORM("2.0", "17.0"), OC_MISMATCH, "N=1");
+}
+END_TEST
+
 START_TEST(nan_is_retried_with_positive_values) {
     assert_verdict(SUM_OF_LOGS("ReduceSum"), SUM_OF_LOGS("ReduceMean"), OC_MISMATCH, "output 'y'");
 }
@@ -224,6 +234,6 @@ SUITE(names_get_distinct_sizes_twice_and_then_one, a_name_that_is_an_expression_
       an_undeclared_rank_is_searched_for, indices_cover_their_table,
       integers_take_both_signs_but_masks_do_not, both_branches_are_taken,
       an_input_with_a_default_gets_other_values, containers_and_strings_are_made_and_compared,
-      maps_get_the_keys_that_are_looked_up, nan_is_retried_with_positive_values,
-      what_shows_nothing_is_not_verified, given_data_and_sizes_are_used,
-      settings_that_do_not_fit_are_refused)
+      maps_get_the_keys_that_are_looked_up, floats_come_small_and_large,
+      nan_is_retried_with_positive_values, what_shows_nothing_is_not_verified,
+      given_data_and_sizes_are_used, settings_that_do_not_fit_are_refused)

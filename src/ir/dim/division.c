@@ -12,11 +12,12 @@ static bool has_quotient(int64_t a, int64_t b) {
 
 /* `a` is positive, and so is the result. */
 static int64_t gcd(int64_t a, int64_t b) {
-    for (int64_t rest = b % a; rest != 0; rest = b % a) {
+    while (a > 0) {
+        int64_t rest = b % a;
         b = a;
         a = rest < 0 ? -rest : rest;
     }
-    return a;
+    return oc_max(b, 1);
 }
 
 static int64_t find_factor(const oc_term *term, const oc_atom *atom) {

@@ -110,7 +110,7 @@ oc_dim oc_dim_of_poly(const oc_poly *poly) {
 static const oc_atom *intern(oc_dim_table *table, const oc_atom *atom) {
     oc_arena *arena = table->arena;
     void **slot = NULL;
-    if (atom->kind == OC_ATOM_NAMED) {
+    if (atom->name) {
         slot = oc_map_slot(arena, &table->named, atom->name, strlen(atom->name));
     } else if (atom->kind == OC_ATOM_ANONYMOUS) {
         slot = oc_map_slot(arena, &table->anonymous, &atom->key, sizeof atom->key);
