@@ -94,6 +94,9 @@ START_TEST(changed_defaults) {
         "{ y = Selu<gamma = 2.0>(x) }", "{ y = Selu<alpha = 1.6732, gamma = 2.0>(x) }");
     ASSERT_BECOMES(6, 11, "(double[4] x) => (double[4] y)", "{ y = Clip<min = 0.0>(x) }",
         "<double a = {0}, double b = {3.4028234663852886e38}> { y = Clip(x, a, b) }");
+    ASSERT_BECOMES(13, 18, "(float[2,3,2,2] x) => (float[2,3,2,2] y)",
+        "{ y = MeanVarianceNormalization(x) }",
+        "{ y = MeanVarianceNormalization<axes = [0, 2, 3]>(x) }");
     ASSERT_BECOMES(17, 20, "(float[1,4,3,1] x) => (float[1,4,3,2] y)",
         "{ y = DFT(x) }", "<int64 axis = {1}> { y = DFT(x, \"\", axis) }");
     ASSERT_BECOMES(17, 29, "() => (float[8] y)", "<int64 n = {8}> { y = HammingWindow(n) }",

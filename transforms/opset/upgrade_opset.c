@@ -69,6 +69,17 @@ static int64_t next_step(const oc_rewriter *rewriter, const oc_node *node) {
     return next <= oc_upgrade_goal(rewriter, node) ? next : 0;
 }
 
+/* From opset 18, ONNX's checker expands the operator to a body that has no default for `axes`. */
+static bool state_normalized_axes(oc_node *node, int64_t goal) {
+    enum { FIRST_OPSET_WITHOUT_DEFAULT = 18 };
+    if (!oc_node_is(node, "MeanVarianceNormalization") || oc_node_attr(node, "axes") ||
+        oc_node_is_kept(node) || goal < FIRST_OPSET_WITHOUT_DEFAULT ||
+        oc_graph_opset(oc_node_graph(node), "") == goal)
+        return false;
+    oc_node_set_ints(node, "axes", 3, (int64_t[]){0, 2, 3});
+    return true;
+}
+
 static bool upgrade_node(oc_rewriter *rewriter, oc_node *node) {
     if (!is_of_domain(node, ""))
         return false;
@@ -78,12 +89,12 @@ static bool upgrade_node(oc_rewriter *rewriter, oc_node *node) {
                                 "opset %" PRId64 " of ONNX has no such operator, so what it means "
                                 "at opset %" PRId64 " is unknown",
                                 oc_node_opset(node), goal);
-    bool has_stepped = false;
+    bool is_changed = state_normalized_axes(node, goal);
     for (int64_t opset = next_step(rewriter, node); opset; opset = next_step(rewriter, node)) {
         take_step(rewriter, node, opset);
-        has_stepped = true;
+        is_changed = true;
     }
-    return has_stepped;
+    return is_changed;
 }
 
 /* The opset that the options and the deprecated operators call for. */
