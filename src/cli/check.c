@@ -4,8 +4,17 @@
 
 typedef OC_VECTOR(const char *) lines;
 
+/* The loader's notes on what ONNX's checker rejects. A test holds each against that checker. */
 static bool is_rejected_by_onnx(const char *note) {
-    return strstr(note, "order");
+    static const char *const marks[] = {
+        "sorted the nodes of",     "gave a type to",           "gave a name to",
+        "added an Identity for",   "is used but not imported", "is not cut short",
+        "is not among the inputs", "ONNX has no operator",
+    };
+    for (size_t i = 0; i < OC_COUNT(marks); i++)
+        if (strstr(note, marks[i]))
+            return true;
+    return false;
 }
 
 static json_t *lines_json(const lines *texts) {

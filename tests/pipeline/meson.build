@@ -1,1 +1,1 @@
-suites += files()
+suites += files('pipeline_file_test.c', 'runner_test.c')

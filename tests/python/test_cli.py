@@ -257,8 +257,16 @@ def test_check_finds_a_node_that_cannot_run():
     assert "Add" in cli("check", "bad.onnx", status=1).stdout
 
 
-def unsort(proto):
-    proto.graph.node.reverse()
+def return_an_outer_value(proto):
+    branch = "b () => (float[N, 2] x) {}"
+    choice = f"y = If(c) <then_branch = {branch}, else_branch = {branch}>"
+    proto.CopyFrom(model("c = Constant<value = bool {1}>()" + choice))
+
+
+def predate_opsets(proto):
+    proto.CopyFrom(model("y = Relu(x)"))
+    del proto.opset_import[:], proto.graph.initializer[:]
+    proto.ir_version = 2
 
 
 def drop_attribute_type(proto):
@@ -266,36 +274,27 @@ def drop_attribute_type(proto):
     proto.graph.node[0].attribute.add(name="axis", i=1)
 
 
-def use_unimported_domain(proto):
-    proto.graph.node[0].domain = "com.example"
+QUIRKS = {
+    "unsorted": lambda m: m.graph.node.reverse(),
+    "untyped attribute": drop_attribute_type,
+    "nameless graph": lambda m: m.graph.ClearField("name"),
+    "outer value as an output": return_an_outer_value,
+    "domain not imported": lambda m: setattr(m.graph.node[0], "domain", "com.example"),
+    "no imports": lambda m: m.ClearField("opset_import"),
+    "older than imports": predate_opsets,
+    "imported twice": lambda m: m.opset_import.add(domain="", version=14),
+    "newer opset": lambda m: setattr(m.opset_import[0], "version", 999),
+    "constant in IR version 3": lambda m: setattr(m, "ir_version", 3),
+    "unknown operator": lambda m: setattr(m.graph.node[0], "op_type", "Nonesuch"),
+    "stray value_info": lambda m: m.graph.value_info.add(name="ghost"),
+    "size -1": lambda m: setattr(m.graph.input[0].type.tensor_type.shape.dim[0], "dim_value", -1),
+}
 
 
-def drop_imports(proto):
-    del proto.opset_import[:]
-
-
-def write_minus_one(proto):
-    proto.graph.input[0].type.tensor_type.shape.dim[0].dim_value = -1
-
-
-def come_from_the_future(proto):
-    proto.opset_import[0].version = 999
-
-
-@pytest.mark.parametrize(
-    "quirk",
-    [
-        unsort,
-        drop_attribute_type,
-        use_unimported_domain,
-        drop_imports,
-        write_minus_one,
-        come_from_the_future,
-    ],
-)
+@pytest.mark.parametrize("quirk", QUIRKS)
 def test_check_agrees_with_onnx_on_what_loading_repairs(quirk):
     proto = model()
-    quirk(proto)
+    QUIRKS[quirk](proto)
     write("odd.onnx", proto)
     try:
         onnx.checker.check_model(proto)
