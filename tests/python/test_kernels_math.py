@@ -283,7 +283,9 @@ def test_dft(differential, rng, length, inverse, onesided):
     attributes = {"inverse": inverse, "onesided": onesided}
     options = {"judge": expecting(want), "rtol": 1e-9, "atol": 1e-9}
     if flag(rng):
-        differential.check("DFT", 17, [x, np.int64(length)], {"axis": axis, **attributes}, **options)
+        differential.check(
+            "DFT", 17, [x, np.int64(length)], {"axis": axis, **attributes}, **options
+        )
     else:
         differential.check("DFT", 20, [x, np.int32(length), np.int64(axis)], attributes, **options)
 
