@@ -32,13 +32,26 @@ static size_t line_of_offset(const builder *b, size_t offset) {
     return line;
 }
 
-static bool is_indented_with_tab(const builder *b, size_t line) {
-    size_t i = 0;
-    for (; i < b->size && line > 1; i++)
-        line -= b->bytes[i] == '\n';
-    while (i < b->size && (b->bytes[i] == ' ' || b->bytes[i] == '-'))
-        i++;
-    return i < b->size && b->bytes[i] == '\t';
+/* Its start, which is enough to know it by. */
+static const char *line_text(const builder *b, size_t line) {
+    enum { LONGEST = 80 };
+    size_t start = 0, size = 0;
+    for (; start < b->size && line > 1; start++)
+        line -= b->bytes[start] == '\n';
+    while (size < LONGEST && start + size < b->size && !strchr("\r\n", b->bytes[start + size]))
+        size++;
+    return oc_arena_substring(b->arena, b->bytes + start, size);
+}
+
+/* libyaml names neither of the invisible causes. A no-break space may fail only a line later. */
+static bool has_invisible_cause(builder *b, size_t line) {
+    const char *text = line_text(b, line);
+    if (text[strspn(text, " -")] == '\t')
+        return !refuse(b, line, "a tab cannot indent YAML; use spaces");
+    for (size_t near = line > 1 ? line - 1 : 1; near <= line; near++)
+        if (strstr(line_text(b, near), "\xc2\xa0"))
+            return !refuse(b, near, "a no-break space is no space to YAML; use a plain one");
+    return false;
 }
 
 static bool refuse_syntax(builder *b) {
@@ -48,12 +61,14 @@ static bool refuse_syntax(builder *b) {
         return refuse(b, line_of_offset(b, parser->problem_offset),
                       oc_arena_format(b->arena, "%s; a pipeline file is UTF-8 text", problem));
     size_t line = parser->problem_mark.line + 1;
-    if (is_indented_with_tab(b, line))
-        return refuse(b, line, "a tab cannot indent YAML; use spaces");
+    if (has_invisible_cause(b, line))
+        return false;
     if (parser->context)
         problem = oc_arena_format(b->arena, "%s %s from line %zu", problem, parser->context,
                                   parser->context_mark.line + 1);
-    return refuse(b, line, problem);
+    const char *text = line_text(b, line);
+    return refuse(b, line,
+                  *text ? oc_arena_format(b->arena, "%s, at '%s'", problem, text) : problem);
 }
 
 static bool advance(builder *b) {
