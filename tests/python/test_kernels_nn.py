@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 import pytest
-from differential import one_node_model, run_onnxruntime
+from differential import one_node_model, run_onnxruntime, run_reference
 
 ROUNDS = 12
 
@@ -153,11 +153,24 @@ def max_unpool(rng):
     return "MaxUnpool", pick(rng, 9, 11), [*run_onnxruntime(*model), stated], attributes
 
 
-def col2im(rng):
-    rank = pick(rng, 2, 3)
-    attributes, image = window(rng, rank, pads_itself=False)
+def grid_of(rng, attributes, image):
     model = one_node_model("MaxPool", 12, [normal(rng, 1, 1, *image)], attributes)
-    blocks = run_onnxruntime(*model)[0].size
+    return run_onnxruntime(*model)[0].shape[2:]
+
+
+def deform_conv(rng):
+    x, w, attributes = conv_shapes(rng, 2, pads_itself=False)
+    grid = grid_of(rng, attributes | {"group": None}, x[2:])
+    groups = pick(rng, 1, x[1])
+    fields = groups * math.prod(w[2:])
+    inputs = [normal(rng, *x), normal(rng, *w), normal(rng, x[0], 2 * fields, *grid)]
+    inputs += [normal(rng, w[0]), perhaps(rng, normal(rng, x[0], fields, *grid))]
+    return "DeformConv", 19, inputs, attributes | {"offset_group": groups}
+
+
+def col2im(rng):
+    attributes, image = window(rng, pick(rng, 2, 3), pads_itself=False)
+    blocks = math.prod(grid_of(rng, attributes, image))
     taps = attributes.pop("kernel_shape")
     columns = normal(rng, 2, 2 * math.prod(taps), blocks)
     return "Col2Im", 18, [columns, np.array(image), np.array(taps)], attributes
@@ -242,6 +255,9 @@ def recurrent(rng, op_type, blocks, gates):
 def rnn(rng):
     *case, attributes = recurrent(rng, "RNN", 1, 0)
     names = [pick(rng, "Tanh", "Relu", "Sigmoid", "Softplus") for _ in case[2][1]]
+    # For an empty sequence, onnxruntime's RNN gives a final state that its GRU and LSTM do not.
+    if case[2][4] is not None:
+        case[2][4] = np.maximum(case[2][4], 1)
     return *case, attributes | {"activations": names}, 2
 
 
@@ -256,17 +272,6 @@ def lstm(rng):
     inputs.append(perhaps(rng, normal(rng, both, inputs[0].shape[1], size)))
     inputs.append(perhaps(rng, normal(rng, both, 3 * size) / 2))
     return op_type, opset, inputs, attributes | {"input_forget": pick(rng, 0, 1)}, 3
-
-
-def einsum(rng):
-    size = dict(zip("abcDE", sizes(rng, 5, 1, 3), strict=True))
-    terms = ["".join(rng.permutation(list(size))[: rng.integers(1, 4)]) for _ in range(3)]
-    terms = terms[: rng.integers(1, 4)]
-    kept = "".join(x for x in rng.permutation(sorted(set("".join(terms)))) if rng.random() < 0.5)
-    dots, batch = pick(rng, ("", []), ("...", [2, 3]))
-    equation = ",".join(dots + term for term in terms) + f"->{kept}{dots}"
-    inputs = [normal(rng, *batch, *(size[x] for x in term)) for term in terms]
-    return "Einsum", 12, inputs, {"equation": equation}
 
 
 def scales(rng, *shape):
@@ -321,7 +326,7 @@ def rotary_embedding(rng):
 
 
 CASES = [
-    *(matmul, gemm, einsum, conv, conv_transpose, col2im, quantized_matmul, quantized_conv),
+    *(matmul, gemm, conv, conv_transpose, quantized_matmul, quantized_conv),
     *(max_pool, average_pool, lp_pool, global_pool, max_unpool),
     *(batch_norm, instance_norm, group_norm, layer_norm, other_norm),
     *(rnn, gru, lstm, attention, rotary_embedding),
@@ -332,6 +337,26 @@ CASES = [
 def test_agrees_with_onnxruntime(differential, rng, case):
     for _ in range(ROUNDS):
         differential.check_model(*one_node_model(*case(rng)), atol=1e-4)
+
+
+@pytest.mark.parametrize("case", [col2im, deform_conv])
+def test_agrees_with_reference(differential, rng, case):
+    """onnxruntime lacks DeformConv, and its Col2Im is wrong for some volumes."""
+    for _ in range(4):
+        differential.check_model(*one_node_model(*case(rng)), judge=run_reference, atol=1e-4)
+
+
+def test_einsum_agrees_with_numpy(differential, rng):
+    for _ in range(2 * ROUNDS):
+        size = dict(zip("abcDE", sizes(rng, 5, 1, 3), strict=True))
+        terms = ["".join(rng.choice(list(size), count)) for count in sizes(rng, pick(rng, 1, 2, 3))]
+        kept = "".join(x for x in size if x in "".join(terms) and rng.random() < 0.5)
+        equation = ",".join("..." + term for term in terms) + pick(rng, "", f"->{kept[::-1]}...")
+        shapes = [[*broadcastable(rng, [2, 3]), *(size[x] for x in term)] for term in terms]
+        dtype = pick(rng, np.float32, np.int32)
+        inputs = [rng.integers(-5, 6, shape).astype(dtype) for shape in shapes]
+        attributes = {"equation": equation}
+        differential.check("Einsum", 12, inputs, attributes, judge=run_reference)
 
 
 @pytest.mark.parametrize(
