@@ -76,7 +76,7 @@ def matmul(rng):
 
 
 def gemm(rng):
-    m, k, n = sizes(rng, 3, 1, 5)
+    m, k, n = pick(rng, 1, 4), int(rng.integers(1, 40)), int(rng.integers(1, 6))
     flip_a, flip_b = sizes(rng, 2, 0, 1)
     opset = pick(rng, 7, 9, 11, 13)
     c = normal(rng, *broadcastable(rng, [m, n]))

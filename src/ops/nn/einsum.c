@@ -62,7 +62,7 @@ static bool parse_inputs(oc_call *call, char *text, equation *e) {
         widest = oc_max(widest, covered_axes(terms[i], oc_input_rank(call, i)));
     }
     e->label_count = LETTERS + widest;
-    e->inputs = OC_NEW_ARRAY(call->arena, term, call->input_count);
+
     for (size_t i = 0; i < call->input_count; i++) {
         int64_t rank = oc_input_rank(call, i);
         if (!parse_term(call, terms[i], covered_axes(terms[i], rank), widest, &e->inputs[i]))
@@ -121,7 +121,7 @@ static bool parse_equation(oc_call *call, equation *e) {
     char *arrow = strstr(text, "->");
     if (arrow)
         *arrow = '\0';
-    *e = (equation){0};
+    *e = (equation){OC_NEW_ARRAY(call->arena, term, call->input_count)};
     return parse_inputs(call, text, e) && size_labels(call, e) &&
            parse_output(call, arrow ? arrow + 2 : NULL, e);
 }

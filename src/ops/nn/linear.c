@@ -1,12 +1,13 @@
 /* The only file that calls BLAS. */
 #include "ops/nn/linear.h"
 
+#include "ops/nn/operands.h"
+
 #include <cblas.h>
 #include <limits.h>
 
-static int64_t offset_in(oc_matrix matrix, int64_t row, int64_t column) {
-    return matrix.is_transposed ? column * matrix.pitch + row : row * matrix.pitch + column;
-}
+/* Separate sums, which the compiler may keep in vector registers. */
+enum { LANES = 16 };
 
 #define DEFINE_LOOPS(name, type)                                                                   \
     typedef type name##_element;                                                                   \
@@ -15,14 +16,27 @@ static int64_t offset_in(oc_matrix matrix, int64_t row, int64_t column) {
         for (int64_t i = 0; i < count; i++)                                                        \
             y[i * y_step] += x[i * x_step];                                                        \
     }                                                                                              \
-    static void add_product_##name(int64_t m, int64_t n, int64_t k, oc_matrix a, oc_matrix b,      \
-                                   name##_element *c, int64_t c_pitch) {                           \
-        const name##_element *left = a.elements;                                                   \
-        const name##_element *right = b.elements;                                                  \
-        for (int64_t i = 0; i < m; i++)                                                            \
-            for (int64_t p = 0; p < k; p++)                                                        \
-                for (int64_t j = 0; j < n; j++)                                                    \
-                    c[i * c_pitch + j] += left[offset_in(a, i, p)] * right[offset_in(b, p, j)];    \
+    static type dot_##name(int64_t count, const name##_element *a, int64_t a_step,                 \
+                           const name##_element *b) {                                              \
+        type sums[LANES] = {0};                                                                    \
+        int64_t done = 0;                                                                          \
+        for (; done + LANES <= count; done += LANES)                                               \
+            for (int i = 0; i < LANES; i++)                                                        \
+                sums[i] += a[(done + i) * a_step] * b[done + i];                                   \
+        for (; done < count; done++)                                                               \
+            sums[0] += a[done * a_step] * b[done];                                                 \
+        for (int i = 1; i < LANES; i++)                                                            \
+            sums[0] += sums[i];                                                                    \
+        return sums[0];                                                                            \
+    }                                                                                              \
+    static void add_row_##name(int64_t n, int64_t k, const name##_element *a, int64_t a_step,      \
+                               oc_matrix b, name##_element *restrict c) {                          \
+        const name##_element *rows = b.elements;                                                   \
+        for (int64_t j = 0; b.is_transposed && j < n; j++)                                         \
+            c[j] += dot_##name(k, a, a_step, rows + j * b.pitch);                                  \
+        for (int64_t p = 0; !b.is_transposed && p < k; p++)                                        \
+            for (int64_t j = 0; j < n; j++)                                                        \
+                c[j] += a[p * a_step] * rows[p * b.pitch + j];                                     \
     }
 
 DEFINE_LOOPS(float, float)
@@ -69,16 +83,27 @@ static void add_product_blas(oc_dtype dtype, int m, int n, int k, oc_matrix a, o
                     (int)b.pitch, 1, c, c_pitch);
 }
 
+static void add_product_by_rows(oc_dtype dtype, int64_t m, int64_t n, int64_t k, oc_matrix a,
+                                oc_matrix b, void *c, int64_t c_pitch) {
+    int64_t step = a.is_transposed ? a.pitch : 1;
+    for (int64_t i = 0; i < m; i++) {
+        const void *row = oc_element_at(a.elements, dtype, a.is_transposed ? i : i * a.pitch);
+        void *sums = oc_element_at(c, dtype, i * c_pitch);
+        switch (dtype) {
+        case OC_FLOAT: add_row_float(n, k, row, step, b, sums); break;
+        case OC_DOUBLE: add_row_double(n, k, row, step, b, sums); break;
+        default: add_row_integer(n, k, row, step, b, sums); break;
+        }
+    }
+}
+
 void oc_add_product(oc_dtype dtype, int64_t m, int64_t n, int64_t k, oc_matrix a, oc_matrix b,
                     void *c, int64_t c_pitch) {
     if (m == 0 || n == 0 || k == 0)
         return;
-    if (!oc_dtype_is_float(dtype))
-        add_product_integer(m, n, k, a, b, c, c_pitch);
-    else if ((m | n | k | a.pitch | b.pitch | c_pitch) <= INT_MAX)
+    /* For a single row, BLAS would spend most of its time repacking b. */
+    if (oc_dtype_is_float(dtype) && m > 1 && (m | n | k | a.pitch | b.pitch | c_pitch) <= INT_MAX)
         add_product_blas(dtype, (int)m, (int)n, (int)k, a, b, c, (int)c_pitch);
-    else if (dtype == OC_FLOAT)
-        add_product_float(m, n, k, a, b, c, c_pitch);
     else
-        add_product_double(m, n, k, a, b, c, c_pitch);
+        add_product_by_rows(dtype, m, n, k, a, b, c, c_pitch);
 }

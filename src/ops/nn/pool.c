@@ -112,6 +112,20 @@ static bool beats(double challenger, double holder) {
 }
 
 static void take_maxima(const pooling *pool, reduction r) {
+    for (int64_t i = 0; i < r.width; i++) {
+        double best = r.count > 0 ? -INFINITY : pool->lowest;
+        bool has_nan = false;
+        for (int64_t tap = 0; tap < r.count; tap++) {
+            double value = pool->current.values[r.source + i + tap * r.step];
+            best = value > best ? value : best;
+            has_nan |= isnan(value);
+        }
+        pool->spare.values[r.target + i] = has_nan ? NAN : best;
+    }
+}
+
+/* Several times slower, as it branches on the data. */
+static void trace_maxima(const pooling *pool, reduction r) {
     const double *values = pool->current.values;
     for (int64_t i = 0; i < r.width; i++) {
         int64_t best = r.source + i;
@@ -120,8 +134,7 @@ static void take_maxima(const pooling *pool, reduction r) {
             best = beats(values[at], values[best]) ? at : best;
         }
         pool->spare.values[r.target + i] = r.count > 0 ? values[best] : pool->lowest;
-        if (pool->spare.origins)
-            pool->spare.origins[r.target + i] = r.count > 0 ? pool->current.origins[best] : -1;
+        pool->spare.origins[r.target + i] = r.count > 0 ? pool->current.origins[best] : -1;
     }
 }
 
@@ -152,7 +165,9 @@ static void pool_axis(pooling *pool, int64_t index, int64_t outer, int64_t inner
             int64_t first = window_start(axis, place) + taps.first * axis->dilation;
             r.source = r.count > 0 ? (line * axis->image + first) * inner : 0;
             r.step = r.count > 1 ? axis->dilation * inner : 0;
-            if (pool->kind == MAXIMUM)
+            if (pool->current.origins)
+                trace_maxima(pool, r);
+            else if (pool->kind == MAXIMUM)
                 take_maxima(pool, r);
             else if (pool->kind == AVERAGE)
                 take_sums(pool, r, pool->counts_padding ? padded_taps(axis, place) : r.count);

@@ -33,9 +33,9 @@ static bool infer_rotary(oc_call *call) {
 }
 
 /* The row of the cosines and sines that a token takes. */
-static bool find_row(oc_call *call, int64_t n, int64_t position, int64_t *row) {
+static bool find_row(oc_call *call, const int64_t *cache_dims, int64_t n, int64_t position,
+                     int64_t *row) {
     const oc_tensor *positions = oc_input(call, POSITIONS);
-    const int64_t *cache_dims = oc_input(call, COSINES)->dims;
     const int64_t *dims = positions ? positions->dims : cache_dims;
     *row = n % dims[0] * dims[1] + position % dims[1];
     if (!positions)
@@ -76,7 +76,7 @@ static bool run_rotary(oc_call *call) {
         int64_t n = token / heads.length;
         int64_t position = token % heads.length;
         int64_t row = 0;
-        if (!find_row(call, n, position, &row))
+        if (!find_row(call, cache->dims, n, position, &row))
             return false;
         oc_tensor_read(cache, row * pairs, pairs, OC_DOUBLE, cosines);
         oc_tensor_read(oc_input(call, SINES), row * pairs, pairs, OC_DOUBLE, sines);

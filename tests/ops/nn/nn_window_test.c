@@ -66,6 +66,15 @@ START_TEST(an_average_never_counts_beyond_the_padding) {
 }
 END_TEST
 
+START_TEST(a_maximum_keeps_nan_with_or_without_indices) {
+    assert_computes(MODEL(12, g () => (y, z, i)
+        <float[1,1,4] x = {1, nan, -inf, -inf}, float[1,1,2] want_y = {nan, -inf},
+         float[1,1,2] want_z = {nan, -inf}, int64[1,1,2] want_i = {1, 2}>
+        { y = MaxPool<kernel_shape = [2], strides = [2]>(x)
+          z, i = MaxPool<kernel_shape = [2], strides = [2]>(x) }));
+}
+END_TEST
+
 START_TEST(a_vast_window_costs_only_what_it_covers) {
     assert_computes(MODEL(12, g () => (y, i)
         <float[1,1,1,2] x = {3, 5}, float[1,1,1,1] want_y = {5}, int64[1,1,1,1] want_i = {1}>
@@ -111,6 +120,6 @@ END_TEST
 
 SUITE(conv_sizes_are_symbolic, conv_checks_its_attributes, conv_of_doubles_pads_at_either_end,
       empty_images_give_the_bias_or_nothing, ceil_mode_drops_a_window_past_the_image,
-      an_average_never_counts_beyond_the_padding, a_vast_window_costs_only_what_it_covers,
+      an_average_never_counts_beyond_the_padding, a_maximum_keeps_nan_with_or_without_indices, a_vast_window_costs_only_what_it_covers,
       the_first_lp_pools_take_a_float, max_unpool_checks_its_indices, col2im_sums_any_numbers,
       deform_conv_interpolates_and_fades_at_the_edge)
