@@ -3,16 +3,28 @@ passes:
   - RemoveStaticGraphInputs: {keep_defaults: true}
   - RemoveUnused
   - DensifyInitializers
-  - InlineFunctions
   # The oldest opset that runtimes load.
   - UpgradeOpset: {at_least: 7}
+  - InlineFunctions
   - repeat:
-      - RemoveIdentity
-      - FoldConstants
-      - InlineBranches
-      - RemoveNoOps
-      - SimplifyShapes
+      # Patterns show only once the clutter is gone.
+      - repeat:
+          - RemoveIdentity
+          - FoldConstants
+          - InlineBranches
+          - RemoveNoOps
+          - SimplifyShapes
+          - MergeDuplicates
+      # These go before the passes that would take their patterns apart.
+      - FuseDepthToSpace
+      - FuseActivations
+      - FuseNormalizations
       - MergeReshapes
-      - MergeDuplicates
+      - MergeTransposes
+      - MergeSlices
+      - MergeElementwise
+      - FusePads
+      - FuseGemm
+      - FuseAffine
   - RemoveUnused
   - InferShapes

@@ -75,6 +75,9 @@ oc_value *oc_constant_reals(oc_rewriter *rewriter, const char *role, oc_dtype dt
  * this rule takes over the name and the annotations. Nodes made by this rule go on reading `value`.
  * It ends the pass if the two types conflict. Returns true, for a rule to return. */
 bool oc_replace(oc_rewriter *rewriter, oc_value *value, oc_value *replacement);
+/* Whether the model is certain to fail whenever this If takes that branch. It infers the rest of
+ * the node's graph twice, so ask sparingly. */
+bool oc_branch_always_fails(oc_rewriter *rewriter, oc_node *node, bool condition);
 /* Replaces a node with a copy of one of its subgraphs that has no inputs, or of the function that
  * it calls. Declines if that cannot be done. */
 bool oc_inline(oc_rewriter *rewriter, oc_node *node, const oc_graph *body);

@@ -78,6 +78,8 @@ const void *oc_tensor_data(const oc_tensor *tensor);
 /* One element of a numeric or boolean tensor, converted. These never copy the tensor. */
 int64_t oc_tensor_int(const oc_tensor *tensor, int64_t index);
 double oc_tensor_real(const oc_tensor *tensor, int64_t index);
+/* Converts all elements of such a tensor into the caller's array. */
+void oc_tensor_reals(const oc_tensor *tensor, double *elements);
 /* The same type, shape and bits. */
 bool oc_tensor_equal(const oc_tensor *a, const oc_tensor *b);
 

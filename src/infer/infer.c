@@ -250,6 +250,26 @@ void oc_infer_node(oc_node *node) {
     infer_node(&in, node);
 }
 
+static size_t infer_onwards(oc_node *node, oc_value *value, oc_facts facts) {
+    inference in = begin(node->graph->model);
+    value->facts = facts;
+    oc_value_invalidate_readers(value);
+    size_t conflicts = 0;
+    for (; node; node = node->next) {
+        infer_node(&in, node);
+        for (size_t i = 0; node->conflict && i < node->outputs.count; i++)
+            conflicts += node->outputs.items[i] && node->outputs.items[i]->use_count > 0;
+    }
+    return conflicts;
+}
+
+size_t oc_count_conflicts_if(oc_node *node, oc_value *value, oc_tensor *tensor) {
+    oc_facts actual = value->facts;
+    size_t conflicts = infer_onwards(node, value, (oc_facts){actual.type, tensor});
+    size_t in_any_case = infer_onwards(node, value, actual);
+    return conflicts > in_any_case ? conflicts - in_any_case : 0;
+}
+
 void oc_infer_model(oc_model *model) {
     inference in = begin(model);
     for (size_t i = 0; i < model->roots.count; i++)

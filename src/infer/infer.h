@@ -9,4 +9,8 @@ void oc_infer_model(oc_model *model);
 /* Takes the facts of its inputs as they stand. */
 void oc_infer_node(oc_node *node);
 
+/* The number of used nodes after `node`, in its graph, that could not run if `value` were `tensor`.
+ * The facts are as before afterwards. */
+size_t oc_count_conflicts_if(oc_node *node, oc_value *value, oc_tensor *tensor);
+
 #endif

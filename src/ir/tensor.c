@@ -243,6 +243,10 @@ double oc_tensor_real(const oc_tensor *tensor, int64_t index) {
     return element;
 }
 
+void oc_tensor_reals(const oc_tensor *tensor, double *elements) {
+    oc_tensor_read(tensor, 0, tensor->count, OC_DOUBLE, elements);
+}
+
 bool oc_tensor_same_shape(const oc_tensor *a, const oc_tensor *b) {
     return a->rank == b->rank && memcmp(a->dims, b->dims, (size_t)a->rank * sizeof *a->dims) == 0;
 }

@@ -9,16 +9,16 @@ static bool is_unused(const oc_node *node) {
     return true;
 }
 
-static bool holds_kept_node(const oc_node *node) {
+bool oc_holds_kept_node(const oc_node *node) {
     for (size_t i = 0; oc_node_subgraph(node, i); i++)
         OC_FOR_NODES(inner, oc_node_subgraph(node, i))
-            if (inner->is_kept || holds_kept_node(inner))
+            if (inner->is_kept || oc_holds_kept_node(inner))
                 return true;
     return false;
 }
 
 static bool remove_node(oc_node *node) {
-    if (node->is_removed || !is_unused(node) || oc_node_is_kept(node) || holds_kept_node(node))
+    if (node->is_removed || !is_unused(node) || oc_node_is_kept(node) || oc_holds_kept_node(node))
         return false;
     oc_node_remove(node);
     return true;
@@ -138,48 +138,5 @@ bool oc_replace(oc_rewriter *rewriter, oc_value *value, oc_value *replacement) {
     if (heir)
         hand_over_node_name(rewriter, value->producer, heir->producer);
     OC_PUSH(&rewriter->arena, rewriter->dropped, value);
-    return true;
-}
-
-/* A function's nodes are read under its own imports, and must mean the same under the caller's. */
-static bool imports_agree(const oc_graph *body, const oc_graph *target) {
-    OC_FOR_NODES(node, body) {
-        int64_t opset = oc_graph_opset(target, node->domain);
-        if (opset && opset != node->opset &&
-            (!node->schema || oc_schema_find(node->domain, node->op_type, opset) != node->schema))
-            return false;
-        for (size_t i = 0; oc_node_subgraph(node, i); i++)
-            if (!imports_agree(oc_node_subgraph(node, i), target))
-                return false;
-    }
-    return true;
-}
-
-static bool has_every_result(const oc_node *node, const oc_graph *body) {
-    for (size_t i = 0; i < body->inputs.count; i++)
-        if (!oc_node_input(node, i) && oc_value_is_output(body->inputs.items[i]))
-            return false;
-    return node->outputs.count <= body->outputs.count;
-}
-
-bool oc_inline(oc_rewriter *rewriter, oc_node *node, const oc_graph *body) {
-    if (holds_kept_node(node))
-        return oc_decline(rewriter, "it holds a node that is to be kept");
-    if (!has_every_result(node, body) || (body->function && oc_node_subgraph(node, 0)))
-        return oc_decline(rewriter, "it passes a graph, or does not fit its function");
-    if (!imports_agree(body, node->graph))
-        return oc_decline(rewriter, "its function is of another opset");
-
-    for (size_t i = 0; i < body->imports.count; i++) {
-        const oc_import *import = &body->imports.items[i];
-        if (!oc_graph_opset(node->graph, import->domain))
-            oc_graph_set_opset(node->graph, import->domain, import->version);
-    }
-    oc_value **results = oc_scratch(rewriter, body->outputs.count, sizeof(oc_value *));
-    oc_graph_splice(body, node, results);
-    for (size_t i = 0; i < node->outputs.count; i++)
-        if (node->outputs.items[i])
-            oc_replace(rewriter, node->outputs.items[i], results[i]);
-    oc_node_remove(node);
     return true;
 }

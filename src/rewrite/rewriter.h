@@ -38,4 +38,6 @@ void oc_rewriter_infer_touched(oc_rewriter *rewriter);
 void oc_rewriter_remove_orphans(oc_rewriter *rewriter);
 void oc_rewriter_enqueue(oc_rewriter *rewriter, oc_node *node);
 
+bool oc_holds_kept_node(const oc_node *node);
+
 #endif

@@ -87,12 +87,10 @@ static int64_t id_of(const oc_value *value) {
     return value ? (int64_t)oc_value_id(value) : -1;
 }
 
+/* Legacy broadcasting, which has attributes, goes one way. */
 static bool commutes(const oc_node *node) {
-    static const char *const commutative[] = {"Add", "Mul", "And", "Or", "Xor", "Equal"};
-    for (size_t i = 0; i < OC_COUNT(commutative); i++)
-        if (oc_node_is(node, commutative[i]))
-            return oc_node_attr_count(node) == 0; /* legacy broadcasting goes one way */
-    return false;
+    static const char *const commutative[] = {"Add", "Mul", "And", "Or", "Xor", "Equal", NULL};
+    return oc_is_one_of(node, commutative) && oc_node_attr_count(node) == 0;
 }
 
 /* Which outputs a node has can change what it computes, so they are part of the key. */

@@ -6,6 +6,8 @@
 #include "common/match.h"
 #include "onnxclean/execute.h"
 
+#include <math.h>
+
 static bool bypass(oc_rewriter *rewriter, oc_node *node, size_t input) {
     return oc_replace(rewriter, oc_node_output(node, 0), oc_node_input(node, input));
 }
@@ -119,6 +121,12 @@ static bool one_on_either_side(oc_rewriter *rewriter, oc_node *node) {
     return one_on_right(rewriter, node) || drop_operand(rewriter, node, 0, 1);
 }
 
+static bool beside_infinity(oc_rewriter *rewriter, oc_node *node) {
+    double neutral = oc_node_is(node, "Max") ? -INFINITY : INFINITY;
+    return oc_node_input_count(node) == 2 &&
+           (drop_operand(rewriter, node, 1, neutral) || drop_operand(rewriter, node, 0, neutral));
+}
+
 static bool where(oc_rewriter *rewriter, oc_node *node) {
     double condition = 0;
     if (!oc_is_uniform(oc_node_input(node, 0), &condition))
@@ -167,8 +175,10 @@ const oc_pass oc_remove_no_ops = {
             {"Flatten", same_shape},
             {"Gather", gather},
             {"Max", lone_input},
+            {"Max", beside_infinity},
             {"Mean", lone_input},
             {"Min", lone_input},
+            {"Min", beside_infinity},
             {"Mul", one_on_either_side},
             {"Neg", applied_twice},
             {"Not", applied_twice},

@@ -4,7 +4,7 @@
  *
  * Such an input is either a default that its author means to be overridden, or a weight that the
  * exporter listed out of habit. With `keep_defaults` only the latter are frozen. */
-#include "onnxclean/rewrite.h"
+#include "common/match.h"
 
 /* Until opset 9 brought IR version 4, every initializer had to be listed. */
 enum { FIRST_IR_WITH_DEFAULTS = 4, FIRST_OPSET_WITH_DEFAULTS = 9 };
@@ -12,29 +12,31 @@ enum { FIRST_IR_WITH_DEFAULTS = 4, FIRST_OPSET_WITH_DEFAULTS = 9 };
 static bool is_layer_weight(const oc_value *value) {
     static const char *const layers[] = {
         "Conv", "ConvTranspose",      "Gemm", "MatMul", "LayerNormalization", "RNN",
-        "GRU",  "BatchNormalization", "LSTM",
+        "GRU",  "BatchNormalization", "LSTM", NULL,
     };
     OC_FOR_USES(use, value)
-        for (size_t i = 0; i < OC_COUNT(layers); i++)
-            if (oc_use_index(use) > 0 && oc_node_is(oc_use_node(use), layers[i]))
-                return true;
+        if (oc_use_index(use) > 0 && oc_is_one_of(oc_use_node(use), layers))
+            return true;
     return false;
 }
 
-/* An exporter with the habit lists every initializer, even the weights of layers. */
+/* An exporter with the habit lists the weights of all layers, and most other initializers too. */
 static bool lists_by_habit(const oc_graph *graph) {
     int64_t opset = oc_graph_opset(graph, "");
     if (oc_model_ir_version(oc_graph_model(graph)) < FIRST_IR_WITH_DEFAULTS ||
         (opset > 0 && opset < FIRST_OPSET_WITH_DEFAULTS))
         return true;
     bool lists_a_weight = false;
+    int64_t listed_less_unlisted = 0;
     for (const oc_value *value = oc_graph_first_initializer(graph); value;
          value = oc_value_next_initializer(value)) {
-        if (!oc_value_is_input(value) && oc_value_use_count(value) > 0)
+        if (is_layer_weight(value) && !oc_value_is_input(value))
             return false;
-        lists_a_weight |= oc_value_is_input(value) && is_layer_weight(value);
+        lists_a_weight |= is_layer_weight(value);
+        if (oc_value_use_count(value) > 0)
+            listed_less_unlisted += oc_value_is_input(value) ? 1 : -1;
     }
-    return lists_a_weight;
+    return lists_a_weight && listed_less_unlisted > 0;
 }
 
 static bool any_input(const oc_value *input) {
@@ -66,7 +68,7 @@ const oc_pass oc_remove_static_graph_inputs = {
     "Make constants of the inputs that have an initializer",
     (const oc_option[]){
         {"keep_defaults", OC_OPTION_BOOL, "false",
-         "do so only if the exporter listed every initializer as an input, weights included"},
+         "do so only if the exporter listed most initializers as inputs, all weights included"},
         {0},
     },
     .run = run,

@@ -1,5 +1,7 @@
 #include "common/match.h"
 
+#include <math.h>
+
 bool oc_is_open(const oc_node *node) {
     if (!node || !oc_node_version(node) || oc_node_is_kept(node))
         return false;
@@ -7,6 +9,12 @@ bool oc_is_open(const oc_node *node) {
         if (oc_attr_reference(oc_node_attr_at(node, i)))
             return false;
     return true;
+}
+
+bool oc_is_one_of(const oc_node *node, const char *const *op_types) {
+    while (*op_types && !oc_node_is(node, *op_types))
+        op_types++;
+    return *op_types != NULL;
 }
 
 oc_node *oc_made_by(const oc_value *value, const char *op_type) {
@@ -54,6 +62,46 @@ bool oc_read_perm(oc_rewriter *rewriter, const oc_node *transpose, oc_ints *perm
         is_taken[perm->items[i]] = true;
     }
     return perm->is_given && (rank == OC_UNKNOWN_RANK || rank == count);
+}
+
+bool oc_read_reduced_axes(oc_rewriter *rewriter, const oc_node *reduce, oc_ints *axes) {
+    int64_t rank = oc_value_rank(oc_node_input(reduce, 0));
+    oc_ints given;
+    if (rank == OC_UNKNOWN_RANK || !oc_read_ints(rewriter, reduce, 1, "axes", &given))
+        return false;
+    *axes = (oc_ints){true, 0, oc_scratch(rewriter, (size_t)rank, sizeof(int64_t))};
+    for (int64_t axis = 0; axis < rank; axis++) {
+        bool is_reduced = given.count == 0 && !oc_node_int(reduce, "noop_with_empty_axes", 0);
+        for (size_t i = 0; i < given.count; i++)
+            is_reduced |= given.items[i] == axis || given.items[i] == axis - rank;
+        if (is_reduced)
+            axes->items[axes->count++] = axis;
+    }
+    return true;
+}
+
+static bool read_bound(const oc_node *clip, size_t input, const char *attr, double *bound) {
+    if (oc_node_attr(clip, attr))
+        *bound = oc_node_float(clip, attr, 0);
+    return !oc_node_input(clip, input) || oc_is_uniform(oc_node_input(clip, input), bound);
+}
+
+bool oc_read_bounds(const oc_node *node, double *low, double *high) {
+    *low = oc_node_is(node, "Relu") ? 0 : -INFINITY;
+    *high = INFINITY;
+    return (oc_node_is(node, "Relu") || oc_node_is(node, "Clip")) &&
+           oc_dtype_is_float(oc_value_dtype(oc_node_input(node, 0))) &&
+           read_bound(node, 1, "min", low) && read_bound(node, 2, "max", high) && *low <= *high;
+}
+
+int oc_constant_operand(const oc_node *node) {
+    /* Before opset 7, an attribute says how the operands line up. */
+    if (!node || oc_node_input_count(node) != 2 || !oc_node_input(node, 0) ||
+        oc_node_attr(node, "broadcast"))
+        return -1;
+    bool left = oc_value_constant(oc_node_input(node, 0)) != NULL;
+    bool right = oc_value_constant(oc_node_input(node, 1)) != NULL;
+    return left == right ? -1 : right;
 }
 
 bool oc_is_uniform(const oc_value *value, double *number) {

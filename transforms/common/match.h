@@ -7,6 +7,8 @@
 /* Whether a rule may look through the node: it is standard, not kept, and its attributes are its
  * own and not a function's. */
 bool oc_is_open(const oc_node *node);
+/* Whether it is a standard node of one of these types, which end in NULL. */
+bool oc_is_one_of(const oc_node *node, const char *const *op_types);
 /* The open node of this type that makes `value`, else NULL. `value` may be NULL. */
 oc_node *oc_made_by(const oc_value *value, const char *op_type);
 /* The open node of the same graph that is the only use of `value`, else NULL. */
@@ -27,6 +29,13 @@ bool oc_read_ints(oc_rewriter *rewriter, const oc_node *node, size_t input, cons
                   oc_ints *ints);
 /* A Transpose's permutation, with the default spelled out. False if it is not known. */
 bool oc_read_perm(oc_rewriter *rewriter, const oc_node *transpose, oc_ints *perm);
+
+/* The axes that a Reduce node reduces, from 0 up and in order. False if they are not known. */
+bool oc_read_reduced_axes(oc_rewriter *rewriter, const oc_node *reduce, oc_ints *axes);
+/* The bounds of a Relu or a Clip of floats, infinite where there is none. False unless constant. */
+bool oc_read_bounds(const oc_node *node, double *low, double *high);
+/* Of a node with two inputs of which just one is a constant: its index, else -1. */
+int oc_constant_operand(const oc_node *node);
 
 /* Whether it is a numeric constant, not empty, whose elements are all the same number. */
 bool oc_is_uniform(const oc_value *value, double *number);

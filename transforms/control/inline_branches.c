@@ -1,19 +1,39 @@
-/* InlineBranches: replaces an If whose condition is known with the branch that it takes.
+/* InlineBranches: replaces an If with the only branch that it can take.
  *
- *     y = If(true, then: Neg(x), else: Abs(x))   ->   y = Neg(x) */
+ *     y = If(true, then: Neg(x), else: Abs(x))   ->   y = Neg(x)
+ *
+ * That is so if the condition is known, and also if the other branch gives a rank that later nodes
+ * refuse, as when an exporter wraps a Squeeze in a test for size 1. */
 #include "common/match.h"
+
+static const oc_graph *branch(const oc_node *node, bool condition) {
+    return oc_attr_graph(oc_node_attr(node, condition ? "then_branch" : "else_branch"), 0);
+}
+
+static bool ranks_differ(const oc_node *node) {
+    for (size_t i = 0; i < oc_node_output_count(node); i++) {
+        int64_t if_true = oc_value_rank(oc_graph_output(branch(node, true), i));
+        int64_t if_false = oc_value_rank(oc_graph_output(branch(node, false), i));
+        if (if_true != if_false && if_true != OC_UNKNOWN_RANK && if_false != OC_UNKNOWN_RANK)
+            return true;
+    }
+    return false;
+}
 
 static bool inline_branch(oc_rewriter *rewriter, oc_node *node) {
     double condition = 0;
-    if (!oc_is_uniform(oc_node_input(node, 0), &condition))
+    if (oc_is_uniform(oc_node_input(node, 0), &condition))
+        return oc_inline(rewriter, node, branch(node, condition != 0));
+    if (!ranks_differ(node))
         return false;
-    const oc_attr *taken = oc_node_attr(node, condition != 0 ? "then_branch" : "else_branch");
-    return oc_inline(rewriter, node, oc_attr_graph(taken, 0));
+    bool else_fails = oc_branch_always_fails(rewriter, node, false);
+    return else_fails != oc_branch_always_fails(rewriter, node, true) &&
+           oc_inline(rewriter, node, branch(node, else_fails));
 }
 
 const oc_pass oc_inline_branches = {
     OC_PASS_ABI,
     "InlineBranches",
-    "Replace an If whose condition is known with the branch that it takes",
+    "Replace an If with the only branch that it can take",
     .rules = (const oc_rule[]){{"If", inline_branch}, {0}},
 };

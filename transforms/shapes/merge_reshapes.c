@@ -3,7 +3,10 @@
  *     Unsqueeze(Reshape(Flatten(x)))   ->   Reshape(x)
  *
  * A Transpose that moves only axes of size 1 is such a node too. */
+#include "common/emit.h"
 #include "shapes/reshape_target.h"
+
+#include <string.h>
 
 enum { FIRST_WITH_TARGET_INPUT = 5, FIRST_WITH_AXES_INPUT = 13, FIRST_WITH_ALLOWZERO = 14 };
 
@@ -50,12 +53,8 @@ static bool extra_unit_axes(oc_rewriter *rewriter, const oc_value *longer, const
 
 static bool replace_with_axes(oc_rewriter *rewriter, const oc_node *node, const char *op_type,
                               oc_value *source, const oc_ints *axes) {
-    oc_value *input = oc_node_opset(node) >= FIRST_WITH_AXES_INPUT
-                          ? oc_constant_ints(rewriter, "axes", axes->count, axes->items)
-                          : NULL;
-    oc_node *merged = OC_EMIT(rewriter, op_type, source, input);
-    if (!input)
-        oc_node_set_ints(merged, "axes", axes->count, axes->items);
+    oc_node *merged = OC_EMIT(rewriter, op_type, source);
+    oc_give_ints(rewriter, merged, 1, "axes", FIRST_WITH_AXES_INPUT, axes);
     return oc_replace(rewriter, oc_node_output(node, 0), oc_result(rewriter, merged));
 }
 
@@ -95,6 +94,32 @@ static bool read_directly(oc_rewriter *rewriter, oc_node *node, oc_value *source
     return reuse_target(node, source);
 }
 
+/* Putting back the axes that a reduction dropped is the same as keeping them. */
+static bool keep_reduced_axes(oc_rewriter *rewriter, oc_node *node) {
+    oc_value *reduced = oc_node_input(node, 0);
+    const oc_node *reduce = oc_value_producer(reduced);
+    oc_value *result = oc_node_output(node, 0);
+    oc_ints axes;
+    if (!oc_only_reader(reduced) || !oc_is_open(reduce) ||
+        strncmp(oc_node_op_type(reduce), "Reduce", strlen("Reduce")) != 0 ||
+        !oc_read_reduced_axes(rewriter, reduce, &axes))
+        return false;
+    const oc_value *data = oc_node_input(reduce, 0);
+    bool fits = oc_value_rank(result) == oc_value_rank(data);
+    size_t next = 0;
+    for (int64_t axis = 0; fits && axis < oc_value_rank(data); axis++) {
+        bool is_reduced = next < axes.count && axes.items[next] == axis;
+        next += is_reduced;
+        fits = oc_dim_equal(oc_value_dim(result, axis),
+                            is_reduced ? oc_dim_of(1) : oc_value_dim(data, axis));
+    }
+    if (!fits)
+        return false;
+    oc_node *keeping = oc_emit_copy(rewriter, reduce);
+    oc_node_set_int(keeping, "keepdims", 1);
+    return oc_replace(rewriter, result, oc_result(rewriter, keeping));
+}
+
 static bool merge(oc_rewriter *rewriter, oc_node *node) {
     enum { LONGEST_RUN = 16 };
     if (!is_view(rewriter, node))
@@ -110,7 +135,9 @@ static bool merge(oc_rewriter *rewriter, oc_node *node) {
     for (size_t i = length; i-- > 1;)
         if (read_directly(rewriter, node, run[i]))
             return true;
-    return length > 1 && oc_decline(rewriter, "no one target is right for every size");
+    if (length == 1)
+        return keep_reduced_axes(rewriter, node);
+    return oc_decline(rewriter, "no one target is right for every size");
 }
 
 const oc_pass oc_merge_reshapes = {

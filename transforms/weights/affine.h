@@ -1,0 +1,19 @@
+/* Nodes that scale and shift each channel of their input by constants. */
+#ifndef OC_TRANSFORMS_AFFINE_H
+#define OC_TRANSFORMS_AFFINE_H
+
+#include "common/match.h"
+
+/* y = x * scale + shift, with an entry for each channel. */
+typedef struct {
+    int64_t channels;
+    double *scale, *shift;
+    bool scales, shifts;
+} oc_affine;
+
+/* The input that such a node transforms, or NULL if it cannot be one. */
+oc_value *oc_affine_input(const oc_node *node);
+/* False unless the node is affine along `axis` of that input, which must have a fixed size. */
+bool oc_read_affine(oc_rewriter *rewriter, const oc_node *node, int64_t axis, oc_affine *affine);
+
+#endif
