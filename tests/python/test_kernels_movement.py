@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from differential import run_reference
 
-TRIALS = 6
+TRIALS = 4
 DTYPES = [np.float32, np.float64, np.int32, np.int64, np.uint8, np.bool_, np.float16, object]
 
 

@@ -25,8 +25,9 @@ static oc_dim *set_pooled_shape(oc_call *call, int64_t box_size, int64_t height,
     return oc_set_output_shape(call, 0, 4, dims);
 }
 
-/* Pools one box, from the planes of its image into those of its result. */
-typedef bool pool_box(oc_call *call, const float *corners, const double *x, double *y);
+/* Pools one box, from the planes of its image into those of its result. `dims` is N, C, H, W. */
+typedef bool pool_box(oc_call *call, const float *corners, const int64_t *dims, const double *x,
+                      double *y);
 
 /* A box ends in its corners x1, y1, x2, y2, and may start with the index of its image. */
 static bool pool_boxes(oc_call *call, pool_box *pool) {
@@ -51,7 +52,7 @@ static bool pool_boxes(oc_call *call, pool_box *pool) {
                                           : oc_tensor_int(boxes, i * boxes->dims[1]);
         if (image < 0 || image >= x->dims[0])
             return oc_call_fail(call, "the batch index %" PRId64 " is out of range", image);
-        if (x->count > 0 && !pool(call, corners, images + image * (x->count / x->dims[0]),
+        if (x->count > 0 && !pool(call, corners, x->dims, images + image * (x->count / x->dims[0]),
                                   pooled + i * (y->count / y->dims[0])))
             return false;
     }
@@ -84,8 +85,8 @@ static double largest_pixel(const double *plane, int64_t width, pixels rows, pix
     return largest;
 }
 
-static bool max_pool_box(oc_call *call, const float *corners, const double *x, double *y) {
-    const int64_t *dims = oc_input(call, 0)->dims;
+static bool max_pool_box(oc_call *call, const float *corners, const int64_t *dims, const double *x,
+                         double *y) {
     const int64_t *bins = oc_attr_ints(oc_call_attr(call, "pooled_shape"));
     for (int64_t c = 0; c < dims[1]; c++, x += dims[2] * dims[3])
         for (int64_t i = 0; i < bins[0]; i++)
@@ -173,9 +174,9 @@ static double align_bin(const double *plane, bool takes_maximum, box_axis rows, 
     return takes_maximum ? largest : sum / (double)(rows.samples * columns.samples);
 }
 
-static bool align_box(oc_call *call, const float *corners, const double *x, double *y) {
+static bool align_box(oc_call *call, const float *corners, const int64_t *dims, const double *x,
+                      double *y) {
     const double most_points = 0x1p24;
-    const int64_t *dims = oc_input(call, 0)->dims;
     alignment how = {0};
     if (!read_alignment(call, &how))
         return false;

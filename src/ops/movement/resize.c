@@ -171,6 +171,9 @@ static bool run_resize(oc_call *call) {
         return y;
     if (oc_input(call, 0)->count == 0)
         return oc_call_fail(call, "a tensor with no elements cannot be enlarged");
+    /* Runtimes leave a tensor alone if it keeps its shape, even where a scale is not quite 1. */
+    if (resize.coordinates != OC_TF_CROP_AND_RESIZE && oc_tensor_same_shape(y, oc_input(call, 0)))
+        return oc_run_as_view(call);
     return oc_resample(call, &resize, y);
 }
 

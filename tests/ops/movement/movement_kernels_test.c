@@ -83,6 +83,20 @@ START_TEST(a_roi_is_read_only_for_cropping) {
         }), "'roi' has 1 element, but needs 2");
 }
 
+START_TEST(a_resize_that_keeps_the_shape_changes_nothing) {
+    assert_computes(MODEL(10, g () => (y) <
+        float[3] x = {1, 2, 3}, float[1] scales = {1.2}, float[3] want_y = {1, 2, 3}> {
+            y = Resize<mode="linear">(x, scales)
+        }));
+}
+
+START_TEST(aligned_corners_meet_when_the_size_is_rounded) {
+    assert_computes(MODEL(19, g () => (y) <
+        float[4] x = {1, 2, 3, 4}, float[1] scales = {0.6}, float[2] want_y = {1, 4}> {
+            y = Resize<mode="linear", coordinate_transformation_mode="align_corners">(x, , scales)
+        }));
+}
+
 START_TEST(sequences) {
     assert_computes(MODEL(21, g () => (joined, stacked, last, length) <
         string[5] x = {"a", "b", "c", "d", "e"}, string[1] z = {"z"}, int64 two = {2},
@@ -143,4 +157,5 @@ START_TEST(bad_data_is_an_error) {
 
 SUITE(first_versions, constants_in_every_form, scalars_and_empty_tensors, extreme_arguments,
       pads_longer_than_the_axis, integer_means_are_exact_and_round_down,
-      a_roi_is_read_only_for_cropping, sequences, optionals, bad_data_is_an_error)
+      a_roi_is_read_only_for_cropping, a_resize_that_keeps_the_shape_changes_nothing,
+      aligned_corners_meet_when_the_size_is_rounded, sequences, optionals, bad_data_is_an_error)

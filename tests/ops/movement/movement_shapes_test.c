@@ -3,8 +3,6 @@
 
 #include "ir/dim.h"
 
-
-
 /* A model with the input x = float[a,b,6], its sizes as the scalars `a` and `b` and as the lists
  * `la` and `lb`, and some small lists. */
 #define GIVEN_X(...)                                                                               \
@@ -153,8 +151,8 @@ static void check_slice(bound from, bound to, int64_t step) {
 }
 
 START_TEST(symbolic_slices_hold_for_every_size) {
-    static const bound bounds[] = {{0},       {2},        {-1},       {-3},
-                                   {0, 1},    {-1, 1},    {0, 0, 1},  {0, 0, -1},
+    static const bound bounds[] = {{0},        {2},         {-1},        {-3},
+                                   {0, 1},     {-1, 1},     {0, 0, 1},   {0, 0, -1},
                                    {0, 1, -1}, {-1, 0, -1}, {INT32_MAX}, {INT32_MIN}};
     static const int64_t steps[] = {1, 2, -1, -3};
     for (size_t i = 0; i < OC_COUNT(bounds); i++)
