@@ -68,6 +68,14 @@ static oc_dim transposed_size(const oc_call *call, const transposed_window *t, i
     return oc_dim_sub(padded, oc_dim_of(oc_max(cut, 0)));
 }
 
+/* ONNX's checker ends the shape at the first stated size that is less than the input's. */
+static bool checker_loses_axes(const transposed_window *t, const oc_dim *grid) {
+    for (int64_t i = 0; t->output_shape && i < t->window.rank; i++)
+        if (oc_dim_less(oc_dim_of(t->output_shape[i]), grid[i]))
+            return true;
+    return false;
+}
+
 static bool infer_conv_transpose(oc_call *call) {
     int64_t rank = oc_input_rank(call, 0);
     transposed_window t;
@@ -76,6 +84,8 @@ static bool infer_conv_transpose(oc_call *call) {
         return false;
     const oc_dim *x = oc_input_dims(call, 0);
     const oc_dim *w = oc_input_dims(call, 1);
+    if (!call->is_running && checker_loses_axes(&t, x + 2))
+        return true;
     oc_dim *y = oc_set_output_shape(call, 0, rank, x);
     y[1] = oc_dim_mul(w[1], oc_dim_of(oc_call_int(call, "group", 1)));
     for (int64_t i = 2; i < rank; i++)

@@ -49,13 +49,16 @@ bool oc_window_read(oc_call *call, int64_t rank, const oc_dim *taps, oc_window *
     if (*oc_call_string(call, "auto_pad", "") &&
         !oc_call_choice(call, "auto_pad", paddings, &padding))
         return false;
+    int64_t ceil_mode = oc_call_int(call, "ceil_mode", 0);
+    if (ceil_mode != 0 && ceil_mode != 1)
+        return oc_call_fail(call, "ceil_mode must be 0 or 1");
     const int64_t *strides = oc_window_attr(call, "strides", rank, 1);
     const int64_t *dilations = strides ? oc_window_attr(call, "dilations", rank, 1) : NULL;
     const int64_t *pads = dilations ? oc_window_attr(call, "pads", 2 * rank, 0) : NULL;
     if (!pads)
         return false;
     *window = (oc_window){rank, OC_NEW_ARRAY(call->arena, oc_window_axis, rank),
-                          (oc_padding)padding, oc_call_int(call, "ceil_mode", 0) != 0};
+                          (oc_padding)padding, ceil_mode == 1};
     for (int64_t i = 0; i < rank; i++)
         window->axes[i] = (oc_window_axis){0, strides[i], dilations[i], pads[i], pads[rank + i]};
     return read_taps(call, taps, window);

@@ -58,6 +58,16 @@ START_TEST(ceil_mode_drops_a_window_past_the_image) {
 }
 END_TEST
 
+START_TEST(no_size_is_claimed_that_the_checker_disputes) {
+    assert_infers(MODEL(11, g (float[1,1,5] x, float[1,1,3] w) => (y)
+        { y = Conv<auto_pad = "SAME_UPPER", pads = [0, 0]>(x, w) }), "y", "float[1,1,?]");
+    assert_infers(MODEL(11, g (float[1,1,5] x, float[1,1,3] w) => (y)
+        { y = ConvTranspose<output_shape = [4]>(x, w) }), "y", "float[]");
+    assert_inference_fails(MODEL(12, g (float[1,1,5] x) => (y)
+        { y = MaxPool<kernel_shape = [2], ceil_mode = 2>(x) }), "0 or 1");
+}
+END_TEST
+
 START_TEST(an_average_never_counts_beyond_the_padding) {
     assert_computes(MODEL(10, g () => (y)
         <float[1,1,4] x = {2, 4, 6, 8}, float[1,1,3] want_y = {1, 5, 8}>
@@ -120,6 +130,7 @@ END_TEST
 
 SUITE(conv_sizes_are_symbolic, conv_checks_its_attributes, conv_of_doubles_pads_at_either_end,
       empty_images_give_the_bias_or_nothing, ceil_mode_drops_a_window_past_the_image,
-      an_average_never_counts_beyond_the_padding, a_maximum_keeps_nan_with_or_without_indices, a_vast_window_costs_only_what_it_covers,
+      no_size_is_claimed_that_the_checker_disputes, an_average_never_counts_beyond_the_padding,
+      a_maximum_keeps_nan_with_or_without_indices, a_vast_window_costs_only_what_it_covers,
       the_first_lp_pools_take_a_float, max_unpool_checks_its_indices, col2im_sums_any_numbers,
       deform_conv_interpolates_and_fades_at_the_edge)
