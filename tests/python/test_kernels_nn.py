@@ -131,6 +131,9 @@ def average_pool(rng):
     # Before opset 19, onnxruntime also counts what ceil_mode adds beyond the padding.
     if opset >= 19 or not attributes["ceil_mode"]:
         attributes["count_include_pad"] = pick(rng, 0, 1)
+    # From opset 19, onnxruntime 1.24 miscounts padding that differs between the ends of an axis.
+    if opset >= 19 and attributes["count_include_pad"] and "pads" in attributes:
+        attributes["pads"] = attributes["pads"][: len(attributes["kernel_shape"])] * 2
     return *case, attributes
 
 
