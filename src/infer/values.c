@@ -189,11 +189,20 @@ static bool has_any_elements(const oc_call *call) {
     return false;
 }
 
+/* Any tensor of the right type can stand in for an input whose elements do not matter. */
+static void supply_type_input(oc_call *call) {
+    oc_operand *input = &call->inputs[1];
+    if (!input->tensor && input->type->dtype)
+        input->tensor = oc_call_new_tensor(call, input->type->dtype, 0, NULL);
+}
+
 void oc_infer_values(oc_call *call) {
     const oc_op *op = call->op;
     bool must_stay = (op->flags & OC_OP_QUANTIZES) || oc_op_is_random(op, call->node);
     if (must_stay || oc_node_subgraph(call->node, 0))
         return;
+    if (op->flags & OC_OP_SECOND_IS_TYPE)
+        supply_type_input(call);
     if (inputs_are_constant(call))
         evaluate(call);
     else if (has_any_elements(call) && (op->flags & (OC_OP_MOVES_FIRST | OC_OP_MOVES_ALL)))

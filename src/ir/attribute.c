@@ -48,7 +48,7 @@ static const oc_attr *stated_or_default(const oc_node *node, const char *name) {
 }
 
 static bool holds(const oc_attr *attr, oc_attr_kind single, oc_attr_kind list) {
-    return attr && (attr->kind == single || attr->kind == list);
+    return attr && !attr->reference && (attr->kind == single || attr->kind == list);
 }
 
 int64_t oc_attr_int_or(const oc_attr *attr, int64_t fallback) {

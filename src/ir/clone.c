@@ -188,8 +188,6 @@ static void copy_function(copier *c, const oc_graph *body) {
         oc_model_add_function(c->model, function->domain, body->name, function->overload);
     for (size_t i = 0; i < function->defaults.count; i++) {
         const oc_attr *attr = function->defaults.items[i];
-        if (oc_attr_graph(attr, 0)) /* it has no node to belong to, and is saved from its source */
-            continue;
         oc_attr fallback = copy_attr(c, attr, NULL);
         OC_PUSH(arena, copy->function->defaults, OC_COPY_ARRAY(arena, oc_attr, &fallback, 1));
     }

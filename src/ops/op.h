@@ -22,6 +22,8 @@ typedef enum {
     OC_OP_QUANTIZES = 1 << 5,
     /* It draws from call->random, unless `is_random` says that this node does not. */
     OC_OP_RANDOM = 1 << 6,
+    /* Only the element type of input 1 matters. */
+    OC_OP_SECOND_IS_TYPE = 1 << 7,
 } oc_op_flags;
 
 typedef struct {

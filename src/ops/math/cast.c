@@ -201,7 +201,7 @@ static bool run_bit_cast(oc_call *call) {
 
 const oc_op oc_cast_ops[] = {
     {"Cast", infer_cast, run_cast, OC_OP_ANY_RANK | OC_OP_STEPS, .on_elements = oc_symbolic_cast},
-    {"CastLike", infer_cast_like, run_cast, OC_OP_ANY_RANK | OC_OP_STEPS},
+    {"CastLike", infer_cast_like, run_cast, OC_OP_ANY_RANK | OC_OP_STEPS | OC_OP_SECOND_IS_TYPE},
     {"BitCast", infer_bit_cast, run_bit_cast, OC_OP_ANY_RANK | OC_OP_STEPS},
     {0},
 };
