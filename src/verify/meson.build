@@ -4,6 +4,7 @@ sources += files(
   'guesses.c',
   'inputs.c',
   'interface.c',
+  'nudge.c',
   'readers.c',
   'search.c',
   'trace.c',

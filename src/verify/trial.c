@@ -1,6 +1,7 @@
 /* One trial: both models run on the same data, and what they give is compared. */
 #include "base/text.h"
 #include "verify/agree.h"
+#include "verify/nudge.h"
 #include "verify/trace.h"
 
 enum { WORK_PER_NODE = 256 };
@@ -13,17 +14,25 @@ typedef struct {
     oc_error error;
 } side;
 
+/* The runs after the first are made only to explain a difference. */
+typedef enum {
+    JUDGING,
+    LOCATING, /* finds where the two part */
+    NUDGING,  /* holds the original against itself, with other rounding errors */
+    IN_STEP,  /* lets the result go on from the original's value wherever the two agree */
+} purpose;
+
 typedef struct {
     oc_session *session;
     const oc_plan *plan;
     uint64_t seed;
+    purpose purpose;
     oc_arena arena;
     oc_datum **data; /* by feed */
     side original, result;
     oc_trace trace;
     const char *false_claim;
-    /* Only in the second run, which looks for where the two part. */
-    oc_datum **kept; /* by the original's value ids */
+    oc_datum **kept; /* by the original's value ids, when locating or in step */
     int64_t kept_elements;
     const char *first_difference;
 } trial;
@@ -78,12 +87,18 @@ static void check_claim(trial *t, const oc_value *value, const oc_value *was,
 }
 
 static void check_inner_value(trial *t, const oc_value *value, const oc_datum *want,
-                              const oc_datum *got) {
+                              oc_datum **got) {
     oc_difference difference = {0};
-    if (want && !t->first_difference && !oc_agree(t->session->verifier, want, got, &difference))
+    if (!want || (t->purpose == LOCATING && t->first_difference))
+        return;
+    if (!oc_agree(t->session->verifier, want, *got, &difference)) {
         t->first_difference = oc_arena_format(
             &t->session->arena, "; the first value to differ is '%s', from %s, which %s",
             value->label.name, oc_node_describe(value->producer), difference.how.message);
+    } else if (t->purpose == IN_STEP && !oc_value_is_output(value)) {
+        oc_datum_release(*got);
+        *got = oc_datum_retain(want);
+    }
 }
 
 static bool after_result(void *context, oc_step *step, oc_error *error) {
@@ -94,8 +109,10 @@ static bool after_result(void *context, oc_step *step, oc_error *error) {
         if (!value || !step->outputs[i])
             continue;
         const oc_value *was = namesake(t, value);
-        if (t->kept)
-            check_inner_value(t, value, was ? t->kept[was->id] : NULL, step->outputs[i]);
+        if (t->purpose == NUDGING)
+            oc_nudge(value, &step->outputs[i]);
+        else if (t->kept)
+            check_inner_value(t, value, was ? t->kept[was->id] : NULL, &step->outputs[i]);
         else if (!oc_value_is_output(value))
             check_claim(t, value, was, step->outputs[i]);
     }
@@ -104,7 +121,7 @@ static bool after_result(void *context, oc_step *step, oc_error *error) {
 
 static bool run(trial *t, side *of, oc_watcher watcher) {
     const oc_graph *graph = oc_model_graph(of->model);
-    bool is_original = of == &t->original;
+    bool is_original = of->model == t->session->original;
     of->inputs = OC_NEW_ARRAY(&t->arena, oc_datum *, graph->inputs.count);
     for (size_t i = 0; i < t->session->feeds.count; i++) {
         const oc_feed *feed = &t->session->feeds.items[i];
@@ -132,7 +149,7 @@ static bool run(trial *t, side *of, oc_watcher watcher) {
 static void run_both(trial *t) {
     oc_session *session = t->session;
     t->original.model = session->original;
-    t->result.model = session->result;
+    t->result.model = t->purpose == NUDGING ? session->original : session->result;
     t->trace = (oc_trace){session, &t->arena, &t->original.scope};
     t->data = OC_NEW_ARRAY(&t->arena, oc_datum *, session->feeds.count);
     bool has_inputs = oc_make_inputs(session, t->plan, t->seed, t->data, &t->original.error);
@@ -150,6 +167,7 @@ static void release_all(oc_datum **data, size_t count) {
 
 static void release(trial *t) {
     const oc_session *session = t->session;
+    release_all(t->kept, oc_model_value_ids(session->original));
     release_all(t->data, session->feeds.count);
     release_all(t->original.outputs, session->comparison->outputs.count);
     release_all(t->result.outputs, session->comparison->outputs.count);
@@ -163,14 +181,47 @@ static const char *at_sizes(const trial *t) {
     return *sizes ? oc_arena_format(&t->session->arena, " at %s", sizes) : "";
 }
 
+/* The caller releases `again`. */
+static void run_again(const trial *first, purpose why, trial *again) {
+    *again = (trial){first->session, first->plan, first->seed, why};
+    if (why != NUDGING)
+        again->kept =
+            OC_NEW_ARRAY(&again->arena, oc_datum *, oc_model_value_ids(first->session->original));
+    run_both(again);
+}
+
 static const char *find_first_difference(const trial *first) {
-    trial t = {first->session, first->plan, first->seed};
-    size_t count = oc_model_value_ids(t.session->original);
-    t.kept = OC_NEW_ARRAY(&t.arena, oc_datum *, count);
-    run_both(&t);
-    release_all(t.kept, count);
+    trial t;
+    run_again(first, LOCATING, &t);
     release(&t);
     return oc_or_empty(t.first_difference);
+}
+
+typedef enum { FAILS, DIFFERS, AGREES } finding;
+
+static finding finding_when(const trial *first, purpose why) {
+    const oc_comparison *comparison = first->session->comparison;
+    trial t;
+    run_again(first, why, &t);
+    finding found = t.result.outputs ? AGREES : FAILS;
+    for (size_t i = 0; found == AGREES && i < comparison->outputs.count; i++) {
+        size_t counterpart = why == NUDGING ? i : comparison->outputs.items[i].counterpart;
+        if (!oc_agree(t.session->verifier, t.original.outputs[i], t.result.outputs[counterpart],
+                      &(oc_difference){0}))
+            found = DIFFERS;
+    }
+    release(&t);
+    return found;
+}
+
+/* A model that magnifies its own rounding errors past the tolerance cannot be judged by its
+ * outputs alone. The two are then compared value by value, so that no error builds up. */
+static bool only_rounding_differs(const trial *t) {
+    if (finding_when(t, NUDGING) != DIFFERS || finding_when(t, IN_STEP) != AGREES)
+        return false;
+    oc_add_caveat(t->session, "the original magnifies rounding errors past the tolerance, so the "
+                              "two were compared value by value");
+    return true;
 }
 
 /* What an unknown node computes was made up, so a result that does without it cannot be judged. */
@@ -249,7 +300,7 @@ static oc_outcome judge_outputs(trial *t) {
         check_claim(t, oc_graph_output(oc_model_graph(session->result), output->counterpart),
                     oc_graph_output(oc_model_graph(session->original), i), got);
     }
-    if (what)
+    if (what && !only_rounding_differs(t))
         return conclude_mismatch(t, what, how);
     if (!t->false_claim)
         return judge_worth(t);

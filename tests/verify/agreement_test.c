@@ -135,7 +135,20 @@ START_TEST(an_output_that_is_always_nan_is_named) {
 }
 END_TEST
 
-SUITE(the_tolerance_follows_the_type_and_the_typical_size,
+#define MAGNIFYING(nodes)                                                                          \
+    HEADER "g (float[64] x) => (float[64] y) <float a = {3.3}, float b = {1.7},"                   \
+           "float ab = {5.61}, float off = {5.7}, float big = {1e6}> {" nodes                      \
+           " m = Mul(t, big) y = Sin(m) }"
+
+START_TEST(a_model_that_magnifies_rounding_is_compared_value_by_value) {
+    const char *original = MAGNIFYING("s = Mul(x, a) t = Mul(s, b)");
+    assert_verdict(original, MAGNIFYING("t = Mul(x, ab)"), OC_VERIFIED, "value by value");
+    assert_verdict(original, MAGNIFYING("t = Mul(x, off)"), OC_MISMATCH, "to differ is 't'");
+}
+END_TEST
+
+SUITE(a_model_that_magnifies_rounding_is_compared_value_by_value,
+      the_tolerance_follows_the_type_and_the_typical_size,
       the_interface_may_not_narrow_or_change_unrecorded,
       unrelated_models_pair_by_name_or_else_by_position,
       declared_types_must_be_true_unless_inherited,
