@@ -131,9 +131,9 @@ def average_pool(rng):
     # Before opset 19, onnxruntime also counts what ceil_mode adds beyond the padding.
     if opset >= 19 or not attributes["ceil_mode"]:
         attributes["count_include_pad"] = pick(rng, 0, 1)
-    # From opset 19, onnxruntime 1.24 miscounts padding that differs between the ends of an axis.
+    # From opset 19, onnxruntime 1.24 miscounts padding unless it is the same on all sides.
     if opset >= 19 and attributes["count_include_pad"] and "pads" in attributes:
-        attributes["pads"] = attributes["pads"][: len(attributes["kernel_shape"])] * 2
+        attributes["pads"] = [min(attributes["kernel_shape"]) // 2] * len(attributes["pads"])
     return *case, attributes
 
 
@@ -163,6 +163,7 @@ def grid_of(rng, attributes, image):
 
 def deform_conv(rng):
     x, w, attributes = conv_shapes(rng, 2, pads_itself=False)
+    x[2:] = [size + 1 for size in x[2:]]  # The reference cannot interpolate along a size of 1.
     grid = grid_of(rng, attributes | {"group": None}, x[2:])
     groups = pick(rng, 1, x[1])
     fields = groups * math.prod(w[2:])
