@@ -132,8 +132,9 @@ def average_pool(rng):
     if opset >= 19 or not attributes["ceil_mode"]:
         attributes["count_include_pad"] = pick(rng, 0, 1)
     # From opset 19, onnxruntime 1.24 miscounts padding unless it is the same on all sides.
-    if opset >= 19 and attributes["count_include_pad"] and "pads" in attributes:
-        attributes["pads"] = [min(attributes["kernel_shape"]) // 2] * len(attributes["pads"])
+    if opset >= 19 and attributes["count_include_pad"]:
+        taps = attributes["kernel_shape"]
+        attributes |= {"auto_pad": None, "pads": [min(taps) // 2] * 2 * len(taps)}
     return *case, attributes
 
 
