@@ -65,6 +65,13 @@ START_TEST(leaves_random_nodes_defaults_and_quantizers) {
 }
 END_TEST
 
+START_TEST(leaves_what_the_spec_and_runtimes_read_differently) {
+    assert_leaves_alone(
+        "FoldConstants",
+        MODEL(13, g () => (float[] y) <float[1,2] w = {1, 2}, int64[0] axes = {}> { y = Squeeze(w, axes) }));
+}
+END_TEST
+
 static size_t nodes_left(const char *pass, const char *text) {
     oc_model *model = transform(pass, text);
     size_t count = oc_model_node_count(model);
@@ -111,8 +118,8 @@ START_TEST(folds_through_sequences_and_loops) {
 }
 END_TEST
 
-SUITE(folds_every_form_of_constant, folds_every_output, folds_only_the_fixed_part_of_a_shape,
-      does_not_take_a_size_to_be_positive, rounds_integers_as_specified,
-      leaves_random_nodes_defaults_and_quantizers, respects_max_growth,
-      bounds_the_total_growth_by_default, judges_growth_by_what_remains,
+SUITE(leaves_what_the_spec_and_runtimes_read_differently, folds_every_form_of_constant,
+      folds_every_output, folds_only_the_fixed_part_of_a_shape, does_not_take_a_size_to_be_positive,
+      rounds_integers_as_specified, leaves_random_nodes_defaults_and_quantizers,
+      respects_max_growth, bounds_the_total_growth_by_default, judges_growth_by_what_remains,
       folds_through_sequences_and_loops)

@@ -197,7 +197,7 @@ static const oc_option options[] = {
 const oc_pass oc_upgrade_opset = {
     OC_PASS_ABI,
     "UpgradeOpset",
-    "Converts the model to a later opset, and replaces deprecated operators",
+    "Convert the model to a later opset, and replace deprecated operators",
     options,
     .run = run,
     .check_options = check_options,

@@ -139,6 +139,9 @@ static bool infer_squeeze(oc_call *call) {
         if (is_listed[i] && is_never_one)
             return oc_call_fail(call, "axis %" PRId64 " has the size %s, so it cannot be removed",
                                 i, oc_dim_describe(call->arena, size));
+        if (axes.is_given && axes.count == 0 && !is_never_one)
+            return oc_call_unsupported(call, "its axes are empty: by ONNX it removes no axis, and "
+                                             "in runtimes every axis of size 1");
         if (axes.is_given ? !is_listed[i] : is_never_one)
             kept.dims[kept.rank++] = size;
         else if (!axes.is_given && !oc_dim_is(size, 1))
