@@ -46,11 +46,15 @@ static bool read_layout(const oc_node *layer, const oc_tensor *weight, layout *l
                                        : is_layer_norm || oc_node_is(layer, "RMSNormalization");
 }
 
+static double highest_of(oc_dtype dtype) {
+    return dtype == OC_FLOAT16 ? 65504 : 3e38;
+}
+
 /* NULL if there is no memory, or a weight would overflow. */
 static oc_tensor *new_scaled(const oc_tensor *weight, const layout *l, const double *scale) {
     int64_t count = oc_tensor_count(weight);
     double *scaled = malloc((size_t)count * sizeof *scaled);
-    double highest = oc_tensor_dtype(weight) == OC_FLOAT16 ? 65504 : 3e38;
+    double highest = highest_of(oc_tensor_dtype(weight));
     bool fits = scaled != NULL;
     if (scaled)
         oc_tensor_reals(weight, scaled);
@@ -80,13 +84,21 @@ static bool has_plain_bias(const oc_node *layer, int64_t channels) {
              (oc_tensor_count(tensor) == channels && oc_dim_is(oc_value_dim(bias, -1), channels))));
 }
 
-static oc_value *new_bias(oc_rewriter *rewriter, const oc_node *layer, const oc_affine *affine) {
+/* Makes the shift the whole new bias. False if that overflows, or if a large bias cancels: adding
+ * and removing a large number is a way to round. */
+static bool absorb_bias(const oc_node *layer, const oc_affine *affine) {
+    enum { MOST_CANCELLED = 1000 };
     const oc_value *bias = oc_node_input(layer, BIAS);
     const oc_tensor *old = bias ? oc_value_constant(bias) : NULL;
-    for (int64_t c = 0; old && c < affine->channels; c++)
-        affine->shift[c] += affine->scale[c] * oc_tensor_real(old, c % oc_tensor_count(old));
-    return oc_constant_reals(rewriter, "bias", oc_value_dtype(oc_node_input(layer, WEIGHT)), 1,
-                             &affine->channels, affine->shift);
+    for (int64_t c = 0; c < affine->channels; c++) {
+        double carried = old ? affine->scale[c] * oc_tensor_real(old, c % oc_tensor_count(old)) : 0;
+        affine->shift[c] += carried;
+        double size = fabs(affine->shift[c]);
+        if (size > highest_of(oc_value_dtype(oc_node_input(layer, WEIGHT))) ||
+            fabs(carried) > MOST_CANCELLED * fmax(1, size))
+            return false;
+    }
+    return true;
 }
 
 /* Rounding 16-bit weights a second time would show. A scale of ones has not been rounded yet. */
@@ -118,6 +130,8 @@ static bool fuse(oc_rewriter *rewriter, oc_node *node) {
         return oc_decline(rewriter, "the weight is too narrow to be rounded again, or annotated");
     if (affine.scales && oc_value_use_count(weight) > 1 && oc_tensor_bytes(tensor) > LARGEST_COPY)
         return oc_decline(rewriter, "the weight is shared, and too large to copy");
+    if (!absorb_bias(layer, &affine))
+        return oc_decline(rewriter, "one bias would not do the work of the two");
     oc_tensor *scaled = affine.scales ? new_scaled(tensor, &l, affine.scale) : NULL;
     if (affine.scales && !scaled)
         return oc_decline(rewriter, "the scaled weight does not fit");
@@ -127,7 +141,9 @@ static bool fuse(oc_rewriter *rewriter, oc_node *node) {
         oc_node_set_input(fused, WEIGHT, oc_constant(rewriter, "weight", scaled));
     oc_tensor_release(scaled);
     if (affine.shifts || oc_node_input(layer, BIAS))
-        oc_node_set_input(fused, BIAS, new_bias(rewriter, layer, &affine));
+        oc_node_set_input(fused, BIAS,
+                          oc_constant_reals(rewriter, "bias", oc_tensor_dtype(tensor), 1,
+                                            &affine.channels, affine.shift));
     return oc_replace_node(rewriter, node, fused);
 }
 
