@@ -15,6 +15,7 @@ suites += files(
   'merge_reshapes_test.c',
   'merge_slices_test.c',
   'merge_transposes_test.c',
+  'regressions_test.c',
   'remove_no_ops_test.c',
   'rename_idents_test.c',
   'resize_roi_test.c',

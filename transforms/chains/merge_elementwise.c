@@ -50,6 +50,11 @@ static void set_bound(oc_rewriter *rewriter, oc_node *clip, size_t input, const 
         oc_node_set_input(clip, input, oc_constant_reals(rewriter, name, dtype, 0, NULL, &bound));
 }
 
+/* Only then does an infinity pass: a Clip that omits a bound stops at the largest finite number. */
+static bool states_bound(const oc_node *node, size_t input, const char *name) {
+    return oc_node_is(node, "Relu") || oc_node_input(node, input) || oc_node_attr(node, name);
+}
+
 static bool merge_clips(oc_rewriter *rewriter, oc_node *node) {
     const oc_value *middle = oc_node_input(node, 0);
     const oc_node *inner = oc_only_reader(middle) ? oc_value_producer(middle) : NULL;
@@ -61,9 +66,9 @@ static bool merge_clips(oc_rewriter *rewriter, oc_node *node) {
     double lowest = fmin(fmax(low[0], low[1]), high[1]);
     double highest = fmin(fmax(high[0], low[1]), high[1]);
     oc_node *clip = OC_EMIT(rewriter, "Clip", oc_node_input(inner, 0));
-    if (lowest != -INFINITY)
+    if (lowest != -INFINITY || (states_bound(inner, 1, "min") && states_bound(node, 1, "min")))
         set_bound(rewriter, clip, 1, "min", lowest);
-    if (highest != INFINITY)
+    if (highest != INFINITY || (states_bound(inner, 2, "max") && states_bound(node, 2, "max")))
         set_bound(rewriter, clip, 2, "max", highest);
     return oc_replace_node(rewriter, node, clip);
 }

@@ -127,6 +127,17 @@ static oc_value *first_output(const oc_node *node) {
     return NULL;
 }
 
+/* Identity takes only tensors in every opset. */
+static bool can_stand_in(const oc_node *earlier, const oc_node *node) {
+    for (size_t i = 0; i < oc_node_output_count(node); i++) {
+        const oc_value *output = oc_node_output(node, i);
+        if (output && oc_type_kind(oc_value_type(output)) != OC_KIND_TENSOR &&
+            oc_replace_needs_identity(output, oc_node_output(earlier, i)))
+            return false;
+    }
+    return true;
+}
+
 static void merge_nodes(oc_rewriter *rewriter, const oc_model *model) {
     oc_seen seen = {rewriter, oc_table_new(rewriter)};
     OC_FOR_ALL_NODES(node, model) {
@@ -137,6 +148,8 @@ static void merge_nodes(oc_rewriter *rewriter, const oc_model *model) {
             oc_seen_put(&seen, first_output(node));
             continue;
         }
+        if (!can_stand_in(oc_value_producer(earlier), node))
+            continue;
         for (size_t i = 0; i < oc_node_output_count(node); i++)
             if (oc_node_output(node, i))
                 oc_replace(rewriter, oc_node_output(node, i),

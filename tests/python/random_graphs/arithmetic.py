@@ -47,7 +47,8 @@ def constant_run(g, x):
 @pattern()
 def clips(g, x):
     for _ in range(g.pick(2, 3)):
-        low, high = g.pick(None, -1.0, 0.0, 0.5), g.pick(None, 0.5, 6.0, g.usually(1.0, -0.5))
+        low, high = g.pick(None, -1.0, 0.0, 0.5), g.pick(None, 0.5, 1.0, 6.0)
+        high = g.usually(high, np.inf, -0.5) if g.opset >= 11 else high
         x = g.op("Relu", x) if g.chance(0.3) else g.op("Clip", x, min=low, max=high)
     return x
 

@@ -1,5 +1,6 @@
 """Cleans a random model with the program, and asserts that the result is right."""
 
+import contextlib
 import subprocess
 
 import numpy as np
@@ -17,7 +18,7 @@ def load(serialized):
     options = onnxruntime.SessionOptions()
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     options.intra_op_num_threads = options.inter_op_num_threads = 1
-    options.enable_cpu_mem_arena = options.enable_mem_pattern = False
+    options.enable_cpu_mem_arena = options.enable_mem_pattern = options.enable_mem_reuse = False
     options.log_severity_level = 4
     return onnxruntime.InferenceSession(serialized, options, providers=["CPUExecutionProvider"])
 
@@ -42,16 +43,36 @@ def assert_close(got, want, where):
         assert np.allclose(got, want, rtol=0, atol=margin, equal_nan=True), f"values of {where}"
 
 
-def assert_agrees(serialized, original, expected):
+def declared_sizes(value):
+    dims = value.type.tensor_type.shape.dim
+    return [dim.dim_value if dim.HasField("dim_value") else dim.dim_param or None for dim in dims]
+
+
+def assert_as_declared(graph, feeds, results):
+    """A size that is declared as a number, or in terms of the inputs' sizes, is the true one."""
+    known = {"__builtins__": {"min": min, "max": max}}
+    for x in graph.input:
+        if x.name in feeds:
+            pairs = zip(declared_sizes(x), feeds[x.name].shape, strict=True)
+            known |= {name: size for name, size in pairs if isinstance(name, str)}
+    for y, array in zip(graph.output, results, strict=True):
+        for declared, size in zip(declared_sizes(y), array.shape, strict=True):
+            with contextlib.suppress(NameError, ZeroDivisionError):
+                said = eval(declared, known) if isinstance(declared, str) else declared
+                assert said in (None, size), f"'{y.name}' is {array.shape}, but declares {declared}"
+
+
+def assert_agrees(serialized, graph, original, expected):
     session = load(serialized)
     # Inputs may have been renamed, but they keep their order.
-    inputs = onnx.load_from_string(serialized).graph.input
-    names = {old.name: new.name for old, new in zip(original.graph.input, inputs, strict=True)}
+    names = {old.name: new.name for old, new in zip(original.input, graph.input, strict=True)}
     for feeds, wanted in expected:
-        results = session.run(None, {names[name]: array for name, array in feeds.items()})
+        feeds = {names[name]: array for name, array in feeds.items()}
+        results = session.run(None, feeds)
         shapes = [array.shape for array in feeds.values()]
-        for output, got, want in zip(original.graph.output, results, wanted, strict=True):
+        for output, got, want in zip(original.output, results, wanted, strict=True):
             assert_close(got, want, f"'{output.name}' for inputs of shapes {shapes}")
+        assert_as_declared(graph, feeds, results)
 
 
 def assert_same_interface(result, original):
@@ -59,9 +80,8 @@ def assert_same_interface(result, original):
     assert result.graph.input == original.graph.input, "the inputs changed"
     for new, old in zip(result.graph.output, original.graph.output, strict=True):
         assert new.name == old.name, f"output '{old.name}' was renamed"
-        dims = (y.type.tensor_type.shape.dim for y in (new, old))
-        for new_dim, old_dim in zip(*dims, strict=True):
-            assert new_dim == old_dim or not old_dim.ListFields(), f"'{old.name}' lost a size"
+        for new_size, old_size in zip(declared_sizes(new), declared_sizes(old), strict=True):
+            assert old_size in (None, new_size), f"'{old.name}' lost a size"
 
 
 def clean(program, pipeline, source, target, *options):
@@ -72,22 +92,27 @@ def clean(program, pipeline, source, target, *options):
 
 
 def judge(program, folder, seed):
-    """Leaves the model and its results in `folder`."""
+    """Leaves the model and its results in `folder`. False if the judges refuse the model itself."""
     model, trials = random_model(seed)
     serialized, source = model.SerializeToString(), folder / "original.onnx"
     source.write_bytes(serialized)
-    onnx.checker.check_model(serialized, full_check=True)
-    expected = expectations(serialized, trials)
+    try:
+        onnx.checker.check_model(serialized, full_check=True)
+        expected = expectations(serialized, trials)
+    except (onnx.shape_inference.InferenceError, *REFUSALS):
+        return False
     for turn, pipeline in enumerate(("tidy", "simplify")):
         target = folder / f"{pipeline}.onnx"
         result = clean(program, pipeline, source, target, "--verify", "off")
         try:
             onnx.checker.check_model(result, full_check=True)
-            assert_agrees(result, model, expected)
+            cleaned = onnx.load_from_string(result)
+            assert_agrees(result, cleaned.graph, model.graph, expected)
             if pipeline == "simplify":
-                assert_same_interface(onnx.load_from_string(result), model)
+                assert_same_interface(cleaned, model)
         except Exception as error:
             raise AssertionError(f"after {pipeline}: {error}") from error
         if seed % 8 == turn:
             again = clean(program, pipeline, source, target)
             assert again == result, f"{pipeline} gives other bytes in a second, verified run"
+    return True

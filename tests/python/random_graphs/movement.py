@@ -92,6 +92,7 @@ def unit_axes(g, x):
     ones = [axis for axis, size in enumerate(x.shape) if size == 1]
     if ones and g.chance(0.6):
         axes = g.rng.sample(ones, g.rng.randint(1, len(ones)))
+        axes = sorted(axes) if g.opset < 11 else axes  # as ONNX's checker needs them
         shape = [size for axis, size in enumerate(x.shape) if axis not in axes]
         return g.op("Squeeze", x, shape=shape, axes=[g.spell_axis(a, x.rank) for a in axes])
     rank = x.rank + g.pick(1, 1, 2)
