@@ -1,4 +1,5 @@
 suites += files(
+  'densify_initializers_test.c',
   'fold_constants_test.c',
   'fuse_activations_test.c',
   'fuse_affine_test.c',
@@ -20,5 +21,7 @@ suites += files(
   'rename_idents_test.c',
   'resize_roi_test.c',
   'simplify_shapes_test.c',
+  'simplify_test.c',
   'split_to_slices_test.c',
+  'traps_test.c',
 )
