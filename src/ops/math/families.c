@@ -10,6 +10,7 @@ extern const oc_op oc_fourier_ops[];
 extern const oc_op oc_gguf_ops[];
 extern const oc_op oc_logic_ops[];
 extern const oc_op oc_loss_ops[];
+extern const oc_op oc_optimizer_ops[];
 extern const oc_op oc_order_ops[];
 extern const oc_op oc_pack_ops[];
 extern const oc_op oc_quantize_ops[];
@@ -20,8 +21,9 @@ extern const oc_op oc_unary_ops[];
 extern const oc_op oc_window_ops[];
 
 const oc_op *const oc_math_families[] = {
-    oc_activation_ops, oc_arithmetic_ops, oc_cast_ops,   oc_cumulative_ops, oc_determinant_ops,
-    oc_fourier_ops,    oc_gguf_ops,       oc_logic_ops,  oc_loss_ops,       oc_order_ops,
-    oc_pack_ops,       oc_quantize_ops,   oc_random_ops, oc_reduce_ops,     oc_softmax_ops,
-    oc_unary_ops,      oc_window_ops,     NULL,
+    oc_activation_ops,  oc_arithmetic_ops, oc_cast_ops,   oc_cumulative_ops,
+    oc_determinant_ops, oc_fourier_ops,    oc_gguf_ops,   oc_logic_ops,
+    oc_loss_ops,        oc_optimizer_ops,  oc_order_ops,  oc_pack_ops,
+    oc_quantize_ops,    oc_random_ops,     oc_reduce_ops, oc_softmax_ops,
+    oc_unary_ops,       oc_window_ops,     NULL,
 };

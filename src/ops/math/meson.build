@@ -13,6 +13,7 @@ sources += files(
   'lanes.c',
   'logic.c',
   'loss.c',
+  'optimizers.c',
   'order.c',
   'pack.c',
   'quantize.c',
