@@ -27,4 +27,4 @@ passes:
       - FuseGemm
       - FuseAffine
   - RemoveUnused
-  - InferShapes
+  - InferShapes: {keep_interface: true}

@@ -87,7 +87,7 @@ bool oc_graph_sort(oc_graph *graph, bool *moved, oc_error *error) {
         ok = order_node(&s, node, error);
 
     oc_node *place = graph->first_node;
-    for (size_t i = 0; ok && i < s.order.count; i++) {
+    for (size_t i = 0; ok && place && i < s.order.count; i++) {
         if (s.order.items[i] == place) {
             place = place->next;
         } else {

@@ -96,7 +96,23 @@ START_TEST(refuses_sizes_that_do_not_fit) {
 }
 END_TEST
 
-SUITE(follows_sizes_through_shape_arithmetic, takes_an_omitted_input_for_omitted,
+START_TEST(can_leave_the_open_sizes_of_outputs) {
+    assert_leaves_alone("InferShapes:keep_interface=true",
+                        MODEL(13, g (float[N,3] x) => (float[rows,?] y) { y = Relu(x) }));
+    assert_declares("InferShapes:keep_interface=true",
+                    MODEL(13, g (float[N,3] x) => (float[1,3] y) { y = Relu(x) }), "y",
+                                                                   "float[N,3]");
+}
+END_TEST
+
+START_TEST(a_sequence_that_starts_empty_has_the_shape_of_its_item) {
+    assert_infers(MODEL(13, g (float[N] x) => (seq(float[?]) y) { e = SequenceEmpty() y = SequenceInsert(e, x) }),
+                                                   "y", "seq(float[N])");
+}
+END_TEST
+
+SUITE(can_leave_the_open_sizes_of_outputs, a_sequence_that_starts_empty_has_the_shape_of_its_item,
+      follows_sizes_through_shape_arithmetic, takes_an_omitted_input_for_omitted,
       replaces_a_stale_annotation, keeps_a_name_for_what_it_cannot_know,
       believes_what_a_foreign_node_declares, infers_each_call_of_a_function_apart,
       names_the_node_and_both_shapes_of_a_conflict, fixes_a_named_size_everywhere,

@@ -5,8 +5,24 @@
  * Every pass works on inferred shapes. This one makes them part of the model. */
 #include "onnxclean/rewrite.h"
 
+/* Whether it is an output of the model whose rank and fixed sizes are declared rightly. */
+static bool is_sound_output(oc_rewriter *rewriter, const oc_value *value) {
+    const oc_type *declared = oc_value_declared_type(value);
+    bool is_sound = oc_value_is_output(value) && declared &&
+                    oc_value_graph(value) == oc_model_graph(oc_rewriter_model(rewriter)) &&
+                    oc_type_dtype(declared) == oc_value_dtype(value) && oc_value_rank(value) >= 0 &&
+                    oc_type_rank(declared) == oc_value_rank(value);
+    for (int64_t axis = 0; is_sound && axis < oc_value_rank(value); axis++) {
+        oc_dim size = oc_type_dims(declared)[axis];
+        is_sound = !oc_dim_is_number(size, NULL) || oc_dim_equal(size, oc_value_dim(value, axis));
+    }
+    return is_sound;
+}
+
 static void declare(oc_rewriter *rewriter, oc_value *value) {
-    if (value && oc_value_declare_inferred(value))
+    if (!value || (oc_option_bool(rewriter, "keep_interface") && is_sound_output(rewriter, value)))
+        return;
+    if (oc_value_declare_inferred(value))
         oc_rewriter_commit(rewriter);
 }
 
@@ -41,5 +57,10 @@ const oc_pass oc_infer_shapes = {
     OC_PASS_ABI,
     "InferShapes",
     "Give every value its type and shape, with sizes as expressions over the inputs' sizes",
+    (const oc_option[]){
+        {"keep_interface", OC_OPTION_BOOL, "false",
+         "leave the open sizes of the outputs as they are declared"},
+        {0},
+    },
     .run = run,
 };

@@ -98,10 +98,10 @@ static bool iterate_all(oc_call *call, const oc_graph *body, oc_datum **inputs, 
 static bool run_loop(oc_call *call) {
     const oc_graph *body = body_of(call);
     size_t carried = carried_count(call);
-    oc_data inputs = {0};
-    for (size_t i = 0; i < body->inputs.count; i++)
-        OC_PUSH(call->arena, inputs,
-                i < FIRST_CARRIED ? NULL : oc_datum_retain(oc_input_datum(call, i)));
+    oc_data inputs = {OC_NEW_ARRAY(call->arena, oc_datum *, body->inputs.count),
+                      body->inputs.count};
+    for (size_t i = FIRST_CARRIED; i < inputs.count; i++)
+        inputs.items[i] = oc_datum_retain(oc_input_datum(call, i));
     oc_data *stacked = OC_NEW_ARRAY(call->arena, oc_data, call->output_count - carried);
 
     bool ok = iterate_all(call, body, inputs.items, stacked);

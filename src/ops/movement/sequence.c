@@ -74,7 +74,9 @@ static bool infer_sequence_insert(oc_call *call) {
     if (held->dtype && added->dtype && held->dtype != added->dtype)
         return oc_call_fail(call, "a sequence of %s cannot hold %s", oc_dtype_name(held->dtype),
                             oc_dtype_name(added->dtype));
-    if (!held->dtype)
+    if (oc_node_is(oc_value_producer(oc_node_input(call->node, 0)), "SequenceEmpty"))
+        held = added;
+    else if (!held->dtype)
         held = oc_type_new_tensor(call->arena, added->dtype, OC_UNKNOWN_RANK, NULL);
     return oc_expect_scalar(call, 2) &&
            set_container_type(call, OC_KIND_SEQUENCE, oc_type_join(call->arena, held, added));
