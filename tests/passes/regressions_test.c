@@ -46,5 +46,14 @@ START_TEST(moves_no_written_zero_to_another_size) {
 }
 END_TEST
 
+START_TEST(gives_average_pool_no_padding_that_is_miscounted) {
+    const char *model = MODEL(19, g (float[1,1,3,3] x) => (float[1,1,3,2] y)
+        <int64[8] p = {0, 0, 0, 0, 0, 0, 1, 0}> {
+        t = Pad(x, p) y = AveragePool <kernel_shape = [2, 2]> (t) });
+    assert_leaves_alone("FusePads", model);
+}
+END_TEST
+
 SUITE(makes_no_identity_of_a_sequence, keeps_a_stated_infinite_bound, keeps_a_shift_that_rounds,
-      makes_no_bias_that_overflows, moves_no_written_zero_to_another_size)
+      makes_no_bias_that_overflows, moves_no_written_zero_to_another_size,
+      gives_average_pool_no_padding_that_is_miscounted)

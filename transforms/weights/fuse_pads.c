@@ -61,6 +61,16 @@ static bool suits_pool(const oc_node *node, const oc_ints *amounts) {
     return suits;
 }
 
+/* From opset 19, onnxruntime 1.24 counts entry 2i + 1 as the padding at the end of axis i, and so
+ * divides by too little where that entry is the smaller. */
+static bool is_miscounted(const oc_node *node, const oc_ints *amounts) {
+    size_t spatial = amounts->count / 2;
+    for (size_t i = 0; i < spatial; i++)
+        if (amounts->items[2 * i + 1] < amounts->items[spatial + i])
+            return oc_node_is(node, "AveragePool") && oc_node_opset(node) >= 19;
+    return false;
+}
+
 static bool fuse(oc_rewriter *rewriter, oc_node *node) {
     const oc_node *pad = oc_made_by(oc_node_input(node, 0), "Pad");
     const char *auto_pad = oc_node_string(node, "auto_pad", "NOTSET");
@@ -82,6 +92,8 @@ static bool fuse(oc_rewriter *rewriter, oc_node *node) {
     if (!pads_alike(node, pad, filler, pads_itself) ||
         (!oc_node_is(node, "Conv") && !suits_pool(node, &amounts)))
         return oc_decline(rewriter, "its own padding would give other values");
+    if (is_miscounted(node, &amounts))
+        return oc_decline(rewriter, "onnxruntime would miscount such uneven padding");
 
     oc_node_remove_attr(node, "auto_pad");
     oc_node_set_ints(node, "pads", amounts.count, amounts.items);

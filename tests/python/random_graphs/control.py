@@ -53,8 +53,9 @@ def loop(g, x):
     return g.pick(*g.node("Loop", operands, [x.shape, [trips, *x.shape]], body=graph))
 
 
-@pattern(since=9)
+@pattern(since=11)
 def call(g, x):
+    """Not before opset 11, since `tidy` refuses to upgrade a Clip or Pad of unknown type."""
     if g.depth >= DEEPEST:
         return x
     body = Builder(g.shared, is_function=True)

@@ -69,6 +69,7 @@ def window(g, x):
         strides, spans = [1] * len(sizes), sizes
     else:
         spans = [n + pads[i] + pads[i + len(sizes)] + (1 - kernel[i]) for i, n in enumerate(sizes)]
+    g.rule_out_empty(spans)  # onnxruntime may place a window that does not fit
     left = [combine(lambda n, s: -(-n // s), *pair) for pair in zip(spans, strides, strict=True)]
     attributes = {"kernel_shape": kernel, "strides": strides, "auto_pad": auto_pad}
     return attributes | {"pads": pads if is_explicit else None}, left
@@ -109,7 +110,9 @@ def pool(g, x):
     x = padded(g, x, filler)
     attributes, sizes = window(g, x)
     if not is_max:
-        attributes["count_include_pad"] = g.pick(None, 0, 1)
+        # From opset 19, onnxruntime miscounts padding that differs from side to side.
+        is_counted_right = g.opset < 19 or x.rank == 3 or len(set(attributes["pads"] or [0])) == 1
+        attributes["count_include_pad"] = g.pick(None, 0, int(is_counted_right))
     y = g.op("MaxPool" if is_max else "AveragePool", x, shape=x.shape[:2] + sizes, **attributes)
     return g.op("Tanh", y) if filler == -np.inf else y
 
