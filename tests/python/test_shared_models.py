@@ -174,13 +174,10 @@ def test_simplify_keeps_the_interface_and_the_opset(cleaned, path):
         assert identity(now) == identity(was)
         for old, new in zip(sizes(was), sizes(now), strict=True):
             assert new == old or (old is None and isinstance(new, str))
-    # A size that only an output names may be restated in terms of the inputs.
-    input_sizes = {size for value in inputs for size in sizes(value) if size}
     for was, now in zip(before.graph.output, after.graph.output, strict=True):
         assert identity(now) == identity(was)
         if was.type.tensor_type.HasField("shape"):
-            for old, new in zip(sizes(was), sizes(now), strict=True):
-                assert new == old or not (isinstance(old, int) or old in input_sizes)
+            assert sizes(now) == sizes(was)
     for domain in {node.domain for node in judge.nodes(after.graph)}:
         wanted = opsets(before)[domain] if domain else max(7, opsets(before).get("", 1))
         assert opsets(after)[domain] == wanted
