@@ -30,7 +30,7 @@ bool oc_rewriter_fail(oc_rewriter *rewriter, oc_status status, const char *forma
 
 bool oc_decline(oc_rewriter *rewriter, const char *format, ...) {
     const oc_pass_observer *observer = &rewriter->observer;
-    if (!observer->declined || !rewriter->root)
+    if (!observer->declined)
         return false;
     va_list arguments;
     va_start(arguments, format);

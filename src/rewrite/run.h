@@ -13,7 +13,8 @@ typedef struct {
     OC_VECTOR(const char *) items;
 } oc_setting;
 
-/* Hears a pass's notes, and why its rules declined. Either function may be NULL. */
+/* Hears a pass's notes, and why its rules declined. Either function may be NULL, and so is `node`
+ * outside a rule. */
 typedef struct {
     void *context;
     void (*note)(void *context, const char *text);

@@ -293,10 +293,10 @@ static void settle_held(const folder *f, const oc_model *model) {
     bool fits = oc_option_is_set(f->rewriter, "max_growth") ||
                 total <= DEFAULT_TOTAL_GROWTH + (int64_t)oc_model_weight_bytes(model) / 4;
     if (!fits)
-        oc_note(f->rewriter,
-                "left constants that would add %" PRId64 " bytes; set max_growth to "
-                "fold them",
-                total);
+        oc_decline(f->rewriter,
+                   "leaves folds that would add %" PRId64
+                   " bytes in all; set max_growth to make them",
+                   total);
     for (const held_node *held = f->last_held; held; held = held->earlier) {
         if (fits && held->is_chosen && !oc_node_is_removed(held->node)) {
             oc_rewriter_move_to(f->rewriter, held->node);

@@ -59,7 +59,10 @@ static bool read_shape(oc_rewriter *rewriter, const char *text, assignment *shap
 }
 
 static const char *listed(oc_rewriter *rewriter, const char *list, const char *name) {
-    return oc_scratch_format(rewriter, "%.400s%s'%s'", list, *list ? ", " : "", name);
+    enum { LONGEST = 60 };
+    if (strlen(list) > LONGEST)
+        return strstr(list, ", ...") ? list : oc_scratch_format(rewriter, "%s, ...", list);
+    return oc_scratch_format(rewriter, "%s%s'%s'", list, *list ? ", " : "", name);
 }
 
 static void fix_dim(oc_rewriter *rewriter, const assignment *dim) {
