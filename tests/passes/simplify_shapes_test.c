@@ -87,8 +87,19 @@ START_TEST(does_not_reuse_a_size_from_another_branch) {
 }
 END_TEST
 
-SUITE(copies_sizes_that_stay_in_place, leaves_one_size_to_be_worked_out,
-      never_leaves_two_sizes_to_be_worked_out,
+START_TEST(joins_a_shuffled_list_directly) {
+    REWRITES(
+        13, "(float[N] x) => (int64[4] y)",
+        "<int64[3] k = {1, 2, 3}, int64[2] square = {2, 2}, int64[1] flat = {4}> { n = Shape(x)"
+        " c = Concat <axis = 0> (k, n) r = Reshape(c, square) t = Transpose(r) y = Reshape(t, "
+        "flat) }",
+        "<int64[1] a = {1}, int64[1] b = {3}, int64[1] c = {2}> { n = Shape(x)"
+        " y = Concat <axis = 0> (a, b, c, n) }");
+}
+END_TEST
+
+SUITE(joins_a_shuffled_list_directly, copies_sizes_that_stay_in_place,
+      leaves_one_size_to_be_worked_out, never_leaves_two_sizes_to_be_worked_out,
       leaves_no_size_to_be_worked_out_beside_one_that_may_be_0,
       leaves_a_target_that_comes_from_elsewhere, does_not_expand_to_a_size_that_is_there,
       slices_to_the_end_without_asking_where_that_is, computes_equal_shapes_once,

@@ -85,9 +85,22 @@ static bool make_key(oc_seen *seen, const oc_value *value, const oc_dim *element
     return true;
 }
 
-static void make_source_key(oc_seen *sources, oc_dim size) {
-    oc_key_begin(sources);
-    oc_key_add(sources, &size, sizeof size);
+/* What came before: whole lists, lists of one size by that size, and shapes by each of theirs. */
+typedef struct {
+    oc_seen lists, singles, shapes;
+} earlier_sizes;
+
+static oc_value *find_by_size(oc_seen *seen, oc_dim size, const oc_graph *graph) {
+    oc_key_begin(seen);
+    oc_key_add(seen, &size, sizeof size);
+    return oc_seen_find(seen, graph);
+}
+
+static void offer_by_sizes(oc_seen *seen, oc_value *list) {
+    for (int64_t i = 0; i < element_count(list); i++)
+        if (!oc_dim_is_number(oc_value_elements(list)[i], NULL) &&
+            !find_by_size(seen, oc_value_elements(list)[i], oc_value_graph(list)))
+            oc_seen_put(seen, list);
 }
 
 static bool find_places(const oc_value *list, const oc_value *value, double *places) {
@@ -103,21 +116,12 @@ static bool find_places(const oc_value *list, const oc_value *value, double *pla
     return true;
 }
 
-/* One Gather from an earlier shape, if that gives the value and lets another node go. */
-static oc_value *gather_from_shape(oc_seen *sources, const oc_node *node, const oc_value *value) {
-    bool frees_a_node = false;
-    for (size_t i = 0; i < oc_node_input_count(node); i++) {
-        const oc_value *input = oc_node_input(node, i);
-        frees_a_node |= computed_elements(input) && oc_only_reader(input);
-    }
+static oc_value *gather_from_shape(oc_seen *shapes, const oc_node *node, const oc_value *value) {
+    oc_rewriter *rewriter = shapes->rewriter;
     int64_t count = element_count(value);
-    if (!frees_a_node || oc_value_dtype(value) != OC_INT64 || count == 0)
-        return NULL;
-    oc_rewriter *rewriter = sources->rewriter;
     double *places = oc_scratch(rewriter, (size_t)count, sizeof *places);
-    for (int64_t i = 0; i < count && oc_value_rank(value) <= 1; i++) {
-        make_source_key(sources, oc_value_elements(value)[i]);
-        oc_value *shape = oc_seen_find(sources, oc_node_graph(node));
+    for (int64_t i = 0; i < count; i++) {
+        oc_value *shape = find_by_size(shapes, oc_value_elements(value)[i], oc_node_graph(node));
         if (shape && shape != oc_node_input(node, 0) && find_places(shape, value, places))
             return OC_APPLY(rewriter, "Gather", shape,
                             oc_constant_reals(rewriter, "axes", OC_INT64, oc_value_rank(value),
@@ -126,33 +130,65 @@ static oc_value *gather_from_shape(oc_seen *sources, const oc_node *node, const 
     return NULL;
 }
 
-static void offer_as_source(oc_seen *sources, oc_value *shape) {
-    for (int64_t i = 0; i < element_count(shape); i++) {
-        make_source_key(sources, oc_value_elements(shape)[i]);
-        if (!oc_dim_is_number(oc_value_elements(shape)[i], NULL) &&
-            !oc_seen_find(sources, oc_value_graph(shape)))
-            oc_seen_put(sources, shape);
+/* Exporters shuffle a list of pads through Reshape, Slice and Transpose. */
+static oc_value *join_singles(oc_seen *singles, const oc_node *node, const oc_value *value) {
+    oc_rewriter *rewriter = singles->rewriter;
+    const oc_dim *sizes = oc_value_elements(value);
+    size_t count = (size_t)element_count(value);
+    if (oc_node_is(node, "Concat") || count < 2)
+        return NULL;
+    oc_value **parts = oc_scratch(rewriter, count, sizeof(oc_value *));
+    int64_t *numbers = oc_scratch(rewriter, count, sizeof *numbers);
+    for (size_t i = 0; i < count; i++) {
+        if (oc_dim_is_number(sizes[i], &numbers[i]))
+            continue;
+        parts[i] = find_by_size(singles, sizes[i], oc_node_graph(node));
+        if (!parts[i])
+            return NULL;
     }
+    for (size_t i = 0; i < count; i++)
+        if (!parts[i])
+            parts[i] = oc_constant_ints(rewriter, "size", 1, &numbers[i]);
+    oc_node *concat = oc_emit(rewriter, "Concat", count, parts, 1);
+    oc_node_set_int(concat, "axis", 0);
+    return oc_result(rewriter, concat);
+}
+
+/* One node that gives the value from what came before, if that lets another node go. */
+static oc_value *shortcut(earlier_sizes *earlier, const oc_node *node, const oc_value *value) {
+    bool frees_a_node = false;
+    for (size_t i = 0; i < oc_node_input_count(node); i++) {
+        const oc_value *input = oc_node_input(node, i);
+        frees_a_node |= computed_elements(input) && oc_only_reader(input);
+    }
+    if (!frees_a_node || oc_value_dtype(value) != OC_INT64 || oc_value_rank(value) > 1)
+        return NULL;
+    oc_value *gathered = gather_from_shape(&earlier->shapes, node, value);
+    return gathered ? gathered : join_singles(&earlier->singles, node, value);
 }
 
 static void compute_once(oc_rewriter *rewriter, const oc_model *model) {
-    oc_seen lists = {rewriter, oc_table_new(rewriter)};
-    oc_seen sources = {rewriter, oc_table_new(rewriter)};
+    earlier_sizes earlier = {{rewriter, oc_table_new(rewriter)},
+                             {rewriter, oc_table_new(rewriter)},
+                             {rewriter, oc_table_new(rewriter)}};
     OC_FOR_ALL_NODES(node, model) {
         oc_value *value = oc_node_output_count(node) == 1 ? oc_node_output(node, 0) : NULL;
         const oc_dim *elements = computed_elements(value);
         if (!elements || !oc_is_open(node) || oc_node_is(node, "Identity") ||
-            !make_key(&lists, value, elements))
+            !make_key(&earlier.lists, value, elements))
             continue;
         oc_rewriter_move_to(rewriter, node);
-        oc_value *earlier = oc_seen_find(&lists, oc_node_graph(node));
-        oc_value *better = earlier ? earlier : gather_from_shape(&sources, node, value);
-        if (!earlier)
-            oc_seen_put(&lists, better ? better : value);
+        oc_value *same = oc_seen_find(&earlier.lists, oc_node_graph(node));
+        oc_value *better = same ? same : shortcut(&earlier, node, value);
+        if (!same)
+            oc_seen_put(&earlier.lists, better ? better : value);
         if (better && oc_replace(rewriter, value, better))
             oc_rewriter_commit(rewriter);
-        else if (oc_node_is(node, "Shape"))
-            offer_as_source(&sources, value);
+        if (!better && oc_node_is(node, "Shape"))
+            offer_by_sizes(&earlier.shapes, value);
+        if (!better && oc_value_dtype(value) == OC_INT64 && oc_value_rank(value) == 1 &&
+            element_count(value) == 1)
+            offer_by_sizes(&earlier.singles, value);
     }
 }
 
