@@ -26,8 +26,8 @@ struct oc_executor {
 static bool run_graph(oc_executor *executor, const oc_graph *graph, const oc_frame *frame,
                       oc_datum *const *inputs, oc_datum **outputs, oc_error *error);
 
-static void release_all(oc_datum **data, size_t count) {
-    for (size_t i = 0; i < count; i++) {
+void oc_release_data(oc_datum **data, size_t count) {
+    for (size_t i = 0; data && i < count; i++) {
         oc_datum_release(data[i]);
         data[i] = NULL;
     }
@@ -107,7 +107,7 @@ static bool run_function(oc_executor *executor, oc_step *step, const oc_frame *o
         return false;
     for (size_t i = 0; i < node->outputs.count; i++)
         step->outputs[i] = node->outputs.items[i] ? oc_datum_retain(outputs[i]) : NULL;
-    release_all(outputs, body->outputs.count);
+    oc_release_data(outputs, body->outputs.count);
     return true;
 }
 
@@ -134,8 +134,8 @@ static bool run_node(oc_executor *executor, const oc_node *node, const oc_frame 
     for (size_t i = 0; ok && i < node->outputs.count; i++)
         if (node->outputs.items[i])
             set_slot(executor, node->outputs.items[i], oc_datum_retain(step.outputs[i]));
-    release_all(step.inputs, node->inputs.count);
-    release_all(step.outputs, node->outputs.count);
+    oc_release_data(step.inputs, node->inputs.count);
+    oc_release_data(step.outputs, node->outputs.count);
     oc_arena_clear(&arena);
     return ok || oc_fail_within(error, "%s", oc_node_describe(node));
 }
@@ -174,7 +174,7 @@ static bool run_graph(oc_executor *executor, const oc_graph *graph, const oc_fra
               oc_fail(error, OC_ERROR_MODEL, "output '%s' has no value", output->label.name));
     }
     if (!ok)
-        release_all(outputs, fetched);
+        oc_release_data(outputs, fetched);
     for (size_t i = 0; i < graph->inputs.count; i++)
         set_slot(executor, graph->inputs.items[i], NULL);
     for (const oc_planned_node *next = plan; next; next = next->next)

@@ -24,4 +24,7 @@ typedef struct {
 
 void oc_executor_watch(oc_executor *executor, oc_watcher watcher);
 
+/* Releases each entry and sets it to NULL. The array itself may be NULL. */
+void oc_release_data(oc_datum **data, size_t count);
+
 #endif

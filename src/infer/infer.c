@@ -161,20 +161,15 @@ static void apply_rule(inference *in, oc_arena *arena, oc_node *node, const oc_o
     oc_call_end(&call);
 }
 
-static void forget_value(oc_value *value) {
-    oc_tensor_release(value->facts.constant);
-    value->facts = (oc_facts){&oc_unknown_type};
-}
-
 static void forget_graph(const oc_graph *graph) {
     for (size_t i = 0; i < graph->inputs.count; i++)
-        forget_value(graph->inputs.items[i]);
+        oc_value_forget_facts(graph->inputs.items[i]);
     OC_FOR_NODES(node, graph) {
         node->is_inferred = false;
         node->conflict = NULL;
         for (size_t i = 0; i < node->outputs.count; i++)
             if (node->outputs.items[i])
-                forget_value(node->outputs.items[i]);
+                oc_value_forget_facts(node->outputs.items[i]);
         for (size_t i = 0; oc_node_subgraph(node, i); i++)
             forget_graph(oc_node_subgraph(node, i));
     }

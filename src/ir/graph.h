@@ -191,6 +191,8 @@ void oc_value_swap_labels(oc_value *a, oc_value *b);
 void oc_value_relabel(oc_value *value, const char *name);
 /* Counts an edit of the node, and has it inferred again. */
 void oc_node_touch(oc_node *node);
+/* Leaves nothing known of the value. Its readers are not told. */
+void oc_value_forget_facts(oc_value *value);
 /* Has the nodes that read the value inferred again. */
 void oc_value_invalidate_readers(const oc_value *value);
 /* Leaving IR version 3 takes the initializers off the inputs, so that they stay constants. */

@@ -58,14 +58,14 @@ void oc_value_set_name(oc_value *value, const char *name) {
     oc_record_rename(model, kind, former, value->label.name);
 }
 
-static void forget_facts(oc_value *value) {
+void oc_value_forget_facts(oc_value *value) {
     oc_tensor_release(value->facts.constant);
     value->facts = (oc_facts){&oc_unknown_type};
 }
 
 void oc_value_discard(oc_value *value) {
     unlist_name(value);
-    forget_facts(value);
+    oc_value_forget_facts(value);
     oc_tensor_release(value->initializer);
     value->initializer = NULL;
 }
@@ -182,7 +182,7 @@ void oc_value_store(oc_value *value, const oc_tensor *tensor) {
     value->initializer = oc_tensor_retain(tensor);
     oc_tensor_release(old);
 
-    forget_facts(value);
+    oc_value_forget_facts(value);
     if (oc_value_is_stored_constant(value))
         value->facts =
             (oc_facts){oc_type_of_tensor(&graph->model->arena, tensor), oc_tensor_retain(tensor)};

@@ -160,17 +160,12 @@ static void run_both(trial *t) {
         run(t, &t->result, (oc_watcher){t, before_result, after_result});
 }
 
-static void release_all(oc_datum **data, size_t count) {
-    for (size_t i = 0; data && i < count; i++)
-        oc_datum_release(data[i]);
-}
-
 static void release(trial *t) {
     const oc_session *session = t->session;
-    release_all(t->kept, oc_model_value_ids(session->original));
-    release_all(t->data, session->feeds.count);
-    release_all(t->original.outputs, session->comparison->outputs.count);
-    release_all(t->result.outputs, session->comparison->outputs.count);
+    oc_release_data(t->kept, oc_model_value_ids(session->original));
+    oc_release_data(t->data, session->feeds.count);
+    oc_release_data(t->original.outputs, session->comparison->outputs.count);
+    oc_release_data(t->result.outputs, session->comparison->outputs.count);
     oc_trace_release(&t->trace);
     oc_arena_clear(&t->arena);
 }
