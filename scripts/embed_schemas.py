@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
-"""Turn the table of operators into C. The build runs this.
+"""Turn the tables of operators into C. The build runs this.
 
-python3 scripts/embed_schemas.py data/operators.tsv OUT.c
+python3 scripts/embed_schemas.py data/operators.tsv data/qonnx_operators.tsv OUT.c
 """
 
 from __future__ import annotations
@@ -16,8 +16,8 @@ KINDS = {"type_proto": "type", "type_protos": "types"}
 ITEM_TYPES = {"float": "float", "int": "int64_t", "string": "oc_string"}
 
 
-def read_rows(table: Path, kind: str, width: int) -> list[list[str]]:
-    rows = [line.split("\t") for line in table.read_text(encoding="utf-8").splitlines()]
+def read_rows(table: str, kind: str, width: int) -> list[list[str]]:
+    rows = [line.split("\t") for line in table.splitlines()]
     return [row[1:] + [""] * (width + 1 - len(row)) for row in rows if row[0] == kind]
 
 
@@ -87,10 +87,11 @@ def schema(row: list[str], following: list[str]) -> str:
 
 
 def main() -> None:
-    table, output = map(Path, sys.argv[1:])
+    *files, output = map(Path, sys.argv[1:])
+    table = "".join(file.read_text(encoding="utf-8") for file in files)
     ops = read_rows(table, "op", 9)
     lines = [
-        f"/* Generated from {table.name}. */",
+        "/* Generated from the tables in data/. */",
         '#include "ir/schema/domains.h"',
         "const oc_domain oc_domains[] = {",
         *(domain(*row) for row in read_rows(table, "opsets", 2)),

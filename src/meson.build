@@ -17,6 +17,7 @@ subdir('infer')
 subdir('exec')
 subdir('rewrite')
 subdir('verify')
+subdir('analysis')
 subdir('pipeline')
 
 library = static_library(

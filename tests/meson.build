@@ -7,7 +7,9 @@ subdir('support')
 
 # Each folder adds its files, and each file is a suite of its own.
 suites = []
-foreach folder : ['core', 'dim', 'io', 'text', 'ops', 'passes', 'opset', 'verify', 'pipeline']
+foreach folder : [
+  'core', 'dim', 'io', 'text', 'ops', 'passes', 'opset', 'verify', 'analysis', 'pipeline',
+]
   subdir(folder)
 endforeach
 

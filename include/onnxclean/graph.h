@@ -9,6 +9,10 @@
 
 OC_BEGIN_API
 
+/* The domains of qonnx's operators. */
+#define OC_QONNX "qonnx.custom_op.general"
+#define OC_CHANNELS_LAST "qonnx.custom_op.channels_last"
+
 /* The loop bodies may insert nodes and remove the current one. */
 #define OC_FOR_NODES(node, graph)                                                                  \
     for (oc_node *node = oc_graph_first_node(graph); (node); (node) = oc_node_next(node))
@@ -79,6 +83,8 @@ const char *oc_node_name(const oc_node *node);
 const char *oc_node_describe(const oc_node *node);
 /* Whether it is this standard operator of the default domain, and no foreign look-alike. */
 bool oc_node_is(const oc_node *node, const char *op_type);
+/* The same for any domain. OC_QONNX stands for its older spellings too. `node` may be NULL. */
+bool oc_node_is_in(const oc_node *node, const char *domain, const char *op_type);
 /* The opset under which it is read. */
 int64_t oc_node_opset(const oc_node *node);
 /* The opset that introduced this version of its operator; 0 if it is not a standard one. */
@@ -107,6 +113,8 @@ void oc_node_omit_output(oc_node *node, size_t index);
 void oc_node_set_name(oc_node *node, const char *name);
 /* Reads it as this operator and opset from now on. Its graph must come to import that opset. */
 void oc_node_set_operator(oc_node *node, const char *op_type, int64_t opset);
+/* Moves it to another domain, which its graph imports from now on. */
+void oc_node_set_domain(oc_node *node, const char *domain);
 /* Its outputs must have no use. */
 void oc_node_remove(oc_node *node);
 

@@ -48,6 +48,9 @@ void oc_rewriter_move_to(oc_rewriter *rewriter, oc_node *before);
 /* A node of the default domain. Its attributes are to be set before the next call made here. */
 oc_node *oc_emit(oc_rewriter *rewriter, const char *op_type, size_t input_count,
                  oc_value *const *inputs, size_t output_count);
+/* The same in another domain, which is imported if need be. */
+oc_node *oc_emit_in(oc_rewriter *rewriter, const char *domain, const char *op_type,
+                    size_t input_count, oc_value *const *inputs, size_t output_count);
 /* The first output of a node that is now complete, with its type inferred. */
 oc_value *oc_result(oc_rewriter *rewriter, oc_node *node);
 

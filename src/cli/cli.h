@@ -26,6 +26,10 @@ typedef enum {
     OC_FLAG_SHAPE,
     OC_FLAG_OUT,
     OC_FLAG_FORMAT,
+    OC_FLAG_VALUE,
+    OC_FLAG_ALL_VALUES,
+    OC_FLAG_COUNT_ZEROS,
+    OC_FLAG_RANGE,
     OC_FLAG_VERIFY,
     OC_FLAG_REQUIRE_VERIFIED,
     OC_FLAG_RTOL,
@@ -71,8 +75,9 @@ typedef struct {
     oc_exit (*run)(oc_cli *cli);
 } oc_command;
 
-extern const oc_command oc_clean_command, oc_run_command, oc_verify_command, oc_check_command,
-    oc_passes_command, oc_pipelines_command;
+#define COMMAND(command) extern const oc_command command;
+#include "cli/commands.def"
+#undef COMMAND
 
 /* Checks each flag's value, as far as that needs no file. */
 bool oc_cli_parse(oc_cli *cli, const oc_command *command, int count, char **words);

@@ -4,8 +4,9 @@
 #include <errno.h>
 
 static const oc_command *const commands[] = {
-    &oc_clean_command, &oc_run_command,    &oc_verify_command,
-    &oc_check_command, &oc_passes_command, &oc_pipelines_command,
+#define COMMAND(command) &(command),
+#include "cli/commands.def"
+#undef COMMAND
 };
 
 static const oc_command *find_command(const char *word) {

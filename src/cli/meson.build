@@ -1,5 +1,4 @@
-executable(
-  'onnxclean',
+cli_sources = files(
   'check.c',
   'clean.c',
   'common.c',
@@ -9,6 +8,6 @@ executable(
   'pipelines.c',
   'run.c',
   'verify.c',
-  dependencies: internals_dep,
-  install: true,
 )
+
+executable('onnxclean', cli_sources, dependencies: internals_dep, install: true)

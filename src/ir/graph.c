@@ -71,6 +71,14 @@ void oc_graph_set_opset(oc_graph *graph, const char *domain, int64_t version) {
     oc_model_raise_ir_version(model, oc_ir_version_for_opset(domain, version));
 }
 
+int64_t oc_graph_require_import(oc_graph *graph, const char *domain) {
+    /* qonnx takes the version of its channels-last operators for that of the standard ones. */
+    int64_t standard = oc_same(domain, OC_CHANNELS_LAST) ? oc_graph_opset(graph, "") : 0;
+    if (oc_graph_opset(graph, domain) == 0)
+        oc_graph_set_opset(graph, domain, standard ? standard : 1);
+    return oc_graph_opset(graph, domain);
+}
+
 oc_node *oc_graph_first_node(const oc_graph *graph) {
     return graph->first_node;
 }

@@ -78,7 +78,7 @@ struct oc_node {
     const char *domain, *op_type;
     const char *name, *overload; /* NULL where the file has none */
     int64_t opset;
-    const oc_schema *schema; /* NULL unless it is a standard operator */
+    const oc_schema *schema; /* NULL for an unknown operator */
     OC_VECTOR(oc_use *) inputs;
     oc_values outputs; /* NULL for an omitted one */
     OC_VECTOR(const oc_attr *) attrs;
@@ -181,6 +181,8 @@ void oc_value_store(oc_value *value, const oc_tensor *tensor);
 /* For the layers above. */
 
 oc_graph *oc_graph_root(const oc_graph *graph);
+/* The version of the import, which is made if there is none. */
+int64_t oc_graph_require_import(oc_graph *graph, const char *domain);
 /* Whether `inner` is `outer` or lies within it. */
 bool oc_graph_encloses(const oc_graph *outer, const oc_graph *inner);
 /* Whether its initializer cannot be overridden. Before IR version 4 none can. */

@@ -145,12 +145,17 @@ bool oc_node_is(const oc_node *node, const char *op_type) {
     return node && node->schema && !*node->domain && oc_same(node->op_type, op_type);
 }
 
+bool oc_node_is_in(const oc_node *node, const char *domain, const char *op_type) {
+    return node && oc_same(node->op_type, op_type) &&
+           oc_same(node->schema ? node->schema->domain : node->domain, domain);
+}
+
 int64_t oc_node_opset(const oc_node *node) {
     return node->opset;
 }
 
 int64_t oc_node_version(const oc_node *node) {
-    return node->schema ? node->schema->version : 0;
+    return oc_schema_is_standard(node->schema) ? node->schema->version : 0;
 }
 
 int64_t oc_node_next_version(const oc_node *node) {
@@ -235,4 +240,9 @@ void oc_node_set_operator(oc_node *node, const char *op_type, int64_t opset) {
         node->op_type = oc_arena_string(arena_of(node), op_type);
     bind_schema(node, opset);
     oc_node_touch(node);
+}
+
+void oc_node_set_domain(oc_node *node, const char *domain) {
+    node->domain = oc_arena_string(arena_of(node), domain);
+    oc_node_set_operator(node, node->op_type, oc_graph_require_import(node->graph, domain));
 }

@@ -1,4 +1,4 @@
-/* Facts on every version of every standard operator, compiled from data/operators.tsv. */
+/* Facts on every version of every standard operator, and on those of qonnx, compiled from data/. */
 #ifndef OC_IR_SCHEMA_H
 #define OC_IR_SCHEMA_H
 
@@ -41,6 +41,8 @@ extern const size_t oc_schema_count;
 
 /* The version in force at `opset`. NULL if there is none, or the opset is newer than is known. */
 const oc_schema *oc_schema_find(const char *domain, const char *op_type, int64_t opset);
+/* False for NULL, and for the operators that are not ONNX's own. */
+bool oc_schema_is_standard(const oc_schema *schema);
 const oc_schema_attr *oc_schema_attr_find(const oc_schema *schema, const char *name);
 /* A variadic parameter repeats; past any other last one there is NULL. */
 const oc_parameter *oc_schema_input(const oc_schema *schema, size_t index);

@@ -19,14 +19,15 @@ static const char *value_name(oc_rewriter *rewriter, const char *role) {
     return role;
 }
 
-oc_node *oc_emit(oc_rewriter *rewriter, const char *op_type, size_t input_count,
-                 oc_value *const *inputs, size_t output_count) {
+oc_node *oc_emit_in(oc_rewriter *rewriter, const char *domain, const char *op_type,
+                    size_t input_count, oc_value *const *inputs, size_t output_count) {
     oc_rewriter_infer_touched(rewriter);
     oc_model *model = rewriter->model;
     const oc_node *cursor = rewriter->cursor;
-    oc_node *node = oc_graph_add_node(cursor->graph, insertion_point(rewriter), "", op_type,
+    oc_graph_require_import(cursor->graph, domain);
+    oc_node *node = oc_graph_add_node(cursor->graph, insertion_point(rewriter), domain, op_type,
                                       input_count, inputs, 0);
-    if (!*cursor->domain)
+    if (oc_same(cursor->domain, domain))
         oc_node_set_operator(node, op_type, cursor->opset);
     for (size_t i = 0; i < output_count; i++) {
         const char *name = oc_model_fresh_name(model, value_name(rewriter, op_type));
@@ -37,6 +38,11 @@ oc_node *oc_emit(oc_rewriter *rewriter, const char *op_type, size_t input_count,
         oc_node_set_name(node, oc_model_fresh_node_name(model, name));
     }
     return node;
+}
+
+oc_node *oc_emit(oc_rewriter *rewriter, const char *op_type, size_t input_count,
+                 oc_value *const *inputs, size_t output_count) {
+    return oc_emit_in(rewriter, "", op_type, input_count, inputs, output_count);
 }
 
 oc_value *oc_result(oc_rewriter *rewriter, oc_node *node) {

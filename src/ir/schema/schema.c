@@ -1,10 +1,11 @@
-/* Look-ups in the table of standard operators. */
+/* Look-ups in the table of operators. */
 #include "ir/schema.h"
 
 #include "base/integer.h"
 #include "base/text.h"
 #include "ir/dtype.h"
 #include "ir/schema/domains.h"
+#include "onnxclean/graph.h"
 #include "onnxclean/model.h"
 
 _Static_assert(OC_DTYPE_COUNT <= 32, "a type set has one bit for each element type");
@@ -31,9 +32,7 @@ static int compare_operator(const oc_schema *schema, const char *domain, const c
     return order != 0 ? order : strcmp(schema->op_type, op_type);
 }
 
-const oc_schema *oc_schema_find(const char *domain, const char *op_type, int64_t opset) {
-    if (opset > oc_newest_opset(domain))
-        return NULL;
+static const oc_schema *search(const char *domain, const char *op_type, int64_t opset) {
     size_t low = 0, high = oc_schema_count;
     while (low < high) {
         size_t middle = low + (high - low) / 2;
@@ -45,6 +44,27 @@ const oc_schema *oc_schema_find(const char *domain, const char *op_type, int64_t
     }
     bool is_found = low > 0 && compare_operator(&oc_schemas[low - 1], domain, op_type) == 0;
     return is_found ? &oc_schemas[low - 1] : NULL;
+}
+
+/* Exporters have written the operators of qonnx under each of these domains. */
+static const char *home_of(const char *domain) {
+    static const char *const aliases[] = {"finn", "finn.custom_op.general", "hawq2qonnx",
+                                          "onnx.brevitas"};
+    for (size_t i = 0; i < OC_COUNT(aliases); i++)
+        if (oc_same(aliases[i], domain))
+            return OC_QONNX;
+    return domain;
+}
+
+const oc_schema *oc_schema_find(const char *domain, const char *op_type, int64_t opset) {
+    const oc_domain *standard = find_domain(domain);
+    if (!standard)
+        return search(home_of(domain), op_type, INT64_MAX);
+    return opset <= standard->newest_opset ? search(domain, op_type, opset) : NULL;
+}
+
+bool oc_schema_is_standard(const oc_schema *schema) {
+    return schema && find_domain(schema->domain);
 }
 
 const oc_schema_attr *oc_schema_attr_find(const oc_schema *schema, const char *name) {
