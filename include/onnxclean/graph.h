@@ -164,8 +164,27 @@ const oc_type *oc_value_declared_type(const oc_value *value);
 void oc_value_declare(oc_value *value, const oc_type *type);
 /* Declares what inference has found, and returns whether that changed anything. */
 bool oc_value_declare_inferred(oc_value *value);
-/* Declares another type for an input on purpose, which verification takes into account. */
+
+/* Deliberate changes to the inputs and outputs of the main graph. Each declares the new type and
+ * leaves a record that verification follows. Editing the nodes to suit is up to the caller. */
+
+/* Fixes or frees sizes, or gives a float tensor another float type. */
 void oc_value_retype_input(oc_value *value, const oc_type *type);
+/* Gives a float output another float type. */
+void oc_value_convert_output(oc_value *value, oc_dtype dtype);
+/* Axis i is from now on the former axis `axes[i]`, or a new one of size 1 where that is -1.
+ * A former axis that is left out must have size 1. `axes` is copied. */
+void oc_value_rearrange_input(oc_value *value, int64_t rank, const int64_t *axes);
+/* `replacement` is `value` itself, or a node's result that is no output yet. It then takes over the
+ * place, the name and the annotations of `value`. */
+void oc_value_rearrange_output(oc_value *value, oc_value *replacement, int64_t rank,
+                               const int64_t *axes);
+/* Puts a number or a name in place of the size of axis 0. If that was fixed, a batch must give what
+ * the original gives for its slices, joined along axis 0. Outputs need only be declared anew. */
+void oc_value_rebatch_input(oc_value *value, oc_dim size);
+/* Records that wider floats are now computed in `dtype`, even if no output shows it. They are then
+ * verified at these tolerances, or at those of `dtype` for one that is negative. */
+void oc_model_record_precision(oc_model *model, oc_dtype dtype, double rtol, double atol);
 
 bool oc_value_is_annotated(const oc_value *value);
 /* An entry of its quantization annotation; NULL where there is none. Setting NULL removes it. */

@@ -207,6 +207,8 @@ oc_model *oc_model_clone(const oc_model *model) {
         oc_record_rename(copy, rename->kind, copy_string(&c, rename->from),
                          copy_string(&c, rename->to));
     }
+    for (size_t i = 0; i < model->changes.count; i++)
+        oc_record_change(copy, model->changes.items[i]);
     copy_contents(&c, oc_model_graph(model), oc_model_graph(copy));
     for (size_t i = 1; i < model->roots.count; i++)
         copy_function(&c, model->roots.items[i]);

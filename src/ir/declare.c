@@ -1,4 +1,5 @@
-/* The types that are saved with values, and the names of the dimensions in them. */
+/* The types that are saved with values, deliberate changes to those of the interface, and the names
+ * of the dimensions in them. */
 #include "base/text.h"
 #include "ir/edit.h"
 
@@ -18,6 +19,83 @@ void oc_value_declare(oc_value *value, const oc_type *type) {
 void oc_value_retype_input(oc_value *value, const oc_type *type) {
     oc_value_declare(value, type);
     value->is_retyped = true;
+}
+
+void oc_record_change(oc_model *model, oc_change change) {
+    change.input = oc_arena_string(&model->arena, change.input);
+    change.axes = OC_COPY_ARRAY(&model->arena, int64_t, change.axes, change.rank);
+    OC_PUSH(&model->arena, model->changes, change);
+    model->revision++;
+}
+
+static void record_for_output(const oc_value *value, oc_change change) {
+    OC_FOR_USES(use, value) {
+        change.output = use->index;
+        if (!use->node && use->graph == oc_model_graph(use->graph->model))
+            oc_record_change(use->graph->model, change);
+    }
+}
+
+/* A copy of the declared type that may be edited. NULL unless that is a tensor's. */
+static oc_type *declared_tensor(const oc_value *value) {
+    const oc_type *type = value->label.declared;
+    if (!type || type->kind != OC_KIND_TENSOR)
+        return NULL;
+    return oc_type_new_tensor(&value->graph->model->arena, type->dtype, type->rank, type->dims);
+}
+
+static const oc_type *rearranged_type(const oc_value *value, int64_t rank, const int64_t *axes) {
+    oc_type *type = declared_tensor(value);
+    if (!type || type->rank == OC_UNKNOWN_RANK)
+        return value->label.declared;
+    oc_dim *dims = OC_NEW_ARRAY(&value->graph->model->arena, oc_dim, rank);
+    for (int64_t i = 0; i < rank; i++)
+        dims[i] = axes[i] >= 0 && axes[i] < type->rank ? type->dims[axes[i]] : oc_dim_of(1);
+    type->rank = rank;
+    type->dims = dims;
+    return type;
+}
+
+void oc_value_convert_output(oc_value *value, oc_dtype dtype) {
+    oc_type *type = declared_tensor(value);
+    if (type) {
+        type->dtype = dtype;
+        oc_value_declare(value, type);
+    }
+    record_for_output(value, (oc_change){OC_OUTPUT_CONVERTED, .dtype = dtype});
+}
+
+void oc_value_rearrange_input(oc_value *value, int64_t rank, const int64_t *axes) {
+    oc_value_declare(value, rearranged_type(value, rank, axes));
+    oc_record_change(value->graph->model, (oc_change){OC_INPUT_REARRANGED, oc_first_name(value),
+                                                      .rank = rank, .axes = axes});
+}
+
+void oc_value_rearrange_output(oc_value *value, oc_value *replacement, int64_t rank,
+                               const int64_t *axes) {
+    const oc_type *former = value->label.declared;
+    const oc_type *type = rearranged_type(value, rank, axes);
+    record_for_output(value, (oc_change){OC_OUTPUT_REARRANGED, .rank = rank, .axes = axes});
+    oc_value_swap_labels(value, replacement);
+    oc_value_declare(value, former);
+    oc_value_declare(replacement, type);
+    for (size_t i = 0; i < value->graph->outputs.count; i++)
+        if (oc_graph_output(value->graph, i) == value)
+            oc_graph_set_output(value->graph, i, replacement);
+}
+
+void oc_value_rebatch_input(oc_value *value, oc_dim size) {
+    oc_type *type = declared_tensor(value);
+    if (!type || type->rank < 1)
+        return;
+    *(oc_dim *)type->dims = size;
+    oc_value_retype_input(value, type);
+    oc_record_change(value->graph->model, (oc_change){OC_INPUT_REBATCHED, oc_first_name(value)});
+}
+
+void oc_model_record_precision(oc_model *model, oc_dtype dtype, double rtol, double atol) {
+    oc_record_change(model,
+                     (oc_change){OC_PRECISION_LOWERED, .dtype = dtype, .rtol = rtol, .atol = atol});
 }
 
 static bool is_sayable(oc_dim dim) {

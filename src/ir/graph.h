@@ -121,6 +121,25 @@ typedef struct {
     const char *from, *to;
 } oc_rename;
 
+typedef enum {
+    OC_INPUT_REARRANGED,
+    OC_INPUT_REBATCHED,
+    OC_OUTPUT_REARRANGED,
+    OC_OUTPUT_CONVERTED,
+    OC_PRECISION_LOWERED,
+} oc_change_kind;
+
+/* A deliberate change of the interface, other than a name or a size. */
+typedef struct {
+    oc_change_kind kind;
+    const char *input; /* its first name */
+    size_t output;     /* its index */
+    int64_t rank;
+    const int64_t *axes;
+    oc_dtype dtype;
+    double rtol, atol;
+} oc_change;
+
 /* How the rewriter hears of edits. */
 typedef struct {
     void *context;
@@ -149,6 +168,7 @@ struct oc_model {
     size_t revision; /* counts edits */
     oc_listener listener;
     OC_VECTOR(oc_rename) renames; /* those made on purpose, in order */
+    OC_VECTOR(oc_change) changes; /* likewise */
     OC_VECTOR(const char *) notes;
     oc_map operators; /* a cache for the operator registry */
     const void *source;
@@ -187,6 +207,10 @@ int64_t oc_graph_require_import(oc_graph *graph, const char *domain);
 bool oc_graph_encloses(const oc_graph *outer, const oc_graph *inner);
 /* Whether its initializer cannot be overridden. Before IR version 4 none can. */
 bool oc_value_is_stored_constant(const oc_value *value);
+/* The name that a value had before any renaming. */
+const char *oc_first_name(const oc_value *value);
+/* Adds a copy of it to the model's record. */
+void oc_record_change(oc_model *model, oc_change change);
 /* Exchanges the labels of two values of one graph. */
 void oc_value_swap_labels(oc_value *a, oc_value *b);
 /* Changes a name for the IR's own reasons, with no record of it. */

@@ -58,6 +58,10 @@ void oc_value_set_name(oc_value *value, const char *name) {
     oc_record_rename(model, kind, former, value->label.name);
 }
 
+const char *oc_first_name(const oc_value *value) {
+    return value->label.former_name ? value->label.former_name : value->label.name;
+}
+
 void oc_value_forget_facts(oc_value *value) {
     oc_tensor_release(value->facts.constant);
     value->facts = (oc_facts){&oc_unknown_type};

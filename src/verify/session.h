@@ -115,11 +115,6 @@ bool oc_conclude(oc_session *session, oc_verdict verdict, const char *format, ..
 /* Notes, once, something that a verdict of verified does not cover. */
 void oc_add_caveat(oc_session *session, const char *format, ...) OC_PRINTF(2, 3);
 
-/* The name that a value had before any renaming. */
-static inline const char *oc_first_name(const oc_value *value) {
-    return value->label.former_name ? value->label.former_name : value->label.name;
-}
-
 /* The tensor or map at the bottom of any sequences and optionals. */
 static inline const oc_type *oc_innermost_type(const oc_type *type) {
     while (type->kind == OC_KIND_SEQUENCE || type->kind == OC_KIND_OPTIONAL)
