@@ -10,6 +10,7 @@ transform_sources = files(
   'cleanup/remove_unused.c',
   'common/emit.c',
   'common/match.c',
+  'common/quantized.c',
   'common/seen.c',
   'constants/densify_initializers.c',
   'constants/fold_constants.c',

@@ -5,7 +5,8 @@ oc_node *oc_emit_copy(oc_rewriter *rewriter, const oc_node *model) {
     oc_value **inputs = oc_scratch(rewriter, count, sizeof(oc_value *));
     for (size_t i = 0; i < count; i++)
         inputs[i] = oc_node_input(model, i);
-    oc_node *copy = oc_emit(rewriter, oc_node_op_type(model), count, inputs, 1);
+    oc_node *copy =
+        oc_emit_in(rewriter, oc_node_domain(model), oc_node_op_type(model), count, inputs, 1);
     for (size_t i = 0; i < oc_node_attr_count(model); i++)
         oc_node_copy_attr(copy, oc_attr_name(oc_node_attr_at(model, i)), oc_node_attr_at(model, i));
     return copy;
@@ -21,4 +22,42 @@ void oc_give_ints(oc_rewriter *rewriter, oc_node *node, size_t input, const char
 
 bool oc_replace_node(oc_rewriter *rewriter, const oc_node *node, oc_node *replacement) {
     return oc_replace(rewriter, oc_node_output(node, 0), oc_result(rewriter, replacement));
+}
+
+oc_value *oc_with_datatype_of(oc_value *value, const oc_value *source) {
+    const char *datatype = oc_value_annotation(source, "finn_datatype");
+    if (datatype)
+        oc_value_set_annotation(value, "finn_datatype", datatype);
+    return value;
+}
+
+oc_value *oc_constant_like(oc_rewriter *rewriter, oc_value *source, int64_t rank,
+                           const int64_t *dims, const void *elements) {
+    oc_error error;
+    oc_tensor *tensor =
+        elements ? oc_tensor_new(oc_value_dtype(source), rank, dims, elements, &error) : NULL;
+    if (!tensor) {
+        oc_rewriter_fail(rewriter, OC_ERROR_LIMIT, "there is no memory for a copy of '%s'",
+                         oc_value_name(source));
+        return source;
+    }
+    oc_value *constant = oc_constant(rewriter, "param", tensor);
+    oc_tensor_release(tensor);
+    return oc_with_datatype_of(constant, source);
+}
+
+oc_value *oc_emit_transpose(oc_rewriter *rewriter, oc_value *value, int64_t rank,
+                            const int64_t *perm) {
+    oc_node *transpose = OC_EMIT(rewriter, "Transpose", value);
+    oc_node_set_ints(transpose, "perm", (size_t)rank, perm);
+    return oc_with_datatype_of(oc_result(rewriter, transpose), value);
+}
+
+oc_value *oc_emit_reshape(oc_rewriter *rewriter, oc_value *value, int64_t rank,
+                          const int64_t *dims) {
+    enum { FIRST_WITH_SHAPE_INPUT = 5 };
+    oc_node *reshape = OC_EMIT(rewriter, "Reshape", value);
+    oc_give_ints(rewriter, reshape, 1, "shape", FIRST_WITH_SHAPE_INPUT,
+                 &(oc_ints){true, (size_t)rank, (int64_t *)dims});
+    return oc_with_datatype_of(oc_result(rewriter, reshape), value);
 }

@@ -4,12 +4,25 @@
 
 #include "common/match.h"
 
-/* A node with one output, and the operator, inputs and attributes of `model`, to be changed. */
+/* A node with one output, and the domain, operator, inputs and attributes of `model`, to be
+ * changed. */
 oc_node *oc_emit_copy(oc_rewriter *rewriter, const oc_node *model);
 /* Sets the attribute before `input_since`, and the input from that opset on. */
 void oc_give_ints(oc_rewriter *rewriter, oc_node *node, size_t input, const char *attr,
                   int64_t input_since, const oc_ints *ints);
 /* Replaces the only output of `node` with that of `replacement`. */
 bool oc_replace_node(oc_rewriter *rewriter, const oc_node *node, oc_node *replacement);
+
+/* Gives `value` the datatype annotation of `source`, if that has one, and returns it. */
+oc_value *oc_with_datatype_of(oc_value *value, const oc_value *source);
+/* A constant with the element type and the datatype of `source`. NULL `elements` stand for a lack
+ * of memory: that ends the pass, and the rule gets `source` to end with. */
+oc_value *oc_constant_like(oc_rewriter *rewriter, oc_value *source, int64_t rank,
+                           const int64_t *dims, const void *elements);
+/* Plain nodes, at any opset, whose result has the datatype of `value`. `dims` are Reshape's. */
+oc_value *oc_emit_transpose(oc_rewriter *rewriter, oc_value *value, int64_t rank,
+                            const int64_t *perm);
+oc_value *oc_emit_reshape(oc_rewriter *rewriter, oc_value *value, int64_t rank,
+                          const int64_t *dims);
 
 #endif

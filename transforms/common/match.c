@@ -2,13 +2,17 @@
 
 #include <math.h>
 
-bool oc_is_open(const oc_node *node) {
-    if (!node || !oc_node_version(node) || oc_node_is_kept(node))
+bool oc_is_editable(const oc_node *node) {
+    if (!node || oc_node_is_kept(node))
         return false;
     for (size_t i = 0; i < oc_node_attr_count(node); i++)
         if (oc_attr_reference(oc_node_attr_at(node, i)))
             return false;
     return true;
+}
+
+bool oc_is_open(const oc_node *node) {
+    return oc_is_editable(node) && oc_node_version(node);
 }
 
 bool oc_is_one_of(const oc_node *node, const char *const *op_types) {

@@ -4,8 +4,9 @@
 
 #include "onnxclean/rewrite.h"
 
-/* Whether a rule may look through the node: it is standard, not kept, and its attributes are its
- * own and not a function's. */
+/* Whether the node is not kept, and its attributes are its own and not a function's. */
+bool oc_is_editable(const oc_node *node);
+/* Whether a rule may look through the node: it is standard and editable. */
 bool oc_is_open(const oc_node *node);
 /* Whether it is a standard node of one of these types, which end in NULL. */
 bool oc_is_one_of(const oc_node *node, const char *const *op_types);
