@@ -2,6 +2,7 @@
 #ifndef ONNXCLEAN_ONNXCLEAN_H
 #define ONNXCLEAN_ONNXCLEAN_H
 
+#include "onnxclean/annotation.h"
 #include "onnxclean/attribute.h"
 #include "onnxclean/datum.h"
 #include "onnxclean/error.h"

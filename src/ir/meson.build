@@ -2,8 +2,10 @@ subdir('dim')
 subdir('schema')
 
 sources += files(
+  'annotation.c',
   'attribute.c',
   'clone.c',
+  'datatype.c',
   'datum.c',
   'declare.c',
   'dtype.c',
