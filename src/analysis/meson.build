@@ -1,1 +1,1 @@
-sources += files()
+sources += files('datatypes.c', 'datatypes_quantizers.c')

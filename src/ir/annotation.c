@@ -17,9 +17,9 @@ oc_datatype oc_value_datatype(const oc_value *value) {
 
 void oc_value_set_datatype(oc_value *value, oc_datatype type) {
     char name[OC_DATATYPE_NAME_SIZE];
-    if (type.kind == OC_DATATYPE_SCALED_MINIFLOAT)
-        type = (oc_datatype){OC_DATATYPE_FLOAT, 32};
-    store(value, OC_DATATYPE_KEY, type.kind ? oc_datatype_name(type, name) : NULL);
+    bool reads_back = oc_datatype_equal(type, oc_datatype_from_name(oc_datatype_name(type, name)));
+    const char *text = reads_back ? name : "FLOAT32";
+    store(value, OC_DATATYPE_KEY, type.kind ? text : NULL);
 }
 
 static bool is_letter(char c) {
