@@ -40,7 +40,8 @@ oc_node *oc_graph_owner(const oc_graph *graph);
 bool oc_graph_is_function(const oc_graph *graph);
 /* The imported version, or 0. A function has imports of its own. */
 int64_t oc_graph_opset(const oc_graph *graph, const char *domain);
-/* Sets the import, and raises the IR version to suit. Converting the nodes is up to the caller. */
+/* Sets the import, and raises the IR version to suit. Converting the nodes is up to the caller.
+ * Version 0 removes it. */
 void oc_graph_set_opset(oc_graph *graph, const char *domain, int64_t version);
 
 oc_node *oc_graph_first_node(const oc_graph *graph);
@@ -67,6 +68,9 @@ void oc_graph_remove_initializer(oc_value *value);
 oc_node *oc_graph_add_node(oc_graph *graph, oc_node *before, const char *domain,
                            const char *op_type, size_t input_count, oc_value *const *inputs,
                            size_t output_count);
+/* Puts these nodes of the graph first, in this order, except that each still follows all it reads.
+ */
+void oc_graph_reorder(oc_graph *graph, size_t count, oc_node *const *nodes);
 
 /* Nodes, always in topological order. */
 

@@ -8,21 +8,34 @@
 
 enum { BLOCK = 512, MEDIAN_SAMPLE = 2047 };
 
-typedef struct {
-    double rtol, atol;
-} tolerance;
+static const oc_tolerance defaults[OC_DTYPE_COUNT] = {
+    [OC_DOUBLE] = {1e-9, 1e-12},
+    [OC_FLOAT] = {1e-4, 1e-6},
+    [OC_FLOAT16] = {5e-3, 1e-4},
+    [OC_BFLOAT16] = {4e-2, 1e-3},
+};
 
-static tolerance tolerance_for(const oc_verifier *verifier, oc_dtype dtype) {
-    static const tolerance defaults[OC_DTYPE_COUNT] = {
-        [OC_DOUBLE] = {1e-9, 1e-12},
-        [OC_FLOAT] = {1e-4, 1e-6},
-        [OC_FLOAT16] = {5e-3, 1e-4},
-        [OC_BFLOAT16] = {4e-2, 1e-3},
-    };
-    if (!oc_dtype_is_float(dtype))
-        return (tolerance){0};
-    return (tolerance){verifier->rtol < 0 ? defaults[dtype].rtol : verifier->rtol,
-                       verifier->atol < 0 ? defaults[dtype].atol : verifier->atol};
+static oc_tolerance looser(oc_tolerance a, oc_tolerance b) {
+    return (oc_tolerance){fmax(a.rtol, b.rtol), fmax(a.atol, b.atol)};
+}
+
+static oc_tolerance unless_stated(oc_tolerance usual, double rtol, double atol) {
+    return (oc_tolerance){rtol >= 0 ? rtol : usual.rtol, atol >= 0 ? atol : usual.atol};
+}
+
+oc_tolerance oc_tolerance_for(const oc_session *session, oc_dtype a, oc_dtype b) {
+    oc_tolerance usual = looser(looser(defaults[a], session->loosened[a]),
+                                looser(defaults[b], session->loosened[b]));
+    return unless_stated(usual, session->verifier->rtol, session->verifier->atol);
+}
+
+oc_tolerance oc_loosen_tolerances(oc_session *session, oc_dtype dtype, oc_tolerance stated) {
+    oc_tolerance least = unless_stated(defaults[dtype], stated.rtol, stated.atol);
+    for (int other = 0; other < OC_DTYPE_COUNT; other++)
+        if (oc_dtype_bits((oc_dtype)other) >= oc_dtype_bits(dtype))
+            session->loosened[other] = looser(session->loosened[other], least);
+    session->is_coarser = true;
+    return oc_tolerance_for(session, OC_DOUBLE, OC_DOUBLE);
 }
 
 static int order_reals(const void *a, const void *b) {
@@ -51,7 +64,7 @@ static double typical_magnitude(const oc_tensor *tensor) {
 
 typedef struct {
     const oc_tensor *want;
-    tolerance allowed;
+    oc_tolerance allowed;
     double typical; /* negative until it is needed */
 } judge;
 
@@ -69,7 +82,8 @@ static bool is_close(judge *j, double want, double got) {
 static bool reals_agree(judge *j, const oc_tensor *got, oc_difference *difference) {
     int64_t worst = -1;
     double worst_error = 0;
-    for (int64_t first = 0; first < got->count; first += BLOCK) {
+    for (int64_t first = 0; first < got->count && !(worst >= 0 && difference->is_hasty);
+         first += BLOCK) {
         double wanted[BLOCK];
         double gotten[BLOCK];
         int64_t count = oc_min(BLOCK, got->count - first);
@@ -114,19 +128,19 @@ static bool types_differ(const oc_datum *want, const oc_datum *got, oc_differenc
     return false;
 }
 
-static bool items_agree(const oc_verifier *verifier, const oc_datum *want, const oc_datum *got,
+static bool items_agree(const oc_session *session, const oc_datum *want, const oc_datum *got,
                         oc_difference *difference) {
     size_t count = oc_datum_count(got);
     if (count != oc_datum_count(want))
         return oc_fail(&difference->how, OC_ERROR_MODEL, "holds %zu items in place of %zu", count,
                        oc_datum_count(want));
     for (size_t i = 0; i < count; i++)
-        if (!oc_agree(verifier, oc_datum_item(want, i), oc_datum_item(got, i), difference))
+        if (!oc_agree(session, oc_datum_item(want, i), oc_datum_item(got, i), difference))
             return false;
     return true;
 }
 
-bool oc_agree(const oc_verifier *verifier, const oc_datum *want, const oc_datum *got,
+bool oc_agree(const oc_session *session, const oc_datum *want, const oc_datum *got,
               oc_difference *difference) {
     if (want == got)
         return true;
@@ -135,14 +149,17 @@ bool oc_agree(const oc_verifier *verifier, const oc_datum *want, const oc_datum 
     const oc_tensor *wanted = oc_datum_tensor(want);
     const oc_tensor *gotten = oc_datum_tensor(got);
     if (!wanted)
-        return items_agree(verifier, want, got, difference);
-    if (wanted->dtype != gotten->dtype || !oc_tensor_same_shape(wanted, gotten))
+        return items_agree(session, want, got, difference);
+    bool is_converted = difference->allows_conversion && oc_dtype_is_float(wanted->dtype) &&
+                        oc_dtype_is_float(gotten->dtype);
+    if ((wanted->dtype != gotten->dtype && !is_converted) || !oc_tensor_same_shape(wanted, gotten))
         return types_differ(want, got, difference);
     if (oc_tensor_equal(wanted, gotten))
         return true;
     if (oc_dtype_is_float(wanted->dtype))
-        return reals_agree(&(judge){wanted, tolerance_for(verifier, wanted->dtype), -1}, gotten,
-                           difference);
+        return reals_agree(
+            &(judge){wanted, oc_tolerance_for(session, wanted->dtype, gotten->dtype), -1}, gotten,
+            difference);
     if (oc_dtype_is_numeric(wanted->dtype))
         return integers_agree(wanted, gotten, difference);
     return oc_fail(&difference->how, OC_ERROR_MODEL, "has other elements");

@@ -7,10 +7,18 @@
 typedef struct {
     double error; /* the largest finite difference so far */
     oc_error how; /* after a disagreement, what the result has and what the original has */
+    bool allows_conversion; /* floats may differ in type, and the coarser sets the tolerance */
+    bool is_hasty;          /* any element that differs will do, and it need not be the worst */
 } oc_difference;
 
+/* For comparing elements of one type with those of another, or of the same. */
+oc_tolerance oc_tolerance_for(const oc_session *session, oc_dtype a, oc_dtype b);
+/* From now on no float as wide as `dtype` is held to more than is stated, or than `dtype` is where
+ * that is negative. Returns what then holds for double. */
+oc_tolerance oc_loosen_tolerances(oc_session *session, oc_dtype dtype, oc_tolerance stated);
+
 /* Either datum may be NULL, for one that is omitted. */
-bool oc_agree(const oc_verifier *verifier, const oc_datum *want, const oc_datum *got,
+bool oc_agree(const oc_session *session, const oc_datum *want, const oc_datum *got,
               oc_difference *difference);
 
 typedef struct {

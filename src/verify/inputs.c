@@ -107,13 +107,6 @@ static oc_tensor *make_tensor(maker *m, oc_dtype dtype, int64_t rank, const int6
     return tensor;
 }
 
-/* Gives up the reference to `tensor`, which may be NULL. */
-static oc_datum *wrap(oc_tensor *tensor) {
-    oc_datum *datum = tensor ? oc_datum_new_tensor(tensor) : NULL;
-    oc_tensor_release(tensor);
-    return datum;
-}
-
 static oc_datum *make_shaped(maker *m, const oc_type *type) {
     int64_t rank = type->rank < 0 ? m->plan->guessed_rank : type->rank;
     int64_t *dims = OC_NEW_ARRAY(&m->arena, int64_t, rank);
@@ -131,7 +124,7 @@ static oc_datum *make_shaped(maker *m, const oc_type *type) {
         return NULL;
     }
     m->elements += elements;
-    return wrap(make_tensor(m, type->dtype, rank, dims));
+    return oc_wrap(make_tensor(m, type->dtype, rank, dims));
 }
 
 static oc_tensor *make_keys(maker *m, oc_dtype dtype) {
@@ -248,7 +241,7 @@ static oc_datum *make_near(maker *m, const oc_tensor *usual) {
         double value = oc_tensor_real(usual, i) * (1.02 + 0.08 * oc_random_uniform(&m->random));
         oc_tensor_write(tensor, i, 1, OC_DOUBLE, &value);
     }
-    return wrap(tensor);
+    return oc_wrap(tensor);
 }
 
 static bool make_input(maker *m, const oc_feed *feed, oc_datum **datum) {

@@ -106,5 +106,6 @@ bool oc_pair_interfaces(oc_session *session) {
                                      after.outputs.items[i].index};
         OC_PUSH(&comparison->arena, comparison->outputs, output);
     }
+    oc_follow_changes(session);
     return true;
 }

@@ -21,6 +21,5 @@ void oc_nudge(const oc_value *value, oc_datum **datum) {
             elements[i] *=
                 (float)(1 + (oc_random_uniform(&random) - 0.5) * MOST_ULPS * FLT_EPSILON);
     oc_datum_release(*datum);
-    *datum = oc_datum_new_tensor(nudged);
-    oc_tensor_release(nudged);
+    *datum = oc_wrap(nudged);
 }

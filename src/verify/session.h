@@ -1,7 +1,8 @@
 /* One comparison of two models, and the parts that it is made of.
  *
- * interface.c pairs the inputs and finds their free sizes, and readers.c learns what values they
- * may hold. search.c chooses the trials, inputs.c makes their data, and trial.c runs them. */
+ * interface.c pairs the inputs and outputs, changes.c follows what was done to them on purpose,
+ * variables.c finds their free sizes, and readers.c learns what values they may hold. search.c
+ * chooses the trials, inputs.c makes their data, runs.c runs them and trial.c judges them. */
 #ifndef OC_VERIFY_SESSION_H
 #define OC_VERIFY_SESSION_H
 
@@ -55,6 +56,14 @@ typedef struct {
     OC_VECTOR(oc_string) words;
 } oc_hints;
 
+/* How the result's input or output differs from the original's on purpose. */
+typedef struct {
+    int64_t rank;
+    const int64_t *axes; /* the original's axis for each, or -1; NULL if they are unchanged */
+    oc_dtype dtype;      /* OC_UNDEFINED if it is unchanged */
+    bool is_rebatched;
+} oc_form;
+
 /* An input that both models have. */
 typedef struct {
     const oc_value *input, *counterpart;
@@ -62,6 +71,8 @@ typedef struct {
     const oc_type *type; /* its sizes are over the variables */
     const oc_datum *given;
     oc_hints hints;
+    oc_form form;
+    bool is_sliced; /* the original takes it a slice at a time */
 } oc_feed;
 
 /* Ranges of values, from the most searching to the least likely to be refused. */
@@ -81,6 +92,31 @@ typedef struct {
     size_t tensor_limit; /* 0 for the executor's own */
 } oc_plan;
 
+/* The rows that the result takes at once, and those that the original does. */
+typedef struct {
+    int64_t batch, slice;
+} oc_slicing;
+
+static inline bool oc_is_sliced(oc_slicing slicing) {
+    return slicing.batch != slicing.slice;
+}
+
+static inline int64_t oc_slice_count(oc_slicing slicing) {
+    return slicing.batch > slicing.slice ? (slicing.batch - 1) / slicing.slice + 1 : 1;
+}
+
+/* `size` * `rows` / `of_rows`, or -1 if that is not a whole number. */
+static inline int64_t oc_batch_share(int64_t size, int64_t rows, int64_t of_rows) {
+    int64_t product = 0;
+    bool is_whole =
+        of_rows > 0 && !__builtin_mul_overflow(size, rows, &product) && product % of_rows == 0;
+    return is_whole ? product / of_rows : -1;
+}
+
+typedef struct {
+    double rtol, atol;
+} oc_tolerance;
+
 typedef struct {
     const oc_verifier *verifier;
     oc_model *original, *result;
@@ -93,6 +129,11 @@ typedef struct {
     oc_map variables_by_name;
     OC_VECTOR(oc_feed) feeds;
     oc_map original_values; /* of the main graph, by first name */
+    oc_form *output_forms;
+    int64_t slice; /* the original's fixed batch size, if the result has another; else 0 */
+    oc_dim batch;  /* that other size */
+    oc_tolerance loosened[OC_DTYPE_COUNT]; /* the least, since the result computes more coarsely */
+    bool is_coarser;
 
     int64_t last_work;   /* of the original's latest run, in elements */
     const char *refusal; /* why the first trial that failed did */
@@ -121,6 +162,18 @@ static inline const oc_type *oc_innermost_type(const oc_type *type) {
         type = type->element;
     return type;
 }
+
+/* Gives up the reference to `tensor`, which may be NULL. */
+static inline oc_datum *oc_wrap(oc_tensor *tensor) {
+    oc_datum *datum = tensor ? oc_datum_new_tensor(tensor) : NULL;
+    oc_tensor_release(tensor);
+    return datum;
+}
+
+void oc_follow_changes(oc_session *session);
+/* The type that the result declares for an input, with the changes of its form undone. */
+const oc_type *oc_restored_type(oc_arena *arena, const oc_type *is, const oc_type *was,
+                                const oc_form *form);
 
 /* Each of these returns false once it has concluded or, with `error` set, failed. */
 bool oc_pair_interfaces(oc_session *session);

@@ -115,6 +115,7 @@ bool oc_trace_record(oc_trace *trace, oc_step *step, oc_error *error) {
         return kind == ROUNDS || oc_fail(error, OC_ERROR_LIMIT,
                                          "there is too much to keep of random and unknown nodes");
     record *made = add_record(trace, step, kind);
+    trace->has_draws |= kind == RANDOM;
     for (size_t i = 0; i < input_count; i++) {
         if (step->inputs[i] && (kind == UNKNOWN || is_computed_float(step, i))) {
             made->inputs[i] = oc_datum_retain(step->inputs[i]);
@@ -177,9 +178,8 @@ static bool matches(const oc_trace *trace, const record *was, const oc_step *ste
     for (size_t i = 0; i < was->node->inputs.count || i < node->inputs.count; i++) {
         const oc_datum *want = i < was->node->inputs.count ? was->inputs[i] : NULL;
         const oc_datum *got = i < node->inputs.count ? step->inputs[i] : NULL;
-        oc_difference difference = {0};
-        if ((want || was->role == UNKNOWN) &&
-            !oc_agree(trace->session->verifier, want, got, &difference))
+        oc_difference difference = {.is_hasty = was->role != UNKNOWN};
+        if ((want || was->role == UNKNOWN) && !oc_agree(trace->session, want, got, &difference))
             return oc_fail(how, OC_ERROR_MODEL, "its input %zu %s", i, difference.how.message);
     }
     return true;
@@ -215,6 +215,8 @@ bool oc_trace_replay(oc_trace *trace, oc_step *step, oc_error *error) {
         /* A draw that the original did not make must not repeat one that it did. */
         if (kind == RANDOM && !oc_node_attr(step->node, "seed"))
             step->seed = ~step->seed;
+        if (oc_is_sliced(trace->slicing))
+            how = (oc_error){OC_ERROR_UNSUPPORTED, "so is what it does at another batch size"};
         return kind != UNKNOWN ||
                oc_fail(error, how.status, "the operator is unknown, and %s", how.message);
     }

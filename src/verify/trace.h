@@ -11,6 +11,8 @@ typedef struct {
     oc_session *session;
     oc_arena *arena;
     oc_scope *scope; /* the original's */
+    oc_slicing slicing;
+    bool has_draws;
     oc_map queues;
     OC_VECTOR(struct oc_record *) records;
     int64_t kept_elements;

@@ -172,22 +172,40 @@ static bool adopt_size(oc_session *session, oc_map *names, oc_dim *size, oc_dim 
     return oc_dim_equal(*size, *earlier) || (is_on_purpose && unify(session, *size, *earlier));
 }
 
-static bool adopt_counterpart(oc_session *session, oc_map *names, const oc_feed *feed) {
+/* Where a fixed batch size has become another, the trials are made at that other size. */
+static bool adopt_batch(oc_session *session, oc_feed *feed, const oc_type *is) {
+    const oc_type *ours = feed->type;
+    int64_t slice = 0;
+    if (!feed->form.is_rebatched || ours->rank < 1 || is->rank < 1 ||
+        !oc_dim_is_number(ours->dims[0], &slice) || slice < 1 ||
+        oc_dim_equal(ours->dims[0], is->dims[0]))
+        return true;
+    if (!session->slice) {
+        session->slice = slice;
+        session->batch = size_for(session, feed, 0, is->dims[0]);
+    }
+    *(oc_dim *)ours->dims = session->batch;
+    feed->is_sliced = true;
+    return slice == session->slice;
+}
+
+static bool adopt_counterpart(oc_session *session, oc_map *names, oc_feed *feed,
+                              const oc_type *is) {
     const oc_type *was = declared_type(feed->input);
-    const oc_type *is = declared_type(feed->counterpart);
     const oc_type *ours = oc_innermost_type(feed->type);
     const oc_type *theirs = oc_innermost_type(is);
     bool is_retyped = session->is_related && feed->counterpart->is_retyped;
-    bool is_on_purpose = is_retyped || !session->is_related;
+    bool is_on_purpose = is_retyped || !session->is_related || (feed->form.axes && was->rank < 0);
     bool fits = same_structure(was, is) && (is_on_purpose || oc_innermost_type(was)->rank >= 0 ||
                                             theirs->rank < 0 || theirs->kind != OC_KIND_TENSOR);
+    fits = fits && adopt_batch(session, feed, is);
     for (int64_t axis = 0; fits && axis < theirs->rank; axis++)
         fits = adopt_size(session, names, (oc_dim *)&ours->dims[axis], theirs->dims[axis],
                           is_on_purpose);
     return fits || oc_conclude(session, is_retyped ? OC_NOT_VERIFIED : OC_MISMATCH,
                                "input '%s' is %s in the original and %s in the result",
                                feed->input->label.name, oc_type_describe(&session->arena, was),
-                               oc_type_describe(&session->arena, is));
+                               oc_type_describe(&session->arena, declared_type(feed->counterpart)));
 }
 
 /* Binds the variables of `type` to the sizes of what the user gave. */
@@ -258,10 +276,12 @@ bool oc_find_variables(oc_session *session, oc_error *error) {
     oc_map names = {0};
     for (size_t i = 0; i < session->feeds.count; i++) {
         const oc_value *input = feeds[i].input;
+        const oc_type *was = declared_type(input);
+        const oc_type *is = oc_restored_type(&session->arena, declared_type(feeds[i].counterpart),
+                                             was, &feeds[i].form);
         feeds[i].type = input->initializer ? default_type(session, input)
-                                           : open_type(session, &feeds[i], declared_type(input),
-                                                       declared_type(feeds[i].counterpart));
-        if (!input->initializer && !adopt_counterpart(session, &names, &feeds[i]))
+                                           : open_type(session, &feeds[i], was, is);
+        if (!input->initializer && !adopt_counterpart(session, &names, &feeds[i], is))
             return false;
     }
     for (size_t i = 0; i < session->verifier->settings.count; i++) {

@@ -1,0 +1,216 @@
+#include "verify/runs.h"
+
+#include "verify/forms.h"
+#include "verify/nudge.h"
+
+enum { WORK_PER_NODE = 256, MOST_SLICES = 1 << 16 };
+static const int64_t most_kept_elements = 1 << 27;
+
+/* Takes over a reference, which may be NULL, until the trial ends. */
+static oc_datum *hold(oc_trial *t, oc_datum *datum) {
+    OC_PUSH(&t->arena, t->held, datum);
+    return datum;
+}
+
+static bool is_in_main_graph(const oc_side *of, const oc_step *step) {
+    return step->node->graph == oc_model_graph(of->model);
+}
+
+static const oc_value *namesake(const oc_trial *t, const oc_value *value) {
+    return oc_map_get(&t->session->original_values, oc_first_name(value));
+}
+
+static bool before_original(void *context, oc_step *step, oc_error *error) {
+    return oc_trace_record(&((oc_trial *)context)->trace, step, error);
+}
+
+static bool before_result(void *context, oc_step *step, oc_error *error) {
+    return oc_trace_replay(&((oc_trial *)context)->trace, step, error);
+}
+
+static bool after_original(void *context, oc_step *step, oc_error *error) {
+    (void)error;
+    oc_trial *t = context;
+    t->session->last_work += WORK_PER_NODE;
+    for (size_t i = 0; i < step->node->outputs.count; i++) {
+        const oc_value *value = step->node->outputs.items[i];
+        const oc_tensor *tensor = step->outputs[i] ? oc_datum_tensor(step->outputs[i]) : NULL;
+        t->session->last_work += tensor ? tensor->count : 0;
+        if (t->kept && value && step->outputs[i] && is_in_main_graph(&t->original, step) &&
+            t->kept_elements < most_kept_elements) {
+            t->kept[value->id * t->slice_count + t->slice] =
+                hold(t, oc_datum_retain(step->outputs[i]));
+            t->kept_elements += oc_datum_elements(step->outputs[i]);
+        }
+    }
+    return true;
+}
+
+void oc_check_claim(oc_trial *t, const oc_value *value, const oc_value *was,
+                    const oc_datum *datum) {
+    const oc_type *declared = value->label.declared;
+    if (!declared || t->false_claim)
+        return;
+    const oc_type *claimed = oc_scope_evaluate(&t->result.scope, declared);
+    if (oc_claims_hold(claimed, NULL, datum) ||
+        (was && oc_claims_hold(claimed, oc_scope_evaluate(&t->original.scope, was->label.declared),
+                               datum)))
+        return;
+    t->false_claim =
+        oc_arena_format(&t->arena, "'%s' is declared as %s but is %s", value->label.name,
+                        oc_type_describe(&t->arena, declared),
+                        oc_type_describe(&t->arena, oc_type_of_datum(&t->arena, datum)));
+}
+
+static void check_inner_value(oc_trial *t, const oc_value *value, const oc_value *was,
+                              oc_datum **got) {
+    oc_difference difference = {.allows_conversion = t->session->is_coarser};
+    oc_datum **parts = was ? &t->kept[was->id * t->slice_count] : NULL;
+    if (!parts || !*parts || (t->purpose == OC_LOCATING && t->first_difference))
+        return;
+    const oc_datum *want = hold(t, oc_joined(parts, t->slicing, *got, &difference.how));
+    if (!want)
+        return;
+    if (!oc_agree(t->session, want, *got, &difference)) {
+        t->first_difference = oc_arena_format(
+            &t->session->arena, "; the first value to differ is '%s', from %s, which %s",
+            value->label.name, oc_node_describe(value->producer), difference.how.message);
+    } else if (t->purpose == OC_IN_STEP && !oc_value_is_output(value)) {
+        const oc_tensor *tensor = oc_datum_tensor(*got);
+        oc_datum *same = oc_converted(want, tensor ? tensor->dtype : OC_UNDEFINED, &difference.how);
+        oc_datum_release(same ? *got : NULL);
+        *got = same ? same : *got;
+    }
+}
+
+static bool after_result(void *context, oc_step *step, oc_error *error) {
+    (void)error;
+    oc_trial *t = context;
+    for (size_t i = 0; is_in_main_graph(&t->result, step) && i < step->node->outputs.count; i++) {
+        const oc_value *value = step->node->outputs.items[i];
+        if (!value || !step->outputs[i])
+            continue;
+        const oc_value *was = namesake(t, value);
+        if (t->purpose == OC_NUDGING)
+            oc_nudge(value, &step->outputs[i]);
+        else if (t->kept)
+            check_inner_value(t, value, was, &step->outputs[i]);
+        else if (!oc_value_is_output(value))
+            oc_check_claim(t, value, was, step->outputs[i]);
+    }
+    return true;
+}
+
+/* The inputs of a slice for the original, or those of the whole batch for the result. */
+static bool gather_inputs(oc_trial *t, oc_side *of, bool is_original, oc_datum **inputs) {
+    for (size_t i = 0; i < t->session->feeds.count; i++) {
+        const oc_feed *feed = &t->session->feeds.items[i];
+        oc_datum *datum = t->data[i];
+        if (!datum)
+            continue;
+        /* Both get the values that the result's type can hold. */
+        if (feed->form.dtype)
+            datum = hold(t, oc_converted(datum, feed->form.dtype, &of->error));
+        if (datum && feed->form.dtype && is_original)
+            datum = hold(t, oc_converted(datum, feed->type->dtype, &of->error));
+        if (datum && is_original && feed->is_sliced)
+            datum = hold(t, oc_rows_of(datum, (int64_t)t->slice * t->slicing.slice,
+                                       t->slicing.slice, &of->error));
+        if (datum && !is_original)
+            datum = hold(t, oc_rearranged(datum, &feed->form, &of->error));
+        if (!datum)
+            return false;
+        inputs[is_original ? feed->index : feed->counterpart_index] = datum;
+    }
+    return true;
+}
+
+static bool run_once(oc_trial *t, oc_side *of, bool is_original, oc_watcher watcher,
+                     oc_datum **outputs) {
+    const oc_graph *graph = oc_model_graph(of->model);
+    oc_datum **inputs = OC_NEW_ARRAY(&t->arena, oc_datum *, graph->inputs.count);
+    if (!gather_inputs(t, of, is_original, inputs))
+        return false;
+    of->scope.arena = &t->arena;
+    for (size_t i = 0; i < graph->inputs.count; i++)
+        oc_scope_bind(&of->scope, graph->inputs.items[i], inputs[i]);
+
+    oc_executor *executor = oc_executor_new(of->model);
+    oc_executor_watch(executor, watcher);
+    oc_executor_set_seed(executor, t->seed);
+    if (t->session->verifier->loop_budget >= 0)
+        oc_executor_set_loop_budget(executor, t->session->verifier->loop_budget);
+    if (is_original && t->plan->tensor_limit)
+        oc_executor_set_tensor_limit(executor, t->plan->tensor_limit);
+    bool ran = oc_execute(executor, inputs, outputs, &of->error);
+    oc_executor_free(executor);
+    return ran;
+}
+
+static bool run(oc_trial *t, oc_side *of, bool is_original, oc_watcher watcher) {
+    size_t count = t->session->comparison->outputs.count;
+    size_t slices = is_original ? t->slice_count : 1;
+    oc_datum **all = OC_NEW_ARRAY(&t->arena, oc_datum *, count * slices);
+    for (t->slice = 0; t->slice < slices; t->slice++) {
+        oc_datum **outputs = OC_NEW_ARRAY(&t->arena, oc_datum *, count);
+        if (!run_once(t, of, is_original, watcher, outputs))
+            return false;
+        for (size_t i = 0; i < count; i++)
+            all[i * slices + t->slice] = hold(t, outputs[i]);
+    }
+    of->outputs = all;
+    return true;
+}
+
+static bool plan_slices(oc_trial *t) {
+    const oc_session *session = t->session;
+    if (session->slice)
+        t->slicing =
+            (oc_slicing){oc_resolve_size(session, t->plan, session->batch).number, session->slice};
+    t->slice_count = (size_t)oc_slice_count(t->slicing);
+    return t->slice_count <= MOST_SLICES ||
+           oc_fail(&t->original.error, OC_ERROR_LIMIT, "the batch has too many slices");
+}
+
+void oc_run_both(oc_trial *t) {
+    oc_session *session = t->session;
+    bool is_nudging = t->purpose == OC_NUDGING;
+    t->original.model = session->original;
+    t->result.model = is_nudging ? session->original : session->result;
+    t->data = OC_NEW_ARRAY(&t->arena, oc_datum *, session->feeds.count);
+    bool has_inputs =
+        plan_slices(t) && oc_make_inputs(session, t->plan, t->seed, t->data, &t->original.error);
+    t->trace = (oc_trace){session, &t->arena, &t->original.scope,
+                          is_nudging ? (oc_slicing){0} : t->slicing};
+    session->last_work = 0;
+    for (size_t i = 0; i < session->feeds.count; i++)
+        session->last_work += oc_datum_elements(hold(t, t->data[i]));
+    if (!has_inputs)
+        return;
+    if (t->purpose == OC_LOCATING || t->purpose == OC_IN_STEP)
+        t->kept = OC_NEW_ARRAY(&t->arena, oc_datum *,
+                               oc_model_value_ids(session->original) * t->slice_count);
+    if (run(t, &t->original, true, (oc_watcher){t, before_original, after_original}))
+        run(t, &t->result, is_nudging, (oc_watcher){t, before_result, after_result});
+}
+
+bool oc_output_agrees(oc_trial *t, size_t index, oc_difference *difference) {
+    const oc_session *session = t->session;
+    size_t first = index * t->slice_count;
+    if (t->purpose == OC_NUDGING)
+        return oc_agree(session, t->original.outputs[first], t->result.outputs[first], difference);
+    const oc_form *form = &session->output_forms[index];
+    const oc_datum *got = t->result.outputs[session->comparison->outputs.items[index].counterpart];
+    oc_datum *want =
+        hold(t, oc_joined(&t->original.outputs[first], t->slicing, got, &difference->how));
+    want = want ? hold(t, oc_rearranged(want, form, &difference->how)) : NULL;
+    difference->allows_conversion =
+        oc_datum_tensor(got) && oc_datum_tensor(got)->dtype == form->dtype;
+    return want && oc_agree(session, want, got, difference);
+}
+
+void oc_release_trial(oc_trial *t) {
+    oc_release_data(t->held.items, t->held.count);
+    oc_trace_release(&t->trace);
+    oc_arena_clear(&t->arena);
+}
