@@ -1,4 +1,5 @@
 transform_sources = files(
+  'annotations/infer_data_layouts.c',
   'annotations/infer_data_types.c',
   'builtin.c',
   'chains/merge_elementwise.c',

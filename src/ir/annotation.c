@@ -2,6 +2,7 @@
 #include "ir/annotation.h"
 
 #include "base/text.h"
+#include "ir/dtype.h"
 #include "ir/graph.h"
 
 /* Writing what is there already is no edit, so that a pipeline can settle. */
@@ -69,4 +70,50 @@ const char *oc_value_sparsity(const oc_value *value) {
 
 void oc_value_set_sparsity(oc_value *value, const char *text) {
     store(value, OC_SPARSITY_KEY, text);
+}
+
+bool oc_annotation_names_tensor(const char *key) {
+    key = oc_or_empty(key);
+    return !oc_same(key, OC_DATATYPE_KEY) && !oc_same(key, OC_LAYOUT_KEY) &&
+           !oc_same(key, OC_SPARSITY_KEY);
+}
+
+static bool have_same_shape(const oc_tensor *a, const oc_tensor *b) {
+    bool same = a->rank == b->rank;
+    for (int64_t axis = 0; same && axis < a->rank; axis++)
+        same = a->dims[axis] == b->dims[axis];
+    return same;
+}
+
+static bool keeps_zeros(const oc_tensor *old, const oc_tensor *tensor) {
+    bool keeps = have_same_shape(old, tensor) && oc_dtype_is_numeric(old->dtype) &&
+                 oc_dtype_is_numeric(tensor->dtype);
+    for (int64_t i = 0; keeps && i < old->count; i++)
+        keeps = oc_tensor_real(old, i) != 0 || oc_tensor_real(tensor, i) == 0;
+    return keeps;
+}
+
+void oc_value_review_annotations(oc_value *value, const oc_tensor *tensor) {
+    const oc_tensor *old = value->initializer;
+    if (!oc_datatype_allows_tensor(oc_value_datatype(value), tensor))
+        store(value, OC_DATATYPE_KEY, NULL);
+    if (old && !have_same_shape(old, tensor))
+        store(value, OC_LAYOUT_KEY, NULL);
+    if (old && oc_value_sparsity(value) && !keeps_zeros(old, tensor))
+        store(value, OC_SPARSITY_KEY, NULL);
+}
+
+void oc_value_rearrange_annotations(oc_value *value, int64_t rank, const int64_t *axes) {
+    store(value, OC_SPARSITY_KEY, NULL);
+    const char *old = oc_value_layout(value);
+    if (!old || !*old)
+        return;
+    int64_t old_rank = (int64_t)strlen(old);
+    char *layout = oc_arena_alloc(&value->graph->model->arena, (size_t)rank + 1);
+    for (int64_t axis = 0; axis < rank; axis++) {
+        layout[axis] = 'x';
+        if (axes[axis] >= 0 && axes[axis] < old_rank)
+            layout[axis] = old[axes[axis]];
+    }
+    oc_value_set_layout(value, layout);
 }

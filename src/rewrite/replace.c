@@ -134,6 +134,7 @@ bool oc_replace(oc_rewriter *rewriter, oc_value *value, oc_value *replacement) {
         heir = can_take_name(replacement, value) ? replacement : copy_of(replacement, value);
     if (heir)
         hand_over_name(value, heir);
+    oc_inherit_annotations(replacement, value, heir ? heir : value);
     move_uses(rewriter, value, replacement, heir);
     if (heir)
         hand_over_node_name(rewriter, value->producer, heir->producer);

@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "infer/infer.h"
+#include "ir/annotation.h"
 
 oc_model *oc_rewriter_model(const oc_rewriter *rewriter) {
     return rewriter->model;
@@ -164,8 +165,9 @@ static void find_annotation_targets(oc_rewriter *rewriter) {
     for (size_t id = 0; id < values->count; id++) {
         const oc_entries *annotations = &values->items[id]->label.annotations;
         for (size_t i = 0; i < annotations->count; i++)
-            oc_map_put(&rewriter->arena, &rewriter->annotation_targets,
-                       oc_or_empty(annotations->items[i].text), annotations);
+            if (oc_annotation_names_tensor(annotations->items[i].key))
+                oc_map_put(&rewriter->arena, &rewriter->annotation_targets,
+                           oc_or_empty(annotations->items[i].text), annotations);
     }
 }
 

@@ -38,6 +38,9 @@ void oc_rewriter_infer_touched(oc_rewriter *rewriter);
 void oc_rewriter_remove_orphans(oc_rewriter *rewriter);
 void oc_rewriter_enqueue(oc_rewriter *rewriter, oc_node *node);
 
+/* `name_holder` is the one that now has the name, and the annotations, that `value` had. */
+void oc_inherit_annotations(oc_value *replacement, oc_value *value, const oc_value *name_holder);
+
 bool oc_holds_kept_node(const oc_node *node);
 
 #endif

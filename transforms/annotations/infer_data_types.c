@@ -1,6 +1,6 @@
 /* Annotates the result of every node with its datatype.
  *
- *   x -> Quant(1, 0, 4) -> MatMul(w: BIPOLAR) -> y    =>    x -> Quant -INT4-> MatMul -INT32-> y */
+ *     x -> Quant(4 bits) -> MatMul(w: BIPOLAR) -> y   ->   x -> Quant -INT4-> MatMul -INT32-> y */
 #include "onnxclean/onnxclean.h"
 
 static bool annotate(oc_value *value, const oc_datatype *types) {
