@@ -1,1 +1,4 @@
-sources += files('datatypes.c', 'datatypes_quantizers.c')
+sources += files(
+  'datatypes.c',
+  'datatypes_quantizers.c',
+)

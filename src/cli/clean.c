@@ -2,29 +2,9 @@
 #include "cli/cli.h"
 
 #include <errno.h>
-#include <inttypes.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/stat.h>
-
-static void add_spec_item(oc_text *spec, const char *key, const char *name, const char *value) {
-    oc_text_format(spec, "%s%s=", spec->size ? "," : "SetInputShapes:", key);
-    for (const char *c = oc_arena_format(spec->arena, "%s=%s", name, value); *c; c++)
-        oc_text_format(spec, "%s%c", *c == ',' || *c == '\\' ? "\\" : "", *c);
-}
-
-static bool add_fixed_sizes(oc_cli *cli, oc_pipeline *pipeline) {
-    oc_text spec = {&cli->arena};
-    for (size_t i = 0; i < cli->arguments.count; i++) {
-        const oc_argument *given = &cli->arguments.items[i];
-        if (given->flag == OC_FLAG_DIM)
-            add_spec_item(&spec, "dims", given->name,
-                          oc_arena_format(&cli->arena, "%" PRId64, given->integer));
-        if (given->flag == OC_FLAG_SHAPE)
-            add_spec_item(&spec, "shapes", given->name, given->text);
-    }
-    return !spec.size || oc_pipeline_add_pass(pipeline, spec.bytes, &cli->error);
-}
 
 static void show_message(void *context, oc_message_kind kind, const char *text) {
     const oc_cli *cli = context;
@@ -36,7 +16,7 @@ static void show_message(void *context, oc_message_kind kind, const char *text) 
 
 static bool set_up_pipeline(oc_cli *cli, oc_pipeline *pipeline) {
     oc_error *error = &cli->error;
-    bool ok = add_fixed_sizes(cli, pipeline);
+    bool ok = oc_cli_add_fixed_sizes(cli, pipeline);
     if (!oc_cli_flag(cli, OC_FLAG_PIPELINE) && !oc_cli_flag(cli, OC_FLAG_PASS)) {
         /* The default is the shipped one, whatever lies in the current folder. */
         const char *tidy = oc_shipped_pipeline_text("tidy", error);

@@ -89,12 +89,18 @@ void oc_cli_print_flags(oc_cli *cli, const oc_command *command);
 void oc_cli_print(FILE *stream, const char *format, ...) OC_PRINTF(2, 3);
 /* Takes over the reference. */
 void oc_cli_print_json(json_t *json);
+/* Aligns `cells`, which hold one row after another. The first `left` columns are text, and the
+ * others numbers. */
+void oc_cli_print_table(const char *const *cells, size_t count, size_t columns, size_t left);
 void oc_cli_note(const oc_cli *cli, const char *text);
 /* Prints the error, and returns the status that it calls for. */
 oc_exit oc_cli_fail(const oc_cli *cli);
 
 /* Loads a model and prints its notes. */
 oc_model *oc_cli_load(oc_cli *cli, const char *path);
+/* The same, with the sizes that --dim and --shape give. */
+oc_model *oc_cli_load_sized(oc_cli *cli, const char *path);
+bool oc_cli_add_fixed_sizes(oc_cli *cli, oc_pipeline *pipeline);
 /* The position of the main graph's input with this name. */
 bool oc_cli_find_input(oc_cli *cli, const oc_model *model, const char *name, size_t *index);
 oc_datum *oc_cli_load_input(oc_cli *cli, const oc_model *model, size_t index, const char *path);

@@ -7,6 +7,8 @@ cli_sources = files(
   'passes.c',
   'pipelines.c',
   'run.c',
+  'sizes.c',
+  'table.c',
   'verify.c',
 )
 

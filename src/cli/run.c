@@ -1,6 +1,9 @@
 /* onnxclean run: the reference executor, from files to files. */
+#include "base/map.h"
 #include "cli/cli.h"
+#include "pipeline/report.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <sys/stat.h>
 
@@ -71,19 +74,82 @@ static bool make_folders(oc_cli *cli, const char *path) {
     return true;
 }
 
-static bool save_outputs(oc_cli *cli, const oc_graph *graph, oc_datum **outputs) {
+/* The name cannot leave the folder, and is short enough for any file system. */
+static const char *file_stem(oc_cli *cli, oc_map *taken, const char *name) {
+    char *stem = oc_arena_format(&cli->arena, "value_%.200s", name);
+    for (char *c = stem; *c; c++)
+        if (!isalnum((unsigned char)*c) && *c != '-' && *c != '.')
+            *c = '_';
+    const char *unique = stem;
+    for (size_t i = taken->count; oc_map_get(taken, unique); i++)
+        unique = oc_arena_format(&cli->arena, "%s_%zu", stem, i);
+    oc_map_put(&cli->arena, taken, unique, stem);
+    return unique;
+}
+
+/* The outputs from `first_inner` on are the inner values that were asked for. */
+static bool save_outputs(oc_cli *cli, const oc_graph *graph, oc_datum **outputs,
+                         size_t first_inner) {
     const char *folder = oc_cli_flag(cli, OC_FLAG_OUT)->text;
     const oc_argument *format = oc_cli_flag(cli, OC_FLAG_FORMAT);
     if (!make_folders(cli, folder))
         return false;
+    oc_map taken = {0};
+    json_t *files = json_array();
     for (size_t i = 0; i < oc_graph_output_count(graph); i++) {
         const char *name = oc_value_name(oc_graph_output(graph, i));
-        const char *path = oc_arena_format(&cli->arena, "%s/output_%zu.%s", folder, i,
-                                           format ? format->text : "npy");
-        if (!oc_datum_save(outputs[i], path, &cli->error))
-            return oc_fail_within(&cli->error, "output '%s'", name);
-        if (!oc_cli_flag(cli, OC_FLAG_QUIET))
+        const char *stem = i < first_inner ? oc_arena_format(&cli->arena, "output_%zu", i)
+                                           : file_stem(cli, &taken, name);
+        const char *path =
+            oc_arena_format(&cli->arena, "%s/%s.%s", folder, stem, format ? format->text : "npy");
+        if (!oc_datum_save(outputs[i], path, &cli->error)) {
+            json_decref(files);
+            return oc_fail_within(&cli->error, "%s '%s'", i < first_inner ? "output" : "value",
+                                  name);
+        }
+        json_array_append_new(
+            files, json_pack("{so so}", "name", oc_json_text(name), "file", oc_json_text(path)));
+        if (!oc_cli_flag(cli, OC_FLAG_QUIET) && !oc_cli_flag(cli, OC_FLAG_JSON))
             oc_cli_print(stdout, "%s: %s", path, name);
+    }
+    if (oc_cli_flag(cli, OC_FLAG_JSON))
+        oc_cli_print_json(json_pack("{sO}", "files", files));
+    json_decref(files);
+    return true;
+}
+
+static bool refuse_value(oc_cli *cli, const oc_graph *graph, const char *name) {
+    oc_suggestion suggestion = {.typed = name};
+    OC_FOR_NODES(node, graph)
+        for (size_t i = 0; i < oc_node_output_count(node); i++)
+            if (oc_node_output(node, i))
+                oc_suggestion_consider(&suggestion, oc_value_name(oc_node_output(node, i)));
+    return oc_fail(&cli->error, OC_ERROR_USAGE, "the main graph has no value '%s'%s", name,
+                   oc_suggestion_text(&cli->arena, &suggestion));
+}
+
+static void expose_all(oc_graph *graph) {
+    for (size_t i = 0; i < oc_graph_input_count(graph); i++)
+        if (!oc_value_initializer(oc_graph_input(graph, i)))
+            oc_graph_add_output(graph, oc_graph_input(graph, i));
+    OC_FOR_NODES(node, graph)
+        for (size_t i = 0; i < oc_node_output_count(node); i++)
+            if (oc_node_output(node, i) && !oc_value_is_output(oc_node_output(node, i)))
+                oc_graph_add_output(graph, oc_node_output(node, i));
+}
+
+static bool expose_values(oc_cli *cli, oc_graph *graph) {
+    if (oc_cli_flag(cli, OC_FLAG_ALL_VALUES))
+        expose_all(graph);
+    for (size_t i = 0; i < cli->arguments.count; i++) {
+        const oc_argument *given = &cli->arguments.items[i];
+        if (given->flag != OC_FLAG_VALUE)
+            continue;
+        oc_value *value = oc_graph_find_value(graph, given->text);
+        if (!value)
+            return refuse_value(cli, graph, given->text);
+        if (!oc_value_is_output(value))
+            oc_graph_add_output(graph, value);
     }
     return true;
 }
@@ -94,12 +160,15 @@ static void release_all(oc_datum **data, size_t count) {
 }
 
 static bool run_model(oc_cli *cli, oc_model *model) {
-    const oc_graph *graph = oc_model_graph(model);
+    oc_graph *graph = oc_model_graph(model);
+    size_t first_inner = oc_graph_output_count(graph);
+    if (!expose_values(cli, graph))
+        return false;
     oc_datum **inputs = OC_NEW_ARRAY(&cli->arena, oc_datum *, oc_graph_input_count(graph));
     oc_datum **outputs = OC_NEW_ARRAY(&cli->arena, oc_datum *, oc_graph_output_count(graph));
     bool ok = load_inputs(cli, model, inputs) && execute(cli, model, inputs, outputs);
     if (ok) {
-        ok = save_outputs(cli, graph, outputs);
+        ok = save_outputs(cli, graph, outputs, first_inner);
         release_all(outputs, oc_graph_output_count(graph));
     }
     release_all(inputs, oc_graph_input_count(graph));
@@ -124,7 +193,8 @@ const oc_command oc_run_command = {
     .help = "Run a model on the reference executor.",
     .fewest_operands = 1,
     .most_operands = SIZE_MAX,
-    .flags = OC_TAKES(OUT) | OC_TAKES(FORMAT) | OC_TAKES(INPUT) | OC_TAKES(SEED) |
-             OC_TAKES(LOOP_BUDGET) | OC_TAKES(QUIET),
+    .flags = OC_TAKES(OUT) | OC_TAKES(FORMAT) | OC_TAKES(VALUE) | OC_TAKES(ALL_VALUES) |
+             OC_TAKES(JSON) | OC_TAKES(INPUT) | OC_TAKES(SEED) | OC_TAKES(LOOP_BUDGET) |
+             OC_TAKES(QUIET),
     .run = run,
 };

@@ -1,1 +1,5 @@
-sources += files('executor.c', 'plan.c', 'traits.c')
+sources += files(
+  'executor.c',
+  'plan.c',
+  'traits.c',
+)

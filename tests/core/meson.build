@@ -1,1 +1,5 @@
-suites += files('dtype_test.c', 'model_test.c', 'rewriter_test.c')
+suites += files(
+  'dtype_test.c',
+  'model_test.c',
+  'rewriter_test.c',
+)

@@ -1,6 +1,7 @@
 """Fixtures for the tests that drive the program, whose path comes from $ONNXCLEAN."""
 
 import os
+import subprocess
 import zlib
 from pathlib import Path
 
@@ -15,6 +16,19 @@ def program():
     if not path.is_file():
         pytest.exit(f"{path} does not exist; set ONNXCLEAN to the built program", returncode=2)
     return path
+
+
+@pytest.fixture(scope="session")
+def onnxclean(program):
+    """Runs the program, expects an exit status, and returns the finished process."""
+
+    def run(*words, status=0, **options):
+        command = [program, *map(str, words)]
+        done = subprocess.run(command, capture_output=True, text=True, timeout=300, **options)
+        assert done.returncode == status, done.stdout + done.stderr
+        return done
+
+    return run
 
 
 @pytest.fixture

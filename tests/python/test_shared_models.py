@@ -1,39 +1,24 @@
-"""Real models and traps, which are not ours to ship, judged by onnx and onnxruntime alone.
-
-They are in the folder `shared` beside the checkout, or in $ONNXCLEAN_SHARED."""
+"""Real models and traps, which are not ours to ship, judged by onnx and onnxruntime alone."""
 
 import csv
 import functools
 import importlib.util
-import os
 import re
 import statistics
 import subprocess
-from pathlib import Path
 
 import numpy as np
 import onnx
 import pytest
+from collection import SHARED, each, models_in
 from onnx import numpy_helper
 
-ROOT = Path(__file__).resolve().parents[2]
-SHARED = Path(os.environ.get("ONNXCLEAN_SHARED", ROOT.parent / "shared"))
 if not SHARED.is_dir():
     pytest.skip(f"{SHARED} does not exist; set ONNXCLEAN_SHARED", allow_module_level=True)
 
 spec = importlib.util.spec_from_file_location("judge", SHARED / "tools/judge.py")
 judge = importlib.util.module_from_spec(spec)
 spec.loader.exec_module(judge)
-
-
-def models_in(*folders):
-    found = [sorted((SHARED / "models" / folder).glob("*.onnx")) for folder in folders]
-    assert all(found), f"{SHARED} lacks some of {folders}"
-    return [path for paths in found for path in paths]
-
-
-def each(paths):
-    return pytest.mark.parametrize("path", paths, ids=lambda path: path.stem)
 
 
 def trap(name):

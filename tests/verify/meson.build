@@ -1,1 +1,5 @@
-suites += files('agreement_test.c', 'blame_test.c', 'trials_test.c')
+suites += files(
+  'agreement_test.c',
+  'blame_test.c',
+  'trials_test.c',
+)
