@@ -1,4 +1,1 @@
-sources += files(
-  'datatypes.c',
-  'datatypes_quantizers.c',
-)
+sources += files('datatypes.c', 'datatypes_quantizers.c')

@@ -1,5 +1,1 @@
-suites += files(
-  'dtype_test.c',
-  'model_test.c',
-  'rewriter_test.c',
-)
+suites += files('dtype_test.c', 'model_test.c', 'rewriter_test.c')

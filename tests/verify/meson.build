@@ -1,5 +1,1 @@
-suites += files(
-  'agreement_test.c',
-  'blame_test.c',
-  'trials_test.c',
-)
+suites += files('agreement_test.c', 'blame_test.c', 'trials_test.c')
