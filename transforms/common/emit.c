@@ -1,5 +1,7 @@
 #include "common/emit.h"
 
+#include "onnxclean/annotation.h"
+
 oc_node *oc_emit_copy(oc_rewriter *rewriter, const oc_node *model) {
     size_t count = oc_node_input_count(model);
     oc_value **inputs = oc_scratch(rewriter, count, sizeof(oc_value *));
@@ -25,9 +27,9 @@ bool oc_replace_node(oc_rewriter *rewriter, const oc_node *node, oc_node *replac
 }
 
 oc_value *oc_with_datatype_of(oc_value *value, const oc_value *source) {
-    const char *datatype = oc_value_annotation(source, "finn_datatype");
-    if (datatype)
-        oc_value_set_annotation(value, "finn_datatype", datatype);
+    oc_datatype datatype = oc_value_datatype(source);
+    if (datatype.kind != OC_DATATYPE_NONE)
+        oc_value_set_datatype(value, datatype);
     return value;
 }
 

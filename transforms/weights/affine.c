@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-static bool normalizes_by_constants(const oc_node *node) {
+bool oc_normalizes_by_constants(const oc_node *node) {
     bool is_constant = oc_node_output_count(node) == 1 && !oc_node_int(node, "training_mode", 0) &&
                        oc_node_int(node, "spatial", 1);
     for (size_t i = 1; i < oc_node_input_count(node); i++)
@@ -13,7 +13,7 @@ static bool normalizes_by_constants(const oc_node *node) {
 oc_value *oc_affine_input(const oc_node *node) {
     static const char *const arithmetic[] = {"Add", "Sub", "Mul", "Div", NULL};
     if (oc_node_is(node, "Neg") ||
-        (oc_node_is(node, "BatchNormalization") && normalizes_by_constants(node)))
+        (oc_node_is(node, "BatchNormalization") && oc_normalizes_by_constants(node)))
         return oc_node_input(node, 0);
     int constant = oc_is_one_of(node, arithmetic) ? oc_constant_operand(node) : -1;
     if (constant < 0 || (constant == 0 && oc_node_is(node, "Div")))
@@ -34,12 +34,16 @@ static double channel_of(const oc_node *node, size_t input, int64_t channel) {
     return oc_tensor_real(tensor, oc_tensor_count(tensor) == 1 ? 0 : channel);
 }
 
-static void read_channel(const oc_node *node, int64_t channel, double *scale, double *shift) {
+void oc_read_normalization(const oc_node *node, int64_t channel, double *scale, double *shift) {
     enum { SCALE = 1, BIAS, MEAN, VARIANCE };
+    double variance = channel_of(node, VARIANCE, channel) + oc_node_float(node, "epsilon", 0);
+    *scale = channel_of(node, SCALE, channel) / sqrt(variance);
+    *shift = channel_of(node, BIAS, channel) - channel_of(node, MEAN, channel) * *scale;
+}
+
+static void read_channel(const oc_node *node, int64_t channel, double *scale, double *shift) {
     if (oc_node_is(node, "BatchNormalization")) {
-        double variance = channel_of(node, VARIANCE, channel) + oc_node_float(node, "epsilon", 0);
-        *scale = channel_of(node, SCALE, channel) / sqrt(variance);
-        *shift = channel_of(node, BIAS, channel) - channel_of(node, MEAN, channel) * *scale;
+        oc_read_normalization(node, channel, scale, shift);
         return;
     }
     int constant = oc_constant_operand(node);

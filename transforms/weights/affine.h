@@ -16,4 +16,8 @@ oc_value *oc_affine_input(const oc_node *node);
 /* False unless the node is affine along `axis` of that input, which must have a fixed size. */
 bool oc_read_affine(oc_rewriter *rewriter, const oc_node *node, int64_t axis, oc_affine *affine);
 
+/* For a BatchNormalization in either layout: whether it is affine, and then one of its channels. */
+bool oc_normalizes_by_constants(const oc_node *node);
+void oc_read_normalization(const oc_node *node, int64_t channel, double *scale, double *shift);
+
 #endif
