@@ -3,6 +3,7 @@ private_headers = include_directories('.')
 sources = files(
   'base/arena.c',
   'base/error.c',
+  'base/json.c',
   'base/map.c',
   'base/text.c',
   'base/version.c',

@@ -1,1 +1,1 @@
-sources += files('datatypes.c', 'datatypes_quantizers.c')
+sources += files('constants.c', 'datatypes.c', 'datatypes_quantizers.c')

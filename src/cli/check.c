@@ -1,6 +1,5 @@
 /* onnxclean check: whether a model is valid as it stands, and whether its nodes can run. */
 #include "cli/cli.h"
-#include "pipeline/report.h"
 
 typedef OC_VECTOR(const char *) lines;
 

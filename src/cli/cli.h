@@ -2,10 +2,10 @@
 #ifndef OC_CLI_CLI_H
 #define OC_CLI_CLI_H
 
+#include "base/json.h"
 #include "base/text.h"
 #include "onnxclean/onnxclean.h"
 
-#include <jansson.h>
 #include <stdio.h>
 
 typedef enum {

@@ -1,6 +1,5 @@
 /* Printing, and the set-up that several commands need. */
 #include "cli/cli.h"
-#include "pipeline/report.h"
 
 #include <stdlib.h>
 

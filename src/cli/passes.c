@@ -1,7 +1,6 @@
 /* onnxclean passes: the passes and their options. */
 #include "cli/cli.h"
 #include "pipeline/options.h"
-#include "pipeline/report.h"
 
 static json_t *option_json(const oc_option *option) {
     static const char *const kinds[] = {[OC_OPTION_BOOL] = "bool",

@@ -1,7 +1,6 @@
 /* onnxclean run: the reference executor, from files to files. */
 #include "base/map.h"
 #include "cli/cli.h"
-#include "pipeline/report.h"
 
 #include <ctype.h>
 #include <errno.h>

@@ -108,40 +108,19 @@ char *oc_report_summary(const oc_report *report) {
     return summary;
 }
 
-json_t *oc_json_text(const char *text) {
-    json_t *json = text ? json_string(text) : json_null();
-    if (json)
-        return json;
-    oc_arena arena = {0};
-    json = json_string(oc_escape(&arena, text));
-    oc_arena_clear(&arena);
-    return json;
-}
-
-char *oc_json_finish(json_t *json) {
-    char *text = json_dumps(json, JSON_INDENT(2) | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(6));
-    json_decref(json);
-    return text;
-}
-
-/* JSON has no infinity. */
-static json_t *real_json(double number) {
-    return isfinite(number) ? json_real(number) : json_null();
-}
-
 json_t *oc_comparison_json(const oc_comparison *comparison, const char *reason) {
     json_t *outputs = json_array(), *trials = json_array();
     const char *text = NULL;
     double error = 0;
     for (size_t i = 0; comparison && (text = oc_comparison_output(comparison, i, &error)); i++)
         json_array_append_new(outputs, json_pack("{so so}", "name", oc_json_text(text),
-                                                 "largest_error", real_json(error)));
+                                                 "largest_error", oc_json_real(error)));
     for (size_t i = 0; comparison && (text = oc_comparison_trial(comparison, i)); i++)
         json_array_append_new(trials, oc_json_text(text));
     oc_verdict verdict = verdict_of(comparison);
     error = verdict == OC_NOT_VERIFIED ? NAN : oc_comparison_largest_error(comparison);
     return json_pack("{ss so so so so}", "verdict", verdict_names[verdict], "reason",
-                     oc_json_text(reason), "largest_error", real_json(error), "outputs", outputs,
+                     oc_json_text(reason), "largest_error", oc_json_real(error), "outputs", outputs,
                      "trials", trials);
 }
 

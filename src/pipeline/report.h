@@ -2,10 +2,9 @@
 #ifndef OC_PIPELINE_REPORT_H
 #define OC_PIPELINE_REPORT_H
 
+#include "base/json.h"
 #include "ir/graph.h"
 #include "onnxclean/pipeline.h"
-
-#include <jansson.h>
 
 /* All the runs of one pass together. */
 typedef struct {
@@ -34,9 +33,5 @@ struct oc_report {
 /* "verified: largest error ...", or the other verdicts with their reason; safe to show. */
 const char *oc_verdict_line(oc_arena *arena, const oc_comparison *comparison, const char *reason);
 json_t *oc_comparison_json(const oc_comparison *comparison, const char *reason);
-/* Text that is not UTF-8 is escaped. NULL becomes null. */
-json_t *oc_json_text(const char *text);
-/* Takes over the reference, and returns plain ASCII for free(). */
-char *oc_json_finish(json_t *json);
 
 #endif

@@ -1,0 +1,73 @@
+#include "analysis/constants.h"
+
+#include "base/arena.h"
+#include "exec/executor.h"
+
+#include <stdlib.h>
+
+struct oc_constants {
+    oc_arena arena;
+    oc_datum **data; /* by value id */
+    size_t count;
+};
+
+static oc_datum *look_up(void *context, const oc_value *value) {
+    return ((const oc_constants *)context)->data[oc_value_id(value)];
+}
+
+static void adopt(oc_constants *constants, const oc_value *value, const oc_tensor *tensor) {
+    if (tensor)
+        constants->data[oc_value_id(value)] = oc_datum_new_tensor(tensor);
+}
+
+static bool reads_only_constants(oc_constants *constants, const oc_node *node) {
+    for (size_t i = 0; i < oc_node_input_count(node); i++)
+        if (oc_node_input(node, i) && !look_up(constants, oc_node_input(node, i)))
+            return false;
+    size_t count = 0;
+    oc_value *const *captures = oc_node_captures(node, &count);
+    for (size_t i = 0; i < count; i++)
+        if (!look_up(constants, captures[i]))
+            return false;
+    return true;
+}
+
+static void evaluate(oc_constants *constants, oc_executor *executor, const oc_node *node) {
+    size_t count = oc_node_output_count(node);
+    oc_datum **results = OC_NEW_ARRAY(&constants->arena, oc_datum *, count);
+    oc_error ignored;
+    bool ran = reads_only_constants(constants, node) && oc_node_is_deterministic(node) &&
+               oc_execute_node(executor, node, look_up, constants, results, &ignored);
+    for (size_t i = 0; i < count; i++) {
+        const oc_value *output = oc_node_output(node, i);
+        if (output && ran)
+            constants->data[oc_value_id(output)] = results[i];
+        else if (output) /* inference knows the Shape of a value that varies */
+            adopt(constants, output, oc_value_constant(output));
+    }
+}
+
+oc_constants *oc_constants_new(oc_model *model, bool trusts_defaults) {
+    oc_constants *constants = oc_alloc(sizeof *constants);
+    constants->count = oc_model_value_ids(model);
+    constants->data = OC_NEW_ARRAY(&constants->arena, oc_datum *, constants->count);
+    const oc_graph *graph = oc_model_graph(model);
+    for (const oc_value *v = oc_graph_first_initializer(graph); v; v = oc_value_next_initializer(v))
+        adopt(constants, v, trusts_defaults ? oc_value_initializer(v) : oc_value_constant(v));
+    oc_executor *executor = oc_executor_new(model);
+    OC_FOR_NODES(node, graph)
+        evaluate(constants, executor, node);
+    oc_executor_free(executor);
+    return constants;
+}
+
+void oc_constants_free(oc_constants *constants) {
+    oc_release_data(constants->data, constants->count);
+    oc_arena_clear(&constants->arena);
+    free(constants);
+}
+
+const oc_tensor *oc_constant_of(const oc_constants *constants, const oc_value *value) {
+    const oc_datum *datum = value ? constants->data[oc_value_id(value)] : NULL;
+    return datum ? oc_datum_tensor(datum) : NULL;
+}

@@ -1,0 +1,16 @@
+/* The contents of every value of the main graph that depends on no input, whatever its size:
+ * above all, weights as they leave their quantizers. */
+#ifndef OC_ANALYSIS_CONSTANTS_H
+#define OC_ANALYSIS_CONSTANTS_H
+
+#include "onnxclean/graph.h"
+
+typedef struct oc_constants oc_constants;
+
+/* After oc_model_infer. With `trusts_defaults`, an input that has an initializer counts too. */
+oc_constants *oc_constants_new(oc_model *model, bool trusts_defaults);
+void oc_constants_free(oc_constants *constants);
+/* NULL if it varies, is no tensor, or could not be computed. `value` may be NULL. */
+const oc_tensor *oc_constant_of(const oc_constants *constants, const oc_value *value);
+
+#endif
