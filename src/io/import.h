@@ -40,8 +40,12 @@ typedef struct {
 const char *oc_import_domain(const char *domain);
 bool oc_import_opsets(oc_importer *importer, oc_graph *root,
                       Onnx__OperatorSetIdProto *const *opsets, size_t count);
-/* Imports the domain of a node, unless `root` has it already. */
-bool oc_import_used_domain(oc_importer *importer, oc_graph *root, const char *domain);
+/* Imports the domain of a node, unless `root` has it already: as the model does, or at `version`.
+ */
+bool oc_import_used_domain(oc_importer *importer, oc_graph *root, const char *domain,
+                           int64_t version);
+/* Once all graphs are there. It also imports the domains of qonnx, which are left until then. */
+bool oc_import_qonnx_nodes(oc_importer *importer);
 
 bool oc_import_graph(oc_importer *importer, oc_graph *graph, const Onnx__GraphProto *proto);
 bool oc_import_function(oc_importer *importer, oc_graph *body, const Onnx__FunctionProto *proto);

@@ -76,7 +76,8 @@ static bool define_node(oc_importer *importer, oc_graph *graph, const Onnx__Node
     const char *domain = oc_import_domain(proto->domain);
     if (!*oc_or_empty(proto->op_type))
         return oc_fail(importer->error, OC_ERROR_MODEL, "a node has no op_type");
-    if (!oc_import_used_domain(importer, oc_graph_root(graph), domain))
+    if (!oc_domain_is_of_qonnx(domain) &&
+        !oc_import_used_domain(importer, oc_graph_root(graph), domain, 1))
         return false;
     oc_node *node = oc_node_new(graph, domain, proto->op_type, proto->name);
     node->overload = proto->overload;
@@ -142,7 +143,7 @@ static bool import_output(oc_importer *importer, oc_graph *graph, const char *na
         return oc_fail(importer->error, OC_ERROR_MODEL, "the output '%s' is not defined",
                        oc_or_empty(name));
     if (value->graph != graph) {
-        if (!oc_import_used_domain(importer, oc_graph_root(graph), ""))
+        if (!oc_import_used_domain(importer, oc_graph_root(graph), "", 1))
             return false;
         value = oc_node_output(oc_graph_add_node(graph, NULL, "", "Identity", 1, &value, 1), 0);
         importer->repairs[OC_CAPTURED_OUTPUTS]++;

@@ -63,11 +63,13 @@ bool oc_import_opsets(oc_importer *importer, oc_graph *root,
     return true;
 }
 
-bool oc_import_used_domain(oc_importer *importer, oc_graph *root, const char *domain) {
+bool oc_import_used_domain(oc_importer *importer, oc_graph *root, const char *domain,
+                           int64_t version) {
     if (find_import(root, domain))
         return true;
     const oc_import *of_model = find_import(oc_model_graph(importer->model), domain);
-    int64_t version = of_model ? of_model->version : 1;
+    if (of_model)
+        version = of_model->version;
     oc_model_add_note(importer->model, "'%s' is used but not imported; imported opset %" PRId64,
                       shown(domain), version);
     return add_import(importer, root, domain, version);
@@ -199,7 +201,8 @@ static bool validate(const oc_importer *importer, const Onnx__ModelProto *proto)
 }
 
 static bool import_model(oc_importer *importer, const Onnx__ModelProto *proto) {
-    if (!import_versions(importer, proto) || !import_graphs(importer, proto))
+    if (!import_versions(importer, proto) || !import_graphs(importer, proto) ||
+        !oc_import_qonnx_nodes(importer))
         return false;
     import_properties(importer->model, proto);
     repair_ir_version(importer->model);

@@ -25,6 +25,7 @@ sources += files(
   'import_attribute.c',
   'import_graph.c',
   'import_model.c',
+  'import_qonnx.c',
   'load.c',
   'npy.c',
   'save.c',

@@ -1,6 +1,7 @@
 /* Nodes: their operator, their operands and their place in the order. */
 #include "base/text.h"
 #include "ir/edit.h"
+#include "ir/schema/conform.h"
 
 static oc_arena *arena_of(const oc_node *node) {
     return &node->graph->model->arena;
@@ -145,8 +146,14 @@ bool oc_node_is(const oc_node *node, const char *op_type) {
     return node && node->schema && !*node->domain && oc_same(node->op_type, op_type);
 }
 
+/* It has the name of one of qonnx's operators, but was found to be something else. */
+static bool is_look_alike(const oc_node *node) {
+    return !node->schema && oc_domain_is_of_qonnx(node->domain) &&
+           oc_schema_find(node->domain, node->op_type, node->opset);
+}
+
 bool oc_node_is_in(const oc_node *node, const char *domain, const char *op_type) {
-    return node && oc_same(node->op_type, op_type) &&
+    return node && oc_same(node->op_type, op_type) && !is_look_alike(node) &&
            oc_same(node->schema ? node->schema->domain : node->domain, domain);
 }
 
@@ -235,14 +242,28 @@ void oc_node_set_name(oc_node *node, const char *name) {
     model->revision++;
 }
 
-void oc_node_set_operator(oc_node *node, const char *op_type, int64_t opset) {
+static void set_operator(oc_node *node, const char *domain, const char *op_type, int64_t opset) {
+    bool stays_foreign =
+        is_look_alike(node) && oc_same(node->op_type, op_type) && oc_domain_is_of_qonnx(domain);
+    node->domain = domain;
     if (!oc_same(node->op_type, op_type))
         node->op_type = oc_arena_string(arena_of(node), op_type);
     bind_schema(node, opset);
+    if (stays_foreign)
+        node->schema = NULL;
     oc_node_touch(node);
 }
 
+void oc_node_set_operator(oc_node *node, const char *op_type, int64_t opset) {
+    set_operator(node, node->domain, op_type, opset);
+}
+
 void oc_node_set_domain(oc_node *node, const char *domain) {
-    node->domain = oc_arena_string(arena_of(node), domain);
-    oc_node_set_operator(node, node->op_type, oc_graph_require_import(node->graph, domain));
+    set_operator(node, oc_arena_string(arena_of(node), domain), node->op_type,
+                 oc_graph_require_import(node->graph, domain));
+    int64_t needed = oc_node_least_import(node);
+    if (node->opset < needed) {
+        oc_graph_set_opset(node->graph, domain, needed);
+        node->opset = needed;
+    }
 }

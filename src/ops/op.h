@@ -42,16 +42,20 @@ typedef struct {
 } oc_op;
 
 /* A family is an array of operators that ends in {0}, and a group is an array of families that
- * ends in NULL. Each folder of src/ops is a group. No two domains share an operator's name. */
+ * ends in NULL. Each folder of src/ops is a group. ONNX's own domains share no operator's name,
+ * and src/ops/qonnx has a group for each of its two. */
 extern const oc_op *const oc_control_families[];
 extern const oc_op *const oc_math_families[];
 extern const oc_op *const oc_ml_families[];
 extern const oc_op *const oc_movement_families[];
 extern const oc_op *const oc_nn_families[];
+extern const oc_op *const oc_qonnx_families[];
+extern const oc_op *const oc_channels_last_families[];
 
 /* NULL for a foreign operator, a call of a local function, and an operator with no kernel. */
 const oc_op *oc_op_of(const oc_node *node);
-const oc_op *oc_op_find(const char *op_type);
+/* `domain` is that of the operator's schema. */
+const oc_op *oc_op_find(const char *domain, const char *op_type);
 bool oc_op_is_random(const oc_op *op, const oc_node *node);
 
 #endif

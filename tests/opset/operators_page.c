@@ -38,7 +38,8 @@ static void write_page(oc_text *page) {
                            *s->domain ? s->domain : "The default domain",
                            oc_newest_opset(s->domain));
         if (s == oc_schemas || !s[-1].next_version)
-            oc_text_format(page, "| %s | %s | ", s->op_type, oc_op_find(s->op_type) ? "yes" : "no");
+            oc_text_format(page, "| %s | %s | ", s->op_type,
+                           oc_op_find(s->domain, s->op_type) ? "yes" : "no");
         add_version(page, s);
         oc_text_add(page, s->next_version ? ", " : " |\n");
     }

@@ -1,6 +1,7 @@
 /* Whether a node has the inputs, outputs, attributes and subgraphs that its operator takes. */
 #include "ir/schema/conform.h"
 
+#include "base/integer.h"
 #include "base/text.h"
 
 #include <inttypes.h>
@@ -19,7 +20,8 @@ static bool check_import(const oc_node *node, oc_error *error) {
     if (opset == 0)
         return oc_fail(error, OC_ERROR_MODEL, "no opset of the domain '%s' is imported",
                        node->domain);
-    if (!oc_node_function(node) &&
+    /* A node of qonnx's domains may be foreign whatever its name, and the opset changes nothing. */
+    if (!oc_node_function(node) && !oc_domain_is_of_qonnx(node->domain) &&
         node->schema != oc_schema_find(node->domain, node->op_type, opset))
         return oc_fail(error, OC_ERROR_MODEL,
                        "it is written for opset %" PRId64 ", but its graph imports opset %" PRId64,
@@ -135,8 +137,8 @@ static bool check_control_flow(const oc_node *node, oc_error *error) {
     return !oc_node_is(node, "Scan") || check_scan(node, error);
 }
 
-bool oc_node_conforms(const oc_node *node, oc_error *error) {
-    if (!check_import(node, error) || !check_attrs(node, error))
+bool oc_node_fits_operator(const oc_node *node, oc_error *error) {
+    if (!check_attrs(node, error))
         return false;
     const oc_graph *callee = oc_node_function(node);
     if (callee)
@@ -144,4 +146,14 @@ bool oc_node_conforms(const oc_node *node, oc_error *error) {
                check_count("output", node->outputs.count, 0, callee->outputs.count, error);
     return !node->schema || (check_inputs(node, error) && check_outputs(node, error) &&
                              check_control_flow(node, error));
+}
+
+bool oc_node_conforms(const oc_node *node, oc_error *error) {
+    return check_import(node, error) && oc_node_fits_operator(node, error);
+}
+
+int64_t oc_node_least_import(const oc_node *node) {
+    if (oc_same(node->domain, OC_CHANNELS_LAST))
+        return oc_max(oc_graph_opset(node->graph, ""), 1);
+    return oc_node_is_in(node, OC_QONNX, "Trunc") && oc_node_input(node, 5) ? 2 : 1;
 }

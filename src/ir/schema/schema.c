@@ -56,6 +56,10 @@ static const char *home_of(const char *domain) {
     return domain;
 }
 
+bool oc_domain_is_of_qonnx(const char *domain) {
+    return oc_same(home_of(domain), OC_QONNX) || oc_same(domain, OC_CHANNELS_LAST);
+}
+
 const oc_schema *oc_schema_find(const char *domain, const char *op_type, int64_t opset) {
     const oc_domain *standard = find_domain(domain);
     if (!standard)

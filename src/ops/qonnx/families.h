@@ -1,0 +1,14 @@
+/* The families of qonnx's operators. */
+#ifndef OC_OPS_QONNX_FAMILIES_H
+#define OC_OPS_QONNX_FAMILIES_H
+
+#include "ops/op.h"
+
+extern const oc_op oc_channels_last_ops[];
+extern const oc_op oc_nhwc_pool_ops[];
+extern const oc_op oc_qonnx_quantizer_ops[];
+extern const oc_op oc_qonnx_window_ops[];
+extern const oc_op oc_threshold_ops[];
+extern const oc_op oc_xnor_ops[];
+
+#endif

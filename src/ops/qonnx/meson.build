@@ -1,0 +1,8 @@
+sources += files(
+  'channels_last.c',
+  'families.c',
+  'quantizers.c',
+  'threshold.c',
+  'windows.c',
+  'xnor.c',
+)

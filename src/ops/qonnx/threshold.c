@@ -1,0 +1,86 @@
+/* MultiThreshold: how many of its channel's thresholds each element reaches. */
+#include "ops/call.h"
+#include "ops/qonnx/families.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { DATA, THRESHOLDS };
+
+static int64_t channel_axis(const oc_call *call) {
+    int64_t rank = oc_input_rank(call, DATA);
+    const char *layout = oc_call_string(call, "data_layout", "");
+    /* Releases of qonnx differ on rank 3 with no layout. 1.0 takes the last axis and others take
+     * axis 1, which is meant if the last does not fit. */
+    if (!*layout && rank == 3)
+        return oc_dim_differs(oc_input_dims(call, DATA)[2], oc_input_dims(call, THRESHOLDS)[0]) ? 1
+                                                                                                : 2;
+    const char *channels = strchr(layout, 'C');
+    return oc_min(channels ? channels - layout : 1, rank - 1);
+}
+
+static bool infer_threshold(oc_call *call) {
+    if (!oc_expect_rank(call, DATA, 1, INT64_MAX) || !oc_expect_rank(call, THRESHOLDS, 2, 2))
+        return false;
+    oc_dim rows = oc_input_dims(call, THRESHOLDS)[0];
+    if (oc_dim_differs(rows, oc_dim_of(1)) &&
+        !oc_unify(call, "the channels and the rows of thresholds",
+                  oc_input_dims(call, DATA)[channel_axis(call)], rows, NULL))
+        return false;
+    return oc_infer_same_shape(call);
+}
+
+/* Nothing reaches NaN, so it goes last. */
+static int compare_thresholds(const void *left, const void *right) {
+    double a = *(const double *)left, b = *(const double *)right;
+    return isnan(a) || isnan(b) ? !isnan(b) - !isnan(a) : (a > b) - (a < b);
+}
+
+static const double *sorted_rows(oc_call *call, const oc_tensor *thresholds) {
+    double *rows = oc_call_scratch(call, thresholds->count + 1, sizeof *rows);
+    if (rows)
+        oc_tensor_read(thresholds, 0, thresholds->count, OC_DOUBLE, rows);
+    for (int64_t first = 0; rows && first < thresholds->count; first += thresholds->dims[1])
+        qsort(rows + first, (size_t)thresholds->dims[1], sizeof *rows, compare_thresholds);
+    return rows;
+}
+
+static int64_t count_reached(const double *row, int64_t length, double x) {
+    int64_t low = 0, high = length;
+    while (low < high) {
+        int64_t middle = low + (high - low) / 2;
+        bool is_reached = x >= row[middle];
+        low = is_reached ? middle + 1 : low;
+        high = is_reached ? high : middle;
+    }
+    return low;
+}
+
+static bool run_threshold(oc_call *call) {
+    oc_tensor *y = oc_output(call, 0);
+    if (!y || y->count == 0)
+        return y != NULL;
+    const oc_tensor *thresholds = oc_input(call, THRESHOLDS);
+    const double *rows = sorted_rows(call, thresholds);
+    double *values = rows ? oc_call_scratch(call, y->count, sizeof *values) : NULL;
+    if (!values)
+        return false;
+    oc_tensor_read(oc_input(call, DATA), 0, y->count, OC_DOUBLE, values);
+    int64_t axis = channel_axis(call), length = thresholds->dims[1];
+    int64_t run = oc_product(y->dims + axis + 1, y->rank - axis - 1);
+    double scale = oc_call_float(call, "out_scale", 1), bias = oc_call_float(call, "out_bias", 0);
+    for (int64_t first = 0; first < y->count; first += run) {
+        const double *row = rows + first / run % thresholds->dims[0] * length;
+        for (int64_t i = first; i < first + run; i++) {
+            double scaled = scale * (double)count_reached(row, length, values[i]);
+            values[i] = (y->dtype == OC_DOUBLE ? scaled : (float)scaled) + bias;
+        }
+    }
+    oc_tensor_write(y, 0, y->count, OC_DOUBLE, values);
+    return true;
+}
+
+const oc_op oc_threshold_ops[] = {
+    {"MultiThreshold", infer_threshold, run_threshold, OC_OP_STEPS | OC_OP_QUANTIZES},
+    {0},
+};
