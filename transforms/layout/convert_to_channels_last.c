@@ -1,0 +1,213 @@
+/* ConvertToChannelsLast: runs the layers, and all that can follow them, with channels last.
+ *
+ *     Relu(Conv(x, w))   ->   Transpose(Relu(channels_last.Conv(Transpose(x), w transposed)))
+ *
+ * The region to move is flooded from the layers. Each node in it is then rebuilt on the twins of
+ * its inputs, with a bridge back to the old layout. The next node looks through that bridge, so
+ * only those at the region's edge stay in use. */
+#include "layout/channels_last.h"
+
+/* Older elementwise operators broadcast by attributes. */
+enum { FIRST_WITH_BROADCASTING = 7 };
+
+extern const oc_pass oc_remove_static_graph_inputs;
+
+typedef struct {
+    oc_layout layout;
+    size_t node_count;
+    bool *is_met;            /* by node */
+    const oc_mover **movers; /* by node, for those of the region */
+    oc_node **pending;
+    size_t pending_count;
+    const char **obstacles; /* by node, for those at its edge */
+} region;
+
+static const oc_mover *find_in(const oc_mover *movers, const oc_node *node, const char *domain) {
+    for (; movers->op_type; movers++)
+        if (domain ? oc_node_is_in(node, domain, movers->op_type)
+                   : oc_node_is(node, movers->op_type))
+            return movers;
+    return NULL;
+}
+
+static const oc_mover *mover_of(const oc_node *node) {
+    const oc_mover *const tables[] = {oc_layer_movers, oc_global_pool_movers, oc_axis_movers,
+                                      oc_reshaping_movers};
+    if (oc_is_elementwise(node))
+        return &oc_elementwise_mover;
+    for (size_t i = 0; i < OC_COUNT(tables); i++)
+        if (find_in(tables[i], node, NULL))
+            return find_in(tables[i], node, NULL);
+    return find_in(oc_qonnx_movers, node, OC_QONNX);
+}
+
+static size_t data_count(const oc_mover *mover, const oc_node *node) {
+    size_t count = oc_node_input_count(node);
+    return mover->data_inputs < count ? mover->data_inputs : count;
+}
+
+/* Elementwise operands broadcast to the rank of the result. */
+static int64_t data_rank(const oc_mover *mover, const oc_node *node) {
+    return oc_value_rank(mover == &oc_elementwise_mover ? oc_node_output(node, 0)
+                                                        : oc_node_input(node, 0));
+}
+
+static bool works_on_images(const oc_mover *mover, const oc_node *node) {
+    if (!oc_node_input(node, 0) || !oc_node_output(node, 0))
+        return false;
+    for (size_t i = 0; i < oc_node_output_count(node); i++)
+        if (oc_node_output(node, i) && !oc_has_image_rank(oc_node_output(node, i)) &&
+            !(i > 0 && oc_node_is(node, "BatchNormalization")))
+            return false;
+    int64_t rank = data_rank(mover, node);
+    for (size_t i = 0; i < data_count(mover, node); i++) {
+        const oc_value *input = oc_node_input(node, i);
+        int64_t lowest = mover == &oc_elementwise_mover ? 0 : rank;
+        if (input && (oc_value_rank(input) < lowest || oc_value_rank(input) > rank))
+            return false;
+    }
+    return mover == &oc_elementwise_mover || oc_has_image_rank(oc_node_input(node, 0));
+}
+
+static const char *obstacle_of(const oc_layout *layout, const oc_mover *mover,
+                               const oc_node *node) {
+    if (!works_on_images(mover, node))
+        return "its data is not known to have rank 3 or 4";
+    if (oc_graph_opset(oc_node_graph(node), "") < FIRST_WITH_BROADCASTING)
+        return "its opset is before 7; run UpgradeOpset first";
+    return mover->obstacle ? mover->obstacle(layout, node) : NULL;
+}
+
+static void meet(region *r, oc_node *node) {
+    if (!node || r->is_met[oc_node_id(node)])
+        return;
+    size_t id = oc_node_id(node);
+    r->is_met[id] = true;
+    const oc_mover *mover = oc_is_editable(node) ? mover_of(node) : NULL;
+    r->obstacles[id] = mover ? obstacle_of(&r->layout, mover, node) : NULL;
+    if (!mover || r->obstacles[id])
+        return;
+    r->movers[id] = mover;
+    r->pending[r->pending_count++] = node;
+}
+
+/* Weights are permuted where they are read, as other readers may want them as they are. */
+static void spread_from(region *r, const oc_node *node) {
+    const oc_mover *mover = r->movers[oc_node_id(node)];
+    for (size_t i = 0; i < data_count(mover, node); i++) {
+        const oc_value *input = oc_node_input(node, i);
+        if (input && oc_value_rank(input) == data_rank(mover, node) && !oc_weight_quantizer(input))
+            meet(r, oc_value_producer(input));
+    }
+    for (size_t i = 0; i < oc_node_output_count(node); i++)
+        if (oc_node_output(node, i))
+            OC_FOR_USES(use, oc_node_output(node, i))
+                meet(r, oc_use_node(use));
+}
+
+static bool is_layer(const oc_node *node) {
+    return find_in(oc_layer_movers, node, NULL) && oc_value_rank(oc_node_input(node, 0)) != 2;
+}
+
+static void flood(region *r) {
+    oc_rewriter *rewriter = r->layout.rewriter;
+    const oc_model *model = oc_rewriter_model(rewriter);
+    r->node_count = oc_model_node_ids(model);
+    r->is_met = oc_scratch(rewriter, r->node_count, sizeof(bool));
+    r->movers = oc_scratch(rewriter, r->node_count, sizeof(const oc_mover *));
+    r->obstacles = oc_scratch(rewriter, r->node_count, sizeof(const char *));
+    r->pending = oc_scratch(rewriter, r->node_count, sizeof(oc_node *));
+    OC_FOR_ALL_NODES(node, model)
+        if (is_layer(node))
+            meet(r, node);
+    while (r->pending_count > 0)
+        spread_from(r, r->pending[--r->pending_count]);
+}
+
+static bool move_node(oc_rewriter *rewriter, oc_node *node) {
+    region *r = oc_rewriter_state(rewriter);
+    size_t id = oc_node_id(node);
+    if (id >= r->node_count || !r->is_met[id])
+        return false;
+    r->is_met[id] = false;
+    const oc_mover *mover = r->movers[id];
+    const char *obstacle = mover ? obstacle_of(&r->layout, mover, node) : r->obstacles[id];
+    if (obstacle && (is_layer(node) || works_on_images(mover_of(node), node)))
+        return oc_decline(rewriter, "%s", obstacle);
+    if (!mover || obstacle)
+        return false;
+    oc_value **inputs = oc_scratch(rewriter, oc_node_input_count(node), sizeof(oc_value *));
+    for (size_t i = 0; i < oc_node_input_count(node); i++) {
+        inputs[i] = oc_node_input(node, i);
+        if (inputs[i] && i < mover->data_inputs)
+            inputs[i] = oc_twin(&r->layout, node, inputs[i], data_rank(mover, node));
+    }
+    oc_replace_with_twins(&r->layout, node, mover->emit(&r->layout, node, inputs));
+    return true;
+}
+
+static bool absorb_bridge(oc_rewriter *rewriter, oc_node *node) {
+    return oc_absorb_bridge(oc_rewriter_state(rewriter), node);
+}
+
+/* Weights that are listed as inputs could not be permuted. */
+static void freeze_weights(oc_rewriter *rewriter) {
+    oc_model *model = oc_rewriter_model(rewriter);
+    OC_FOR_ALL_NODES(node, model) {
+        if (is_layer(node) && oc_is_editable(node)) {
+            oc_remove_static_graph_inputs.run(rewriter);
+            oc_apply_rules(rewriter, (const oc_rule[]){{0}}, 0, NULL); /* infers each node */
+            return;
+        }
+    }
+}
+
+static void declare_if_new(const oc_layout *layout, oc_value *value) {
+    if (value && oc_value_id(value) >= layout->first_new_value && !oc_value_is_output(value))
+        oc_value_declare_inferred(value);
+}
+
+/* qonnx and hls4ml look up the shape of every value. */
+static void declare_new_values(const oc_layout *layout) {
+    OC_FOR_ALL_NODES(node, oc_rewriter_model(layout->rewriter)) {
+        for (size_t i = 0; i < oc_node_input_count(node); i++)
+            declare_if_new(layout, oc_node_input(node, i));
+        for (size_t i = 0; i < oc_node_output_count(node); i++)
+            declare_if_new(layout, oc_node_output(node, i));
+    }
+}
+
+static void run(oc_rewriter *rewriter) {
+    freeze_weights(rewriter);
+    region r = {{rewriter, oc_table_new(rewriter), oc_table_new(rewriter),
+                 oc_model_value_ids(oc_rewriter_model(rewriter)),
+                 oc_option_bool(rewriter, "keep_pools")}};
+    flood(&r);
+    oc_apply_rules(rewriter, (const oc_rule[]){{"*", move_node}, {0}}, 0, &r);
+    oc_apply_rules(rewriter, (const oc_rule[]){{"*", absorb_bridge}, {0}}, 0, &r.layout);
+    if (oc_rewriter_has_failed(rewriter))
+        return;
+    if (oc_option_bool(rewriter, "make_input_channels_last"))
+        oc_make_inputs_channels_last(&r.layout);
+    if (oc_option_bool(rewriter, "make_output_channels_last"))
+        oc_make_outputs_channels_last(&r.layout);
+    declare_new_values(&r.layout);
+}
+
+const oc_pass oc_convert_to_channels_last = {
+    OC_PASS_ABI,
+    "ConvertToChannelsLast",
+    "Move convolutions, pools and what lies between them to qonnx's channels-last layout",
+    (const oc_option[]){
+        {"make_input_channels_last", OC_OPTION_BOOL, "false",
+         "take images with their channels last, and drop the Transpose at the start"},
+        {"make_output_channels_last", OC_OPTION_BOOL, "false",
+         "give images with their channels last, and drop the Transpose at the end"},
+        {"keep_pools", OC_OPTION_BOOL, "false",
+         "keep AveragePool and uneven MaxPool as pools, which hls4ml takes and qonnx does not"},
+        {"keep_defaults", OC_OPTION_BOOL, "true",
+         "freeze inputs with an initializer only if the exporter listed its weights as inputs"},
+        {0},
+    },
+    .run = run,
+};
