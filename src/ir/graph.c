@@ -60,12 +60,15 @@ int64_t oc_graph_opset(const oc_graph *graph, const char *domain) {
 void oc_graph_set_opset(oc_graph *graph, const char *domain, int64_t version) {
     oc_model *model = graph->model;
     oc_import *import = find_import(graph, domain);
-    if (import && import->version == version)
+    oc_imports *imports = &oc_graph_root(graph)->imports;
+    if (oc_graph_opset(graph, domain) == version)
         return;
-    if (import)
+    if (import && version == 0)
+        OC_ERASE(*imports, (size_t)(import - imports->items));
+    else if (import)
         import->version = version;
     else
-        OC_PUSH(&model->arena, oc_graph_root(graph)->imports,
+        OC_PUSH(&model->arena, *imports,
                 (oc_import){oc_arena_string(&model->arena, domain), version});
     model->revision++;
     oc_model_raise_ir_version(model, oc_ir_version_for_opset(domain, version));

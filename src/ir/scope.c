@@ -99,6 +99,15 @@ bool oc_graph_sort(oc_graph *graph, bool *moved, oc_error *error) {
     return ok;
 }
 
+void oc_graph_reorder(oc_graph *graph, size_t count, oc_node *const *nodes) {
+    for (size_t i = count; i-- > 0;)
+        if (nodes[i] != graph->first_node)
+            oc_node_place(nodes[i], graph->first_node);
+    bool moved = false;
+    oc_error no_cycle;
+    oc_graph_sort(graph, &moved, &no_cycle);
+}
+
 /* `in_view` marks, by id, the values that are defined by this point of the walk. */
 static void define(oc_value *value, bool *in_view) {
     for (const oc_node *owner = value->graph->owner; owner; owner = owner->graph->owner) {

@@ -1,4 +1,5 @@
 shipped_pipelines = files(
+  '../../pipelines/qonnx.yaml',
   '../../pipelines/simplify.yaml',
   '../../pipelines/tidy.yaml',
 )

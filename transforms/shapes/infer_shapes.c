@@ -33,7 +33,8 @@ static void declare_graph(oc_rewriter *rewriter, const oc_graph *graph) {
     for (oc_value *value = oc_graph_first_initializer(graph); value;
          value = oc_value_next_initializer(value))
         if (!oc_value_is_input(value) &&
-            (oc_value_declared_type(value) || oc_value_is_output(value)))
+            (oc_value_declared_type(value) || oc_value_is_output(value) ||
+             oc_option_bool(rewriter, "initializers")))
             declare(rewriter, value);
     OC_FOR_NODES(node, graph)
         for (size_t i = 0; i < oc_node_output_count(node); i++)
@@ -60,6 +61,7 @@ const oc_pass oc_infer_shapes = {
     (const oc_option[]){
         {"keep_interface", OC_OPTION_BOOL, "false",
          "leave the open sizes of the outputs as they are declared"},
+        {"initializers", OC_OPTION_BOOL, "false", "declare the initializers too, as qonnx does"},
         {0},
     },
     .run = run,
