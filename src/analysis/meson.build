@@ -1,1 +1,1 @@
-sources += files('constants.c', 'datatypes.c', 'datatypes_quantizers.c')
+sources += files('constants.c', 'cost.c', 'cost_json.c', 'datatypes.c', 'datatypes_quantizers.c')

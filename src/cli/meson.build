@@ -2,6 +2,7 @@ cli_sources = files(
   'check.c',
   'clean.c',
   'common.c',
+  'cost.c',
   'flags.c',
   'main.c',
   'passes.c',

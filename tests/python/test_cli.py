@@ -222,6 +222,18 @@ def test_run():
     refused("run", "in.onnx", "none.npy", "--out", "c", status=3, message="none.npy")
 
 
+def test_run_writes_inner_values():
+    write("in.onnx", model('"../a b" = Neg(x)  ".._a_b" = Abs("../a b")  y = Add(".._a_b", w)'))
+    np.save("x.npy", np.array([[3, -4]], np.float32))
+    cli("run", "in.onnx", "x.npy", "--out", "one", "--value", "../a b")
+    assert sorted(os.listdir("one")) == ["output_0.npy", "value_.._a_b.npy"]
+    done = cli("run", "in.onnx", "x.npy", "--out", "all", "--all-values", "--json")
+    listed = json.loads(done.stdout)
+    values = {entry["name"]: np.load(entry["file"]).tolist() for entry in listed["files"]}
+    assert values == {"x": [[3, -4]], "../a b": [[-3, 4]], ".._a_b": [[3, 4]], "y": [[4, 6]]}
+    refused("run", "in.onnx", "x.npy", "--out", "c", "--value", "yy", status=2, message="mean 'y'")
+
+
 def test_run_passes_over_an_input_with_a_default():
     proto = model()
     proto.graph.input.insert(0, onnx.helper.make_tensor_value_info("w", 1, [2]))
