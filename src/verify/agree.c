@@ -42,6 +42,11 @@ static int order_reals(const void *a, const void *b) {
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
+double oc_median(double *numbers, size_t count) {
+    qsort(numbers, count, sizeof *numbers, order_reals);
+    return count ? numbers[(count - 1) / 2] : 0;
+}
+
 /* The median of the finite, nonzero magnitudes, or of an even sample where there are many. It is
  * the scale of the rounding errors in an element that came out near zero by cancellation. */
 static double typical_magnitude(const oc_tensor *tensor) {
@@ -57,9 +62,7 @@ static double typical_magnitude(const oc_tensor *tensor) {
         if (place < MEDIAN_SAMPLE)
             sample[place] = magnitude;
     }
-    size_t count = seen < MEDIAN_SAMPLE ? seen : MEDIAN_SAMPLE;
-    qsort(sample, count, sizeof *sample, order_reals);
-    return count ? sample[(count - 1) / 2] : 0;
+    return oc_median(sample, seen < MEDIAN_SAMPLE ? seen : MEDIAN_SAMPLE);
 }
 
 typedef struct {

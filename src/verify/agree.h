@@ -21,6 +21,9 @@ oc_tolerance oc_loosen_tolerances(oc_session *session, oc_dtype dtype, oc_tolera
 bool oc_agree(const oc_session *session, const oc_datum *want, const oc_datum *got,
               oc_difference *difference);
 
+/* Sorts them. It is 0 if there are none. */
+double oc_median(double *numbers, size_t count);
+
 typedef struct {
     bool has_nan, has_other;
 } oc_contents;

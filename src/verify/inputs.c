@@ -2,7 +2,7 @@
 #include "base/integer.h"
 #include "base/random.h"
 #include "base/text.h"
-#include "verify/session.h"
+#include "verify/datatypes.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -29,11 +29,28 @@ static int64_t below(maker *m, int64_t limit) {
 
 /* The spread changes from trial to trial: small values pass through a network that larger ones
  * saturate, and large ones reach the bounds of a Clip. */
-static double draw_real(maker *m) {
+double oc_spread_for(const oc_session *session, const oc_plan *plan, const oc_hints *hints) {
     static const double spreads[] = {1, 1.0 / 16, 4};
-    size_t trial = m->session ? m->session->comparison->trials.count : 0;
+    if (plan->is_fitted && hints->fitted_spread > 0)
+        return hints->fitted_spread;
+    return spreads[session ? session->comparison->trials.count % OC_COUNT(spreads) : 0];
+}
+
+/* Ways of rounding differ at whole and half steps, which chance would never hit. */
+static double maybe_on_a_tie(maker *m, double value) {
+    enum { TIE_ODDS = 4 };
+    const oc_tensor *scale = m->hints->scale;
+    if (!scale || below(m, TIE_ODDS) > 0)
+        return value;
+    double half_step = oc_tensor_real(scale, below(m, scale->count)) / 2;
+    double tie = round(value / half_step) * half_step;
+    return isfinite(tie) ? tie : value;
+}
+
+static double draw_real(maker *m) {
     if (m->plan->style == OC_SIGNED)
-        return spreads[trial % OC_COUNT(spreads)] * oc_random_normal(&m->random);
+        return maybe_on_a_tie(m, oc_spread_for(m->session, m->plan, m->hints) *
+                                     oc_random_normal(&m->random));
     return (m->plan->style == OC_ONES) + 0.05 + 0.9 * oc_random_uniform(&m->random);
 }
 
@@ -77,7 +94,8 @@ static oc_string draw_word(maker *m) {
 }
 
 static void fill_numbers(maker *m, oc_tensor *tensor) {
-    bool is_float = oc_dtype_is_float(tensor->dtype);
+    bool is_annotated = m->hints->datatype.kind != OC_DATATYPE_NONE;
+    bool is_real = is_annotated || oc_dtype_is_float(tensor->dtype);
     for (int64_t first = 0; first < tensor->count; first += BLOCK) {
         union {
             double real;
@@ -85,12 +103,15 @@ static void fill_numbers(maker *m, oc_tensor *tensor) {
         } block[BLOCK];
         int64_t count = oc_min(BLOCK, tensor->count - first);
         for (int64_t i = 0; i < count; i++) {
-            if (is_float)
+            if (is_annotated)
+                block[i].real =
+                    oc_draw_from_datatype(&m->random, m->hints, tensor->dtype, m->plan->style);
+            else if (is_real)
                 block[i].real = draw_real(m);
             else
                 block[i].integer = draw_integer(m, tensor, first + i);
         }
-        oc_tensor_write(tensor, first, count, is_float ? OC_DOUBLE : OC_INT64, block);
+        oc_tensor_write(tensor, first, count, is_real ? OC_DOUBLE : OC_INT64, block);
     }
 }
 
@@ -202,8 +223,11 @@ size_t oc_choice_count(const oc_feed *feed) {
         return 2;
     if (oc_type_element_count(type) != 1 || !oc_dtype_is_numeric(type->dtype))
         return 1;
-    if (is_flag(feed))
+    oc_datatype allowed = feed->hints.datatype;
+    if (is_flag(feed) && oc_datatype_allows(allowed, 0) && oc_datatype_allows(allowed, 1))
         return 2;
+    if (allowed.kind != OC_DATATYPE_NONE)
+        return 1;
     size_t tested = (size_t)oc_min((int64_t)feed->hints.numbers.count, MOST_TESTED_NUMBERS);
     return tested ? tested + 2 : 1;
 }
@@ -236,6 +260,8 @@ static oc_datum *make_switch(maker *m, const oc_feed *feed) {
 
 /* Scaling keeps signs and zeros, so a variance or a divisor stays one. */
 static oc_datum *make_near(maker *m, const oc_tensor *usual) {
+    if (m->hints->datatype.kind != OC_DATATYPE_NONE)
+        return oc_wrap(make_tensor(m, usual->dtype, usual->rank, usual->dims));
     oc_tensor *tensor = oc_tensor_new(usual->dtype, usual->rank, usual->dims, NULL, m->error);
     for (int64_t i = 0; tensor && i < usual->count; i++) {
         double value = oc_tensor_real(usual, i) * (1.02 + 0.08 * oc_random_uniform(&m->random));

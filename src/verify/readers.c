@@ -133,9 +133,61 @@ static void study_reader(study *s, const oc_node *node, size_t index) {
             follow(s, node->outputs.items[i]);
 }
 
+static bool is_quantizer(const oc_node *node) {
+    const oc_op *op = oc_op_of(node);
+    return op && (op->flags & OC_OP_QUANTIZES) && (op->flags & OC_OP_STEPS);
+}
+
+static bool keeps_values(const oc_node *node, size_t index) {
+    return passes_on(node, index) || oc_node_is(node, "Relu") || oc_node_is(node, "MaxPool");
+}
+
+static bool gives_floats(const oc_node *node, size_t index) {
+    (void)index;
+    const oc_value *output = oc_node_output(node, 0);
+    return output && (!oc_value_dtype(output) || oc_dtype_is_float(oc_value_dtype(output)));
+}
+
+/* The nearest that the input reaches by way of such nodes. */
+static const oc_node *find_quantizer(oc_session *session, const oc_value *input,
+                                     bool (*leads_on)(const oc_node *node, size_t index)) {
+    study s = {&session->arena};
+    follow(&s, input);
+    for (size_t i = 0; i < s.queue.count; i++) {
+        OC_FOR_USES(use, s.queue.items[i]) {
+            if (use->node && use->index == 0 && is_quantizer(use->node))
+                return use->node;
+            if (use->node && leads_on(use->node, use->index))
+                follow(&s, oc_node_output(use->node, 0));
+        }
+    }
+    return NULL;
+}
+
+static void study_quantizer(oc_session *session, oc_feed *feed) {
+    const oc_node *direct = find_quantizer(session, feed->input, keeps_values);
+    const oc_value *second = direct ? oc_node_input(direct, 1) : NULL;
+    const oc_tensor *scale = second ? oc_value_constant(second) : NULL;
+    if (scale && scale->count > 0 && oc_dtype_is_float(scale->dtype) &&
+        !oc_node_is_in(direct, OC_QONNX, "MultiThreshold"))
+        feed->hints.scale = scale;
+    feed->hints.quantizer = direct ? direct : find_quantizer(session, feed->input, gives_floats);
+    session->is_quantized |= feed->hints.quantizer != NULL;
+}
+
 void oc_study_readers(oc_session *session, oc_feed *feed) {
-    if (feed->input->initializer || oc_dtype_is_float(oc_innermost_type(feed->type)->dtype))
+    oc_datatype datatype = oc_value_datatype(feed->input);
+    bool is_annotated = oc_datatype_bounds(datatype, &(double){0}, &(double){0});
+    if (is_annotated)
+        feed->hints.datatype = datatype;
+    if (feed->input->initializer || feed->given)
         return;
+    session->is_quantized |= is_annotated;
+    if (oc_dtype_is_float(oc_innermost_type(feed->type)->dtype)) {
+        if (!is_annotated)
+            study_quantizer(session, feed);
+        return;
+    }
     study s = {&session->arena, &feed->hints};
     follow(&s, feed->input);
     for (size_t i = 0; i < s.queue.count; i++)

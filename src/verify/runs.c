@@ -1,5 +1,6 @@
 #include "verify/runs.h"
 
+#include "verify/exercise.h"
 #include "verify/forms.h"
 #include "verify/nudge.h"
 
@@ -21,7 +22,10 @@ static const oc_value *namesake(const oc_trial *t, const oc_value *value) {
 }
 
 static bool before_original(void *context, oc_step *step, oc_error *error) {
-    return oc_trace_record(&((oc_trial *)context)->trace, step, error);
+    oc_trial *t = context;
+    if (t->purpose == OC_JUDGING && t->slice == 0)
+        oc_gauge_quantizer(t->session, t->plan, step);
+    return oc_trace_record(&t->trace, step, error);
 }
 
 static bool before_result(void *context, oc_step *step, oc_error *error) {
@@ -62,6 +66,17 @@ void oc_check_claim(oc_trial *t, const oc_value *value, const oc_value *was,
                         oc_type_describe(&t->arena, oc_type_of_datum(&t->arena, datum)));
 }
 
+/* A value may keep its name in another layout. */
+static bool is_only_moved(const oc_trial *t, const oc_datum *want, const oc_datum *got) {
+    const oc_tensor *a = oc_datum_tensor(want);
+    const oc_tensor *b = oc_datum_tensor(got);
+    if (!a || !b || a->count != b->count || a->count == 0 || oc_tensor_same_shape(a, b) ||
+        !oc_dtype_is_float(a->dtype) || !oc_dtype_is_float(b->dtype))
+        return false;
+    oc_aligner aligner = oc_aligner_for(t->session, oc_plain_grid(b));
+    return oc_align(&aligner, &(oc_pattern){oc_plain_grid(a), a->rank, a->dims});
+}
+
 static void check_inner_value(oc_trial *t, const oc_value *value, const oc_value *was,
                               oc_datum **got) {
     oc_difference difference = {.allows_conversion = t->session->is_coarser};
@@ -72,6 +87,8 @@ static void check_inner_value(oc_trial *t, const oc_value *value, const oc_value
     if (!want)
         return;
     if (!oc_agree(t->session, want, *got, &difference)) {
+        if (is_only_moved(t, want, *got))
+            return;
         t->first_difference = oc_arena_format(
             &t->session->arena, "; the first value to differ is '%s', from %s, which %s",
             value->label.name, oc_node_describe(value->producer), difference.how.message);
@@ -180,8 +197,10 @@ void oc_run_both(oc_trial *t) {
     t->data = OC_NEW_ARRAY(&t->arena, oc_datum *, session->feeds.count);
     bool has_inputs =
         plan_slices(t) && oc_make_inputs(session, t->plan, t->seed, t->data, &t->original.error);
-    t->trace = (oc_trace){session, &t->arena, &t->original.scope,
-                          is_nudging ? (oc_slicing){0} : t->slicing};
+    t->trace = (oc_trace){session,
+                          &t->arena,
+                          &t->original.scope,
+                          {session, &t->original.scope, is_nudging ? (oc_slicing){0} : t->slicing}};
     session->last_work = 0;
     for (size_t i = 0; i < session->feeds.count; i++)
         session->last_work += oc_datum_elements(hold(t, t->data[i]));

@@ -3,8 +3,10 @@
 #include "verify/guesses.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 enum { FEWEST_REFUSALS = 8, MOST_REFUSALS = 600, MOST_NUDGED = 6, MOST_TURNS = 8 };
+enum { MOST_FITTINGS = 4, QUANTIZED_TRIALS = 16, SUSPECT_TRIALS = 128 };
 
 /* In elements computed: what refused runs may cost in all, and a run that is worth repeating. */
 static const int64_t work_budget = 1 << 27;
@@ -196,6 +198,56 @@ static bool turn_switches(search *s, oc_plan *plan, bool runs) {
     return runs;
 }
 
+static bool is_unfitted(const oc_feed *feed) {
+    return feed->hints.fit.spread > 0 && !feed->hints.fit.is_reached;
+}
+
+/* Returns whether some input has yet to exercise its quantizer. */
+static bool adopt_fits(oc_session *session) {
+    bool is_needed = false;
+    for (size_t i = 0; i < session->feeds.count; i++) {
+        oc_feed *feed = &session->feeds.items[i];
+        feed->hints.fitted_spread = feed->hints.fit.spread;
+        is_needed |= is_unfitted(feed);
+    }
+    return is_needed;
+}
+
+static bool repeat(oc_session *session, const oc_plan *plan) {
+    return !session->comparison->reason && agreed(oc_run_trial(session, plan));
+}
+
+/* A quantizer swallows most small differences, so its model gets more trials where they are cheap,
+ * and many more where its input was seen to differ. */
+static void exercise_quantizers(oc_session *session, oc_plan plan) {
+    plan.is_fitted = true;
+    bool runs = true;
+    for (int i = 0; adopt_fits(session) && runs && i < MOST_FITTINGS; i++)
+        runs = repeat(session, &plan);
+    for (int64_t work = session->last_work; runs; work += session->last_work) {
+        size_t done = session->comparison->trials.count;
+        bool is_cheap = session->is_quantized && done < QUANTIZED_TRIALS && work < little_work;
+        bool is_suspect = session->stray && done < SUSPECT_TRIALS && work < work_budget;
+        plan.is_fitted = done % 2;
+        runs = (is_cheap || is_suspect) && repeat(session, &plan);
+    }
+}
+
+static void note_quantizers(oc_session *session) {
+    static const double hopeless_gain = 16;
+    for (size_t i = 0; i < session->feeds.count; i++) {
+        const oc_feed *feed = &session->feeds.items[i];
+        double gain = feed->hints.fit.gain;
+        if (is_unfitted(feed) && fmax(gain, 1 / gain) > hopeless_gain)
+            oc_add_caveat(session, "input '%s' hardly exercised %s", feed->input->label.name,
+                          oc_node_describe(feed->hints.quantizer));
+    }
+    if (session->stray)
+        oc_add_caveat(session,
+                      "%s reads other values than in the original, but no output showed it",
+                      oc_node_describe(session->stray));
+}
+
 static void survey_inputs(search *s) {
     for (size_t i = 0; i < s->session->feeds.count; i++) {
         const oc_feed *feed = &s->session->feeds.items[i];
@@ -237,5 +289,7 @@ void oc_run_trials(oc_session *session) {
     }
     if (s.taken.count == 1 && is_cheap && !session->comparison->reason)
         oc_run_trial(session, &plan);
+    exercise_quantizers(session, plan);
+    note_quantizers(session);
     note_single_sizes(&s, &plan);
 }

@@ -7,6 +7,7 @@
 #define OC_VERIFY_SESSION_H
 
 #include "ir/graph.h"
+#include "onnxclean/annotation.h"
 #include "onnxclean/verify.h"
 
 typedef struct {
@@ -48,12 +49,24 @@ typedef struct {
     bool is_guess; /* an axis that an input of undeclared rank may have */
 } oc_variable;
 
-/* What the nodes that read an input tell of the values it should hold. */
+/* How well a float input has exercised its first quantizer. */
+typedef struct {
+    double spread; /* the one that promises most; 0 until the quantizer has run */
+    double gain;   /* how far the latest trial was from that, as a factor */
+    bool is_reached;
+} oc_fit;
+
+/* What its annotation and the nodes that read an input tell of the values it should hold. */
 typedef struct {
     int64_t index_limit; /* 0 unless it is used as an index */
     bool is_mask;
     OC_VECTOR(int64_t) numbers; /* that it is compared with */
     OC_VECTOR(oc_string) words;
+    oc_datatype datatype;     /* none unless it has bounds */
+    const oc_node *quantizer; /* the first that it reaches, unless it has a datatype */
+    const oc_tensor *scale;   /* of that quantizer, if the values reach it unchanged */
+    oc_fit fit;
+    double fitted_spread; /* for plans that are fitted, or 0 */
 } oc_hints;
 
 /* How the result's input or output differs from the original's on purpose. */
@@ -88,7 +101,7 @@ typedef struct {
     oc_style style;
     const oc_feed *turned; /* a switch that takes its `choice`, while the others take their first */
     size_t choice;
-    bool overrides_defaults;
+    bool overrides_defaults, is_fitted;
     size_t tensor_limit; /* 0 for the executor's own */
 } oc_plan;
 
@@ -138,7 +151,9 @@ typedef struct {
     int64_t last_work;   /* of the original's latest run, in elements */
     const char *refusal; /* why the first trial that failed did */
     OC_VECTOR(const char *) caveats;
-    bool *has_numbers; /* by output: whether some trial gave more than NaN */
+    bool is_quantized;    /* an input reaches a quantizer, or has a datatype */
+    const oc_node *stray; /* see oc_stray_quantizer */
+    bool *has_numbers;    /* by output: whether some trial gave more than NaN */
 } oc_session;
 
 typedef enum {
@@ -186,6 +201,8 @@ void oc_study_readers(oc_session *session, oc_feed *feed);
 
 /* A switch is an optional input, or a single integer or flag that is tested. Others have 1. */
 size_t oc_choice_count(const oc_feed *feed);
+/* The standard deviation of a float input in the trial that is running. */
+double oc_spread_for(const oc_session *session, const oc_plan *plan, const oc_hints *hints);
 /* Fills in an entry for each feed, NULL where its default is to be used. */
 bool oc_make_inputs(const oc_session *session, const oc_plan *plan, uint64_t seed, oc_datum **data,
                     oc_error *error);

@@ -13,8 +13,9 @@ typedef enum { ORDINARY, ROUNDS, RANDOM, UNKNOWN } role;
 typedef struct oc_record {
     const oc_node *node;
     role role;
-    oc_datum **inputs;  /* NULL where one is not kept */
-    oc_datum **outputs; /* made up for an unknown node */
+    oc_datum **inputs;         /* NULL where one is not kept */
+    oc_datum **outputs;        /* made up for an unknown node */
+    struct oc_past_step *past; /* of a step whose first input is kept */
     uint64_t seed;
     bool is_paired;
 } record;
@@ -51,6 +52,10 @@ static bool is_computed_float(const oc_step *step, size_t index) {
     const oc_tensor *tensor = step->inputs[index] ? oc_datum_tensor(step->inputs[index]) : NULL;
     return tensor && oc_dtype_is_float(tensor->dtype) && !value->initializer &&
            !(value->producer && oc_node_is(value->producer, "Constant"));
+}
+
+static bool rounds_computed_floats(const oc_step *step, role kind) {
+    return kind == ROUNDS && step->node->inputs.count > 0 && is_computed_float(step, 0);
 }
 
 static bool is_fixed(const oc_type *type) {
@@ -122,6 +127,8 @@ bool oc_trace_record(oc_trace *trace, oc_step *step, oc_error *error) {
             trace->kept_elements += oc_datum_elements(made->inputs[i]);
         }
     }
+    if (rounds_computed_floats(step, kind))
+        made->past = oc_note_step(&trace->steps, step);
     if (kind != UNKNOWN)
         return true;
     if (!make_up_outputs(trace, made, error))
@@ -212,15 +219,19 @@ bool oc_trace_replay(oc_trace *trace, oc_step *step, oc_error *error) {
     oc_error how = {OC_ERROR_UNSUPPORTED, "the original has no such node"};
     record *match = find_match(trace, step, kind, &how);
     if (!match) {
+        if (rounds_computed_floats(step, kind))
+            oc_follow_step(&trace->steps, step);
         /* A draw that the original did not make must not repeat one that it did. */
         if (kind == RANDOM && !oc_node_attr(step->node, "seed"))
             step->seed = ~step->seed;
-        if (oc_is_sliced(trace->slicing))
+        if (oc_is_sliced(trace->steps.slicing))
             how = (oc_error){OC_ERROR_UNSUPPORTED, "so is what it does at another batch size"};
         return kind != UNKNOWN ||
                oc_fail(error, how.status, "the operator is unknown, and %s", how.message);
     }
     match->is_paired = true;
+    if (match->past)
+        oc_mark_followed(match->past);
     step->seed = match->seed;
     if (kind == UNKNOWN) {
         give_outputs(match, step);
@@ -247,6 +258,7 @@ const char *oc_trace_skipped_unknown(const oc_trace *trace) {
 }
 
 void oc_trace_release(oc_trace *trace) {
+    oc_release_steps(&trace->steps);
     for (size_t i = 0; i < trace->records.count; i++) {
         const record *was = trace->records.items[i];
         for (size_t j = 0; j < was->node->inputs.count; j++)

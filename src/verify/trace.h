@@ -5,13 +5,13 @@
 #define OC_VERIFY_TRACE_H
 
 #include "exec/executor.h"
-#include "verify/claims.h"
+#include "verify/steps.h"
 
 typedef struct {
     oc_session *session;
     oc_arena *arena;
     oc_scope *scope; /* the original's */
-    oc_slicing slicing;
+    oc_steps_taken steps;
     bool has_draws;
     oc_map queues;
     OC_VECTOR(struct oc_record *) records;

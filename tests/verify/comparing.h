@@ -21,8 +21,9 @@ static inline void assert_finds(comparer *compare, oc_verifier *verifier, const 
     oc_text_add(&found, oc_comparison_reason(comparison));
     for (size_t i = 0; oc_comparison_trial(comparison, i); i++)
         oc_text_format(&found, " [%s]", oc_comparison_trial(comparison, i));
-    ck_assert_msg(oc_comparison_verdict(comparison) == verdict, "verdict %d, and not '%s': %s",
-                  oc_comparison_verdict(comparison), part, oc_text_string(&found));
+    ck_assert_msg(oc_comparison_verdict(comparison) == verdict,
+                  "verdict %d, and not '%s': %s for %s", oc_comparison_verdict(comparison), part,
+                  oc_text_string(&found), result);
     assert_contains(oc_text_string(&found), part);
     oc_arena_clear(&arena);
     oc_comparison_free(comparison);
