@@ -177,7 +177,8 @@ void oc_value_retype_input(oc_value *value, const oc_type *type);
 /* Gives a float output another float type. */
 void oc_value_convert_output(oc_value *value, oc_dtype dtype);
 /* Axis i is from now on the former axis `axes[i]`, or a new one of size 1 where that is -1.
- * A former axis that is left out must have size 1. `axes` is copied. */
+ * A former axis that is left out must have size 1. `axes` is copied. A layout follows, with 'x' for
+ * a new axis, and a sparsity is dropped. */
 void oc_value_rearrange_input(oc_value *value, int64_t rank, const int64_t *axes);
 /* `replacement` is `value` itself, or a node's result that is no output yet. It then takes over the
  * place, the name and the annotations of `value`. */

@@ -103,6 +103,14 @@ void oc_value_review_annotations(oc_value *value, const oc_tensor *tensor) {
         store(value, OC_SPARSITY_KEY, NULL);
 }
 
+void oc_value_share_annotations(oc_value *from, oc_value *to) {
+    static const char *const keys[] = {OC_DATATYPE_KEY, OC_LAYOUT_KEY, OC_SPARSITY_KEY};
+    if (!oc_value_datatype(from).kind)
+        store(from, OC_DATATYPE_KEY, oc_value_annotation(to, OC_DATATYPE_KEY));
+    for (size_t i = 0; i < OC_COUNT(keys); i++)
+        store(to, keys[i], oc_value_annotation(from, keys[i]));
+}
+
 void oc_value_rearrange_annotations(oc_value *value, int64_t rank, const int64_t *axes) {
     store(value, OC_SPARSITY_KEY, NULL);
     const char *old = oc_value_layout(value);

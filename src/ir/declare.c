@@ -1,6 +1,7 @@
 /* The types that are saved with values, deliberate changes to those of the interface, and the names
  * of the dimensions in them. */
 #include "base/text.h"
+#include "ir/annotation.h"
 #include "ir/edit.h"
 
 const oc_type *oc_value_declared_type(const oc_value *value) {
@@ -67,6 +68,7 @@ void oc_value_convert_output(oc_value *value, oc_dtype dtype) {
 
 void oc_value_rearrange_input(oc_value *value, int64_t rank, const int64_t *axes) {
     oc_value_declare(value, rearranged_type(value, rank, axes));
+    oc_value_rearrange_annotations(value, rank, axes);
     oc_record_change(value->graph->model, (oc_change){OC_INPUT_REARRANGED, oc_first_name(value),
                                                       .rank = rank, .axes = axes});
 }
@@ -76,7 +78,12 @@ void oc_value_rearrange_output(oc_value *value, oc_value *replacement, int64_t r
     const oc_type *former = value->label.declared;
     const oc_type *type = rearranged_type(value, rank, axes);
     record_for_output(value, (oc_change){OC_OUTPUT_REARRANGED, .rank = rank, .axes = axes});
+    /* An input that is its own output has been rearranged as an input. */
+    if (value == replacement && value->is_input)
+        return;
     oc_value_swap_labels(value, replacement);
+    oc_value_share_annotations(replacement, value);
+    oc_value_rearrange_annotations(replacement, rank, axes);
     oc_value_declare(value, former);
     oc_value_declare(replacement, type);
     for (size_t i = 0; i < value->graph->outputs.count; i++)

@@ -1,5 +1,6 @@
 /* Values: their uses, their names, their stored tensors and what is known of them. */
 #include "base/text.h"
+#include "ir/annotation.h"
 #include "ir/edit.h"
 
 oc_value *oc_value_new(oc_graph *graph, const char *name) {
@@ -195,6 +196,7 @@ void oc_value_store(oc_value *value, const oc_tensor *tensor) {
 }
 
 void oc_value_set_initializer(oc_value *value, const oc_tensor *tensor) {
+    oc_value_review_annotations(value, tensor);
     /* A view has the elements without the sparse message. */
     oc_error error;
     oc_tensor *dense = tensor->source_is_sparse

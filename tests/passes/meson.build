@@ -1,4 +1,5 @@
 suites += files(
+  'annotations_follow_test.c',
   'densify_initializers_test.c',
   'fold_constants_test.c',
   'fuse_activations_test.c',
@@ -8,6 +9,8 @@ suites += files(
   'fuse_normalizations_test.c',
   'fuse_pads_test.c',
   'housekeeping_test.c',
+  'infer_data_layouts_test.c',
+  'infer_data_types_test.c',
   'infer_shapes_test.c',
   'inline_branches_test.c',
   'inline_functions_test.c',
