@@ -1,4 +1,5 @@
 shipped_pipelines = files(
+  '../../pipelines/channels-last.yaml',
   '../../pipelines/qonnx.yaml',
   '../../pipelines/simplify.yaml',
   '../../pipelines/tidy.yaml',

@@ -7,7 +7,7 @@
 #include "common/quantized.h"
 #include "onnxclean/annotation.h"
 
-enum { OC_IMAGE_RANK = 4, OC_MOST_SPATIAL_AXES = 2 };
+enum { OC_IMAGE_RANK = 4, OC_MOST_SPATIAL_AXES = 2, OC_MOST_LISTED_CHANNELS = 1 << 20 };
 
 typedef struct {
     oc_rewriter *rewriter;
@@ -65,6 +65,13 @@ oc_node *oc_emit_reduction(oc_layout *layout, const oc_node *node, oc_value **in
 
 /* exits.c: lets a node that reads a bridge read the twin instead, where it can. */
 bool oc_absorb_bridge(oc_layout *layout, oc_node *node);
+
+/* dense.c: prepares all that reads the result of `flatten` for features in the order of the twin.
+ * False, with nothing changed, if that cannot be done. */
+bool oc_reorder_features(oc_rewriter *rewriter, oc_node *flatten, oc_dim channels, oc_dim features);
+
+/* shuffles.c: a rule for Reshape. */
+bool oc_gather_shuffled_channels(oc_rewriter *rewriter, oc_node *reshape);
 
 /* interface.c: removes the Transposes at the ends of the main graph. */
 void oc_make_inputs_channels_last(oc_layout *layout);

@@ -124,6 +124,14 @@ static void flood(region *r) {
         spread_from(r, r->pending[--r->pending_count]);
 }
 
+static bool needs_channels_first(const oc_node *node) {
+    static const char *const op_types[] = {
+        "ConvInteger", "ConvTranspose", "GroupNormalization", "InstanceNormalization",
+        "LRN",         "LpPool",        "QLinearConv",        NULL,
+    };
+    return oc_is_one_of(node, op_types);
+}
+
 static bool move_node(oc_rewriter *rewriter, oc_node *node) {
     region *r = oc_rewriter_state(rewriter);
     size_t id = oc_node_id(node);
@@ -135,7 +143,7 @@ static bool move_node(oc_rewriter *rewriter, oc_node *node) {
     if (obstacle && (is_layer(node) || works_on_images(mover_of(node), node)))
         return oc_decline(rewriter, "%s", obstacle);
     if (!mover || obstacle)
-        return false;
+        return needs_channels_first(node) && oc_decline(rewriter, "it has no channels-last form");
     oc_value **inputs = oc_scratch(rewriter, oc_node_input_count(node), sizeof(oc_value *));
     for (size_t i = 0; i < oc_node_input_count(node); i++) {
         inputs[i] = oc_node_input(node, i);
@@ -150,16 +158,18 @@ static bool absorb_bridge(oc_rewriter *rewriter, oc_node *node) {
     return oc_absorb_bridge(oc_rewriter_state(rewriter), node);
 }
 
+static bool has_layer_to_move(const oc_model *model) {
+    OC_FOR_ALL_NODES(node, model)
+        if (is_layer(node) && oc_is_editable(node))
+            return true;
+    return false;
+}
+
 /* Weights that are listed as inputs could not be permuted. */
-static void freeze_weights(oc_rewriter *rewriter) {
-    oc_model *model = oc_rewriter_model(rewriter);
-    OC_FOR_ALL_NODES(node, model) {
-        if (is_layer(node) && oc_is_editable(node)) {
-            oc_remove_static_graph_inputs.run(rewriter);
-            oc_apply_rules(rewriter, (const oc_rule[]){{0}}, 0, NULL); /* infers each node */
-            return;
-        }
-    }
+static void prepare(oc_rewriter *rewriter) {
+    oc_remove_static_graph_inputs.run(rewriter);
+    oc_apply_rules(rewriter, (const oc_rule[]){{"Reshape", oc_gather_shuffled_channels}, {0}}, 0,
+                   NULL);
 }
 
 static void declare_if_new(const oc_layout *layout, oc_value *value) {
@@ -178,10 +188,11 @@ static void declare_new_values(const oc_layout *layout) {
 }
 
 static void run(oc_rewriter *rewriter) {
-    freeze_weights(rewriter);
+    const oc_model *model = oc_rewriter_model(rewriter);
     region r = {{rewriter, oc_table_new(rewriter), oc_table_new(rewriter),
-                 oc_model_value_ids(oc_rewriter_model(rewriter)),
-                 oc_option_bool(rewriter, "keep_pools")}};
+                 oc_model_value_ids(model), oc_option_bool(rewriter, "keep_pools")}};
+    if (has_layer_to_move(model))
+        prepare(rewriter);
     flood(&r);
     oc_apply_rules(rewriter, (const oc_rule[]){{"*", move_node}, {0}}, 0, &r);
     oc_apply_rules(rewriter, (const oc_rule[]){{"*", absorb_bridge}, {0}}, 0, &r.layout);

@@ -179,6 +179,8 @@ static oc_value *pad_apart(oc_rewriter *rewriter, const oc_node *node, oc_value 
         pads[rank + 1 + i] = w->pads[w->count + i];
     }
     memset(w->pads, 0, sizeof w->pads);
+    oc_note(rewriter, "moved a MaxPool's uneven padding into a Pad, which qonnx needs and hls4ml "
+                      "refuses; keep_pools leaves it in the pool");
     oc_node *pad = OC_EMIT(rewriter, "Pad", input);
     oc_node_set_string(pad, "mode", "constant");
     oc_give_ints(rewriter, pad, 1, "pads", FIRST_PAD_WITH_INPUTS,
@@ -289,8 +291,11 @@ static oc_node *emit_average_as_conv(oc_layout *layout, const oc_node *node, oc_
 static oc_node *emit_average_pool(oc_layout *layout, const oc_node *node, oc_value **inputs) {
     window w;
     read_window(node, &w);
-    if (!layout->keeps_pools)
+    if (!layout->keeps_pools) {
+        oc_note(layout->rewriter, "wrote average pools as depthwise Convs, since qonnx has no "
+                                  "channels-last AveragePool; keep_pools keeps them for hls4ml");
         return emit_average_as_conv(layout, node, inputs[0], &w);
+    }
     oc_node *pool = emit_layer(layout, node, "AveragePool", &w, 1, inputs);
     oc_node_set_int(pool, "count_include_pad", !is_global(node) && counts_padding(node));
     return pool;

@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-enum { LARGEST_BLOCK = 64, MOST_CHANNELS = 1 << 20, FIRST_SPLIT_WITH_COUNT = 18 };
+enum { LARGEST_BLOCK = 64, FIRST_SPLIT_WITH_COUNT = 18 };
 enum { HEIGHT = 1, WIDTH = 2, CHANNELS = 3 };
 
 static int64_t block_of(const oc_node *node) {
@@ -27,7 +27,7 @@ static const char *block_obstacle(const oc_layout *layout, const oc_node *node) 
         return NULL;
     return oc_node_is(node, "DepthToSpace") &&
                    oc_dim_is_number(oc_value_dim(oc_node_input(node, 0), 1), &channels) &&
-                   channels <= MOST_CHANNELS
+                   channels <= OC_MOST_LISTED_CHANNELS
                ? NULL
                : "its channels cannot be listed";
 }
