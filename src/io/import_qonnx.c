@@ -7,7 +7,7 @@
 
 typedef struct {
     size_t moved, misfits;
-    const char *first_misfit;
+    const char *first_moved, *first_misfit;
 } findings;
 
 static bool is_hardware_node(const oc_node *node) {
@@ -37,8 +37,9 @@ static void settle(oc_node *node, findings *found) {
             found->first_misfit = oc_arena_format(&node->graph->model->arena, "%s: %s",
                                                   oc_node_describe(node), why.message);
     } else if (!*node->domain) {
-        node->domain = OC_QONNX;
-        found->moved++;
+        oc_node_set_domain(node, OC_QONNX);
+        if (found->moved++ == 0)
+            found->first_moved = node->op_type;
     }
 }
 
@@ -61,8 +62,9 @@ bool oc_import_qonnx_nodes(oc_importer *importer) {
     OC_FOR_ALL_NODES(node, model)
         settle(node, &found);
     if (found.moved > 0)
-        oc_model_add_note(model, "moved %zu node%s of qonnx from ONNX's domain to '%s'",
-                          found.moved, oc_plural(found.moved), OC_QONNX);
+        oc_model_add_note(model,
+                          "ONNX has no operator '%s'; moved %zu node%s of qonnx to the domain '%s'",
+                          found.first_moved, found.moved, oc_plural(found.moved), OC_QONNX);
     if (found.misfits > 0)
         oc_model_add_note(
             model, "took %zu node%s as foreign, for not fitting qonnx's operator of that name (%s)",

@@ -22,15 +22,34 @@ static const char introduction[] =
     "replaced.\n\n"
     "This page is generated: `" COMMAND "`.\n";
 
+static const char qonnx_introduction[] =
+    "\n## The operators of qonnx\n\n"
+    "The quantizers give qonnx's results bit for bit on float32, whatever version is imported.\n\n"
+    "| Subject | Behavior |\n|---|---|\n"
+    "| Other domains | `onnx.brevitas`, `finn.custom_op.general`, `finn` and `hawq2qonnx` are read "
+    "as `" OC_QONNX "`. Loading moves a node there from the default domain, and adds a missing "
+    "import |\n"
+    "| Foreign nodes | FINN's own nodes, GenericPartition, and a node whose inputs or attributes "
+    "do "
+    "not fit the operator of its name pass through |\n"
+    "| Trunc | Five inputs mean version 1, and six mean version 2 |\n"
+    "| Parameters of quantizers | All broadcast, bit widths too. They are rounded to float32 "
+    "unless the data is float64 |\n"
+    "| MultiThreshold | Without `data_layout` the channels are on axis 1. At rank 3 they are on "
+    "the "
+    "last axis if the thresholds fit it, as in qonnx 1.0 |\n"
+    "| Im2Col | The input gives the shape, with any batch size. `input_shape` is not read |\n";
+
 static void add_version(oc_text *page, const oc_schema *schema) {
     const char *bold = oc_conversion_find(schema->op_type, schema->version) ? "**" : "";
     const char *mark = schema->is_deprecated ? "~~" : bold;
     oc_text_format(page, "%s%" PRId64 "%s", mark, schema->version, mark);
 }
 
-static void write_page(oc_text *page) {
-    oc_text_add(page, introduction);
+static void add_standard_operators(oc_text *page) {
     for (const oc_schema *s = oc_schemas; s < oc_schemas + oc_schema_count; s++) {
+        if (!oc_schema_is_standard(s))
+            continue;
         if (s == oc_schemas || !oc_same(s->domain, s[-1].domain))
             oc_text_format(page,
                            "\n## %s, to opset %" PRId64 "\n\n"
@@ -43,6 +62,21 @@ static void write_page(oc_text *page) {
         add_version(page, s);
         oc_text_add(page, s->next_version ? ", " : " |\n");
     }
+}
+
+static void add_operators_that_run(oc_text *page, const char *domain) {
+    oc_text_format(page, "\nThese run in `%s`:\n\n", domain);
+    for (const oc_schema *s = oc_schemas; s < oc_schemas + oc_schema_count; s++)
+        if (oc_same(s->domain, domain) && oc_op_find(domain, s->op_type))
+            oc_text_format(page, "- %s\n", s->op_type);
+}
+
+static void write_page(oc_text *page) {
+    oc_text_add(page, introduction);
+    add_standard_operators(page);
+    oc_text_add(page, qonnx_introduction);
+    add_operators_that_run(page, OC_QONNX);
+    add_operators_that_run(page, OC_CHANNELS_LAST);
 }
 
 static bool file_holds(const char *path, const oc_text *page) {

@@ -286,6 +286,12 @@ def drop_attribute_type(proto):
     proto.graph.node[0].attribute.add(name="axis", i=1)
 
 
+def quantize_without_a_domain(proto):
+    node = proto.graph.node[0]
+    node.op_type = "BipolarQuant"
+    node.input[:] = [node.input[0]] * 2
+
+
 QUIRKS = {
     "unsorted": lambda m: m.graph.node.reverse(),
     "untyped attribute": drop_attribute_type,
@@ -298,6 +304,7 @@ QUIRKS = {
     "newer opset": lambda m: setattr(m.opset_import[0], "version", 999),
     "constant in IR version 3": lambda m: setattr(m, "ir_version", 3),
     "unknown operator": lambda m: setattr(m.graph.node[0], "op_type", "Nonesuch"),
+    "quantizer without a domain": quantize_without_a_domain,
     "stray value_info": lambda m: m.graph.value_info.add(name="ghost"),
     "size -1": lambda m: setattr(m.graph.input[0].type.tensor_type.shape.dim[0], "dim_value", -1),
 }

@@ -176,7 +176,8 @@ static bool read_rounding(oc_call *call, rounding *mode) {
 }
 
 static bool read_settings(oc_call *call, settings *s) {
-    bool has_infinity = oc_call_int(call, "has_inf", 0) != 0;
+    /* qonnx reads the first spelling, and documents the second. */
+    bool has_infinity = oc_call_int(call, "has_inf", 0) || oc_call_int(call, "has_infinity", 0);
     *s = (settings){.is_double = oc_input_dtype(call, DATA) == OC_DOUBLE,
                     .is_signed = oc_call_int(call, "signed", 1) != 0,
                     .is_narrow = oc_call_int(call, "narrow", 0) != 0,
