@@ -51,6 +51,8 @@ transform_sources = files(
   'names/renaming.c',
   'qonnx/fold_transpose_into_quant_init.c',
   'qonnx/move_to_qonnx_domain.c',
+  'rank/change_3d_to_4d.c',
+  'rank/forms.c',
   'shapes/infer_shapes.c',
   'shapes/merge_reshapes.c',
   'shapes/reshape_target.c',

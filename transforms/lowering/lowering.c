@@ -2,16 +2,19 @@
 
 #include <string.h>
 
-void oc_lower(oc_rewriter *rewriter, const oc_rule *rules) {
-    oc_model *model = oc_rewriter_model(rewriter);
-    size_t first_new = oc_model_node_ids(model);
-    oc_apply_rules(rewriter, rules, 0, NULL);
+void oc_declare_new_results(oc_model *model, size_t first_new) {
     /* The shapes in a function differ from call to call. */
     for (oc_graph *graph = oc_model_graph(model); graph && !oc_graph_is_function(graph);
          graph = oc_graph_successor(graph))
         OC_FOR_NODES(node, graph)
             if (oc_node_id(node) >= first_new && !oc_value_is_output(oc_node_output(node, 0)))
                 oc_value_declare_inferred(oc_node_output(node, 0));
+}
+
+void oc_lower(oc_rewriter *rewriter, const oc_rule *rules) {
+    size_t first_new = oc_model_node_ids(oc_rewriter_model(rewriter));
+    oc_apply_rules(rewriter, rules, 0, NULL);
+    oc_declare_new_results(oc_rewriter_model(rewriter), first_new);
 }
 
 bool oc_is_channels_last(const oc_node *node) {

@@ -8,7 +8,9 @@
 
 enum { OC_FIRST_WITH_BROADCASTING = 7 };
 
-/* Applies the rules and declares the types of the new values, without which qonnx runs nothing. */
+/* Declares the result types of the nodes from this id on. Without them qonnx runs nothing. */
+void oc_declare_new_results(oc_model *model, size_t first_new);
+/* Applies the rules, and declares what they made. */
 void oc_lower(oc_rewriter *rewriter, const oc_rule *rules);
 
 bool oc_is_channels_last(const oc_node *node);
