@@ -1,6 +1,8 @@
 transform_sources = files(
   'annotations/infer_data_layouts.c',
   'annotations/infer_data_types.c',
+  'batch/batch_axis.c',
+  'batch/change_batch_size.c',
   'builtin.c',
   'chains/merge_elementwise.c',
   'chains/merge_slices.c',
@@ -49,6 +51,7 @@ transform_sources = files(
   'names/identifier.c',
   'names/rename_idents.c',
   'names/renaming.c',
+  'precision/double_to_single_float.c',
   'qonnx/fold_transpose_into_quant_init.c',
   'qonnx/move_to_qonnx_domain.c',
   'rank/change_3d_to_4d.c',

@@ -117,8 +117,8 @@ def test_a_second_run_gives_the_same_bytes(onnxclean, cleaned, tmp_path, path):
 
 
 def test_the_order_of_folds_breaks_ties_as_in_qonnx(cleaned, written):
-    path = written("""(float[2] x) => (float[2] y) <float[2] w = {1, 2}> {
-        a = Neg(w) b = Exp(a) late = Mul(b, x) c = Abs(w) middle = Mul(x, c) early = Mul(x, x)
+    path = written("""(float[2] x, float[2] u) => (float[2] y) <float[2] w = {1, 2}> {
+        a = Neg(w) b = Exp(a) late = Mul(b, x) c = Abs(w) middle = Mul(x, c) early = Mul(x, u)
         y = Sum(w, late, middle, early) }""")
     theirs = cleanup_model(ModelWrapper(str(path))).model
     assert wiring(onnx.load(cleaned(path))) == wiring(theirs)
@@ -173,3 +173,27 @@ def test_ir_version_3_stays_valid(cleaned, written):
     model = onnx.load(cleaned(written(graph, ir_version=3, opset=8)))
     assert [value.name for value in model.graph.input] == ["global_in"]
     assert wiring(model) == [("Add_0", ["global_in", "Add_0_param0"], ["global_out"])]
+
+
+@each_quantized
+def test_qonnx_runs_a_larger_batch(cleaned, path):
+    result = cleaned(path, "--pass", "ChangeBatchSize:bsize=2")
+    [batch] = sample_inputs(result)
+    singles = [run_in_qonnx(cleaned_by_qonnx(path), [x[None]])[0] for x in batch]
+    assert len(batch) == 2
+    np.testing.assert_allclose(run_in_qonnx(result, [batch])[0], np.concatenate(singles), rtol=1e-6)
+
+
+def test_doubles_stay_unless_asked_and_then_it_says_so(onnxclean, cleaned, written, tmp_path):
+    path = written("(double[2] x) => (double[2] y) <double w = {0.1}> { y = Mul(x, w) }")
+    assert weights(onnx.load(cleaned(path)))["Mul_0_param0"][0] == np.float64
+    done = onnxclean("--pass", "DoubleToSingleFloat", path, tmp_path / "single.onnx")
+    assert "approximate" in done.stderr
+    onnx.checker.check_model(tmp_path / "single.onnx", full_check=True)
+    assert weights(onnx.load(tmp_path / "single.onnx"))["w"][0] == np.float32
+
+
+def test_a_double_weight_among_floats_is_repaired(onnxclean, written, tmp_path):
+    path = written("(float[2] x) => (float[2] y) <double w = {0.5}> { y = Mul(x, w) }")
+    onnxclean("--pass", "DoubleToSingleFloat", path, tmp_path / "single.onnx")
+    assert run_in_onnxruntime(tmp_path / "single.onnx", [np.float32([2, 4])])[0].tolist() == [1, 2]

@@ -4,10 +4,6 @@
  *                            ->   tensor_3 = Relu(tensor_1 = Conv(tensor_2, tensor_0)) */
 #include "renaming.h"
 
-static const char **no_names(oc_rewriter *rewriter) {
-    return oc_scratch(rewriter, oc_model_value_ids(oc_rewriter_model(rewriter)), sizeof(char *));
-}
-
 /* A shared initializer goes by its last reader, but not by one in a subgraph if it has another. */
 static void name_after_node(oc_rewriter *rewriter, const oc_node *node, const char **wanted) {
     const char *stem = *oc_node_name(node) ? oc_node_name(node) : oc_node_op_type(node);
@@ -33,7 +29,7 @@ static const char *port_name(oc_rewriter *rewriter, const char *stem, size_t ind
 
 static void give_readable_names(oc_rewriter *rewriter) {
     oc_graph *root = oc_model_graph(oc_rewriter_model(rewriter));
-    const char **wanted = no_names(rewriter);
+    const char **wanted = oc_no_names(rewriter);
     OC_FOR_GRAPHS_WITHIN(graph, root)
     OC_FOR_NODES(node, graph)
         name_after_node(rewriter, node, wanted);
@@ -48,7 +44,7 @@ static void give_readable_names(oc_rewriter *rewriter) {
 static void give_unique_names(oc_rewriter *rewriter) {
     oc_graph *root = oc_model_graph(oc_rewriter_model(rewriter));
     oc_value **values = oc_list_values(rewriter, root);
-    const char **wanted = no_names(rewriter);
+    const char **wanted = oc_no_names(rewriter);
     size_t count = 0, ports = 0;
     for (; values[count]; count++)
         ports += oc_value_graph(values[count]) == root &&

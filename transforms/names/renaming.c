@@ -64,6 +64,10 @@ const char *oc_allot_name(const oc_name_pool *pool, const char *stem, const void
     return name;
 }
 
+const char **oc_no_names(oc_rewriter *rewriter) {
+    return oc_scratch(rewriter, oc_model_value_ids(oc_rewriter_model(rewriter)), sizeof(char *));
+}
+
 /* These are the annotations whose text is the name of a tensor. */
 static void update_annotations(oc_value *value, oc_table *former_names) {
     static const char *const keys[] = {"SCALE_TENSOR", "ZERO_POINT_TENSOR"};

@@ -26,6 +26,8 @@ void **oc_name_holder(const oc_name_pool *pool, const char *name);
 /* Gives `holder` the name `stem` if that is free, and else that with a number. */
 const char *oc_allot_name(const oc_name_pool *pool, const char *stem, const void *holder);
 
+/* A `wanted` for the function below that asks for no change. */
+const char **oc_no_names(oc_rewriter *rewriter);
 /* `wanted` is indexed by the values' ids, and is NULL where a value may stay as it is. Of two
  * values that want one name the later gets a number. Annotations that name a tensor follow. */
 void oc_rename_values(oc_rewriter *rewriter, oc_value *const *values, const char **wanted);
