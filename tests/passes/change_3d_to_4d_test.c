@@ -105,6 +105,17 @@ START_TEST(follows_an_output_that_is_also_read_or_given) {
 }
 END_TEST
 
+#define THRESHOLDS(attrs)                                                                          \
+    "(float[1,2,2] x) => (float[1,2,2] y) <float[2,1] t = {-0.5, 0.5}> { y = " QONNX               \
+    "MultiThreshold <out_dtype = \"BINARY\"" attrs "> (x, t) }"
+
+START_TEST(changes_thresholds_only_along_axis_1) {
+    GIVES(13, THRESHOLDS(", data_layout = \"NCW\""), "MultiThreshold");
+    GIVES(13, THRESHOLDS(", data_layout = \"NWC\""), "Squeeze MultiThreshold Unsqueeze");
+    GIVES(13, THRESHOLDS(""), "Squeeze MultiThreshold Unsqueeze");
+}
+END_TEST
+
 START_TEST(leaves_other_ranks) {
     LEAVES(13, "(float[1,2,3,4] x) => (float[1,24] y)", "{ r = Relu(x) y = Flatten(r) }");
 }
@@ -113,4 +124,5 @@ END_TEST
 SUITE(changes_layers_weights_and_the_interface, lines_up_operands_of_lower_rank,
       keeps_quantizers_next_to_their_layers, keeps_axes_pointing_at_the_same_data,
       extends_lists_of_sizes, works_around_a_node_without_such_a_form,
-      follows_an_output_that_is_also_read_or_given, leaves_other_ranks)
+      follows_an_output_that_is_also_read_or_given, changes_thresholds_only_along_axis_1,
+      leaves_other_ranks)

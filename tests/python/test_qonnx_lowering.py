@@ -3,13 +3,14 @@
 import numpy as np
 import onnx
 import pytest
-from collection import needs_shared
+from collection import SHARED, each, needs_shared
 from onnx import TensorProto, helper, numpy_helper
 from qonnx.core.datatype import DataType
 from qonnx.core.modelwrapper import ModelWrapper
+from qonnx.core.onnx_exec import execute_node, execute_onnx
 from qonnx.transformation.infer_shapes import InferShapes
 from qonnx.transformation.lower_convs_to_matmul import LowerConvsToMatMul
-from quantized import cleaned_by_qonnx, each_quantized, probe, run_in_qonnx, sample_inputs
+from quantized import each_quantized, probe, sample_inputs
 
 QONNX = "qonnx.custom_op.general"
 
@@ -38,11 +39,21 @@ def op_types(model):
 
 
 def assert_same_in_qonnx(result, original, inputs):
-    """Inputs and outputs may have gained an axis."""
-    shapes = [result.get_tensor_shape(value.name) for value in result.graph.input]
-    found = run_in_qonnx(result, [x.reshape(shape) for x, shape in zip(inputs, shapes)])
-    for got, want in zip(found, run_in_qonnx(original, inputs), strict=True):
-        np.testing.assert_allclose(got.reshape(want.shape), want, rtol=1e-4, atol=1e-5)
+    """Runs `result`, then each node of `original` on the values of that run, which kept their
+    names. So a sum that rounds across a quantizer's step is not held against later layers."""
+    shapes = {v.name: result.get_tensor_shape(v.name) for v in result.graph.input}
+    feed = {name: x.reshape(shapes[name]) for name, x in zip(shapes, inputs, strict=True)}
+    found = execute_onnx(result, feed, return_full_exec_context=True)
+    computed = set(feed) | {name for node in result.graph.node for name in node.output}
+    assert {value.name for value in original.graph.output} <= computed
+    values = original.make_empty_exec_context()
+    values |= {name: found[name].reshape(values[name].shape) for name in feed}
+    for node in original.graph.node:
+        execute_node(node, values, original.graph, original.get_opset_imports()[node.domain])
+        for name in computed.intersection(node.output):
+            got = found[name].reshape(values[name].shape)
+            np.testing.assert_allclose(got, values[name], rtol=1e-4, atol=1e-5, err_msg=name)
+            values[name] = got
 
 
 @needs_shared
@@ -68,7 +79,7 @@ def test_convs_are_lowered_behind_their_quantizers(apply, cleaned, path):
     assert not {"Conv", "Gemm"} & set(op_types(result))
     for product in result.get_nodes_by_op_type("MatMul"):
         assert "Quant" in result.find_producer(product.input[1]).op_type
-    assert_same_in_qonnx(result, cleaned_by_qonnx(path), sample_inputs(path))
+    assert_same_in_qonnx(result, ModelWrapper(str(cleaned)), sample_inputs(path))
 
 
 @each_quantized
@@ -77,16 +88,19 @@ def test_arithmetic_is_reduced_to_mul_and_add(apply, cleaned, path):
     result = apply(cleaned, *passes)
     assert not {"BatchNormalization", "Sub", "Div"} & set(op_types(result))
     assert all(len(conv.input) == 2 for conv in result.get_nodes_by_op_type("Conv"))
-    assert_same_in_qonnx(result, cleaned_by_qonnx(path), sample_inputs(path))
+    assert_same_in_qonnx(result, ModelWrapper(str(cleaned)), sample_inputs(path))
 
 
 @needs_shared
-@pytest.mark.parametrize("path", [probe("../radioml_vgg10_w8a8").resolve()], ids=["radioml"])
+@each([SHARED / "models/quantized/radioml_vgg10_w8a8.onnx"])
 def test_a_one_dimensional_network_becomes_one_that_qonnx_can_lower(apply, cleaned, path):
-    result = apply(cleaned, "Change3DTo4DTensors")
+    result = apply(cleaned, "InferDataLayouts", "Change3DTo4DTensors")
+    conv = result.get_nodes_by_op_type("Conv")[0]
+    for name in ("global_in", conv.output[0]):
+        assert result.get_tensor_layout(name) == list("NCHW")
     assert result.get_tensor_shape("global_in") == [1, 2, 1024, 1]
     assert op_types(result) == op_types(onnx.load(cleaned))
-    assert_same_in_qonnx(result, cleaned_by_qonnx(path), sample_inputs(path))
+    assert_same_in_qonnx(result, ModelWrapper(str(cleaned)), sample_inputs(path))
     assert "Conv" not in op_types(result.transform(LowerConvsToMatMul()))
 
 

@@ -2,7 +2,8 @@
  *
  *     Conv(x, w, b)   ->   Add(Transpose(MatMul(Im2Col(Transpose(x)), w as [kh kw I, O])), b)
  *
- * A pointwise Conv needs no Im2Col, and one with its channels last no Transposes. */
+ * A pointwise Conv needs no Im2Col, and one with its channels last no Transposes. Groups share
+ * the matrix, with zeros between them, so an infinity or a NaN in one group spoils the others. */
 #include "lowering/group_weights.h"
 #include "lowering/patches.h"
 
@@ -66,6 +67,9 @@ static void mark_depthwise(oc_rewriter *rewriter, oc_value *matrix, const oc_pat
 
 static oc_value *emit_matrix(oc_rewriter *rewriter, const oc_node *conv, const oc_blocks *b) {
     oc_value *weight = oc_node_input(conv, WEIGHT);
+    if (!oc_stored(weight) && !oc_weight_quantizer(weight))
+        oc_note(rewriter, "weights that are no constants are rearranged in each run; "
+                          "if they are only listed as inputs, run the qonnx pipeline first");
     int64_t rank = oc_value_rank(weight);
     int64_t *perm = oc_scratch(rewriter, (size_t)rank, sizeof *perm);
     for (int64_t axis = 0; axis < rank - 2; axis++)

@@ -28,10 +28,13 @@ static bool is_subgraph_output(const oc_value *value) {
     return count > 0;
 }
 
+/* That of an input or an output already has an 'x' for the new axis. */
 static void widen_layout(oc_value *value) {
-    const char *layout = oc_value_layout(value);
-    if (layout && *layout)
-        oc_value_set_layout(value, strcmp(layout, "NCW") == 0 ? "NCHW" : NULL);
+    const char *old = oc_value_layout(value);
+    if (!old || strlen(old) < OC_OLD_RANK)
+        return;
+    const char marked[] = {old[0], old[1], old[2], 'x', 0};
+    oc_value_set_layout(value, strcmp(marked, "NCWx") == 0 ? "NCHW" : marked);
 }
 
 /* A Squeeze or an Unsqueeze of the new axis, and of the first `leading` ones. */
@@ -181,7 +184,7 @@ static void widen_outputs(oc_rewriter *rewriter, const oc_graph *graph) {
         oc_graph_reorder(oc_node_graph(producer), 0, NULL);
         oc_value_rearrange_output(output, oc_node_output(unsqueeze, 0), OC_NEW_RANK, new_axes);
         widen_layout(oc_node_output(unsqueeze, 0));
-        oc_value_declare_inferred(oc_with_datatype_of(output, oc_node_output(unsqueeze, 0)));
+        oc_value_declare_inferred(output);
         oc_rewriter_commit(rewriter);
     }
 }

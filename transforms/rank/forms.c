@@ -156,13 +156,16 @@ static bool adapt_resize(oc_rewriter *rewriter, oc_node *node) {
     return oc_node_input(node, scales) && extend_scales(rewriter, node, scales);
 }
 
+/* The channels must be axis 1. With no layout stated, they are the last axis if that fits. */
 static bool adapt_thresholds(oc_rewriter *rewriter, oc_node *node) {
     (void)rewriter;
-    const char *layout = oc_node_string(node, "data_layout", "NCHW");
-    if (*layout && layout[strlen(layout) - 1] == 'C')
+    const char *layout = oc_node_string(node, "data_layout", "");
+    oc_dim rows = oc_value_dim(oc_node_input(node, 1), 0);
+    bool is_axis_1 =
+        *layout ? layout[1] == 'C' : oc_dim_differs(rows, oc_value_dim(oc_node_input(node, 0), -1));
+    if (!is_axis_1 && !oc_dim_is(rows, 1))
         return false;
-    if (oc_node_attr(node, "data_layout"))
-        oc_node_set_string(node, "data_layout", "NCHW");
+    oc_node_set_string(node, "data_layout", "NCHW");
     return true;
 }
 
