@@ -23,6 +23,9 @@ const oc_conversion *oc_conversion_find(const char *op_type, int64_t opset);
 /* Whether the step leaves the meaning of every valid node as it is. */
 bool oc_step_is_compatible(const char *op_type, int64_t opset);
 
+/* What UpgradeOpset does with `at_least`, for a pass that is about to emit newer operators. */
+void oc_raise_opset(oc_rewriter *rewriter, int64_t at_least);
+
 /* The rewriter's state during the pass. */
 typedef struct {
     int64_t opset;   /* that the model is raised to, or 0 if its imports stay */

@@ -97,15 +97,13 @@ static bool upgrade_node(oc_rewriter *rewriter, oc_node *node) {
     return is_changed;
 }
 
-/* The opset that the options and the deprecated operators call for. */
-static int64_t wanted_opset(oc_rewriter *rewriter) {
-    int64_t to = oc_option_int(rewriter, "to");
-    int64_t wanted = to ? to : oc_option_int(rewriter, "at_least");
+/* The opset that the request and the deprecated operators call for. */
+static int64_t wanted_opset(oc_rewriter *rewriter, int64_t wanted, bool is_exact) {
     OC_FOR_ALL_NODES(node, oc_rewriter_model(rewriter)) {
         if (!oc_node_is_deprecated(node) || oc_node_next_version(node) <= wanted)
             continue;
         wanted = oc_node_next_version(node);
-        if (to)
+        if (is_exact)
             oc_rewriter_fail(rewriter, OC_ERROR_UNSUPPORTED,
                              "%s is deprecated until opset %" PRId64
                              "; ask for that or a later one",
@@ -115,16 +113,16 @@ static int64_t wanted_opset(oc_rewriter *rewriter) {
 }
 
 /* A function must agree with the main graph, so if one is raised all go to the same opset. */
-static int64_t choose_opset(oc_rewriter *rewriter) {
+static int64_t choose_opset(oc_rewriter *rewriter, int64_t asked, bool is_exact) {
     const oc_model *model = oc_rewriter_model(rewriter);
-    int64_t wanted = wanted_opset(rewriter), highest = wanted;
+    int64_t wanted = wanted_opset(rewriter, asked, is_exact), highest = wanted;
     bool is_behind = false;
     for (size_t i = 0; oc_model_root(model, i); i++) {
         int64_t opset = oc_graph_opset(oc_model_root(model, i), "");
         is_behind |= opset < wanted && (opset > 0 || i == 0);
         highest = opset > highest ? opset : highest;
     }
-    if (oc_option_is_set(rewriter, "to") && highest > wanted)
+    if (is_exact && highest > wanted)
         oc_rewriter_fail(rewriter, OC_ERROR_UNSUPPORTED,
                          "the model is at opset %" PRId64 " and cannot go back to %" PRId64
                          "; use at_least to accept a later opset",
@@ -164,15 +162,24 @@ static void replace_deprecated_trees(oc_rewriter *rewriter) {
     }
 }
 
-static void run(oc_rewriter *rewriter) {
+static void upgrade_model(oc_rewriter *rewriter, int64_t asked, bool is_exact) {
     static const oc_rule rules[] = {{"*", upgrade_node}, {0}};
-    oc_upgrade upgrade = {choose_opset(rewriter), oc_table_new(rewriter)};
+    oc_upgrade upgrade = {choose_opset(rewriter, asked, is_exact), oc_table_new(rewriter)};
     if (!oc_rewriter_has_failed(rewriter))
         oc_apply_rules(rewriter, rules, OC_OFFER_KEPT | OC_OFFER_REFERENCES, &upgrade);
     if (!oc_rewriter_has_failed(rewriter) && upgrade.opset)
         import(rewriter, "", upgrade.opset);
     if (!oc_rewriter_has_failed(rewriter))
         replace_deprecated_trees(rewriter);
+}
+
+void oc_raise_opset(oc_rewriter *rewriter, int64_t at_least) {
+    upgrade_model(rewriter, at_least, false);
+}
+
+static void run(oc_rewriter *rewriter) {
+    bool is_exact = oc_option_is_set(rewriter, "to");
+    upgrade_model(rewriter, oc_option_int(rewriter, is_exact ? "to" : "at_least"), is_exact);
 }
 
 static void check_options(oc_rewriter *rewriter) {
