@@ -1,1 +1,22 @@
-sources += files('constants.c', 'cost.c', 'cost_json.c', 'datatypes.c', 'datatypes_quantizers.c')
+sources += files(
+  'constants.c',
+  'cost.c',
+  'cost_json.c',
+  'datatypes.c',
+  'datatypes_quantizers.c',
+  'ranges/cell.c',
+  'ranges/conv.c',
+  'ranges/elementwise.c',
+  'ranges/layer.c',
+  'ranges/matmul.c',
+  'ranges/quantizers.c',
+  'ranges/range.c',
+  'ranges/ranges.c',
+  'ranges/reductions.c',
+  'ranges/selections.c',
+  'ranges/shapes.c',
+  'ranges/site.c',
+  'ranges/sources.c',
+  'ranges/summary.c',
+  'ranges/window.c',
+)

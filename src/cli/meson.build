@@ -7,6 +7,7 @@ cli_sources = files(
   'main.c',
   'passes.c',
   'pipelines.c',
+  'ranges.c',
   'run.c',
   'sizes.c',
   'table.c',

@@ -1,0 +1,159 @@
+#include "analysis/ranges/layer.h"
+
+/* A parameter of an array of this rank. */
+static oc_range parameter_along(const oc_site *site, size_t input, int64_t rank, int64_t axis) {
+    oc_range given = site->inputs[input].range;
+    int64_t *dims = oc_unit_dims(site->arena, rank);
+    if (given.rank == 1 && axis >= 0) {
+        dims[axis] = given.count;
+        return (oc_range){rank, given.count, dims, given.cells};
+    }
+    oc_cover_dims(rank, dims, given.rank, given.dims);
+    return oc_range_over(site->arena, given, rank, dims);
+}
+
+oc_factor oc_site_factor(const oc_site *site, size_t input, size_t zero_input, int64_t zero_axis) {
+    oc_factor factor = {site->inputs[input].range, .constant = oc_site_constant(site, input)};
+    if (oc_site_has(site, zero_input))
+        factor.zeros = parameter_along(site, zero_input, factor.range.rank, zero_axis);
+    return factor;
+}
+
+int64_t oc_factor_size(const oc_factor *factor, int64_t axis) {
+    int64_t size = factor->constant ? factor->constant->dims[axis] : factor->range.dims[axis];
+    return factor->zeros.cells ? oc_max(size, factor->zeros.dims[axis]) : size;
+}
+
+typedef struct {
+    int64_t first, step;
+} line;
+
+static line line_in(int64_t rank, const int64_t *dims, const int64_t *position, int64_t axis) {
+    line found = {0};
+    for (int64_t i = rank - 1, stride = 1; i >= 0; stride *= dims[i--]) {
+        found.first += dims[i] > 1 ? position[i] * stride : 0;
+        found.step += dims[i] > 1 && i == axis ? stride : 0;
+    }
+    return found;
+}
+
+void oc_factor_read(const oc_factor *factor, const int64_t *position, int64_t axis, int64_t count,
+                    oc_cell *cells) {
+    line at = line_in(factor->range.rank, factor->range.dims, position, axis);
+    for (int64_t i = 0; i < count; i++)
+        cells[i] = factor->range.cells[at.first + i * at.step];
+    if (factor->constant) {
+        at = line_in(factor->constant->rank, factor->constant->dims, position, axis);
+        for (int64_t i = 0; i < count; i++) {
+            double number = oc_tensor_real(factor->constant, at.first + i * at.step);
+            if (isfinite(number))
+                cells[i].low = cells[i].high = number;
+        }
+    }
+    at = line_in(factor->zeros.rank, factor->zeros.dims, position, axis);
+    for (int64_t i = 0; factor->zeros.cells && i < count; i++)
+        cells[i] = oc_cell_minus(cells[i], factor->zeros.cells[at.first + i * at.step]);
+}
+
+double oc_shared_unit(const oc_cell *cells, int64_t count) {
+    for (int64_t i = 1; i < count; i++)
+        if (cells[i].unit != cells->unit)
+            return oc_range_hull((oc_range){.count = count, .cells = (oc_cell *)cells}).unit;
+    return cells->unit;
+}
+
+oc_layer oc_layer_begin(oc_site *site) {
+    oc_accumulator empty = {site->node, oc_cell_empty(), oc_cell_empty()};
+    return (oc_layer){site, .plain = empty, .biased = empty};
+}
+
+static oc_cell in_units(oc_cell cell, double unit) {
+    return (oc_cell){rint(cell.low / unit), rint(cell.high / unit), 1, 1};
+}
+
+/* Whether two bits are the same. */
+static oc_cell agreement(oc_cell a, oc_cell b) {
+    bool is_known = oc_cell_is_point(a) && oc_cell_is_point(b);
+    return (oc_cell){is_known && a.low == b.low, !is_known || a.low == b.low, 1, 1};
+}
+
+oc_terms oc_layer_multiply(const oc_layer *layer, const oc_cell *a, const oc_cell *b, int64_t count,
+                           double times) {
+    oc_terms terms = {oc_sum_empty(), oc_sum_empty()};
+    oc_cell (*multiply)(oc_cell, oc_cell) =
+        oc_site_is(layer->site, "XnorPopcountMatMul") ? agreement : oc_cell_times;
+    for (int64_t i = 0; i < count; i++)
+        oc_sum_add(&terms.real, multiply(a[i], b[i]), times);
+    for (int64_t i = 0; layer->a_unit * layer->b_unit > 0 && i < count; i++)
+        oc_sum_add(&terms.integer,
+                   multiply(in_units(a[i], layer->a_unit), in_units(b[i], layer->b_unit)), times);
+    return terms;
+}
+
+static void hold(oc_accumulator *accumulator, const oc_sum *sum) {
+    oc_cell total = oc_sum_total(sum, OC_DOUBLE);
+    oc_cell partial = oc_cell_join(total, (oc_cell){sum->least, sum->most});
+    accumulator->total = oc_cell_join(accumulator->total, total);
+    accumulator->partial = oc_cell_join(accumulator->partial, partial);
+}
+
+/* An exporter rounds the product of the two scales, and then the bias. */
+static bool is_in_units(oc_cell bias, double unit) {
+    double steps = (oc_cell_is_point(bias) ? bias.low : bias.unit) / unit;
+    return (oc_cell_is_point(bias) || bias.unit > 0) &&
+           fabs(steps - rint(steps)) <= 4 * oc_roundoff(OC_FLOAT) * fabs(steps);
+}
+
+oc_cell oc_layer_total(oc_layer *layer, oc_terms terms, const oc_cell *bias) {
+    double unit = layer->a_unit * layer->b_unit;
+    layer->has_fractions |= unit == 0;
+    hold(&layer->plain, &terms.integer);
+    if (bias) {
+        unit = unit > 0 && is_in_units(*bias, unit) ? unit : 0;
+        layer->has_bias = true;
+        layer->has_fractional_bias |= unit == 0;
+        oc_sum_add(&terms.real, *bias, 1);
+    }
+    if (bias && unit > 0) {
+        oc_sum_add(&terms.integer, in_units(*bias, unit), 1);
+        hold(&layer->biased, &terms.integer);
+    }
+    const oc_signature *signature = layer->site->data;
+    oc_cell total =
+        oc_sum_total(&terms.real, signature->requantizes ? OC_INT64 : layer->site->dtype);
+    total.unit = unit;
+    return total;
+}
+
+static bool requantize(const oc_site *site, oc_range sums, int64_t axis) {
+    enum { A_SCALE = 1, B_SCALE = 4, Y_SCALE = 6, Y_ZERO, ROUNDINGS = 8 };
+    oc_cell a_scale = oc_range_hull(site->inputs[A_SCALE].range);
+    oc_cell y_scale = oc_range_hull(site->inputs[Y_SCALE].range);
+    oc_cell zero = oc_range_hull(site->inputs[Y_ZERO].range), all = oc_cell_any(site->dtype);
+    if (!oc_dtype_is_integer(site->dtype) || !(y_scale.low > 0))
+        return false;
+    oc_cell ratio = oc_cell_times(a_scale, (oc_cell){1 / y_scale.high, 1 / y_scale.low});
+    oc_range b_scales = oc_range_over(site->arena, parameter_along(site, B_SCALE, sums.rank, axis),
+                                      sums.rank, sums.dims);
+    for (int64_t i = 0; i < sums.count; i++) {
+        oc_cell y = oc_cell_times(sums.cells[i], oc_cell_times(ratio, b_scales.cells[i]));
+        y = oc_cell_widen(y, ROUNDINGS * oc_roundoff(OC_FLOAT), 0);
+        y.low = fmin(fmax(rint(y.low) + zero.low, all.low), all.high);
+        y.high = fmax(fmin(rint(y.high) + zero.high, all.high), all.low);
+        sums.cells[i] = y;
+    }
+    return true;
+}
+
+bool oc_layer_end(oc_layer *layer, oc_range sums, int64_t axis) {
+    oc_site *site = layer->site;
+    const oc_signature *signature = site->data;
+    bool includes_bias = layer->has_bias && !layer->has_fractional_bias;
+    oc_accumulator found = includes_bias ? layer->biased : layer->plain;
+    if (layer->has_bias)
+        found.bias = includes_bias ? OC_BIAS_INCLUDED : OC_BIAS_EXCLUDED;
+    if (!layer->has_fractions && isfinite(oc_cell_magnitude(found.partial)))
+        site->accumulator = found;
+    site->outputs[0].channel_axis = axis;
+    return (!signature->requantizes || requantize(site, sums, axis)) && oc_site_yield(site, sums);
+}

@@ -1,0 +1,59 @@
+/* Range analysis: bounds that the values of the main graph never leave when it is executed.
+ *
+ * Inputs are taken not to be NaN. Bounds say nothing of NaN, which is tracked beside them. */
+#ifndef OC_ANALYSIS_RANGES_RANGES_H
+#define OC_ANALYSIS_RANGES_RANGES_H
+
+#include "analysis/ranges/range.h"
+#include "onnxclean/model.h"
+
+typedef enum {
+    OC_BOUNDS_GIVEN,
+    OC_BOUNDS_OF_DATATYPE,
+    OC_BOUNDS_OF_ELEMENT_TYPE, /* an input without either, or the result of another operator */
+    OC_BOUNDS_CONSTANT,
+    OC_BOUNDS_DERIVED,
+} oc_bounds_source;
+
+typedef struct {
+    const oc_value *value;
+    oc_bounds_source source;
+    oc_cell overall;
+    int64_t axis, channel_count; /* OC_NO_AXIS and 0 if it has no channels that can be listed */
+    const oc_cell *channels;     /* NULL if each is as `overall` */
+} oc_value_bounds;
+
+typedef enum { OC_BIAS_NONE, OC_BIAS_INCLUDED, OC_BIAS_EXCLUDED } oc_bias_role;
+
+/* The integers that a layer sums, which are its operands without their scales. */
+typedef struct {
+    const oc_node *node;
+    oc_cell partial; /* every sum of some of the terms */
+    oc_cell total;
+    oc_bias_role bias; /* it is a term if it is an integer in the scale of the products */
+} oc_accumulator;
+
+typedef struct {
+    OC_VECTOR(oc_value_bounds) values; /* the numeric tensors: inputs, initializers, results */
+    OC_VECTOR(oc_accumulator) accumulators;
+} oc_ranges;
+
+/* For the input with this name, or if that is NULL for all that are not named. The last counts. */
+typedef struct {
+    const char *name;
+    double low, high;
+} oc_input_bounds;
+
+/* Makes constants of the inputs that have a stored value. The result lives in `arena`. */
+bool oc_find_ranges(oc_arena *arena, oc_model *model, size_t count, const oc_input_bounds *given,
+                    oc_ranges *ranges, oc_error *error);
+
+static inline oc_cell oc_channel_bounds(const oc_value_bounds *bounds, int64_t channel) {
+    return bounds->channels ? bounds->channels[channel] : bounds->overall;
+}
+
+static inline bool oc_cell_is_stuck(oc_cell cell) {
+    return oc_cell_is_point(cell) && !cell.may_be_nan;
+}
+
+#endif

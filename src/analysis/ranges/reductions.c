@@ -1,0 +1,125 @@
+/* Ranges through pools and reductions. */
+#include "analysis/ranges/window.h"
+
+typedef enum { LARGEST, SMALLEST, SUM, MEAN } reduction;
+
+/* How many elements go into one result. */
+typedef struct {
+    double most; /* 0 if it is not known */
+    bool may_be_fewer, may_be_none;
+} population;
+
+/* Runtimes may multiply by a rounded reciprocal, which only a power of two escapes. */
+static oc_cell mean_of(oc_cell sum, population count, oc_dtype dtype) {
+    oc_cell mean = {sum.low / count.most, sum.high / count.most, .may_be_nan = sum.may_be_nan};
+    if (!oc_dtype_is_float(dtype) || (!count.may_be_fewer && oc_grain_of(count.most) == count.most))
+        return mean;
+    return oc_cell_widen(mean, 4 * oc_roundoff(dtype == OC_DOUBLE ? OC_DOUBLE : OC_FLOAT), 0);
+}
+
+static oc_cell reduce(const oc_site *site, oc_cell x, population count) {
+    reduction kind = *(const reduction *)site->data;
+    oc_cell all = oc_cell_any(site->dtype);
+    if (kind == LARGEST || kind == SMALLEST) {
+        x.low = count.may_be_none && kind == LARGEST ? all.low : x.low;
+        x.high = count.may_be_none && kind == SMALLEST ? all.high : x.high;
+        return x;
+    }
+    oc_sum sum = oc_sum_empty();
+    oc_sum_add(&sum, x, count.most);
+    oc_cell total = oc_sum_total(&sum, site->dtype);
+    total.unit = x.unit;
+    if (kind == SUM)
+        return total;
+    return mean_of(oc_dtype_is_float(site->dtype) ? total : oc_cell_stored(total, site->dtype),
+                   count, site->dtype);
+}
+
+/* `joined` is the caller's copy of input 0, with one cell for all that goes into a result. */
+static bool yield_reduced(oc_site *site, oc_range joined, population count) {
+    reduction kind = *(const reduction *)site->data;
+    if (count.most == 0 && (kind == SUM || kind == MEAN))
+        return false;
+    for (int64_t i = 0; i < joined.count; i++)
+        joined.cells[i] = reduce(site, joined.cells[i], count);
+    return oc_site_yield(site, joined);
+}
+
+static bool derive_pool(oc_site *site) {
+    oc_window window;
+    if (!oc_site_window(site, NULL, &window))
+        return false;
+    population count = {1, window.rounds_up};
+    for (const oc_window_axis *a = window.axes; a < window.axes + window.rank; a++) {
+        int64_t padding = oc_max(a->pad_begin, a->pad_end);
+        count.most *= (double)a->taps;
+        count.may_be_fewer |= padding > 0;
+        count.may_be_none |=
+            padding >= oc_window_extent(a) || (padding > 0 && a->dilation > oc_max(a->image, 1));
+    }
+    int64_t axis = site->outputs[0].channel_axis = oc_site_channel_axis(site);
+    oc_range x = site->inputs[0].range;
+    x = oc_range_along(site->arena, x, axis, x.dims[axis]);
+    bool counts_padding = count.may_be_fewer && oc_node_int(site->node, "count_include_pad", 0);
+    if (oc_site_is(site, "AveragePool") && (counts_padding || count.may_be_none))
+        oc_range_admit(x, oc_cell_of(0));
+    return yield_reduced(site, x, count);
+}
+
+static bool reduce_axes(oc_site *site, const bool *is_reduced, bool keeps_axes) {
+    const oc_value *input = oc_node_input(site->node, 0);
+    oc_range x = oc_range_joining(site->arena, site->inputs[0].range, is_reduced);
+    population count = {1};
+    int64_t kept = 0;
+    for (int64_t i = 0; i < x.rank; i++) {
+        count.most *= is_reduced[i] ? (double)oc_fixed_size(input, i) : 1;
+        if (i == site->inputs[0].channel_axis && !is_reduced[i])
+            site->outputs[0].channel_axis = kept;
+        if (keeps_axes || !is_reduced[i])
+            x.dims[kept++] = x.dims[i];
+    }
+    x.rank = kept;
+    count.may_be_none = count.most == 0;
+    return yield_reduced(site, x, count);
+}
+
+static bool derive_global_pool(oc_site *site) {
+    bool *is_reduced = OC_NEW_ARRAY(site->arena, bool, site->rank);
+    for (int64_t i = 2; i < site->rank; i++)
+        is_reduced[i] = true;
+    return reduce_axes(site, is_reduced, true);
+}
+
+static bool derive_reduction(oc_site *site) {
+    int64_t count = 0, rank = site->inputs[0].range.rank;
+    const int64_t *axes = NULL;
+    if (!oc_site_list(site, "axes", 1, &count, &axes))
+        return false;
+    bool *is_reduced = oc_site_mark_axes(site, count, axes);
+    for (int64_t i = 0; count == 0 && i < rank; i++)
+        is_reduced[i] = !oc_node_int(site->node, "noop_with_empty_axes", 0);
+    return reduce_axes(site, is_reduced, oc_node_int(site->node, "keepdims", 1));
+}
+
+static bool derive_position(oc_site *site) {
+    int64_t size = oc_fixed_size(oc_node_input(site->node, 0), oc_site_axis(site, 0));
+    oc_cell positions = {0, (double)(size - 1)};
+    return size > 0 && oc_site_yield(site, oc_range_uniform(site->arena, site->rank, positions));
+}
+
+#define KIND(kind) (&(const reduction){kind})
+
+const oc_range_rule oc_reduction_range_rules[] = {
+    {"ArgMax", derive_position},
+    {"ArgMin", derive_position},
+    {"AveragePool", derive_pool, KIND(MEAN)},
+    {"GlobalAveragePool", derive_global_pool, KIND(MEAN)},
+    {"GlobalMaxPool", derive_global_pool, KIND(LARGEST)},
+    {"MaxPool", derive_pool, KIND(LARGEST)},
+    {"MaxPoolNHWC", derive_pool, KIND(LARGEST)},
+    {"ReduceMax", derive_reduction, KIND(LARGEST)},
+    {"ReduceMean", derive_reduction, KIND(MEAN)},
+    {"ReduceMin", derive_reduction, KIND(SMALLEST)},
+    {"ReduceSum", derive_reduction, KIND(SUM)},
+    {0},
+};
