@@ -6,6 +6,7 @@
 #include "verify/grid.h"
 
 enum { SAMPLE = 511, FEWEST_FOR_A_CENTRE = 8 };
+enum { MOST_FITTINGS = 4, QUANTIZED_TRIALS = 16, SUSPECT_TRIALS = 128 };
 
 /* Where nothing moved at all, as behind a Relu that lets nothing through. */
 static const double blind_gain = 32;
@@ -51,4 +52,65 @@ void oc_gauge_quantizer(oc_session *session, const oc_plan *plan, const oc_step 
         double spread = oc_spread_for(session, plan, hints) * (is_reached ? 1 : gain);
         hints->fit = (oc_fit){fmin(fmax(spread, 1e-30), 1e30), gain, is_reached};
     }
+}
+
+static bool is_unfitted(const oc_feed *feed) {
+    return feed->hints.fit.spread > 0 && !feed->hints.fit.is_reached;
+}
+
+/* Returns whether some input has yet to exercise its quantizer. */
+static bool adopt_fits(oc_session *session) {
+    bool is_needed = false;
+    for (size_t i = 0; i < session->feeds.count; i++) {
+        oc_feed *feed = &session->feeds.items[i];
+        feed->hints.fitted_spread = feed->hints.fit.spread;
+        is_needed |= is_unfitted(feed);
+    }
+    return is_needed;
+}
+
+static bool repeat(oc_session *session, const oc_plan *plan) {
+    return !session->comparison->reason && oc_agreed(oc_run_trial(session, plan));
+}
+
+/* A quantizer swallows most small differences, so its model gets more trials where they are cheap,
+ * and many more where its input or its rules were seen to differ. */
+static void add_trials(oc_session *session, oc_plan plan) {
+    plan.is_fitted = true;
+    bool runs = true;
+    for (int i = 0; adopt_fits(session) && runs && i < MOST_FITTINGS; i++)
+        runs = repeat(session, &plan);
+    for (int64_t work = session->last_work; runs; work += session->last_work) {
+        size_t done = session->comparison->trials.count;
+        bool is_cheap = session->is_quantized && done < QUANTIZED_TRIALS && work < OC_LITTLE_WORK;
+        bool is_suspect = (session->stray || session->altered.node) && done < SUSPECT_TRIALS &&
+                          work < OC_WORK_BUDGET;
+        plan.is_fitted = done % 2;
+        runs = (is_cheap || is_suspect) && repeat(session, &plan);
+    }
+}
+
+static void note_quantizers(oc_session *session) {
+    static const double hopeless_gain = 16;
+    for (size_t i = 0; i < session->feeds.count; i++) {
+        const oc_feed *feed = &session->feeds.items[i];
+        double gain = feed->hints.fit.gain;
+        if (is_unfitted(feed) && fmax(gain, 1 / gain) > hopeless_gain)
+            oc_add_caveat(session, "input '%s' hardly exercised %s", feed->input->label.name,
+                          oc_node_describe(feed->hints.quantizer));
+    }
+    if (session->stray)
+        oc_add_caveat(session,
+                      "%s reads other values than in the original, but no output showed it",
+                      oc_node_describe(session->stray));
+}
+
+void oc_exercise_quantizers(oc_session *session, oc_plan plan) {
+    add_trials(session, plan);
+    note_quantizers(session);
+    /* That is no mismatch, since the values that would tell may be out of any input's reach. */
+    if (session->altered.node && !session->comparison->reason)
+        oc_conclude(session, OC_NOT_VERIFIED,
+                    "the %s of %s is not the original's, though no trial showed it in an output",
+                    session->altered.rule, oc_node_describe(session->altered.node));
 }

@@ -73,21 +73,31 @@ static void describe_integer(oc_grid *grid, const oc_step *step) {
             grid->lean = leans[i].lean;
     const oc_tensor *bits = numeric_input(step, 3);
     double levels = bits ? exp2(oc_tensor_real(bits, 0)) : INFINITY;
+    bool is_narrow = oc_node_int(step->node, "narrow", 0);
+    grid->is_sole_clamp &= bits && bits->count == 1;
     if (!oc_node_int(step->node, "signed", 0)) {
-        bound(grid, 0, levels - 1);
+        bound(grid, 0, levels - 1 - is_narrow);
     } else if (levels == 2) {
         bound(grid, 0, 0);
         grid->lean = OC_UPWARD;
     } else {
-        bound(grid, -levels / 2, levels / 2 - 1);
+        bound(grid, is_narrow - levels / 2, levels / 2 - 1);
     }
 }
 
-static double clip_bound(const oc_node *clip, size_t index, double fallback) {
+static double clip_bound(oc_grid *grid, const oc_node *clip, size_t index, double fallback) {
     const oc_value *value = oc_node_is(clip, "Clip") ? oc_node_input(clip, index) : NULL;
     const oc_tensor *limit = value ? oc_value_constant(value) : NULL;
     bool is_known = limit && limit->count == 1 && oc_dtype_is_numeric(limit->dtype);
+    grid->is_sole_clamp &= is_known || !value;
     return is_known ? oc_tensor_real(limit, 0) : fallback;
+}
+
+static bool is_only_dequantized(const oc_value *value) {
+    OC_FOR_USES(use, value)
+        if (use->node && !oc_node_is(use->node, "DequantizeLinear"))
+            return false;
+    return true;
 }
 
 /* A Clip after it stands for a narrower type. */
@@ -101,9 +111,11 @@ static void describe_linear(oc_grid *grid, const oc_step *step) {
         grid->lean = OC_NO_LEAN;
     const oc_value *output = oc_node_output(step->node, 0);
     const oc_node *reader = output && output->use_count == 1 ? output->first_use->node : NULL;
+    const oc_value *last = oc_node_is(reader, "Clip") ? oc_node_output(reader, 0) : output;
+    grid->is_sole_clamp &= last && is_only_dequantized(last);
     if (oc_dtype_is_numeric(dtype))
-        bound(grid, clip_bound(reader, 1, oc_dtype_lowest(dtype)),
-              clip_bound(reader, 2, oc_dtype_highest(dtype)));
+        bound(grid, clip_bound(grid, reader, 1, oc_dtype_lowest(dtype)),
+              clip_bound(grid, reader, 2, oc_dtype_highest(dtype)));
 }
 
 static oc_grid describe(const oc_step *step, const oc_tensor *x, spelling kind, oc_lean lean) {
@@ -119,6 +131,7 @@ static oc_grid describe(const oc_step *step, const oc_tensor *x, spelling kind, 
         !spread(&grid.zero, has_zero ? numeric_input(step, 2) : NULL, x, last))
         return oc_plain_grid(x);
     grid.lean = lean;
+    grid.is_sole_clamp = !oc_node_is(oc_node_input(step->node, 0)->producer, "Clip");
     const oc_tensor *largest = kind == SCALED ? numeric_input(step, 5) : NULL;
     if (kind == LINEAR)
         describe_linear(&grid, step);
@@ -137,6 +150,25 @@ oc_grid oc_grid_of(const oc_step *step) {
         if (oc_node_is_in(step->node, rounders[i].domain, rounders[i].op_type))
             return describe(step, x, rounders[i].spelling, rounders[i].lean);
     return oc_plain_grid(x);
+}
+
+/* Its ties go to odd positions. */
+static bool adds_odd_zero(const oc_grid *grid) {
+    const oc_tensor *zero = grid->adds_zero_last ? grid->zero.tensor : NULL;
+    for (int64_t i = 0; zero && i < zero->count; i++)
+        if (fmod(oc_tensor_real(zero, i), 2) != 0)
+            return true;
+    return false;
+}
+
+const char *oc_grid_disagreement(const oc_grid *a, const oc_grid *b) {
+    if (!a->lean || !b->lean || !a->is_bounded || !b->is_bounded)
+        return NULL;
+    if (a->is_sole_clamp && b->is_sole_clamp && a->highest - a->lowest != b->highest - b->lowest)
+        return "range";
+    bool is_shifted =
+        a->adds_zero_last != b->adds_zero_last && (adds_odd_zero(a) || adds_odd_zero(b));
+    return a->lean != b->lean || is_shifted ? "rounding of ties" : NULL;
 }
 
 static bool leans_upward(const oc_grid *grid, int64_t index, double position) {

@@ -21,6 +21,7 @@ typedef struct {
     oc_lean lean;        /* none unless it jumps only at whole and half positions */
     bool adds_zero_last; /* after rounding */
     bool is_bounded;
+    bool is_sole_clamp;     /* no node next to it may narrow the bounds in a way they leave out */
     double lowest, highest; /* the positions between which it is not saturated */
 } oc_grid;
 
@@ -53,6 +54,10 @@ static inline double oc_grid_place(const oc_grid *grid, int64_t index, double x)
 static inline double oc_grid_position(const oc_grid *grid, int64_t index) {
     return oc_grid_place(grid, index, oc_grid_input(grid, index));
 }
+
+/* What two quantizers with the same positions do differently: "range", "rounding of ties" or NULL.
+ */
+const char *oc_grid_disagreement(const oc_grid *a, const oc_grid *b);
 
 /* An input for element `index` of `grid` that is rounded as element `source` of `model` is. */
 double oc_grid_imitate(const oc_grid *grid, int64_t index, const oc_grid *model, int64_t source);

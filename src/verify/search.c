@@ -1,16 +1,12 @@
 /* Chooses the trials: finds inputs that the original takes, then varies them. */
 #include "base/text.h"
+#include "verify/exercise.h"
 #include "verify/guesses.h"
 
 #include <inttypes.h>
-#include <math.h>
 
 enum { FEWEST_REFUSALS = 8, MOST_REFUSALS = 600, MOST_NUDGED = 6, MOST_TURNS = 8 };
-enum { MOST_FITTINGS = 4, QUANTIZED_TRIALS = 16, SUSPECT_TRIALS = 128 };
 
-/* In elements computed: what refused runs may cost in all, and a run that is worth repeating. */
-static const int64_t work_budget = 1 << 27;
-static const int64_t little_work = 1 << 20;
 static const size_t guessed_tensor_limit = (size_t)1 << 28;
 
 typedef struct {
@@ -28,10 +24,6 @@ static bool goes_on(const search *s) {
     return !s->is_over && !s->session->comparison->reason;
 }
 
-static bool agreed(oc_outcome outcome) {
-    return outcome == OC_AGREED || outcome == OC_PARTLY_NAN;
-}
-
 /* A plan that was tried before counts as refused. */
 static oc_outcome attempt(search *s, const oc_plan *plan) {
     oc_session *session = s->session;
@@ -41,14 +33,14 @@ static oc_outcome attempt(search *s, const oc_plan *plan) {
         return OC_REFUSED;
     oc_map_put(&session->arena, &s->tried, key, s);
     oc_outcome outcome = oc_run_trial(session, plan);
-    if (agreed(outcome)) {
+    if (oc_agreed(outcome)) {
         OC_PUSH(&session->arena, s->taken, plan->sizes);
         return outcome;
     }
     s->refusals++;
     s->wasted_work += session->last_work;
     s->is_over |= outcome == OC_CANNOT_RUN || s->refusals >= MOST_REFUSALS ||
-                  (s->wasted_work > work_budget &&
+                  (s->wasted_work > OC_WORK_BUDGET &&
                    (s->refusals >= FEWEST_REFUSALS || outcome == OC_OVER_LIMIT));
     return outcome;
 }
@@ -61,7 +53,7 @@ static bool attempt_styles(search *s, oc_plan *plan, oc_style last_after_refusal
         oc_outcome outcome = attempt(s, &next);
         if (outcome == OC_AGREED || (outcome == OC_PARTLY_NAN && !found))
             plan->style = next.style;
-        found |= agreed(outcome);
+        found |= oc_agreed(outcome);
         if (outcome == OC_AGREED || !goes_on(s) ||
             (outcome >= OC_REFUSED && next.style >= last_after_refusal))
             break;
@@ -118,7 +110,7 @@ static bool attempt_resized(search *s, oc_plan plan, size_t variable, int64_t si
     for (size_t i = 0; i < count; i++)
         if (i == variable || (!alone && before[i] == before[variable]))
             plan.sizes[i] = size;
-    return goes_on(s) && agreed(attempt(s, &plan));
+    return goes_on(s) && oc_agreed(attempt(s, &plan));
 }
 
 static bool nudge(search *s, const oc_plan *plan, size_t variable, bool alone) {
@@ -151,7 +143,7 @@ static void vary_sizes(search *s, const oc_plan *first) {
 static void try_size_one(search *s, const oc_plan *first) {
     oc_plan plan = *first;
     plan.sizes = oc_guess_sizes(s->session, &(oc_guess){OC_ALL_EQUAL, .is_unbatched = true}, 0);
-    if (agreed(attempt(s, &plan)))
+    if (oc_agreed(attempt(s, &plan)))
         return;
     oc_guess unbatched = *s->guess;
     unbatched.is_unbatched = true;
@@ -185,7 +177,7 @@ static bool turn_switches(search *s, oc_plan *plan, bool runs) {
             s->is_over = false;
             s->refusals = 0;
             bool ran = turns++ < MOST_TURNS &&
-                       ((runs && agreed(attempt(s, &turned))) || find_sizes(s, &turned));
+                       ((runs && oc_agreed(attempt(s, &turned))) || find_sizes(s, &turned));
             if (ran && !runs) {
                 *plan = turned;
                 return true;
@@ -196,56 +188,6 @@ static bool turn_switches(search *s, oc_plan *plan, bool runs) {
         }
     }
     return runs;
-}
-
-static bool is_unfitted(const oc_feed *feed) {
-    return feed->hints.fit.spread > 0 && !feed->hints.fit.is_reached;
-}
-
-/* Returns whether some input has yet to exercise its quantizer. */
-static bool adopt_fits(oc_session *session) {
-    bool is_needed = false;
-    for (size_t i = 0; i < session->feeds.count; i++) {
-        oc_feed *feed = &session->feeds.items[i];
-        feed->hints.fitted_spread = feed->hints.fit.spread;
-        is_needed |= is_unfitted(feed);
-    }
-    return is_needed;
-}
-
-static bool repeat(oc_session *session, const oc_plan *plan) {
-    return !session->comparison->reason && agreed(oc_run_trial(session, plan));
-}
-
-/* A quantizer swallows most small differences, so its model gets more trials where they are cheap,
- * and many more where its input was seen to differ. */
-static void exercise_quantizers(oc_session *session, oc_plan plan) {
-    plan.is_fitted = true;
-    bool runs = true;
-    for (int i = 0; adopt_fits(session) && runs && i < MOST_FITTINGS; i++)
-        runs = repeat(session, &plan);
-    for (int64_t work = session->last_work; runs; work += session->last_work) {
-        size_t done = session->comparison->trials.count;
-        bool is_cheap = session->is_quantized && done < QUANTIZED_TRIALS && work < little_work;
-        bool is_suspect = session->stray && done < SUSPECT_TRIALS && work < work_budget;
-        plan.is_fitted = done % 2;
-        runs = (is_cheap || is_suspect) && repeat(session, &plan);
-    }
-}
-
-static void note_quantizers(oc_session *session) {
-    static const double hopeless_gain = 16;
-    for (size_t i = 0; i < session->feeds.count; i++) {
-        const oc_feed *feed = &session->feeds.items[i];
-        double gain = feed->hints.fit.gain;
-        if (is_unfitted(feed) && fmax(gain, 1 / gain) > hopeless_gain)
-            oc_add_caveat(session, "input '%s' hardly exercised %s", feed->input->label.name,
-                          oc_node_describe(feed->hints.quantizer));
-    }
-    if (session->stray)
-        oc_add_caveat(session,
-                      "%s reads other values than in the original, but no output showed it",
-                      oc_node_describe(session->stray));
 }
 
 static void survey_inputs(search *s) {
@@ -276,7 +218,7 @@ void oc_run_trials(oc_session *session) {
     oc_plan plan = {0};
     if (!find_sizes(&s, &plan) && !turn_switches(&s, &plan, false))
         return;
-    bool is_cheap = session->last_work < little_work;
+    bool is_cheap = session->last_work < OC_LITTLE_WORK;
     vary_sizes(&s, &plan);
     try_size_one(&s, &plan);
     try_larger_sizes(&s, &plan);
@@ -284,12 +226,11 @@ void oc_run_trials(oc_session *session) {
     if (s.has_defaults) {
         oc_plan overriding = plan;
         overriding.overrides_defaults = true;
-        if (!agreed(attempt(&s, &overriding)))
+        if (!oc_agreed(attempt(&s, &overriding)))
             oc_add_caveat(session, "inputs that have a default were tried only at that");
     }
     if (s.taken.count == 1 && is_cheap && !session->comparison->reason)
         oc_run_trial(session, &plan);
-    exercise_quantizers(session, plan);
-    note_quantizers(session);
+    oc_exercise_quantizers(session, plan);
     note_single_sizes(&s, &plan);
 }

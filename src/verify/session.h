@@ -49,6 +49,15 @@ typedef struct {
     bool is_guess; /* an axis that an input of undeclared rank may have */
 } oc_variable;
 
+/* In elements computed: what extra runs may cost in all, and a run that is worth repeating. */
+enum { OC_WORK_BUDGET = 1 << 27, OC_LITTLE_WORK = 1 << 20 };
+
+/* A quantizer of the result that reads what one of the original did, but has other rules. */
+typedef struct {
+    const oc_node *node; /* NULL if there is none */
+    const char *rule;
+} oc_altered;
+
 /* How well a float input has exercised its first quantizer. */
 typedef struct {
     double spread; /* the one that promises most; 0 until the quantizer has run */
@@ -153,7 +162,8 @@ typedef struct {
     OC_VECTOR(const char *) caveats;
     bool is_quantized;    /* an input reaches a quantizer, or has a datatype */
     const oc_node *stray; /* see oc_stray_quantizer */
-    bool *has_numbers;    /* by output: whether some trial gave more than NaN */
+    oc_altered altered;
+    bool *has_numbers; /* by output: whether some trial gave more than NaN */
 } oc_session;
 
 typedef enum {
@@ -165,6 +175,10 @@ typedef enum {
     OC_CANNOT_RUN, /* the original needs what the executor lacks */
     OC_CONCLUDED,  /* the comparison has its verdict */
 } oc_outcome;
+
+static inline bool oc_agreed(oc_outcome outcome) {
+    return outcome == OC_AGREED || outcome == OC_PARTLY_NAN;
+}
 
 /* Gives the comparison its verdict, unless it has one. Returns false, to end the work. */
 bool oc_conclude(oc_session *session, oc_verdict verdict, const char *format, ...) OC_PRINTF(3, 4);

@@ -53,24 +53,43 @@ past_step *oc_note_step(oc_steps_taken *steps, const oc_step *step) {
     return past;
 }
 
-void oc_mark_followed(past_step *past) {
-    past->is_followed = true;
+/* Several quantizers may read the same numbers, and then any of them will do. */
+static bool has_fitting_sibling(oc_steps_taken *steps, const oc_grid *paired, const oc_grid *grid) {
+    const group *peers = group_of(steps, paired->x->count);
+    for (size_t i = 0; i < peers->steps.count && i < MOST_CANDIDATES; i++) {
+        past_step *peer = peers->steps.items[i];
+        oc_aligner aligner = oc_aligner_for(steps->session, oc_plain_grid(paired->x));
+        if (peer->is_quantizer && !oc_grid_disagreement(&peer->patterns[POSITIONS].grid, grid) &&
+            oc_align(&aligner, &peer->patterns[INPUTS]))
+            return true;
+    }
+    return false;
 }
 
-static bool follow_one_of(group *peers, oc_aligner *aligner, reading as) {
+void oc_pair_steps(oc_steps_taken *steps, past_step *past, const oc_step *step) {
+    past->is_followed = true;
+    if (steps->altered.node)
+        return;
+    const oc_grid *paired = &past->patterns[POSITIONS].grid;
+    oc_grid grid = oc_grid_of(step);
+    const char *rule = oc_grid_disagreement(paired, &grid);
+    if (rule && !has_fitting_sibling(steps, paired, &grid))
+        steps->altered = (oc_altered){step->node, rule};
+}
+
+static past_step *follow_one_of(group *peers, oc_aligner *aligner, reading as) {
     size_t count = peers->steps.count;
     int64_t patience = aligner->patience;
     for (size_t i = 0; i < count && i < MOST_CANDIDATES && aligner->patience > 0; i++) {
         size_t place = (peers->next + i) % count;
         past_step *past = peers->steps.items[place];
         if (oc_align(aligner, &past->patterns[as])) {
-            past->is_followed = true;
             peers->next = place + 1;
             aligner->patience = patience;
-            return true;
+            return past;
         }
     }
-    return false;
+    return NULL;
 }
 
 /* Each run of `size` elements needs a step of its own to follow. */
@@ -80,8 +99,12 @@ static bool follow_in_runs(oc_steps_taken *steps, oc_step *step, reading as, int
         oc_aligner_for(steps->session, as == POSITIONS ? oc_grid_of(step) : oc_plain_grid(x));
     aligner.is_adjustable = true;
     group *peers = group_of(steps, size);
-    while (aligner.first < x->count && follow_one_of(peers, &aligner, as))
-        aligner.first += size;
+    for (; aligner.first < x->count; aligner.first += size) {
+        past_step *past = follow_one_of(peers, &aligner, as);
+        if (!past)
+            break;
+        oc_pair_steps(steps, past, step);
+    }
     bool is_followed = aligner.first >= x->count;
     if (is_followed && aligner.adjusted) {
         oc_datum_release(step->inputs[0]);

@@ -14,12 +14,13 @@ typedef struct {
     oc_map by_count;
     OC_VECTOR(struct oc_past_step *) past;
     OC_VECTOR(struct oc_stray) strays;
+    oc_altered altered; /* the first such quantizer */
 } oc_steps_taken;
 
 /* The first input of each step is a float tensor. */
 struct oc_past_step *oc_note_step(oc_steps_taken *steps, const oc_step *step);
-/* For one that was paired in another way. */
-void oc_mark_followed(struct oc_past_step *past);
+/* For two that were paired in another way. */
+void oc_pair_steps(oc_steps_taken *steps, struct oc_past_step *past, const oc_step *step);
 void oc_follow_step(oc_steps_taken *steps, oc_step *step);
 /* A quantizer of the result whose input is like none of the original's, while one of the same size
  * there is left over; else NULL. It is a sign of a fault that may not have reached an output. */

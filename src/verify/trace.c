@@ -231,7 +231,7 @@ bool oc_trace_replay(oc_trace *trace, oc_step *step, oc_error *error) {
     }
     match->is_paired = true;
     if (match->past)
-        oc_mark_followed(match->past);
+        oc_pair_steps(&trace->steps, match->past, step);
     step->seed = match->seed;
     if (kind == UNKNOWN) {
         give_outputs(match, step);

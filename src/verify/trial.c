@@ -137,6 +137,8 @@ static oc_outcome judge_outputs(oc_trial *t) {
         return conclude_mismatch(t, what, how);
     if (!session->stray)
         session->stray = oc_stray_quantizer(&t->trace.steps);
+    if (!session->altered.node)
+        session->altered = t->trace.steps.altered;
     if (!t->false_claim)
         return judge_worth(t);
     oc_conclude(session, OC_MISMATCH, "%s%s", t->false_claim, at_sizes(t));

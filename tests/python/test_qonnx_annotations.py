@@ -61,7 +61,8 @@ def test_concat_of_int4_and_float_is_float(apply):
 
 @needs_shared
 def test_channels_last_conv_is_not_typed_as_its_input(apply):
-    model = apply(onnx.load(probe("dtype_chanlast_conv")), "ConvertToChannelsLast", "InferDataTypes")
+    source = onnx.load(probe("dtype_chanlast_conv"))
+    model = apply(source, "ConvertToChannelsLast", "InferDataTypes")
     (conv,) = model.get_nodes_by_op_type("Conv")
     assert conv.domain == "qonnx.custom_op.channels_last"
     assert model.get_tensor_datatype(conv.input[0]) == "INT4"

@@ -93,6 +93,29 @@ START_TEST(a_wrong_quantizer_is_caught) {
 }
 END_TEST
 
+/* Behind a Tanh no value reaches the ends, and next to none a tie. */
+#define INNER(nodes) GRAPH("t = Tanh(x) " nodes)
+#define FORK(first, second)                                                                        \
+    INNER("p =" QUANT "(t, s, z, " first ") q =" QUANT "(t, s, z, " second ") y = Add(p, q)")
+
+START_TEST(other_rules_that_no_trial_shows_are_not_verified) {
+    const char *original = INNER("y =" QUANT "(t, s, z, b)");
+    assert_verdict(original, INNER("y =" QUANT "(t, s, z, eight)"), OC_NOT_VERIFIED, "the range");
+    assert_verdict(original, INNER(QCDQ("s", "z8", "narrow")), OC_NOT_VERIFIED, "the range");
+    assert_verdict(INNER("y =" QUANT "(t, two, z, b)"),
+                   INNER("y =" ROUNDING("HALF_DOWN") "(t, two, z, b)"), OC_NOT_VERIFIED, "ties");
+    assert_verdict(INNER("y =" QUANT "(t, eight, one, b)"), INNER(QCDQ("eight", "one8", "lo")),
+                   OC_NOT_VERIFIED, "ties");
+
+    assert_verdict(original, INNER(QCDQ("s", "z8", "lo")), OC_VERIFIED, "");
+    assert_verdict(FORK("b", "eight"), FORK("eight", "b"), OC_VERIFIED, "");
+    assert_verdict(original,
+                   INNER("h = Constant <value_float = 2.1> () l = Constant <value_float = -2.4> ()"
+                         " c = Clip(t, l, h) y =" QUANT "(c, s, z, eight)"),
+                   OC_VERIFIED, "");
+}
+END_TEST
+
 START_TEST(a_difference_that_a_quantizer_swallows_is_mentioned) {
     assert_verdict(GRAPH("y =" OP "BipolarQuant(x, s)"),
                    GRAPH("t = Mul(x, two) y =" OP "BipolarQuant(t, s)"), OC_VERIFIED,
@@ -158,5 +181,6 @@ START_TEST(an_input_gets_all_of_its_datatype_and_no_more) {
 END_TEST
 
 SUITE(a_flipped_step_is_no_mismatch, a_wrong_quantizer_is_caught,
+      other_rules_that_no_trial_shows_are_not_verified,
       a_difference_that_a_quantizer_swallows_is_mentioned,
       a_quantizer_that_no_input_moves_is_mentioned, an_input_gets_all_of_its_datatype_and_no_more)
