@@ -39,6 +39,11 @@ bool oc_is_elementwise(const oc_node *node);
 
 bool oc_has_image_rank(const oc_value *value);
 bool oc_has_one_element(const oc_value *value);
+/* Stored, or quantized from what is stored, so that it can be rearranged with no node for that. */
+bool oc_is_weight(const oc_value *value);
+/* New nodes go before the quantizer of `value` if it has one, so that the quantizers stay in their
+ * order and get the same numbers as before. The caller moves back. */
+void oc_move_to_quantizer(oc_rewriter *rewriter, const oc_value *value);
 /* The permutations that make a twin, and undo that. */
 const int64_t *oc_to_last(int64_t rank);
 const int64_t *oc_to_first(int64_t rank);
@@ -52,7 +57,8 @@ oc_value *oc_reshape_to(oc_rewriter *rewriter, oc_value *value, int64_t rank, co
 /* `value` transposed, in one step with the Transpose that makes it if there is one. */
 oc_value *oc_transpose_once(oc_rewriter *rewriter, oc_value *value, const int64_t *perm);
 /* The twin of `value` as it broadcasts to `rank`, for use by `reader`. */
-oc_value *oc_twin(oc_layout *layout, const oc_node *reader, oc_value *value, int64_t rank);
+oc_value *oc_twin(oc_layout *layout, oc_node *reader, oc_value *value, int64_t rank);
+void oc_add_bridge(oc_layout *layout, oc_value *value);
 bool oc_is_bridge(const oc_layout *layout, const oc_value *value);
 /* A node with the operator, attributes and number of outputs of `node`. */
 oc_node *oc_emit_on(oc_layout *layout, const oc_node *node, oc_value **inputs);
@@ -73,7 +79,7 @@ bool oc_reorder_features(oc_rewriter *rewriter, oc_node *flatten, oc_dim channel
 /* shuffles.c: a rule for Reshape. */
 bool oc_gather_shuffled_channels(oc_rewriter *rewriter, oc_node *reshape);
 
-/* interface.c: removes the Transposes at the ends of the main graph. */
+/* interface.c: changes the ends of the main graph. An input gets a bridge, to be absorbed. */
 void oc_make_inputs_channels_last(oc_layout *layout);
 void oc_make_outputs_channels_last(oc_layout *layout);
 

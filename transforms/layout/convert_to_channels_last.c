@@ -195,11 +195,11 @@ static void run(oc_rewriter *rewriter) {
         prepare(rewriter);
     flood(&r);
     oc_apply_rules(rewriter, (const oc_rule[]){{"*", move_node}, {0}}, 0, &r);
+    if (oc_option_bool(rewriter, "make_input_channels_last") && !oc_rewriter_has_failed(rewriter))
+        oc_make_inputs_channels_last(&r.layout);
     oc_apply_rules(rewriter, (const oc_rule[]){{"*", absorb_bridge}, {0}}, 0, &r.layout);
     if (oc_rewriter_has_failed(rewriter))
         return;
-    if (oc_option_bool(rewriter, "make_input_channels_last"))
-        oc_make_inputs_channels_last(&r.layout);
     if (oc_option_bool(rewriter, "make_output_channels_last"))
         oc_make_outputs_channels_last(&r.layout);
     declare_new_values(&r.layout);

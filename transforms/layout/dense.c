@@ -6,10 +6,6 @@
 /* The nodes between stored weights and their layer: Transpose, QuantizeLinear, Clip and so on. */
 enum { LONGEST_WEIGHT_CHAIN = 6 };
 
-static bool is_weight(const oc_value *value) {
-    return oc_stored(value) || oc_weight_quantizer(value);
-}
-
 static bool is_linear_quantizer(const oc_node *node) {
     return oc_is_one_of(node, (const char *[]){"QuantizeLinear", "DequantizeLinear", NULL}) &&
            !oc_node_int(node, "block_size", 0);
@@ -22,7 +18,7 @@ static bool has_row_operands(const oc_node *node, size_t data, int64_t length) {
         if (i == data || !operand)
             continue;
         int64_t rank = oc_value_rank(operand);
-        bool is_row = is_weight(operand) && rank > 0 &&
+        bool is_row = oc_is_weight(operand) && rank > 0 &&
                       oc_dim_is(oc_value_dim(operand, rank - 1), length) &&
                       (rank == 1 || oc_dim_is(oc_value_dim(operand, 0), 1));
         if (rank > 2 || !(is_row || oc_has_one_element(operand)))
@@ -67,7 +63,7 @@ static bool trace_weights(oc_rewriter *rewriter, const oc_node *layer, weight_ch
                             .axis = oc_node_int(layer, "transB", 0) != 0};
     if (oc_value_rank(chain->source) != 2)
         return false;
-    while (!is_weight(chain->source)) {
+    while (!oc_is_weight(chain->source)) {
         const oc_node *producer = oc_value_producer(chain->source);
         chain->axis = axis_before(rewriter, producer, chain->axis);
         if (chain->axis < 0 || chain->count == LONGEST_WEIGHT_CHAIN)
@@ -92,9 +88,11 @@ static oc_value *reordered(oc_rewriter *rewriter, oc_value *weights, int64_t axi
     return oc_reshaped(rewriter, oc_transposed(rewriter, weights, 3, swaps[axis]), rank, dims);
 }
 
-static oc_value *reordered_weights(oc_rewriter *rewriter, const weight_chain *chain,
+static oc_value *reordered_weights(oc_rewriter *rewriter, oc_node *layer, const weight_chain *chain,
                                    int64_t channels) {
+    oc_move_to_quantizer(rewriter, chain->source);
     oc_value *weights = reordered(rewriter, chain->source, chain->axis, channels);
+    oc_rewriter_move_to(rewriter, layer);
     for (size_t i = chain->count; i-- > 0;) {
         const oc_node *node = chain->nodes[i];
         oc_ints perm;
@@ -147,7 +145,7 @@ static bool find_readers(oc_rewriter *rewriter, reader *first, int64_t length) {
 static void reorder_rows(oc_rewriter *rewriter, oc_node *node, int64_t channels) {
     for (size_t i = 0; i < oc_node_input_count(node); i++) {
         oc_value *row = oc_node_input(node, i);
-        if (is_weight(row) && !oc_has_one_element(row))
+        if (oc_is_weight(row) && !oc_has_one_element(row))
             oc_node_set_input(node, i, reordered(rewriter, row, oc_value_rank(row) - 1, channels));
     }
 }
@@ -163,7 +161,7 @@ bool oc_reorder_features(oc_rewriter *rewriter, oc_node *flatten, oc_dim channel
     for (const reader *r = &first; r; r = r->next) {
         oc_rewriter_move_to(rewriter, r->node);
         if (r->weights.source) {
-            oc_node_set_input(r->node, 1, reordered_weights(rewriter, &r->weights, depth));
+            oc_node_set_input(r->node, 1, reordered_weights(rewriter, r->node, &r->weights, depth));
             continue;
         }
         if (r != &first)

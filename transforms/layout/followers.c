@@ -88,7 +88,25 @@ bool oc_is_elementwise(const oc_node *node) {
     return oc_is_one_of(node, op_types) || oc_is_quantizer(node);
 }
 
-const oc_mover oc_elementwise_mover = {"*", ALL, NULL, oc_emit_on};
+/* hls4ml broadcasts a constant against the data without its batch axis. */
+static oc_value *without_batch_axis(oc_rewriter *rewriter, oc_value *operand, int64_t rank) {
+    if (!oc_is_weight(operand) || oc_value_rank(operand) != rank ||
+        !oc_dim_is(oc_value_dim(operand, 0), 1))
+        return operand;
+    int64_t dims[OC_IMAGE_RANK] = {0};
+    for (int64_t axis = 1; axis < rank; axis++)
+        oc_dim_is_number(oc_value_dim(operand, axis), &dims[axis - 1]);
+    return oc_reshaped(rewriter, operand, rank - 1, dims);
+}
+
+static oc_node *emit_elementwise(oc_layout *layout, const oc_node *node, oc_value **inputs) {
+    int64_t rank = oc_value_rank(oc_node_output(node, 0));
+    for (size_t i = 1; oc_value_rank(inputs[0]) == rank && i < oc_node_input_count(node); i++)
+        inputs[i] = without_batch_axis(layout->rewriter, inputs[i], rank);
+    return oc_emit_on(layout, node, inputs);
+}
+
+const oc_mover oc_elementwise_mover = {"*", ALL, NULL, emit_elementwise};
 
 static int64_t rank_of(const oc_node *node) {
     return oc_value_rank(oc_node_input(node, 0));

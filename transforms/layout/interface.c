@@ -9,10 +9,6 @@ static const char *letters_last(int64_t rank) {
     return rank == OC_IMAGE_RANK ? "NHWC" : "NWC";
 }
 
-static const char *letters_first(int64_t rank) {
-    return rank == OC_IMAGE_RANK ? "NCHW" : "NCW";
-}
-
 static bool is_annotated_last(const oc_value *value) {
     const char *letters = oc_value_layout(value);
     return letters && strcmp(letters, letters_last(oc_value_rank(value))) == 0;
@@ -37,26 +33,24 @@ static bool is_transposed_to_last(const oc_layout *layout, const oc_value *input
     return false;
 }
 
-static void convert_input(oc_rewriter *rewriter, oc_value *input) {
+/* Puts a Transpose back to the old layout between the input and its readers. */
+static oc_value *rearrange_input(oc_rewriter *rewriter, oc_value *input) {
     int64_t rank = oc_value_rank(input);
-    bool had_layout = oc_value_layout(input) != NULL;
     oc_rewriter_move_to(rewriter, oc_graph_first_node(oc_value_graph(input)));
     oc_node *back = OC_EMIT(rewriter, "Transpose", input);
     oc_node_set_ints(back, "perm", (size_t)rank, oc_to_first(rank));
     oc_value *former = oc_with_datatype_of(oc_node_output(back, 0), input);
+    oc_value_set_layout(former, oc_value_layout(input));
+    oc_value_set_sparsity(former, oc_value_sparsity(input));
     oc_value_redirect_readers(input, former);
     oc_node_set_input(back, 0, input);
     oc_value_rearrange_input(input, rank, oc_to_last(rank));
     oc_value_set_layout(input, letters_last(rank));
-    oc_value_set_sparsity(former, oc_value_sparsity(input));
-    oc_value_set_sparsity(input, NULL);
-    if (had_layout)
-        oc_value_set_layout(former, letters_first(rank));
+    oc_error error;
+    if (!oc_model_infer(oc_rewriter_model(rewriter), &error))
+        oc_rewriter_fail(rewriter, OC_ERROR_MODEL, "%s", error.message);
     oc_rewriter_commit(rewriter);
-    OC_FOR_USES(use, former)
-        if (oc_is_transpose_by(rewriter, oc_use_node(use), oc_to_last(rank)))
-            oc_replace(rewriter, oc_node_output(oc_use_node(use), 0), input);
-    oc_rewriter_commit(rewriter);
+    return former;
 }
 
 void oc_make_inputs_channels_last(oc_layout *layout) {
@@ -72,7 +66,7 @@ void oc_make_inputs_channels_last(oc_layout *layout) {
         if (shows_images
                 ? is_transposed_to_last(layout, input)
                 : i == 0 && oc_value_rank(input) == OC_IMAGE_RANK && !is_annotated_last(input))
-            convert_input(layout->rewriter, input);
+            oc_add_bridge(layout, rearrange_input(layout->rewriter, input));
     }
 }
 
@@ -85,9 +79,6 @@ static void convert_output(oc_rewriter *rewriter, oc_value *output) {
         twin = OC_APPLY(rewriter, "Identity", twin);
     oc_value_rearrange_output(output, twin, rank, oc_to_last(rank));
     oc_value_set_layout(twin, letters_last(rank));
-    oc_value_set_sparsity(twin, NULL);
-    if (oc_value_layout(output))
-        oc_value_set_layout(output, letters_first(rank));
     oc_value_declare(output, oc_value_type(output));
     oc_rewriter_commit(rewriter);
 }

@@ -13,6 +13,16 @@ bool oc_has_one_element(const oc_value *value) {
            oc_dim_is(oc_dim_product(oc_type_dims(oc_value_type(value)), rank), 1);
 }
 
+bool oc_is_weight(const oc_value *value) {
+    return oc_stored(value) || oc_weight_quantizer(value);
+}
+
+void oc_move_to_quantizer(oc_rewriter *rewriter, const oc_value *value) {
+    oc_node *quantizer = oc_weight_quantizer(value);
+    if (quantizer)
+        oc_rewriter_move_to(rewriter, quantizer);
+}
+
 const int64_t *oc_to_last(int64_t rank) {
     static const int64_t perms[][OC_IMAGE_RANK] = {{0, 2, 1}, {0, 2, 3, 1}};
     return perms[rank == OC_IMAGE_RANK];
@@ -74,7 +84,7 @@ static oc_value *at_rank(oc_rewriter *rewriter, oc_value *value, int64_t rank) {
     int64_t missing = rank - oc_value_rank(value);
     if (missing == 0)
         return value;
-    if (oc_stored(value) || oc_weight_quantizer(value)) {
+    if (oc_is_weight(value)) {
         int64_t dims[OC_IMAGE_RANK] = {1, 1, 1, 1};
         for (int64_t axis = missing; axis < rank; axis++)
             oc_dim_is_number(oc_value_dim(value, axis - missing), &dims[axis]);
@@ -116,6 +126,10 @@ static void **bridge_slot(const oc_layout *layout, const oc_value *value) {
     return oc_table_slot(layout->bridges, &id, sizeof id);
 }
 
+void oc_add_bridge(oc_layout *layout, oc_value *value) {
+    *bridge_slot(layout, value) = value;
+}
+
 bool oc_is_bridge(const oc_layout *layout, const oc_value *value) {
     return value && *bridge_slot(layout, value);
 }
@@ -132,7 +146,7 @@ static oc_value *make_twin(oc_layout *layout, oc_value *value, int64_t rank) {
     return twin;
 }
 
-oc_value *oc_twin(oc_layout *layout, const oc_node *reader, oc_value *value, int64_t rank) {
+oc_value *oc_twin(oc_layout *layout, oc_node *reader, oc_value *value, int64_t rank) {
     if (oc_has_one_element(value) && (oc_value_rank(value) < rank || oc_stored(value)))
         return value;
     uintptr_t key[] = {oc_value_id(value), (uintptr_t)oc_node_graph(reader), (uintptr_t)rank};
@@ -140,8 +154,11 @@ oc_value *oc_twin(oc_layout *layout, const oc_node *reader, oc_value *value, int
     const oc_node *producer = *twin ? oc_value_producer(*twin) : NULL;
     bool is_alive =
         producer ? !oc_node_is_removed(producer) : *twin && oc_value_use_count(*twin) > 0;
-    if (!is_alive)
+    if (!is_alive) {
+        oc_move_to_quantizer(layout->rewriter, value);
         *twin = make_twin(layout, value, rank);
+        oc_rewriter_move_to(layout->rewriter, reader);
+    }
     return *twin;
 }
 
@@ -159,7 +176,7 @@ static void replace_with_twin(oc_layout *layout, oc_value *value, oc_value *twin
     annotate_twin(twin, value);
     int64_t rank = oc_value_rank(value);
     oc_value *bridge = oc_emit_transpose(rewriter, twin, rank, oc_to_first(rank));
-    *bridge_slot(layout, bridge) = bridge;
+    oc_add_bridge(layout, bridge);
     oc_replace(rewriter, value, bridge);
     if (oc_value_is_output(bridge) || strcmp(oc_value_name(bridge), name) != 0)
         return;
