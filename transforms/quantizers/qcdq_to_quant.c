@@ -139,7 +139,7 @@ static bool dequantize(const oc_tensor *codes, const mapping *m, oc_code_range r
     for (int64_t axis = m->axis + 1; axis < m->rank; axis++)
         run *= oc_tensor_dims(codes)[axis];
     for (int64_t i = 0; i < oc_tensor_count(codes); i++) {
-        int64_t channel = i / run % m->channels;
+        int64_t channel = m->channels > 1 ? i / run % m->channels : 0;
         double zero = zero_at(m, channel);
         float scale = (float)oc_tensor_real(m->scale, channel);
         float weight = (float)(clamp(oc_tensor_real(codes, i), range) - zero) * scale;
