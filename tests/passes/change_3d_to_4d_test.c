@@ -36,6 +36,7 @@ START_TEST(lines_up_operands_of_lower_rank) {
 END_TEST
 
 START_TEST(keeps_quantizers_next_to_their_layers) {
+    GIVES(13, FROM_X("2,3,4") "{ y = " QONNX "DebugMarker(x) }", "DebugMarker");
     GIVES(
         13,
         "(float[1,1,4] x) => (float[1,2,4] y) <float[2,1,1] w = {1, 2}, float[2,1,1] s = {0.3, 2}, "

@@ -98,7 +98,7 @@ static bool lower(oc_rewriter *rewriter, oc_node *conv) {
         return oc_decline(rewriter, "its groups need opset 7; run UpgradeOpset first");
     oc_patches p = {b.groups * b.inputs, .is_depthwise = is_depthwise(&b)};
     p.kernel[0] = weight_size(conv, kernel_axis(conv, 0));
-    p.kernel[1] = b.taps / p.kernel[0];
+    p.kernel[1] = rank > 3 ? weight_size(conv, kernel_axis(conv, 1)) : 1;
     bool is_pointwise = b.taps == 1 && has_only(conv, "strides", 1) && has_only(conv, "pads", 0);
     if (!is_pointwise && rank > 4)
         return oc_decline(rewriter, "Im2Col has only two spatial axes");

@@ -199,7 +199,7 @@ static const oc_form *find_by_result(const oc_node *node) {
     static const oc_form elementwise = {SIZE_MAX, adapt_elementwise};
     static const oc_form reshape = {0, adapt_reshape};
     static const oc_form unsqueeze = {0, adapt_axes};
-    if (oc_is_elementwise(node))
+    if (oc_is_elementwise(node) || oc_node_is_in(node, OC_QONNX, "DebugMarker"))
         return &elementwise;
     if (oc_node_is(node, "Reshape") && !has_old_rank(oc_node_input(node, 0)))
         return &reshape;
