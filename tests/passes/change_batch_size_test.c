@@ -71,6 +71,7 @@ END_TEST
 START_TEST(follows_nodes_that_work_on_other_axes) {
     FOLLOWS(13, "[1,2,4]",
             "{ a, b = Split<axis = 2>(x) c = Concat<axis = -1>(b, a) y = Softmax(c) }");
+    FOLLOWS(6, "[1,2,4]", "<float[2] w = {1, 2}> { y = Add<broadcast = 1, axis = 1>(x, w) }");
     FOLLOWS(9, "[1,2,3]",
             "{ p = Pad<pads = [0,0,1,0,0,1]>(x)"
             " y = Slice<starts = [0], ends = [3], axes = [2]>(p) }");
@@ -117,6 +118,14 @@ START_TEST(refuses_to_mix_samples) {
 }
 END_TEST
 
+START_TEST(tells_how_to_freeze_a_target_that_can_be_overridden) {
+    assert_pass_fails(PASS,
+                      AT_OPSET(13) "(float[1,2,4] x, int64[2] s) => (float[1,8] y)"
+                                   "<int64[2] s = {1, 8}> { y = Reshape(x, s) }",
+                      "RemoveStaticGraphInputs");
+}
+END_TEST
+
 START_TEST(needs_a_size_and_an_input) {
     const char *scalar = AT_OPSET(13) "(float x) => (float y) { y = Neg(x) }";
     assert_pass_fails("ChangeBatchSize", scalar, "bsize must be given");
@@ -127,4 +136,5 @@ END_TEST
 SUITE(changes_the_target_of_a_reshape, leaves_the_reshape_of_a_weight_that_shares_the_target,
       changes_every_input_that_has_the_batch, starts_from_any_batch_size,
       follows_the_batch_to_other_axes, follows_nodes_that_work_on_other_axes,
-      computes_with_the_sizes_of_the_original, refuses_to_mix_samples, needs_a_size_and_an_input)
+      computes_with_the_sizes_of_the_original, refuses_to_mix_samples,
+      tells_how_to_freeze_a_target_that_can_be_overridden, needs_a_size_and_an_input)

@@ -6,6 +6,9 @@
     "<ir_version: 10, opset_import: [\"\" : 13" imports "]> g (float[2] x) => (float[2] y)"        \
     "<float s = {1}, float z = {0}, float b = {8}, float t = {16}, float n = {4}>"
 #define BIPOLAR "BipolarQuant(x, s)"
+#define QUANT(more)                                                                                \
+    GRAPH(IMPORT(OC_QONNX, 1))                                                                     \
+    "{ y = " OC_QONNX ".Quant<signed = 1, narrow = 0" more ">(x, s, z, b) }"
 #define TRUNC_1 "Trunc<rounding_mode = \"FLOOR\">(x, s, z, b, n)"
 #define TRUNC_2 "Trunc<rounding_mode = \"FLOOR\">(x, s, z, b, t, n)"
 
@@ -34,6 +37,12 @@ START_TEST(keeps_the_two_versions_of_trunc_apart) {
 }
 END_TEST
 
+START_TEST(writes_out_the_default_rounding_mode) {
+    assert_rewrites(PASS, QUANT(""), QUANT(", rounding_mode = \"ROUND\""));
+    assert_leaves_alone(PASS, QUANT(", rounding_mode = \"FLOOR\""));
+}
+END_TEST
+
 START_TEST(leaves_foreign_nodes) {
     assert_leaves_alone(PASS, GRAPH(IMPORT("other", 1)) "{ y = other." BIPOLAR "}");
     assert_leaves_alone(PASS, GRAPH(IMPORT("finn.custom_op.fpgadataflow",
@@ -42,4 +51,5 @@ START_TEST(leaves_foreign_nodes) {
 END_TEST
 
 SUITE(moves_every_spelling_and_its_import, imports_the_version_that_trunc_needs,
-      keeps_the_two_versions_of_trunc_apart, leaves_foreign_nodes)
+      keeps_the_two_versions_of_trunc_apart, writes_out_the_default_rounding_mode,
+      leaves_foreign_nodes)

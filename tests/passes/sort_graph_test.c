@@ -29,5 +29,14 @@ START_TEST(breaks_ties_by_the_order_of_folds) {
 }
 END_TEST
 
+START_TEST(lets_no_reader_wait_for_a_known_shape) {
+    assert_operators(
+        transform(PASS ":before_folding=true",
+                  AT_OPSET(13) "(float[2] x) => (float[2] y, float[2] b)"
+                               "{ a = Neg(x) b = Exp(a) s = Shape(b) y = Reshape(x, s) }"),
+        "Neg Reshape Exp");
+}
+END_TEST
+
 SUITE(orders_by_depth_and_then_by_position, counts_what_a_subgraph_captures_and_sorts_within_it,
-      breaks_ties_by_the_order_of_folds)
+      breaks_ties_by_the_order_of_folds, lets_no_reader_wait_for_a_known_shape)

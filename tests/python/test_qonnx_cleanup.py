@@ -22,9 +22,9 @@ def cleaned(onnxclean, tmp_path_factory):
     """Gives the path of a result that is verified and passes ONNX's checker."""
 
     @functools.cache
-    def clean(path, *first):
+    def clean(path):
         result = tmp_path_factory.mktemp("cleaned") / "model.onnx"
-        onnxclean(*first, "-p", "qonnx", "--require-verified", path, result)
+        onnxclean("-p", "qonnx", "--require-verified", path, result)
         onnx.checker.check_model(result, full_check=True)
         return result
 
@@ -176,8 +176,11 @@ def test_ir_version_3_stays_valid(cleaned, written):
 
 
 @each_quantized
-def test_qonnx_runs_a_larger_batch(cleaned, path):
-    result = cleaned(path, "--pass", "ChangeBatchSize:bsize=2")
+def test_qonnx_runs_a_larger_batch(onnxclean, tmp_path, path):
+    result = tmp_path / "batch.onnx"
+    passes = "--pass", "RemoveStaticGraphInputs", "--pass", "ChangeBatchSize:bsize=2"
+    onnxclean(*passes, "-p", "qonnx", "--verify=off", path, result)
+    onnx.checker.check_model(result, full_check=True)
     [batch] = sample_inputs(result)
     singles = [run_in_qonnx(cleaned_by_qonnx(path), [x[None]])[0] for x in batch]
     assert len(batch) == 2

@@ -77,7 +77,7 @@ static int64_t axis_from_back(const step *s, const oc_value *operand) {
 static int64_t broadcasting(const step *s) {
     /* Before opset 7 this attribute lines the operands up in another way. */
     if (oc_node_attr(s->node, "axis"))
-        return OC_NO_BATCH;
+        return axis_if(has_no_batch_from(s, 1) && s->axis < stated_axis(s, 0), s->axis);
     int64_t axis = OC_NO_BATCH;
     for (size_t i = 0; i < oc_node_input_count(s->node); i++)
         if (oc_batch_axis(s->batch, oc_node_input(s->node, i)) != OC_NO_BATCH)

@@ -37,12 +37,19 @@ static bool measures_fixed_sizes(const oc_node *node) {
            oc_value_constant(oc_node_output(node, 0));
 }
 
+static const char *advice(const oc_graph *graph) {
+    for (size_t i = 0; i < oc_graph_input_count(graph); i++)
+        if (oc_value_initializer(oc_graph_input(graph, i)))
+            return "; some inputs have an initializer, so try RemoveStaticGraphInputs first";
+    return "";
+}
+
 static bool follow_node(oc_batch *batch, oc_node *node) {
     int64_t axis = oc_follow_batch(batch, node);
     if (axis == OC_NO_BATCH)
         return oc_rewriter_fail(batch->rewriter, OC_ERROR_MODEL,
-                                "%s is not known to keep the samples of a batch apart",
-                                oc_node_describe(node));
+                                "%s is not known to keep the samples of a batch apart%s",
+                                oc_node_describe(node), advice(oc_node_graph(node)));
     if (batch->edits && batch->edits->node == node && oc_node_is_kept(node))
         return oc_rewriter_fail(batch->rewriter, OC_ERROR_USAGE,
                                 "%s is to be kept, but states the batch size",

@@ -4,7 +4,7 @@
  *     a = Relu(x), b = Neg(a), q = Quant(w)   ->   a = Relu(x), q = Quant(w), b = Neg(a)
  *
  * qonnx sorts again after each node that it folds, so there the order of the folds breaks the ties.
- * `before_folding` plays that through without folding anything. */
+ * `before_folding` plays that through, and itself folds only the Shape nodes. */
 #include "names/renaming.h"
 #include "onnxclean/execute.h"
 
@@ -42,8 +42,9 @@ static entry *enter(const sorter *s, oc_node *node) {
     oc_value *const *captures = oc_node_captures(node, &count);
     entry *e = &s->entries[oc_node_id(node)];
     *e = (entry){node, oc_scratch(s->rewriter, inputs + count, sizeof(entry *))};
-    e->is_foldable = oc_node_is_deterministic(node) && !oc_node_is_quantizer(node);
-    e->is_known_shape = oc_node_is(node, "Shape") && oc_node_output(node, 0) &&
+    e->is_foldable =
+        !oc_node_is_kept(node) && oc_node_is_deterministic(node) && !oc_node_is_quantizer(node);
+    e->is_known_shape = e->is_foldable && oc_node_is(node, "Shape") && oc_node_output(node, 0) &&
                         oc_value_constant(oc_node_output(node, 0));
     for (size_t i = 0; i < inputs + count; i++)
         add_source(s, e, i < inputs ? oc_node_input(node, i) : captures[i - inputs]);
@@ -87,6 +88,18 @@ static bool fold_next(sorter *s) {
     return has_folded;
 }
 
+/* Their readers would otherwise have to wait for the measured value. */
+static void fold_shapes(const sorter *s, const oc_graph *graph) {
+    OC_FOR_NODES(node, graph) {
+        const entry *e = &s->entries[oc_node_id(node)];
+        if (!e->is_known_shape || !e->is_folded)
+            continue;
+        oc_value *shape = oc_node_output(node, 0);
+        oc_rewriter_move_to(s->rewriter, node);
+        oc_replace(s->rewriter, shape, oc_constant(s->rewriter, "shape", oc_value_constant(shape)));
+    }
+}
+
 /* Returns whether a node has moved. */
 static bool reorder(const sorter *s, oc_graph *graph) {
     oc_node **nodes = oc_scratch(s->rewriter, s->count, sizeof(oc_node *));
@@ -98,8 +111,10 @@ static bool reorder(const sorter *s, oc_graph *graph) {
         nodes[i] = s->order[i]->node;
         moves |= nodes[i] != place;
     }
-    if (moves)
+    if (moves) {
+        fold_shapes(s, graph);
         oc_graph_reorder(graph, s->count, nodes);
+    }
     return moves;
 }
 
@@ -128,7 +143,8 @@ const oc_pass oc_sort_graph = {
     "Order the nodes by their depth, as qonnx does",
     (const oc_option[]){
         {"before_folding", OC_OPTION_BOOL, "false",
-         "give the order that qonnx arrives at by folding constants one at a time"},
+         "give the order that qonnx arrives at by folding constants one at a time; may fold Shape "
+         "nodes"},
         {0},
     },
     .run = run,

@@ -6,7 +6,6 @@
 #include "common/match.h"
 #include "names/renaming.h"
 
-#include <float.h>
 #include <math.h>
 
 static bool holds_doubles(const oc_type *type) {
@@ -44,7 +43,7 @@ static oc_tensor *narrowed(oc_rewriter *rewriter, const oc_tensor *tensor) {
         oc_rewriter_fail(rewriter, OC_ERROR_LIMIT, "there is no memory to convert a constant");
     bool overflows = false;
     for (int64_t i = 0; result && numbers && i < oc_tensor_count(tensor); i++)
-        overflows |= isfinite(numbers[i]) && fabs(numbers[i]) > FLT_MAX;
+        overflows |= isfinite(numbers[i]) && isinf(oc_tensor_real(result, i));
     if (overflows)
         oc_note(rewriter, "a constant is too large for float, and has become infinite");
     return result;

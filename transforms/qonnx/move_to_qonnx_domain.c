@@ -36,6 +36,15 @@ static void move(oc_rewriter *rewriter, oc_node *node, const char *domain, int64
     oc_rewriter_commit(rewriter);
 }
 
+/* hls4ml does not know the default. */
+static void state_rounding_mode(oc_rewriter *rewriter, oc_node *node) {
+    if ((oc_node_is_in(node, OC_QONNX, "Quant") || oc_node_is_in(node, OC_QONNX, "IntQuant")) &&
+        !oc_node_attr(node, "rounding_mode")) {
+        oc_node_set_string(node, "rounding_mode", "ROUND");
+        oc_rewriter_commit(rewriter);
+    }
+}
+
 /* `former` lists the domains that nodes have left. The standard one always stays. */
 static void drop_imports(oc_rewriter *rewriter, const char *const *former) {
     oc_model *model = oc_rewriter_model(rewriter);
@@ -63,6 +72,7 @@ static void run(oc_rewriter *rewriter) {
         if (!is_of_qonnx(node) || oc_node_is_kept(node))
             continue;
         former[count++] = oc_node_domain(node);
+        state_rounding_mode(rewriter, node);
         if (trunc_version(node) == 1 && version == 2) {
             oc_note(rewriter, "Trunc has both its versions here, so version 1 is in " SECOND_HOME);
             move(rewriter, node, SECOND_HOME, 1);
