@@ -34,7 +34,7 @@ static const flag flags[OC_FLAG_COUNT] = {
     [OC_FLAG_COUNT_ZEROS] = {"count-zeros", NULL, "count the weights that are 0 too"},
     [OC_FLAG_RANGE] = {"range", "[INPUT=]LOW,HIGH",
                        "the bounds of an input (default: its datatype's)"},
-    [OC_FLAG_CHANNELS] = {"channels", NULL, "list every channel, not only the stuck ones"},
+    [OC_FLAG_CHANNELS] = {"channels", NULL, "also list the bounds of each channel"},
     [OC_FLAG_VERIFY] = {"verify", "final|each|off", "when to verify (default: final)", CHOICE,
                         .choices = oc_verify_modes},
     [OC_FLAG_REQUIRE_VERIFIED] = {"require-verified", NULL, "write nothing unless it is verified"},

@@ -96,14 +96,30 @@ static void add_value(oc_cli *cli, table *rows, const oc_value_bounds *bounds) {
 }
 
 static void add_channels(oc_cli *cli, table *rows, const oc_value_bounds *bounds) {
-    bool lists_all = oc_cli_flag(cli, OC_FLAG_CHANNELS) != NULL;
     for (int64_t c = 0; c < bounds->channel_count; c++) {
         oc_cell cell = oc_channel_bounds(bounds, c);
-        if (lists_all || oc_cell_is_stuck(cell))
-            ADD_CELLS(cli, rows, oc_value_name(bounds->value), count_text(cli, c),
-                      real_text(cli, bounds->value, cell.low),
-                      real_text(cli, bounds->value, cell.high));
+        ADD_CELLS(cli, rows, oc_value_name(bounds->value), count_text(cli, c),
+                  real_text(cli, bounds->value, cell.low),
+                  real_text(cli, bounds->value, cell.high));
     }
+}
+
+static bool is_stuck(const oc_value_bounds *bounds, int64_t channel) {
+    return channel >= 0 && channel < bounds->channel_count &&
+           oc_cell_is_stuck(oc_channel_bounds(bounds, channel));
+}
+
+/* In runs, such as "0-3, 7". */
+static void add_stuck_channels(oc_cli *cli, table *rows, const oc_value_bounds *bounds) {
+    oc_text runs = {&cli->arena};
+    for (int64_t c = 0; c < bounds->channel_count; c++) {
+        if (is_stuck(bounds, c) && !is_stuck(bounds, c - 1))
+            oc_text_format(&runs, "%s%" PRId64, runs.size ? ", " : "", c);
+        else if (is_stuck(bounds, c) && !is_stuck(bounds, c + 1))
+            oc_text_format(&runs, "-%" PRId64, c);
+    }
+    if (runs.size)
+        ADD_CELLS(cli, rows, oc_value_name(bounds->value), oc_text_string(&runs));
 }
 
 static void add_accumulator(oc_cli *cli, table *rows, const oc_accumulator *sum) {
@@ -116,33 +132,37 @@ static void add_accumulator(oc_cli *cli, table *rows, const oc_accumulator *sum)
               oc_integer_type_name(&cli->arena, sum->total));
 }
 
-/* Leaves out a table that has only its headings. */
-static void print_next_table(table rows, size_t columns, size_t left) {
+/* Tables are set apart by empty lines. One that has only its headings is left out. */
+static void print_table(table rows, size_t columns, size_t left, bool is_first) {
     if (rows.count == columns)
         return;
-    putchar('\n');
+    fputs(is_first ? "" : "\n", stdout);
     oc_cli_print_table(rows.items, rows.count, columns, left);
 }
 
+static table add_each_value(oc_cli *cli, const oc_ranges *ranges, table rows,
+                            void (*add)(oc_cli *, table *, const oc_value_bounds *)) {
+    for (size_t i = 0; i < ranges->values.count; i++)
+        if (ranges->values.items[i].source != OC_BOUNDS_CONSTANT)
+            add(cli, &rows, &ranges->values.items[i]);
+    return rows;
+}
+
 static void print_tables(oc_cli *cli, const oc_ranges *ranges) {
-    table values = {0}, channels = {0}, sums = {0};
+    table values = {0}, channels = {0}, stuck = {0}, sums = {0};
     ADD_CELLS(cli, &values, "value", "from", "min", "max", "channels", "stuck");
-    ADD_CELLS(cli, &channels, "value",
-              oc_cli_flag(cli, OC_FLAG_CHANNELS) ? "channel" : "stuck channel", "min", "max");
+    print_table(add_each_value(cli, ranges, values, add_value), values.count, 2, true);
+    ADD_CELLS(cli, &channels, "value", "channel", "min", "max");
+    if (oc_cli_flag(cli, OC_FLAG_CHANNELS))
+        print_table(add_each_value(cli, ranges, channels, add_channels), channels.count, 1, false);
+    ADD_CELLS(cli, &stuck, "value", "stuck channels");
+    print_table(add_each_value(cli, ranges, stuck, add_stuck_channels), stuck.count, 2, false);
     ADD_CELLS(cli, &sums, "integer layer", "operator", "bias", "min", "max", "accumulator",
               "result");
-    size_t value_columns = values.count, channel_columns = channels.count, sum_columns = sums.count;
-    for (size_t i = 0; i < ranges->values.count; i++) {
-        if (ranges->values.items[i].source == OC_BOUNDS_CONSTANT)
-            continue;
-        add_value(cli, &values, &ranges->values.items[i]);
-        add_channels(cli, &channels, &ranges->values.items[i]);
-    }
+    size_t columns = sums.count;
     for (size_t i = 0; i < ranges->accumulators.count; i++)
         add_accumulator(cli, &sums, &ranges->accumulators.items[i]);
-    oc_cli_print_table(values.items, values.count, value_columns, 2);
-    print_next_table(channels, channel_columns, 1);
-    print_next_table(sums, sum_columns, 3);
+    print_table(sums, columns, 3, false);
 }
 
 static oc_exit run(oc_cli *cli) {

@@ -1,1 +1,1 @@
-suites += files()
+suites += files('ranges_test.c')
