@@ -3,6 +3,8 @@ suites += files(
   'batch_norm_to_affine_test.c',
   'change_3d_to_4d_test.c',
   'change_batch_size_test.c',
+  'channels_last_followers_test.c',
+  'channels_last_layers_test.c',
   'convert_div_to_mul_test.c',
   'convert_sub_to_add_test.c',
   'densify_initializers_test.c',
