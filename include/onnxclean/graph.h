@@ -170,7 +170,8 @@ void oc_value_declare(oc_value *value, const oc_type *type);
 bool oc_value_declare_inferred(oc_value *value);
 
 /* Deliberate changes to the inputs and outputs of the main graph. Each declares the new type and
- * leaves a record that verification follows. Editing the nodes to suit is up to the caller. */
+ * leaves a record that verification follows. Editing the nodes to suit is up to the caller, and an
+ * input's new type reaches its readers only with the next oc_model_infer. */
 
 /* Fixes or frees sizes, or gives a float tensor another float type. */
 void oc_value_retype_input(oc_value *value, const oc_type *type);
