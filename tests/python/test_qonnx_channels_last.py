@@ -69,12 +69,10 @@ def test_qonnx_runs_the_result(convert, path):
 
 
 @needs_shared
-def test_layers_and_their_quantizers_keep_the_names_of_the_cleanup(convert):
-    def weights(model):
-        return {n.name: n.input[1] for n in model.graph.node if n.op_type in ("Conv", "MatMul")}
-
-    path = SHARED / "models/quantized/radioml_vgg10_w8a8.onnx"
-    assert weights(convert(path)) == weights(cleaned_by_qonnx(path))
+def test_weight_quantizers_are_numbered_in_the_order_of_their_layers(convert):
+    model = convert(SHARED / "models/quantized/radioml_vgg10_w8a8.onnx")
+    weights = [node.input[1] for node in model.graph.node if node.op_type in ("Conv", "MatMul")]
+    assert weights == [f"Quant_{i}_out0" for i in range(9)]
 
 
 @needs_shared
