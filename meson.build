@@ -3,11 +3,17 @@ project(
   'c',
   version: '0.1.0',
   meson_version: '>=1.0.1',
-  default_options: ['c_std=c11', 'warning_level=2', 'buildtype=release'],
+  default_options: [
+    'c_std=c11',
+    'warning_level=2',
+    'buildtype=release',
+    'pkgconfig.relocatable=true',
+  ],
 )
 
 cc = meson.get_compiler('c')
 python = find_program('python3')
+is_wheel = get_option('wheel')
 
 add_project_arguments(
   '-D_DEFAULT_SOURCE',
@@ -27,7 +33,9 @@ add_project_arguments(
 )
 
 dependencies = [
+  cc.find_library('dl', required: false),
   cc.find_library('m', required: false),
+  dependency('threads'),
   dependency('jansson'),
   dependency('libpcre2-8'),
   dependency('libprotobuf-c'),
@@ -41,4 +49,13 @@ public_headers = include_directories('include')
 
 subdir('transforms')
 subdir('src')
+if is_wheel
+  subdir_done()
+endif
+
+subdir('examples')
 subdir('tests')
+
+install_subdir('include/onnxclean', install_dir: get_option('includedir'))
+install_data(shipped_pipelines, install_dir: get_option('datadir') / 'onnxclean/pipelines')
+import('pkgconfig').generate(libraries, description: 'Cleans, transforms and verifies ONNX models')

@@ -21,7 +21,7 @@ subdir('verify')
 subdir('analysis')
 subdir('pipeline')
 
-library = static_library(
+libraries = both_libraries(
   'onnxclean',
   sources,
   generated_headers,
@@ -29,7 +29,10 @@ library = static_library(
   dependencies: dependencies,
   link_whole: transforms,
   gnu_symbol_visibility: 'hidden',
+  soversion: 1,
+  install: not is_wheel,
 )
+library = libraries.get_static_lib()
 
 onnxclean_dep = declare_dependency(
   link_with: library,
@@ -43,3 +46,6 @@ internals_dep = declare_dependency(
 )
 
 subdir('cli')
+if is_wheel
+  subdir('python')
+endif

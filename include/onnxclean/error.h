@@ -13,6 +13,7 @@ typedef enum {
     OC_ERROR_MODEL,       /* the model is invalid, or refuses the data it was given */
     OC_ERROR_UNSUPPORTED, /* valid ONNX that the library cannot handle */
     OC_ERROR_LIMIT,       /* past a limit on size, depth or work */
+    OC_ERROR_CANCELLED,   /* by oc_pipeline_cancel */
 } oc_status;
 
 /* The message is one line. It may quote a model's names, so escape it for where it is shown. */

@@ -6,7 +6,7 @@
 
 OC_BEGIN_API
 
-enum { OC_PASS_ABI = 1 };
+enum { OC_PASS_ABI = OC_ABI };
 
 typedef struct oc_rewriter oc_rewriter;
 

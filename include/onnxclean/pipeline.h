@@ -58,8 +58,12 @@ typedef enum {
 /* The text may quote a model's names, so escape it for where it is shown. */
 typedef void oc_message_handler(void *context, oc_message_kind kind, const char *text);
 void oc_pipeline_on_message(oc_pipeline *pipeline, oc_message_handler *handler, void *context);
+/* Has the runs that are under way fail with OC_ERROR_CANCELLED at their next node. It may be called
+ * from the handler, from another thread or from a signal handler. Later runs are not affected. */
+void oc_pipeline_cancel(oc_pipeline *pipeline);
 
-/* Transforms a clone of `original`, which goes to `result`. The caller frees it and the report.
+/* Several threads may run one pipeline, each on a model of its own.
+ * Transforms a clone of `original`, which goes to `result`. The caller frees it and the report.
  * A mismatch is no failure: it gives a report, and sets `result` to NULL as a failure does. */
 oc_report *oc_pipeline_run(const oc_pipeline *pipeline, oc_model *original, oc_model **result,
                            oc_error *error);

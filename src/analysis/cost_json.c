@@ -1,6 +1,7 @@
 /* A cost under the keys of qonnx-inference-cost. */
 #include "analysis/cost.h"
 #include "base/text.h"
+#include "onnxclean/cost.h"
 
 static void add(json_t *object, const char *key, double amount) {
     json_object_set_new(object, key,
@@ -63,4 +64,11 @@ json_t *oc_cost_json(oc_cost *cost) {
     }
     return json_pack("{so so so so}", "total_cost", total, "optype_cost", by_operator, "node_cost",
                      by_node, "node_names", names);
+}
+
+char *oc_model_cost(const oc_model *model, bool counts_zeros, oc_error *error) {
+    oc_cost cost = {.counts_zeros = counts_zeros};
+    char *text = oc_cost_measure(&cost, model, error) ? oc_json_finish(oc_cost_json(&cost)) : NULL;
+    oc_arena_clear(&cost.arena);
+    return text;
 }

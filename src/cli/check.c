@@ -42,6 +42,7 @@ static oc_exit check(oc_cli *cli) {
     oc_model *model = oc_model_load(cli->operands.items[0], &cli->error);
     if (!model)
         return oc_cli_fail(cli);
+    oc_model_use_operators(model, cli->registry);
     bool is_sound = oc_model_validate(model, &cli->error) && oc_model_infer(model, &cli->error);
     lines findings = {0}, notes = {0};
     const char *note = NULL;
@@ -62,6 +63,6 @@ const oc_command oc_check_command = {
     .help = "Validate a model and infer its types.",
     .fewest_operands = 1,
     .most_operands = 1,
-    .flags = OC_TAKES(JSON) | OC_TAKES(QUIET),
+    .flags = OC_TAKES(PLUGIN) | OC_TAKES(JSON) | OC_TAKES(QUIET),
     .run = check,
 };

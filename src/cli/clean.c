@@ -117,7 +117,7 @@ static oc_exit clean(oc_cli *cli) {
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
     const char *path = cli->operands.items[0];
-    oc_pipeline *pipeline = oc_pipeline_new(NULL);
+    oc_pipeline *pipeline = oc_pipeline_new(cli->registry);
     oc_model *original = NULL, *result = NULL;
     oc_report *report = NULL;
     if (check_report_path(cli) && set_up_pipeline(cli, pipeline))
@@ -141,9 +141,9 @@ const oc_command oc_clean_command = {
     .help = "Clean an ONNX model, and verify that the result computes the same.",
     .fewest_operands = 2,
     .most_operands = 2,
-    .flags = OC_TAKES(PIPELINE) | OC_TAKES(PASS) | OC_TAKES(SKIP) | OC_TAKES(KEEP) | OC_TAKES(DIM) |
-             OC_TAKES(SHAPE) | OC_TAKES(VERIFY) | OC_TAKES(REQUIRE_VERIFIED) |
-             OC_TAKES_VERIFIER_FLAGS | OC_TAKES(REPORT) | OC_TAKES(JSON) | OC_TAKES(QUIET) |
-             OC_TAKES(VERBOSE) | OC_TAKES(VERSION),
+    .flags = OC_TAKES(PLUGIN) | OC_TAKES(PIPELINE) | OC_TAKES(PASS) | OC_TAKES(SKIP) |
+             OC_TAKES(KEEP) | OC_TAKES(DIM) | OC_TAKES(SHAPE) | OC_TAKES(VERIFY) |
+             OC_TAKES(REQUIRE_VERIFIED) | OC_TAKES_VERIFIER_FLAGS | OC_TAKES(REPORT) |
+             OC_TAKES(JSON) | OC_TAKES(QUIET) | OC_TAKES(VERBOSE) | OC_TAKES(VERSION),
     .run = clean,
 };

@@ -20,6 +20,7 @@ typedef enum {
 typedef enum {
     OC_FLAG_PIPELINE,
     OC_FLAG_PASS,
+    OC_FLAG_PLUGIN,
     OC_FLAG_SKIP,
     OC_FLAG_KEEP,
     OC_FLAG_DIM,
@@ -65,6 +66,7 @@ typedef struct {
     oc_arena arena;
     OC_VECTOR(oc_argument) arguments;
     OC_VECTOR(const char *) operands;
+    oc_registry *registry; /* with the plug-ins */
     oc_error error;
 } oc_cli;
 

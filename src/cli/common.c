@@ -30,6 +30,8 @@ oc_exit oc_cli_fail(const oc_cli *cli) {
 
 oc_model *oc_cli_load(oc_cli *cli, const char *path) {
     oc_model *model = oc_model_load(path, &cli->error);
+    if (model)
+        oc_model_use_operators(model, cli->registry);
     for (size_t i = 0; model && oc_model_note(model, i); i++)
         oc_cli_note(cli, oc_arena_format(&cli->arena, "%s: %s", path, oc_model_note(model, i)));
     return model;

@@ -63,7 +63,7 @@ const oc_command oc_cost_command = {
     .help = "Count the operations and the memory of one inference.",
     .fewest_operands = 1,
     .most_operands = 1,
-    .flags =
-        OC_TAKES(DIM) | OC_TAKES(SHAPE) | OC_TAKES(COUNT_ZEROS) | OC_TAKES(JSON) | OC_TAKES(QUIET),
+    .flags = OC_TAKES(PLUGIN) | OC_TAKES(DIM) | OC_TAKES(SHAPE) | OC_TAKES(COUNT_ZEROS) |
+             OC_TAKES(JSON) | OC_TAKES(QUIET),
     .run = run,
 };

@@ -21,6 +21,7 @@ static const flag flags[OC_FLAG_COUNT] = {
     [OC_FLAG_PIPELINE] = {"pipeline", "FILE|NAME", "a file, else a shipped one (default: tidy)",
                           .letter = 'p'},
     [OC_FLAG_PASS] = {"pass", "NAME[:KEY=VALUE,...]", "run a pass; may be repeated"},
+    [OC_FLAG_PLUGIN] = {"plugin", "FILE.so", "load passes and operators; may be repeated"},
     [OC_FLAG_SKIP] = {"skip", "NAME", "leave out a pass"},
     [OC_FLAG_KEEP] = {"keep", "NODE", "leave a node untouched, by its name or an output's"},
     [OC_FLAG_DIM] = {"dim", "NAME=N", "fix a named dimension in the result", NAMED_COUNT},

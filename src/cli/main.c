@@ -39,6 +39,16 @@ static oc_exit print_help(oc_cli *cli, const oc_command *command) {
     return OC_EXIT_DONE;
 }
 
+static bool load_plugins(oc_cli *cli) {
+    for (size_t i = 0; i < cli->arguments.count; i++) {
+        const oc_argument *given = &cli->arguments.items[i];
+        if (given->flag == OC_FLAG_PLUGIN &&
+            !oc_registry_add_plugin(cli->registry, given->text, &cli->error))
+            return false;
+    }
+    return true;
+}
+
 static oc_exit dispatch(oc_cli *cli, const oc_command *command) {
     if (oc_cli_flag(cli, OC_FLAG_HELP))
         return print_help(cli, command);
@@ -48,7 +58,7 @@ static oc_exit dispatch(oc_cli *cli, const oc_command *command) {
     }
     size_t count = cli->operands.count;
     if (count >= command->fewest_operands && count <= command->most_operands)
-        return command->run(cli);
+        return load_plugins(cli) ? command->run(cli) : oc_cli_fail(cli);
     const char *program = invocation(cli, command);
     oc_fail(&cli->error, OC_ERROR_USAGE, "expected %s, but got %zu argument%s; see '%s --help'",
             command->operands, count, oc_plural(count), program);
@@ -56,7 +66,7 @@ static oc_exit dispatch(oc_cli *cli, const oc_command *command) {
 }
 
 int main(int count, char **words) {
-    oc_cli cli = {0};
+    oc_cli cli = {.registry = oc_registry_new()};
     const oc_command *command = find_command(count > 1 ? words[1] : "");
     int skipped = *command->name ? 1 : 0;
     oc_exit status = oc_cli_parse(&cli, command, count - skipped, words + skipped)
@@ -67,6 +77,7 @@ int main(int count, char **words) {
         oc_fail(&cli.error, OC_ERROR_FILE, "cannot write the output: %s", strerror(errno));
         status = oc_cli_fail(&cli);
     }
+    oc_registry_free(cli.registry);
     oc_arena_clear(&cli.arena);
     return (int)status;
 }

@@ -51,17 +51,15 @@ static void list(oc_cli *cli, const oc_registry *registry) {
 }
 
 static oc_exit passes(oc_cli *cli) {
-    oc_registry *registry = oc_registry_new();
-    oc_exit status = OC_EXIT_DONE;
-    const oc_pass *pass = NULL;
-    if (cli->operands.count == 0)
-        list(cli, registry);
-    else if ((pass = oc_registry_find(registry, cli->operands.items[0], &cli->error)))
-        describe(cli, pass);
-    else
-        status = oc_cli_fail(cli);
-    oc_registry_free(registry);
-    return status;
+    if (cli->operands.count == 0) {
+        list(cli, cli->registry);
+        return OC_EXIT_DONE;
+    }
+    const oc_pass *pass = oc_registry_find(cli->registry, cli->operands.items[0], &cli->error);
+    if (!pass)
+        return oc_cli_fail(cli);
+    describe(cli, pass);
+    return OC_EXIT_DONE;
 }
 
 const oc_command oc_passes_command = {
@@ -69,6 +67,6 @@ const oc_command oc_passes_command = {
     .operands = "[NAME]",
     .help = "List the passes, or show one with its options.",
     .most_operands = 1,
-    .flags = OC_TAKES(JSON),
+    .flags = OC_TAKES(PLUGIN) | OC_TAKES(JSON),
     .run = passes,
 };

@@ -192,8 +192,8 @@ const oc_command oc_run_command = {
     .help = "Run a model on the reference executor.",
     .fewest_operands = 1,
     .most_operands = SIZE_MAX,
-    .flags = OC_TAKES(OUT) | OC_TAKES(FORMAT) | OC_TAKES(VALUE) | OC_TAKES(ALL_VALUES) |
-             OC_TAKES(JSON) | OC_TAKES(INPUT) | OC_TAKES(SEED) | OC_TAKES(LOOP_BUDGET) |
-             OC_TAKES(QUIET),
+    .flags = OC_TAKES(PLUGIN) | OC_TAKES(OUT) | OC_TAKES(FORMAT) | OC_TAKES(VALUE) |
+             OC_TAKES(ALL_VALUES) | OC_TAKES(JSON) | OC_TAKES(INPUT) | OC_TAKES(SEED) |
+             OC_TAKES(LOOP_BUDGET) | OC_TAKES(QUIET),
     .run = run,
 };

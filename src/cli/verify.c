@@ -36,6 +36,6 @@ const oc_command oc_verify_command = {
     .help = "Compare what two models compute.",
     .fewest_operands = 2,
     .most_operands = 2,
-    .flags = OC_TAKES_VERIFIER_FLAGS | OC_TAKES(JSON) | OC_TAKES(QUIET),
+    .flags = OC_TAKES(PLUGIN) | OC_TAKES_VERIFIER_FLAGS | OC_TAKES(JSON) | OC_TAKES(QUIET),
     .run = verify,
 };

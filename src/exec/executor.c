@@ -123,7 +123,7 @@ static bool run_node(oc_executor *executor, const oc_node *node, const oc_frame 
     }
 
     const oc_watcher *watcher = &executor->watcher;
-    bool ok = true;
+    bool ok = oc_may_go_on(executor->model->cancellation, error);
     for (size_t i = 0; ok && i < node->inputs.count; i++)
         ok = fetch(executor, oc_node_input(node, i), &step.inputs[i], error);
     ok = ok && (!watcher->before || watcher->before(watcher->context, &step, error));

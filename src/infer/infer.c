@@ -2,6 +2,7 @@
 #include "infer/infer.h"
 
 #include "infer/values.h"
+#include "ir/schema/conform.h"
 
 typedef struct {
     oc_driver driver; /* first, so that a call leads back here */
@@ -137,7 +138,8 @@ static void apply_rule(inference *in, oc_arena *arena, oc_node *node, const oc_o
         if (is_passed(in, oc_node_input(node, i)))
             call.inputs[i] = operand_of(oc_node_input(node, i));
 
-    bool ok = oc_call_infer(&call);
+    /* Within a pass, a node is inferred before the validator has seen it. */
+    bool ok = oc_node_fits_operator(node, &error) && oc_call_infer(&call);
     if (ok)
         oc_infer_values(&call);
     else if (error.status == OC_ERROR_MODEL)

@@ -202,6 +202,8 @@ oc_model *oc_model_clone(const oc_model *model) {
     copy->metadata = copy_entries(&c, &model->metadata);
     for (size_t i = 0; i < model->held.count; i++)
         oc_model_hold(copy, oc_shared_retain(model->held.items[i]));
+    for (size_t i = 0; i < model->outside_operators.count; i++)
+        OC_PUSH(&copy->arena, copy->outside_operators, model->outside_operators.items[i]);
     for (size_t i = 0; i < model->renames.count; i++) {
         const oc_rename *rename = &model->renames.items[i];
         oc_record_rename(copy, rename->kind, copy_string(&c, rename->from),

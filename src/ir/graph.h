@@ -10,6 +10,7 @@
 #include "ir/tensor.h"
 #include "onnxclean/graph.h"
 #include "onnxclean/model.h"
+#include "onnxclean/operator.h"
 
 /* Subgraphs within subgraphs, and function calls within functions. Recursion is bounded by this. */
 enum { OC_DEEPEST_NESTING = 32 };
@@ -148,6 +149,17 @@ typedef struct {
     void (*use_dropped)(void *context, oc_value *value);
 } oc_listener;
 
+/* Work on a model is to end once `requests` has moved on from `seen`. Zeroed, it never is. */
+typedef struct {
+    const _Atomic size_t *requests;
+    size_t seen;
+} oc_cancellation;
+
+static inline bool oc_may_go_on(oc_cancellation cancellation, oc_error *error) {
+    return !cancellation.requests || *cancellation.requests == cancellation.seen ||
+           oc_fail(error, OC_ERROR_CANCELLED, "the run was cancelled");
+}
+
 struct oc_model {
     oc_arena arena;
     oc_dim_table *dims;
@@ -170,7 +182,9 @@ struct oc_model {
     OC_VECTOR(oc_rename) renames; /* those made on purpose, in order */
     OC_VECTOR(oc_change) changes; /* likewise */
     OC_VECTOR(const char *) notes;
+    OC_VECTOR(const oc_operator *) outside_operators;
     oc_map operators; /* a cache for the operator registry */
+    oc_cancellation cancellation;
     const void *source;
 };
 

@@ -47,18 +47,13 @@ struct oc_call {
     oc_driver *driver;
 };
 
-/* The driver adds which node it was. */
-bool oc_call_fail(oc_call *call, const char *format, ...) OC_PRINTF(2, 3);
+/* Like oc_call_fail, for a valid node that we cannot run. */
 bool oc_call_unsupported(oc_call *call, const char *format, ...) OC_PRINTF(2, 3);
 /* Zeroed memory whose size depends on the data, held to the tensor limit. */
 void *oc_call_scratch(oc_call *call, int64_t count, size_t size);
 
-/* Attributes: what the node states, else the schema's default, else NULL or `fallback`. */
+/* Attributes. Here and in operator.h, one that is not stated reads as the schema's default. */
 
-const oc_attr *oc_call_attr(const oc_call *call, const char *name);
-int64_t oc_call_int(const oc_call *call, const char *name, int64_t fallback);
-float oc_call_float(const oc_call *call, const char *name, float fallback);
-const char *oc_call_string(const oc_call *call, const char *name, const char *fallback);
 /* The position of a string attribute in `choices`, which ends in NULL; 0 if it is absent. */
 bool oc_call_choice(oc_call *call, const char *name, const char *const *choices, int *choice);
 /* Counts a negative axis from the end, and checks that it is below `rank`. */

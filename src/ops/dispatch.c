@@ -3,14 +3,14 @@
 
 /* A kernel may make every output that its schema has, whether or not the node lists it. */
 static size_t output_slots(const oc_call *call) {
-    size_t in_schema = call->node->schema->output_count;
+    size_t in_schema = call->node->schema ? call->node->schema->output_count : 0;
     return call->output_count > in_schema ? call->output_count : in_schema;
 }
 
 void oc_call_begin(oc_call *call, const oc_node *node, const oc_op *op) {
     call->node = node;
     call->op = op;
-    call->version = node->schema->version;
+    call->version = node->schema ? node->schema->version : node->opset;
     call->input_count = node->inputs.count;
     call->output_count = node->outputs.count;
     call->inputs = OC_NEW_ARRAY(call->arena, oc_operand, call->input_count);
@@ -123,9 +123,11 @@ static bool check_output_sizes(oc_call *call) {
 }
 
 bool oc_call_infer(oc_call *call) {
-    if (!check_presence(call) || !check_input_types(call))
-        return false;
-    preset_output_dtypes(call);
+    if (call->node->schema) {
+        if (!check_presence(call) || !check_input_types(call))
+            return false;
+        preset_output_dtypes(call);
+    }
     if (!(call->op->flags & OC_OP_ANY_RANK) && !ranks_are_known(call))
         return true;
     return call->op->infer(call) && check_output_sizes(call);

@@ -1,4 +1,4 @@
-sources += files('call.c', 'dispatch.c', 'registry.c')
+sources += files('call.c', 'dispatch.c', 'outside.c', 'registry.c')
 subdir('control')
 subdir('math')
 subdir('ml')

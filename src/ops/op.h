@@ -4,8 +4,7 @@
 #define OC_OPS_OP_H
 
 #include "ir/graph.h"
-
-typedef struct oc_call oc_call;
+#include "onnxclean/operator.h"
 
 typedef enum {
     /* The rule is called even if the rank of an input is unknown. Without this it is skipped. */
@@ -57,5 +56,9 @@ const oc_op *oc_op_of(const oc_node *node);
 /* `domain` is that of the operator's schema. */
 const oc_op *oc_op_find(const char *domain, const char *op_type);
 bool oc_op_is_random(const oc_op *op, const oc_node *node);
+
+/* The operators that a program has brought. Of two with one name, the later counts. */
+void oc_model_add_operator(oc_model *model, const oc_operator *outside);
+const oc_op *oc_outside_op_of(const oc_node *node);
 
 #endif

@@ -28,7 +28,7 @@ const oc_op *oc_op_find(const char *domain, const char *op_type) {
 const oc_op *oc_op_of(const oc_node *node) {
     static const oc_op none = {0};
     if (!node->schema)
-        return NULL;
+        return oc_outside_op_of(node);
     oc_model *model = node->graph->model;
     void **cached = oc_map_slot(&model->arena, &model->operators, &node->schema, sizeof(void *));
     if (!*cached) {

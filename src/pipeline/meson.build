@@ -14,6 +14,7 @@ generated_headers += custom_target(
 sources += files(
   'options.c',
   'pipeline.c',
+  'plugin.c',
   'reader.c',
   'registry.c',
   'report.c',

@@ -124,5 +124,9 @@ void oc_pipeline_on_message(oc_pipeline *pipeline, oc_message_handler *handler, 
     pipeline->handler_context = context;
 }
 
+void oc_pipeline_cancel(oc_pipeline *pipeline) {
+    pipeline->cancellations++;
+}
+
 const char *const oc_verify_modes[] = {
     [OC_VERIFY_FINAL] = "final", [OC_VERIFY_EACH] = "each", [OC_VERIFY_OFF] = "off", NULL};

@@ -36,6 +36,7 @@ struct oc_pipeline {
     oc_verifier *verifier;
     oc_message_handler *handler;
     void *handler_context;
+    _Atomic size_t cancellations;
 };
 
 /* Fails with the nearest of the passes and of the names that the suggestion has seen already. */

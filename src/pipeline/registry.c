@@ -1,15 +1,12 @@
 /* The passes that pipelines can name: the built-in ones, and those that a program adds. */
+#include "pipeline/registry.h"
+
 #include "base/text.h"
 #include "pipeline/pipeline.h"
 
 #include <stdlib.h>
 
 extern const oc_pass *const oc_builtin_passes[];
-
-struct oc_registry {
-    oc_arena arena;
-    OC_VECTOR(const oc_pass *) passes;
-};
 
 oc_registry *oc_registry_new(void) {
     oc_registry *registry = oc_alloc(sizeof *registry);
@@ -35,10 +32,15 @@ static bool check_pass(oc_arena *arena, const oc_pass *pass, oc_error *error) {
                                      error);
 }
 
+bool oc_check_abi(int abi, const char *what, oc_error *error) {
+    return abi == OC_ABI ||
+           oc_fail(error, OC_ERROR_USAGE, "%s is built for ABI %d; rebuild it for ABI %d", what,
+                   abi, OC_ABI);
+}
+
 bool oc_registry_add(oc_registry *registry, const oc_pass *pass, oc_error *error) {
-    if (pass->abi != OC_PASS_ABI)
-        return oc_fail(error, OC_ERROR_USAGE, "a pass is built for ABI %d; rebuild it for ABI %d",
-                       pass->abi, OC_PASS_ABI);
+    if (!oc_check_abi(pass->abi, "a pass", error))
+        return false;
     const char *name = oc_or_empty(pass->name);
     if (!oc_is_identifier(name) || oc_same(name, "repeat") || oc_same(name, "include"))
         return oc_fail(error, OC_ERROR_USAGE, "'%s' cannot be the name of a pass", name);

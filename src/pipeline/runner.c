@@ -1,4 +1,5 @@
 /* Runs a pipeline on a clone of a model, and has the result verified against the original. */
+#include "onnxclean/plugin.h"
 #include "pipeline/pipeline.h"
 #include "pipeline/report.h"
 
@@ -87,6 +88,10 @@ static bool has_mismatch(const runner *r) {
     return oc_report_verdict(r->report) == OC_MISMATCH;
 }
 
+static bool may_go_on(const runner *r) {
+    return oc_may_go_on(r->original->cancellation, r->error);
+}
+
 static bool compare(runner *r) {
     oc_report *report = r->report;
     double start = now();
@@ -96,7 +101,7 @@ static bool compare(runner *r) {
     report->verify_seconds += seconds;
     if (report->comparison)
         tell(r, OC_MESSAGE_PROGRESS, "compared with the original in %.0f ms", seconds * 1e3);
-    return report->comparison;
+    return may_go_on(r) && report->comparison;
 }
 
 static void blame(oc_report *report, const char *pass, const char *reason) {
@@ -139,6 +144,8 @@ static bool is_skipped(const oc_pipeline *pipeline, const oc_pass *pass) {
 static bool invoke(runner *r, const oc_invocation *invocation) {
     const oc_pass *pass = r->running = invocation->pass;
     size_t revision = r->model->revision, rewrites = 0;
+    if (!may_go_on(r))
+        return false;
     if (is_skipped(r->pipeline, pass) || r->settled[invocation->id] == revision + 1)
         return true;
     if (r->model->has_training_info)
@@ -195,6 +202,7 @@ static bool run_steps(runner *r, const oc_steps *steps) {
 static bool transform(runner *r) {
     const oc_pipeline *pipeline = r->pipeline;
     r->model = oc_model_clone(r->original);
+    r->model->cancellation = r->original->cancellation;
     r->report = oc_alloc(sizeof *r->report);
     r->settled = OC_NEW_ARRAY(&r->report->arena, size_t, pipeline->invocations.count);
     r->rounds = OC_NEW_ARRAY(&r->report->arena, size_t, pipeline->step_count);
@@ -245,9 +253,13 @@ static void complete_report(runner *r) {
 oc_report *oc_pipeline_run(const oc_pipeline *pipeline, oc_model *original, oc_model **result,
                            oc_error *error) {
     runner r = {pipeline, pipeline->verify_mode, pipeline->handler, original, .error = error};
+    oc_model_use_operators(original, pipeline->registry);
+    original->cancellation = (oc_cancellation){&pipeline->cancellations, pipeline->cancellations};
     bool ok = transform(&r) && verify(&r);
     if (ok)
         complete_report(&r);
+    ok = may_go_on(&r) && ok;
+    original->cancellation = r.model->cancellation = (oc_cancellation){0};
     *result = ok && !has_mismatch(&r) ? r.model : NULL;
     if (!*result)
         oc_model_free(r.model);

@@ -157,6 +157,7 @@ void oc_apply_rules(oc_rewriter *rewriter, const oc_rule *rules, unsigned flags,
         if (rewriter->rewrites > limit)
             oc_rewriter_fail(rewriter, OC_ERROR_LIMIT,
                              "its rules do not settle; the last was at %s", oc_node_describe(node));
+        rewriter->has_failed |= !oc_may_go_on(rewriter->model->cancellation, rewriter->error);
     }
 }
 

@@ -1,0 +1,43 @@
+"""Cleans, transforms and verifies ONNX models. All the work is done by the C library."""
+
+from . import passes
+from ._library import c as _c
+from .datatype import DataType
+from .errors import (
+    Error,
+    FileError,
+    LimitError,
+    ModelError,
+    NotVerifiedWarning,
+    StaleHandleError,
+    UnsupportedError,
+    UsageError,
+    VerificationError,
+)
+from .model import ModelWrapper
+from .node import Node
+from .plugins import get_include, load_plugin
+from .transformation import Pipeline, Transformation
+from .verification import Comparison
+
+__version__: str = _c.oc_version().decode()
+__all__ = [
+    "Comparison",
+    "DataType",
+    "Error",
+    "FileError",
+    "LimitError",
+    "ModelError",
+    "ModelWrapper",
+    "Node",
+    "NotVerifiedWarning",
+    "Pipeline",
+    "StaleHandleError",
+    "Transformation",
+    "UnsupportedError",
+    "UsageError",
+    "VerificationError",
+    "get_include",
+    "load_plugin",
+    "passes",
+]

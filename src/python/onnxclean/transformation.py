@@ -1,0 +1,40 @@
+"""The steps that ModelWrapper.transform takes."""
+
+from __future__ import annotations
+
+import os
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+if TYPE_CHECKING:
+    from .model import ModelWrapper
+
+
+class Transformation(ABC):
+    """A pass written in Python. It goes by the name of its class."""
+
+    @abstractmethod
+    def apply(self, model: ModelWrapper) -> tuple[ModelWrapper, bool]:
+        """Edits `model`, and returns it with whether to be called again.
+
+        The model and its nodes may be used only until the pass ends.
+        """
+
+
+class LibraryPass:
+    """A built-in pass or a plug-in's, with its options. onnxclean.passes has a class for each."""
+
+    def __init__(self, **options: Any) -> None:
+        self.options = options
+
+
+@dataclass(frozen=True)
+class Pipeline:
+    """The text of a pipeline file."""
+
+    yaml: str
+
+
+# A string or a path is a pipeline file, or else the name of a shipped pipeline.
+Step: TypeAlias = Transformation | LibraryPass | Pipeline | str | os.PathLike[str]
