@@ -306,7 +306,7 @@ static const char *reduction_obstacle(const oc_layout *layout, const oc_node *no
 oc_node *oc_emit_reduction(oc_layout *layout, const oc_node *node, oc_value **inputs) {
     if (finds_index(node))
         return emit_with_axis(layout, node, inputs);
-    oc_ints axes;
+    oc_ints axes = {0};
     oc_read_reduction(layout->rewriter, node, &axes);
     renumber(&axes, rank_of(node));
     oc_node *moved = oc_emit_on(layout, node, inputs);
