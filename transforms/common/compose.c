@@ -1,0 +1,75 @@
+#include "common/compose.h"
+
+#include <string.h>
+
+oc_value *oc_number_like(oc_rewriter *rewriter, const oc_value *like, double number) {
+    return oc_constant_reals(rewriter, "number", oc_value_dtype(like), 0, NULL, &number);
+}
+
+oc_value *oc_apply_number(oc_rewriter *rewriter, const char *op_type, oc_value *value,
+                          double number) {
+    return OC_APPLY(rewriter, op_type, value, oc_number_like(rewriter, value, number));
+}
+
+oc_value *oc_subtracted_from(oc_rewriter *rewriter, double number, oc_value *value) {
+    return OC_APPLY(rewriter, "Sub", oc_number_like(rewriter, value, number), value);
+}
+
+oc_value *oc_clipped(oc_rewriter *rewriter, oc_value *value, double low, double high) {
+    enum { FIRST_WITH_INPUTS = 11 };
+    oc_node *clip = OC_EMIT(rewriter, "Clip", value);
+    if (oc_node_opset(clip) < FIRST_WITH_INPUTS) {
+        oc_node_set_float(clip, "min", (float)low);
+        oc_node_set_float(clip, "max", (float)high);
+    } else {
+        oc_node_set_input(clip, 1, oc_number_like(rewriter, value, low));
+        oc_node_set_input(clip, 2, oc_number_like(rewriter, value, high));
+    }
+    return oc_result(rewriter, clip);
+}
+
+oc_value *oc_reduced(oc_rewriter *rewriter, const char *op_type, oc_value *value,
+                     const oc_ints *axes) {
+    enum { FIRST_SUM_WITH_INPUT = 13, FIRST_WITH_INPUT = 18 };
+    oc_node *reduce = OC_EMIT(rewriter, op_type, value);
+    oc_give_ints(rewriter, reduce, 1, "axes",
+                 strcmp(op_type, "ReduceSum") == 0 ? FIRST_SUM_WITH_INPUT : FIRST_WITH_INPUT, axes);
+    return oc_result(rewriter, reduce);
+}
+
+oc_ints oc_int_range(oc_rewriter *rewriter, int64_t first, int64_t end) {
+    size_t count = end > first ? (size_t)(end - first) : 0;
+    oc_ints range = {true, count, oc_scratch(rewriter, count, sizeof(int64_t))};
+    for (size_t i = 0; i < count; i++)
+        range.items[i] = first + (int64_t)i;
+    return range;
+}
+
+oc_value *oc_cast_to(oc_rewriter *rewriter, oc_value *value, oc_dtype dtype) {
+    if (oc_value_dtype(value) == dtype)
+        return value;
+    oc_node *cast = OC_EMIT(rewriter, "Cast", value);
+    oc_node_set_int(cast, "to", dtype);
+    return oc_result(rewriter, cast);
+}
+
+oc_value *oc_sliced(oc_rewriter *rewriter, oc_value *value, int64_t axis, int64_t start,
+                    int64_t end) {
+    enum { FIRST_WITH_INPUTS = 10 };
+    if (start == 0 && oc_dim_is(oc_value_dim(value, axis), end))
+        return value;
+    oc_node *slice = OC_EMIT(rewriter, "Slice", value);
+    oc_give_ints(rewriter, slice, 1, "starts", FIRST_WITH_INPUTS, &(oc_ints){true, 1, &start});
+    oc_give_ints(rewriter, slice, 2, "ends", FIRST_WITH_INPUTS, &(oc_ints){true, 1, &end});
+    oc_give_ints(rewriter, slice, 3, "axes", FIRST_WITH_INPUTS, &(oc_ints){true, 1, &axis});
+    return oc_with_datatype_of(oc_result(rewriter, slice), value);
+}
+
+oc_value *oc_concatenated(oc_rewriter *rewriter, int64_t axis, size_t count,
+                          oc_value *const *parts) {
+    if (count == 1)
+        return parts[0];
+    oc_node *concat = oc_emit(rewriter, "Concat", count, parts, 1);
+    oc_node_set_int(concat, "axis", axis);
+    return oc_result(rewriter, concat);
+}
