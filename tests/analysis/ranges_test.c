@@ -162,6 +162,11 @@ END_TEST
 START_TEST(a_sum_may_be_rounded_at_every_term) {
     CHECK(QONNX(g (float[1,3] x) => (float[1,1] y) <float[3,1] w = {1e8, 1.5, -1e8}>
                 { y = MatMul(x, w) }), 1, 1, "-34.26..37.26");
+    /* But only the result is rounded to float16, which has no 2049. */
+    CHECK(QONNX(g (float16[1,2] x) => (float16[1,1] y) <float[2,1] v = {2048, 1}, float c = {2048}> {
+                    w = Cast <to = 10> (v)
+                    b = Cast <to = 10> (c)
+                    y = Gemm <beta = -1.0> (x, w, b) }), 1, 1, "1");
 }
 END_TEST
 

@@ -130,10 +130,10 @@ static bool derive_function(oc_site *site) {
 
 /* It jumps at a threshold, so the numbers on both sides are tried. */
 static bool derive_jump(oc_site *site) {
-    float at = oc_node_float(site->node, oc_site_is(site, "Shrink") ? "lambd" : "alpha", 0);
+    double at = oc_node_float(site->node, oc_site_is(site, "Shrink") ? "lambd" : "alpha", 0);
     bool is_single = site->dtype == OC_FLOAT;
-    double above = is_single ? nextafterf(at, INFINITY) : nextafter(at, INFINITY);
-    double below = is_single ? nextafterf(at, -INFINITY) : nextafter(at, -INFINITY);
+    double above = is_single ? nextafterf((float)at, INFINITY) : nextafter(at, INFINITY);
+    double below = is_single ? nextafterf((float)at, -INFINITY) : nextafter(at, -INFINITY);
     const double turns[] = {at, above, below, -at, -above, -below};
     return (is_single || site->dtype == OC_DOUBLE) &&
            derive_with(site, (oc_probe){1, .turn_count = OC_COUNT(turns), .turns = turns});

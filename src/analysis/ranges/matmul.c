@@ -73,7 +73,7 @@ static oc_cell scale_and_shift(const oc_site *site, oc_cell total, const oc_cell
     double alpha = oc_node_float(site->node, "alpha", 1),
            beta = oc_node_float(site->node, "beta", 1);
     oc_sum sum = oc_sum_empty();
-    oc_sum_add(&sum, oc_cell_times(oc_cell_stored(total, site->dtype), oc_cell_of(alpha)), 1);
+    oc_sum_add(&sum, oc_cell_times(total, oc_cell_of(alpha)), 1);
     if (bias && beta != 0)
         oc_sum_add(&sum, oc_cell_times(*bias, oc_cell_of(beta)), 1);
     return oc_sum_total(&sum, site->dtype);

@@ -14,7 +14,9 @@ static oc_cell mean_of(oc_cell sum, population count, oc_dtype dtype) {
     oc_cell mean = {sum.low / count.most, sum.high / count.most, .may_be_nan = sum.may_be_nan};
     if (!oc_dtype_is_float(dtype) || (!count.may_be_fewer && oc_grain_of(count.most) == count.most))
         return mean;
-    return oc_cell_widen(mean, 4 * oc_roundoff(dtype == OC_DOUBLE ? OC_DOUBLE : OC_FLOAT), 0);
+    /* The executor divides axis by axis in doubles, so even a sum of integers is rounded. */
+    double share = 4 * oc_roundoff(dtype == OC_DOUBLE ? OC_DOUBLE : OC_FLOAT);
+    return oc_cell_widen(mean, share + count.most * oc_roundoff(OC_DOUBLE), 0);
 }
 
 static oc_cell reduce(const oc_site *site, oc_cell x, population count) {

@@ -121,6 +121,8 @@ static bool take_result(const oc_site *site, const oc_probe *probe, const oc_ten
                         const oc_tensor *output, oc_range *result) {
     if (!result->cells && oc_cells_fit(output->rank, output->dims))
         *result = oc_range_new(site->arena, output->rank, output->dims);
+    if (!result->cells)
+        return false;
     for (int64_t i = 0; i < result->count; i++) {
         oc_cell *cell = &result->cells[i];
         double number = oc_tensor_real(output, i);
@@ -131,7 +133,7 @@ static bool take_result(const oc_site *site, const oc_probe *probe, const oc_ten
                             : (oc_cell){fmin(cell->low, number), fmax(cell->high, number),
                                         .may_be_nan = cell->may_be_nan || isnan(number)};
     }
-    return result->cells != NULL;
+    return true;
 }
 
 static bool try_samples(const oc_site *site, const oc_probe *probe, const samples *lists,
@@ -146,7 +148,8 @@ static bool try_samples(const oc_site *site, const oc_probe *probe, const sample
             rest /= probe->is_in_step ? 1 : lists[i].count;
         }
         oc_tensor *output = NULL;
-        ok = oc_site_run(site, inputs, &output) && take_result(site, probe, inputs, output, result);
+        ok = oc_site_run(site, inputs, &output) && output &&
+             take_result(site, probe, inputs, output, result);
         oc_tensor_release(output);
     }
     return ok;

@@ -84,7 +84,7 @@ oc_overlaps oc_find_overlaps(const oc_site *site, const oc_window *window, int64
     *add_overlap(site->arena, &all, 1) = OC_TAP_INSIDE;
     for (int64_t i = 0, outer = 1; i < window->rank; outer *= window->axes[i++].taps) {
         int64_t inner = window->axes[i].taps;
-        int64_t room = MOST_TAPS_IN_ALL_OVERLAPS / tap_count / (int64_t)all.count;
+        int64_t room = MOST_TAPS_IN_ALL_OVERLAPS / oc_max(tap_count * (int64_t)all.count, 1);
         oc_overlaps before = all, along = overlaps_along(site, &window->axes[i], room);
         all = (oc_overlaps){0};
         for (size_t k = 0; k < before.count * along.count; k++) {
