@@ -20,6 +20,7 @@ subdir('rewrite')
 subdir('verify')
 subdir('analysis')
 subdir('pipeline')
+subdir('importers')
 
 libraries = both_libraries(
   'onnxclean',

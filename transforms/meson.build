@@ -35,6 +35,7 @@ transform_sources = files(
   'fusions/fuse_depth_to_space.c',
   'fusions/fuse_normalizations.c',
   'fusions/product.c',
+  'importers/check_importer.c',
   'importers/resize_roi.c',
   'importers/split_to_slices.c',
   'layout/convert_to_channels_last.c',

@@ -9,6 +9,7 @@
 #include "onnxclean/error.h"
 #include "onnxclean/execute.h"
 #include "onnxclean/graph.h"
+#include "onnxclean/importer.h"
 #include "onnxclean/model.h"
 #include "onnxclean/operator.h"
 #include "onnxclean/pass.h"

@@ -1,20 +1,8 @@
-/* onnxclean check: whether a model is valid as it stands, and whether its nodes can run. */
-#include "cli/cli.h"
+/* onnxclean check: whether a model is valid as it stands, can run, and suits an importer. */
+#include "cli/check_for.h"
+#include "ir/graph.h"
 
 typedef OC_VECTOR(const char *) lines;
-
-/* The loader's notes on what ONNX's checker rejects. A test holds each against that checker. */
-static bool is_rejected_by_onnx(const char *note) {
-    static const char *const marks[] = {
-        "sorted the nodes of",     "gave a type to",           "gave a name to",
-        "added an Identity for",   "is used but not imported", "is not cut short",
-        "is not among the inputs", "ONNX has no operator",
-    };
-    for (size_t i = 0; i < OC_COUNT(marks); i++)
-        if (strstr(note, marks[i]))
-            return true;
-    return false;
-}
 
 static json_t *lines_json(const lines *texts) {
     json_t *array = json_array();
@@ -23,46 +11,67 @@ static json_t *lines_json(const lines *texts) {
     return array;
 }
 
-static void show(const oc_cli *cli, const lines *findings, const lines *notes) {
+static void show(oc_cli *cli, const lines *findings, const lines *notes,
+                 const oc_diagnosis *diagnosis) {
     const char *path = cli->operands.items[0];
     if (oc_cli_flag(cli, OC_FLAG_JSON)) {
-        oc_cli_print_json(json_pack("{sb so so}", "valid", findings->count == 0, "findings",
-                                    lines_json(findings), "notes", lines_json(notes)));
+        oc_cli_print_json(
+            json_pack("{sb so so so*}", "valid", findings->count == 0, "findings",
+                      lines_json(findings), "notes", lines_json(notes), "importer",
+                      diagnosis->profile ? oc_cli_diagnosis_json(cli, diagnosis) : NULL));
         return;
     }
     for (size_t i = 0; i < notes->count; i++)
         oc_cli_note(cli, notes->items[i]);
     for (size_t i = 0; i < findings->count; i++)
         oc_cli_print(stdout, "%s: %s", path, findings->items[i]);
-    if (findings->count == 0 && !oc_cli_flag(cli, OC_FLAG_QUIET))
+    if (diagnosis->profile)
+        oc_cli_print_diagnosis(cli, diagnosis);
+    else if (findings->count == 0 && !oc_cli_flag(cli, OC_FLAG_QUIET))
         oc_cli_print(stdout, "%s: valid", path);
 }
 
-static oc_exit check(oc_cli *cli) {
-    oc_model *model = oc_model_load(cli->operands.items[0], &cli->error);
-    if (!model)
-        return oc_cli_fail(cli);
+/* `profile` may be NULL. */
+static oc_exit check_model(oc_cli *cli, oc_model *model, const oc_profile *profile) {
     oc_model_use_operators(model, cli->registry);
     bool is_sound = oc_model_validate(model, &cli->error) && oc_model_infer(model, &cli->error);
     lines findings = {0}, notes = {0};
-    const char *note = NULL;
-    for (size_t i = 0; (note = oc_model_note(model, i)); i++) {
-        lines *list = is_rejected_by_onnx(note) ? &findings : &notes;
-        OC_PUSH(&cli->arena, *list, note);
+    for (size_t i = 0; i < model->notes.count; i++) {
+        lines *list = model->notes.items[i].is_defect ? &findings : &notes;
+        OC_PUSH(&cli->arena, *list, model->notes.items[i].text);
     }
+    if (profile && oc_profile_is_outdated(profile))
+        OC_PUSH(&cli->arena, notes,
+                oc_arena_format(&cli->arena, "the newest %s that is known is %s", profile->name,
+                                profile->described));
     if (!is_sound)
         OC_PUSH(&cli->arena, findings, cli->error.message);
-    show(cli, &findings, &notes);
+    oc_diagnosis diagnosis = {0};
+    if (is_sound && profile)
+        diagnosis = oc_cli_diagnose(cli, profile, model);
+    show(cli, &findings, &notes, &diagnosis);
+    return findings.count || oc_count_faults(&diagnosis.findings) ? OC_EXIT_FOUND : OC_EXIT_DONE;
+}
+
+static oc_exit check(oc_cli *cli) {
+    const oc_argument *importer = oc_cli_flag(cli, OC_FLAG_FOR);
+    oc_profile *profile = importer ? oc_profile_open(importer->text, &cli->error) : NULL;
+    if (importer && !profile)
+        return oc_cli_fail(cli);
+    oc_model *model = oc_model_load(cli->operands.items[0], &cli->error);
+    oc_exit status = model ? check_model(cli, model, profile) : oc_cli_fail(cli);
     oc_model_free(model);
-    return findings.count ? OC_EXIT_FOUND : OC_EXIT_DONE;
+    oc_profile_free(profile);
+    return status;
 }
 
 const oc_command oc_check_command = {
     .name = "check",
     .operands = "MODEL",
-    .help = "Validate a model and infer its types.",
+    .help = "Validate a model, and say what an importer will refuse or compute wrongly.",
     .fewest_operands = 1,
     .most_operands = 1,
-    .flags = OC_TAKES(PLUGIN) | OC_TAKES(JSON) | OC_TAKES(QUIET),
+    .flags =
+        OC_TAKES(PLUGIN) | OC_TAKES(FOR) | OC_TAKES(JSON) | OC_TAKES(QUIET) | OC_TAKES(VERBOSE),
     .run = check,
 };

@@ -25,6 +25,7 @@ typedef enum {
     OC_FLAG_KEEP,
     OC_FLAG_DIM,
     OC_FLAG_SHAPE,
+    OC_FLAG_FOR,
     OC_FLAG_OUT,
     OC_FLAG_FORMAT,
     OC_FLAG_VALUE,

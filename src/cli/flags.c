@@ -27,6 +27,7 @@ static const flag flags[OC_FLAG_COUNT] = {
     [OC_FLAG_DIM] = {"dim", "NAME=N", "fix a named dimension in the result", NAMED_COUNT},
     [OC_FLAG_SHAPE] = {"shape", "INPUT=1x3x224x224", "fix an input's shape in the result",
                        NAMED_TEXT},
+    [OC_FLAG_FOR] = {"for", "IMPORTER[@VERSION]", "also find what this importer cannot take"},
     [OC_FLAG_OUT] = {"out", "DIR", "the folder for output_0.npy and so on"},
     [OC_FLAG_FORMAT] = {"format", "npy|pb", "the format of the outputs (default: npy)", CHOICE,
                         .choices = formats},

@@ -1,5 +1,6 @@
 cli_sources = files(
   'check.c',
+  'check_for.c',
   'clean.c',
   'common.c',
   'cost.c',

@@ -70,8 +70,8 @@ bool oc_import_used_domain(oc_importer *importer, oc_graph *root, const char *do
     const oc_import *of_model = find_import(oc_model_graph(importer->model), domain);
     if (of_model)
         version = of_model->version;
-    oc_model_add_note(importer->model, "'%s' is used but not imported; imported opset %" PRId64,
-                      shown(domain), version);
+    oc_model_add_defect(importer->model, "'%s' is used but not imported; imported opset %" PRId64,
+                        shown(domain), version);
     return add_import(importer, root, domain, version);
 }
 
@@ -81,10 +81,11 @@ static bool import_versions(oc_importer *importer, const Onnx__ModelProto *proto
     if (!oc_import_opsets(importer, graph, proto->opset_import, proto->n_opset_import))
         return false;
     if (proto->n_opset_import == 0) {
-        oc_model_add_note(model, "the model has no opset_import; read as opset 1%s",
-                          model->ir_version >= FIRST_IR_WITH_OPSETS
-                              ? ", but check that the file is not cut short"
-                              : "");
+        const char *repair = "the model has no opset_import; read as opset 1";
+        if (model->ir_version >= FIRST_IR_WITH_OPSETS)
+            oc_model_add_defect(model, "%s, but check that the file is not cut short", repair);
+        else
+            oc_model_add_note(model, "%s", repair);
         add_import(importer, graph, "", 1);
     }
     if (model->ir_version < FIRST_IR_WITH_OPSETS) {
@@ -141,26 +142,39 @@ static void repair_ir_version(oc_model *model) {
     if (model->ir_version >= FIRST_IR_WITH_CONSTANT_INITIALIZERS ||
         !has_initializer_that_is_no_input(model))
         return;
-    oc_model_add_note(model, "raised IR version 3 to 4, as an initializer is not among the inputs");
+    oc_model_add_defect(model,
+                        "raised IR version 3 to 4, as an initializer is not among the inputs");
     oc_model_raise_ir_version(model, FIRST_IR_WITH_CONSTANT_INITIALIZERS);
 }
 
 static void note_repairs(const oc_importer *importer) {
     static const struct {
         const char *verb, *noun, *rest; /* the number goes before the noun */
+        bool is_defect;
     } notes[OC_REPAIR_COUNT] = {
-        [OC_UNTYPED_ATTRIBUTES] = {"gave a type to", "attribute", " that had none"},
-        [OC_UNSORTED_GRAPHS] = {"sorted the nodes of", "graph", ""},
+        [OC_UNTYPED_ATTRIBUTES] = {"gave a type to", "attribute", " that had none", true},
+        [OC_UNSORTED_GRAPHS] = {"sorted the nodes of", "graph", "", true},
         [OC_NEGATIVE_SIZES] = {"read", "negative size", " as unknown"},
-        [OC_NAMELESS_GRAPHS] = {"gave a name to", "graph", " that had none"},
-        [OC_CAPTURED_OUTPUTS] = {"added an Identity for", "subgraph output", " defined outside"},
+        [OC_NAMELESS_GRAPHS] = {"gave a name to", "graph", " that had none", true},
+        [OC_CAPTURED_OUTPUTS] = {"added an Identity for", "subgraph output", " defined outside",
+                                 true},
         [OC_STRAY_DESCRIPTIONS] = {"dropped", "stray description",
                                    " from value_info and annotations"},
     };
     for (size_t i = 0; i < OC_REPAIR_COUNT; i++)
         if (importer->repairs[i] > 0)
-            oc_model_add_note(importer->model, "%s %zu %s%s%s", notes[i].verb, importer->repairs[i],
-                              notes[i].noun, oc_plural(importer->repairs[i]), notes[i].rest);
+            (notes[i].is_defect ? oc_model_add_defect : oc_model_add_note)(
+                importer->model, "%s %zu %s%s%s", notes[i].verb, importer->repairs[i],
+                notes[i].noun, oc_plural(importer->repairs[i]), notes[i].rest);
+}
+
+static void record_quirks(const oc_importer *importer, const Onnx__ModelProto *proto) {
+    bool *quirks = importer->model->quirks;
+    quirks[OC_QUIRK_NO_OPSET_IMPORT] = proto->n_opset_import == 0;
+    quirks[OC_QUIRK_UNSORTED] = importer->repairs[OC_UNSORTED_GRAPHS] > 0;
+    for (size_t i = 0; i < proto->n_opset_import; i++)
+        quirks[OC_QUIRK_SPELLED_DOMAIN] |=
+            oc_same(oc_or_empty(proto->opset_import[i]->domain), "ai.onnx");
 }
 
 static void note_newer_opsets(oc_model *model) {
@@ -184,9 +198,9 @@ static void note_unknown_operators(oc_model *model) {
             oc_node_function(node) || oc_map_get(&noted, node->op_type))
             continue;
         oc_map_put(&scratch, &noted, node->op_type, node);
-        oc_model_add_note(model,
-                          "ONNX has no operator '%s' at opset %" PRId64 "; it is left as it is",
-                          node->op_type, node->opset);
+        oc_model_add_defect(model,
+                            "ONNX has no operator '%s' at opset %" PRId64 "; it is left as it is",
+                            node->op_type, node->opset);
     }
     oc_arena_clear(&scratch);
 }
@@ -207,6 +221,7 @@ static bool import_model(oc_importer *importer, const Onnx__ModelProto *proto) {
     import_properties(importer->model, proto);
     repair_ir_version(importer->model);
     note_repairs(importer);
+    record_quirks(importer, proto);
     note_newer_opsets(importer->model);
     note_unknown_operators(importer->model);
     return validate(importer, proto);

@@ -30,6 +30,7 @@ sources += files(
   'npy.c',
   'save.c',
   'sniff.c',
+  'storage.c',
   'tensors.c',
   'types.c',
   'wire.c',

@@ -160,6 +160,19 @@ static inline bool oc_may_go_on(oc_cancellation cancellation, oc_error *error) {
            oc_fail(error, OC_ERROR_CANCELLED, "the run was cancelled");
 }
 
+typedef struct {
+    const char *text;
+    bool is_defect; /* ONNX's checker rejects a file for it */
+} oc_remark;
+
+/* What a file may have that some of its readers cannot take, and that saving puts right. */
+typedef enum {
+    OC_QUIRK_NO_OPSET_IMPORT,
+    OC_QUIRK_SPELLED_DOMAIN, /* "ai.onnx" for "" */
+    OC_QUIRK_UNSORTED,
+    OC_QUIRK_COUNT,
+} oc_quirk;
+
 struct oc_model {
     oc_arena arena;
     oc_dim_table *dims;
@@ -181,7 +194,8 @@ struct oc_model {
     oc_listener listener;
     OC_VECTOR(oc_rename) renames; /* those made on purpose, in order */
     OC_VECTOR(oc_change) changes; /* likewise */
-    OC_VECTOR(const char *) notes;
+    OC_VECTOR(oc_remark) notes;
+    bool quirks[OC_QUIRK_COUNT]; /* a clone has none */
     OC_VECTOR(const oc_operator *) outside_operators;
     oc_map operators; /* a cache for the operator registry */
     oc_cancellation cancellation;
@@ -194,6 +208,8 @@ oc_model *oc_model_new(int64_t ir_version);
 /* Takes over a reference, until the model is freed. Clones hold it too. */
 void oc_model_hold(oc_model *model, oc_shared *shared);
 void oc_model_add_note(oc_model *model, const char *format, ...) OC_PRINTF(2, 3);
+/* A note on something that makes the file invalid. */
+void oc_model_add_defect(oc_model *model, const char *format, ...) OC_PRINTF(2, 3);
 /* Returns its body, or NULL if the model has that function already. */
 oc_graph *oc_model_add_function(oc_model *model, const char *domain, const char *name,
                                 const char *overload);

@@ -38,16 +38,28 @@ void oc_model_hold(oc_model *model, oc_shared *shared) {
     OC_PUSH(&model->arena, model->held, shared);
 }
 
+OC_PRINTF(3, 0)
+static void add_remark(oc_model *model, bool is_defect, const char *format, va_list arguments) {
+    oc_remark remark = {oc_arena_vformat(&model->arena, format, arguments), is_defect};
+    OC_PUSH(&model->arena, model->notes, remark);
+}
+
 void oc_model_add_note(oc_model *model, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    const char *note = oc_arena_vformat(&model->arena, format, arguments);
+    add_remark(model, false, format, arguments);
     va_end(arguments);
-    OC_PUSH(&model->arena, model->notes, note);
+}
+
+void oc_model_add_defect(oc_model *model, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    add_remark(model, true, format, arguments);
+    va_end(arguments);
 }
 
 const char *oc_model_note(const oc_model *model, size_t index) {
-    return index < model->notes.count ? model->notes.items[index] : NULL;
+    return index < model->notes.count ? model->notes.items[index].text : NULL;
 }
 
 static oc_text function_key(oc_arena *arena, const char *domain, const char *name,

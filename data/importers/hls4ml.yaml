@@ -1,0 +1,88 @@
+# hls4ml's ONNX front end, given the model directly, with no step of qonnx before it.
+version: 1.3
+
+operators:
+  ai.onnx:
+    [Add, AveragePool, BatchNormalization, Concat, Conv, Div, Dropout, Elu, Flatten,
+     GlobalAveragePool, GlobalMaxPool, Identity, LeakyRelu, MatMul, Max, MaxPool, Min, Mul, Pad,
+     PRelu, Relu, Reshape, Resize, Selu, Sigmoid, Softmax, Softplus, Softsign, Sub, Sum, Tanh,
+     ThresholdedRelu, Transpose]
+  qonnx.custom_op.general: [BipolarQuant, IntQuant, Quant]
+  qonnx.custom_op.channels_last: [AveragePool, BatchNormalization, Conv, MaxPool]
+
+rules:
+  # Names
+  - node: {name: '^$'}
+    refused: every node needs a name
+  - node: {name: '\W|^\d|^(auto|bool|char|const|double|float|int|long|new|short|void)$'}
+    refused: it uses the name as a C++ identifier
+  - node: {any: [{name_clashes: []}, {namesake: {is_input: true}}]}
+    refused: another node or an input has the same name
+  - value:
+      any: [{source: initializer}, {is_input: true}]
+      name: '\W|^\d|^(auto|bool|char|const|double|float|int|long|new|short|void)$'
+    refused: it uses the name as a C++ identifier
+
+  # Shapes and constants
+  - node: {input: {blank: true}}
+    refused: it looks for the shape of an omitted input
+  - value: {uses: 1.., declared_shape: unranked}
+    refused: every value that a node reads needs a declared shape
+  - value: {declared_shape 1..: [named, unnamed]}
+    refused: all sizes but the batch must be fixed
+  - value: {source: initializer, uses: [0, 2..]}
+    refused: an initializer must have exactly one use
+
+  # Layout
+  - node:
+      op: [AveragePool, BatchNormalization, Conv, MaxPool]
+      domain: ""
+      input 0: {rank: 3..}
+    refused: it needs the operator in channels-last form
+  - node: {op: GlobalAveragePool}
+    wrong: it takes the input for channels-last
+  - node: {op: Transpose, any: [{lacks: perm}, {attribute perm: {has_other_than 0: 0}}]}
+    refused: it needs 'perm', with the batch left in place
+  - node: {op: Flatten, attribute axis: {has_other_than: 1}}
+    wrong: it ignores 'axis'
+
+  # Resize
+  - node: {op: Resize, input 1: {elements: [0, 2..]}}
+    refused: with numpy 2.2 or later, 'roi' must have one element
+  - node: {op: Resize, any: [{input 3: {given: true}}, {lacks: mode}]}
+    refused: it needs 'scales' and a stated 'mode'
+  - node: {op: Resize, input 2: {has_other_than -1: 1}}
+    wrong: it takes the input for channels-last
+  - node: {op: Resize, model: {not: {node: {domain: qonnx.custom_op.channels_last}}}}
+    wrong: it misreads the axes unless some node is in channels-last form
+  - node: {op: Resize, input 0: {rank: 4, sizes_differ: [1, 2]}, input 2: {has -1: 1}}
+    wrong: it swaps the height and the width
+
+  # Other operators
+  - node:
+      any:
+        - {op: Conv, lacks: [dilations, group, kernel_shape, pads, strides]}
+        - {op: MaxPool, lacks: pads}
+        - {op: [IntQuant, Quant], lacks: rounding_mode}
+    refused: it needs the attributes written out, even at their defaults
+  - node: {op: [Elu, ThresholdedRelu], lacks: alpha}
+    wrong: it assumes 0.01 for 'alpha'
+  - node: {op: Conv, attribute dilations: {has: 2..}}
+    wrong: it ignores dilations
+  - node: {op: Conv, input 0: {rank: 5..}}
+    refused: it convolves over at most two axes
+  - node: {op: [Concat, Sum], inputs: 3..}
+    refused: it takes two inputs
+  - node: {op: [Max, Min, PRelu], input: {source: initializer}}
+    refused: it cannot take a constant here
+  - node: {op: Div, input 0: {source: initializer}}
+    refused: it cannot divide a constant by a tensor
+  - node: {op: Identity, output 0: {is_output: true}}
+    refused: the C++ does not compile if an Identity gives an output
+  - node:
+      op: Pad
+      any:
+        - attribute mode: {is_other_than: constant}
+        - input 2: {has_other_than: 0}
+        - input 3: {given: true}
+    refused: it pads only with zeros, and takes no 'axes'

@@ -1,0 +1,67 @@
+# onnx-tensorflow's last release.
+version: 1.10
+
+operators:
+  ai.onnx:
+    [Abs, Acos, Acosh, Add, And, ArgMax, ArgMin, Asin, Asinh, Atan, Atanh, AveragePool,
+     BatchNormalization, Bernoulli, BitShift, Cast, CastLike, Ceil, Celu, Clip, Compress, Concat,
+     ConcatFromSequence, Constant, ConstantFill, ConstantOfShape, Conv, ConvInteger,
+     ConvTranspose, Cos, Cosh, CumSum, DepthToSpace, DequantizeLinear, Det, Div, Dropout,
+     DynamicQuantizeLinear, Einsum, Elu, Equal, Erf, Exp, Expand, EyeLike, Flatten, Floor, Gather,
+     GatherElements, GatherND, Gemm, GlobalAveragePool, GlobalLpPool, GlobalMaxPool, Greater,
+     GreaterOrEqual, GRU, Hardmax, HardSigmoid, HardSwish, Identity, If, ImageScaler,
+     InstanceNormalization, IsInf, IsNaN, LeakyRelu, Less, LessOrEqual, Log, LogSoftmax, Loop,
+     LpNormalization, LpPool, LRN, LSTM, MatMul, MatMulInteger, Max, MaxPool, MaxUnpool, Mean,
+     MeanVarianceNormalization, Min, Mod, Mul, Multinomial, Neg, NonMaxSuppression, NonZero, Not,
+     OneHot, Optional, OptionalGetElement, OptionalHasElement, Or, Pad, Pow, PRelu, QLinearConv,
+     QLinearMatMul, QuantizeLinear, RandomNormal, RandomNormalLike, RandomUniform,
+     RandomUniformLike, Range, Reciprocal, ReduceL1, ReduceL2, ReduceLogSum, ReduceLogSumExp,
+     ReduceMax, ReduceMean, ReduceMin, ReduceProd, ReduceSum, ReduceSumSquare, Relu, Reshape,
+     Resize, ReverseSequence, RNN, RoiAlign, Round, Scan, Scatter, ScatterElements, ScatterND,
+     Selu, SequenceAt, SequenceConstruct, SequenceEmpty, SequenceErase, SequenceInsert,
+     SequenceLength, Shape, Shrink, Sigmoid, Sign, Sin, Sinh, Size, Slice, Softmax, Softplus,
+     Softsign, SpaceToDepth, Split, SplitToSequence, Sqrt, Squeeze, Sub, Sum, Tan, Tanh,
+     TfIdfVectorizer, ThresholdedRelu, Tile, TopK, Transpose, Trilu, Unsqueeze, Upsample, Where,
+     Xor]
+
+rules:
+  # Opsets
+  - model: {quirk: no_opset_import}
+    wrong: without an opset_import it assumes the newest opset, and misreads 'broadcast' and 'axis'
+    until: 1.1
+    by_default: true
+  - node: {domain: "", version: 16..}
+    refused: it has no handler for this version of the operator
+  - node: {op: [Squeeze, Unsqueeze], version: 13..15}
+    refused: it has no handler for the version of opset 13
+
+  # Inputs
+  - value: {source: input, is_input: true, kind: tensor, declared_shape: unranked}
+    refused: an input needs a rank
+  - node: {op: [Conv, Gemm, Pad, Slice], input: {blank: true}}
+    refused: it goes by the number of inputs, and looks up the omitted one
+
+  # Operators
+  - node: {op: Resize, input -1: {blank: true}}
+    refused: it needs three inputs for scales, and four for sizes
+  - node: {op: Resize, input 0: {rank: [..3, 5..]}}
+    refused: it resizes only tensors of rank 4
+  - node:
+      op: Resize
+      version: 11..
+      attribute mode: {is: nearest}
+      not:
+        any:
+          - attribute coordinate_transformation_mode: {is: [asymmetric, tf_half_pixel_for_nn]}
+            attribute nearest_mode: {is: floor}
+          - attribute coordinate_transformation_mode: {is: align_corners}
+            attribute nearest_mode: {is: round_prefer_ceil}
+    refused: TensorFlow has no such pair of coordinate and rounding modes
+  - node: {op: GRU, attribute linear_before_reset: {has: 1}}
+    refused: it takes no 'linear_before_reset'
+  - node: {op: [GRU, RNN], states: clip}
+    refused: it takes no 'clip'
+  - node: {op: ConvTranspose, attribute dilations: {has: 2..}}
+    refused: it takes no dilations
+  - node: {op: BatchNormalization, attribute training_mode: {has: 1}}
+    refused: it has no training mode

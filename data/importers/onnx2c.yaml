@@ -1,0 +1,109 @@
+# onnx2c has no releases, so a version is the year and month of a commit. This is ea045cc.
+version: 2026.4
+
+operators:
+  ai.onnx:
+    [Abs, Acos, Acosh, Add, And, Asin, Asinh, Atan, Atanh, AveragePool, BatchNormalization,
+     BitShift, Cast, Ceil, Celu, Clip, Concat, Constant, ConstantOfShape, Conv, ConvInteger,
+     ConvTranspose, Cos, Cosh, DequantizeLinear, Div, Dropout, DynamicQuantizeLinear, Elu, Equal,
+     Erf, Exp, Expand, Flatten, Floor, Gather, Gemm, GlobalAveragePool, GlobalMaxPool, Greater,
+     GreaterOrEqual, HardSigmoid, HardSwish, Identity, InstanceNormalization, LayerNormalization,
+     LeakyRelu, Less, LessOrEqual, Log, LogSoftmax, LRN, LSTM, MatMul, MatMulInteger, Max,
+     MaxPool, Mean, Min, Mod, Mul, Neg, Not, Or, Pad, Pow, PRelu, QLinearConv, QLinearMatMul,
+     QuantizeLinear, RandomUniform, Range, Reciprocal, ReduceL1, ReduceL2, ReduceLogSum,
+     ReduceLogSumExp, ReduceMax, ReduceMean, ReduceMin, ReduceProd, ReduceSum, ReduceSumSquare,
+     Relu, Reshape, Resize, Round, ScatterND, Selu, Shape, Shrink, Sigmoid, Sign, Sin, Sinh,
+     Slice, Softmax, Softplus, Softsign, Split, Sqrt, Squeeze, Sub, Sum, Tan, Tanh,
+     ThresholdedRelu, Transpose, Unsqueeze, Upsample, Where, Xor]
+  ai.onnx.ml: [TreeEnsembleClassifier]
+  com.microsoft: [QLinearAdd, QLinearMul]
+
+rules:
+  # The file
+  - model: {quirk: no_opset_import}
+    refused: it needs an opset_import
+  - model: {not: {first_import: ""}, node: {op: [Softmax, LogSoftmax, Slice]}}
+    wrong: it takes the first opset_import for that of the default domain
+  - value: {storage: [external, sparse]}
+    refused: it reads neither external nor sparse data
+  - value: {storage: typed, dtype: [bool, double]}
+    refused: it reads bool and double only from raw_data
+  - node: {op: Constant, lacks: value}
+    refused: it knows only the attribute 'value'
+
+  # Names
+  - value: {name_clashes: [['[^A-Za-z0-9]', _]]}
+    refused: the names become the same C identifier
+  - node: {name_clashes: [['[^A-Za-z0-9]', _]]}
+    refused: the names become the same C identifier
+  - node: {name: '^graph_(input|output)$|\*/'}
+    refused: the name is reserved, or ends a C comment
+
+  # Shapes
+  - value: {source: input, is_input: true, declared_shape: [unnamed, unranked]}
+    wrong: a size without a name is taken as 0, and the code computes nothing
+  - value: {source: input, is_input: true, declared_shape: named}
+    caution: a named size is taken as 1
+    advice: give another with 'onnx2c -d NAME:SIZE'
+  - value: {source: input, is_input: true, is_output: true}
+    refused: the C does not compile if an input is also an output
+  - node:
+      op: [Expand, Pad, ReduceL1, ReduceL2, ReduceLogSum, ReduceLogSumExp, ReduceMax, ReduceMean,
+           ReduceMin, ReduceProd, ReduceSum, ReduceSumSquare, Reshape, Resize, Slice, Split,
+           Squeeze, Unsqueeze]
+      input 1..: {source: [input, computed]}
+    refused: its parameters must be stored constants
+  - node: {op: Range, input: {source: [input, computed]}}
+    refused: its bounds must be stored constants
+
+  # Attributes
+  - node: {op: [Add, Sub, Mul, Div, Pow, Gemm], states: broadcast}
+    refused: it does not know the attribute 'broadcast' of opsets before 7
+  - node: {states: [storage_order, training_mode, noop_with_empty_axes, antialias]}
+    refused: it does not know one of the attributes, even at its default
+  - node: {op: Reshape, attribute allowzero: {has: 1}}
+    refused: it does not implement 'allowzero'
+
+  # Operators
+  - node: {op: Slice, version: ..9}
+    refused: it knows only the Slice of opset 10 on, with inputs
+    until: 2021.11
+    by_default: true
+  - node: {op: Slice, version: 10.., input 3: {given: false}, input 1: {one_for_each_axis: false}}
+    refused: without 'axes' it needs a start for every axis
+  - node: {op: Slice, input 4: {has: ..-1}}
+    wrong: it mishandles a negative step
+  - node: {starts_before_axis: true}
+    wrong: it does not clamp a start, and reads out of bounds
+  - node: {op: Slice, output 0: {elements: 0}}
+    refused: the result is empty
+  - node: {op: Split, any: [{states: [split, num_outputs]}, {input 1: {given: false}}]}
+    refused: it needs the sizes as a second input
+  - node: {op: [Max, Min, Sum, Mean], input: {broadcasts_in_rank: true}}
+    refused: the operands must have the same rank
+  - node:
+      op: Conv
+      attribute auto_pad: {is: [SAME_UPPER, SAME_LOWER]}
+      any: [{attribute strides: {has: 2..}}, {input 1: {size 2..: even}}, {lacks: kernel_shape}]
+    wrong: it computes the wrong pads for 'auto_pad'
+  - node: {op: [Conv, Gemm, Resize], input -1: {blank: true}}
+    refused: the list of inputs cannot end in an empty name
+  - node: {op: BatchNormalization, input 4: {reader 4: {op: BatchNormalization}}}
+    wrong: it changes a variance in place, and this one is shared
+  - node: {op: Cast}
+    caution: its folding of casts can change the values
+    advice: run 'onnx2c -p unionize', which leaves that out
+  - node: {op: LayerNormalization, any: [{output 1: {given: false}}, {output 2: {given: false}}]}
+    refused: the C does not compile unless all three outputs are named
+  - node: {op: Resize, any: [{version: 10}, {input 1..2: {elements: 0}}]}
+    refused: it needs the form of opset 13, with empty names for unused inputs
+  - node: {op: Resize, attribute mode: {is: cubic}}
+    refused: it has no cubic mode
+  - node: {op: Resize, attribute mode: {is: linear}, output 0: {long_axes: 3..}}
+    refused: the linear mode takes at most two axes longer than 1
+  - node: {op: Pad, input 3: {given: true}}
+    wrong: it ignores 'axes', and reads out of bounds
+  - node: {op: ConvTranspose, attribute group: {has: 2..}}
+    refused: it has no grouped ConvTranspose
+  - node: {op: Mod, attribute fmod: {has: 0}}
+    refused: it has Mod only with fmod=1

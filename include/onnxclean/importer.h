@@ -1,0 +1,23 @@
+/* What an importer will refuse in a model, or compute wrongly. */
+#ifndef ONNXCLEAN_IMPORTER_H
+#define ONNXCLEAN_IMPORTER_H
+
+#include "onnxclean/model.h"
+
+OC_BEGIN_API
+
+/* All that is known of one version of an importer. */
+typedef struct oc_profile oc_profile;
+
+/* `importer` is NAME or NAME@VERSION. */
+oc_profile *oc_profile_open(const char *importer, oc_error *error);
+void oc_profile_free(oc_profile *profile);
+
+/* The text may quote a model's names, so escape it for where it is shown. */
+typedef void oc_finding_handler(void *context, const char *text);
+/* Calls `handler` once for each kind of fault in the model. Fails if the model cannot run. */
+bool oc_profile_check(const oc_profile *profile, oc_model *model, oc_finding_handler *handler,
+                      void *context, oc_error *error);
+
+OC_END_API
+#endif

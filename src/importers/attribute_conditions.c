@@ -1,0 +1,78 @@
+/* Conditions on the value of an attribute, be it stated or the operator's default. */
+#include "importers/condition.h"
+
+/* Zero unless it holds numbers. */
+static size_t number_count(const oc_attr *attr) {
+    return oc_attr_ints(attr) || oc_attr_floats(attr) ? oc_attr_count(attr) : 0;
+}
+
+static double number_at(const oc_attr *attr, size_t index) {
+    return oc_attr_ints(attr) ? (double)oc_attr_ints(attr)[index] : oc_attr_floats(attr)[index];
+}
+
+static bool has_item(const oc_condition *condition, const oc_attr *attr, bool is_within) {
+    size_t count = number_count(attr);
+    for (size_t i = 0; i < count; i++)
+        if (oc_selects(condition, (int64_t)i, (int64_t)count) &&
+            oc_numbers_have(&condition->numbers, number_at(attr, i)) == is_within)
+            return true;
+    return false;
+}
+
+static bool has(const oc_condition *condition, oc_subject subject) {
+    return has_item(condition, subject.attr, true);
+}
+
+static bool has_other_than(const oc_condition *condition, oc_subject subject) {
+    return has_item(condition, subject.attr, false);
+}
+
+static bool has_string(const oc_condition *condition, const oc_attr *attr, bool is_among) {
+    const oc_string *strings = oc_attr_strings(attr);
+    for (size_t i = 0; strings && i < oc_attr_count(attr); i++)
+        if (oc_has_word(condition, strings[i].bytes) == is_among)
+            return true;
+    return false;
+}
+
+static bool is(const oc_condition *condition, oc_subject subject) {
+    return has_string(condition, subject.attr, true);
+}
+
+static bool is_other_than(const oc_condition *condition, oc_subject subject) {
+    return has_string(condition, subject.attr, false);
+}
+
+static bool count(const oc_condition *condition, oc_subject subject) {
+    return oc_has_number(condition, (int64_t)oc_attr_count(subject.attr));
+}
+
+/* Its halves are equal, as are pads that add as much before as after. */
+static bool symmetric(const oc_condition *condition, oc_subject subject) {
+    (void)condition;
+    size_t half = number_count(subject.attr) / 2;
+    for (size_t i = 0; i < half; i++)
+        if (number_at(subject.attr, i) != number_at(subject.attr, half + i))
+            return false;
+    return true;
+}
+
+static bool last_axis(const oc_condition *condition, oc_subject subject) {
+    (void)condition;
+    const oc_value *data = oc_node_input(subject.node, 0);
+    const int64_t *axes = oc_attr_ints(subject.attr);
+    if (!data || !axes || oc_attr_count(subject.attr) != 1)
+        return false;
+    return axes[0] == -1 || (axes[0] >= 0 && axes[0] == oc_value_rank(data) - 1);
+}
+
+const oc_condition_type oc_attribute_conditions[] = {
+    {"has", has, OC_TAKES_NUMBERS, OC_SELECTS_POSITIONS},
+    {"has_other_than", has_other_than, OC_TAKES_NUMBERS, OC_SELECTS_POSITIONS},
+    {"is", is, OC_TAKES_WORDS},
+    {"is_other_than", is_other_than, OC_TAKES_WORDS},
+    {"count", count, OC_TAKES_NUMBERS},
+    {"symmetric", symmetric, OC_TAKES_FLAG},
+    {"last_axis", last_axis, OC_TAKES_FLAG},
+    {0},
+};

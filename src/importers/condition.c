@@ -1,0 +1,189 @@
+/* Reading conditions, and combining them. */
+#include "importers/condition.h"
+
+#include "base/text.h"
+
+bool oc_condition_holds(const oc_condition *condition, oc_subject subject) {
+    return condition->type->holds(condition, subject) != condition->is_negated;
+}
+
+bool oc_parts_hold(const oc_condition *condition, oc_subject subject) {
+    for (size_t i = 0; i < condition->parts.count; i++)
+        if (!oc_condition_holds(condition->parts.items[i], subject))
+            return false;
+    return true;
+}
+
+static bool some_part_holds(const oc_condition *condition, oc_subject subject) {
+    for (size_t i = 0; i < condition->parts.count; i++)
+        if (oc_condition_holds(condition->parts.items[i], subject))
+            return true;
+    return false;
+}
+
+static bool some_part_fails(const oc_condition *condition, oc_subject subject) {
+    return !oc_parts_hold(condition, subject);
+}
+
+/* These suit every subject. */
+static const oc_condition_type combinations[] = {
+    {"all", oc_parts_hold, OC_TAKES_ALTERNATIVES},
+    {"any", some_part_holds, OC_TAKES_ALTERNATIVES},
+    {"not", some_part_fails, OC_TAKES_CONDITIONS},
+    {0},
+};
+
+bool oc_has_word(const oc_condition *condition, const char *word) {
+    for (size_t i = 0; i < condition->words.count; i++)
+        if (oc_same(condition->words.items[i], word))
+            return true;
+    return false;
+}
+
+bool oc_has_number(const oc_condition *condition, int64_t number) {
+    return oc_numbers_have(&condition->numbers, (double)number);
+}
+
+bool oc_selects(const oc_condition *condition, int64_t position, int64_t count) {
+    if (!condition->selector)
+        return true;
+    bool is_from_end = condition->positions.items[0].highest < 0;
+    return oc_numbers_have(&condition->positions,
+                           (double)(is_from_end ? position - count : position));
+}
+
+bool oc_profile_refuse(const oc_profile_reader *reader, const oc_yaml *place, const char *format,
+                       ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    const char *cause = oc_arena_vformat(reader->arena, format, arguments);
+    va_end(arguments);
+    return oc_fail(reader->error, OC_ERROR_USAGE, "%s:%zu: %s", reader->label, place->line, cause);
+}
+
+static bool is_choice(const char *const *choices, const char *word) {
+    while (*choices && !oc_same(*choices, word))
+        choices++;
+    return *choices;
+}
+
+static bool read_scalar(const oc_profile_reader *reader, oc_condition *condition,
+                        const oc_yaml *scalar) {
+    const oc_condition_type *type = condition->type;
+    const char *text = scalar->text;
+    if (scalar->kind != OC_YAML_SCALAR)
+        return oc_profile_refuse(reader, scalar, "'%s' takes a plain value", type->name);
+    switch (type->takes) {
+    case OC_TAKES_FLAG:
+        condition->is_negated = oc_same(text, "false");
+        return condition->is_negated || oc_same(text, "true") ||
+               oc_profile_refuse(reader, scalar, "'%s' takes true or false", type->name);
+    case OC_TAKES_NUMBERS:
+        return oc_numbers_add(reader->arena, &condition->numbers, text) ||
+               oc_profile_refuse(reader, scalar, "'%s' is no number or range", text);
+    case OC_TAKES_PATTERN:
+        condition->pattern = oc_pattern_new(reader->arena, text, reader->error);
+        return condition->pattern ||
+               oc_profile_refuse(reader, scalar, "%s", reader->error->message);
+    default:
+        OC_PUSH(reader->arena, condition->words, text);
+        return !type->choices || is_choice(type->choices, text) ||
+               oc_profile_refuse(reader, scalar, "'%s' cannot be '%s'", type->name, text);
+    }
+}
+
+static bool read_substitution(const oc_profile_reader *reader, oc_condition *condition,
+                              const oc_yaml *pair) {
+    const oc_yaml *const *items = pair->items.items;
+    if (pair->items.count != 2 || items[0]->kind != OC_YAML_SCALAR ||
+        items[1]->kind != OC_YAML_SCALAR)
+        return oc_profile_refuse(reader, pair, "expected [PATTERN, REPLACEMENT]");
+    const oc_pattern *pattern = oc_pattern_new(reader->arena, items[0]->text, reader->error);
+    OC_PUSH(reader->arena, condition->respelling, (oc_substitution){pattern, items[1]->text});
+    return pattern || oc_profile_refuse(reader, pair, "%s", reader->error->message);
+}
+
+static bool add_part(const oc_profile_reader *reader, oc_condition *condition,
+                     const oc_condition_type *table, const oc_yaml *mapping) {
+    const oc_condition *part = oc_condition_read(reader, table, mapping);
+    OC_PUSH(reader->arena, condition->parts, part);
+    return part;
+}
+
+static bool read_item(const oc_profile_reader *reader, oc_condition *condition,
+                      const oc_condition_type *table, const oc_yaml *item) {
+    switch (condition->type->takes) {
+    case OC_TAKES_ALTERNATIVES: return add_part(reader, condition, table, item);
+    case OC_TAKES_RESPELLING: return read_substitution(reader, condition, item);
+    default: return read_scalar(reader, condition, item);
+    }
+}
+
+static bool read_operand(const oc_profile_reader *reader, oc_condition *condition,
+                         const oc_condition_type *table, const oc_yaml *operand) {
+    const oc_condition_type *type = condition->type;
+    if (type->takes == OC_TAKES_CONDITIONS)
+        return add_part(reader, condition, type->inner ? type->inner : table, operand);
+    if (operand->kind != OC_YAML_LIST || type->takes == OC_TAKES_FLAG ||
+        type->takes == OC_TAKES_PATTERN)
+        return read_item(reader, condition, table, operand);
+    for (size_t i = 0; i < operand->items.count; i++)
+        if (!read_item(reader, condition, table, operand->items.items[i]))
+            return false;
+    return true;
+}
+
+static bool read_selector(const oc_profile_reader *reader, oc_condition *condition,
+                          const oc_yaml *key) {
+    const char *name = condition->type->name, *selector = condition->selector;
+    switch (condition->type->selects) {
+    case OC_SELECTS_NAME:
+        return selector || oc_profile_refuse(reader, key, "write '%s NAME'", name);
+    case OC_SELECTS_POSITIONS:
+        return !selector || oc_numbers_add(reader->arena, &condition->positions, selector) ||
+               oc_profile_refuse(reader, key, "'%s' is no position or range", selector);
+    default: return !selector || oc_profile_refuse(reader, key, "'%s' stands alone", name);
+    }
+}
+
+static const oc_condition_type *find_type(const oc_condition_type *table, oc_suggestion *wanted) {
+    for (; table->name; table++) {
+        if (oc_same(table->name, wanted->typed))
+            return table;
+        oc_suggestion_consider(wanted, table->name);
+    }
+    return NULL;
+}
+
+static bool read_entry(const oc_profile_reader *reader, oc_condition *condition,
+                       const oc_condition_type *table, const oc_yaml *entry) {
+    const char *key = entry->key->text;
+    size_t size = strcspn(key, " ");
+    oc_suggestion wanted = {oc_arena_substring(reader->arena, key, size)};
+    condition->selector = key[size] ? key + size + 1 : NULL;
+    condition->type = find_type(table, &wanted);
+    if (!condition->type)
+        condition->type = find_type(combinations, &wanted);
+    if (!condition->type)
+        return oc_profile_refuse(reader, entry->key, "there is no condition '%s' here%s",
+                                 wanted.typed, oc_suggestion_text(reader->arena, &wanted));
+    return read_selector(reader, condition, entry->key) &&
+           read_operand(reader, condition, table, entry);
+}
+
+const oc_condition *oc_condition_read(const oc_profile_reader *reader,
+                                      const oc_condition_type *table, const oc_yaml *mapping) {
+    if (mapping->kind != OC_YAML_MAPPING) {
+        oc_profile_refuse(reader, mapping, "expected a mapping of conditions");
+        return NULL;
+    }
+    oc_condition *all = OC_NEW(reader->arena, oc_condition);
+    all->type = &combinations[0];
+    for (size_t i = 0; i < mapping->items.count; i++) {
+        oc_condition *part = OC_NEW(reader->arena, oc_condition);
+        if (!read_entry(reader, part, table, mapping->items.items[i]))
+            return NULL;
+        OC_PUSH(reader->arena, all->parts, part);
+    }
+    return all;
+}

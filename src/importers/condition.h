@@ -1,0 +1,85 @@
+/* The conditions that an importer's rules are made of. docs/importers.md lists them.
+ *
+ * A condition is about a subject, and some lead on to another: from a node to its inputs, say.
+ * To add one, write its test and give it a row in the table of its subject. */
+#ifndef OC_IMPORTERS_CONDITION_H
+#define OC_IMPORTERS_CONDITION_H
+
+#include "importers/names.h"
+#include "importers/numbers.h"
+#include "onnxclean/attribute.h"
+#include "pipeline/yaml_tree.h"
+
+typedef struct {
+    oc_census *census;     /* with the model */
+    const oc_node *node;   /* also the one that a value or an attribute was reached from */
+    const oc_value *value; /* NULL for an omitted one */
+    bool is_listed;        /* whether the node has a place for that value, even an empty one */
+    const oc_attr *attr;   /* stated or default; else NULL */
+} oc_subject;
+
+typedef struct oc_condition oc_condition;
+
+/* What follows a condition's colon. */
+typedef enum {
+    OC_TAKES_FLAG, /* false negates the test */
+    OC_TAKES_NUMBERS,
+    OC_TAKES_WORDS,
+    OC_TAKES_PATTERN,
+    OC_TAKES_RESPELLING,
+    OC_TAKES_CONDITIONS,
+    OC_TAKES_ALTERNATIVES,
+} oc_operand_kind;
+
+/* What may stand between its name and the colon, as in "input 1" and "attribute mode". */
+typedef enum { OC_SELECTS_NOTHING, OC_SELECTS_POSITIONS, OC_SELECTS_NAME } oc_selector_kind;
+
+typedef struct oc_condition_type {
+    const char *name;
+    bool (*holds)(const oc_condition *condition, oc_subject subject);
+    oc_operand_kind takes;
+    oc_selector_kind selects;
+    const struct oc_condition_type *inner; /* the table for the conditions that it takes */
+    const char *const *choices;            /* the words that it takes, if not any; ends in NULL */
+} oc_condition_type;
+
+/* Each ends in {0}. */
+extern const oc_condition_type oc_model_conditions[], oc_node_conditions[], oc_value_conditions[],
+    oc_attribute_conditions[];
+
+struct oc_condition {
+    const oc_condition_type *type;
+    const char *selector; /* NULL if there is none */
+    oc_numbers positions;
+    bool is_negated;
+    oc_numbers numbers;
+    OC_VECTOR(const char *) words;
+    const oc_pattern *pattern;
+    oc_respelling respelling;
+    OC_VECTOR(const oc_condition *) parts;
+};
+
+typedef struct {
+    oc_arena *arena;
+    const char *label;
+    oc_error *error;
+} oc_profile_reader;
+
+/* Fails with the file and the line of `place`. */
+bool oc_profile_refuse(const oc_profile_reader *reader, const oc_yaml *place, const char *format,
+                       ...) OC_PRINTF(3, 4);
+
+/* Reads a mapping of conditions from `table`, as one that holds where they all do. */
+const oc_condition *oc_condition_read(const oc_profile_reader *reader,
+                                      const oc_condition_type *table, const oc_yaml *mapping);
+bool oc_condition_holds(const oc_condition *condition, oc_subject subject);
+
+/* For the tests. */
+
+bool oc_parts_hold(const oc_condition *condition, oc_subject subject);
+bool oc_has_word(const oc_condition *condition, const char *word);
+bool oc_has_number(const oc_condition *condition, int64_t number);
+/* Whether it selects this of `count` positions. A negative one counts from the end. */
+bool oc_selects(const oc_condition *condition, int64_t position, int64_t count);
+
+#endif

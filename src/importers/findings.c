@@ -1,0 +1,156 @@
+/* Applies a profile's rules to a model. The bodies of functions are left out: an importer that
+ * does not inline them stops at the call. */
+#include "importers/findings.h"
+
+#include "base/text.h"
+#include "onnxclean/model.h"
+
+typedef struct {
+    oc_arena *arena;
+    oc_census census;
+    oc_gathered_values values;
+    OC_VECTOR(const oc_node *) nodes;
+    oc_findings findings;
+} search;
+
+static const oc_importer_rule unknown_operator = {OC_ABOUT_NODE, .effect = OC_EFFECT_REFUSED};
+
+static oc_finding *add_finding(search *s, const oc_importer_rule *rule, const char *reason) {
+    oc_finding *finding = OC_NEW(s->arena, oc_finding);
+    *finding = (oc_finding){rule, reason};
+    OC_PUSH(s->arena, s->findings, finding);
+    return finding;
+}
+
+static oc_place place_of_node(oc_arena *arena, const oc_node *node) {
+    return (oc_place){oc_arena_string(arena, oc_node_name(node)),
+                      oc_arena_string(arena, oc_node_op_type(node)),
+                      oc_arena_string(arena, oc_node_describe(node))};
+}
+
+static oc_place place_of_value(oc_arena *arena, const oc_value *value) {
+    const char *role = oc_value_initializer(value) ? "initializer"
+                       : oc_value_is_input(value)  ? "input"
+                                                   : "value";
+    const char *name = oc_arena_string(arena, oc_value_name(value));
+    return (oc_place){name, NULL, oc_arena_format(arena, "%s '%s'", role, name)};
+}
+
+static void apply_rule(search *s, const oc_importer_rule *rule) {
+    oc_finding found = {0};
+    const oc_condition *condition = rule->condition;
+    if (rule->about == OC_ABOUT_MODEL && oc_condition_holds(condition, (oc_subject){&s->census}))
+        OC_PUSH(s->arena, found.places, (oc_place){"", NULL, "the model"});
+    for (size_t i = 0; rule->about == OC_ABOUT_NODE && i < s->nodes.count; i++)
+        if (oc_condition_holds(condition, (oc_subject){&s->census, s->nodes.items[i]}))
+            OC_PUSH(s->arena, found.places, place_of_node(s->arena, s->nodes.items[i]));
+    for (size_t i = 0; rule->about == OC_ABOUT_VALUE && i < s->values.count; i++)
+        if (oc_condition_holds(condition, (oc_subject){&s->census, .value = s->values.items[i]}))
+            OC_PUSH(s->arena, found.places, place_of_value(s->arena, s->values.items[i]));
+    if (found.places.count > 0)
+        add_finding(s, rule, rule->reason)->places = found.places;
+}
+
+static bool is_listed(const oc_yaml *operators, const oc_node *node) {
+    for (size_t i = 0; i < operators->items.count; i++) {
+        const oc_yaml *list = operators->items.items[i];
+        const char *domain = oc_same(list->key->text, "ai.onnx") ? "" : list->key->text;
+        for (size_t j = 0; j < list->items.count; j++)
+            if (oc_node_is_in(node, domain, list->items.items[j]->text))
+                return true;
+    }
+    return false;
+}
+
+static void find_unknown_operators(search *s, const oc_yaml *operators) {
+    oc_map by_reason = {0};
+    for (size_t i = 0; i < s->nodes.count; i++) {
+        const oc_node *node = s->nodes.items[i];
+        if (is_listed(operators, node))
+            continue;
+        const char *domain = oc_node_domain(node);
+        const char *reason = oc_arena_format(s->arena, "it has no operator %s%s%s", domain,
+                                             *domain ? "." : "", oc_node_op_type(node));
+        oc_finding *finding = oc_map_get(&by_reason, reason);
+        if (!finding)
+            oc_map_put(s->arena, &by_reason, reason,
+                       finding = add_finding(s, &unknown_operator, reason));
+        OC_PUSH(s->arena, finding->places, place_of_node(s->arena, node));
+    }
+}
+
+static void collect_subjects(search *s) {
+    for (oc_graph *graph = oc_model_graph(s->census.model); graph && !oc_graph_is_function(graph);
+         graph = oc_graph_successor(graph)) {
+        OC_FOR_NODES(node, graph)
+            OC_PUSH(s->arena, s->nodes, node);
+        oc_gather_values(s->arena, graph, &s->values);
+    }
+}
+
+oc_findings oc_find_faults(oc_arena *arena, const oc_profile *profile, const oc_model *model) {
+    search s = {arena, {arena, model}};
+    collect_subjects(&s);
+    for (oc_effect effect = 0; effect < OC_EFFECT_COUNT; effect++) {
+        if (effect == unknown_operator.effect && profile->operators)
+            find_unknown_operators(&s, profile->operators);
+        for (size_t i = 0; i < profile->rules.count; i++)
+            if (profile->rules.items[i].effect == effect)
+                apply_rule(&s, &profile->rules.items[i]);
+    }
+    return s.findings;
+}
+
+size_t oc_count_faults(const oc_findings *findings) {
+    size_t count = 0;
+    for (size_t i = 0; i < findings->count; i++)
+        count += findings->items[i]->rule->effect != OC_EFFECT_CAUTION;
+    return count;
+}
+
+static void add_versions(oc_text *text, const oc_importer_rule *rule) {
+    if (rule->since && rule->until && oc_same(rule->since, rule->until))
+        oc_text_format(text, " %s", rule->since);
+    else if (rule->since && rule->until)
+        oc_text_format(text, " %s to %s", rule->since, rule->until);
+    else if (rule->since)
+        oc_text_format(text, " from %s on", rule->since);
+    else if (rule->until)
+        oc_text_format(text, " up to %s", rule->until);
+}
+
+const char *oc_finding_text(oc_arena *arena, const oc_profile *profile, const oc_finding *finding) {
+    enum { MOST_SHOWN = 2 };
+    static const char *const verbs[] = {
+        [OC_EFFECT_WRONG] = "can miscompute",
+        [OC_EFFECT_REFUSED] = "fails on",
+        [OC_EFFECT_CAUTION] = "needs care with",
+    };
+    oc_text text = {arena};
+    oc_text_add(&text, profile->name);
+    add_versions(&text, finding->rule);
+    oc_text_format(&text, " %s ", verbs[finding->rule->effect]);
+    size_t count = finding->places.count;
+    for (size_t i = 0; i < count && i < MOST_SHOWN; i++) {
+        const char *joint = i + 1 == count ? " and " : ", ";
+        oc_text_format(&text, "%s%s", i ? joint : "", finding->places.items[i].description);
+    }
+    if (count > MOST_SHOWN)
+        oc_text_format(&text, " and %zu more", count - MOST_SHOWN);
+    oc_text_format(&text, ": %s", finding->reason);
+    if (finding->rule->advice)
+        oc_text_format(&text, "; %s", finding->rule->advice);
+    return oc_text_string(&text);
+}
+
+bool oc_profile_check(const oc_profile *profile, oc_model *model, oc_finding_handler *handler,
+                      void *context, oc_error *error) {
+    if (!oc_model_infer(model, error))
+        return false;
+    oc_arena arena = {0};
+    oc_findings findings = oc_find_faults(&arena, profile, model);
+    for (size_t i = 0; i < findings.count; i++)
+        handler(context, oc_finding_text(&arena, profile, findings.items[i]));
+    oc_arena_clear(&arena);
+    return true;
+}

@@ -1,0 +1,140 @@
+/* Matching and respelling names. */
+#include "importers/names.h"
+
+#include "base/text.h"
+#include "onnxclean/model.h"
+
+#define PCRE2_CODE_UNIT_WIDTH 8
+#include <pcre2.h>
+
+struct oc_pattern {
+    pcre2_code *code;
+};
+
+static void *allocate(size_t size, void *arena) {
+    return oc_arena_alloc(arena, size);
+}
+
+static void leave_to_arena(void *memory, void *arena) {
+    (void)memory;
+    (void)arena;
+}
+
+const oc_pattern *oc_pattern_new(oc_arena *arena, const char *text, oc_error *error) {
+    pcre2_compile_context *context =
+        pcre2_compile_context_create(pcre2_general_context_create(allocate, leave_to_arena, arena));
+    int cause = 0;
+    PCRE2_SIZE offset = 0;
+    oc_pattern pattern = {pcre2_compile((PCRE2_SPTR)text, PCRE2_ZERO_TERMINATED,
+                                        PCRE2_DOLLAR_ENDONLY | PCRE2_DOTALL, &cause, &offset,
+                                        context)};
+    if (pattern.code)
+        return OC_COPY_ARRAY(arena, oc_pattern, &pattern, 1);
+    oc_fail(error, OC_ERROR_USAGE, "the pattern '%s' is not valid at byte %zu", text, offset);
+    return NULL;
+}
+
+/* On the heap, as PCRE2 would otherwise take each match's memory from the pattern's arena. */
+typedef struct {
+    pcre2_match_data *data;
+    pcre2_match_context *context;
+} matcher;
+
+static matcher start_matching(void) {
+    enum { MOST_GROUPS = 16 };
+    return (matcher){pcre2_match_data_create(MOST_GROUPS, NULL), pcre2_match_context_create(NULL)};
+}
+
+static void stop_matching(matcher m) {
+    pcre2_match_data_free(m.data);
+    pcre2_match_context_free(m.context);
+}
+
+bool oc_pattern_finds(const oc_pattern *pattern, const char *name) {
+    matcher m = start_matching();
+    int result = pcre2_match(pattern->code, (PCRE2_SPTR)name, PCRE2_ZERO_TERMINATED, 0, 0, m.data,
+                             m.context);
+    stop_matching(m);
+    return result >= 0;
+}
+
+static const char *substitute(oc_arena *arena, matcher m, oc_substitution step, const char *name) {
+    uint32_t options =
+        PCRE2_SUBSTITUTE_GLOBAL | PCRE2_SUBSTITUTE_EXTENDED | PCRE2_SUBSTITUTE_OVERFLOW_LENGTH;
+    PCRE2_SIZE size = strlen(name) + 1;
+    PCRE2_UCHAR *respelled = NULL;
+    int result = PCRE2_ERROR_NOMEMORY;
+    /* A first try that finds too little room says how much is needed. */
+    for (int tries = 0; tries < 2 && result == PCRE2_ERROR_NOMEMORY; tries++) {
+        respelled = oc_arena_alloc(arena, size);
+        result = pcre2_substitute(step.pattern->code, (PCRE2_SPTR)name, PCRE2_ZERO_TERMINATED, 0,
+                                  options, m.data, m.context, (PCRE2_SPTR)step.replacement,
+                                  PCRE2_ZERO_TERMINATED, respelled, &size);
+    }
+    return result >= 0 ? (const char *)respelled : name;
+}
+
+static const char *respell(oc_arena *arena, const oc_respelling *respelling, const char *name) {
+    matcher m = start_matching();
+    for (size_t i = 0; i < respelling->count; i++)
+        name = substitute(arena, m, respelling->items[i], name);
+    stop_matching(m);
+    return name;
+}
+
+void oc_gather_values(oc_arena *arena, const oc_graph *graph, oc_gathered_values *values) {
+    for (size_t i = 0; i < oc_graph_input_count(graph); i++)
+        OC_PUSH(arena, *values, oc_graph_input(graph, i));
+    for (const oc_value *v = oc_graph_first_initializer(graph); v; v = oc_value_next_initializer(v))
+        if (!oc_value_is_input(v))
+            OC_PUSH(arena, *values, v);
+    OC_FOR_NODES(node, graph)
+        for (size_t i = 0; i < oc_node_output_count(node); i++)
+            if (oc_node_output(node, i))
+                OC_PUSH(arena, *values, oc_node_output(node, i));
+}
+
+/* For each name, the number of those that share its respelled form. */
+typedef struct {
+    oc_map by_name, by_form;
+} tally;
+
+static void count_name(oc_arena *arena, tally *t, const oc_respelling *respelling,
+                       const char *name) {
+    const char *form = respell(arena, respelling, name);
+    size_t *count = oc_map_get(&t->by_form, form);
+    if (!count)
+        oc_map_put(arena, &t->by_form, form, count = OC_NEW(arena, size_t));
+    ++*count;
+    oc_map_put(arena, &t->by_name, name, count);
+}
+
+static tally *count_names(const oc_census *census, const oc_respelling *respelling,
+                          oc_name_kind kind) {
+    tally *t = OC_NEW(census->arena, tally);
+    if (kind == OC_NODE_NAMES) {
+        OC_FOR_ALL_NODES(node, census->model)
+            if (*oc_node_name(node))
+                count_name(census->arena, t, respelling, oc_node_name(node));
+        return t;
+    }
+    oc_gathered_values values = {0};
+    for (oc_graph *graph = oc_model_graph(census->model); graph && !oc_graph_is_function(graph);
+         graph = oc_graph_successor(graph))
+        oc_gather_values(census->arena, graph, &values);
+    /* Separate subgraphs may use one name. */
+    for (size_t i = 0; i < values.count; i++)
+        if (!oc_map_get(&t->by_name, oc_value_name(values.items[i])))
+            count_name(census->arena, t, respelling, oc_value_name(values.items[i]));
+    return t;
+}
+
+bool oc_name_clashes(oc_census *census, const oc_respelling *respelling, oc_name_kind kind,
+                     const char *name) {
+    uintptr_t key = (uintptr_t)respelling;
+    void **slot = oc_map_slot(census->arena, &census->counts, &key, sizeof key);
+    if (!*slot)
+        *slot = count_names(census, respelling, kind);
+    const size_t *count = oc_map_get(&((const tally *)*slot)->by_name, name);
+    return count && *count > 1;
+}

@@ -1,0 +1,145 @@
+/* Conditions on a node. */
+#include "base/text.h"
+#include "importers/condition.h"
+#include "ir/graph.h"
+
+static bool op(const oc_condition *condition, oc_subject subject) {
+    return oc_has_word(condition, subject.node->op_type);
+}
+
+static bool domain(const oc_condition *condition, oc_subject subject) {
+    return oc_has_word(condition, subject.node->domain);
+}
+
+static bool version(const oc_condition *condition, oc_subject subject) {
+    return oc_node_version(subject.node) > 0 &&
+           oc_has_number(condition, oc_node_version(subject.node));
+}
+
+static bool name(const oc_condition *condition, oc_subject subject) {
+    return oc_pattern_finds(condition->pattern, oc_node_name(subject.node));
+}
+
+static bool name_clashes(const oc_condition *condition, oc_subject subject) {
+    return oc_name_clashes(subject.census, &condition->respelling, OC_NODE_NAMES,
+                           oc_node_name(subject.node));
+}
+
+static bool namesake(const oc_condition *condition, oc_subject subject) {
+    const oc_value *value = oc_graph_find_value(subject.node->graph, oc_node_name(subject.node));
+    return value && oc_parts_hold(condition, (oc_subject){subject.census, .value = value});
+}
+
+static bool inputs(const oc_condition *condition, oc_subject subject) {
+    return oc_has_number(condition, (int64_t)subject.node->inputs.count);
+}
+
+static bool outputs(const oc_condition *condition, oc_subject subject) {
+    return oc_has_number(condition, (int64_t)subject.node->outputs.count);
+}
+
+/* A single position is looked at even past the end of the list. */
+static bool some_place(const oc_condition *condition, oc_subject subject, size_t count,
+                       oc_value *(*value_at)(const oc_node *, size_t)) {
+    int64_t only = 0;
+    if (condition->selector && oc_parse_int(condition->selector, &only) && only >= (int64_t)count)
+        return oc_parts_hold(condition, (oc_subject){subject.census, subject.node});
+    for (size_t i = 0; i < count; i++) {
+        oc_subject place = {subject.census, subject.node, value_at(subject.node, i), true};
+        if (oc_selects(condition, (int64_t)i, (int64_t)count) && oc_parts_hold(condition, place))
+            return true;
+    }
+    return false;
+}
+
+static bool input(const oc_condition *condition, oc_subject subject) {
+    return some_place(condition, subject, subject.node->inputs.count, oc_node_input);
+}
+
+static bool output(const oc_condition *condition, oc_subject subject) {
+    return some_place(condition, subject, subject.node->outputs.count, oc_node_output);
+}
+
+static bool attribute(const oc_condition *condition, oc_subject subject) {
+    subject.attr = oc_node_attr(subject.node, condition->selector);
+    if (!subject.attr)
+        subject.attr = oc_node_default_attr(subject.node, condition->selector);
+    return oc_parts_hold(condition, subject);
+}
+
+static size_t count_stated(const oc_condition *condition, const oc_node *node) {
+    size_t count = 0;
+    for (size_t i = 0; i < condition->words.count; i++)
+        count += oc_node_attr(node, condition->words.items[i]) != NULL;
+    return count;
+}
+
+static bool states(const oc_condition *condition, oc_subject subject) {
+    return count_stated(condition, subject.node) > 0;
+}
+
+static bool lacks(const oc_condition *condition, oc_subject subject) {
+    return count_stated(condition, subject.node) < condition->words.count;
+}
+
+static bool states_other_than(const oc_condition *condition, oc_subject subject) {
+    return count_stated(condition, subject.node) < subject.node->attrs.count;
+}
+
+static bool in_subgraph(const oc_condition *condition, oc_subject subject) {
+    (void)condition;
+    return subject.node->graph->owner;
+}
+
+static bool model(const oc_condition *condition, oc_subject subject) {
+    /* It may look at every node, so its answer is kept. */
+    oc_census *census = subject.census;
+    uintptr_t key = (uintptr_t)condition;
+    const bool *answer = oc_map_find(&census->answers, &key, sizeof key);
+    if (answer)
+        return *answer;
+    bool holds = oc_parts_hold(condition, (oc_subject){census});
+    *oc_map_slot(census->arena, &census->answers, &key, sizeof key) =
+        OC_COPY_ARRAY(census->arena, bool, &holds, 1);
+    return holds;
+}
+
+/* A Slice whose start lies before the first element even when counted from the end. */
+static bool starts_before_axis(const oc_condition *condition, oc_subject subject) {
+    (void)condition;
+    const oc_node *node = subject.node;
+    if (!oc_node_is(node, "Slice") || !oc_node_input(node, 1))
+        return false;
+    const oc_tensor *starts = oc_value_constant(oc_node_input(node, 1));
+    const oc_tensor *axes =
+        oc_node_input(node, 3) ? oc_value_constant(oc_node_input(node, 3)) : NULL;
+    if (!starts || (oc_node_input(node, 3) && (!axes || axes->count != starts->count)))
+        return false;
+    for (int64_t i = 0, size = 0; i < starts->count; i++) {
+        oc_dim dim = oc_value_dim(oc_node_input(node, 0), axes ? oc_tensor_int(axes, i) : i);
+        if (oc_dim_is_number(dim, &size) && oc_tensor_int(starts, i) < -size)
+            return true;
+    }
+    return false;
+}
+
+const oc_condition_type oc_node_conditions[] = {
+    {"op", op, OC_TAKES_WORDS},
+    {"domain", domain, OC_TAKES_WORDS},
+    {"version", version, OC_TAKES_NUMBERS},
+    {"name", name, OC_TAKES_PATTERN},
+    {"name_clashes", name_clashes, OC_TAKES_RESPELLING},
+    {"namesake", namesake, OC_TAKES_CONDITIONS, .inner = oc_value_conditions},
+    {"inputs", inputs, OC_TAKES_NUMBERS},
+    {"outputs", outputs, OC_TAKES_NUMBERS},
+    {"input", input, OC_TAKES_CONDITIONS, OC_SELECTS_POSITIONS, oc_value_conditions},
+    {"output", output, OC_TAKES_CONDITIONS, OC_SELECTS_POSITIONS, oc_value_conditions},
+    {"attribute", attribute, OC_TAKES_CONDITIONS, OC_SELECTS_NAME, oc_attribute_conditions},
+    {"states", states, OC_TAKES_WORDS},
+    {"lacks", lacks, OC_TAKES_WORDS},
+    {"states_other_than", states_other_than, OC_TAKES_WORDS},
+    {"in_subgraph", in_subgraph, OC_TAKES_FLAG},
+    {"model", model, OC_TAKES_CONDITIONS, .inner = oc_model_conditions},
+    {"starts_before_axis", starts_before_axis, OC_TAKES_FLAG},
+    {0},
+};

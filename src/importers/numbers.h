@@ -1,0 +1,18 @@
+/* Sets of numbers as profiles spell them: 3, 1..4, 2.., ..-1, even, fractional. */
+#ifndef OC_IMPORTERS_NUMBERS_H
+#define OC_IMPORTERS_NUMBERS_H
+
+#include "base/arena.h"
+
+typedef struct {
+    double lowest, highest;
+    enum { OC_ANY_NUMBER, OC_EVEN_NUMBER, OC_FRACTIONAL_NUMBER } kind;
+} oc_span;
+
+typedef OC_VECTOR(oc_span) oc_numbers;
+
+/* False if the text is none of those. */
+bool oc_numbers_add(oc_arena *arena, oc_numbers *numbers, const char *text);
+bool oc_numbers_have(const oc_numbers *numbers, double number);
+
+#endif
