@@ -15,7 +15,12 @@ cc = meson.get_compiler('c')
 python = find_program('python3')
 is_wheel = get_option('wheel')
 
+# BLAS is loaded at run time. A wheel has a copy of its own.
+blas = is_wheel ? dependency('openblas') : dependency('openblas', 'blas')
+blas_library = blas.name() == 'blas' ? 'libblas.so.3' : 'libopenblas.so.0'
+
 add_project_arguments(
+  '-DOC_BLAS_LIBRARY="@0@"'.format(is_wheel ? '$ORIGIN/blas.so' : blas_library),
   '-D_DEFAULT_SOURCE',
   '-D_XOPEN_SOURCE=700',
   '-DOC_VERSION="@0@"'.format(meson.project_version()),
@@ -41,7 +46,6 @@ dependencies = [
   dependency('libprotobuf-c'),
   dependency('libutf8proc'),
   dependency('libxxhash'),
-  dependency('openblas', 'blas'),
   dependency('yaml-0.1'),
 ]
 

@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 
 NOISE = re.compile(r"/\*.*?\*/|^#(?:\\\n|[^\n])*|OC_PRINTF\(\d, \d\)|OC_BEGIN_API", re.S | re.M)
-PROTOTYPE = re.compile(r"^(?!typedef)(\w[\w ]*[ *]+)(oc_\w+)\(([^;]*)\)\s*;", re.M)
+PROTOTYPE = re.compile(r"^(?!typedef)(\w[\w *]*[ *])(oc_\w+)\(([^;]*)\)\s*;", re.M)
 
 
 def type_of(declaration: str) -> str:

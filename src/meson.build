@@ -27,6 +27,7 @@ libraries = both_libraries(
   sources,
   generated_headers,
   include_directories: [public_headers, private_headers],
+  c_args: '-I' + blas.get_variable('includedir'),
   dependencies: dependencies,
   link_whole: transforms,
   gnu_symbol_visibility: 'hidden',
@@ -46,7 +47,7 @@ internals_dep = declare_dependency(
   dependencies: onnxclean_dep,
 )
 
-subdir('cli')
 if is_wheel
   subdir('python')
 endif
+subdir('cli')

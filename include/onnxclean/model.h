@@ -50,6 +50,9 @@ int64_t oc_newest_opset(const char *domain);
 /* NULL where there is no such key. Setting NULL removes it. */
 const char *oc_model_metadata(const oc_model *model, const char *key);
 void oc_model_set_metadata(oc_model *model, const char *key, const char *value);
+/* The same for a graph that is no function's body. */
+const char *oc_graph_metadata(const oc_graph *graph, const char *key);
+void oc_graph_set_metadata(oc_graph *graph, const char *key, const char *value);
 
 /* Each returns its argument if no value (or node) has had that name, else that with a number. */
 const char *oc_model_fresh_name(oc_model *model, const char *wanted);

@@ -113,7 +113,7 @@ bool oc_parse_real(const char *text, double *number) {
 }
 
 const char *oc_format_real(oc_arena *arena, double number, bool single) {
-    char text[32] = "nan";
+    char text[40] = "nan";
     locale_t previous = enter_c_locale();
     for (int digits = single ? FLT_DIG : DBL_DIG; !isnan(number) && digits <= DBL_DECIMAL_DIG;
          digits++) {

@@ -2,6 +2,7 @@
 #include "cli/cli.h"
 
 #include <errno.h>
+#include <stdlib.h>
 
 static const oc_command *const commands[] = {
 #define COMMAND(command) &(command),
@@ -66,6 +67,8 @@ static oc_exit dispatch(oc_cli *cli, const oc_command *command) {
 }
 
 int main(int count, char **words) {
+    /* OpenBLAS would start a thread for each core, and reserve 128 MiB for each, to no use. */
+    setenv("OPENBLAS_NUM_THREADS", "1", true);
     oc_cli cli = {.registry = oc_registry_new()};
     const oc_command *command = find_command(count > 1 ? words[1] : "");
     int skipped = *command->name ? 1 : 0;

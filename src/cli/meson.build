@@ -15,4 +15,14 @@ cli_sources = files(
   'verify.c',
 )
 
-executable('onnxclean', cli_sources, dependencies: internals_dep, install: true)
+# Plug-ins find the whole public API in the program itself.
+executable(
+  'onnxclean',
+  cli_sources,
+  dependencies: internals_dep,
+  link_whole: library,
+  export_dynamic: true,
+  gnu_symbol_visibility: 'hidden',
+  install: true,
+  install_dir: is_wheel ? package_folder : get_option('bindir'),
+)

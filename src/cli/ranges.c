@@ -188,7 +188,7 @@ const oc_command oc_ranges_command = {
     .help = "Bound every value by channel, and size the accumulators.",
     .fewest_operands = 1,
     .most_operands = 1,
-    .flags = OC_TAKES(RANGE) | OC_TAKES(CHANNELS) | OC_TAKES(DIM) | OC_TAKES(SHAPE) |
-             OC_TAKES(JSON) | OC_TAKES(QUIET),
+    .flags = OC_TAKES(PLUGIN) | OC_TAKES(RANGE) | OC_TAKES(CHANNELS) | OC_TAKES(DIM) |
+             OC_TAKES(SHAPE) | OC_TAKES(JSON) | OC_TAKES(QUIET),
     .run = run,
 };

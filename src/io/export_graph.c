@@ -180,5 +180,6 @@ Onnx__GraphProto *oc_export_graph(oc_tensor_writer *writer, const oc_graph *grap
     proto->node = nodes.items;
     oc_export_value_info(arena, graph, &proto->value_info, &proto->n_value_info);
     oc_export_annotations(arena, graph, proto);
+    oc_export_entries(arena, &graph->metadata, &proto->metadata_props, &proto->n_metadata_props);
     return proto;
 }

@@ -47,6 +47,8 @@ bool oc_import_used_domain(oc_importer *importer, oc_graph *root, const char *do
 /* Once all graphs are there. It also imports the domains of qonnx, which are left until then. */
 bool oc_import_qonnx_nodes(oc_importer *importer);
 
+oc_entries oc_import_entries(oc_model *model, Onnx__StringStringEntryProto *const *protos,
+                             size_t count);
 bool oc_import_graph(oc_importer *importer, oc_graph *graph, const Onnx__GraphProto *proto);
 bool oc_import_function(oc_importer *importer, oc_graph *body, const Onnx__FunctionProto *proto);
 /* `node` is NULL for the default of a function's attribute. */

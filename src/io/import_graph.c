@@ -182,6 +182,8 @@ bool oc_import_graph(oc_importer *importer, oc_graph *graph, const Onnx__GraphPr
     importer->repairs[OC_NAMELESS_GRAPHS] += is_nameless;
     graph->name = is_nameless ? "graph" : proto->name;
     graph->source = proto;
+    graph->metadata =
+        oc_import_entries(importer->model, proto->metadata_props, proto->n_metadata_props);
 
     for (size_t i = 0; i < proto->n_input; i++)
         if (!import_input(importer, graph, proto->input[i]->name, proto->input[i]))

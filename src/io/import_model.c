@@ -120,12 +120,17 @@ static bool import_graphs(oc_importer *importer, const Onnx__ModelProto *proto) 
     return true;
 }
 
+oc_entries oc_import_entries(oc_model *model, Onnx__StringStringEntryProto *const *protos,
+                             size_t count) {
+    oc_entries entries = {0};
+    for (size_t i = 0; i < count; i++)
+        OC_PUSH(&model->arena, entries,
+                (oc_entry){oc_or_empty(protos[i]->key), oc_or_empty(protos[i]->value)});
+    return entries;
+}
+
 static void import_properties(oc_model *model, const Onnx__ModelProto *proto) {
-    for (size_t i = 0; i < proto->n_metadata_props; i++) {
-        const Onnx__StringStringEntryProto *entry = proto->metadata_props[i];
-        OC_PUSH(&model->arena, model->metadata,
-                (oc_entry){oc_or_empty(entry->key), oc_or_empty(entry->value)});
-    }
+    model->metadata = oc_import_entries(model, proto->metadata_props, proto->n_metadata_props);
     for (unsigned i = 0; i < proto->base.n_unknown_fields; i++)
         model->has_training_info |= proto->base.unknown_fields[i].tag == TRAINING_INFO_FIELD;
 }

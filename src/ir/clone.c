@@ -147,6 +147,7 @@ static void copy_body(copier *c, const oc_graph *graph, oc_graph *copy) {
 static void copy_contents(copier *c, const oc_graph *graph, oc_graph *copy) {
     copy->name = copy_string(c, graph->name);
     copy->source = graph->source;
+    copy->metadata = copy_entries(c, &graph->metadata);
     for (size_t i = 0; i < graph->imports.count; i++) {
         const oc_import *import = &graph->imports.items[i];
         OC_PUSH(&c->model->arena, copy->imports,

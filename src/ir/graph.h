@@ -106,6 +106,7 @@ struct oc_graph {
     oc_value *first_initializer, *last_initializer;
     oc_node *first_node, *last_node;
     oc_map values; /* by name */
+    oc_entries metadata;
     const void *source;
 };
 

@@ -180,6 +180,15 @@ const char *oc_model_metadata(const oc_model *model, const char *key) {
     return oc_entries_get(&model->metadata, key);
 }
 
+const char *oc_graph_metadata(const oc_graph *graph, const char *key) {
+    return oc_entries_get(&graph->metadata, key);
+}
+
+void oc_graph_set_metadata(oc_graph *graph, const char *key, const char *value) {
+    oc_entries_set(&graph->model->arena, &graph->metadata, key, value);
+    graph->model->revision++;
+}
+
 void oc_model_set_metadata(oc_model *model, const char *key, const char *value) {
     oc_entries_set(&model->arena, &model->metadata, key, value);
     model->revision++;

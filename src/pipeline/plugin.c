@@ -52,7 +52,9 @@ bool oc_registry_add_plugin(oc_registry *registry, const char *path, oc_error *e
         oc_arena_format(&registry->arena, "%s%s", strchr(path, '/') ? "" : "./", path);
     void *library = dlopen(file, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
     if (!library)
-        return oc_fail(error, OC_ERROR_USAGE, "cannot load the plug-in: %s", dlerror());
+        return oc_fail(error, OC_ERROR_USAGE,
+                       "cannot load the plug-in, which must be built for ABI %d: %s", OC_ABI,
+                       dlerror());
     const oc_plugin *plugin = dlsym(library, "oc_plugin_contents");
     bool ok = plugin ? add_contents(registry, plugin, error)
                      : oc_fail(error, OC_ERROR_USAGE, "it does not define oc_plugin_contents");

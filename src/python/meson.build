@@ -1,15 +1,17 @@
 installation = import('python').find_installation(pure: false)
 site = installation.get_install_dir()
+package_folder = site / 'onnxclean'
 
+installation.install_sources('onnxclean_command.py')
 install_subdir('onnxclean', install_dir: site, exclude_directories: '__pycache__')
-install_subdir('../../include/onnxclean', install_dir: site / 'onnxclean/include')
+install_subdir('../../include/onnxclean', install_dir: package_folder / 'include')
 
 shared_module(
   'onnxclean',
   link_whole: library,
   dependencies: dependencies,
   install: true,
-  install_dir: site / 'onnxclean',
+  install_dir: package_folder,
 )
 
 custom_target(
@@ -22,5 +24,13 @@ custom_target(
   ],
   build_always_stale: true,
   install: true,
-  install_dir: site / 'onnxclean',
+  install_dir: package_folder,
+)
+
+custom_target(
+  input: blas.get_variable('libdir') / blas_library,
+  output: 'blas.so',
+  command: ['cp', '@INPUT@', '@OUTPUT@'],
+  install: true,
+  install_dir: package_folder,
 )

@@ -1,5 +1,6 @@
 """Fixtures for the tests that drive the program, whose path comes from $ONNXCLEAN."""
 
+import importlib
 import os
 import subprocess
 import zlib
@@ -8,14 +9,28 @@ from pathlib import Path
 import numpy as np
 import pytest
 from differential import Differential
+from installation import provide_package
+
+PROGRAM = Path(os.environ.get("ONNXCLEAN", "build/src/cli/onnxclean")).resolve()
 
 
 @pytest.fixture(scope="session")
 def program():
-    path = Path(os.environ.get("ONNXCLEAN", "build/src/cli/onnxclean")).resolve()
-    if not path.is_file():
-        pytest.exit(f"{path} does not exist; set ONNXCLEAN to the built program", returncode=2)
-    return path
+    if not PROGRAM.is_file():
+        pytest.exit(f"{PROGRAM} does not exist; set ONNXCLEAN to the built program", returncode=2)
+    return PROGRAM
+
+
+@pytest.fixture(scope="session")
+def build(program):
+    return program.parents[2]
+
+
+@pytest.fixture(scope="session")
+def oc(tmp_path_factory):
+    """The Python package."""
+    provide_package(PROGRAM.parents[2], tmp_path_factory.mktemp("site"))
+    return importlib.import_module("onnxclean")
 
 
 @pytest.fixture(scope="session")

@@ -1,10 +1,7 @@
-/* The only file that calls BLAS. */
 #include "ops/nn/linear.h"
 
+#include "ops/nn/blas.h"
 #include "ops/nn/operands.h"
-
-#include <cblas.h>
-#include <limits.h>
 
 /* Separate sums, which the compiler may keep in vector registers. */
 enum { LANES = 16 };
@@ -62,27 +59,6 @@ void oc_add_vector(oc_dtype dtype, int64_t count, void *y, int64_t y_step, const
     }
 }
 
-/* How OpenBLAS shares out a product changes its last bits. */
-static void use_one_thread(void) {
-#ifdef OPENBLAS_VERSION
-    if (openblas_get_num_threads() != 1)
-        openblas_set_num_threads(1);
-#endif
-}
-
-static void add_product_blas(oc_dtype dtype, int m, int n, int k, oc_matrix a, oc_matrix b, void *c,
-                             int c_pitch) {
-    enum CBLAS_TRANSPOSE a_form = a.is_transposed ? CblasTrans : CblasNoTrans;
-    enum CBLAS_TRANSPOSE b_form = b.is_transposed ? CblasTrans : CblasNoTrans;
-    use_one_thread();
-    if (dtype == OC_FLOAT)
-        cblas_sgemm(CblasRowMajor, a_form, b_form, m, n, k, 1, a.elements, (int)a.pitch, b.elements,
-                    (int)b.pitch, 1, c, c_pitch);
-    else
-        cblas_dgemm(CblasRowMajor, a_form, b_form, m, n, k, 1, a.elements, (int)a.pitch, b.elements,
-                    (int)b.pitch, 1, c, c_pitch);
-}
-
 static void add_product_by_rows(oc_dtype dtype, int64_t m, int64_t n, int64_t k, oc_matrix a,
                                 oc_matrix b, void *c, int64_t c_pitch) {
     int64_t step = a.is_transposed ? a.pitch : 1;
@@ -102,8 +78,6 @@ void oc_add_product(oc_dtype dtype, int64_t m, int64_t n, int64_t k, oc_matrix a
     if (m == 0 || n == 0 || k == 0)
         return;
     /* For a single row, BLAS would spend most of its time repacking b. */
-    if (oc_dtype_is_float(dtype) && m > 1 && (m | n | k | a.pitch | b.pitch | c_pitch) <= INT_MAX)
-        add_product_blas(dtype, (int)m, (int)n, (int)k, a, b, c, (int)c_pitch);
-    else
+    if (m == 1 || !oc_blas_add_product(dtype, m, n, k, a, b, c, c_pitch))
         add_product_by_rows(dtype, m, n, k, a, b, c, c_pitch);
 }

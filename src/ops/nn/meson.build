@@ -1,6 +1,7 @@
 sources += files(
   'attention.c',
   'axis_norm.c',
+  'blas.c',
   'causal_conv.c',
   'channel_norm.c',
   'conv.c',

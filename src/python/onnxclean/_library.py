@@ -12,6 +12,7 @@ from . import errors
 
 Pointer: TypeAlias = int
 PACKAGE = Path(__file__).parent
+LIBRARY = str(PACKAGE / "libonnxclean.so")
 
 
 class Dim(ctypes.Structure):
@@ -56,8 +57,7 @@ _EXCEPTIONS = {
 
 
 def _load() -> ctypes.CDLL:
-    # Plug-ins look for the API among the global symbols.
-    library = ctypes.CDLL(str(PACKAGE / "libonnxclean.so"), ctypes.RTLD_GLOBAL)
+    library = ctypes.CDLL(LIBRARY)
     for name, signature in json.loads((PACKAGE / "signatures.json").read_bytes()).items():
         function = getattr(library, name)
         function.restype, *arguments = (_TYPES.get(each, ctypes.c_int) for each in signature)

@@ -87,13 +87,17 @@ class ModelWrapper(GraphMethods, TensorMethods):
         return from_c(take_bytes(checked(c.oc_model_print, self._handle.model)))
 
     def get_metadata_prop(self, key: str) -> str | None:
-        text = c.oc_model_metadata(self._handle.model, to_c(key))
+        """qonnx keeps these in the graph, and older versions of it in the model. Both are read."""
+        text = c.oc_graph_metadata(self._handle.graph, to_c(key))
+        if text is None:
+            text = c.oc_model_metadata(self._handle.model, to_c(key))
         return None if text is None else from_c(text)
 
     def set_metadata_prop(self, key: str, value: str | None) -> None:
-        c.oc_model_set_metadata(
-            self._handle.model, to_c(key), None if value is None else to_c(value)
-        )
+        """Writes it in both places. None removes it."""
+        text = None if value is None else to_c(value)
+        c.oc_graph_set_metadata(self._handle.graph, to_c(key), text)
+        c.oc_model_set_metadata(self._handle.model, to_c(key), text)
 
     def analysis(self, analysis_fxn: Callable[[ModelWrapper], _Result]) -> _Result:
         return analysis_fxn(self)

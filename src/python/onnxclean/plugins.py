@@ -1,9 +1,10 @@
 """Plug-ins, which once loaded serve every model and pipeline of the process."""
 
+import ctypes
 import os
 import threading
 
-from ._library import PACKAGE, Owned, c, checked, to_c
+from ._library import LIBRARY, PACKAGE, Owned, c, checked, to_c
 
 _lock = threading.Lock()
 _paths: list[bytes] = []
@@ -28,6 +29,8 @@ def load_plugin(path: str | os.PathLike[str]) -> None:
     """Loads a shared object with passes and operators. Loading it again does nothing."""
     global _registry
     file = to_c(os.fsencode(os.path.realpath(path)))
+    # A plug-in looks for the API among the global symbols.
+    ctypes.CDLL(LIBRARY, ctypes.RTLD_GLOBAL)
     with _lock:
         if file not in _paths:
             _registry = new_registry(file)
