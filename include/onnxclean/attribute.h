@@ -29,6 +29,8 @@ typedef enum {
 size_t oc_node_attr_count(const oc_node *node);
 const oc_attr *oc_node_attr_at(const oc_node *node, size_t index);
 const oc_attr *oc_node_attr(const oc_node *node, const char *name);
+/* The defaults of its operator, whether it states these attributes or not; NULL past the last. */
+const oc_attr *oc_node_default_at(const oc_node *node, size_t index);
 
 /* What the node states, else the operator's default, else `fallback`. */
 int64_t oc_node_int(const oc_node *node, const char *name, int64_t fallback);

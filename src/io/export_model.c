@@ -27,6 +27,16 @@ static void export_opsets(oc_arena *arena, const oc_imports *imports,
     *count = imports->count;
 }
 
+static void import_default_domain_first(Onnx__OperatorSetIdProto **opsets, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        Onnx__OperatorSetIdProto *opset = opsets[i];
+        if (*oc_import_domain(opset->domain))
+            continue;
+        memmove((void *)(opsets + 1), (void *)opsets, i * sizeof(Onnx__OperatorSetIdProto *));
+        opsets[0] = opset;
+    }
+}
+
 static void add_node(oc_tensor_writer *writer, node_list *nodes, const char *op_type,
                      const char *input, const oc_attr *attr, const char *output) {
     oc_arena *arena = writer->arena;
@@ -154,6 +164,8 @@ Onnx__ModelProto *oc_export_model(oc_tensor_writer *writer, const oc_model *mode
     proto->has_ir_version = true;
     proto->ir_version = model->ir_version;
     export_opsets(arena, &graph->imports, &proto->opset_import, &proto->n_opset_import);
+    if (model->has_plain_storage)
+        import_default_domain_first(proto->opset_import, proto->n_opset_import);
     oc_export_entries(arena, &model->metadata, &proto->metadata_props, &proto->n_metadata_props);
     proto->graph = oc_export_graph(writer, graph);
 

@@ -9,6 +9,7 @@
 
 static Onnx__ModelProto *export_valid(oc_tensor_writer *writer, oc_model *model, oc_error *error) {
     oc_model_unshadow(model);
+    writer->is_plain = model->has_plain_storage;
     return oc_model_validate(model, error) ? oc_export_model(writer, model, error) : NULL;
 }
 
@@ -31,8 +32,8 @@ static bool write_binary(oc_tensor_writer *writer, const oc_origin *origin,
                          const Onnx__ModelProto *proto, oc_output *output, oc_data_file *data,
                          oc_error *error) {
     bool has_folder = output->temporary != NULL;
-    if (has_folder && !oc_write_data_file(writer, proto, output->path,
-                                          origin && origin->has_external_data, data, error))
+    bool stays_external = origin && origin->has_external_data && !writer->is_plain;
+    if (has_folder && !oc_write_data_file(writer, proto, output->path, stays_external, data, error))
         return false;
     if (!check_fits(proto, has_folder ? "even without its raw weights" : "and needs a regular file",
                     error))
@@ -69,6 +70,13 @@ bool oc_model_save(oc_model *model, const char *path, oc_error *error) {
         oc_model_add_note(model, "the weights are in '%s'", oc_path_name(data.path));
     oc_arena_clear(&arena);
     return ok || oc_fail_within(error, "%s", path);
+}
+
+bool oc_model_use_plain_storage(oc_model *model) {
+    bool is_new = !model->has_plain_storage;
+    model->has_plain_storage = true;
+    model->revision += is_new;
+    return is_new;
 }
 
 static void *allocate_result(size_t size, oc_error *error) {

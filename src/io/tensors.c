@@ -215,7 +215,7 @@ static const void *stored_form(oc_arena *arena, const oc_tensor *tensor) {
 }
 
 Onnx__TensorProto *oc_write_tensor(oc_tensor_writer *writer, const oc_tensor *tensor) {
-    if (tensor->source && !tensor->source_is_sparse)
+    if (tensor->source && !tensor->source_is_sparse && !writer->is_plain)
         return start_message(writer, tensor->source);
     Onnx__TensorProto *proto = start_message(writer, NULL);
     proto->has_data_type = true;

@@ -33,6 +33,7 @@ typedef struct {
 typedef struct {
     oc_arena *arena;
     OC_VECTOR(oc_written_tensor) written;
+    bool is_plain; /* whether to forget how and where the source stored the elements */
 } oc_tensor_writer;
 
 /* The messages borrow the tensor's elements. The second needs a tensor that was read as sparse. */

@@ -27,6 +27,13 @@ const oc_attr *oc_node_default_attr(const oc_node *node, const char *name) {
     return known && known->has_default ? &known->value : NULL;
 }
 
+const oc_attr *oc_node_default_at(const oc_node *node, size_t index) {
+    for (size_t i = 0; node->schema && i < node->schema->attr_count; i++)
+        if (node->schema->attrs[i].has_default && index-- == 0)
+            return &node->schema->attrs[i].value;
+    return NULL;
+}
+
 const oc_attr *oc_node_function_default(const oc_node *caller, const char *name) {
     const oc_function *function = oc_node_function(caller)->function;
     for (size_t i = 0; i < function->defaults.count; i++)

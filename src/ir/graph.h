@@ -181,6 +181,7 @@ struct oc_model {
     OC_VECTOR(oc_graph *) roots; /* the main graph, then the functions */
     oc_map functions;
     oc_entries metadata;
+    bool has_plain_storage;
     bool has_training_info; /* it refers to values by name, so such a model is not transformed */
 
     oc_values values; /* by id, removed ones too */

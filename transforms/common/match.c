@@ -50,6 +50,10 @@ bool oc_read_ints(oc_rewriter *rewriter, const oc_node *node, size_t input, cons
     return true;
 }
 
+int64_t oc_axis_from_start(int64_t axis, int64_t rank) {
+    return axis < -rank || axis >= rank ? -1 : axis < 0 ? axis + rank : axis;
+}
+
 bool oc_read_perm(oc_rewriter *rewriter, const oc_node *transpose, oc_ints *perm) {
     int64_t rank = oc_value_rank(oc_node_input(transpose, 0));
     oc_read_ints(rewriter, transpose, 1, "perm", perm);

@@ -28,6 +28,8 @@ typedef struct {
  * the versions before and after an attribute became an input. False if they are not constant. */
 bool oc_read_ints(oc_rewriter *rewriter, const oc_node *node, size_t input, const char *attr,
                   oc_ints *ints);
+/* An axis that may count from the end, as one from 0 up; -1 if there is no such axis. */
+int64_t oc_axis_from_start(int64_t axis, int64_t rank);
 /* A Transpose's permutation, with the default spelled out. False if it is not known. */
 bool oc_read_perm(oc_rewriter *rewriter, const oc_node *transpose, oc_ints *perm);
 

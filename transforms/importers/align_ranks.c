@@ -1,0 +1,71 @@
+/* AlignRanks: gives the operands of a broadcasting node the rank of its result, with the leading
+ * axes of size 1 that broadcasting implies.
+ *
+ *     Max(x[2,3,4], c[4])   ->   Max(x, c[1,1,4]) */
+#include "common/emit.h"
+#include "importers/selection.h"
+
+enum { FIRST_WITH_BROADCASTING = 7, FIRST_UNSQUEEZE_WITH_INPUT = 13 };
+
+static const char *const broadcasters[] = {
+    "Add",        "And",         "BitShift", "BitwiseAnd", "BitwiseOr",
+    "BitwiseXor", "Div",         "Equal",    "Greater",    "GreaterOrEqual",
+    "Less",       "LessOrEqual", "Max",      "Mean",       "Min",
+    "Mod",        "Mul",         "Or",       "PRelu",      "Pow",
+    "Sub",        "Sum",         "Where",    "Xor",        NULL};
+
+static oc_value *reshaped_constant(oc_rewriter *rewriter, oc_value *value, int64_t rank) {
+    const oc_tensor *tensor = oc_value_constant(value);
+    int64_t added = rank - oc_tensor_rank(tensor);
+    int64_t *dims = oc_scratch(rewriter, (size_t)rank, sizeof *dims);
+    for (int64_t axis = 0; axis < rank; axis++)
+        dims[axis] = axis < added ? 1 : oc_tensor_dims(tensor)[axis - added];
+    return oc_constant_like(rewriter, value, rank, dims, oc_tensor_data(tensor));
+}
+
+static oc_value *unsqueezed(oc_rewriter *rewriter, oc_value *value, int64_t rank) {
+    size_t added = (size_t)(rank - oc_value_rank(value));
+    oc_ints axes = {true, added, oc_scratch(rewriter, added, sizeof(int64_t))};
+    for (size_t i = 0; i < added; i++)
+        axes.items[i] = (int64_t)i;
+    oc_node *unsqueeze = OC_EMIT(rewriter, "Unsqueeze", value);
+    oc_give_ints(rewriter, unsqueeze, 1, "axes", FIRST_UNSQUEEZE_WITH_INPUT, &axes);
+    return oc_with_datatype_of(oc_result(rewriter, unsqueeze), value);
+}
+
+/* A quantizer of constants stays between them and their reader. */
+static bool is_stored(const oc_value *value) {
+    return oc_value_constant(value) && (!oc_value_producer(value) || oc_made_by(value, "Constant"));
+}
+
+static bool align(oc_rewriter *rewriter, oc_node *node) {
+    if (!oc_is_one_of(node, broadcasters) || oc_node_opset(node) < FIRST_WITH_BROADCASTING ||
+        !oc_option_selects(rewriter, "operators", oc_node_op_type(node)))
+        return false;
+    int64_t rank = oc_value_rank(oc_node_output(node, 0));
+    bool changed = false;
+    for (size_t i = 0; i < oc_node_input_count(node); i++) {
+        oc_value *operand = oc_node_input(node, i);
+        if (!operand || oc_value_rank(operand) == OC_UNKNOWN_RANK ||
+            oc_value_rank(operand) >= rank ||
+            !(is_stored(operand) || oc_option_bool(rewriter, "computed")))
+            continue;
+        oc_node_set_input(node, i,
+                          is_stored(operand) ? reshaped_constant(rewriter, operand, rank)
+                                             : unsqueezed(rewriter, operand, rank));
+        changed = true;
+    }
+    return changed;
+}
+
+const oc_pass oc_align_ranks = {
+    OC_PASS_ABI,
+    "AlignRanks",
+    "Give the constants of a broadcasting node the rank of its result",
+    (const oc_option[]){
+        {"operators", OC_OPTION_LIST, NULL, "only on nodes of these types"},
+        {"computed", OC_OPTION_BOOL, "false", "also the other operands, with an Unsqueeze"},
+        {0},
+    },
+    .rules = (const oc_rule[]){{"*", align}, {0}},
+};
