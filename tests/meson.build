@@ -9,6 +9,7 @@ subdir('support')
 suites = []
 foreach folder : [
   'core', 'dim', 'io', 'text', 'ops', 'passes', 'opset', 'verify', 'analysis', 'pipeline',
+  'profiles',
 ]
   subdir(folder)
 endforeach

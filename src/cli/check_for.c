@@ -8,10 +8,6 @@ oc_diagnosis oc_cli_diagnose(oc_cli *cli, const oc_profile *profile, oc_model *m
     return diagnosis;
 }
 
-static const char *version_of(const oc_profile *profile) {
-    return profile->version ? profile->version : profile->described;
-}
-
 static const char *options(oc_cli *cli, const oc_diagnosis *diagnosis, bool with_sizes) {
     const char *sizes = with_sizes ? diagnosis->prognosis.size_options : NULL;
     return oc_arena_format(&cli->arena, "-p %s%s%s", diagnosis->profile->name, sizes ? " " : "",
@@ -37,20 +33,30 @@ static void print_finding(oc_cli *cli, const oc_diagnosis *diagnosis, const oc_f
         oc_cli_print(stdout, "    %s", finding->places.items[i].description);
 }
 
+static const char *tally(oc_cli *cli, const oc_diagnosis *diagnosis, size_t faults) {
+    size_t past = 0;
+    for (size_t i = 0; i < faults; i++)
+        past += diagnosis->findings.items[i]->rule->is_past;
+    oc_text text = {&cli->arena};
+    oc_text_format(&text, "%zu finding%s for %s %s", faults - past, oc_plural(faults - past),
+                   diagnosis->profile->name, oc_profile_version(diagnosis->profile));
+    if (past > 0)
+        oc_text_format(&text, " and %zu for older versions", past);
+    return oc_text_string(&text);
+}
+
 static void print_prognosis(oc_cli *cli, const oc_diagnosis *diagnosis, size_t faults) {
     const oc_prognosis *prognosis = &diagnosis->prognosis;
     size_t left = oc_count_faults(&prognosis->remaining);
     const char *start =
-        oc_arena_format(&cli->arena, "%s: %zu finding%s for %s %s; '%s'", cli->operands.items[0],
-                        faults, oc_plural(faults), diagnosis->profile->name,
-                        version_of(diagnosis->profile), options(cli, diagnosis, true));
+        oc_arena_format(&cli->arena, "%s: %s; '%s'", cli->operands.items[0],
+                        tally(cli, diagnosis, faults), options(cli, diagnosis, true));
     if (prognosis->failure)
         oc_cli_print(stdout, "%s stops: %s", start, prognosis->failure);
     else if (left == 0)
         oc_cli_print(stdout, "%s leaves none", start);
     else
         oc_cli_print(stdout, "%s leaves %zu:", start, left);
-    /* The cautions come last. */
     for (size_t i = 0; i < left; i++)
         oc_cli_print(
             stdout, "  %s",
@@ -66,7 +72,7 @@ void oc_cli_print_diagnosis(oc_cli *cli, const oc_diagnosis *diagnosis) {
         print_prognosis(cli, diagnosis, faults);
     else if (!is_quiet)
         oc_cli_print(stdout, "%s: no findings for %s %s", cli->operands.items[0],
-                     diagnosis->profile->name, version_of(diagnosis->profile));
+                     diagnosis->profile->name, oc_profile_version(diagnosis->profile));
 }
 
 static json_t *finding_json(const oc_finding *finding) {
@@ -105,7 +111,7 @@ json_t *oc_cli_diagnosis_json(oc_cli *cli, const oc_diagnosis *diagnosis) {
         json_array_append_new(findings, json);
     }
     return json_pack("{ss so sb so so}", "name", diagnosis->profile->name, "version",
-                     oc_json_text(version_of(diagnosis->profile)), "accepted",
+                     oc_json_text(oc_profile_version(diagnosis->profile)), "accepted",
                      oc_count_faults(&diagnosis->findings) == 0, "findings", findings, "pipeline",
                      prognosis_json(cli, diagnosis));
 }

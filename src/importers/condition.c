@@ -61,7 +61,10 @@ bool oc_profile_refuse(const oc_profile_reader *reader, const oc_yaml *place, co
     return oc_fail(reader->error, OC_ERROR_USAGE, "%s:%zu: %s", reader->label, place->line, cause);
 }
 
-static bool is_choice(const char *const *choices, const char *word) {
+static bool is_choice(const oc_condition_type *type, const char *word) {
+    const char *const *choices = type->choices;
+    if (!choices)
+        return !type->allows || type->allows(word);
     while (*choices && !oc_same(*choices, word))
         choices++;
     return *choices;
@@ -87,7 +90,7 @@ static bool read_scalar(const oc_profile_reader *reader, oc_condition *condition
                oc_profile_refuse(reader, scalar, "%s", reader->error->message);
     default:
         OC_PUSH(reader->arena, condition->words, text);
-        return !type->choices || is_choice(type->choices, text) ||
+        return is_choice(type, text) ||
                oc_profile_refuse(reader, scalar, "'%s' cannot be '%s'", type->name, text);
     }
 }

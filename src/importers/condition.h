@@ -40,6 +40,7 @@ typedef struct oc_condition_type {
     oc_operand_kind takes;
     oc_selector_kind selects;
     const struct oc_condition_type *inner; /* the table for the conditions that it takes */
+    bool (*allows)(const char *word);      /* for words that no list holds; may be NULL */
     const char *const *choices;            /* the words that it takes, if not any; ends in NULL */
 } oc_condition_type;
 

@@ -25,7 +25,7 @@ typedef struct {
     oc_cure cure;
 } oc_finding;
 
-/* The worst come first. They keep nothing of the model. */
+/* The worst come first, and so the cautions last. They keep nothing of the model. */
 typedef OC_VECTOR(oc_finding *) oc_findings;
 
 /* After oc_model_infer. */

@@ -43,10 +43,11 @@ bool oc_profile_is_outdated(const oc_profile *profile) {
     return profile->version && compare_versions(profile->version, profile->described) > 0;
 }
 
-static bool applies(const oc_profile *profile, const oc_importer_rule *rule) {
-    if (!profile->version && rule->is_default)
-        return true;
-    const char *version = profile->version ? profile->version : profile->described;
+const char *oc_profile_version(const oc_profile *profile) {
+    return profile->version ? profile->version : profile->described;
+}
+
+static bool has_fault(const char *version, const oc_importer_rule *rule) {
     return (!rule->since || compare_versions(version, rule->since) >= 0) &&
            (!rule->until || compare_versions(version, rule->until) <= 0);
 }
@@ -102,7 +103,8 @@ static bool read_rule(const oc_profile_reader *reader, oc_profile *profile, cons
         return oc_profile_refuse(reader, item,
                                  "a rule needs 'model', 'node' or 'value', "
                                  "and 'wrong', 'refused' or 'caution'");
-    if (applies(profile, &rule))
+    rule.is_past = !has_fault(oc_profile_version(profile), &rule);
+    if (!rule.is_past || (rule.is_default && !profile->version))
         OC_PUSH(&profile->arena, profile->rules, rule);
     return true;
 }

@@ -25,6 +25,7 @@ typedef struct {
     const char *advice;        /* what helps outside onnxclean, or NULL */
     const char *since, *until; /* the first and last version with the fault, or NULL */
     bool is_default;           /* applies whenever no version is named */
+    bool is_past;              /* it applies only for that reason */
 } oc_importer_rule;
 
 struct oc_profile {
@@ -41,6 +42,8 @@ const char *oc_shipped_profile_name(size_t index);
 /* `version` may be NULL. */
 oc_profile *oc_profile_parse(const char *name, const char *version, const char *text,
                              oc_error *error);
+/* The one asked for, else the one described. */
+const char *oc_profile_version(const oc_profile *profile);
 /* Whether the version asked for came after the one described. */
 bool oc_profile_is_outdated(const oc_profile *profile);
 

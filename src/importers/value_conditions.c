@@ -95,6 +95,10 @@ static bool has_other_than(const oc_condition *condition, oc_subject subject) {
     return has_element(condition, subject.value, false);
 }
 
+static bool is_dtype_name(const char *word) {
+    return oc_dtype_from_name(word) != OC_UNDEFINED;
+}
+
 static bool dtype(const oc_condition *condition, oc_subject subject) {
     return subject.value && oc_value_dtype(subject.value) != OC_UNDEFINED &&
            oc_has_word(condition, oc_dtype_name(oc_value_dtype(subject.value)));
@@ -224,7 +228,7 @@ const oc_condition_type oc_value_conditions[] = {
     {"storage", storage, OC_TAKES_WORDS, .choices = storages},
     {"has", has, OC_TAKES_NUMBERS, OC_SELECTS_POSITIONS},
     {"has_other_than", has_other_than, OC_TAKES_NUMBERS, OC_SELECTS_POSITIONS},
-    {"dtype", dtype, OC_TAKES_WORDS},
+    {"dtype", dtype, OC_TAKES_WORDS, .allows = is_dtype_name},
     {"kind", kind, OC_TAKES_WORDS, .choices = kinds},
     {"rank", rank, OC_TAKES_NUMBERS},
     {"broadcasts_in_rank", broadcasts_in_rank, OC_TAKES_FLAG},

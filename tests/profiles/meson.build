@@ -1,0 +1,1 @@
+suites += files('conditions_test.c', 'profile_test.c')
