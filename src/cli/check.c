@@ -55,6 +55,10 @@ static oc_exit check_model(oc_cli *cli, oc_model *model, const oc_profile *profi
 
 static oc_exit check(oc_cli *cli) {
     const oc_argument *importer = oc_cli_flag(cli, OC_FLAG_FOR);
+    if (!importer && oc_cli_sizing_pass(cli)) {
+        oc_fail(&cli->error, OC_ERROR_USAGE, "'--dim' and '--shape' need '--for'");
+        return oc_cli_fail(cli);
+    }
     oc_profile *profile = importer ? oc_profile_open(importer->text, &cli->error) : NULL;
     if (importer && !profile)
         return oc_cli_fail(cli);
@@ -71,7 +75,7 @@ const oc_command oc_check_command = {
     .help = "Validate a model, and say what an importer will refuse or compute wrongly.",
     .fewest_operands = 1,
     .most_operands = 1,
-    .flags =
-        OC_TAKES(PLUGIN) | OC_TAKES(FOR) | OC_TAKES(JSON) | OC_TAKES(QUIET) | OC_TAKES(VERBOSE),
+    .flags = OC_TAKES(PLUGIN) | OC_TAKES(FOR) | OC_TAKES(DIM) | OC_TAKES(SHAPE) | OC_TAKES(JSON) |
+             OC_TAKES(QUIET) | OC_TAKES(VERBOSE),
     .run = check,
 };

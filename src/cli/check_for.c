@@ -1,10 +1,22 @@
 /* onnxclean check --for: an importer's findings and their cures, as text and as JSON. */
 #include "cli/check_for.h"
 
+static oc_sizing given_sizing(oc_cli *cli) {
+    oc_text options = {&cli->arena};
+    for (size_t i = 0; i < cli->arguments.count; i++) {
+        const oc_argument *given = &cli->arguments.items[i];
+        if (given->flag == OC_FLAG_DIM || given->flag == OC_FLAG_SHAPE)
+            oc_text_format(&options, "%s--%s %s=%s", options.size ? " " : "",
+                           given->flag == OC_FLAG_DIM ? "dim" : "shape", given->name, given->text);
+    }
+    return (oc_sizing){oc_cli_sizing_pass(cli), options.bytes};
+}
+
 oc_diagnosis oc_cli_diagnose(oc_cli *cli, const oc_profile *profile, oc_model *model) {
     oc_diagnosis diagnosis = {profile, oc_find_faults(&cli->arena, profile, model)};
     if (diagnosis.findings.count > 0)
-        diagnosis.prognosis = oc_find_cures(&cli->arena, profile, model, &diagnosis.findings);
+        diagnosis.prognosis =
+            oc_find_cures(&cli->arena, profile, model, &diagnosis.findings, given_sizing(cli));
     return diagnosis;
 }
 

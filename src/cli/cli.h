@@ -104,6 +104,8 @@ oc_exit oc_cli_fail(const oc_cli *cli);
 oc_model *oc_cli_load(oc_cli *cli, const char *path);
 /* The same, with the sizes that --dim and --shape give. */
 oc_model *oc_cli_load_sized(oc_cli *cli, const char *path);
+/* The pass that fixes those sizes, spelled as for --pass; NULL if none is given. */
+const char *oc_cli_sizing_pass(oc_cli *cli);
 bool oc_cli_add_fixed_sizes(oc_cli *cli, oc_pipeline *pipeline);
 /* The position of the main graph's input with this name. */
 bool oc_cli_find_input(oc_cli *cli, const oc_model *model, const char *name, size_t *index);

@@ -9,7 +9,7 @@ static void add_spec_item(oc_text *spec, const char *key, const char *name, cons
         oc_text_format(spec, "%s%c", *c == ',' || *c == '\\' ? "\\" : "", *c);
 }
 
-bool oc_cli_add_fixed_sizes(oc_cli *cli, oc_pipeline *pipeline) {
+const char *oc_cli_sizing_pass(oc_cli *cli) {
     oc_text spec = {&cli->arena};
     for (size_t i = 0; i < cli->arguments.count; i++) {
         const oc_argument *given = &cli->arguments.items[i];
@@ -19,7 +19,12 @@ bool oc_cli_add_fixed_sizes(oc_cli *cli, oc_pipeline *pipeline) {
         if (given->flag == OC_FLAG_SHAPE)
             add_spec_item(&spec, "shapes", given->name, given->text);
     }
-    return !spec.size || oc_pipeline_add_pass(pipeline, spec.bytes, &cli->error);
+    return spec.bytes;
+}
+
+bool oc_cli_add_fixed_sizes(oc_cli *cli, oc_pipeline *pipeline) {
+    const char *spec = oc_cli_sizing_pass(cli);
+    return !spec || oc_pipeline_add_pass(pipeline, spec, &cli->error);
 }
 
 oc_model *oc_cli_load_sized(oc_cli *cli, const char *path) {

@@ -7,20 +7,19 @@
 
 #include <inttypes.h>
 
-/* `sizing` is a pass to run first, or NULL. */
 static oc_prognosis try_pipeline(oc_arena *arena, const oc_profile *profile, oc_model *model,
-                                 const char *sizing) {
+                                 oc_sizing sizing) {
     oc_error error;
     oc_model *result = NULL;
     oc_pipeline *pipeline = oc_pipeline_new(NULL);
     const char *text = oc_shipped_pipeline_text(profile->name, &error);
-    if (text && (!sizing || oc_pipeline_add_pass(pipeline, sizing, &error)) &&
+    if (text && (!sizing.pass || oc_pipeline_add_pass(pipeline, sizing.pass, &error)) &&
         oc_pipeline_add_text(pipeline, text, strlen(text), &error) &&
         oc_pipeline_skip(pipeline, "CheckImporter", &error)) {
         oc_pipeline_set_verify_mode(pipeline, OC_VERIFY_OFF);
         oc_report_free(oc_pipeline_run(pipeline, model, &result, &error));
     }
-    oc_prognosis prognosis = {0};
+    oc_prognosis prognosis = {sizing.options};
     if (result && oc_model_infer(result, &error))
         prognosis.remaining = oc_find_faults(arena, profile, result);
     else
@@ -41,13 +40,8 @@ static size_t places_left(const oc_prognosis *prognosis, const oc_finding *findi
     return 0;
 }
 
-/* An input's shape with something in place of each open size. */
-typedef struct {
-    oc_text pass, options;
-} sizing;
-
-static void add_input(sizing *s, const oc_value *input, int64_t size) {
-    oc_text tried = {s->pass.arena}, shown = {s->pass.arena};
+static void add_input(oc_text *pass, oc_text *options, const oc_value *input, int64_t size) {
+    oc_text tried = {pass->arena}, shown = {pass->arena};
     bool is_open = false;
     for (int64_t axis = 0; axis < oc_value_rank(input); axis++) {
         int64_t number = axis == 0 ? 1 : size;
@@ -59,35 +53,34 @@ static void add_input(sizing *s, const oc_value *input, int64_t size) {
     }
     if (!is_open)
         return;
-    oc_text_add(&s->pass, s->pass.size ? ",shapes=" : "SetInputShapes:shapes=");
+    oc_text_add(pass, pass->size ? ",shapes=" : "SetInputShapes:shapes=");
     for (const char *c = oc_value_name(input); *c; c++)
-        oc_text_format(&s->pass, "\\%c", *c);
-    oc_text_format(&s->pass, "=%s", tried.bytes);
-    oc_text_format(&s->options, "%s--shape %s=%s", s->options.size ? " " : "", oc_value_name(input),
+        oc_text_format(pass, "\\%c", *c);
+    oc_text_format(pass, "=%s", tried.bytes);
+    oc_text_format(options, "%s--shape %s=%s", options->size ? " " : "", oc_value_name(input),
                    shown.bytes);
 }
 
-static sizing fix_sizes(oc_arena *arena, const oc_graph *graph, int64_t size) {
-    sizing s = {{arena}, {arena}};
+/* Takes 1 for an open batch and `size` for other open sizes. The texts are "" if there are none. */
+static oc_sizing sample_sizing(oc_arena *arena, const oc_graph *graph, int64_t size) {
+    oc_text pass = {arena}, options = {arena};
     for (size_t i = 0; i < oc_graph_input_count(graph); i++)
         if (!oc_value_initializer(oc_graph_input(graph, i)))
-            add_input(&s, oc_graph_input(graph, i), size);
-    return s;
+            add_input(&pass, &options, oc_graph_input(graph, i), size);
+    return (oc_sizing){oc_text_string(&pass), oc_text_string(&options)};
 }
 
 /* The user's sizes are not known, so it takes the first of a few with which the model runs. */
-static oc_prognosis try_with_fixed_sizes(oc_arena *arena, const oc_profile *profile,
-                                         oc_model *model) {
+static oc_prognosis try_sample_sizes(oc_arena *arena, const oc_profile *profile, oc_model *model) {
     static const int64_t sizes[] = {32, 1, 224, 512};
     oc_prognosis prognosis = {.failure = "no size is open"};
     const char *previous = "";
     for (size_t i = 0; prognosis.failure && i < OC_COUNT(sizes); i++) {
-        sizing s = fix_sizes(arena, oc_model_graph(model), sizes[i]);
-        if (oc_same(oc_text_string(&s.pass), previous))
+        oc_sizing sizing = sample_sizing(arena, oc_model_graph(model), sizes[i]);
+        if (oc_same(sizing.pass, previous))
             break;
-        previous = s.pass.bytes;
-        prognosis = try_pipeline(arena, profile, model, s.pass.bytes);
-        prognosis.size_options = s.options.bytes;
+        previous = sizing.pass;
+        prognosis = try_pipeline(arena, profile, model, sizing);
     }
     return prognosis;
 }
@@ -101,10 +94,12 @@ static size_t count_faulty_places(const oc_prognosis *prognosis) {
 }
 
 oc_prognosis oc_find_cures(oc_arena *arena, const oc_profile *profile, oc_model *model,
-                           const oc_findings *findings) {
-    oc_prognosis plain = try_pipeline(arena, profile, model, NULL), best = plain;
-    if (count_faulty_places(&plain) > 0) {
-        oc_prognosis sized = try_with_fixed_sizes(arena, profile, model);
+                           const oc_findings *findings, oc_sizing sizing) {
+    oc_prognosis plain = try_pipeline(arena, profile, model, (oc_sizing){0}), best = plain;
+    if (sizing.pass) {
+        best = try_pipeline(arena, profile, model, sizing);
+    } else if (count_faulty_places(&plain) > 0) {
+        oc_prognosis sized = try_sample_sizes(arena, profile, model);
         if (count_faulty_places(&sized) < count_faulty_places(&plain))
             best = sized;
     }

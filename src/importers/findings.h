@@ -37,13 +37,19 @@ const char *oc_finding_text(oc_arena *arena, const oc_profile *profile, const oc
 
 /* What the importer's pipeline makes of a model. */
 typedef struct {
-    const char *size_options; /* that fix the open sizes, if that cures more; else NULL */
+    const char *size_options; /* those of the sizing that it ran with, or NULL */
     const char *failure;      /* why the pipeline stops, or NULL */
     oc_findings remaining;    /* in its result, including what the pipeline brings in */
 } oc_prognosis;
 
-/* Sets each finding's cure by running the pipeline in memory and checking the result. */
+/* A way to fix the inputs' sizes: spelled as for --pass, and as the options to show. */
+typedef struct {
+    const char *pass, *options;
+} oc_sizing;
+
+/* Sets each finding's cure by running the pipeline in memory and checking the result. If `sizing`
+ * is zeroed, sample sizes are tried where open ones stand in the way. */
 oc_prognosis oc_find_cures(oc_arena *arena, const oc_profile *profile, oc_model *model,
-                           const oc_findings *findings);
+                           const oc_findings *findings, oc_sizing sizing);
 
 #endif
