@@ -99,16 +99,68 @@ WINDOWS = [
     *case("AveragePool", [19], [IMAGE], {**WINDOW, "dilations": [1, 3]}),
     *case("AveragePool", [11], [floats(1, 2, 7)], {"kernel_shape": [3], "ceil_mode": 1}),
     *case("GlobalAveragePool", [7, 22], [IMAGE], free=[0]),
+    *case("LpPool", [7, 18], [IMAGE], {**WINDOW, **PADS, "p": 3}),
+    *case("GlobalLpPool", [7, 13], [IMAGE], free=[2]),
     *case("GlobalMaxPool", [7, 18], [IMAGE], free=[2, 3]),
     *case(
         "Conv", [7, 22], [IMAGE, stored(6, 2, 2, 3)], {"dilations": [3, 2], "group": 2}, leaves=2
     ),
 ]
+CODES = DRAW.integers(-128, 128, (2, 3, 4)).astype(np.int8)
+GRID = [Stored([0.5, 0.02, 0.1], "f"), Stored([3, -7, 0], np.int8)]
+CASTS = [
+    *case("CastLike", [15, 21], [floats(5), np.int32([1])]),
+    *case("DequantizeLinear", [10, 21], [CODES, number([0.1]), number([-3], np.int8)]),
+    *case("DequantizeLinear", [13], [CODES, *GRID]),
+    *case("QuantizeLinear", [11, 21], [np.arange(-3, 140, 0.25, "f"), number(0.5)]),
+    *case("QuantizeLinear", [13], [floats(3, 9), *GRID], {"axis": -2}),
+]
+REGIONS = [
+    *case("Trilu", [14, 21], [EXTREMES.reshape(1, 3, 4), number(1, "q")], free=[0]),
+    *case("Trilu", [14], [floats(4, 3) > 0], {"upper": 0}),
+    *case("EyeLike", [9, 22], [floats(3, 4)], {"k": -1, "dtype": 7}),
+    *case("CenterCropPad", [18], [IMAGE, ints(3, 9)], {"axes": [2, -1]}, free=[0]),
+]
+ML = {"domain": "ai.onnx.ml"}
+LINE = {"coefficients": [1.0, 2, 3, 4, 5, 6], "intercepts": [0.5, -1], "targets": 2}
+LINEAR = [
+    *case("Scaler", [1], [floats(2, 3)], {"offset": [1.0, 2, 3], "scale": [2.0, 3, 4]}, **ML),
+    *case("LinearRegressor", [1], [floats(4, 3)], LINE, free=[0], **ML),
+]
+SIZES = dict(zip("bhijk.", [2, 3, 4, 5, 6, 2], strict=True))
+
+
+def einsum(equation, opset):
+    terms = equation.split("->")[0].replace("...", ".").replace(" ", "").split(",")
+    operands = [floats(*(SIZES[label] for label in term)) / 3 for term in terms]
+    return case("Einsum", [opset], operands, {"equation": equation})
+
+
+EINSUMS = [
+    *einsum("bhik,bhjk->bhij", 12),
+    *einsum("bik, kj -> jbi", 13),
+    *einsum("ijk,kjh", 13),
+    *einsum("...ij,j->...i", 18),
+    *einsum("k...,...j", 13),
+    *einsum("i,j->ji", 12),
+    *einsum("bi,ih->", 13),
+    *einsum("ijk->ki", 13),
+    *case(
+        "Einsum", [13], [floats(2, 1), floats(3, 4)], {"equation": "ij,jk->ik"}, judge=run_reference
+    ),
+]
+BILINEAR = {"mode": "linear"}
+CHANNELS = [
+    *case("Resize", [10], [IMAGE, number([1, 1, 2, 1.5])], BILINEAR, leaves=2),
+    *case("Resize", [13], [IMAGE, None, None, ints(2, 4, 9, 4)], BILINEAR, leaves=4),
+    *case("ConvTranspose", [7, 13], [IMAGE, stored(4, 3, 2, 2), stored(6)], {"group": 2}, leaves=3),
+]
 
 
 @pytest.mark.parametrize(
     ("op_type", "opset", "inputs", "attributes", "options"),
-    [*ACTIVATIONS, *ARITHMETIC, *MOVEMENT, *NORMALIZATIONS, *WINDOWS],
+    [*ACTIVATIONS, *ARITHMETIC, *MOVEMENT, *NORMALIZATIONS, *WINDOWS]
+    + [*CASTS, *REGIONS, *LINEAR, *EINSUMS, *CHANNELS],
 )
 def test_lowering(onnxclean, tmp_path, op_type, opset, inputs, attributes, options):
     """`leaves` is the number of inputs of the plainer nodes of the same operator that remain."""
@@ -119,6 +171,7 @@ def test_lowering(onnxclean, tmp_path, op_type, opset, inputs, attributes, optio
         if node.op_type == op_type:
             assert len(node.input) == options.get("leaves")
             assert "dilations" not in [attribute.name for attribute in node.attribute]
+    assert result.graph.node != model.graph.node
     assert_agree(result, model, feed, **{key: options[key] for key in options.keys() & {"judge"}})
 
 

@@ -31,34 +31,56 @@ static oc_value *at_most(oc_rewriter *rewriter, oc_value *x, double high) {
     return oc_subtracted_from(rewriter, high, shortfall(rewriter, x, high));
 }
 
-/* Bounds that are integers or are known only at run time. */
+static bool acts_as_number(const oc_value *bound, const oc_value *x) {
+    double number = 0;
+    return !bound ||
+           (oc_broadcasts_into(bound, x) && !(oc_is_uniform(bound, &number) && isnan(number)));
+}
+
+/* Bounds that are integers, out of order, or known only at run time. */
 static oc_value *clip_by_inputs(oc_rewriter *rewriter, const oc_node *node) {
     oc_value *y = oc_node_input(node, 0);
-    if (oc_node_attr_count(node) > 0)
-        return oc_cannot_lower(rewriter, "its type is unknown, or its bounds are out of order");
-    if (oc_node_input(node, 1))
-        y = OC_APPLY(rewriter, "Max", y, oc_node_input(node, 1));
-    return oc_node_input(node, 2) ? OC_APPLY(rewriter, "Min", y, oc_node_input(node, 2)) : y;
+    oc_value *low = oc_node_input(node, 1);
+    oc_value *high = oc_node_input(node, 2);
+    if (oc_node_attr_count(node) > 0 || !acts_as_number(low, y) || !acts_as_number(high, y))
+        return oc_cannot_lower(rewriter, "its bounds are not known to be numbers of its type");
+    if (low)
+        y = OC_APPLY(rewriter, "Max", y, low);
+    return high ? OC_APPLY(rewriter, "Min", y, high) : y;
+}
+
+/* The bound nearer to 0 comes last, and so still holds if Max and Min are lowered too. */
+static oc_value *clip_by_extrema(oc_rewriter *rewriter, oc_value *y, double low, double high) {
+    bool ends_with_low = fabs(low) < fabs(high);
+    if (!ends_with_low && low != -INFINITY)
+        y = oc_apply_number(rewriter, "Max", y, low);
+    if (high != INFINITY)
+        y = oc_apply_number(rewriter, "Min", y, high);
+    return ends_with_low ? oc_apply_number(rewriter, "Max", y, low) : y;
+}
+
+/* A bound such as the 1e-12 in front of a Log would be rounded away beside the other. */
+static bool is_drowned(double bound, double other) {
+    return bound != 0 && fabs(bound) < fabs(other) * 0x1p-10;
 }
 
 static oc_value *clip(oc_rewriter *rewriter, oc_node *node) {
-    oc_value *y = oc_node_input(node, 0);
+    oc_value *x = oc_node_input(node, 0);
     double low = 0;
     double high = 0;
     if (!oc_read_bounds(node, &low, &high))
         return clip_by_inputs(rewriter, node);
-    if (suits_relu(y, low) && suits_relu(y, high))
+    if (high == INFINITY && suits_relu(x, low))
+        return at_least(rewriter, x, low);
+    if (low == -INFINITY && suits_relu(x, high))
+        return at_most(rewriter, x, high);
+    if (suits_relu(x, low) && suits_relu(x, high) && !is_drowned(low, high) &&
+        !is_drowned(high, low))
         return oc_subtracted_from(rewriter, high,
-                                  shortfall(rewriter, excess(rewriter, y, low), high - low));
-    bool needs_max = low != -INFINITY && !suits_relu(y, low);
-    bool needs_min = high != INFINITY && !suits_relu(y, high);
-    if ((needs_max || needs_min) && oc_node_opset(node) < FIRST_MAX_WITH_BROADCASTING)
-        return oc_cannot_lower(rewriter, "its bounds need opset 8; run UpgradeOpset first");
-    if (low != -INFINITY)
-        y = needs_max ? oc_apply_number(rewriter, "Max", y, low) : at_least(rewriter, y, low);
-    if (high != INFINITY)
-        y = needs_min ? oc_apply_number(rewriter, "Min", y, high) : at_most(rewriter, y, high);
-    return y;
+                                  shortfall(rewriter, excess(rewriter, x, low), high - low));
+    return oc_node_opset(node) < FIRST_MAX_WITH_BROADCASTING
+               ? oc_cannot_lower(rewriter, "its bounds need opset 8; run UpgradeOpset first")
+               : clip_by_extrema(rewriter, x, low, high);
 }
 
 static bool has_many_inputs(const oc_node *node) {
@@ -114,6 +136,8 @@ static oc_value *scalar_over_tensor(oc_rewriter *rewriter, oc_node *node) {
         return OC_APPLY(rewriter, "Reciprocal", divisor);
     if (!oc_is_wide_float(dividend))
         return oc_cannot_lower(rewriter, "the reciprocal could overflow its narrow type");
+    if (oc_is_truncated(oc_node_output(node, 0)))
+        return oc_cannot_lower(rewriter, "the rounding of the reciprocal would show");
     return OC_APPLY(rewriter, "Mul", OC_APPLY(rewriter, "Reciprocal", divisor), dividend);
 }
 

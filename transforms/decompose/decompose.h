@@ -9,6 +9,7 @@
 typedef enum {
     OC_NEEDS_FLOATS = 1 << 0,
     OC_NEEDS_SHAPE = 1 << 1, /* its rank, and that no size is fixed at 0 */
+    OC_NEEDS_AXIS = 1 << 2,  /* that it has the axis in the node's attribute */
 } oc_needs;
 
 typedef struct {
@@ -24,7 +25,12 @@ typedef struct {
 
 /* Each ends in {0}. */
 extern const oc_decomposition oc_activation_lowerings[], oc_arithmetic_lowerings[],
-    oc_movement_lowerings[], oc_normalization_lowerings[], oc_window_lowerings[];
+    oc_cast_lowerings[], oc_channel_lowerings[], oc_einsum_lowerings[], oc_ml_lowerings[],
+    oc_movement_lowerings[], oc_normalization_lowerings[], oc_region_lowerings[],
+    oc_window_lowerings[];
+
+/* A rule for any pass: lowers the node if its operator has a lowering, and that allows it. */
+bool oc_lower_node(oc_rewriter *rewriter, oc_node *node);
 
 /* Declines, and returns NULL for a lowering to return. */
 oc_value *oc_cannot_lower(oc_rewriter *rewriter, const char *reason);

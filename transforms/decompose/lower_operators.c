@@ -6,8 +6,10 @@
 #include <string.h>
 
 static const oc_decomposition *const families[] = {
-    oc_activation_lowerings,    oc_arithmetic_lowerings, oc_movement_lowerings,
-    oc_normalization_lowerings, oc_window_lowerings,
+    oc_activation_lowerings, oc_arithmetic_lowerings,    oc_cast_lowerings,
+    oc_channel_lowerings,    oc_einsum_lowerings,        oc_ml_lowerings,
+    oc_movement_lowerings,   oc_normalization_lowerings, oc_region_lowerings,
+    oc_window_lowerings,
 };
 
 static const oc_decomposition *find_lowering(const char *op_type) {
@@ -18,12 +20,11 @@ static const oc_decomposition *find_lowering(const char *op_type) {
     return NULL;
 }
 
-static void **slot_for(oc_table *listed, const char *op_type) {
-    return oc_table_slot(listed, op_type, strlen(op_type));
-}
-
 static bool may_have_elements(const oc_value *value) {
-    return !oc_dim_is(oc_dim_product(oc_type_dims(oc_value_type(value)), oc_value_rank(value)), 0);
+    for (int64_t axis = 0; axis < oc_value_rank(value); axis++)
+        if (oc_dim_is(oc_value_dim(value, axis), 0))
+            return false;
+    return true;
 }
 
 static bool meets_needs(oc_rewriter *rewriter, const oc_node *node, const oc_decomposition *entry) {
@@ -36,12 +37,15 @@ static bool meets_needs(oc_rewriter *rewriter, const oc_node *node, const oc_dec
         return oc_decline(rewriter, "its input is not known to hold floats");
     if ((entry->needs & OC_NEEDS_SHAPE) && oc_value_rank(input) == OC_UNKNOWN_RANK)
         return oc_decline(rewriter, "the rank of its input is unknown");
+    if ((entry->needs & OC_NEEDS_AXIS) &&
+        (oc_node_axis(node, -1) < 0 || oc_node_axis(node, -1) >= oc_value_rank(input)))
+        return oc_decline(rewriter, "its input lacks its axis");
     return !(entry->needs & OC_NEEDS_SHAPE) || may_have_elements(input) ||
            oc_decline(rewriter, "its input is empty");
 }
 
-static bool lower(oc_rewriter *rewriter, oc_node *node) {
-    const oc_decomposition *entry = *slot_for(oc_rewriter_state(rewriter), oc_node_op_type(node));
+bool oc_lower_node(oc_rewriter *rewriter, oc_node *node) {
+    const oc_decomposition *entry = find_lowering(oc_node_op_type(node));
     if (!entry || !oc_node_is_in(node, entry->domain ? entry->domain : "", entry->op_type) ||
         (entry->applies && !entry->applies(node)))
         return false;
@@ -51,12 +55,12 @@ static bool lower(oc_rewriter *rewriter, oc_node *node) {
     return result && oc_replace(rewriter, oc_node_output(node, 0), result);
 }
 
-static void run(oc_rewriter *rewriter) {
-    oc_table *listed = oc_table_new(rewriter);
+static bool lower_if_listed(oc_rewriter *rewriter, oc_node *node) {
     const char *name = NULL;
     for (size_t i = 0; (name = oc_option_item(rewriter, "operators", i)); i++)
-        *slot_for(listed, name) = (void *)find_lowering(name);
-    oc_apply_rules(rewriter, (const oc_rule[]){{"*", lower}, {0}}, 0, listed);
+        if (strcmp(name, oc_node_op_type(node)) == 0)
+            return oc_lower_node(rewriter, node);
+    return false;
 }
 
 static void check_options(oc_rewriter *rewriter) {
@@ -76,6 +80,6 @@ const oc_pass oc_lower_operators = {
         {"operators", OC_OPTION_LIST, NULL, "The operators to lower, such as Gelu or Tile"},
         {0},
     },
-    .run = run,
+    .rules = (const oc_rule[]){{"*", lower_if_listed}, {0}},
     .check_options = check_options,
 };

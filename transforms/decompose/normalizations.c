@@ -75,6 +75,8 @@ static oc_value *group_norm(oc_rewriter *rewriter, oc_node *node) {
     oc_value *x = oc_node_input(node, 0);
     size_t rank = (size_t)oc_value_rank(x);
     int64_t groups = oc_node_int(node, "num_groups", 1);
+    if (rank < 2)
+        return oc_cannot_lower(rewriter, "its input has no channels");
     oc_size *whole = oc_scratch(rewriter, rank, sizeof *whole);
     for (size_t axis = 0; axis < rank; axis++)
         whole[axis] = oc_size_of((int64_t)axis);
@@ -119,9 +121,9 @@ enum { NEEDS = OC_NEEDS_FLOATS | OC_NEEDS_SHAPE };
 const oc_decomposition oc_normalization_lowerings[] = {
     {"GroupNormalization", group_norm, .needs = NEEDS},
     {"InstanceNormalization", instance_norm, OC_FIRST_WITH_BROADCASTING, NEEDS},
-    {"LayerNormalization", layer_norm, .needs = NEEDS},
-    {"LpNormalization", lp_norm, 11, NEEDS},
+    {"LayerNormalization", layer_norm, .needs = NEEDS | OC_NEEDS_AXIS},
+    {"LpNormalization", lp_norm, 11, NEEDS | OC_NEEDS_AXIS},
     {"MeanVarianceNormalization", mean_variance_norm, .needs = NEEDS},
-    {"RMSNormalization", rms_norm, .needs = NEEDS},
+    {"RMSNormalization", rms_norm, .needs = NEEDS | OC_NEEDS_AXIS},
     {0},
 };

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_WEIGHTS = 1 << 26, NEEDS = OC_NEEDS_FLOATS | OC_NEEDS_SHAPE };
+enum { MOST_WEIGHTS = 1 << 24, NEEDS = OC_NEEDS_FLOATS | OC_NEEDS_SHAPE };
 
 static int64_t int_at(const oc_node *node, const char *name, int64_t index, int64_t fallback) {
     const oc_attr *list = oc_node_attr(node, name);
@@ -18,23 +18,34 @@ static bool has_item_above(const oc_node *node, const char *name, int64_t limit)
     return false;
 }
 
+static bool is_dilated(const oc_node *node) {
+    return has_item_above(node, "dilations", 1);
+}
+
+static void copy_window(oc_node *node, const oc_node *pool) {
+    static const char *const names[] = {"auto_pad", "kernel_shape", "pads", "strides"};
+    for (size_t i = 0; i < OC_COUNT(names); i++)
+        if (oc_node_attr(pool, names[i]))
+            oc_node_copy_attr(node, names[i], oc_node_attr(pool, names[i]));
+    if (is_dilated(pool))
+        oc_node_copy_attr(node, "dilations", oc_node_attr(pool, "dilations"));
+}
+
 /* The number of weights of this shape, or 0 after declining if they cannot be stored. */
 static int64_t count_weights(oc_rewriter *rewriter, int64_t rank, const oc_dim *dims,
                              int64_t *sizes) {
     int64_t count = 0;
-    if (!oc_dim_is_number(oc_dim_product(dims, rank), &count) || count <= 0)
-        return oc_decline(rewriter, "the size of its channels or of its window is not fixed");
-    if (count > MOST_WEIGHTS)
-        return oc_decline(rewriter, "it would take more than %d weights", MOST_WEIGHTS);
     for (int64_t axis = 0; axis < rank; axis++)
-        oc_dim_is_number(dims[axis], &sizes[axis]);
+        if (!oc_dim_is_number(dims[axis], &sizes[axis]) || sizes[axis] <= 0)
+            return oc_decline(rewriter, "the size of its channels or of its window is not fixed");
+    if (!oc_dim_is_number(oc_dim_product(dims, rank), &count) || count > MOST_WEIGHTS)
+        return oc_decline(rewriter, "it would take more than %d weights", MOST_WEIGHTS);
     return count;
 }
 
-/* A Conv that adds up or averages each window of each channel. Without a kernel_shape on the pool,
+/* A Conv that averages each window of each channel. Without a kernel_shape on the pool,
  * the window is the whole image. */
-static oc_value *pool_by_conv(oc_rewriter *rewriter, const oc_node *pool) {
-    static const char *const shared[] = {"auto_pad", "dilations", "pads", "strides"};
+static oc_value *pool_by_conv(oc_rewriter *rewriter, oc_node *pool) {
     oc_value *x = oc_node_input(pool, 0);
     int64_t rank = oc_value_rank(x);
     if (rank < 3 || !oc_is_wide_float(x))
@@ -58,9 +69,7 @@ static oc_value *pool_by_conv(oc_rewriter *rewriter, const oc_node *pool) {
                 oc_constant_reals(rewriter, "weight", oc_value_dtype(x), rank, sizes, shares));
     oc_node_set_int(conv, "group", sizes[0]);
     oc_node_set_ints(conv, "kernel_shape", (size_t)rank - 2, sizes + 2);
-    for (size_t i = 0; i < OC_COUNT(shared); i++)
-        if (oc_node_attr(pool, shared[i]))
-            oc_node_copy_attr(conv, shared[i], oc_node_attr(pool, shared[i]));
+    copy_window(conv, pool);
     return oc_result(rewriter, conv);
 }
 
@@ -91,18 +100,37 @@ static oc_value *average_pool(oc_rewriter *rewriter, oc_node *node) {
     return pool_by_conv(rewriter, node);
 }
 
-static oc_value *global_average_pool(oc_rewriter *rewriter, oc_node *node) {
-    return pool_by_conv(rewriter, node);
-}
-
 static oc_value *global_max_pool(oc_rewriter *rewriter, oc_node *node) {
     oc_value *x = oc_node_input(node, 0);
     oc_ints axes = oc_int_range(rewriter, 2, oc_value_rank(x));
     return axes.count ? oc_reduced(rewriter, "ReduceMax", x, &axes) : x;
 }
 
-static bool is_dilated(const oc_node *node) {
-    return has_item_above(node, "dilations", 1);
+static oc_value *sum_windows(oc_rewriter *rewriter, const oc_node *pool, oc_value *x) {
+    if (oc_node_is(pool, "GlobalLpPool")) {
+        oc_ints axes = oc_int_range(rewriter, 2, oc_value_rank(x));
+        return axes.count ? oc_reduced(rewriter, "ReduceSum", x, &axes) : x;
+    }
+    oc_node *mean = OC_EMIT(rewriter, "AveragePool", x);
+    oc_node_set_int(mean, "count_include_pad", 1);
+    copy_window(mean, pool);
+    double taps = 1;
+    for (int64_t axis = 2; axis < oc_value_rank(x); axis++)
+        taps *= (double)int_at(pool, "kernel_shape", axis - 2, 1);
+    return oc_apply_number(rewriter, "Mul", oc_result(rewriter, mean), taps);
+}
+
+static oc_value *lp_pool(oc_rewriter *rewriter, oc_node *node) {
+    enum { FIRST_DILATED_AVERAGE = 19 };
+    oc_value *x = oc_node_input(node, 0);
+    double p = (double)oc_node_int(node, "p", 2);
+    if (!rounds_down(node))
+        return oc_cannot_lower(rewriter, "ceil_mode may add a partial window");
+    if (is_dilated(node) && oc_node_opset(node) < FIRST_DILATED_AVERAGE)
+        return oc_cannot_lower(rewriter, "its dilations need opset 19; run UpgradeOpset first");
+    oc_value *sizes = OC_APPLY(rewriter, "Abs", oc_widened(rewriter, x));
+    oc_value *sums = sum_windows(rewriter, node, oc_apply_number(rewriter, "Pow", sizes, p));
+    return oc_cast_to(rewriter, oc_apply_number(rewriter, "Pow", sums, 1 / p), oc_value_dtype(x));
 }
 
 static int64_t dilation_of(const oc_node *conv, int64_t axis) {
@@ -130,8 +158,8 @@ static void spread_weights(const oc_node *conv, const oc_tensor *weights, const 
 static oc_value *dilated_conv(oc_rewriter *rewriter, oc_node *node) {
     oc_value *weight = oc_node_input(node, 1);
     const oc_tensor *stored = oc_stored(weight);
-    if (!stored)
-        return oc_cannot_lower(rewriter, "its weights are not stored constants");
+    if (!stored || oc_tensor_rank(stored) < 3)
+        return oc_cannot_lower(rewriter, "its weights are not a stored kernel");
     int64_t rank = oc_tensor_rank(stored);
     oc_dim *dims = oc_scratch(rewriter, (size_t)rank, sizeof *dims);
     int64_t *sizes = oc_scratch(rewriter, (size_t)rank, sizeof *sizes);
@@ -159,7 +187,9 @@ static oc_value *dilated_conv(oc_rewriter *rewriter, oc_node *node) {
 const oc_decomposition oc_window_lowerings[] = {
     {"AveragePool", average_pool, .needs = NEEDS},
     {"Conv", dilated_conv, .applies = is_dilated},
-    {"GlobalAveragePool", global_average_pool, .needs = NEEDS},
+    {"GlobalAveragePool", pool_by_conv, .needs = NEEDS},
+    {"GlobalLpPool", lp_pool, OC_FIRST_WITH_BROADCASTING, NEEDS},
     {"GlobalMaxPool", global_max_pool, .needs = OC_NEEDS_SHAPE},
+    {"LpPool", lp_pool, OC_FIRST_WITH_BROADCASTING, NEEDS},
     {0},
 };

@@ -85,19 +85,6 @@ static double least_normal(oc_dtype dtype) {
     return dtype == OC_DOUBLE ? DBL_MIN : dtype == OC_FLOAT16 ? 0x1p-14 : FLT_MIN;
 }
 
-/* 49 * (1 / 49) is below 1, and these would make 0 of it. */
-static bool is_truncated(const oc_value *quotient) {
-    static const char *const truncating[] = {"Floor", "Ceil", "Equal", NULL};
-    OC_FOR_USES(use, quotient) {
-        const oc_node *reader = oc_use_node(use);
-        if (oc_is_one_of(reader, truncating) ||
-            (oc_node_is(reader, "Cast") &&
-             oc_dtype_is_integer(oc_value_dtype(oc_node_output(reader, 0)))))
-            return true;
-    }
-    return false;
-}
-
 static bool div_to_mul(oc_rewriter *rewriter, oc_node *div) {
     const oc_tensor *tensor = read_operand(rewriter, div);
     if (!tensor)
@@ -114,7 +101,7 @@ static bool div_to_mul(oc_rewriter *rewriter, oc_node *div) {
         is_exact &= frexp(size, &(int){0}) == 0.5;
     }
     const oc_value *quotient = oc_node_output(div, 0);
-    if (!is_exact && (!oc_is_wide_float(quotient) || is_truncated(quotient)))
+    if (!is_exact && (!oc_is_wide_float(quotient) || oc_is_truncated(quotient)))
         return oc_decline(rewriter, "the rounding of the reciprocal would show");
     return turn_into(rewriter, div, "Mul", reciprocal);
 }

@@ -8,6 +8,7 @@
 
 enum { INPUT, WEIGHTS, RECURRENCE, BIAS, LENGTHS, INITIAL_HIDDEN, INITIAL_MEMORY, PEEPHOLES };
 enum { SEQUENCE, FINAL_HIDDEN, FINAL_MEMORY };
+enum { PEEPHOLE_GATES = 3 };
 
 typedef struct {
     oc_rewriter *rewriter;
@@ -61,6 +62,19 @@ static bool read_size(const layer *l, size_t index, int64_t axis, int64_t *size)
     return oc_dim_is_number(oc_value_dim(input(l, index), axis), size);
 }
 
+static bool holds(const layer *l, size_t parameter, int64_t blocks, int64_t width) {
+    const oc_tensor *stored = oc_stored(input(l, parameter));
+    oc_dim sizes[] = {oc_dim_of(l->directions * blocks), oc_dim_of(l->size), oc_dim_of(width)};
+    return !stored || oc_dim_is(oc_dim_product(sizes, OC_COUNT(sizes)), oc_tensor_count(stored));
+}
+
+/* Inference lets a misfit pass in a subgraph, which may never run. */
+static bool weights_fit(const layer *l) {
+    int64_t gates = l->kind->gates;
+    return holds(l, WEIGHTS, gates, l->depth) && holds(l, RECURRENCE, gates, l->size) &&
+           holds(l, BIAS, 2 * gates, 1) && holds(l, PEEPHOLES, PEEPHOLE_GATES, 1);
+}
+
 static bool read_layer(layer *l) {
     int64_t limit = oc_option_int(l->rewriter, "max_steps");
     l->time_axis = oc_node_int(l->node, "layout", 0) != 0;
@@ -82,6 +96,8 @@ static bool read_layer(layer *l) {
         return false;
     if (l->steps == 0 || l->batch == 0 || l->depth == 0 || l->size == 0)
         return oc_decline(l->rewriter, "its input or its state is empty");
+    if (!weights_fit(l))
+        return oc_decline(l->rewriter, "its weights do not fit one another");
     return oc_read_activations(l->rewriter, l->node, l->kind, (size_t)l->directions,
                                l->activations);
 }
@@ -119,7 +135,6 @@ static oc_value *bias(const layer *l, int64_t index) {
 }
 
 static oc_cell make_cell(const layer *l, int64_t direction) {
-    enum { PEEPHOLE_GATES = 3 };
     int64_t gates = l->kind->gates;
     oc_cell cell = {l->rewriter, l->node,
                     .activations = &l->activations[(size_t)direction * l->kind->activations]};
