@@ -93,6 +93,7 @@ transform_sources = files(
   'shapes/set_input_shapes.c',
   'shapes/simplify_shapes.c',
   'weights/affine.c',
+  'weights/affine_to_batch_norm.c',
   'weights/fuse_affine.c',
   'weights/fuse_gemm.c',
   'weights/fuse_pads.c',

@@ -1,5 +1,7 @@
 shipped_pipelines = files(
   '../../pipelines/channels-last.yaml',
+  '../../pipelines/finn.yaml',
+  '../../pipelines/hls4ml.yaml',
   '../../pipelines/qonnx.yaml',
   '../../pipelines/simplify.yaml',
   '../../pipelines/tidy.yaml',

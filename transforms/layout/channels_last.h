@@ -14,7 +14,7 @@ typedef struct {
     oc_table *twins;   /* by value, graph and rank */
     oc_table *bridges; /* the results of the Transposes that lead back from twins */
     size_t first_new_value;
-    bool keeps_pools;
+    bool keeps_pools, widens_pools;
 } oc_layout;
 
 /* How the nodes of one operator work on twins. */

@@ -5,7 +5,9 @@
  * The region to move is flooded from the layers. Each node in it is then rebuilt on the twins of
  * its inputs, with a bridge back to the old layout. The next node looks through that bridge, so
  * only those at the region's edge stay in use. */
+#include "importers/selection.h"
 #include "layout/channels_last.h"
+#include "weights/affine.h"
 
 /* Older elementwise operators broadcast by attributes. */
 enum { FIRST_WITH_BROADCASTING = 7 };
@@ -109,6 +111,11 @@ static bool is_layer(const oc_node *node) {
     return find_in(oc_layer_movers, node, NULL) && oc_value_rank(oc_node_input(node, 0)) != 2;
 }
 
+static void spread(region *r) {
+    while (r->pending_count > 0)
+        spread_from(r, r->pending[--r->pending_count]);
+}
+
 static void flood(region *r) {
     oc_rewriter *rewriter = r->layout.rewriter;
     const oc_model *model = oc_rewriter_model(rewriter);
@@ -120,8 +127,30 @@ static void flood(region *r) {
     OC_FOR_ALL_NODES(node, model)
         if (is_layer(node))
             meet(r, node);
-    while (r->pending_count > 0)
-        spread_from(r, r->pending[--r->pending_count]);
+    spread(r);
+}
+
+/* An anchor is a layer that changes nothing, for the region to spread from. */
+static bool anchor(oc_rewriter *rewriter, oc_node *node) {
+    oc_value *data = oc_node_input(node, 0);
+    oc_affine neutral;
+    if (!oc_has_image_rank(data) || oc_value_dtype(data) != OC_FLOAT ||
+        !oc_neutral_affine(rewriter, data, 1, &neutral))
+        return oc_decline(rewriter, "its input is no float32 image with fixed channels");
+    oc_node_set_input(node, 0, oc_with_datatype_of(oc_emit_affine(rewriter, data, &neutral), data));
+    return true;
+}
+
+/* The region spreads at once, so that one anchor serves all that it reaches. */
+static bool anchor_if_listed(oc_rewriter *rewriter, oc_node *node) {
+    region *r = oc_rewriter_state(rewriter);
+    size_t id = oc_node_id(node);
+    if (id >= r->node_count || r->is_met[id] ||
+        !oc_option_lists(rewriter, "always", oc_node_op_type(node)))
+        return false;
+    meet(r, node);
+    spread(r);
+    return r->movers[id] && anchor(rewriter, node);
 }
 
 static bool needs_channels_first(const oc_node *node) {
@@ -190,9 +219,14 @@ static void declare_new_values(const oc_layout *layout) {
 static void run(oc_rewriter *rewriter) {
     const oc_model *model = oc_rewriter_model(rewriter);
     region r = {{rewriter, oc_table_new(rewriter), oc_table_new(rewriter),
-                 oc_model_value_ids(model), oc_option_bool(rewriter, "keep_pools")}};
+                 oc_model_value_ids(model), oc_option_bool(rewriter, "keep_pools"),
+                 oc_option_bool(rewriter, "widen_pools")}};
     if (has_layer_to_move(model))
         prepare(rewriter);
+    if (oc_option_is_set(rewriter, "always")) {
+        flood(&r);
+        oc_apply_rules(rewriter, (const oc_rule[]){{"*", anchor_if_listed}, {0}}, 0, &r);
+    }
     flood(&r);
     oc_apply_rules(rewriter, (const oc_rule[]){{"*", move_node}, {0}}, 0, &r);
     if (oc_option_bool(rewriter, "make_input_channels_last") && !oc_rewriter_has_failed(rewriter))
@@ -216,6 +250,10 @@ const oc_pass oc_convert_to_channels_last = {
          "give images with their channels last, and drop the Transpose at the end"},
         {"keep_pools", OC_OPTION_BOOL, "false",
          "keep AveragePool and uneven MaxPool as pools, which hls4ml takes and qonnx does not"},
+        {"widen_pools", OC_OPTION_BOOL, "false", "write a 1-D pool as a 2-D pool of one row"},
+        {"always", OC_OPTION_LIST, NULL,
+         "operators, such as Resize, to move even with no layer near; a BatchNormalization that "
+         "changes nothing then marks the layout"},
         {"keep_defaults", OC_OPTION_BOOL, "true",
          "freeze inputs with an initializer only if the exporter listed its weights as inputs"},
         {0},

@@ -11,6 +11,7 @@
 enum {
     FIRST_WITH_CEIL_MODE = 10,
     FIRST_PAD_WITH_INPUTS = 11,
+    FIRST_WITH_AXES_INPUT = 13,
     FIRST_REDUCE_WITH_INPUTS = 18,
     FIRST_DILATED_AVERAGE = 19,
     LARGEST_SIZE = 1 << 24, /* of an axis, a window or a new constant; floats count this far */
@@ -193,6 +194,42 @@ static oc_value *pad_apart(oc_rewriter *rewriter, const oc_node *node, oc_value 
     return oc_result(rewriter, pad);
 }
 
+static bool counts_padding(const oc_node *node) {
+    return oc_node_int(node, "count_include_pad", 0) != 0;
+}
+
+static oc_node *emit_on_rows(oc_rewriter *rewriter, const char *op_type, oc_value *input) {
+    oc_node *node = OC_EMIT(rewriter, op_type, input);
+    oc_give_ints(rewriter, node, 1, "axes", FIRST_WITH_AXES_INPUT,
+                 &(oc_ints){true, 1, (int64_t[]){1}});
+    return node;
+}
+
+/* The same window along one axis, on an image of one row. */
+static window as_row(const window *w) {
+    return (window){.count = 2,
+                    .kernel = {1, w->kernel[0]},
+                    .strides = {1, w->strides[0]},
+                    .dilations = {1, w->dilations[0]},
+                    .pads = {0, w->pads[0], 0, w->pads[1]},
+                    .has_pads = w->has_pads,
+                    .rounds_up = w->rounds_up};
+}
+
+static oc_node *emit_pool(oc_layout *layout, const oc_node *node, const char *op_type, window w,
+                          oc_value *input) {
+    oc_rewriter *rewriter = layout->rewriter;
+    bool widens = layout->widens_pools && w.count == 1;
+    if (widens) {
+        input = oc_result(rewriter, emit_on_rows(rewriter, "Unsqueeze", input));
+        w = as_row(&w);
+    }
+    oc_node *pool = emit_layer(layout, node, op_type, &w, 1, &input);
+    if (strcmp(op_type, "AveragePool") == 0)
+        oc_node_set_int(pool, "count_include_pad", !is_global(node) && counts_padding(node));
+    return widens ? emit_on_rows(rewriter, "Squeeze", oc_result(rewriter, pool)) : pool;
+}
+
 static oc_node *emit_max_pool(oc_layout *layout, const oc_node *node, oc_value **inputs) {
     window w;
     read_window(node, &w);
@@ -204,11 +241,7 @@ static oc_node *emit_max_pool(oc_layout *layout, const oc_node *node, oc_value *
     if (is_dilated(&w))
         oc_note(layout->rewriter, "qonnx runs a dilated channels-last MaxPool, but infers a wrong "
                                   "shape for it; keep the shapes that are saved");
-    return emit_layer(layout, node, "MaxPool", &w, 1, inputs);
-}
-
-static bool counts_padding(const oc_node *node) {
-    return oc_node_int(node, "count_include_pad", 0) != 0;
+    return emit_pool(layout, node, "MaxPool", w, inputs[0]);
 }
 
 static bool has_one_divisor(const oc_node *node, const window *w) {
@@ -296,9 +329,7 @@ static oc_node *emit_average_pool(oc_layout *layout, const oc_node *node, oc_val
                                   "channels-last AveragePool; keep_pools keeps them for hls4ml");
         return emit_average_as_conv(layout, node, inputs[0], &w);
     }
-    oc_node *pool = emit_layer(layout, node, "AveragePool", &w, 1, inputs);
-    oc_node_set_int(pool, "count_include_pad", !is_global(node) && counts_padding(node));
-    return pool;
+    return emit_pool(layout, node, "AveragePool", w, inputs[0]);
 }
 
 /* A pool over the whole image where that is possible, as hls4ml has no reductions. */
