@@ -32,6 +32,7 @@ suites += files(
   'inline_branches_test.c',
   'inline_functions_test.c',
   'lower_convs_to_matmul_test.c',
+  'lower_operators_test.c',
   'make_pads_explicit_test.c',
   'merge_duplicates_test.c',
   'merge_elementwise_test.c',
@@ -55,4 +56,5 @@ suites += files(
   'sort_graph_test.c',
   'split_to_slices_test.c',
   'traps_test.c',
+  'unroll_recurrent_test.c',
 )

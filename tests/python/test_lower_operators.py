@@ -130,10 +130,10 @@ LINEAR = [
 SIZES = dict(zip("bhijk.", [2, 3, 4, 5, 6, 2], strict=True))
 
 
-def einsum(equation, opset):
+def einsum(equation, opset, **options):
     terms = equation.split("->")[0].replace("...", ".").replace(" ", "").split(",")
     operands = [floats(*(SIZES[label] for label in term)) / 3 for term in terms]
-    return case("Einsum", [opset], operands, {"equation": equation})
+    return case("Einsum", [opset], operands, {"equation": equation}, **options)
 
 
 EINSUMS = [
@@ -144,10 +144,8 @@ EINSUMS = [
     *einsum("k...,...j", 13),
     *einsum("i,j->ji", 12),
     *einsum("bi,ih->", 13),
-    *einsum("ijk->ki", 13),
-    *case(
-        "Einsum", [13], [floats(2, 1), floats(3, 4)], {"equation": "ij,jk->ik"}, judge=run_reference
-    ),
+    *einsum("ijk->ki", 13, judge=run_reference),  # onnxruntime cannot run this one
+    *case("Einsum", [13], [floats(2, 1), floats(3, 4)], {"equation": "ij,jk->ik"}),
 ]
 BILINEAR = {"mode": "linear"}
 CHANNELS = [
