@@ -2,6 +2,7 @@ shipped_pipelines = files(
   '../../pipelines/channels-last.yaml',
   '../../pipelines/finn.yaml',
   '../../pipelines/hls4ml.yaml',
+  '../../pipelines/onnx2c.yaml',
   '../../pipelines/qonnx.yaml',
   '../../pipelines/simplify.yaml',
   '../../pipelines/tidy.yaml',
