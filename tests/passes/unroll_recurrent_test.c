@@ -1,15 +1,19 @@
 /* When UnrollRecurrent applies. tests/python holds its results against onnxruntime. */
 #include "support.h"
 
-static const char *const two_steps = MODEL(14, g (float[2, N, 1] x) => (float[1, N, 1] y)
+/* clang-format off */
+static const char *const two_steps =
+    MODEL(14, g (float[2, N, 1] x) => (float[1, N, 1] y)
         <float[1, 1, 1] w = {2}, float[1, 1, 1] r = {3}, float[1, 2] b = {4, 5}> {
         "", y = RNN <hidden_size = 1> (x, w, r, b) });
 
-static const char *const one_step = MODEL(9, g (float[1, N, 1] x) => (float[1, 1, N, 1] y)
+static const char *const one_step =
+    MODEL(9, g (float[1, N, 1] x) => (float[1, 1, N, 1] y)
         <float[1, 1, 1] w = {2}, float[1, 1, 1] r = {3}, float[1, 2] b = {4, 5}> {
         y = RNN <hidden_size = 1> (x, w, r, b) });
 
-static const char *const one_step_unrolled = MODEL(9, g (float[1, N, 1] x) => (float[1, 1, N, 1] y)
+static const char *const one_step_unrolled =
+    MODEL(9, g (float[1, N, 1] x) => (float[1, 1, N, 1] y)
         <int64[2] rows = {-1, 1}, float[1, 1] w = {2}, float[1] wb = {4}, float[1, 1] h = {0},
          float[1, 1] r = {3}, float[1] rb = {5}, int64[4] shape = {1, 1, -1, 1}> {
         first = Reshape(x, rows)
@@ -19,7 +23,8 @@ static const char *const one_step_unrolled = MODEL(9, g (float[1, N, 1] x) => (f
         state = Tanh(sum)
         y = Reshape(state, shape) });
 
-static const char *const lengths_spread_over_the_batch = MODEL(14, g (float[2, N, 1] x, float[1, 3, 1] w) => (float[1, N, 1] y)
+static const char *const lengths_spread_over_the_batch =
+    MODEL(14, g (float[2, N, 1] x, float[1, 3, 1] w) => (float[1, N, 1] y)
         <int64 steps = {2}, int64[1] axis = {1}> {
         shape = Shape(x)
         batch = Gather(shape, axis)
@@ -37,10 +42,12 @@ static const char *const left_alone[] = {
     LAYER(14, 2, (x, w, w, , given)),
     LAYER(14, 2, (x, w, w, , one_empty)),
     LAYER(6, 2, (x, w, w)),
+    /* The weights are too small, in a branch that may never run. */
     MODEL(14, g (bool c, float[1, 1, 1] x) => (float[1, 1, 1] y) <float[1, 1, 1] w = {1}> {
-        y = If(c) <then_branch = t () => (float[1, 1, 1] a) { "", a = LSTM <hidden_size = 1> (x, w, w) },
+        y = If(c) <then_branch = t () => (float[1, 1, 1] a) { "", a = LSTM(x, w, w) },
                    else_branch = e () => (float[1, 1, 1] b) { b = Neg(x) }> }),
 };
+/* clang-format on */
 
 static void assert_unrolls(const char *pass, const char *text) {
     oc_model *result = transform(pass, text);

@@ -77,7 +77,7 @@ const oc_pass oc_lower_operators = {
     "LowerOperators",
     "Rewrite the listed operators into simpler ones that are equal in real arithmetic",
     (const oc_option[]){
-        {"operators", OC_OPTION_LIST, NULL, "The operators to lower, such as Gelu or Tile"},
+        {"operators", OC_OPTION_LIST, NULL, "The operators to lower, from docs/lowerings.md"},
         {0},
     },
     .rules = (const oc_rule[]){{"*", lower_if_listed}, {0}},
