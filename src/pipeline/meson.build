@@ -1,4 +1,5 @@
 shipped_pipelines = files(
+  '../../pipelines/burn.yaml',
   '../../pipelines/channels-last.yaml',
   '../../pipelines/finn.yaml',
   '../../pipelines/hls4ml.yaml',
