@@ -28,7 +28,8 @@ passes:
   - NormalizeSlices: {negative_steps: gather}
   # It miscomputes auto_pad, and ignores the axes of Pad and Resize.
   - MakePadsExplicit
-  - NormalizeResize
+  # Its rounding of ties in Resize is loose, where `floor` is exact.
+  - NormalizeResize: {nearest: asymmetric}
   # It goes by the number of inputs, and a tensor of length zero is no valid C.
   - EmptyFilledRoI
   - TrimOptionalInputs
@@ -36,7 +37,9 @@ passes:
   - AlignRanks: {operators: [Max, Mean, Min, Sum], computed: true}
   # It refuses attributes that it does not know, even at their defaults.
   - RemoveDefaultAttributes:
-      attributes: [allowzero, antialias, noop_with_empty_axes, storage_order, training_mode]
+      attributes:
+        [allowzero, antialias, keep_aspect_ratio_policy, noop_with_empty_axes, storage_order,
+         training_mode]
   # It changes the variance of a BatchNormalization in place.
   - GiveUniqueParameterTensors
   - RemoveUnused

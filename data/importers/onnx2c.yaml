@@ -28,6 +28,8 @@ rules:
     refused: it reads neither external nor sparse data
   - value: {storage: typed, dtype: [bool, double]}
     refused: it reads bool and double only from raw_data
+  - value: {elements: 0, source: [initializer, constant_node], uses: 1..}
+    refused: it defines no array for a constant without elements
   - node: {op: Constant, lacks: value}
     refused: it knows only the attribute 'value'
 
@@ -59,8 +61,12 @@ rules:
   # Attributes
   - node: {op: [Add, Sub, Mul, Div, Pow, Gemm], states: broadcast}
     refused: it does not know the attribute 'broadcast' of opsets before 7
-  - node: {states: [storage_order, training_mode, noop_with_empty_axes, antialias]}
+  - node:
+      states:
+        [antialias, keep_aspect_ratio_policy, noop_with_empty_axes, storage_order, training_mode]
     refused: it does not know one of the attributes, even at its default
+  - node: {op: Resize, states: axes}
+    refused: it does not know the attribute 'axes'
   - node: {op: Reshape, attribute allowzero: {has: 1}}
     refused: it does not implement 'allowzero'
 
@@ -97,12 +103,45 @@ rules:
     refused: the C does not compile unless all three outputs are named
   - node: {op: Resize, any: [{version: 10}, {input 1..2: {elements: 0}}]}
     refused: it needs the form of opset 13, with empty names for unused inputs
+  - node:
+      op: Resize
+      attribute coordinate_transformation_mode: {is: [half_pixel_symmetric, tf_crop_and_resize]}
+    refused: it lacks this coordinate_transformation_mode
+  - node: {op: [Pad, Resize], input 0: {not: {dtype: float}}}
+    wrong: it takes the result for float
   - node: {op: Resize, attribute mode: {is: cubic}}
     refused: it has no cubic mode
   - node: {op: Resize, attribute mode: {is: linear}, output 0: {long_axes: 3..}}
     refused: the linear mode takes at most two axes longer than 1
   - node: {op: Pad, input 3: {given: true}}
     wrong: it ignores 'axes', and reads out of bounds
+  - node: {op: Pad, attribute mode: {is: wrap}}
+    refused: it has no wrap mode
+  - node: {op: Pad, any: [{input 1: {has: ..-1}}, {attribute pads: {has: ..-1}}]}
+    wrong: it mishandles negative pads
+  - node: {op: Cast, attribute to: {has_other_than: [1, 6, 11]}}
+    refused: it casts only to float, double and int32
+  - node: {op: Round}
+    wrong: it rounds halves away from zero, and not to even
+  - node: {op: ScatterND, attribute reduction: {is: [max, min]}}
+    wrong: it ignores the reductions max and min
+  - node: {op: ScatterND, input 1: {has: ..-1}}
+    wrong: it takes negative indices for large ones
+  - node: {op: [QuantizeLinear, DequantizeLinear], attribute block_size: {has: 1..}}
+    refused: it has no blocked quantization
+  - node:
+      op: ConvInteger
+      any:
+        - {attribute group: {has: 2..}}
+        - {attribute dilations: {has: 2..}}
+        - {not: {input 0: {rank: 4}}}
+    refused: it has ConvInteger only in 2-D, without groups or dilations
+  - node: {op: ConvInteger, input 2..3: {elements: 2..}}
+    wrong: it uses the first zero point for every channel
+  - node: {op: TreeEnsembleClassifier, attribute post_transform: {is_other_than: [NONE, LOGISTIC]}}
+    refused: it has only the post_transform NONE and LOGISTIC
+  - node: {op: TreeEnsembleClassifier, input 0: {size 0: 2..}}
+    wrong: it classifies only the first row
   - node: {op: ConvTranspose, attribute group: {has: 2..}}
     refused: it has no grouped ConvTranspose
   - node: {op: Mod, attribute fmod: {has: 0}}

@@ -68,6 +68,17 @@ START_TEST(removes_allowzero_where_no_size_is_zero) {
 }
 END_TEST
 
-SUITE(uses_the_defaults_of_the_nodes_version, spells_out_a_window,
-      writes_nothing_that_the_node_cannot_have, writes_a_permutation, keeps_to_what_is_selected,
-      removes_allowzero_where_no_size_is_zero)
+START_TEST(removes_the_flag_for_empty_axes_where_there_are_some) {
+    assert_rewrites(
+        "RemoveDefaultAttributes",
+        MODEL(13, g (float[2,3] x) => (float[2,1] y) <int64[1] a = {1}> { y = ReduceSum <noop_with_empty_axes = 1> (x, a) }),
+                                         MODEL(13, g (float[2,3] x) => (float[2,1] y) <int64[1] a = {1}> { y = ReduceSum(x, a) }));
+    assert_leaves_alone(
+        "RemoveDefaultAttributes",
+        MODEL(13, g (float[2,3] x, int64[N] a) => (float[?,?] y) { y = ReduceSum <noop_with_empty_axes = 1> (x, a) }));
+}
+END_TEST
+
+SUITE(removes_the_flag_for_empty_axes_where_there_are_some, uses_the_defaults_of_the_nodes_version,
+      spells_out_a_window, writes_nothing_that_the_node_cannot_have, writes_a_permutation,
+      keeps_to_what_is_selected, removes_allowzero_where_no_size_is_zero)

@@ -79,6 +79,14 @@ START_TEST(are_inverses_on_resize) {
 }
 END_TEST
 
-SUITE(bounds_a_clip_by_its_type, gives_a_slice_axes_in_the_type_of_its_starts,
-      fills_a_recurrent_layer_of_fixed_size, completes_only_the_listed_operators,
-      both_drop_the_tail, are_inverses_on_resize)
+START_TEST(omits_the_empty_axes_of_a_reduction) {
+    assert_rewrites(trim, MODEL(13, g (float[2] x) => (float[1] y) <int64[0] a = {}> { y = ReduceSum(x, a) }),
+                                                         MODEL(13, g (float[2] x) => (float[1] y) { y = ReduceSum(x) }));
+    assert_leaves_alone(
+        trim, MODEL(13, g (float[2] x) => (float[2] y) <int64[0] a = {}> { y = Unsqueeze(x, a) }));
+}
+END_TEST
+
+SUITE(omits_the_empty_axes_of_a_reduction, bounds_a_clip_by_its_type,
+      gives_a_slice_axes_in_the_type_of_its_starts, fills_a_recurrent_layer_of_fixed_size,
+      completes_only_the_listed_operators, both_drop_the_tail, are_inverses_on_resize)

@@ -133,6 +133,14 @@ static bool remove_allowzero(oc_rewriter *rewriter, oc_node *node) {
     return remove_attr(rewriter, node, "allowzero");
 }
 
+/* It means nothing to a node that lists an axis. */
+static bool remove_noop_flag(oc_rewriter *rewriter, oc_node *node) {
+    static const char flag[] = "noop_with_empty_axes";
+    const oc_value *axes = oc_node_input(node, 1);
+    return oc_node_version(node) && oc_node_attr(node, flag) && axes &&
+           oc_dim_less(oc_dim_of(0), oc_value_dim(axes, 0)) && remove_attr(rewriter, node, flag);
+}
+
 static const oc_option options[] = {
     {"operators", OC_OPTION_LIST, NULL, "only on nodes of these types"},
     {"attributes", OC_OPTION_LIST, NULL, "only the attributes with these names"},
@@ -156,6 +164,7 @@ const oc_pass oc_remove_default_attributes = {
     options,
     .rules = (const oc_rule[]){{"*", remove_stated_defaults},
                                {"*", remove_window_lists},
+                               {"*", remove_noop_flag},
                                {"Reshape", remove_allowzero},
                                {0}},
 };

@@ -222,6 +222,16 @@ static bool omit_empty_lists(oc_rewriter *rewriter, oc_node *node) {
     return false;
 }
 
+/* Only the reductions that take their axes as an input have this attribute. */
+static bool omit_empty_axes(oc_rewriter *rewriter, oc_node *node) {
+    (void)rewriter;
+    if (oc_node_int(node, "noop_with_empty_axes", -1) < 0 || !oc_node_version(node) ||
+        !oc_node_input(node, 1) || !oc_dim_is(size_of(node, 1, 0), 0))
+        return false;
+    oc_node_set_input(node, 1, NULL);
+    return true;
+}
+
 const oc_pass oc_fill_optional_inputs = {
     OC_PASS_ABI,
     "FillOptionalInputs",
@@ -236,6 +246,8 @@ const oc_pass oc_fill_optional_inputs = {
 const oc_pass oc_trim_optional_inputs = {
     OC_PASS_ABI,
     "TrimOptionalInputs",
-    "Drop the omitted inputs and outputs at the end, and omit Resize's lists of length zero",
-    .rules = (const oc_rule[]){{"*", trim_tails}, {"Resize", omit_empty_lists}, {0}},
+    "Drop the omitted inputs and outputs at the end, and omit optional lists of length zero",
+    .rules =
+        (const oc_rule[]){
+            {"*", trim_tails}, {"*", omit_empty_axes}, {"Resize", omit_empty_lists}, {0}},
 };
