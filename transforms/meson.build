@@ -49,6 +49,7 @@ transform_sources = files(
   'importers/normalize_slices.c',
   'importers/normalize_storage.c',
   'importers/optional_inputs.c',
+  'importers/promote_scalars.c',
   'importers/resize_roi.c',
   'importers/selection.c',
   'importers/sliding.c',

@@ -96,6 +96,9 @@ int64_t oc_node_version(const oc_node *node);
 /* The opset that brings the next version of its operator; 0 if there is none. */
 int64_t oc_node_next_version(const oc_node *node);
 bool oc_node_is_deprecated(const oc_node *node);
+/* Holds it against this version of its operator: its inputs, outputs and attributes, and their
+ * element types as far as inference has found them. */
+bool oc_node_validate(const oc_node *node, oc_error *error);
 /* The body of the local function that it calls, or NULL. */
 oc_graph *oc_node_function(const oc_node *node);
 /* Its subgraphs in the order of their attributes; NULL past the last. */

@@ -47,6 +47,9 @@ size_t oc_model_node_count(const oc_model *model);
 size_t oc_model_weight_bytes(const oc_model *model);
 
 int64_t oc_model_ir_version(const oc_model *model);
+/* Lowers it to the earliest, from 4 up, that has the model's opsets and types, and returns whether
+ * that changed it. A model with local functions keeps its own. */
+bool oc_model_lower_ir_version(oc_model *model);
 /* The newest opset of `domain` that the library knows; 0 for a foreign domain. */
 int64_t oc_newest_opset(const char *domain);
 

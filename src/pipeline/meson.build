@@ -3,6 +3,8 @@ shipped_pipelines = files(
   '../../pipelines/channels-last.yaml',
   '../../pipelines/finn.yaml',
   '../../pipelines/hls4ml.yaml',
+  '../../pipelines/onnx-mlir.yaml',
+  '../../pipelines/onnx-tf.yaml',
   '../../pipelines/onnx2c.yaml',
   '../../pipelines/qonnx.yaml',
   '../../pipelines/simplify.yaml',

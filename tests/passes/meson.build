@@ -44,6 +44,7 @@ suites += files(
   'normalize_slices_test.c',
   'normalize_storage_test.c',
   'optional_inputs_test.c',
+  'promote_scalars_test.c',
   'qcdq_test.c',
   'regressions_test.c',
   'remove_no_ops_test.c',

@@ -1,6 +1,7 @@
 #include "common/match.h"
 
 #include <math.h>
+#include <string.h>
 
 bool oc_is_editable(const oc_node *node) {
     if (!node || oc_node_is_kept(node))
@@ -34,6 +35,17 @@ oc_node *oc_only_reader(const oc_value *value) {
 
 oc_node *oc_made_only_for(const oc_value *value, const char *op_type) {
     return oc_only_reader(value) ? oc_made_by(value, op_type) : NULL;
+}
+
+bool oc_states_default(const oc_node *node, const oc_attr *usual) {
+    const oc_attr *stated = oc_node_attr(node, oc_attr_name(usual));
+    if (oc_attr_count(stated) != 1 || oc_attr_count(usual) != 1)
+        return false;
+    if (oc_attr_ints(usual))
+        return *oc_attr_ints(stated) == *oc_attr_ints(usual);
+    if (oc_attr_floats(usual))
+        return *oc_attr_floats(stated) == *oc_attr_floats(usual);
+    return strcmp(oc_attr_strings(stated)->bytes, oc_attr_strings(usual)->bytes) == 0;
 }
 
 bool oc_read_ints(oc_rewriter *rewriter, const oc_node *node, size_t input, const char *attr,
@@ -137,6 +149,17 @@ bool oc_same_shape(const oc_value *a, const oc_value *b) {
         if (!oc_dim_equal(oc_value_dim(a, axis), oc_value_dim(b, axis)))
             return false;
     return rank != OC_UNKNOWN_RANK && rank == oc_value_rank(b);
+}
+
+bool oc_is_broadcasting(const oc_node *node) {
+    enum { FIRST_WITH_BROADCASTING = 7 };
+    static const char *const op_types[] = {
+        "Add",        "And",         "BitShift", "BitwiseAnd", "BitwiseOr",
+        "BitwiseXor", "Div",         "Equal",    "Greater",    "GreaterOrEqual",
+        "Less",       "LessOrEqual", "Max",      "Mean",       "Min",
+        "Mod",        "Mul",         "Or",       "PRelu",      "Pow",
+        "Sub",        "Sum",         "Where",    "Xor",        NULL};
+    return oc_is_one_of(node, op_types) && oc_node_opset(node) >= FIRST_WITH_BROADCASTING;
 }
 
 bool oc_broadcasts_into(const oc_value *operand, const oc_value *value) {

@@ -17,6 +17,9 @@ oc_node *oc_only_reader(const oc_value *value);
 /* Like oc_made_by, if the value has only one reader, so that the producer goes when that does. */
 oc_node *oc_made_only_for(const oc_value *value, const char *op_type);
 
+/* Whether it states this attribute, which is one number or string, and at its default. */
+bool oc_states_default(const oc_node *node, const oc_attr *usual);
+
 /* Constant integers that steer an operator. */
 typedef struct {
     bool is_given;
@@ -44,6 +47,8 @@ int oc_constant_operand(const oc_node *node);
 bool oc_is_uniform(const oc_value *value, double *number);
 bool oc_is_all(const oc_value *value, double number);
 bool oc_same_shape(const oc_value *a, const oc_value *b);
+/* Whether it is elementwise, and broadcasts its operands as NumPy does. */
+bool oc_is_broadcasting(const oc_node *node);
 /* Whether broadcasting `operand` with `value` leaves the shape of `value` as it is. */
 bool oc_broadcasts_into(const oc_value *operand, const oc_value *value);
 

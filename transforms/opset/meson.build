@@ -1,4 +1,9 @@
 transform_sources += files(
+  'back_axes.c',
+  'back_images.c',
+  'back_steps.c',
+  'back_types.c',
+  'downgrade_opset.c',
   'legacy.c',
   'normalization.c',
   'operands.c',

@@ -113,8 +113,10 @@ static const char *const compatible[] = {
            "ScatterElements ScatterND",
 };
 
-static bool has_word(const char *words, const char *word) {
+bool oc_is_among_words(const char *words, const char *word) {
     size_t size = strlen(word);
+    if (size == 0)
+        return false;
     for (const char *at = strstr(words, word); at; at = strstr(at + size, word))
         if ((at == words || at[-1] == ' ') && (at[size] == '\0' || at[size] == ' '))
             return true;
@@ -123,12 +125,12 @@ static bool has_word(const char *words, const char *word) {
 
 const oc_conversion *oc_conversion_find(const char *op_type, int64_t opset) {
     for (size_t i = 0; i < OC_COUNT(conversions); i++)
-        if (conversions[i].opset == opset && has_word(conversions[i].op_types, op_type))
+        if (conversions[i].opset == opset && oc_is_among_words(conversions[i].op_types, op_type))
             return &conversions[i];
     return NULL;
 }
 
 bool oc_step_is_compatible(const char *op_type, int64_t opset) {
     return (uint64_t)opset < OC_COUNT(compatible) && compatible[opset] &&
-           has_word(compatible[opset], op_type);
+           oc_is_among_words(compatible[opset], op_type);
 }

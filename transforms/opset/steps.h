@@ -18,6 +18,8 @@ typedef struct {
     const char *drops[2];
 } oc_conversion;
 
+/* Whether it is among these words, which are separated by spaces. */
+bool oc_is_among_words(const char *words, const char *word);
 /* NULL if the step that arrives at `opset` has none. */
 const oc_conversion *oc_conversion_find(const char *op_type, int64_t opset);
 /* Whether the step leaves the meaning of every valid node as it is. */
@@ -50,6 +52,10 @@ bool oc_upgrade_move_real(oc_rewriter *rewriter, oc_node *node, const char *name
 /* The element type that the node's first input and output share, if either is known. */
 oc_dtype oc_upgrade_dtype(const oc_node *node);
 oc_value *oc_upgrade_cast(oc_rewriter *rewriter, oc_value *value, oc_dtype dtype);
+/* Without allowzero, a 0 in Reshape's `shape` copies the operand's size on that axis. So `value`,
+ * of rank 1 or 2, gains a leading axis for each of those: of size 0 for a 0, and else of size 1. */
+oc_value *oc_with_zeros_to_copy(oc_rewriter *rewriter, oc_value *value, size_t rank,
+                                oc_value *shape);
 /* `value` with the shape of `original`, of which it is the flattened form, whatever is empty. */
 oc_value *oc_upgrade_unflatten(oc_rewriter *rewriter, const oc_node *node, oc_value *value,
                                oc_value *original);

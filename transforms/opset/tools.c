@@ -156,6 +156,16 @@ oc_value *oc_upgrade_cast(oc_rewriter *rewriter, oc_value *value, oc_dtype dtype
     return oc_result(rewriter, cast);
 }
 
+oc_value *oc_with_zeros_to_copy(oc_rewriter *rewriter, oc_value *value, size_t rank,
+                                oc_value *shape) {
+    oc_value *is_filled = oc_upgrade_cast(rewriter, shape, OC_BOOL);
+    oc_value *leading = oc_upgrade_cast(rewriter, is_filled, OC_INT64);
+    oc_value *trailing = oc_constant_ints(rewriter, "ones", rank, (int64_t[]){1, 1});
+    oc_node *sizes = OC_EMIT(rewriter, "Concat", leading, trailing);
+    oc_node_set_int(sizes, "axis", 0);
+    return OC_APPLY(rewriter, "Expand", value, oc_result(rewriter, sizes));
+}
+
 oc_value *oc_upgrade_unflatten(oc_rewriter *rewriter, const oc_node *node, oc_value *value,
                                oc_value *original) {
     enum { FIRST_OPSET_WITH_ALLOWZERO = 14 };
@@ -166,15 +176,7 @@ oc_value *oc_upgrade_unflatten(oc_rewriter *rewriter, const oc_node *node, oc_va
         oc_node_set_int(reshape, "allowzero", 1);
         return oc_result(rewriter, reshape);
     }
-    /* A 0 in the shape copies the operand's size on that axis. So the operand gains a leading axis
-     * for each of the original's, of size 0 where that is empty and of size 1 elsewhere. */
-    oc_value *is_filled = oc_upgrade_cast(rewriter, shape, OC_BOOL);
-    oc_value *leading = oc_upgrade_cast(rewriter, is_filled, OC_INT64);
-    oc_value *trailing = oc_constant_ints(rewriter, "ones", 2, (int64_t[]){1, 1});
-    oc_node *sizes = OC_EMIT(rewriter, "Concat", leading, trailing);
-    oc_node_set_int(sizes, "axis", 0);
-    oc_value *expanded = OC_APPLY(rewriter, "Expand", value, oc_result(rewriter, sizes));
-    return OC_APPLY(rewriter, "Reshape", expanded, shape);
+    return OC_APPLY(rewriter, "Reshape", oc_with_zeros_to_copy(rewriter, value, 2, shape), shape);
 }
 
 oc_node *oc_upgrade_copy(oc_rewriter *rewriter, const oc_node *node, oc_value *input,

@@ -152,6 +152,44 @@ bool oc_node_conforms(const oc_node *node, oc_error *error) {
     return check_import(node, error) && oc_node_fits_operator(node, error);
 }
 
+/* Each type variable, and the first value that bound it. */
+typedef struct {
+    const oc_value *values[8];
+} bindings;
+
+static bool check_type(const oc_node *node, const oc_parameter *parameter, const oc_value *value,
+                       bindings *bound, oc_error *error) {
+    if (!value)
+        return true;
+    if (!oc_type_set_allows(parameter->allowed, oc_value_type(value)))
+        return oc_fail(error, OC_ERROR_MODEL,
+                       "in version %" PRId64 " of the operator, '%s' cannot be of type %s",
+                       node->schema->version, parameter->name,
+                       oc_type_describe(&node->graph->model->arena, oc_value_type(value)));
+    if (!parameter->variable || (size_t)parameter->variable >= OC_COUNT(bound->values) ||
+        !oc_value_dtype(value))
+        return true;
+    const oc_value **first = &bound->values[parameter->variable];
+    *first = *first ? *first : value;
+    return oc_value_dtype(*first) == oc_value_dtype(value) ||
+           oc_fail(error, OC_ERROR_MODEL,
+                   "in version %" PRId64 " of the operator, '%s' must be of type %s",
+                   node->schema->version, parameter->name, oc_dtype_name(oc_value_dtype(*first)));
+}
+
+bool oc_node_validate(const oc_node *node, oc_error *error) {
+    const oc_schema *schema = node->schema;
+    bindings bound = {0};
+    bool is_valid = oc_node_fits_operator(node, error);
+    for (size_t i = 0; is_valid && schema && i < node->inputs.count; i++)
+        is_valid =
+            check_type(node, oc_schema_input(schema, i), oc_node_input(node, i), &bound, error);
+    for (size_t i = 0; is_valid && schema && i < node->outputs.count; i++)
+        is_valid =
+            check_type(node, oc_schema_output(schema, i), oc_node_output(node, i), &bound, error);
+    return is_valid;
+}
+
 int64_t oc_node_least_import(const oc_node *node) {
     if (oc_same(node->domain, OC_CHANNELS_LAST))
         return oc_max(oc_graph_opset(node->graph, ""), 1);

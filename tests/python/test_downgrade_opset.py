@@ -1,0 +1,133 @@
+"""DowngradeOpset against onnxruntime and ONNX's checker."""
+
+import numpy as np
+import onnx
+import pytest
+from differential import assert_same, run_onnxruntime, run_reference
+from lowered import Stored, node_model
+
+DRAW = np.random.default_rng(11)
+
+
+def floats(*shape):
+    return (3 * DRAW.normal(size=shape)).astype("f")
+
+
+def ints(*items):
+    return Stored(items, np.int64)
+
+
+def case(op_type, opset, inputs, attributes=None, **options):
+    return pytest.param(op_type, opset, inputs, attributes, options, id=f"{op_type}-{opset}")
+
+
+CUBE, IMAGE, EMPTY = floats(2, 3, 4), floats(1, 2, 6, 6), floats(0, 3, 4)
+WITH_NAN = np.float32([np.nan, 1, 2, -np.inf])
+LARGE = np.array([-(2**62), 3, 2**62 + 1])
+BYTES = np.int8([-128, -3, 100, 127])
+ONE_WINDOW_LESS = {"kernel_shape": [2, 2], "strides": [3, 3], "ceil_mode": 1}
+LSTM = [CUBE, floats(2, 8, 4), floats(2, 8, 2), None, None, floats(2, 2, 2), floats(2, 2, 2)]
+CASES = [
+    case("ArgMax", 13, [CUBE], {"select_last_index": 0, "axis": 1}),
+    case("AveragePool", 19, [IMAGE], {"kernel_shape": [2, 2], "dilations": [1, 1]}),
+    case("AveragePool", 19, [IMAGE], {"kernel_shape": [2, 2], "dilations": [2, 1]}),
+    case("Add", 14, [BYTES, BYTES], judge=run_reference),
+    case("Mul", 14, [np.uint16([65535, 3])] * 2, judge=run_reference),
+    case("Cast", 24, [CUBE], {"to": 6, "saturate": 0, "round_mode": "down"}, judge=run_reference),
+    case("Celu", 12, [CUBE]),
+    case("Celu", 12, [CUBE], {"alpha": 0.3}),
+    case("Clip", 13, [LARGE, np.int64(5), np.int64(2**62)]),
+    case("Clip", 13, [LARGE, np.int64(5), np.int64(2)]),
+    case("Clip", 13, [LARGE, None, np.int64(2)]),
+    case("Constant", 13, [], {"value_ints": [1, 2]}),
+    case("Constant", 19, [], {"value_float": 0.5}),
+    case("DequantizeLinear", 21, [BYTES, np.float32([0.5]), np.int8([1])], {"axis": 0}),
+    case("Dropout", 22, [CUBE, np.float32(0.3), Stored(False)], {"seed": 1}),
+    case("Gelu", 20, [CUBE]),
+    case("GreaterOrEqual", 16, [WITH_NAN, np.float32(1)]),
+    case("GroupNormalization", 21, [IMAGE, floats(2), floats(2)], {"num_groups": 1}),
+    case("HardSwish", 22, [CUBE]),
+    case("Hardmax", 13, [CUBE], {"axis": 0}),
+    case("LayerNormalization", 18, [CUBE, floats(4), floats(4)], free=[0], outputs=3),
+    case("LessOrEqual", 12, [WITH_NAN, np.float32(1)]),
+    case("LogSoftmax", 13, [CUBE], {"axis": -2}, free=[0, 2]),
+    case("Max", 13, [LARGE, LARGE[::-1], np.int64(7)], judge=run_reference),
+    case("MaxPool", 22, [IMAGE], ONE_WINDOW_LESS),
+    case("MaxPool", 22, [IMAGE], {**ONE_WINDOW_LESS, "kernel_shape": [4, 4]}, free=[2, 3]),
+    case("Pad", 19, [CUBE, ints(1, 2), None, ints(-1)], {"mode": "edge"}),
+    case("Pow", 15, [CUBE, Stored(3)]),
+    case("Pow", 15, [CUBE, np.int32([2])]),
+    case("QuantizeLinear", 21, [CUBE, Stored(0.1, "f")], {"output_dtype": 3}),
+    case("ReduceMean", 18, [CUBE, ints(0, -1)], {"keepdims": 0, "noop_with_empty_axes": 1}),
+    case("ReduceSum", 13, [CUBE, ints()]),
+    case("ReduceSumSquare", 18, [CUBE], {"noop_with_empty_axes": 1}, judge=run_reference),
+    case("Relu", 14, [np.int32([-4, 5])]),
+    case("Reshape", 14, [CUBE, ints(4, -1)], {"allowzero": 1}),
+    case("Reshape", 14, [CUBE, np.array([4, -1])], {"allowzero": 1}),
+    case("Reshape", 21, [EMPTY, np.array([4, 0])], {"allowzero": 1}),
+    case("Reshape", 21, [EMPTY, ints(3, 4, 5, 0)], {"allowzero": 1}),
+    case("Resize", 13, [IMAGE, None, None, ints(1, 2, 9, 4)], {"mode": "linear"}),
+    case("Resize", 19, [IMAGE, None, Stored([2], "f")], {"axes": [3], "antialias": 0}),
+    case(
+        "RoiAlign",
+        16,
+        [IMAGE, np.float32([[0, 1, 4, 5]]), np.array([0])],
+        {"coordinate_transformation_mode": "output_half_pixel"},
+    ),
+    case("Shape", 15, [CUBE], {"start": -2}),
+    case("Shape", 15, [CUBE], {"start": -9, "end": 1}, free=[0]),
+    case("Softmax", 13, [CUBE]),
+    case("Softmax", 13, [floats(2, 3, 1)], {"axis": 1}),
+    case("Split", 13, [CUBE, ints(1, 3)], {"axis": 2}, outputs=2),
+    case("Split", 13, [CUBE, np.array([1, 0, 3])], {"axis": -1}, outputs=3),
+    case("Split", 18, [CUBE], {"axis": 2, "num_outputs": 2}, outputs=2),
+    case("Split", 18, [CUBE], {"axis": 1, "num_outputs": 2}, outputs=2),
+    case("Split", 18, [floats(7)], {"num_outputs": 3}, outputs=3, free=[0]),
+    case("Squeeze", 21, [floats(1, 3, 1), ints(-1)]),
+    case("Unsqueeze", 13, [CUBE, ints(4, 0)]),
+]
+
+
+def downgrade(onnxclean, folder, model, opset):
+    onnx.save(model, folder / "in.onnx")
+    passes = ["--pass", f"DowngradeOpset:to={opset}", "--pass", "InferShapes"]
+    onnxclean(*passes, folder / "in.onnx", folder / "out.onnx")
+    result = onnx.load(folder / "out.onnx")
+    assert [entry.version for entry in result.opset_import] == [opset]
+    onnx.checker.check_model(result, full_check=True)
+    return result
+
+
+def assert_downgrades(onnxclean, folder, opset, model, feed, judge=run_onnxruntime):
+    result = downgrade(onnxclean, folder, model, opset)
+    for got, want in zip(run_onnxruntime(result, feed), judge(model, feed), strict=True):
+        assert_same(got, want, context=onnx.printer.to_text(result))
+
+
+@pytest.mark.parametrize(("op_type", "opset", "inputs", "attributes", "options"), CASES)
+def test_down_to_11(onnxclean, tmp_path, op_type, opset, inputs, attributes, options):
+    shaping = {key: value for key, value in options.items() if key != "judge"}
+    model, feed = node_model(op_type, opset, inputs, attributes, **shaping)
+    assert_downgrades(onnxclean, tmp_path, 11, model, feed, options.get("judge", run_onnxruntime))
+
+
+@pytest.mark.parametrize(
+    ("op_type", "opset", "inputs", "attributes"),
+    [
+        ("GridSample", 16, [IMAGE, floats(1, 3, 3, 2) / 4], {"mode": "cubic"}),
+        ("DFT", 17, [floats(2, 3, 4, 1)], None),
+        ("DFT", 19, [floats(2, 3, 4, 1), None, Stored(1)], None),
+    ],
+)
+def test_operators_that_came_after_11(onnxclean, tmp_path, op_type, opset, inputs, attributes):
+    assert_downgrades(onnxclean, tmp_path, opset, *node_model(op_type, 20, inputs, attributes))
+
+
+def test_states_of_a_batch_first_lstm(onnxclean, tmp_path):
+    """onnxruntime has no layout=1, so the judge is the same LSTM on transposed data."""
+    both = {"hidden_size": 2, "direction": "bidirectional"}
+    swapped = [x.swapaxes(0, 1) if i in (0, 5, 6) else x for i, x in enumerate(LSTM)]
+    y, *states = run_onnxruntime(*node_model("LSTM", 14, swapped, both, outputs=3))
+    wanted = [y.transpose(2, 0, 1, 3), *(state.swapaxes(0, 1) for state in states)]
+    model, feed = node_model("LSTM", 14, LSTM, {**both, "layout": 1}, outputs=3)
+    assert_downgrades(onnxclean, tmp_path, 11, model, feed, lambda *_: wanted)

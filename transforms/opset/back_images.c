@@ -1,0 +1,79 @@
+/* The steps back of operators that resize, sample, pad and pool. */
+#include "back_steps.h"
+#include "common/compose.h"
+
+#include <string.h>
+
+extern const oc_pass oc_make_pads_explicit, oc_normalize_resize;
+
+static bool says(const oc_node *node, const char *name, const char *text) {
+    return strcmp(oc_node_string(node, name, ""), text) == 0;
+}
+
+/* The roi and the scales were required, and empty where they had no use. */
+bool oc_before_resize_13(oc_rewriter *rewriter, oc_node *node) {
+    enum { ROI = 1, SCALES };
+    bool is_changed = false;
+    for (size_t i = ROI; i <= SCALES; i++) {
+        if (oc_node_input(node, i))
+            continue;
+        oc_node_set_input(node, i,
+                          oc_constant_reals(rewriter, i == ROI ? "roi" : "scales", OC_FLOAT, 1,
+                                            (int64_t[]){0}, (double[]){0}));
+        is_changed = true;
+    }
+    return is_changed;
+}
+
+bool oc_before_roi_align_16(oc_rewriter *rewriter, oc_node *node) {
+    static const char coordinates[] = "coordinate_transformation_mode";
+    if (!says(node, coordinates, "output_half_pixel"))
+        return oc_downgrade_refuse(rewriter, "half_pixel coordinates need opset 16");
+    oc_node_remove_attr(node, coordinates);
+    return true;
+}
+
+/* With no option set, these passes only make a Pad or a Resize list every axis. */
+bool oc_before_listed_axes_18(oc_rewriter *rewriter, oc_node *node) {
+    const oc_pass *pass = oc_node_is(node, "Pad") ? &oc_make_pads_explicit : &oc_normalize_resize;
+    for (const oc_rule *rule = pass->rules; rule->op_type; rule++)
+        if (oc_node_is(node, rule->op_type) && rule->apply(rewriter, node))
+            return true;
+    return false;
+}
+
+bool oc_before_dilations(oc_rewriter *rewriter, oc_node *node) {
+    const oc_attr *dilations = oc_node_attr(node, "dilations");
+    for (size_t i = 0; i < oc_attr_count(dilations); i++)
+        if (oc_attr_ints(dilations)[i] != 1)
+            return oc_downgrade_by_lowering(rewriter, node);
+    oc_node_remove_attr(node, "dilations");
+    return dilations != NULL;
+}
+
+bool oc_before_grid_sample_20(oc_rewriter *rewriter, oc_node *node) {
+    if (oc_value_rank(oc_node_input(node, 0)) != 4)
+        return oc_downgrade_refuse(rewriter, "its input is not known to have rank 4");
+    if (!oc_node_attr(node, "mode") || says(node, "mode", "nearest"))
+        return false;
+    oc_node_set_string(node, "mode", says(node, "mode", "cubic") ? "bicubic" : "bilinear");
+    return true;
+}
+
+/* Whether the older version gives the result the shape that it has now, with this ceil_mode. */
+static bool keeps_shape(oc_rewriter *rewriter, const oc_node *node, int64_t ceil_mode) {
+    oc_node *trial = oc_emit_copy(rewriter, node);
+    oc_node_set_int(trial, "ceil_mode", ceil_mode);
+    oc_node_set_operator(trial, oc_node_op_type(node), oc_node_version(node) - 1);
+    return oc_same_shape(oc_result(rewriter, trial), oc_node_output(node, 0));
+}
+
+/* Rounding up no longer adds a window that starts past the image. */
+bool oc_before_pool_22(oc_rewriter *rewriter, oc_node *node) {
+    if (!oc_node_int(node, "ceil_mode", 0) || keeps_shape(rewriter, node, 1))
+        return false;
+    if (!keeps_shape(rewriter, node, 0))
+        return oc_downgrade_refuse(rewriter, "before opset 22, ceil_mode may add a window");
+    oc_node_remove_attr(node, "ceil_mode");
+    return true;
+}

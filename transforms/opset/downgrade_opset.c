@@ -1,0 +1,224 @@
+/* DowngradeOpset takes each node back through the versions of its operator, one step at a time.
+ *
+ *     opset 13:  y = Unsqueeze(x, [0])    ->    opset 11:  y = Unsqueeze<axes = [0]>(x)
+ *
+ * An operator that the target lacks is lowered. What has no exact form there fails the pass. */
+#include "back_steps.h"
+#include "decompose/decompose.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+static int64_t goal_of(const oc_rewriter *rewriter) {
+    return oc_option_int(rewriter, "to");
+}
+
+bool oc_downgrade_refuse(oc_rewriter *rewriter, const char *reason) {
+    return oc_rewriter_fail(rewriter, OC_ERROR_UNSUPPORTED,
+                            "cannot be converted to opset %" PRId64 ": %s", goal_of(rewriter),
+                            reason);
+}
+
+/* Not(Less(a, b)) would be true of NaN. */
+static oc_value *or_equal(oc_rewriter *rewriter, const oc_node *node, const char *comparison) {
+    oc_value *a = oc_node_input(node, 0), *b = oc_node_input(node, 1);
+    oc_value *is_strict = OC_APPLY(rewriter, comparison, a, b);
+    return OC_APPLY(rewriter, "Or", is_strict, OC_APPLY(rewriter, "Equal", a, b));
+}
+
+static oc_value *celu(oc_rewriter *rewriter, const oc_node *node) {
+    oc_value *x = oc_node_input(node, 0);
+    double alpha = oc_node_float(node, "alpha", 1);
+    if (!(alpha > 0) || oc_value_dtype(x) == OC_UNDEFINED)
+        return NULL;
+    if (alpha == 1)
+        return OC_APPLY(rewriter, "Elu", x);
+    oc_value *curve = OC_APPLY(rewriter, "Elu", oc_apply_number(rewriter, "Div", x, alpha));
+    oc_value *is_positive = oc_apply_number(rewriter, "Greater", x, 0);
+    return OC_APPLY(rewriter, "Where", is_positive, x,
+                    oc_apply_number(rewriter, "Mul", curve, alpha));
+}
+
+bool oc_downgrade_by_lowering(oc_rewriter *rewriter, oc_node *node) {
+    oc_value *result = oc_node_is(node, "GreaterOrEqual") ? or_equal(rewriter, node, "Greater")
+                       : oc_node_is(node, "LessOrEqual")  ? or_equal(rewriter, node, "Less")
+                       : oc_node_is(node, "Celu")         ? celu(rewriter, node)
+                                                          : NULL;
+    if (result)
+        return oc_replace(rewriter, oc_node_output(node, 0), result);
+    return oc_lower_node(rewriter, node) ||
+           oc_downgrade_refuse(rewriter, "that opset has no such operator, or not in this form, "
+                                         "and no exact lowering applies");
+}
+
+static bool move_to_attribute(oc_rewriter *rewriter, oc_node *node, const char *name) {
+    oc_ints list;
+    if (!oc_read_ints(rewriter, node, 1, NULL, &list))
+        return oc_downgrade_refuse(
+            rewriter, oc_scratch_format(rewriter, "its input '%s' is not constant", name));
+    if (!list.is_given)
+        return false;
+    if (list.count == 0)
+        return oc_downgrade_refuse(
+            rewriter, oc_scratch_format(rewriter, "runtimes disagree on an empty '%s'", name));
+    oc_node_set_input(node, 1, NULL);
+    oc_node_set_ints(node, name, list.count, list.items);
+    return true;
+}
+
+/* Whether the node has been replaced, and only waits to be removed. */
+static bool is_replaced(const oc_node *node) {
+    for (size_t i = 0; i < oc_node_output_count(node); i++)
+        if (oc_node_output(node, i) && oc_value_use_count(oc_node_output(node, i)) > 0)
+            return false;
+    return !oc_node_is_kept(node);
+}
+
+static bool has_reference(const oc_node *node) {
+    for (size_t i = 0; i < oc_node_attr_count(node); i++)
+        if (oc_attr_reference(oc_node_attr_at(node, i)))
+            return true;
+    return false;
+}
+
+static bool may_read_attributes(oc_rewriter *rewriter, const oc_node *node) {
+    return !has_reference(node) ||
+           oc_downgrade_refuse(rewriter, "its function's caller sets one of its attributes; "
+                                         "run InlineFunctions first");
+}
+
+static bool convert(oc_rewriter *rewriter, oc_node *node, const oc_back_step *how) {
+    if ((how->convert || how->choice) && !may_read_attributes(rewriter, node))
+        return false;
+    const char *choice = how->choice ? oc_node_string(node, how->choice, "") : NULL;
+    if (choice && !oc_is_among_words(how->known, choice))
+        return oc_downgrade_refuse(rewriter,
+                                   oc_scratch_format(rewriter, "its %s '%s' needs opset %" PRId64,
+                                                     how->choice, choice, how->opset));
+    bool is_changed = how->convert && how->convert(rewriter, node);
+    if (oc_rewriter_has_failed(rewriter) || is_replaced(node))
+        return is_changed;
+    if (how->attribute)
+        is_changed |= move_to_attribute(rewriter, node, how->attribute);
+    if (how->drops && oc_node_attr(node, how->drops)) {
+        oc_node_remove_attr(node, how->drops);
+        is_changed = true;
+    }
+    return is_changed;
+}
+
+static bool has_default(const oc_node *node, const char *name) {
+    for (size_t i = 0; oc_node_default_at(node, i); i++)
+        if (strcmp(oc_attr_name(oc_node_default_at(node, i)), name) == 0)
+            return true;
+    return false;
+}
+
+/* Reads the node as the version before, less the new attributes that are at their defaults. */
+static bool enter_older_version(oc_rewriter *rewriter, oc_node *node) {
+    const char **idle = oc_scratch(rewriter, oc_node_attr_count(node) + 1, sizeof *idle);
+    size_t count = 0;
+    const oc_attr *usual = NULL;
+    for (size_t i = 0; (usual = oc_node_default_at(node, i)); i++)
+        if (oc_states_default(node, usual))
+            idle[count++] = oc_attr_name(usual);
+    oc_node_set_operator(node, oc_node_op_type(node), oc_node_version(node) - 1);
+    size_t stated = oc_node_attr_count(node);
+    for (size_t i = 0; i < count; i++)
+        if (!has_default(node, idle[i]))
+            oc_node_remove_attr(node, idle[i]);
+    return oc_node_attr_count(node) < stated;
+}
+
+static void step_back(oc_rewriter *rewriter, oc_node *node) {
+    const oc_back_step *how = oc_back_step_find(oc_node_op_type(node), oc_node_version(node));
+    if (!how && !oc_step_is_compatible(oc_node_op_type(node), oc_node_version(node))) {
+        oc_downgrade_refuse(rewriter, "no conversion is known");
+        return;
+    }
+    bool is_changed = how && convert(rewriter, node, how);
+    if (oc_rewriter_has_failed(rewriter) || oc_remove_unused_node(rewriter, node))
+        return;
+    is_changed |= enter_older_version(rewriter, node);
+    oc_error error;
+    if (is_changed && oc_node_is_kept(node))
+        oc_downgrade_refuse(rewriter, "it would have to change, but is to be kept as it is");
+    else if (!oc_node_validate(node, &error))
+        oc_downgrade_refuse(rewriter, error.message);
+}
+
+static bool exists_at(oc_node *node, int64_t opset) {
+    int64_t own = oc_node_opset(node);
+    oc_node_set_operator(node, oc_node_op_type(node), opset);
+    bool exists = oc_node_version(node) > 0 && !oc_node_is_deprecated(node);
+    oc_node_set_operator(node, oc_node_op_type(node), own);
+    return exists;
+}
+
+/* Whether it is of the default domain, in a graph that imports a later opset of that. */
+static bool is_later(const oc_node *node, int64_t goal) {
+    return !*oc_node_domain(node) && !oc_node_function(node) &&
+           oc_graph_opset(oc_node_graph(node), "") > goal;
+}
+
+static bool downgrade_node(oc_rewriter *rewriter, oc_node *node) {
+    int64_t goal = goal_of(rewriter);
+    if (is_later(node, goal) && oc_node_version(node) == 0)
+        return oc_downgrade_refuse(
+            rewriter, oc_scratch_format(rewriter, "what it means at opset %" PRId64 " is unknown",
+                                        oc_node_opset(node)));
+    if (!is_later(node, goal) || oc_node_version(node) <= goal)
+        return false;
+    if (oc_remove_unused_node(rewriter, node))
+        return true;
+    if (!exists_at(node, goal)) {
+        if (oc_node_is_kept(node))
+            return oc_downgrade_refuse(rewriter, "it must be replaced, but is to be kept");
+        return may_read_attributes(rewriter, node) && oc_downgrade_by_lowering(rewriter, node);
+    }
+    while (!oc_rewriter_has_failed(rewriter) && !oc_node_is_removed(node) &&
+           oc_node_version(node) > goal)
+        step_back(rewriter, node);
+    return true;
+}
+
+static void import(oc_rewriter *rewriter, int64_t goal) {
+    oc_model *model = oc_rewriter_model(rewriter);
+    OC_FOR_ALL_NODES(node, model)
+        if (is_later(node, goal))
+            oc_node_set_operator(node, oc_node_op_type(node), goal);
+    bool is_changed = false;
+    for (size_t i = 0; oc_model_root(model, i); i++) {
+        if (oc_graph_opset(oc_model_root(model, i), "") > goal) {
+            oc_graph_set_opset(oc_model_root(model, i), "", goal);
+            is_changed = true;
+        }
+    }
+    if (oc_model_lower_ir_version(model) || is_changed)
+        oc_rewriter_commit(rewriter);
+}
+
+static void run(oc_rewriter *rewriter) {
+    static const oc_rule rules[] = {{"*", downgrade_node}, {0}};
+    oc_apply_rules(rewriter, rules, OC_OFFER_KEPT | OC_OFFER_REFERENCES, NULL);
+    if (!oc_rewriter_has_failed(rewriter))
+        import(rewriter, goal_of(rewriter));
+}
+
+static void check_options(oc_rewriter *rewriter) {
+    if (goal_of(rewriter) < OC_OLDEST_DOWNGRADE || goal_of(rewriter) > oc_newest_opset(""))
+        oc_rewriter_fail(rewriter, OC_ERROR_USAGE, "'to' must be an opset from %d to %" PRId64,
+                         OC_OLDEST_DOWNGRADE, oc_newest_opset(""));
+}
+
+const oc_pass oc_downgrade_opset = {
+    OC_PASS_ABI,
+    "DowngradeOpset",
+    "Convert the model to an earlier opset exactly, or fail and name the node",
+    (const oc_option[]){
+        {"to", OC_OPTION_INT, NULL, "The opset to end up at, from 11 up. An earlier one is kept"},
+        {0},
+    },
+    .run = run,
+    .check_options = check_options,
+};
