@@ -1,6 +1,7 @@
 private_headers = include_directories('.')
 
 sources = files(
+  'base/account.c',
   'base/arena.c',
   'base/error.c',
   'base/json.c',

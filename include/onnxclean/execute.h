@@ -10,6 +10,9 @@ typedef struct oc_executor oc_executor;
 
 /* The model must outlive the executor, and may be edited between runs. */
 oc_executor *oc_executor_new(oc_model *model);
+/* For a pass that computes constants with oc_execute_node. It has lower limits, and one work budget
+ * for all nodes, which it shares with earlier such executors of the model. */
+oc_executor *oc_executor_new_for_folding(oc_model *model);
 void oc_executor_free(oc_executor *executor);
 
 /* Seeds the random operators. The default is 0. */
@@ -18,6 +21,10 @@ void oc_executor_set_seed(oc_executor *executor, uint64_t seed);
 void oc_executor_set_loop_budget(oc_executor *executor, int64_t iterations);
 /* The size of the largest tensor that a node may make. The default is 4 GiB. */
 void oc_executor_set_tensor_limit(oc_executor *executor, size_t bytes);
+/* The steps of a run, and the bytes of all tensors that the executor has made and that are not yet
+ * freed. The defaults grow with the weights and the inputs; docs/limits.md has them. */
+void oc_executor_set_work_budget(oc_executor *executor, int64_t steps);
+void oc_executor_set_memory_limit(oc_executor *executor, int64_t bytes);
 
 /* `inputs` has an entry for each input of the main graph, NULL where its default is to be used.
  * On success `outputs` holds an entry for each output, which the caller releases. */

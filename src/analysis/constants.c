@@ -54,7 +54,8 @@ oc_constants *oc_constants_new(oc_model *model, bool trusts_defaults) {
     const oc_graph *graph = oc_model_graph(model);
     for (const oc_value *v = oc_graph_first_initializer(graph); v; v = oc_value_next_initializer(v))
         adopt(constants, v, trusts_defaults ? oc_value_initializer(v) : oc_value_constant(v));
-    oc_executor *executor = oc_executor_new(model);
+    double work = 0;
+    oc_executor *executor = oc_executor_new_tallied(model, &work);
     OC_FOR_NODES(node, graph)
         evaluate(constants, executor, node);
     oc_executor_free(executor);

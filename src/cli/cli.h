@@ -41,6 +41,8 @@ typedef enum {
     OC_FLAG_INPUT,
     OC_FLAG_TEST_DIM,
     OC_FLAG_LOOP_BUDGET,
+    OC_FLAG_WORK_BUDGET,
+    OC_FLAG_MEMORY_LIMIT,
     OC_FLAG_REPORT,
     OC_FLAG_JSON,
     OC_FLAG_QUIET,
@@ -51,9 +53,10 @@ typedef enum {
 } oc_flag;
 
 #define OC_TAKES(flag) (UINT64_C(1) << OC_FLAG_##flag)
+#define OC_TAKES_LIMITS (OC_TAKES(LOOP_BUDGET) | OC_TAKES(WORK_BUDGET) | OC_TAKES(MEMORY_LIMIT))
 #define OC_TAKES_VERIFIER_FLAGS                                                                    \
     (OC_TAKES(RTOL) | OC_TAKES(ATOL) | OC_TAKES(SEED) | OC_TAKES(INPUT) | OC_TAKES(TEST_DIM) |     \
-     OC_TAKES(LOOP_BUDGET))
+     OC_TAKES_LIMITS)
 
 /* One flag as it was given. A value of the form NAME=TEXT is split. */
 typedef struct {

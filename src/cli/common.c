@@ -80,6 +80,8 @@ bool oc_cli_set_up_verifier(oc_cli *cli, oc_verifier *verifier, const oc_model *
         case OC_FLAG_ATOL: oc_verifier_set_atol(verifier, given->real); break;
         case OC_FLAG_SEED: oc_verifier_set_seed(verifier, (uint64_t)given->integer); break;
         case OC_FLAG_LOOP_BUDGET: oc_verifier_set_loop_budget(verifier, given->integer); break;
+        case OC_FLAG_WORK_BUDGET: oc_verifier_set_work_budget(verifier, given->integer); break;
+        case OC_FLAG_MEMORY_LIMIT: oc_verifier_set_memory_limit(verifier, given->integer); break;
         case OC_FLAG_TEST_DIM: oc_verifier_set_dim(verifier, given->name, given->integer); break;
         case OC_FLAG_INPUT: ok = set_input(cli, verifier, original, given); break;
         default: break;

@@ -51,11 +51,17 @@ static bool load_inputs(oc_cli *cli, const oc_model *model, oc_datum **inputs) {
 static bool execute(oc_cli *cli, oc_model *model, oc_datum **inputs, oc_datum **outputs) {
     const oc_argument *seed = oc_cli_flag(cli, OC_FLAG_SEED);
     const oc_argument *budget = oc_cli_flag(cli, OC_FLAG_LOOP_BUDGET);
+    const oc_argument *work = oc_cli_flag(cli, OC_FLAG_WORK_BUDGET);
+    const oc_argument *memory = oc_cli_flag(cli, OC_FLAG_MEMORY_LIMIT);
     oc_executor *executor = oc_executor_new(model);
     if (seed)
         oc_executor_set_seed(executor, (uint64_t)seed->integer);
     if (budget)
         oc_executor_set_loop_budget(executor, budget->integer);
+    if (work)
+        oc_executor_set_work_budget(executor, work->integer);
+    if (memory)
+        oc_executor_set_memory_limit(executor, memory->integer);
     bool ok = oc_execute(executor, inputs, outputs, &cli->error);
     oc_executor_free(executor);
     return ok || oc_fail_within(&cli->error, "%s", cli->operands.items[0]);
@@ -194,6 +200,6 @@ const oc_command oc_run_command = {
     .most_operands = SIZE_MAX,
     .flags = OC_TAKES(PLUGIN) | OC_TAKES(OUT) | OC_TAKES(FORMAT) | OC_TAKES(VALUE) |
              OC_TAKES(ALL_VALUES) | OC_TAKES(JSON) | OC_TAKES(INPUT) | OC_TAKES(SEED) |
-             OC_TAKES(LOOP_BUDGET) | OC_TAKES(QUIET),
+             OC_TAKES_LIMITS | OC_TAKES(QUIET),
     .run = run,
 };

@@ -8,13 +8,17 @@
 
 /* Functions that call functions can make a small model endless without any Loop. */
 static const int64_t call_budget = 10000000;
+enum { STEPS_PER_VALUE = 64 }; /* that goes into or out of a function */
 
 struct oc_executor {
     oc_driver driver; /* first, so that a call leads back here */
     oc_model *model;
     oc_watcher watcher;
     uint64_t seed, random_nodes_run;
-    int64_t loop_budget, calls_left;
+    oc_limits limits;
+    oc_load load;
+    double *folding_work; /* NULL unless it is for constants */
+    int64_t calls_left;
 
     oc_datum **slots; /* by value id, and all NULL between runs */
     size_t slot_count;
@@ -40,20 +44,19 @@ static void set_slot(oc_executor *executor, const oc_value *value, oc_datum *dat
 
 /* Kernels need aligned, unpacked elements. A weight that is not is copied only while it is in use.
  */
-static oc_datum *readable(const oc_tensor *tensor, oc_error *error) {
-    oc_tensor *copy = oc_tensor_new_converted(tensor, tensor->dtype, error);
+static oc_datum *readable(oc_executor *executor, const oc_tensor *tensor, oc_error *error) {
+    oc_tensor *copy = oc_budget_convert(&executor->driver.budget, tensor, tensor->dtype, error);
     oc_datum *datum = copy ? oc_datum_new_tensor(copy) : NULL;
     oc_tensor_release(copy);
     return datum;
 }
 
 /* Gives a new reference, or NULL for an input that is omitted, here or by a function's caller. */
-static bool fetch(const oc_executor *executor, const oc_value *value, oc_datum **datum,
-                  oc_error *error) {
+static bool fetch(oc_executor *executor, const oc_value *value, oc_datum **datum, oc_error *error) {
     const oc_datum *held = value ? executor->slots[value->id] : NULL;
     const oc_tensor *tensor = held ? oc_datum_tensor(held) : value ? value->initializer : NULL;
     if (tensor && !(held && tensor->data))
-        return (*datum = readable(tensor, error)) != NULL;
+        return (*datum = readable(executor, tensor, error)) != NULL;
     *datum = oc_datum_retain(held);
     return true;
 }
@@ -98,6 +101,9 @@ static bool run_function(oc_executor *executor, oc_step *step, const oc_frame *o
     if (executor->calls_left-- == 0)
         return oc_fail(error, OC_ERROR_LIMIT, "functions were called over %" PRId64 " times",
                        call_budget);
+    double values = (double)(body->inputs.count + body->outputs.count);
+    if (!oc_budget_spend(&executor->driver.budget, STEPS_PER_VALUE * values, error))
+        return false;
 
     oc_datum **inputs = OC_NEW_ARRAY(arena, oc_datum *, body->inputs.count);
     oc_datum **outputs = OC_NEW_ARRAY(arena, oc_datum *, body->outputs.count);
@@ -199,7 +205,11 @@ static void begin_run(oc_executor *executor) {
         executor->plans = (oc_map){0};
         executor->planned_revision = model->revision;
     }
-    executor->driver.iterations_left = executor->loop_budget;
+    if (executor->folding_work)
+        oc_budget_for_constant(&executor->driver.budget, executor->limits, executor->load,
+                               *executor->folding_work);
+    else
+        oc_budget_for_run(&executor->driver.budget, executor->limits, executor->load);
     executor->calls_left = call_budget;
     executor->random_nodes_run = 0;
 }
@@ -221,9 +231,12 @@ static bool check_input(const oc_value *input, const oc_datum *datum, oc_error *
 bool oc_execute(oc_executor *executor, oc_datum *const *inputs, oc_datum **outputs,
                 oc_error *error) {
     const oc_graph *graph = oc_model_graph(executor->model);
-    for (size_t i = 0; i < graph->inputs.count; i++)
+    executor->load = (oc_load){(double)oc_model_dense_weight_bytes(executor->model)};
+    for (size_t i = 0; i < graph->inputs.count; i++) {
         if (!check_input(graph->inputs.items[i], inputs[i], error))
             return false;
+        executor->load.inputs += oc_datum_bytes(inputs[i]);
+    }
     begin_run(executor);
     return run_graph(executor, graph, NULL, inputs, outputs, error);
 }
@@ -243,6 +256,8 @@ bool oc_execute_node(oc_executor *executor, const oc_node *node,
         const oc_value *output = node->outputs.items[i];
         outputs[i] = output ? oc_datum_retain(executor->slots[output->id]) : NULL;
     }
+    if (executor->folding_work)
+        *executor->folding_work += oc_executor_work(executor);
     clear_outputs(executor, node);
     for (size_t i = 0; i < reads.count; i++)
         set_slot(executor, reads.items[i], NULL);
@@ -252,16 +267,28 @@ bool oc_execute_node(oc_executor *executor, const oc_node *node,
 
 oc_executor *oc_executor_new(oc_model *model) {
     oc_executor *executor = oc_alloc(sizeof *executor);
-    executor->driver = (oc_driver){.run_graph = run_subgraph, .tensor_limit = (size_t)4 << 30};
+    executor->driver = (oc_driver){.run_graph = run_subgraph, .budget.memory = oc_account_new()};
     executor->model = model;
-    executor->loop_budget = 1000000;
+    executor->limits = OC_DEFAULT_LIMITS;
+    executor->load.weights = (double)oc_model_dense_weight_bytes(model);
     return executor;
+}
+
+oc_executor *oc_executor_new_tallied(oc_model *model, double *work) {
+    oc_executor *executor = oc_executor_new(model);
+    executor->folding_work = work;
+    return executor;
+}
+
+oc_executor *oc_executor_new_for_folding(oc_model *model) {
+    return oc_executor_new_tallied(model, &model->folding_work);
 }
 
 void oc_executor_free(oc_executor *executor) {
     if (!executor)
         return;
     oc_arena_clear(&executor->plan_arena);
+    oc_shared_release(&executor->driver.budget.memory->shared);
     free(executor->slots);
     free(executor);
 }
@@ -271,11 +298,27 @@ void oc_executor_set_seed(oc_executor *executor, uint64_t seed) {
 }
 
 void oc_executor_set_loop_budget(oc_executor *executor, int64_t iterations) {
-    executor->loop_budget = iterations;
+    executor->limits.iterations = oc_max(iterations, 0);
 }
 
 void oc_executor_set_tensor_limit(oc_executor *executor, size_t bytes) {
-    executor->driver.tensor_limit = bytes;
+    executor->limits.tensor = bytes < INT64_MAX ? (int64_t)bytes : INT64_MAX;
+}
+
+void oc_executor_set_work_budget(oc_executor *executor, int64_t steps) {
+    executor->limits.work = steps;
+}
+
+void oc_executor_set_memory_limit(oc_executor *executor, int64_t bytes) {
+    executor->limits.memory = bytes;
+}
+
+void oc_executor_set_limits(oc_executor *executor, oc_limits limits) {
+    executor->limits = limits;
+}
+
+double oc_executor_work(const oc_executor *executor) {
+    return executor->driver.budget.work_done;
 }
 
 void oc_executor_watch(oc_executor *executor, oc_watcher watcher) {

@@ -2,6 +2,7 @@
 #ifndef OC_EXEC_EXECUTOR_H
 #define OC_EXEC_EXECUTOR_H
 
+#include "exec/limits.h"
 #include "onnxclean/execute.h"
 #include "ops/op.h"
 
@@ -23,6 +24,11 @@ typedef struct {
 } oc_watcher;
 
 void oc_executor_watch(oc_executor *executor, oc_watcher watcher);
+void oc_executor_set_limits(oc_executor *executor, oc_limits limits);
+/* The steps that the latest run took. */
+double oc_executor_work(const oc_executor *executor);
+/* Like oc_executor_new_for_folding, but counts its steps in `work`, and not in the model. */
+oc_executor *oc_executor_new_tallied(oc_model *model, double *work);
 
 /* Releases each entry and sets it to NULL. The array itself may be NULL. */
 void oc_release_data(oc_datum **data, size_t count);

@@ -236,10 +236,8 @@ static void infer_node(inference *in, oc_node *node) {
 }
 
 static inference begin(oc_model *model) {
-    enum { MOST_CALLS = 100000, LARGEST_TENSOR = 1 << 20 };
-    return (inference){{.infer_graph = infer_subgraph, .tensor_limit = LARGEST_TENSOR},
-                       model,
-                       .calls_left = MOST_CALLS};
+    enum { MOST_CALLS = 100000 };
+    return (inference){{.infer_graph = infer_subgraph}, model, .calls_left = MOST_CALLS};
 }
 
 void oc_infer_node(oc_node *node) {

@@ -1,7 +1,6 @@
-#include "onnxclean/datum.h"
+#include "ir/datum.h"
 
 #include "base/arena.h"
-#include "base/shared.h"
 
 #include <stdlib.h>
 
@@ -9,6 +8,7 @@ struct oc_datum {
     oc_shared shared;
     oc_kind kind;
     oc_tensor *tensor;
+    oc_charge charge;
     size_t count;
     oc_datum *items[];
 };
@@ -18,6 +18,7 @@ static void destroy(oc_shared *shared) {
     oc_tensor_release(datum->tensor);
     for (size_t i = 0; i < datum->count; i++)
         oc_datum_release(datum->items[i]);
+    oc_charge_refund(&datum->charge);
     free(datum);
 }
 
@@ -75,4 +76,15 @@ size_t oc_datum_count(const oc_datum *datum) {
 
 oc_datum *oc_datum_item(const oc_datum *datum, size_t index) {
     return index < datum->count ? datum->items[index] : NULL;
+}
+
+oc_charge *oc_datum_charge(oc_datum *datum) {
+    return datum->shared.extra_owners == 0 ? &datum->charge : NULL;
+}
+
+double oc_datum_bytes(const oc_datum *datum) {
+    double bytes = datum && datum->tensor ? (double)oc_tensor_bytes(datum->tensor) : 0;
+    for (size_t i = 0; datum && i < datum->count; i++)
+        bytes += oc_datum_bytes(datum->items[i]);
+    return bytes;
 }

@@ -201,8 +201,12 @@ struct oc_model {
     OC_VECTOR(const oc_operator *) outside_operators;
     oc_map operators; /* a cache for the operator registry */
     oc_cancellation cancellation;
+    double folding_work; /* the steps spent on its constants; a clone starts anew */
     const void *source;
 };
+
+/* Without sparse tensors, which a small file can make as large as it likes. */
+size_t oc_model_dense_weight_bytes(const oc_model *model);
 
 /* For loading. The model starts with an empty main graph. Set a root's imports before its nodes. */
 

@@ -131,16 +131,28 @@ size_t oc_model_node_count(const oc_model *model) {
     return count;
 }
 
-size_t oc_model_weight_bytes(const oc_model *model) {
+static size_t sum_weights(const oc_model *model, size_t (*bytes_of)(const oc_tensor *)) {
     size_t bytes = 0;
     for (oc_graph *graph = oc_model_graph(model); graph; graph = oc_graph_successor(graph))
         for (oc_value *value = graph->first_initializer; value; value = value->next_initializer)
-            bytes += oc_tensor_bytes(value->initializer);
+            bytes += bytes_of(value->initializer);
     OC_FOR_ALL_NODES(node, model)
         for (size_t i = 0; i < node->attrs.count; i++)
             for (size_t j = 0; oc_attr_tensor(node->attrs.items[i], j); j++)
-                bytes += oc_tensor_bytes(oc_attr_tensor(node->attrs.items[i], j));
+                bytes += bytes_of(oc_attr_tensor(node->attrs.items[i], j));
     return bytes;
+}
+
+size_t oc_model_weight_bytes(const oc_model *model) {
+    return sum_weights(model, oc_tensor_bytes);
+}
+
+static size_t dense_bytes(const oc_tensor *tensor) {
+    return tensor->source_is_sparse ? 0 : oc_tensor_bytes(tensor);
+}
+
+size_t oc_model_dense_weight_bytes(const oc_model *model) {
+    return sum_weights(model, dense_bytes);
 }
 
 int64_t oc_model_ir_version(const oc_model *model) {

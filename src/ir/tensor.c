@@ -29,6 +29,7 @@ static void destroy(oc_shared *shared) {
     if (tensor->owns_data)
         free(tensor->data);
     free(tensor->cache);
+    oc_charge_refund(&tensor->charge);
     oc_shared_release(tensor->keeper);
     free(tensor);
 }

@@ -2,7 +2,7 @@
 #ifndef OC_IR_TENSOR_H
 #define OC_IR_TENSOR_H
 
-#include "base/shared.h"
+#include "base/account.h"
 #include "ir/dtype.h"
 
 struct oc_tensor {
@@ -14,6 +14,7 @@ struct oc_tensor {
     const void *stored;  /* the elements as they lie in a file, or NULL */
     oc_shared *keeper;   /* keeps alive whatever is pointed to and not owned */
     bool owns_data;
+    oc_charge charge; /* if an executor made it */
     /* The message it was loaded from, with all that the IR does not model. Only io reads it. */
     const void *source;
     bool source_is_sparse;

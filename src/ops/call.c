@@ -24,16 +24,14 @@ bool oc_call_unsupported(oc_call *call, const char *format, ...) {
     return false;
 }
 
-static bool is_within_limit(oc_call *call, int64_t count, size_t size) {
-    size_t limit = call->driver->tensor_limit;
-    return (count >= 0 && (size == 0 || (size_t)count <= limit / size)) ||
-           oc_fail(call->error, OC_ERROR_LIMIT,
-                   "it needs room for %" PRId64 " elements, past the limit of %zu bytes a tensor",
-                   count, limit);
+bool oc_call_spend(oc_call *call, double steps) {
+    return oc_budget_spend(&call->driver->budget, steps, call->error);
 }
 
 void *oc_call_scratch(oc_call *call, int64_t count, size_t size) {
-    if (!is_within_limit(call, count, size))
+    oc_budget *budget = &call->driver->budget;
+    if (!oc_budget_admits(budget, count, size, call->error) ||
+        !oc_budget_claim(budget, &call->scratch, (double)count * (double)size, call->error))
         return NULL;
     void *memory = oc_arena_try_alloc(call->arena, (size_t)count, size);
     if (!memory)
@@ -268,9 +266,9 @@ bool oc_expect_broadcast_to(oc_call *call, size_t index, int64_t rank, const oc_
 oc_tensor *oc_call_new_tensor(oc_call *call, oc_dtype dtype, int64_t rank, const int64_t *dims) {
     int64_t count = 0;
     if (!oc_element_count(rank, dims, &count, call->error) ||
-        !is_within_limit(call, count, oc_dtype_size(dtype)))
+        !oc_budget_admits(&call->driver->budget, count, oc_dtype_size(dtype), call->error))
         return NULL;
-    return oc_tensor_new(dtype, rank, dims, NULL, call->error);
+    return oc_budget_new_tensor(&call->driver->budget, dtype, rank, dims, call->error);
 }
 
 static oc_tensor *keep(oc_call *call, size_t index, oc_tensor *tensor) {

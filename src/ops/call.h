@@ -6,6 +6,7 @@
 #include "base/integer.h"
 #include "base/random.h"
 #include "base/text.h"
+#include "ops/budget.h"
 #include "ops/op.h"
 
 #include <inttypes.h>
@@ -29,8 +30,7 @@ typedef struct oc_driver {
                         oc_facts *outputs);
     bool (*run_graph)(oc_call *call, const oc_graph *graph, oc_datum *const *inputs,
                       oc_datum **outputs);
-    int64_t iterations_left;
-    size_t tensor_limit;
+    oc_budget budget;
 } oc_driver;
 
 struct oc_call {
@@ -41,6 +41,7 @@ struct oc_call {
     size_t input_count, output_count;
     oc_operand *inputs, *outputs; /* the call owns their tensors and data */
     oc_arena *arena;              /* scratch memory, until the call ends */
+    oc_charge scratch;            /* for that memory */
     oc_error *error;
     oc_random random;
     const oc_frame *frame;
@@ -51,6 +52,8 @@ struct oc_call {
 bool oc_call_unsupported(oc_call *call, const char *format, ...) OC_PRINTF(2, 3);
 /* Zeroed memory whose size depends on the data, held to the tensor limit. */
 void *oc_call_scratch(oc_call *call, int64_t count, size_t size);
+/* For work that the shapes do not tell, before it is done. src/ops/work.c has the rest. */
+bool oc_call_spend(oc_call *call, double steps);
 
 /* Attributes. Here and in operator.h, one that is not stated reads as the schema's default. */
 
@@ -150,6 +153,8 @@ oc_tensor *oc_call_new_tensor(oc_call *call, oc_dtype dtype, int64_t rank, const
 void oc_call_begin(oc_call *call, const oc_node *node, const oc_op *op);
 /* Checks the inputs' types against the schema, then applies the shape rule. */
 bool oc_call_infer(oc_call *call);
+/* The steps that the kernel will take, once the rule has passed on actual inputs. */
+double oc_call_work(const oc_call *call);
 /* Applies the rule to actual inputs, then the kernel. */
 bool oc_call_run(oc_call *call);
 /* Releases the operands. The arena is left to the driver. */

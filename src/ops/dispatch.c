@@ -10,6 +10,7 @@ static size_t output_slots(const oc_call *call) {
 void oc_call_begin(oc_call *call, const oc_node *node, const oc_op *op) {
     call->node = node;
     call->op = op;
+    call->scratch = (oc_charge){0};
     call->version = node->schema ? node->schema->version : node->opset;
     call->input_count = node->inputs.count;
     call->output_count = node->outputs.count;
@@ -30,6 +31,7 @@ static void release_operands(oc_operand *operands, size_t count) {
 void oc_call_end(oc_call *call) {
     release_operands(call->inputs, call->input_count);
     release_operands(call->outputs, output_slots(call));
+    oc_charge_refund(&call->scratch);
 }
 
 /* Old exporters used types before the schema had them, so what a later version allows is taken. */
@@ -142,7 +144,8 @@ static oc_dtype widened(oc_dtype dtype) {
 static bool convert_operand(oc_call *call, oc_operand *operand, oc_dtype dtype) {
     if (!operand->tensor || operand->tensor->dtype == dtype)
         return true;
-    oc_tensor *converted = oc_tensor_new_converted(operand->tensor, dtype, call->error);
+    oc_tensor *converted =
+        oc_budget_convert(&call->driver->budget, operand->tensor, dtype, call->error);
     oc_tensor_release(operand->tensor);
     operand->tensor = converted;
     if (converted)
@@ -166,19 +169,18 @@ static bool run_widened(oc_call *call) {
     return ok;
 }
 
-/* A kernel's own strings may point at inputs or scratch memory. One that is shared is complete. */
 static bool seal_output(oc_call *call, oc_operand *output) {
-    oc_tensor *tensor = output->tensor;
-    if (!tensor && !output->datum)
-        return oc_call_unsupported(call, "its kernel does not give every output");
-    if (tensor && tensor->owns_data && tensor->shared.extra_owners == 0)
-        return oc_tensor_own_strings(tensor, call->error);
-    return true;
+    oc_budget *budget = &call->driver->budget;
+    if (output->tensor)
+        return oc_budget_seal_tensor(budget, output->tensor, call->error);
+    if (output->datum)
+        return oc_budget_seal_datum(budget, output->datum, call->error);
+    return oc_call_unsupported(call, "its kernel does not give every output");
 }
 
 bool oc_call_run(oc_call *call) {
     call->is_running = true;
-    bool ok = oc_call_infer(call) &&
+    bool ok = oc_call_infer(call) && oc_call_spend(call, oc_call_work(call)) &&
               (call->op->flags & OC_OP_WIDENS ? run_widened(call) : call->op->run(call));
     for (size_t i = 0; ok && i < call->output_count; i++)
         ok = !oc_has_output(call, i) || seal_output(call, &call->outputs[i]);

@@ -1,10 +1,13 @@
 #include "verify/runs.h"
 
+#include "base/integer.h"
 #include "verify/exercise.h"
 #include "verify/forms.h"
 #include "verify/nudge.h"
 
-enum { WORK_PER_NODE = 256, MOST_SLICES = 1 << 16 };
+#include <math.h>
+
+enum { STEPS_PER_ELEMENT = 32, WORK_PER_NODE = 256, MOST_SLICES = 1 << 16 };
 static const int64_t most_kept_elements = 1 << 27;
 
 /* Takes over a reference, which may be NULL, until the trial ends. */
@@ -155,11 +158,14 @@ static bool run_once(oc_trial *t, oc_side *of, bool is_original, oc_watcher watc
     oc_executor *executor = oc_executor_new(of->model);
     oc_executor_watch(executor, watcher);
     oc_executor_set_seed(executor, t->seed);
-    if (t->session->verifier->loop_budget >= 0)
-        oc_executor_set_loop_budget(executor, t->session->verifier->loop_budget);
+    oc_executor_set_limits(executor, t->session->verifier->limits);
     if (is_original && t->plan->tensor_limit)
         oc_executor_set_tensor_limit(executor, t->plan->tensor_limit);
     bool ran = oc_execute(executor, inputs, outputs, &of->error);
+    /* A run can be costly though it gives few elements. */
+    int64_t work = (int64_t)fmin(oc_executor_work(executor) / STEPS_PER_ELEMENT, INT32_MAX);
+    if (is_original)
+        t->session->last_work = oc_max(t->session->last_work, work);
     oc_executor_free(executor);
     return ran;
 }

@@ -6,6 +6,7 @@
 #ifndef OC_VERIFY_SESSION_H
 #define OC_VERIFY_SESSION_H
 
+#include "exec/limits.h"
 #include "ir/graph.h"
 #include "onnxclean/annotation.h"
 #include "onnxclean/verify.h"
@@ -20,7 +21,7 @@ struct oc_verifier {
     oc_arena arena;
     double rtol, atol; /* negative unless set */
     uint64_t seed;
-    int64_t loop_budget; /* negative unless set */
+    oc_limits limits;
     OC_VECTOR(oc_setting) settings;
 };
 

@@ -7,7 +7,7 @@
 
 oc_verifier *oc_verifier_new(void) {
     oc_verifier *verifier = oc_alloc(sizeof *verifier);
-    *verifier = (oc_verifier){.rtol = -1, .atol = -1, .loop_budget = -1};
+    *verifier = (oc_verifier){.rtol = -1, .atol = -1, .limits = OC_DEFAULT_LIMITS};
     return verifier;
 }
 
@@ -33,7 +33,15 @@ void oc_verifier_set_seed(oc_verifier *verifier, uint64_t seed) {
 }
 
 void oc_verifier_set_loop_budget(oc_verifier *verifier, int64_t iterations) {
-    verifier->loop_budget = iterations;
+    verifier->limits.iterations = iterations;
+}
+
+void oc_verifier_set_work_budget(oc_verifier *verifier, int64_t steps) {
+    verifier->limits.work = steps;
+}
+
+void oc_verifier_set_memory_limit(oc_verifier *verifier, int64_t bytes) {
+    verifier->limits.memory = bytes;
 }
 
 static void put_setting(oc_verifier *verifier, oc_setting setting) {

@@ -1,1 +1,7 @@
-suites += files('annotation_test.c', 'dtype_test.c', 'model_test.c', 'rewriter_test.c')
+suites += files(
+  'annotation_test.c',
+  'budget_test.c',
+  'dtype_test.c',
+  'model_test.c',
+  'rewriter_test.c',
+)

@@ -17,7 +17,6 @@ enum {
     LARGEST_INTERMEDIATE = 64 << 20,
     MOST_HELD = 512 << 20,
     MOST_SHARERS = 64,
-    LOOP_BUDGET = 100000,
 };
 
 typedef struct {
@@ -309,11 +308,13 @@ static void settle_held(const folder *f, const oc_model *model) {
 
 static void run(oc_rewriter *rewriter) {
     oc_model *model = oc_rewriter_model(rewriter);
-    folder f = {rewriter, oc_executor_new(model), oc_table_new(rewriter),
+    folder f = {rewriter, oc_executor_new_for_folding(model), oc_table_new(rewriter),
                 oc_option_int(rewriter, "max_growth")};
     if (f.max_growth > INT64_MAX / 2)
         f.max_growth = INT64_MAX / 2;
-    oc_executor_set_loop_budget(f.executor, LOOP_BUDGET);
+    oc_executor_set_loop_budget(f.executor, oc_option_int(rewriter, "loop_budget"));
+    if (oc_option_int(rewriter, "work_budget") > 0)
+        oc_executor_set_work_budget(f.executor, oc_option_int(rewriter, "work_budget"));
     mark_constants(&f, model);
     oc_apply_rules(rewriter, (const oc_rule[]){{"*", fold}, {0}}, 0, &f);
     settle_held(&f, model);
@@ -328,6 +329,9 @@ const oc_pass oc_fold_constants = {
         {"max_growth", OC_OPTION_INT, "1000000",
          "the bytes a fold may add; unless set, all may add 256 KiB and a quarter of the weights"},
         {"keep_quantizers", OC_OPTION_BOOL, "true", "leave nodes that quantize or dequantize"},
+        {"loop_budget", OC_OPTION_INT, "100000", "the most Loop iterations in a fold"},
+        {"work_budget", OC_OPTION_INT, "0",
+         "the steps that all folds may take; 0 is 2^31 and 256 for each byte of weights"},
         {0},
     },
     .run = run,

@@ -55,7 +55,7 @@ int64_t oc_site_channel_axis(const oc_site *site) {
 bool oc_site_run(const oc_site *site, const oc_tensor *const *inputs, oc_tensor **outputs) {
     oc_arena arena = {0};
     oc_error error;
-    oc_driver driver = {.tensor_limit = OC_MOST_CELLS * sizeof(oc_cell)};
+    oc_driver driver = {.budget = {OC_MOST_CELLS * sizeof(oc_cell), .work_limit = 0x1p30}};
     oc_call call = {.arena = &arena, .error = &error, .driver = &driver};
     oc_call_begin(&call, site->node, oc_op_of(site->node));
     bool ok = true;

@@ -72,9 +72,17 @@ void oc_data_release(oc_data *data) {
 
 bool oc_iterate(oc_call *call, const oc_graph *body, oc_datum **inputs, size_t first_input,
                 size_t carried, oc_data *collected) {
-    if (call->driver->iterations_left-- <= 0)
+    enum { STEPS_PER_VALUE = 64, BYTES_PER_COLLECTED = 128 };
+    oc_budget *budget = &call->driver->budget;
+    if (budget->iterations_left-- <= 0)
         return oc_fail(call->error, OC_ERROR_LIMIT,
                        "it has used up the loop budget; if it does end, raise that");
+    if (!oc_call_spend(call,
+                       STEPS_PER_VALUE * (double)(body->inputs.count + body->outputs.count)) ||
+        !oc_budget_claim(budget, &call->scratch,
+                         BYTES_PER_COLLECTED * (double)(body->outputs.count - carried),
+                         call->error))
+        return false;
     oc_arena scratch = {0};
     oc_datum **outputs = OC_NEW_ARRAY(&scratch, oc_datum *, body->outputs.count);
     bool ok = call->driver->run_graph(call, body, inputs, outputs);
@@ -98,7 +106,7 @@ oc_datum *oc_wrap(oc_tensor *tensor) {
 
 /* Takes over `tensor`, whose strings still point into other tensors. */
 static oc_datum *complete(oc_call *call, oc_tensor *tensor) {
-    if (!tensor || oc_tensor_own_strings(tensor, call->error))
+    if (!tensor || oc_budget_seal_tensor(&call->driver->budget, tensor, call->error))
         return oc_wrap(tensor);
     oc_tensor_release(tensor);
     return NULL;
@@ -162,8 +170,11 @@ oc_datum *oc_stack(oc_call *call, const oc_data *parts, int64_t axis, bool rever
 }
 
 oc_datum *oc_slice_at(oc_call *call, const oc_tensor *tensor, int64_t axis, int64_t index) {
-    oc_tensor *part =
-        new_of_type(call, oc_type_sliced(call, oc_type_of_tensor(call->arena, tensor), axis));
+    oc_arena scratch = {0}; /* the call's would grow with every iteration */
+    int64_t *dims = OC_COPY_ARRAY(&scratch, int64_t, tensor->dims, tensor->rank);
+    memmove(dims + axis, dims + axis + 1, (size_t)(tensor->rank - axis - 1) * sizeof *dims);
+    oc_tensor *part = oc_call_new_tensor(call, tensor->dtype, tensor->rank - 1, dims);
+    oc_arena_clear(&scratch);
     if (part)
         copy_part(tensor, part, axis, index, false);
     return complete(call, part);

@@ -111,6 +111,10 @@ static bool run_tf_idf(oc_call *call) {
     oc_tensor *y = tokens ? oc_output(call, 0) : NULL;
     int64_t width = x->dims[x->rank - 1];
     int64_t most_skips = t.longest > 1 ? t.most_skips : 0;
+    double lookups = (double)oc_min(most_skips, width) + 1;
+    if (y &&
+        !oc_call_spend(call, 16 * (double)x->count * lookups * (double)oc_min(t.longest, width)))
+        return false;
     for (int64_t i = 0; y && i < x->count; i++) {
         float *counts = (float *)y->data + i / width * y->dims[y->rank - 1];
         int64_t left = width - i % width;

@@ -14,13 +14,14 @@ typedef struct {
     bool *is_scored; /* for each target, in one row */
 } ensemble;
 
-static bool is_member(double x, const double *members) {
-    while (!isnan(*members) && *members != x)
-        members++;
+static bool is_member(double x, const double *members, int64_t *visits) {
+    for (; !isnan(*members) && *members != x; members++)
+        ++*visits;
     return *members == x;
 }
 
-static bool passes(const oc_tree_node *node, double x) {
+static bool passes(const oc_tree_node *node, double x, int64_t *visits) {
+    ++*visits;
     if (node->missing_is_true && isnan(x))
         return true;
     switch (node->mode) {
@@ -30,17 +31,17 @@ static bool passes(const oc_tree_node *node, double x) {
     case OC_BRANCH_GT: return x > node->threshold;
     case OC_BRANCH_EQ: return x == node->threshold;
     case OC_BRANCH_NEQ: return x != node->threshold;
-    default: return is_member(x, node->members);
+    default: return is_member(x, node->members, visits);
     }
 }
 
-/* NULL if the path runs in a circle. */
+/* NULL if the path runs in a circle. Adds the nodes and members on it to `visits`. */
 static const oc_tree_node *descend(const oc_forest *forest, const oc_tree_node *node,
-                                   const double *x) {
+                                   const double *x, int64_t *visits) {
     for (int64_t steps = 0; steps < forest->node_count; steps++) {
         if (node->mode == OC_LEAF)
             return node;
-        node = node->branches[passes(node, x[node->feature])];
+        node = node->branches[passes(node, x[node->feature], visits)];
     }
     return NULL;
 }
@@ -61,12 +62,15 @@ static bool score_row(oc_call *call, ensemble *e, int64_t row) {
     memset(p->scores, 0, (size_t)p->columns * sizeof *p->scores);
     memset(e->is_scored, 0, (size_t)p->columns * sizeof *e->is_scored);
     for (size_t i = 0; i < trees; i++) {
+        int64_t visits = 1;
         const oc_tree_node *leaf =
-            descend(&e->forest, e->forest.roots.items[i], oc_prediction_row(p, row));
+            descend(&e->forest, e->forest.roots.items[i], oc_prediction_row(p, row), &visits);
         if (!leaf)
             return oc_call_fail(call, "the branches of a tree form a cycle");
-        for (const oc_vote *vote = leaf->votes; vote; vote = vote->next)
+        for (const oc_vote *vote = leaf->votes; vote; vote = vote->next, visits++)
             count_vote(e, vote);
+        if (!oc_call_spend(call, (double)visits))
+            return false;
     }
     for (int64_t i = 0; e->aggregate == AVERAGE && i < p->columns; i++)
         p->scores[i] /= (double)trees;

@@ -246,7 +246,9 @@ static oc_datum *new_part(oc_call *call, int64_t axis, int64_t offset, int64_t l
     if (!part)
         return NULL;
     oc_get_part(x, oc_around_axis(x, axis), offset, length, part);
-    oc_datum *datum = oc_tensor_own_strings(part, call->error) ? oc_datum_new_tensor(part) : NULL;
+    oc_datum *datum = oc_budget_seal_tensor(&call->driver->budget, part, call->error)
+                          ? oc_datum_new_tensor(part)
+                          : NULL;
     oc_tensor_release(part);
     return datum;
 }

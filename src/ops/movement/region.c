@@ -88,6 +88,11 @@ static double largest_pixel(const double *plane, int64_t width, pixels rows, pix
 static bool max_pool_box(oc_call *call, const float *corners, const int64_t *dims, const double *x,
                          double *y) {
     const int64_t *bins = oc_attr_ints(oc_call_attr(call, "pooled_shape"));
+    pixels rows = bin_pixels(corners[1], corners[3], 0, 1, dims[2]);
+    pixels columns = bin_pixels(corners[0], corners[2], 0, 1, dims[3]);
+    if (!oc_call_spend(call,
+                       (double)(dims[1] * (rows.to - rows.from) * (columns.to - columns.from))))
+        return false;
     for (int64_t c = 0; c < dims[1]; c++, x += dims[2] * dims[3])
         for (int64_t i = 0; i < bins[0]; i++)
             for (int64_t j = 0; j < bins[1]; j++)
@@ -176,6 +181,7 @@ static double align_bin(const double *plane, bool takes_maximum, box_axis rows, 
 
 static bool align_box(oc_call *call, const float *corners, const int64_t *dims, const double *x,
                       double *y) {
+    enum { STEPS_PER_POINT = 8 };
     const double most_points = 0x1p24;
     alignment how = {0};
     if (!read_alignment(call, &how))
@@ -187,6 +193,9 @@ static bool align_box(oc_call *call, const float *corners, const int64_t *dims, 
     double points = (double)rows.samples * (double)columns.samples;
     if (points * (double)(rows.bins * columns.bins) > most_points)
         return oc_fail(call->error, OC_ERROR_LIMIT, "a box has too many points to sample");
+    if (!oc_call_spend(call,
+                       STEPS_PER_POINT * points * (double)(rows.bins * columns.bins * dims[1])))
+        return false;
     for (int64_t c = 0; points > 0 && c < dims[1]; c++, x += dims[2] * dims[3])
         for (int64_t i = 0; i < rows.bins; i++)
             for (int64_t j = 0; j < columns.bins; j++)
@@ -252,8 +261,9 @@ static double scalar_or(const oc_call *call, size_t index, double fallback) {
     return oc_input(call, index) ? oc_tensor_real(oc_input(call, index), 0) : fallback;
 }
 
-/* Moves the boxes that one class keeps to the front of `candidates`, and returns their number. */
-static int64_t suppress(const oc_call *call, const float *boxes, const float *scores,
+/* Moves the boxes that one class keeps to the front of `candidates`, and returns their number, or
+ * -1 on failure. */
+static int64_t suppress(oc_call *call, const float *boxes, const float *scores,
                         candidate *candidates) {
     bool is_centred = oc_call_int(call, "center_point_box", 0);
     double lowest_score = scalar_or(call, SCORE_THRESHOLD, NAN);
@@ -269,6 +279,8 @@ static int64_t suppress(const oc_call *call, const float *boxes, const float *sc
         int64_t rival = 0;
         while (rival < kept && !overlaps(&candidates[i], &candidates[rival], threshold))
             rival++;
+        if (!oc_call_spend(call, 4 * (double)rival))
+            return -1;
         if (rival == kept)
             candidates[kept++] = candidates[i];
     }
@@ -289,6 +301,8 @@ static bool run_suppression(oc_call *call) {
         int64_t batch = list / classes;
         int64_t kept = suppress(call, boxes + batch * count * 4,
                                 (const float *)scores->data + list * count, candidates);
+        if (kept < 0)
+            return false;
         for (int64_t i = 0; i < kept; i++)
             memcpy(rows + 3 * selected++, (int64_t[]){batch, list % classes, candidates[i].index},
                    3 * sizeof *rows);

@@ -211,11 +211,14 @@ static bool contract(const contraction *c, view *product, view factor, size_t in
         !new_matrices(c, roles, INNER, COLUMN, counts, &b) ||
         !new_matrices(c, roles, ROW, COLUMN, counts, &y))
         return false;
-    add_view(c, a, *product);
-    add_view(c, b, factor);
     int64_t m = counts[ROW];
     int64_t n = counts[COLUMN];
     int64_t k = counts[INNER];
+    double step = oc_dtype_is_float(c->dtype) ? OC_BLAS_STEP : 1;
+    if (!oc_call_spend(c->call, step * (double)(counts[BATCH] * m * n) * (double)k))
+        return false;
+    add_view(c, a, *product);
+    add_view(c, b, factor);
     for (int64_t i = 0; i < counts[BATCH]; i++)
         oc_add_product(c->dtype, m, n, k,
                        (oc_matrix){oc_element_at(a.elements, c->dtype, i * m * k), k},

@@ -18,6 +18,8 @@ class Settings(TypedDict, total=False):
     atol: float
     seed: int
     loop_budget: int
+    work_budget: int
+    memory_limit: int
     inputs: dict[str, Any]
     test_dims: dict[str, int]
 
