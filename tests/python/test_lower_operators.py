@@ -11,7 +11,7 @@ EXTREMES = np.array([-INF, -1e30, -7, -0.3, -0.0, 1e-20, 0.4, 3, 6.5, 1e30, INF,
 
 
 def floats(*shape, dtype="f"):
-    return (3 * DRAW.normal(size=shape)).astype(dtype)
+    return np.asarray(3 * DRAW.normal(size=shape), dtype)
 
 
 def stored(*shape):
@@ -132,7 +132,7 @@ SIZES = dict(zip("bhijk.", [2, 3, 4, 5, 6, 2], strict=True))
 
 def einsum(equation, opset, **options):
     terms = equation.split("->")[0].replace("...", ".").replace(" ", "").split(",")
-    operands = [floats(*(SIZES[label] for label in term)) / 3 for term in terms]
+    operands = [floats(*(SIZES[label] for label in term)) / np.float32(3) for term in terms]
     return case("Einsum", [opset], operands, {"equation": equation}, **options)
 
 
@@ -144,6 +144,7 @@ EINSUMS = [
     *einsum("k...,...j", 13),
     *einsum("i,j->ji", 12),
     *einsum("bi,ih->", 13),
+    *einsum("ij,->ji", 13, judge=run_reference),
     *einsum("ijk->ki", 13, judge=run_reference),  # onnxruntime cannot run this one
     *case("Einsum", [13], [floats(2, 1), floats(3, 4)], {"equation": "ij,jk->ik"}),
 ]

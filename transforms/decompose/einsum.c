@@ -46,7 +46,8 @@ static const char *parse_term(const char *text, term *t) {
         if (is_letter(text[i]))
             append(t, text[i]);
     }
-    return hidden == 0 ? text + length + strspn(text + length, ",->") : NULL;
+    const char *end = text + length;
+    return hidden == 0 ? end + (*end == ',' ? 1 : strspn(end, "->")) : NULL;
 }
 
 static bool parse_equation(const oc_node *node, term *a, term *b, term *result) {
