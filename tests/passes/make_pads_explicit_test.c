@@ -56,5 +56,16 @@ START_TEST(pads_every_axis) {
 }
 END_TEST
 
-SUITE(puts_the_odd_element_at_the_right_end, counts_strides_and_dilations,
-      keeps_the_number_of_a_pools_windows, crops_a_transposed_convolution, pads_every_axis)
+START_TEST(leaves_windows_that_a_runtime_would_centre) {
+    assert_leaves_alone(
+        pass,
+        NODE(8, "MaxPool <auto_pad = \"SAME_UPPER\", kernel_shape = [1], strides = [4]> (x)"));
+    assert_rewrites(
+        pass, NODE(N, "MaxPool <auto_pad = \"SAME_UPPER\", kernel_shape = [1], strides = [2]> (x)"),
+        NODE(N, "MaxPool <pads = [0, 0], kernel_shape = [1], strides = [2]> (x)"));
+}
+END_TEST
+
+SUITE(leaves_windows_that_a_runtime_would_centre, puts_the_odd_element_at_the_right_end,
+      counts_strides_and_dilations, keeps_the_number_of_a_pools_windows,
+      crops_a_transposed_convolution, pads_every_axis)

@@ -36,7 +36,7 @@ static bool read_axis(const oc_node *node, const oc_sliding *sliding, size_t axi
 
 /* What SAME adds to an axis in all. It is negative if the last window ends before the image. */
 static oc_dim same_total(const window_axis *a) {
-    if (a->stride == 1 || a->extent == 1)
+    if (a->stride == 1 || (a->extent == 1 && a->stride == 2)) /* -1 pads as 0 does */
         return oc_dim_of(a->extent - 1);
     oc_dim past_last_start = oc_dim_mod(oc_dim_sub(a->image, oc_dim_of(1)), oc_dim_of(a->stride));
     return oc_dim_sub(oc_dim_of(a->extent - 1), past_last_start);
@@ -65,6 +65,8 @@ static bool find_total(oc_rewriter *rewriter, const oc_node *node, const oc_slid
         return oc_decline(rewriter, "its padding depends on an open size; fix that with --dim");
     if (is_transposed && *total < 0)
         return oc_decline(rewriter, "its output is larger than any pads make it");
+    if (*total < -1)
+        return oc_decline(rewriter, "runtimes disagree on where such sparse windows start");
     if (sliding->is_pool && a.dilation > 1)
         return oc_decline(rewriter, "runtimes disagree on how to pad for a dilated pool");
     *total = *total < 0 ? 0 : *total;
