@@ -7,12 +7,18 @@ passes:
   # It reads no local functions, wants many parameters constant, and compiles each node to Rust.
   - include: simplify
   # Operators that it lacks, or lacked in 0.16.
-  - LowerOperators: {operators: [HardSwish, Mish, Swish, RMSNormalization]}
+  - LowerOperators:
+      operators: [CastLike, CenterCropPad, HardSwish, LinearRegressor, Mish, RMSNormalization, Swish]
+  # Old versions have no recurrent layers, and none has peepholes, 'clip' or 'sequence_lens'.
+  # A long sequence stays a layer, since unrolled it would be too much Rust to compile.
+  - UnrollRecurrent: {max_steps: 16}
   - GemmToMatMul
   - SplitToSlices
   - FoldConstants
   # It takes no 'axes' on Resize, and finds the nearest pixel in one way whatever the node says.
-  - NormalizeResize: {nearest: asymmetric}
+  - NormalizeResize: {sizes: scales, nearest: asymmetric}
+  - ResizeToGathers: {keep_repeats: true}
+  - FoldConstants
   # Old versions know no 'auto_pad', and misread a Slice that leaves out its axes.
   - MakePadsExplicit
   - NormalizeSlices: {negative_steps: gather}
@@ -29,6 +35,6 @@ passes:
   - RemoveUnused
   - InferShapes
   # Up to 0.17 a name must be a Rust identifier. Later ones respell names and miss the clashes.
-  - RenameIdents: {snake_case: true}
+  - RenameIdents: {snake_case: true, inner_underscores: true}
   - InferShapes
   - CheckImporter: {importer: burn}

@@ -51,6 +51,7 @@ transform_sources = files(
   'importers/optional_inputs.c',
   'importers/promote_scalars.c',
   'importers/resize_roi.c',
+  'importers/resize_to_gathers.c',
   'importers/selection.c',
   'importers/sliding.c',
   'importers/split_to_slices.c',

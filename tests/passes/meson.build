@@ -51,6 +51,7 @@ suites += files(
   'remove_unused_test.c',
   'rename_idents_test.c',
   'resize_roi_test.c',
+  'resize_to_gathers_test.c',
   'simplify_shapes_test.c',
   'simplify_test.c',
   'sort_commutative_inputs_test.c',

@@ -43,6 +43,14 @@ START_TEST(makes_snake_case_on_request) {
 }
 END_TEST
 
+START_TEST(keeps_underscores_between_words_on_request) {
+    assert_names("RenameIdents:inner_underscores=true",
+                 MODEL(13, g (float[2] type) => (float[2] a_b) {
+        _a__b = Neg(type) if_ = Neg(_a__b) a_b = Neg(if_) }),
+                                           (const char *[]){"a_b_1", "value_if", "a_b", NULL});
+}
+END_TEST
+
 START_TEST(reaches_subgraphs_and_their_captures) {
     assert_names(
         "RenameIdents",
@@ -75,5 +83,5 @@ START_TEST(can_leave_the_interface_alone) {
 END_TEST
 
 SUITE(keeps_look_alikes_apart_and_fine_names_as_they_are, avoids_keywords,
-      makes_snake_case_on_request, reaches_subgraphs_and_their_captures, renames_sizes_and_nodes,
-      can_leave_the_interface_alone)
+      makes_snake_case_on_request, keeps_underscores_between_words_on_request,
+      reaches_subgraphs_and_their_captures, renames_sizes_and_nodes, can_leave_the_interface_alone)

@@ -53,12 +53,14 @@ static bool starts_word(const char *c) {
 }
 
 const char *oc_identifier_for(oc_rewriter *rewriter, const char *name, const char *kind,
-                              bool snake_case) {
+                              oc_name_style style) {
+    bool snake_case = style.snake_case;
     char *spelled = oc_scratch(rewriter, (snake_case ? 2 : 1) * strlen(name) + 1, 1);
     size_t size = 0;
     bool has_gap = false;
     for (const char *c = name; *c; c++) {
-        if (!is_upper(*c) && !is_lower(*c) && !is_digit(*c) && *c != '_') {
+        if (!is_upper(*c) && !is_lower(*c) && !is_digit(*c) &&
+            (*c != '_' || style.inner_underscores)) {
             has_gap = true;
             continue;
         }
@@ -70,7 +72,7 @@ const char *oc_identifier_for(oc_rewriter *rewriter, const char *name, const cha
     }
     if (size == 0)
         return kind;
-    if (is_digit(spelled[0]))
+    if (is_digit(spelled[0]) || (style.inner_underscores && is_keyword(spelled)))
         return oc_scratch_format(rewriter, "%s_%s", kind, spelled);
     return is_keyword(spelled) ? oc_scratch_format(rewriter, "%s_", spelled) : spelled;
 }

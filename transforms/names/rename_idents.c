@@ -20,7 +20,9 @@ static name_pool new_pool(oc_rewriter *rewriter, const char *kind) {
 
 static const char *spelling(const name_pool *pool, const char *name) {
     oc_rewriter *rewriter = pool->names.rewriter;
-    return oc_identifier_for(rewriter, name, pool->kind, oc_option_bool(rewriter, "snake_case"));
+    oc_name_style style = {oc_option_bool(rewriter, "snake_case"),
+                           oc_option_bool(rewriter, "inner_underscores")};
+    return oc_identifier_for(rewriter, name, pool->kind, style);
 }
 
 /* Lets `holder` keep its name if that is fine, or if it must, and no other has done so. */
@@ -111,6 +113,8 @@ const oc_pass oc_rename_idents = {
     "Make the names of values, nodes and sizes distinct identifiers in C, C++, Rust and Python",
     (const oc_option[]){
         {"snake_case", OC_OPTION_BOOL, "false", "also turn MatMulOut into mat_mul_out"},
+        {"inner_underscores", OC_OPTION_BOOL, "false",
+         "use underscores only singly and between words, so that _a__b becomes a_b"},
         {"keep_interface", OC_OPTION_BOOL, "false",
          "leave the names of the inputs and outputs, and of their sizes, as they are"},
         {0},
