@@ -31,6 +31,8 @@ static bool functions(const oc_condition *condition, oc_subject subject) {
 }
 
 static bool first_import(const oc_condition *condition, oc_subject subject) {
+    if (subject.census->model->has_plain_storage && oc_graph_opset(main_graph(subject), "") > 0)
+        return oc_has_word(condition, "");
     const oc_imports *imports = &main_graph(subject)->imports;
     return imports->count > 0 && oc_has_word(condition, imports->items[0].domain);
 }

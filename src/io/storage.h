@@ -2,7 +2,7 @@
 #ifndef OC_IO_STORAGE_H
 #define OC_IO_STORAGE_H
 
-#include "onnxclean/tensor.h"
+#include "onnxclean/model.h"
 
 typedef enum {
     OC_STORED_RAW,
@@ -11,7 +11,7 @@ typedef enum {
     OC_STORED_SPARSE,
 } oc_storage;
 
-/* As it was loaded. A new tensor is raw. */
-oc_storage oc_tensor_storage(const oc_tensor *tensor);
+/* As the model would save it, were there no limit on a file's size. A new tensor is raw. */
+oc_storage oc_tensor_storage(const oc_model *model, const oc_tensor *tensor);
 
 #endif
