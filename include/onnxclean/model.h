@@ -20,6 +20,9 @@ void oc_model_free(oc_model *model);
 /* Validates, then writes by rename, in the format that the path's ending names. Weights go to a
  * data file beside it if they came from one, or if the model would pass 2 GiB. */
 bool oc_model_save(oc_model *model, const char *path, oc_error *error);
+typedef enum { OC_EXTERNAL_AUTO, OC_EXTERNAL_ALWAYS, OC_EXTERNAL_NEVER } oc_external_data;
+/* Overrides that choice for this model and its clones. Tensors under 1 KiB need no data file. */
+void oc_model_set_external_data(oc_model *model, oc_external_data when);
 /* From now on it is saved in the plainest way: weights as raw_data and, below 2 GiB, inside the
  * file, and the default domain imported first and spelled "". Returns whether that is new. */
 bool oc_model_use_plain_storage(oc_model *model);

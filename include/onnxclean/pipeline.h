@@ -51,7 +51,7 @@ oc_verifier *oc_pipeline_verifier(oc_pipeline *pipeline);
 
 typedef enum {
     OC_MESSAGE_NOTE,     /* what the user should know; each comes once, and is in the report */
-    OC_MESSAGE_PROGRESS, /* a pass or a comparison has finished */
+    OC_MESSAGE_PROGRESS, /* a pass has finished, or a comparison begins or ends */
     OC_MESSAGE_DECLINED, /* why a pass left a node alone */
 } oc_message_kind;
 

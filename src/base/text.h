@@ -19,8 +19,13 @@ void oc_text_format(oc_text *text, const char *format, ...) OC_PRINTF(2, 3);
 /* What it holds so far, with a NUL at the end. */
 const char *oc_text_string(const oc_text *text);
 
+/* Most names differ in their first letter, and most domains are empty. */
+static inline int oc_order(const char *a, const char *b) {
+    return *a != *b || !*a ? (unsigned char)*a - (unsigned char)*b : strcmp(a, b);
+}
+
 static inline bool oc_same(const char *a, const char *b) {
-    return strcmp(a, b) == 0;
+    return oc_order(a, b) == 0;
 }
 
 static inline const char *oc_or_empty(const char *text) {

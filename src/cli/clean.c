@@ -7,11 +7,13 @@
 #include <sys/stat.h>
 
 static void show_message(void *context, oc_message_kind kind, const char *text) {
-    const oc_cli *cli = context;
+    oc_cli *cli = context;
     if (kind == OC_MESSAGE_NOTE)
         oc_cli_note(cli, text);
     else if (oc_cli_flag(cli, OC_FLAG_VERBOSE))
         oc_cli_print(stderr, "%s%s", kind == OC_MESSAGE_DECLINED ? "  " : "", text);
+    else if (kind == OC_MESSAGE_PROGRESS)
+        oc_cli_show_progress(cli, text);
 }
 
 static bool set_up_pipeline(oc_cli *cli, oc_pipeline *pipeline) {
@@ -84,7 +86,13 @@ static bool save(oc_cli *cli, oc_model *model) {
     size_t shown = 0;
     while (oc_model_note(model, shown))
         shown++;
-    if (!oc_model_save(model, cli->operands.items[1], &cli->error))
+    const oc_argument *place = oc_cli_flag(cli, OC_FLAG_EXTERNAL_DATA);
+    if (place)
+        oc_model_set_external_data(model, (oc_external_data)place->integer);
+    oc_cli_show_progress(cli, "saving");
+    bool is_saved = oc_model_save(model, cli->operands.items[1], &cli->error);
+    oc_cli_end_progress(cli);
+    if (!is_saved)
         return false;
     while (oc_model_note(model, shown))
         oc_cli_note(cli, oc_model_note(model, shown++));
@@ -123,7 +131,9 @@ static oc_exit clean(oc_cli *cli) {
     if (check_report_path(cli) && set_up_pipeline(cli, pipeline))
         original = oc_model_load(path, &cli->error);
     if (original && oc_cli_set_up_verifier(cli, oc_pipeline_verifier(pipeline), original)) {
+        oc_cli_show_progress(cli, "cleaning");
         report = oc_pipeline_run(pipeline, original, &result, &cli->error);
+        oc_cli_end_progress(cli);
         if (!report)
             oc_fail_within(&cli->error, "%s", path);
     }
@@ -143,7 +153,8 @@ const oc_command oc_clean_command = {
     .most_operands = 2,
     .flags = OC_TAKES(PLUGIN) | OC_TAKES(PIPELINE) | OC_TAKES(PASS) | OC_TAKES(SKIP) |
              OC_TAKES(KEEP) | OC_TAKES(DIM) | OC_TAKES(SHAPE) | OC_TAKES(VERIFY) |
-             OC_TAKES(REQUIRE_VERIFIED) | OC_TAKES_VERIFIER_FLAGS | OC_TAKES(REPORT) |
-             OC_TAKES(JSON) | OC_TAKES(QUIET) | OC_TAKES(VERBOSE) | OC_TAKES(VERSION),
+             OC_TAKES(REQUIRE_VERIFIED) | OC_TAKES_VERIFIER_FLAGS | OC_TAKES(EXTERNAL_DATA) |
+             OC_TAKES(REPORT) | OC_TAKES(JSON) | OC_TAKES(QUIET) | OC_TAKES(VERBOSE) |
+             OC_TAKES(VERSION),
     .run = clean,
 };

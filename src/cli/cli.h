@@ -26,6 +26,7 @@ typedef enum {
     OC_FLAG_DIM,
     OC_FLAG_SHAPE,
     OC_FLAG_FOR,
+    OC_FLAG_EXTERNAL_DATA,
     OC_FLAG_OUT,
     OC_FLAG_FORMAT,
     OC_FLAG_VALUE,
@@ -66,11 +67,14 @@ typedef struct {
     double real;
 } oc_argument;
 
+typedef struct oc_progress oc_progress;
+
 typedef struct {
     oc_arena arena;
     OC_VECTOR(oc_argument) arguments;
     OC_VECTOR(const char *) operands;
     oc_registry *registry; /* with the plug-ins */
+    oc_progress *progress; /* NULL unless it is being shown */
     oc_error error;
 } oc_cli;
 
@@ -100,6 +104,9 @@ void oc_cli_print_json(json_t *json);
  * others numbers. */
 void oc_cli_print_table(const char *const *cells, size_t count, size_t columns, size_t left);
 void oc_cli_note(const oc_cli *cli, const char *text);
+/* `text` is our own, and is not escaped. Until the end, nothing but notes may be printed. */
+void oc_cli_show_progress(oc_cli *cli, const char *text);
+void oc_cli_end_progress(oc_cli *cli);
 /* Prints the error, and returns the status that it calls for. */
 oc_exit oc_cli_fail(const oc_cli *cli);
 

@@ -18,11 +18,6 @@ void oc_cli_print_json(json_t *json) {
     free(text);
 }
 
-void oc_cli_note(const oc_cli *cli, const char *text) {
-    if (!oc_cli_flag(cli, OC_FLAG_QUIET))
-        oc_cli_print(stderr, "note: %s", text);
-}
-
 oc_exit oc_cli_fail(const oc_cli *cli) {
     oc_cli_print(stderr, "onnxclean: error: %s", cli->error.message);
     return cli->error.status == OC_ERROR_USAGE ? OC_EXIT_USAGE : OC_EXIT_MODEL;

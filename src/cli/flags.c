@@ -15,6 +15,10 @@ typedef struct {
     const char *const *choices;
 } flag;
 
+static const char *const occasions[] = {[OC_EXTERNAL_AUTO] = "auto",
+                                        [OC_EXTERNAL_ALWAYS] = "always",
+                                        [OC_EXTERNAL_NEVER] = "never",
+                                        NULL};
 static const char *const formats[] = {"npy", "pb", NULL};
 
 static const flag flags[OC_FLAG_COUNT] = {
@@ -28,6 +32,9 @@ static const flag flags[OC_FLAG_COUNT] = {
     [OC_FLAG_SHAPE] = {"shape", "INPUT=1x3x224x224", "fix an input's shape in the result",
                        NAMED_TEXT},
     [OC_FLAG_FOR] = {"for", "IMPORTER[@VERSION]", "also find what this importer cannot take"},
+    [OC_FLAG_EXTERNAL_DATA] = {"external-data", "auto|always|never",
+                               "when weights go to OUT.data (default: as in IN, or past 2 GiB)",
+                               CHOICE, .choices = occasions},
     [OC_FLAG_OUT] = {"out", "DIR", "the folder for output_0.npy and so on"},
     [OC_FLAG_FORMAT] = {"format", "npy|pb", "the format of the outputs (default: npy)", CHOICE,
                         .choices = formats},

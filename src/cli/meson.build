@@ -8,6 +8,7 @@ cli_sources = files(
   'main.c',
   'passes.c',
   'pipelines.c',
+  'progress.c',
   'ranges.c',
   'run.c',
   'sizes.c',

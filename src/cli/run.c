@@ -1,6 +1,7 @@
 /* onnxclean run: the reference executor, from files to files. */
 #include "base/map.h"
 #include "cli/cli.h"
+#include "io/npy.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -62,7 +63,9 @@ static bool execute(oc_cli *cli, oc_model *model, oc_datum **inputs, oc_datum **
         oc_executor_set_work_budget(executor, work->integer);
     if (memory)
         oc_executor_set_memory_limit(executor, memory->integer);
+    oc_cli_show_progress(cli, "running");
     bool ok = oc_execute(executor, inputs, outputs, &cli->error);
+    oc_cli_end_progress(cli);
     oc_executor_free(executor);
     return ok || oc_fail_within(&cli->error, "%s", cli->operands.items[0]);
 }
@@ -105,8 +108,9 @@ static bool save_outputs(oc_cli *cli, const oc_graph *graph, oc_datum **outputs,
         const char *name = oc_value_name(oc_graph_output(graph, i));
         const char *stem = i < first_inner ? oc_arena_format(&cli->arena, "output_%zu", i)
                                            : file_stem(cli, &taken, name);
+        const char *usual = i < first_inner || oc_npy_can_hold(outputs[i]) ? "npy" : "pb";
         const char *path =
-            oc_arena_format(&cli->arena, "%s/%s.%s", folder, stem, format ? format->text : "npy");
+            oc_arena_format(&cli->arena, "%s/%s.%s", folder, stem, format ? format->text : usual);
         if (!oc_datum_save(outputs[i], path, &cli->error)) {
             json_decref(files);
             return oc_fail_within(&cli->error, "%s '%s'", i < first_inner ? "output" : "value",

@@ -20,8 +20,10 @@ static oc_exit verify(oc_cli *cli) {
     oc_model *b = a ? oc_cli_load(cli, cli->operands.items[1]) : NULL;
     oc_verifier *verifier = oc_verifier_new();
     oc_comparison *comparison = NULL;
+    oc_cli_show_progress(cli, "comparing");
     if (b && oc_cli_set_up_verifier(cli, verifier, a))
         comparison = oc_verify_unrelated(verifier, a, b, &cli->error);
+    oc_cli_end_progress(cli);
     oc_exit status = comparison ? conclude(cli, comparison) : oc_cli_fail(cli);
     oc_comparison_free(comparison);
     oc_verifier_free(verifier);

@@ -117,6 +117,13 @@ static bool run_function(oc_executor *executor, oc_step *step, const oc_frame *o
     return true;
 }
 
+/* The body of a loop will need its own again. */
+static void evict_weights(const oc_node *node) {
+    for (size_t i = 0; !node->graph->owner && i < node->inputs.count; i++)
+        if (oc_node_input(node, i) && oc_node_input(node, i)->initializer)
+            oc_tensor_evict(oc_node_input(node, i)->initializer);
+}
+
 /* Reads the node's inputs from their slots, and leaves its outputs in theirs. */
 static bool run_node(oc_executor *executor, const oc_node *node, const oc_frame *frame,
                      oc_error *error) {
@@ -141,6 +148,7 @@ static bool run_node(oc_executor *executor, const oc_node *node, const oc_frame 
         if (node->outputs.items[i])
             set_slot(executor, node->outputs.items[i], oc_datum_retain(step.outputs[i]));
     oc_release_data(step.inputs, node->inputs.count);
+    evict_weights(node);
     oc_release_data(step.outputs, node->outputs.count);
     oc_arena_clear(&arena);
     return ok || oc_fail_within(error, "%s", oc_node_describe(node));

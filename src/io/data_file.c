@@ -1,6 +1,7 @@
 /* The file is laid out first, so that one which exists can be compared and reused. */
 #include "io/data_file.h"
 
+#include "base/pages.h"
 #include "base/text.h"
 
 #include <sys/stat.h>
@@ -60,7 +61,7 @@ static bool stream(const layout *plan, bool (*take)(void *context, const void *b
             if (!take(context, p->bytes.data + done, size))
                 return false;
             if (p->is_mapped)
-                oc_mapping_evict(p->bytes.data + done, size);
+                oc_evict_pages(p->bytes.data + done, size);
         }
         end = p->offset + p->bytes.len;
     }
@@ -125,11 +126,11 @@ static void refer(oc_arena *arena, placement placed, const char *location) {
         OC_COPY_ARRAY(arena, Onnx__StringStringEntryProto *, entries, OC_COUNT(entries));
 }
 
-static void place_tensors(const oc_tensor_writer *writer, layout *plan, bool with_new, bool all) {
+static void place_tensors(const oc_tensor_writer *writer, layout *plan, oc_exodus exodus) {
     for (size_t i = 0; i < writer->written.count; i++) {
         const oc_written_tensor *tensor = &writer->written.items[i];
         size_t size = tensor->proto->has_raw_data ? tensor->proto->raw_data.len : 0;
-        bool may_go = all || (with_new && tensor->is_new);
+        bool may_go = exodus == OC_MOVE_ALL || (exodus == OC_MOVE_NEW_TOO && tensor->is_new);
         if ((tensor->was_external && size > 0) || (may_go && size >= SMALLEST_EXTERNAL))
             place(writer->arena, plan, tensor);
     }
@@ -141,13 +142,13 @@ static void refer_all(oc_arena *arena, const layout *plan, const char *location)
 }
 
 bool oc_write_data_file(oc_tensor_writer *writer, const Onnx__ModelProto *model,
-                        const char *model_path, bool with_new, oc_data_file *file,
+                        const char *model_path, oc_exodus exodus, oc_data_file *file,
                         oc_error *error) {
     layout plan = {0};
-    place_tensors(writer, &plan, with_new, false);
+    place_tensors(writer, &plan, exodus);
     refer_all(writer->arena, &plan, oc_path_name(model_path)); /* near enough to measure by */
     if (!oc_wire_fits(&model->base))
-        place_tensors(writer, &plan, with_new, true);
+        place_tensors(writer, &plan, OC_MOVE_ALL);
     *file = (oc_data_file){0};
     if (plan.pieces.count == 0)
         return true;

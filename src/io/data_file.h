@@ -11,10 +11,13 @@ typedef struct {
     bool is_numbered; /* since the plain name was taken */
 } oc_data_file;
 
+/* Which tensors of 1 KiB or more join those that were external. */
+typedef enum { OC_MOVE_AS_LOADED, OC_MOVE_NEW_TOO, OC_MOVE_ALL } oc_exodus;
+
 /* Moves tensors out of `model`, whose messages `writer` made, and makes them refer to the file.
- * Those that were external go, and large new ones if `with_new` is set. If the model would still
- * pass 2 GiB, all large ones go. */
+ * If the model would still pass 2 GiB, all large ones go. */
 bool oc_write_data_file(oc_tensor_writer *writer, const Onnx__ModelProto *model,
-                        const char *model_path, bool with_new, oc_data_file *file, oc_error *error);
+                        const char *model_path, oc_exodus exodus, oc_data_file *file,
+                        oc_error *error);
 
 #endif

@@ -91,11 +91,6 @@ bool oc_store_read(oc_store *store, const char *path, oc_string *contents, oc_er
     return ok;
 }
 
-void oc_mapping_evict(const void *bytes, size_t size) {
-    size_t into_page = (uintptr_t)bytes % (size_t)sysconf(_SC_PAGESIZE);
-    madvise((char *)bytes - into_page, size + into_page, MADV_DONTNEED);
-}
-
 const char *oc_path_name(const char *path) {
     const char *slash = strrchr(path, '/');
     return slash ? slash + 1 : path;

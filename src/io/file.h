@@ -21,8 +21,6 @@ enum { OC_SMALLEST_MAPPING = 1 << 16 };
 oc_store *oc_store_new(void);
 /* Reads a regular file or a pipe. The contents live as long as the store. */
 bool oc_store_read(oc_store *store, const char *path, oc_string *contents, oc_error *error);
-/* Takes a part of a mapped file out of the resident set. It can still be read afterwards. */
-void oc_mapping_evict(const void *bytes, size_t size);
 
 /* "." for a path that has no folder. */
 const char *oc_path_folder(oc_arena *arena, const char *path);

@@ -255,6 +255,11 @@ static bool write_strings(oc_arena *arena, const oc_tensor *tensor, oc_output *o
     return true;
 }
 
+bool oc_npy_can_hold(const oc_datum *datum) {
+    const oc_tensor *tensor = oc_datum_tensor(datum);
+    return tensor && (tensor->dtype == OC_STRING || letters[tensor->dtype]);
+}
+
 bool oc_npy_write(oc_arena *arena, const oc_tensor *tensor, oc_output *output, oc_error *error) {
     if (tensor->dtype == OC_STRING)
         return write_strings(arena, tensor, output, error);

@@ -10,6 +10,7 @@
 static Onnx__ModelProto *export_valid(oc_tensor_writer *writer, oc_model *model, oc_error *error) {
     oc_model_unshadow(model);
     writer->is_plain = model->has_plain_storage;
+    writer->needs_raw = model->external_data == OC_EXTERNAL_ALWAYS;
     return oc_model_validate(model, error) ? oc_export_model(writer, model, error) : NULL;
 }
 
@@ -28,15 +29,25 @@ static bool write_text(oc_arena *arena, const Onnx__ModelProto *proto, oc_output
     return true;
 }
 
-static bool write_binary(oc_tensor_writer *writer, const oc_origin *origin,
+static oc_exodus exodus_of(const oc_model *model) {
+    const oc_origin *origin = model->source;
+    if (model->external_data == OC_EXTERNAL_ALWAYS)
+        return OC_MOVE_ALL;
+    return origin && origin->has_external_data && !model->has_plain_storage ? OC_MOVE_NEW_TOO
+                                                                            : OC_MOVE_AS_LOADED;
+}
+
+static bool write_binary(oc_tensor_writer *writer, const oc_model *model,
                          const Onnx__ModelProto *proto, oc_output *output, oc_data_file *data,
                          oc_error *error) {
-    bool has_folder = output->temporary != NULL;
-    bool stays_external = origin && origin->has_external_data && !writer->is_plain;
-    if (has_folder && !oc_write_data_file(writer, proto, output->path, stays_external, data, error))
+    const char *circumstance = "even without its raw weights";
+    if (model->external_data == OC_EXTERNAL_NEVER)
+        circumstance = "and needs external data";
+    else if (!output->temporary)
+        circumstance = "and needs a regular file";
+    else if (!oc_write_data_file(writer, proto, output->path, exodus_of(model), data, error))
         return false;
-    if (!check_fits(proto, has_folder ? "even without its raw weights" : "and needs a regular file",
-                    error))
+    if (!check_fits(proto, circumstance, error))
         return false;
     oc_wire_write(&proto->base, output);
     return true;
@@ -48,9 +59,12 @@ static bool save(oc_tensor_writer *writer, oc_model *model, const char *path, oc
     oc_output output;
     if (!proto || !oc_output_open(&output, writer->arena, path, error))
         return false;
-    if (oc_ends_with(path, ".onnxtxt")
-            ? write_text(writer->arena, proto, &output, error)
-            : write_binary(writer, model->source, proto, &output, data, error))
+    bool is_text = oc_ends_with(path, ".onnxtxt");
+    if (model->external_data == OC_EXTERNAL_ALWAYS && (is_text || !output.temporary))
+        oc_fail(error, OC_ERROR_USAGE,
+                "only a binary model in a regular file can have external data");
+    else if (is_text ? write_text(writer->arena, proto, &output, error)
+                     : write_binary(writer, model, proto, &output, data, error))
         return oc_output_commit(&output, error);
     oc_output_abandon(&output);
     return false;
@@ -70,6 +84,10 @@ bool oc_model_save(oc_model *model, const char *path, oc_error *error) {
         oc_model_add_note(model, "the weights are in '%s'", oc_path_name(data.path));
     oc_arena_clear(&arena);
     return ok || oc_fail_within(error, "%s", path);
+}
+
+void oc_model_set_external_data(oc_model *model, oc_external_data when) {
+    model->external_data = when;
 }
 
 bool oc_model_use_plain_storage(oc_model *model) {

@@ -2,6 +2,7 @@
 #include "io/tensors.h"
 
 #include "base/text.h"
+#include "io/storage.h"
 
 #include <inttypes.h>
 
@@ -96,6 +97,7 @@ static bool attach(oc_tensor_reader *reader, oc_tensor *tensor, Onnx__TensorProt
     if (proto->raw_data.len == 0)
         return attach_typed(&reader->store->arena, tensor, proto, error);
     oc_tensor_attach(tensor, proto->raw_data.data);
+    tensor->is_mapped = is_external(proto) && proto->raw_data.len >= OC_SMALLEST_MAPPING;
     return check_size(proto->raw_data.len, oc_tensor_bytes(tensor), "bytes", "raw_data", error);
 }
 
@@ -215,7 +217,9 @@ static const void *stored_form(oc_arena *arena, const oc_tensor *tensor) {
 }
 
 Onnx__TensorProto *oc_write_tensor(oc_tensor_writer *writer, const oc_tensor *tensor) {
-    if (tensor->source && !tensor->source_is_sparse && !writer->is_plain)
+    bool forgets =
+        writer->is_plain || (writer->needs_raw && oc_tensor_storage(tensor) == OC_STORED_TYPED);
+    if (tensor->source && !tensor->source_is_sparse && !forgets)
         return start_message(writer, tensor->source);
     Onnx__TensorProto *proto = start_message(writer, NULL);
     proto->has_data_type = true;

@@ -33,7 +33,8 @@ typedef struct {
 typedef struct {
     oc_arena *arena;
     OC_VECTOR(oc_written_tensor) written;
-    bool is_plain; /* whether to forget how and where the source stored the elements */
+    bool is_plain;  /* whether to forget how and where the source stored the elements */
+    bool needs_raw; /* or only that they were in typed fields, which cannot be moved out */
 } oc_tensor_writer;
 
 /* The messages borrow the tensor's elements. The second needs a tensor that was read as sparse. */

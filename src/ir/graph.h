@@ -176,12 +176,14 @@ typedef enum {
 
 struct oc_model {
     oc_arena arena;
+    oc_arena node_arena, value_arena; /* apart, so that a walk reads memory in order */
     oc_dim_table *dims;
     int64_t ir_version;
     OC_VECTOR(oc_graph *) roots; /* the main graph, then the functions */
     oc_map functions;
     oc_entries metadata;
     bool has_plain_storage;
+    oc_external_data external_data;
     bool has_training_info; /* it refers to values by name, so such a model is not transformed */
 
     oc_values values; /* by id, removed ones too */

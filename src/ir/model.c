@@ -31,6 +31,8 @@ void oc_model_free(oc_model *model) {
     }
     for (size_t i = 0; i < model->held.count; i++)
         oc_shared_release(model->held.items[i]);
+    oc_arena_clear(&model->node_arena);
+    oc_arena_clear(&model->value_arena);
     oc_arena_clear(&model->arena);
     free(model);
 }

@@ -14,7 +14,7 @@ static void bind_schema(oc_node *node, int64_t opset) {
 
 oc_node *oc_node_new(oc_graph *graph, const char *domain, const char *op_type, const char *name) {
     oc_model *model = graph->model;
-    oc_node *node = OC_NEW(&model->arena, oc_node);
+    oc_node *node = OC_NEW(&model->node_arena, oc_node);
     *node = (oc_node){.id = model->node_ids++,
                       .graph = graph,
                       .domain = oc_or_empty(domain),

@@ -2,6 +2,7 @@
 
 #include "base/arena.h"
 #include "base/integer.h"
+#include "base/pages.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -246,6 +247,11 @@ double oc_tensor_real(const oc_tensor *tensor, int64_t index) {
 
 void oc_tensor_reals(const oc_tensor *tensor, double *elements) {
     oc_tensor_read(tensor, 0, tensor->count, OC_DOUBLE, elements);
+}
+
+void oc_tensor_evict(const oc_tensor *tensor) {
+    if (tensor->is_mapped)
+        oc_evict_pages(tensor->stored, oc_tensor_bytes(tensor));
 }
 
 bool oc_tensor_same_shape(const oc_tensor *a, const oc_tensor *b) {

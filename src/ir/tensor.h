@@ -15,6 +15,7 @@ struct oc_tensor {
     oc_shared *keeper;   /* keeps alive whatever is pointed to and not owned */
     bool owns_data;
     oc_charge charge; /* if an executor made it */
+    bool is_mapped; /* `stored` lies in a mapped data file */
     /* The message it was loaded from, with all that the IR does not model. Only io reads it. */
     const void *source;
     bool source_is_sparse;
@@ -43,6 +44,10 @@ void oc_tensor_read(const oc_tensor *tensor, int64_t first, int64_t count, oc_dt
                     void *elements);
 void oc_tensor_write(oc_tensor *tensor, int64_t first, int64_t count, oc_dtype dtype,
                      const void *elements);
+
+/* Takes mapped elements out of the resident set, so that a model can be larger than memory. They
+ * can still be read afterwards. */
+void oc_tensor_evict(const oc_tensor *tensor);
 
 bool oc_tensor_same_shape(const oc_tensor *a, const oc_tensor *b);
 bool oc_string_equal(oc_string a, oc_string b);

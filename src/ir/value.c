@@ -5,7 +5,7 @@
 
 oc_value *oc_value_new(oc_graph *graph, const char *name) {
     oc_model *model = graph->model;
-    oc_value *value = OC_NEW(&model->arena, oc_value);
+    oc_value *value = OC_NEW(&model->value_arena, oc_value);
     value->id = model->values.count;
     value->graph = graph;
     value->facts.type = &oc_unknown_type;

@@ -95,6 +95,7 @@ static bool may_go_on(const runner *r) {
 static bool compare(runner *r) {
     oc_report *report = r->report;
     double start = now();
+    tell(r, OC_MESSAGE_PROGRESS, "comparing with the original");
     oc_comparison_free(report->comparison);
     report->comparison = oc_verify(r->pipeline->verifier, r->original, r->model, r->error);
     double seconds = now() - start;

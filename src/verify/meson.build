@@ -10,6 +10,7 @@ sources += files(
   'guesses.c',
   'inputs.c',
   'interface.c',
+  'memo.c',
   'nudge.c',
   'readers.c',
   'runs.c',

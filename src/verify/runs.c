@@ -32,12 +32,17 @@ static bool before_original(void *context, oc_step *step, oc_error *error) {
 }
 
 static bool before_result(void *context, oc_step *step, oc_error *error) {
-    return oc_trace_replay(&((oc_trial *)context)->trace, step, error);
+    oc_trial *t = context;
+    if (!oc_trace_replay(&t->trace, step, error))
+        return false;
+    oc_memo_recall(&t->memo, step);
+    return true;
 }
 
 static bool after_original(void *context, oc_step *step, oc_error *error) {
     (void)error;
     oc_trial *t = context;
+    oc_memo_record(&t->memo, step);
     t->session->last_work += WORK_PER_NODE;
     for (size_t i = 0; i < step->node->outputs.count; i++) {
         const oc_value *value = step->node->outputs.items[i];
@@ -207,6 +212,7 @@ void oc_run_both(oc_trial *t) {
                           &t->arena,
                           &t->original.scope,
                           {session, &t->original.scope, is_nudging ? (oc_slicing){0} : t->slicing}};
+    t->memo = (oc_memo){&t->arena};
     session->last_work = 0;
     for (size_t i = 0; i < session->feeds.count; i++)
         session->last_work += oc_datum_elements(hold(t, t->data[i]));
@@ -237,5 +243,6 @@ bool oc_output_agrees(oc_trial *t, size_t index, oc_difference *difference) {
 void oc_release_trial(oc_trial *t) {
     oc_release_data(t->held.items, t->held.count);
     oc_trace_release(&t->trace);
+    oc_memo_release(&t->memo);
     oc_arena_clear(&t->arena);
 }

@@ -3,6 +3,7 @@
 #define OC_VERIFY_RUNS_H
 
 #include "verify/agree.h"
+#include "verify/memo.h"
 #include "verify/trace.h"
 
 typedef struct {
@@ -33,6 +34,7 @@ typedef struct {
     OC_VECTOR(oc_datum *) held;
     oc_side original, result;
     oc_trace trace;
+    oc_memo memo;
     const char *false_claim;
     oc_datum **kept; /* by the original's value ids, then by slice, when locating or in step */
     int64_t kept_elements;

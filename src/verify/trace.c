@@ -159,7 +159,7 @@ static bool attrs_equal(const oc_attr *a, const oc_attr *b) {
     return equal;
 }
 
-static bool same_operation(const oc_node *was, const oc_node *is, oc_error *how) {
+bool oc_same_operation(const oc_node *was, const oc_node *is, oc_error *how) {
     if (was->schema ? was->schema != is->schema : was->opset != is->opset)
         return oc_fail(how, OC_ERROR_UNSUPPORTED, "its version has changed");
     for (size_t i = 0; i < was->attrs.count + is->attrs.count; i++) {
@@ -177,7 +177,7 @@ static bool same_operation(const oc_node *was, const oc_node *is, oc_error *how)
 
 static bool matches(const oc_trace *trace, const record *was, const oc_step *step, oc_error *how) {
     const oc_node *node = step->node;
-    if (was->role == UNKNOWN && !same_operation(was->node, node, how))
+    if (was->role == UNKNOWN && !oc_same_operation(was->node, node, how))
         return false;
     if (was->role == RANDOM &&
         !attrs_equal(oc_node_attr(was->node, "seed"), oc_node_attr(node, "seed")))

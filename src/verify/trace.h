@@ -23,5 +23,7 @@ bool oc_trace_replay(oc_trace *trace, oc_step *step, oc_error *error);
 /* An unknown node of the original that the result never came to, or NULL. */
 const char *oc_trace_skipped_unknown(const oc_trace *trace);
 void oc_trace_release(oc_trace *trace);
+/* Whether two nodes of one operator have the same version and attributes, or else `how` not. */
+bool oc_same_operation(const oc_node *was, const oc_node *is, oc_error *how);
 
 #endif

@@ -39,7 +39,7 @@ START_TEST(a_mapping_outlives_the_replacement_of_its_file) {
     put_file("f", large);
     oc_string mapped = get_file("f");
     put_file("f", BYTES("new"));
-    oc_mapping_evict(mapped.bytes + 1, mapped.size - 1);
+    oc_evict_pages(mapped.bytes + 1, mapped.size - 1);
     assert_same_bytes(mapped, large);
 }
 

@@ -15,6 +15,9 @@ from onnx import numpy_helper
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAM = Path(os.environ.get("ONNXCLEAN", ROOT / "build/src/cli/onnxclean")).resolve()
 OLD = b"what OUT held before"
+ENDLESS = """n = Constant<value_int = 9000000000000000000>()
+    y = Loop(n, , x) <body = b (int64 i, bool go, float[N, 2] v) => (bool on, float[N, 2] u) {
+        on = Identity(go)  u = Neg(v) }>"""
 
 
 def model(body="t = Identity(x)  y = Add(t, w)", imports='"" : 13'):
@@ -340,3 +343,38 @@ def test_the_manual_covers_every_flag(command):
     flags = re.findall(r"--[a-z-]+", cli(*command.split(), "--help").stdout)
     assert "--help" in flags
     assert [flag for flag in flags if flag not in manual] == []
+
+
+def test_weights_are_forced_out_and_in():
+    proto = model("y = MatMul(x, w)")
+    typed = onnx.helper.make_tensor("w", 1, [2, 2], [1, 2, 3, 4])
+    large = onnx.helper.make_tensor("unread", 1, [300], range(300))
+    proto.graph.ClearField("initializer")
+    proto.graph.initializer.extend([typed, large])
+    write("in.onnx", proto)
+    only_save = ["--pass", "SortGraph", "--external-data"]
+    cli(*only_save, "always", "in.onnx", "out.onnx")
+    assert Path("out.onnx.data").read_bytes() == np.arange(300, dtype=np.float32).tobytes()
+    cli(*only_save, "never", "out.onnx", "back.onnx")
+    os.remove("out.onnx.data")
+    back = [numpy_helper.to_array(t).tolist() for t in onnx.load("back.onnx").graph.initializer]
+    assert back == [[[1, 2], [3, 4]], list(range(300))]
+    refused(*only_save, "always", "in.onnx", "o.onnxtxt", status=2, message="binary model")
+
+
+def test_progress_shows_on_a_terminal_alone():
+    write("slow.onnx", model(ENDLESS))
+    command = [PROGRAM, "verify", "slow.onnx", "slow.onnx", "--loop-budget", str(2**62)]
+    reader, terminal = os.openpty()
+    with (
+        subprocess.Popen(command, stderr=subprocess.PIPE) as piped,
+        subprocess.Popen(command, stderr=terminal, env=os.environ | {"TERM": "xterm"}) as shown,
+    ):
+        os.close(terminal)
+        try:
+            assert os.read(reader, 100).startswith(b"[1 s] comparing")
+        finally:
+            shown.kill()
+            piped.kill()
+            os.close(reader)
+        assert piped.stderr.read() == b""

@@ -28,8 +28,8 @@ int64_t oc_ir_version_for_opset(const char *domain, int64_t opset) {
 }
 
 static int compare_operator(const oc_schema *schema, const char *domain, const char *op_type) {
-    int order = strcmp(schema->domain, domain);
-    return order != 0 ? order : strcmp(schema->op_type, op_type);
+    int order = oc_order(schema->domain, domain);
+    return order != 0 ? order : oc_order(schema->op_type, op_type);
 }
 
 static const oc_schema *search(const char *domain, const char *op_type, int64_t opset) {
