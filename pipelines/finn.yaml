@@ -13,6 +13,8 @@ passes:
       - FoldConstants: {max_growth: 268435456}
       - InlineBranches
       - SimplifyShapes
+  # It knows quantization only as Quant.
+  - QCDQToQuant
   # It makes hardware of a Resize by its scales, and of a Conv by its stated pads.
   - NormalizeResize: {sizes: scales}
   - MakePadsExplicit

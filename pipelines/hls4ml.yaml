@@ -5,6 +5,8 @@ passes:
   - RemoveStaticGraphInputs
   - MoveToQonnxDomain
   - UpgradeOpset: {at_least: 13}
+  # It knows quantization only as Quant.
+  - QCDQToQuant
   # It has no arithmetic on shapes and no control flow, and each node left costs hardware.
   - include: simplify
   # It has no Gemm, and fails on the others or gets them wrong.
@@ -13,13 +15,15 @@ passes:
       operators:
         [Clip, Concat, Conv, Flatten, HardSigmoid, HardSwish, Max, Mean, Min, Mish, Neg, PRelu, Sum,
          Swish, Tile]
-  # It moves the scale of quantized weights past a Conv only if that has no bias. Other biases go
-  # back into their Conv.
+  # It fails on most scaled weights of a Conv, and on a scaled bias. Weights keep their quantizer,
+  # and those that have none get their bias back from FuseAffine.
   - ExtractBiasFromConv
-  - FoldConstants: {max_growth: 268435456}
+  - ExtractWeightScales
+  - FoldConstants: {max_growth: 268435456, quantized_operands: true}
   # It fails to fuse arithmetic into a Conv, but does fuse a BatchNormalization.
-  - AffineToBatchNorm: {after: [Conv]}
-  - FuseAffine
+  - repeat:
+      - FuseAffine
+      - AffineToBatchNorm: {after: [Conv]}
   # It resizes only by scales, and needs a roi of exactly one number.
   - NormalizeResize: {sizes: scales, nearest: asymmetric}
   - FillEmptyRoI: {roi: zero}
@@ -33,7 +37,10 @@ passes:
       widen_pools: true
       always: [GlobalAveragePool, GlobalMaxPool, Pad, Resize]
   - LowerOperators: {operators: [Squeeze, Unsqueeze]}
+  - MergeReshapes
   # Each constant needs to be an initializer with one use, each value a declared shape, and each
   # name to be a C++ identifier.
   - include: qonnx
+  # With io_stream, it looks for the result of a Reshape under the name of the node.
+  - GiveReadableTensorNames: {as_nodes: true}
   - CheckImporter: {importer: hls4ml}

@@ -81,6 +81,7 @@ transform_sources = files(
   'qonnx/fold_transpose_into_quant_init.c',
   'qonnx/move_to_qonnx_domain.c',
   'quantizers/extract_quant_scale_zero_pt.c',
+  'quantizers/extract_weight_scales.c',
   'quantizers/grid.c',
   'quantizers/qcdq_to_quant.c',
   'quantizers/quant_to_qcdq.c',

@@ -6,8 +6,8 @@
  * Growth is what a result takes, less what it makes unnecessary. A result that would grow the file
  * is held back while its readers are computed from it, since those may be small again. What is
  * still held at the end is folded if the limits allow, and otherwise the nodes stay. */
+#include "common/match.h"
 #include "onnxclean/execute.h"
-#include "onnxclean/rewrite.h"
 
 #include <inttypes.h>
 
@@ -71,9 +71,22 @@ static oc_value *used_output(const oc_node *node, size_t index) {
     return output && oc_value_use_count(output) > 0 ? output : NULL;
 }
 
+static bool is_only_arithmetic_operand(const oc_value *value) {
+    static const char *const arithmetic[] = {"Add", "Div", "Mul", "Sub", NULL};
+    OC_FOR_USES(use, value)
+        if (!oc_is_one_of(oc_use_node(use), arithmetic))
+            return false;
+    return true;
+}
+
+static bool is_kept_quantizer(const folder *f, const oc_node *node) {
+    return oc_option_bool(f->rewriter, "keep_quantizers") && oc_node_is_quantizer(node) &&
+           !(oc_option_bool(f->rewriter, "quantized_operands") && used_output(node, 0) &&
+             is_only_arithmetic_operand(used_output(node, 0)));
+}
+
 static bool may_run(const folder *f, const oc_node *node) {
-    return !oc_node_is_kept(node) && oc_node_is_deterministic(node) &&
-           !(oc_option_bool(f->rewriter, "keep_quantizers") && oc_node_is_quantizer(node));
+    return !oc_node_is_kept(node) && oc_node_is_deterministic(node) && !is_kept_quantizer(f, node);
 }
 
 /* Marks the values that could be computed, so that a node can tell whether its readers will be. */
@@ -329,6 +342,8 @@ const oc_pass oc_fold_constants = {
         {"max_growth", OC_OPTION_INT, "1000000",
          "the bytes a fold may add; unless set, all may add 256 KiB and a quarter of the weights"},
         {"keep_quantizers", OC_OPTION_BOOL, "true", "leave nodes that quantize or dequantize"},
+        {"quantized_operands", OC_OPTION_BOOL, "false",
+         "even so, fold those that only Add, Sub, Mul and Div read, such as that of a bias"},
         {"loop_budget", OC_OPTION_INT, "100000", "the most Loop iterations in a fold"},
         {"work_budget", OC_OPTION_INT, "0",
          "the steps that all folds may take; 0 is 2^31 and 256 for each byte of weights"},

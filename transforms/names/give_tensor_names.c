@@ -11,6 +11,8 @@ static void name_after_node(oc_rewriter *rewriter, const oc_node *node, const ch
         if (oc_node_output(node, i))
             wanted[oc_value_id(oc_node_output(node, i))] =
                 oc_scratch_format(rewriter, "%s_out%zu", stem, i);
+    if (oc_node_output(node, 0) && oc_option_bool(rewriter, "as_nodes"))
+        wanted[oc_value_id(oc_node_output(node, 0))] = stem;
     size_t parameters = 0;
     for (size_t i = 0; i < oc_node_input_count(node); i++) {
         const oc_value *input = oc_node_input(node, i);
@@ -59,6 +61,10 @@ const oc_pass oc_give_readable_tensor_names = {
     OC_PASS_ABI,
     "GiveReadableTensorNames",
     "Name values after their nodes: Conv_0_out0, Conv_0_param0, global_in, global_out",
+    (const oc_option[]){
+        {"as_nodes", OC_OPTION_BOOL, "false", "name a node's first result Conv_0, not Conv_0_out0"},
+        {0},
+    },
     .run = give_readable_names,
 };
 

@@ -4,6 +4,7 @@
  *
  * Mul, Div, Add, Sub and Neg go the same way. The results differ by rounding alone. */
 #include "common/emit.h"
+#include "common/quantized.h"
 #include "weights/affine.h"
 
 #include <math.h>
@@ -115,7 +116,7 @@ static bool fuse(oc_rewriter *rewriter, oc_node *node) {
     if (!oc_is_open(layer) || oc_node_output_count(layer) != 1 || !oc_node_input(layer, WEIGHT))
         return false;
     const oc_value *weight = oc_node_input(layer, WEIGHT);
-    const oc_tensor *tensor = oc_value_constant(weight);
+    const oc_tensor *tensor = oc_weight_quantizer(weight) ? NULL : oc_value_constant(weight);
     layout l;
     oc_affine affine;
     if (!tensor || !read_layout(layer, tensor, &l) ||
