@@ -1,5 +1,8 @@
 #include "base/arena.h"
 
+#include "base/c_locale.h"
+#include "base/exhaustion.h"
+
 #include <stdalign.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -17,10 +20,18 @@ enum { SMALLEST_CHUNK = 0, LARGEST_CHUNK = 0 };
 enum { SMALLEST_CHUNK = 960, LARGEST_CHUNK = 1 << 20 };
 #endif
 
+static void (*exhaustion_handler)(void);
+
+void oc_on_exhaustion(void (*handler)(void)) {
+    exhaustion_handler = handler;
+}
+
 static void *or_abort(void *memory) {
-    if (!memory)
-        abort();
-    return memory;
+    if (memory)
+        return memory;
+    if (exhaustion_handler)
+        exhaustion_handler();
+    abort();
 }
 
 void *oc_alloc(size_t size) {
@@ -77,12 +88,14 @@ char *oc_arena_string(oc_arena *arena, const char *text) {
 }
 
 char *oc_arena_vformat(oc_arena *arena, const char *format, va_list arguments) {
+    locale_t previous = oc_enter_c_locale();
     va_list again;
     va_copy(again, arguments);
     size_t size = (size_t)vsnprintf(NULL, 0, format, again) + 1;
     va_end(again);
     char *text = oc_arena_alloc(arena, size);
     vsnprintf(text, size, format, arguments);
+    oc_leave_c_locale(previous);
     return text;
 }
 

@@ -1,5 +1,7 @@
 #include "onnxclean/error.h"
 
+#include "base/c_locale.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -8,7 +10,9 @@ bool oc_fail(oc_error *error, oc_status status, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     error->status = status;
+    locale_t previous = oc_enter_c_locale();
     vsnprintf(error->message, sizeof error->message, format, arguments);
+    oc_leave_c_locale(previous);
     va_end(arguments);
     return false;
 }

@@ -1,8 +1,9 @@
 #include "base/text.h"
 
+#include "base/c_locale.h"
+
 #include <errno.h>
 #include <float.h>
-#include <locale.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -29,6 +30,7 @@ void oc_text_add(oc_text *text, const char *string) {
 }
 
 void oc_text_format(oc_text *text, const char *format, ...) {
+    locale_t previous = oc_enter_c_locale();
     va_list arguments;
     va_start(arguments, format);
     size_t size = (size_t)vsnprintf(NULL, 0, format, arguments);
@@ -38,6 +40,7 @@ void oc_text_format(oc_text *text, const char *format, ...) {
     vsnprintf(text->bytes + text->size, size + 1, format, arguments);
     va_end(arguments);
     text->size += size;
+    oc_leave_c_locale(previous);
 }
 
 const char *oc_text_string(const oc_text *text) {
@@ -55,6 +58,10 @@ bool oc_ends_with(const char *text, const char *ending) {
         if (i > size || lower(text[size - i]) != lower(ending[ending_size - i]))
             return false;
     return true;
+}
+
+bool oc_same_letters(const char *a, const char *b) {
+    return strlen(a) == strlen(b) && oc_ends_with(a, b);
 }
 
 bool oc_is_identifier(const char *text) {
@@ -95,33 +102,24 @@ bool oc_parse_int(const char *text, int64_t *number) {
     return end != text && *end == '\0' && errno == 0;
 }
 
-/* A host program may have chosen a locale with a decimal comma. */
-static locale_t enter_c_locale(void) {
-    return uselocale(newlocale(LC_ALL_MASK, "C", (locale_t)0));
-}
-
-static void leave_c_locale(locale_t previous) {
-    freelocale(uselocale(previous));
-}
-
 bool oc_parse_real(const char *text, double *number) {
     char *end = NULL;
-    locale_t previous = enter_c_locale();
+    locale_t previous = oc_enter_c_locale();
     *number = strtod(text, &end);
-    leave_c_locale(previous);
+    oc_leave_c_locale(previous);
     return end != text && *end == '\0';
 }
 
 const char *oc_format_real(oc_arena *arena, double number, bool single) {
     char text[40] = "nan";
-    locale_t previous = enter_c_locale();
+    locale_t previous = oc_enter_c_locale();
     for (int digits = single ? FLT_DIG : DBL_DIG; !isnan(number) && digits <= DBL_DECIMAL_DIG;
          digits++) {
         snprintf(text, sizeof text, "%.*g", digits, number);
         if (single ? strtof(text, NULL) == (float)number : strtod(text, NULL) == number)
             break;
     }
-    leave_c_locale(previous);
+    oc_leave_c_locale(previous);
     return oc_arena_string(arena, text);
 }
 

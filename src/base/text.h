@@ -37,7 +37,8 @@ static inline const char *oc_plural(size_t count) {
     return count == 1 ? "" : "s";
 }
 
-/* Ignores the case of ASCII letters. */
+/* Both ignore the case of ASCII letters. strcasecmp would not pair I and i in Turkish. */
+bool oc_same_letters(const char *a, const char *b);
 bool oc_ends_with(const char *text, const char *ending);
 bool oc_is_identifier(const char *text);
 /* Spells control characters and bytes that are not UTF-8 as \xNN, so it is safe to show. */

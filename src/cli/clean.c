@@ -1,5 +1,6 @@
 /* The main command: load, run a pipeline, verify, save. Saving is the last thing that can fail. */
 #include "cli/cli.h"
+#include "cli/last_resort.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -83,6 +84,7 @@ static bool write_report(oc_cli *cli, const oc_report *report) {
 }
 
 static bool save(oc_cli *cli, oc_model *model) {
+    oc_last_resort_watch(cli->operands.items[1]);
     size_t shown = 0;
     while (oc_model_note(model, shown))
         shown++;

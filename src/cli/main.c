@@ -1,5 +1,6 @@
 /* The program: picks the command, parses its flags, and runs it. */
 #include "cli/cli.h"
+#include "cli/last_resort.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -69,6 +70,7 @@ static oc_exit dispatch(oc_cli *cli, const oc_command *command) {
 int main(int count, char **words) {
     /* OpenBLAS would start a thread for each core, and reserve 128 MiB for each, to no use. */
     setenv("OPENBLAS_NUM_THREADS", "1", true);
+    oc_prepare_last_resort();
     oc_cli cli = {.registry = oc_registry_new()};
     const oc_command *command = find_command(count > 1 ? words[1] : "");
     int skipped = *command->name ? 1 : 0;

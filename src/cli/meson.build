@@ -5,6 +5,7 @@ cli_sources = files(
   'common.c',
   'cost.c',
   'flags.c',
+  'last_resort.c',
   'main.c',
   'passes.c',
   'pipelines.c',

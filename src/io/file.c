@@ -101,6 +101,13 @@ const char *oc_path_folder(oc_arena *arena, const char *path) {
     return size == 0 ? "." : oc_arena_substring(arena, path, size == 1 ? 1 : size - 1);
 }
 
+static _Thread_local oc_output *_Atomic innermost_output;
+
+void oc_remove_temporary_files(void) {
+    for (const oc_output *output = innermost_output; output; output = output->outer)
+        unlink(output->temporary);
+}
+
 /* The standard stream that `path` is a link to, as /dev/stdout is; else -1. */
 static int linked_stream(const char *path, const struct stat *target) {
     struct stat status;
@@ -120,8 +127,10 @@ static int create_temporary(oc_output *output, oc_arena *arena, mode_t mode) {
         const char *path =
             oc_arena_format(arena, "%s/.onnxclean-%ld-%u.tmp", folder, (long)getpid(), attempt);
         int file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
-        if (file >= 0)
+        if (file >= 0) {
             output->temporary = path;
+            innermost_output = output;
+        }
         if (file >= 0 || errno != EEXIST)
             return file;
     }
@@ -143,7 +152,7 @@ static int open_output(oc_output *output, oc_arena *arena, const struct stat *ex
 
 bool oc_output_open(oc_output *output, oc_arena *arena, const char *path, oc_error *error) {
     enum { BUFFER_SIZE = 1 << 16 };
-    *output = (oc_output){.path = path};
+    *output = (oc_output){.path = path, .outer = innermost_output};
     struct stat status;
     bool exists = stat(path, &status) == 0;
     if (exists && S_ISDIR(status.st_mode))
@@ -173,10 +182,10 @@ bool oc_output_commit(oc_output *output, oc_error *error) {
     output->stream = NULL;
     if (!output->failure && output->temporary && rename(output->temporary, output->path) != 0)
         output->failure = errno;
-    if (!output->failure)
-        return true;
-    oc_output_abandon(output);
-    return fail_with(output->failure, "written", error);
+    if (output->failure)
+        oc_output_abandon(output);
+    innermost_output = output->outer;
+    return !output->failure || fail_with(output->failure, "written", error);
 }
 
 void oc_output_abandon(oc_output *output) {
@@ -184,6 +193,7 @@ void oc_output_abandon(oc_output *output) {
         (void)fclose(output->stream);
     if (output->temporary)
         unlink(output->temporary);
+    innermost_output = output->outer;
 }
 
 bool oc_write_file(const char *path, const void *bytes, size_t size, oc_error *error) {

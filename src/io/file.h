@@ -28,11 +28,12 @@ const char *oc_path_name(const char *path);
 
 /* A file on its way to `path`, which keeps its old contents until the commit. A device or a pipe
  * cannot be replaced, so it is written directly. */
-typedef struct {
+typedef struct oc_output {
     FILE *stream;
     const char *path;
-    const char *temporary; /* NULL if it is written directly */
-    int failure;           /* the errno of the first write that failed */
+    const char *temporary;   /* NULL if it is written directly */
+    int failure;             /* the errno of the first write that failed */
+    struct oc_output *outer; /* the one that was open before it, and must end after it */
 } oc_output;
 
 bool oc_output_open(oc_output *output, oc_arena *arena, const char *path, oc_error *error);
@@ -41,6 +42,9 @@ void oc_output_write(oc_output *output, const void *bytes, size_t size);
 /* One of these two ends an open output. */
 bool oc_output_commit(oc_output *output, oc_error *error);
 void oc_output_abandon(oc_output *output);
+/* Those of this thread's open outputs, for a program that is about to end. Safe in a signal
+ * handler. */
+void oc_remove_temporary_files(void);
 
 /* Replaces a whole file by rename. Unlike the rest, it starts its message with the path. */
 bool oc_write_file(const char *path, const void *bytes, size_t size, oc_error *error);

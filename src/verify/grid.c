@@ -1,7 +1,8 @@
 #include "verify/grid.h"
 
+#include "base/text.h"
+
 #include <math.h>
-#include <strings.h>
 
 typedef enum { UNSCALED, LINEAR, INTEGER, BIPOLAR, SCALED, SCALED_AND_SHIFTED } spelling;
 
@@ -69,7 +70,7 @@ static void bound(oc_grid *grid, double lowest, double highest) {
 static void describe_integer(oc_grid *grid, const oc_step *step) {
     const char *mode = oc_node_string(step->node, "rounding_mode", "");
     for (size_t i = 0; i < OC_COUNT(leans); i++)
-        if (strcasecmp(mode, leans[i].mode) == 0)
+        if (oc_same_letters(mode, leans[i].mode))
             grid->lean = leans[i].lean;
     const oc_tensor *bits = numeric_input(step, 3);
     double levels = bits ? exp2(oc_tensor_real(bits, 0)) : INFINITY;

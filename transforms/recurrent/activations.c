@@ -1,6 +1,7 @@
 /* The functions that a recurrent layer can name in its `activations`. */
 #include "recurrent/recurrent.h"
 
+#include <locale.h>
 #include <strings.h>
 
 static oc_value *affine(oc_rewriter *rewriter, const oc_activation *activation, oc_value *x) {
@@ -34,10 +35,13 @@ static const oc_activation known[] = {
 };
 
 static const oc_activation *find_activation(const char *name) {
+    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0); /* in Turkish, I is no capital i */
+    const oc_activation *found = NULL;
     for (size_t i = 0; i < OC_COUNT(known); i++)
-        if (strcasecmp(known[i].name, name) == 0)
-            return &known[i];
-    return NULL;
+        if (strcasecmp_l(known[i].name, name, plain) == 0)
+            found = &known[i];
+    freelocale(plain);
+    return found;
 }
 
 static float next_or(const oc_node *node, const char *name, size_t *next, float fallback) {

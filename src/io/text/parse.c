@@ -11,8 +11,7 @@
  *
  * A node's attributes stand in "<" and ">", before or after its inputs. */
 #include "io/text/parse.h"
-
-#include <locale.h>
+#include "base/c_locale.h"
 
 static Onnx__GraphProto *parse_graph(oc_lexer *lexer);
 
@@ -330,9 +329,9 @@ static Onnx__ModelProto *parse_model(oc_lexer *lexer) {
 }
 
 Onnx__ModelProto *oc_text_parse(oc_arena *arena, const char *text, size_t size, oc_error *error) {
-    locale_t previous = uselocale(newlocale(LC_ALL_MASK, "C", (locale_t)0));
+    locale_t previous = oc_enter_c_locale();
     oc_lexer lexer = oc_lexer_new(arena, text, size, error);
     Onnx__ModelProto *model = parse_model(&lexer);
-    freelocale(uselocale(previous));
+    oc_leave_c_locale(previous);
     return lexer.has_failed ? NULL : model;
 }

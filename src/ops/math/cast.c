@@ -5,7 +5,6 @@
 
 #include <errno.h>
 #include <stdlib.h>
-#include <strings.h>
 
 typedef enum { ROUND_UP, ROUND_DOWN, ROUND_NEAREST } round_mode;
 static const char *const round_modes[] = {"up", "down", "nearest", NULL};
@@ -17,7 +16,7 @@ static bool read_target(oc_call *call, oc_dtype *to) {
     if (attr && attr->kind == OC_ATTR_STRING) {
         const char *name = oc_call_string(call, "to", "");
         for (int dtype = 0; dtype < OC_DTYPE_COUNT; dtype++)
-            if (strcasecmp(name, oc_dtype_name((oc_dtype)dtype)) == 0)
+            if (oc_same_letters(name, oc_dtype_name((oc_dtype)dtype)))
                 *to = (oc_dtype)dtype;
     } else if (!oc_call_dtype(call, "to", OC_UNDEFINED, to)) {
         return false;
@@ -92,11 +91,7 @@ static const char *spell_real(oc_arena *arena, double value) {
         return "NaN";
     if (isinf(value))
         return value < 0 ? "-INF" : "INF";
-    char *text = oc_arena_format(arena, "%.8g", value);
-    char *comma = strchr(text, ','); /* from the locale of a host program */
-    if (comma)
-        *comma = '.';
-    return text;
+    return oc_arena_format(arena, "%.8g", value);
 }
 
 static const char *spell(oc_arena *arena, const oc_tensor *x, int64_t index) {

@@ -108,13 +108,10 @@ static bool infer_cast_map(oc_call *call) {
     return infer_row(call, dtypes[cast], is_sparse ? oc_dim_of(width) : oc_dim_unknown());
 }
 
-/* Six decimals, as runtimes write them, and a point in any locale. */
+/* Six decimals, as runtimes write them. */
 static oc_string spell(oc_arena *arena, double number) {
     char *text = oc_arena_format(arena, "%.6f", number);
-    size_t size = strlen(text);
-    if (isfinite(number))
-        text[size - sizeof "000000"] = '.';
-    return (oc_string){text, size};
+    return (oc_string){text, strlen(text)};
 }
 
 static bool parse_into(oc_call *call, oc_tensor *y, int64_t index, oc_string string) {

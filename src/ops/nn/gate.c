@@ -1,7 +1,6 @@
 #include "ops/nn/gate.h"
 
 #include <math.h>
-#include <strings.h>
 
 static double affine(double x, const oc_gate *gate) {
     return gate->alpha * x + gate->beta;
@@ -67,7 +66,7 @@ static const gate_kind kinds[] = {
 
 static const gate_kind *find_kind(const char *name) {
     for (size_t i = 0; i < OC_COUNT(kinds); i++)
-        if (strcasecmp(kinds[i].name, name) == 0)
+        if (oc_same_letters(kinds[i].name, name))
             return &kinds[i];
     return NULL;
 }
