@@ -30,6 +30,8 @@ passes:
   - MakePadsExplicit
   # Its rounding of ties in Resize is loose, where `floor` is exact.
   - NormalizeResize: {nearest: asymmetric}
+  # Without keepdims it drops every axis of size 1, reduced or not.
+  - KeepReducedAxes
   # It goes by the number of inputs, and a tensor of length zero is no valid C.
   - EmptyFilledRoI
   - TrimOptionalInputs
@@ -41,7 +43,7 @@ passes:
         [allowzero, antialias, keep_aspect_ratio_policy, noop_with_empty_axes, storage_order,
          training_mode]
   # It changes the variance of a BatchNormalization in place.
-  - GiveUniqueParameterTensors
+  - GiveUniqueParameterTensors: {operators: [BatchNormalization]}
   - RemoveUnused
   # `a/b` and `a.b` would be one C identifier.
   - InferShapes

@@ -121,6 +121,8 @@ rules:
     wrong: it mishandles negative pads
   - node: {op: Cast, attribute to: {has_other_than: [1, 6, 11]}}
     refused: it casts only to float, double and int32
+  - node: {attribute keepdims: {has: 0}, output 0: {size: 1}}
+    wrong: without 'keepdims' it drops every axis of size 1
   - node: {op: Round}
     wrong: it rounds halves away from zero, and not to even
   - node: {op: ScatterND, attribute reduction: {is: [max, min]}}

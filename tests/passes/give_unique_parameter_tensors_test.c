@@ -41,5 +41,13 @@ START_TEST(copies_the_datatype) {
 }
 END_TEST
 
-SUITE(copies_for_each_further_use, copies_into_a_subgraph, leaves_the_default_of_an_input_shared,
-      copies_the_datatype)
+START_TEST(copies_only_for_the_listed_operators) {
+    assert_rewrites(
+        PASS ":operators=Mul",
+        MODEL(13, g (float x) => (float y) <float w = {2}> { t = Mul(x, w) y = Sum(t, w, w) }),
+                              MODEL(13, g (float x) => (float y) <float a = {2}, float w = {2}> { t = Mul(x, a) y = Sum(t, w, w) }));
+}
+END_TEST
+
+SUITE(copies_only_for_the_listed_operators, copies_for_each_further_use, copies_into_a_subgraph,
+      leaves_the_default_of_an_input_shared, copies_the_datatype)

@@ -31,6 +31,7 @@ suites += files(
   'infer_shapes_test.c',
   'inline_branches_test.c',
   'inline_functions_test.c',
+  'keep_reduced_axes_test.c',
   'lower_convs_to_matmul_test.c',
   'lower_operators_test.c',
   'make_pads_explicit_test.c',

@@ -1,6 +1,7 @@
 /* GiveUniqueParameterTensors: gives each reader of a shared initializer a copy of its own.
  *
  *     Mul(a, w), Mul(b, w)   ->   Mul(a, w), Mul(b, w_1) */
+#include "importers/selection.h"
 #include "names/renaming.h"
 
 static oc_value *copy_for(const oc_node *node, const oc_value *value) {
@@ -15,13 +16,18 @@ static oc_value *copy_for(const oc_node *node, const oc_value *value) {
     return copy;
 }
 
+static bool gets_copies(const oc_rewriter *rewriter, const oc_node *node) {
+    return !oc_node_is_kept(node) &&
+           oc_option_selects(rewriter, "operators", oc_node_op_type(node));
+}
+
 /* The default of an input is no constant, as all its readers must see an override. */
 static void take_parameters(oc_rewriter *rewriter, oc_node *node, bool *is_taken) {
     for (size_t i = 0; i < oc_node_input_count(node); i++) {
         const oc_value *input = oc_node_input(node, i);
         if (!input || !oc_value_initializer(input) || !oc_value_constant(input))
             continue;
-        if (is_taken[oc_value_id(input)] && !oc_node_is_kept(node)) {
+        if (is_taken[oc_value_id(input)] && gets_copies(rewriter, node)) {
             oc_node_set_input(node, i, copy_for(node, input));
             oc_rewriter_commit(rewriter);
         }
@@ -33,7 +39,7 @@ static void run(oc_rewriter *rewriter) {
     oc_model *model = oc_rewriter_model(rewriter);
     bool *is_taken = oc_scratch(rewriter, oc_model_value_ids(model), sizeof *is_taken);
     OC_FOR_ALL_NODES(node, model)
-        if (oc_node_is_kept(node))
+        if (!gets_copies(rewriter, node))
             take_parameters(rewriter, node, is_taken);
     OC_FOR_GRAPHS_WITHIN(graph, oc_model_graph(model))
     OC_FOR_NODES(node, graph)
@@ -44,5 +50,9 @@ const oc_pass oc_give_unique_parameter_tensors = {
     OC_PASS_ABI,
     "GiveUniqueParameterTensors",
     "Give each reader of a shared initializer a copy of its own",
+    (const oc_option[]){
+        {"operators", OC_OPTION_LIST, NULL, "only the readers of these types"},
+        {0},
+    },
     .run = run,
 };

@@ -5,14 +5,7 @@
 #include "common/emit.h"
 #include "importers/selection.h"
 
-enum { FIRST_WITH_BROADCASTING = 7, FIRST_UNSQUEEZE_WITH_INPUT = 13 };
-
-static const char *const broadcasters[] = {
-    "Add",        "And",         "BitShift", "BitwiseAnd", "BitwiseOr",
-    "BitwiseXor", "Div",         "Equal",    "Greater",    "GreaterOrEqual",
-    "Less",       "LessOrEqual", "Max",      "Mean",       "Min",
-    "Mod",        "Mul",         "Or",       "PRelu",      "Pow",
-    "Sub",        "Sum",         "Where",    "Xor",        NULL};
+enum { FIRST_UNSQUEEZE_WITH_INPUT = 13 };
 
 static oc_value *reshaped_constant(oc_rewriter *rewriter, oc_value *value, int64_t rank) {
     const oc_tensor *tensor = oc_value_constant(value);
@@ -39,7 +32,7 @@ static bool is_stored(const oc_value *value) {
 }
 
 static bool align(oc_rewriter *rewriter, oc_node *node) {
-    if (!oc_is_one_of(node, broadcasters) || oc_node_opset(node) < FIRST_WITH_BROADCASTING ||
+    if (!oc_is_broadcasting(node) ||
         !oc_option_selects(rewriter, "operators", oc_node_op_type(node)))
         return false;
     int64_t rank = oc_value_rank(oc_node_output(node, 0));

@@ -6,8 +6,6 @@
 #include "importers/selection.h"
 #include "importers/sliding.h"
 
-#include <string.h>
-
 /* A list whose default has a length that depends on the node, so that no schema states it. */
 typedef struct {
     const char *name;
@@ -85,22 +83,11 @@ static bool remove_attr(const oc_rewriter *rewriter, oc_node *node, const char *
     return true;
 }
 
-static bool states(const oc_node *node, const oc_attr *attr) {
-    const oc_attr *stated = oc_node_attr(node, oc_attr_name(attr));
-    if (!stated || !is_single(attr) || oc_attr_kind_of(stated) != oc_attr_kind_of(attr))
-        return false;
-    if (oc_attr_ints(attr))
-        return *oc_attr_ints(stated) == *oc_attr_ints(attr);
-    if (oc_attr_floats(attr))
-        return *oc_attr_floats(stated) == *oc_attr_floats(attr);
-    return strcmp(oc_attr_strings(stated)->bytes, oc_attr_strings(attr)->bytes) == 0;
-}
-
 static bool remove_stated_defaults(oc_rewriter *rewriter, oc_node *node) {
     bool removed = false;
     const oc_attr *attr = NULL;
     for (size_t i = 0; (attr = oc_node_default_at(node, i)); i++)
-        removed |= states(node, attr) && remove_attr(rewriter, node, oc_attr_name(attr));
+        removed |= oc_states_default(node, attr) && remove_attr(rewriter, node, oc_attr_name(attr));
     return removed;
 }
 
