@@ -74,7 +74,9 @@ static bool storage(const oc_condition *condition, oc_subject subject) {
     if (value && oc_node_is(value->producer, "Constant") && value->producer->attrs.count > 0)
         tensor = oc_attr_tensor(oc_node_attr_at(value->producer, 0), 0);
     return tensor &&
-           oc_has_word(condition, storages[oc_tensor_storage(subject.census->model, tensor)]);
+           oc_has_word(
+               condition,
+               storages[oc_tensor_storage(tensor, subject.census->model->has_plain_storage)]);
 }
 
 static bool has_element(const oc_condition *condition, const oc_value *value, bool is_within) {

@@ -2,12 +2,11 @@
 #include "io/storage.h"
 
 #include "io/tensors.h"
-#include "ir/graph.h"
 
-oc_storage oc_tensor_storage(const oc_model *model, const oc_tensor *tensor) {
+oc_storage oc_tensor_storage(const oc_tensor *tensor, bool is_plain) {
     if (tensor->source_is_sparse)
         return OC_STORED_SPARSE;
-    const Onnx__TensorProto *proto = model->has_plain_storage ? NULL : tensor->source;
+    const Onnx__TensorProto *proto = is_plain ? NULL : tensor->source;
     if (proto && proto->data_location == ONNX__TENSOR_PROTO__DATA_LOCATION__EXTERNAL)
         return OC_STORED_EXTERNAL;
     bool is_typed = tensor->dtype == OC_STRING || (proto && !proto->has_raw_data);

@@ -2,7 +2,7 @@
 #ifndef OC_IO_STORAGE_H
 #define OC_IO_STORAGE_H
 
-#include "onnxclean/model.h"
+#include "onnxclean/tensor.h"
 
 typedef enum {
     OC_STORED_RAW,
@@ -11,7 +11,7 @@ typedef enum {
     OC_STORED_SPARSE,
 } oc_storage;
 
-/* As the model would save it, were there no limit on a file's size. A new tensor is raw. */
-oc_storage oc_tensor_storage(const oc_model *model, const oc_tensor *tensor);
+/* As it was loaded, or else as plain storage saves it. A new tensor is raw. */
+oc_storage oc_tensor_storage(const oc_tensor *tensor, bool is_plain);
 
 #endif

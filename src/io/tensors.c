@@ -217,8 +217,8 @@ static const void *stored_form(oc_arena *arena, const oc_tensor *tensor) {
 }
 
 Onnx__TensorProto *oc_write_tensor(oc_tensor_writer *writer, const oc_tensor *tensor) {
-    bool forgets =
-        writer->is_plain || (writer->needs_raw && oc_tensor_storage(tensor) == OC_STORED_TYPED);
+    bool forgets = writer->is_plain ||
+                   (writer->needs_raw && oc_tensor_storage(tensor, false) == OC_STORED_TYPED);
     if (tensor->source && !tensor->source_is_sparse && !forgets)
         return start_message(writer, tensor->source);
     Onnx__TensorProto *proto = start_message(writer, NULL);

@@ -22,7 +22,7 @@ REPORTS = [
     ("onnx2c", "slice_opset9", "GRU"),
 ]
 OTHERS = {
-    "burn": ["public/ultraface_rfb"],
+    "burn": ["public/mnist_cntk", "exported/mobilenet_v3", "public/ultraface_rfb"],
     "finn": ["quantized/tfc_1w1a", "quantized/tfc_2w2a"],
     "hls4ml": ["public/mnist_cntk", "quantized/tfc_2w2a"],
     "onnx-tf": ["public/mnist_cntk", "reports/tf2onnx_names"],
