@@ -4,6 +4,7 @@
 #include "base/pages.h"
 #include "base/text.h"
 
+#include <errno.h>
 #include <sys/stat.h>
 
 enum {
@@ -97,14 +98,18 @@ static bool can_reuse(const layout *plan, const char *path, const struct stat *s
     return is_same;
 }
 
-static void choose_path(oc_arena *arena, const layout *plan, const char *model_path,
-                        oc_data_file *file) {
+/* Fails unless it can tell that a name is free, since the file there may be another model's. */
+static bool choose_path(oc_arena *arena, const layout *plan, const char *model_path,
+                        oc_data_file *file, oc_error *error) {
     file->path = oc_arena_format(arena, "%s.data", model_path);
     for (size_t number = 1;; number++) {
         struct stat status;
-        file->is_created = lstat(file->path, &status) != 0;
-        if (file->is_created || can_reuse(plan, file->path, &status))
-            return;
+        if (lstat(file->path, &status) != 0) {
+            file->is_created = errno == ENOENT;
+            return file->is_created || oc_fail_with_errno(errno, "written", error);
+        }
+        if (can_reuse(plan, file->path, &status))
+            return true;
         file->path = oc_arena_format(arena, "%s.%zu.data", model_path, number);
         file->is_numbered = true;
     }
@@ -152,7 +157,8 @@ bool oc_write_data_file(oc_tensor_writer *writer, const Onnx__ModelProto *model,
     *file = (oc_data_file){0};
     if (plan.pieces.count == 0)
         return true;
-    choose_path(writer->arena, &plan, model_path, file);
+    if (!choose_path(writer->arena, &plan, model_path, file, error))
+        return oc_fail_within(error, "its data file '%s'", oc_path_name(file->path));
     const char *location = oc_path_name(file->path);
     refer_all(writer->arena, &plan, location);
     if (!file->is_created)

@@ -3,13 +3,14 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-static bool fail_with(int number, const char *action, oc_error *error) {
+bool oc_fail_with_errno(int number, const char *action, oc_error *error) {
     char reason[128] = "unknown error";
     (void)strerror_r(number, reason, sizeof reason);
     if (reason[0] >= 'A' && reason[0] <= 'Z')
@@ -38,7 +39,7 @@ oc_store *oc_store_new(void) {
 static bool map_file(oc_store *store, int file, size_t size, oc_string *contents, oc_error *error) {
     void *bytes = mmap(NULL, size, PROT_READ, MAP_PRIVATE, file, 0);
     if (bytes == MAP_FAILED)
-        return fail_with(errno, "mapped", error);
+        return oc_fail_with_errno(errno, "mapped", error);
     *contents = (oc_string){bytes, size};
     OC_PUSH(&store->arena, store->mappings, *contents);
     return true;
@@ -51,7 +52,7 @@ static bool copy_file(oc_store *store, int file, size_t expected, oc_string *con
     char *bytes = oc_arena_alloc(&store->arena, capacity);
     for (ssize_t got = 0; (got = read(file, bytes + size, capacity - size)) != 0;) {
         if (got < 0 && errno != EINTR)
-            return fail_with(errno, "read", error);
+            return oc_fail_with_errno(errno, "read", error);
         size += got < 0 ? 0 : (size_t)got;
         if (size < capacity)
             continue;
@@ -60,7 +61,7 @@ static bool copy_file(oc_store *store, int file, size_t expected, oc_string *con
         capacity *= 2;
         char *larger = oc_arena_try_alloc(&store->arena, capacity, 1);
         if (!larger)
-            return fail_with(ENOMEM, "read", error);
+            return oc_fail_with_errno(ENOMEM, "read", error);
         bytes = memcpy(larger, bytes, size);
     }
     *contents = (oc_string){bytes, size};
@@ -70,7 +71,7 @@ static bool copy_file(oc_store *store, int file, size_t expected, oc_string *con
 static bool read_file(oc_store *store, int file, oc_string *contents, oc_error *error) {
     struct stat status;
     if (fstat(file, &status) != 0)
-        return fail_with(errno, "read", error);
+        return oc_fail_with_errno(errno, "read", error);
     if (S_ISDIR(status.st_mode))
         return fail_as_folder(error);
     if (S_ISFIFO(status.st_mode))
@@ -85,7 +86,7 @@ static bool read_file(oc_store *store, int file, oc_string *contents, oc_error *
 bool oc_store_read(oc_store *store, const char *path, oc_string *contents, oc_error *error) {
     int file = open(path, O_RDONLY | O_CLOEXEC);
     if (file < 0)
-        return fail_with(errno, "read", error);
+        return oc_fail_with_errno(errno, "read", error);
     bool ok = read_file(store, file, contents, error);
     close(file);
     return ok;
@@ -120,17 +121,27 @@ static int linked_stream(const char *path, const struct stat *target) {
     return -1;
 }
 
+/* Signals wait until the file is listed, so that their handler finds it. */
+static int create_listed(oc_output *output, const char *path, mode_t mode) {
+    sigset_t all, previous;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &previous);
+    int file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+    if (file >= 0) {
+        output->temporary = path;
+        innermost_output = output;
+    }
+    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    return file;
+}
+
 /* Unlike mkstemp, this leaves the permissions to the umask. */
 static int create_temporary(oc_output *output, oc_arena *arena, mode_t mode) {
     const char *folder = oc_path_folder(arena, output->path);
     for (unsigned attempt = 0;; attempt++) {
         const char *path =
             oc_arena_format(arena, "%s/.onnxclean-%ld-%u.tmp", folder, (long)getpid(), attempt);
-        int file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
-        if (file >= 0) {
-            output->temporary = path;
-            innermost_output = output;
-        }
+        int file = create_listed(output, path, mode);
         if (file >= 0 || errno != EEXIST)
             return file;
     }
@@ -159,10 +170,10 @@ bool oc_output_open(oc_output *output, oc_arena *arena, const char *path, oc_err
         return fail_as_folder(error);
     int file = open_output(output, arena, exists ? &status : NULL);
     if (file < 0)
-        return fail_with(errno, "written", error);
+        return oc_fail_with_errno(errno, "written", error);
     output->stream = fdopen(file, "wb");
     if (!output->stream) {
-        fail_with(errno, "written", error);
+        oc_fail_with_errno(errno, "written", error);
         close(file);
         oc_output_abandon(output);
         return false;
@@ -185,7 +196,7 @@ bool oc_output_commit(oc_output *output, oc_error *error) {
     if (output->failure)
         oc_output_abandon(output);
     innermost_output = output->outer;
-    return !output->failure || fail_with(output->failure, "written", error);
+    return !output->failure || oc_fail_with_errno(output->failure, "written", error);
 }
 
 void oc_output_abandon(oc_output *output) {

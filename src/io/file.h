@@ -22,6 +22,9 @@ oc_store *oc_store_new(void);
 /* Reads a regular file or a pipe. The contents live as long as the store. */
 bool oc_store_read(oc_store *store, const char *path, oc_string *contents, oc_error *error);
 
+/* "cannot be ACTION: the reason" */
+bool oc_fail_with_errno(int number, const char *action, oc_error *error);
+
 /* "." for a path that has no folder. */
 const char *oc_path_folder(oc_arena *arena, const char *path);
 const char *oc_path_name(const char *path);
