@@ -36,7 +36,8 @@ passes:
       keep_pools: true
       widen_pools: true
       always: [GlobalAveragePool, GlobalMaxPool, Pad, Resize]
-  - LowerOperators: {operators: [Squeeze, Unsqueeze]}
+  # It takes none of these, which that conversion may have made.
+  - LowerOperators: {operators: [Concat, Squeeze, Unsqueeze]}
   - MergeReshapes
   # Each constant needs to be an initializer with one use, each value a declared shape, and each
   # name to be a C++ identifier.

@@ -39,8 +39,10 @@ rules:
       domain: ""
       input 0: {rank: 3..}
     refused: it needs the operator in channels-last form
-  - node: {op: GlobalAveragePool}
-    wrong: it takes the input for channels-last
+  - node: {op: [GlobalAveragePool, GlobalMaxPool]}
+    wrong: it mixes up the axes
+  - node: {op: [AveragePool, MaxPool], input 0: {rank: 3}}
+    refused: it mixes up the axes of a 1-D pool
   - node: {op: Transpose, any: [{lacks: perm}, {attribute perm: {has_other_than 0: 0}}]}
     refused: it needs 'perm', with the batch left in place
   - node: {op: Flatten, attribute axis: {has_other_than: 1}}
@@ -51,6 +53,18 @@ rules:
     refused: with numpy 2.2 or later, 'roi' must have one element
   - node: {op: Resize, any: [{input 3: {given: true}}, {lacks: mode}]}
     refused: it needs 'scales' and a stated 'mode'
+  - node: {op: Resize, any: [{attribute mode: {is_other_than: nearest}}, {input 2: {has: fractional}}]}
+    wrong: it only repeats each pixel a whole number of times
+  - node:
+      op: Resize
+      attribute mode: {is: nearest}
+      not:
+        any:
+          - attribute coordinate_transformation_mode: {is: asymmetric}
+            attribute nearest_mode: {is: floor}
+          - attribute coordinate_transformation_mode: {is: [half_pixel, pytorch_half_pixel]}
+            attribute nearest_mode: {is: [round_prefer_ceil, round_prefer_floor]}
+    wrong: it ignores the modes of coordinates and of rounding
   - node: {op: Resize, input 2: {has_other_than -1: 1}}
     wrong: it takes the input for channels-last
   - node: {op: Resize, model: {not: {node: {domain: qonnx.custom_op.channels_last}}}}
@@ -58,7 +72,35 @@ rules:
   - node: {op: Resize, input 0: {rank: 4, sizes_differ: [1, 2]}, input 2: {has -1: 1}}
     wrong: it swaps the height and the width
 
+  # Quantizers
+  - node:
+      op: [IntQuant, Quant]
+      any:
+        - attribute rounding_mode: {is_other_than: [FLOOR, ROUND]}
+        - {attribute signed: {has: 0}, attribute narrow: {has: 1}}
+    refused: it rounds only by ROUND or FLOOR, and has no narrow unsigned type
+  - node:
+      op: [IntQuant, Quant]
+      input 0: {source: initializer}
+      input 1: {has_other_than: 1}
+      output 0: {reader: {op: Add}}
+    caution: it fails on a quantized bias unless the scale is one power of two
+
   # Other operators
+  - node: {op: MatMul, input 1: {foldable: false, not: {producer: {input 0: {source: initializer}}}}}
+    refused: the second factor must be constant
+  - node: {op: Conv, domain: qonnx.custom_op.channels_last, attribute group: {has: 2..}, input 1: {size -1: 2..}}
+    refused: its only grouped convolution is the depthwise one
+  - node: {op: [AveragePool, MaxPool], attribute dilations: {has: 2..}}
+    wrong: it ignores a pool's dilations
+  - node: {op: [AveragePool, MaxPool], attribute ceil_mode: {has: 1}}
+    wrong: it ignores 'ceil_mode'
+  - node: {op: AveragePool, attribute count_include_pad: {has: 1}, attribute pads: {has: 1..}}
+    wrong: it ignores 'count_include_pad'
+  - model: {outputs: 2..}
+    caution: it gives the outputs in the order of their nodes
+  - value: {source: input, is_input: true, size 0: 2..}
+    caution: it takes the first axis for the batch, and computes one item at a time
   - node:
       any:
         - {op: Conv, lacks: [dilations, group, kernel_shape, pads, strides]}

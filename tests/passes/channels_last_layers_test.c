@@ -144,9 +144,33 @@ START_TEST(is_shipped_as_a_pipeline) {
 }
 END_TEST
 
+START_TEST(widens_pools_on_request) {
+    const char *text = AT_OPSET(
+        13) "(float[N,2,9] x) => (float[N,2,3] y) {"
+            "m = MaxPool <kernel_shape = [3], strides = [2], pads = [1, 0], ceil_mode = 1> (x)"
+            "y = AveragePool <kernel_shape = [4], pads = [0, 1], count_include_pad = 1> (m) }";
+    assert_converts(PASS ":keep_pools=true,widen_pools=true", text,
+                    "Transpose Unsqueeze MaxPool Squeeze Unsqueeze AveragePool Squeeze Transpose");
+}
+END_TEST
+
+START_TEST(anchors_listed_operators_that_no_layer_reaches) {
+#define RESIZED(first)                                                                             \
+    AT_OPSET(13)                                                                                   \
+    "(float[1,2,3,3] x) => (float[1,2,12,12] y) <float[4] s = {1, 1, 2, 2}> {"                     \
+    "a = " first "(x) b = Resize(a, , s) y = Resize(b, , s) }"
+    assert_converts(PASS ":always=Resize", RESIZED("Relu"),
+                    "Transpose Relu MaxPool Resize Resize Transpose");
+    assert_converts(PASS ":always=Resize", RESIZED(POOL),
+                    "Transpose MaxPool Resize Resize Transpose");
+    assert_leaves_alone(PASS ":always=Pad", RESIZED("Relu"));
+}
+END_TEST
+
 SUITE(permutes_weights_and_writes_out_the_attributes, resolves_automatic_padding,
       converts_layers_of_one_dimension, keeps_the_quantizer_next_to_its_layer,
       transposes_weights_that_are_inputs, writes_averages_as_convolutions,
       reduces_an_image_of_unknown_size, keeps_pools_only_on_request,
       leaves_what_the_domain_cannot_express, converts_within_a_subgraph,
-      changes_the_ends_on_request, carries_annotations_along, is_shipped_as_a_pipeline)
+      changes_the_ends_on_request, carries_annotations_along, is_shipped_as_a_pipeline,
+      widens_pools_on_request, anchors_listed_operators_that_no_layer_reaches)

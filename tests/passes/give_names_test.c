@@ -76,6 +76,14 @@ START_TEST(numbers_tensors) {
 }
 END_TEST
 
+START_TEST(names_results_as_their_nodes_on_request) {
+    const char *text =
+        AT_OPSET(13) "(float[2] x) => (float[2] y) { [n] a = Neg(x) [r] y = Relu(a) }";
+    assert_names(transform("GiveReadableTensorNames:as_nodes=true", text), false,
+                 "global_in n; n r; ");
+}
+END_TEST
+
 SUITE(numbers_nodes_by_operator_and_subgraphs_last, names_tensors_after_their_nodes,
       exchanges_names_that_are_taken, keeps_names_distinct_where_those_of_nodes_are_not,
-      renames_what_subgraphs_capture, numbers_tensors)
+      renames_what_subgraphs_capture, numbers_tensors, names_results_as_their_nodes_on_request)

@@ -1,4 +1,5 @@
 suites += files(
+  'affine_to_batch_norm_test.c',
   'align_ranks_test.c',
   'annotations_follow_test.c',
   'batch_norm_to_affine_test.c',
@@ -14,6 +15,7 @@ suites += files(
   'double_to_single_float_test.c',
   'extract_bias_from_conv_test.c',
   'extract_quant_scale_zero_pt_test.c',
+  'extract_weight_scales_test.c',
   'fold_constants_test.c',
   'fold_transpose_into_quant_init_test.c',
   'fuse_activations_test.c',

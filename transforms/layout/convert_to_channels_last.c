@@ -7,7 +7,6 @@
  * only those at the region's edge stay in use. */
 #include "importers/selection.h"
 #include "layout/channels_last.h"
-#include "weights/affine.h"
 
 /* Older elementwise operators broadcast by attributes. */
 enum { FIRST_WITH_BROADCASTING = 7 };
@@ -133,11 +132,11 @@ static void flood(region *r) {
 /* An anchor is a layer that changes nothing, for the region to spread from. */
 static bool anchor(oc_rewriter *rewriter, oc_node *node) {
     oc_value *data = oc_node_input(node, 0);
-    oc_affine neutral;
-    if (!oc_has_image_rank(data) || oc_value_dtype(data) != OC_FLOAT ||
-        !oc_neutral_affine(rewriter, data, 1, &neutral))
-        return oc_decline(rewriter, "its input is no float32 image with fixed channels");
-    oc_node_set_input(node, 0, oc_with_datatype_of(oc_emit_affine(rewriter, data, &neutral), data));
+    if (!oc_has_image_rank(data) || oc_value_dtype(data) != OC_FLOAT)
+        return oc_decline(rewriter, "its input is no float32 image");
+    oc_node *pool = OC_EMIT(rewriter, "MaxPool", data);
+    oc_node_set_ints(pool, "kernel_shape", (size_t)oc_value_rank(data) - 2, (int64_t[]){1, 1});
+    oc_node_set_input(node, 0, oc_with_datatype_of(oc_result(rewriter, pool), data));
     return true;
 }
 
@@ -252,7 +251,7 @@ const oc_pass oc_convert_to_channels_last = {
          "keep AveragePool and uneven MaxPool as pools, which hls4ml takes and qonnx does not"},
         {"widen_pools", OC_OPTION_BOOL, "false", "write a 1-D pool as a 2-D pool of one row"},
         {"always", OC_OPTION_LIST, NULL,
-         "operators, such as Resize, to move even with no layer near; a BatchNormalization that "
+         "operators, such as Resize, to move even with no layer near; a MaxPool that "
          "changes nothing then marks the layout"},
         {"keep_defaults", OC_OPTION_BOOL, "true",
          "freeze inputs with an initializer only if the exporter listed its weights as inputs"},

@@ -37,7 +37,7 @@ static void give_readable_names(oc_rewriter *rewriter) {
         name_after_node(rewriter, node, wanted);
     for (size_t i = 0; i < oc_graph_input_count(root); i++)
         wanted[oc_value_id(oc_graph_input(root, i))] = port_name(rewriter, "global_in", i);
-    for (size_t i = oc_graph_output_count(root); i-- > 0;)
+    for (size_t i = oc_graph_output_count(root); !oc_option_bool(rewriter, "as_nodes") && i-- > 0;)
         wanted[oc_value_id(oc_graph_output(root, i))] = port_name(rewriter, "global_out", i);
     oc_rename_values(rewriter, oc_list_values(rewriter, root), wanted);
 }
@@ -62,7 +62,8 @@ const oc_pass oc_give_readable_tensor_names = {
     "GiveReadableTensorNames",
     "Name values after their nodes: Conv_0_out0, Conv_0_param0, global_in, global_out",
     (const oc_option[]){
-        {"as_nodes", OC_OPTION_BOOL, "false", "name a node's first result Conv_0, not Conv_0_out0"},
+        {"as_nodes", OC_OPTION_BOOL, "false",
+         "name a node's first result Conv_0, even if it is an output"},
         {0},
     },
     .run = give_readable_names,

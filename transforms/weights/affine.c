@@ -68,26 +68,16 @@ static bool has_channels(const oc_node *node, const oc_value *data, int64_t axis
     return axis == 1;
 }
 
-bool oc_neutral_affine(oc_rewriter *rewriter, const oc_value *data, int64_t axis,
-                       oc_affine *affine) {
+bool oc_read_affine(oc_rewriter *rewriter, const oc_node *node, int64_t axis, oc_affine *affine) {
     enum { MOST_CHANNELS = 1 << 22 };
+    const oc_value *data = oc_affine_input(node);
     int64_t count = 0;
     if (axis < 0 || !oc_dim_is_number(oc_value_dim(data, axis), &count) || count < 1 ||
-        count > MOST_CHANNELS)
+        count > MOST_CHANNELS || !has_channels(node, data, axis, count))
         return false;
     *affine = (oc_affine){count, oc_scratch(rewriter, (size_t)count, sizeof(double)),
                           oc_scratch(rewriter, (size_t)count, sizeof(double))};
-    for (int64_t c = 0; c < count; c++)
-        affine->scale[c] = 1;
-    return true;
-}
-
-bool oc_read_affine(oc_rewriter *rewriter, const oc_node *node, int64_t axis, oc_affine *affine) {
-    const oc_value *data = oc_affine_input(node);
-    if (!oc_neutral_affine(rewriter, data, axis, affine) ||
-        !has_channels(node, data, axis, affine->channels))
-        return false;
-    for (int64_t c = 0; c < affine->channels; c++) {
+    for (int64_t c = 0; c < count; c++) {
         read_channel(node, c, &affine->scale[c], &affine->shift[c]);
         if (!isfinite(affine->scale[c]) || !isfinite(affine->shift[c]))
             return false;
@@ -95,18 +85,4 @@ bool oc_read_affine(oc_rewriter *rewriter, const oc_node *node, int64_t axis, oc
         affine->shifts |= affine->shift[c] != 0;
     }
     return true;
-}
-
-oc_value *oc_emit_affine(oc_rewriter *rewriter, oc_value *data, const oc_affine *affine) {
-    oc_affine neutral;
-    oc_neutral_affine(rewriter, data, 1, &neutral);
-    const char *const roles[] = {"scale", "shift", "mean", "variance"};
-    const double *numbers[] = {affine->scale, affine->shift, neutral.shift, neutral.scale};
-    oc_value *inputs[1 + OC_COUNT(roles)] = {data};
-    for (size_t i = 0; i < OC_COUNT(roles); i++)
-        inputs[1 + i] = oc_constant_reals(rewriter, roles[i], oc_value_dtype(data), 1,
-                                          &affine->channels, numbers[i]);
-    oc_node *normalization = oc_emit(rewriter, "BatchNormalization", OC_COUNT(inputs), inputs, 1);
-    oc_node_set_float(normalization, "epsilon", 0);
-    return oc_result(rewriter, normalization);
 }

@@ -11,9 +11,6 @@ typedef struct {
     bool scales, shifts;
 } oc_affine;
 
-/* One that changes nothing, in scratch memory. False unless `axis` has a fixed, modest size. */
-bool oc_neutral_affine(oc_rewriter *rewriter, const oc_value *data, int64_t axis,
-                       oc_affine *affine);
 /* The input that such a node transforms, or NULL if it cannot be one. */
 oc_value *oc_affine_input(const oc_node *node);
 /* False unless the node is affine along `axis` of that input, which must have a fixed size. */
@@ -22,8 +19,5 @@ bool oc_read_affine(oc_rewriter *rewriter, const oc_node *node, int64_t axis, oc
 /* For a BatchNormalization in either layout: whether it is affine, and then one of its channels. */
 bool oc_normalizes_by_constants(const oc_node *node);
 void oc_read_normalization(const oc_node *node, int64_t channel, double *scale, double *shift);
-
-/* A BatchNormalization of `data` that does just this along axis 1. */
-oc_value *oc_emit_affine(oc_rewriter *rewriter, oc_value *data, const oc_affine *affine);
 
 #endif

@@ -21,6 +21,23 @@ static bool fits_float(const oc_affine *affine) {
     return fits;
 }
 
+static oc_value *emit_normalization(oc_rewriter *rewriter, oc_value *data,
+                                    const oc_affine *affine) {
+    double *zeros = oc_scratch(rewriter, (size_t)affine->channels, sizeof *zeros);
+    double *ones = oc_scratch(rewriter, (size_t)affine->channels, sizeof *ones);
+    for (int64_t c = 0; c < affine->channels; c++)
+        ones[c] = 1;
+    const char *const roles[] = {"scale", "shift", "mean", "variance"};
+    const double *numbers[] = {affine->scale, affine->shift, zeros, ones};
+    oc_value *inputs[1 + OC_COUNT(roles)] = {data};
+    for (size_t i = 0; i < OC_COUNT(roles); i++)
+        inputs[1 + i] =
+            oc_constant_reals(rewriter, roles[i], OC_FLOAT, 1, &affine->channels, numbers[i]);
+    oc_node *normalization = oc_emit(rewriter, "BatchNormalization", OC_COUNT(inputs), inputs, 1);
+    oc_node_set_float(normalization, "epsilon", 0);
+    return oc_result(rewriter, normalization);
+}
+
 static bool normalize(oc_rewriter *rewriter, oc_node *node) {
     oc_value *data = oc_node_is(node, "BatchNormalization") ? NULL : oc_affine_input(node);
     oc_affine affine;
@@ -31,7 +48,8 @@ static bool normalize(oc_rewriter *rewriter, oc_node *node) {
         return oc_decline(rewriter, "its opset is before 7; run UpgradeOpset first");
     if (!fits_float(&affine))
         return oc_decline(rewriter, "its scale is too large or too small for a float");
-    return oc_replace(rewriter, oc_node_output(node, 0), oc_emit_affine(rewriter, data, &affine));
+    return oc_replace(rewriter, oc_node_output(node, 0),
+                      emit_normalization(rewriter, data, &affine));
 }
 
 const oc_pass oc_affine_to_batch_norm = {
