@@ -9,9 +9,6 @@ passes:
   # Operators that it lacks, or lacked in 0.16.
   - LowerOperators:
       operators: [CastLike, CenterCropPad, HardSwish, LinearRegressor, Mish, RMSNormalization, Swish]
-  # Old versions have no recurrent layers, and none has peepholes, 'clip' or 'sequence_lens'.
-  # A long sequence stays a layer, since unrolled it would be too much Rust to compile.
-  - UnrollRecurrent: {max_steps: 16}
   - GemmToMatMul
   - SplitToSlices
   - FoldConstants
@@ -19,12 +16,11 @@ passes:
   - NormalizeResize: {sizes: scales, nearest: asymmetric}
   - ResizeToGathers: {keep_repeats: true}
   - FoldConstants
-  # Old versions know no 'auto_pad', and misread a Slice that leaves out its axes.
+  # It needs the 'mode' of Resize.
+  - WriteDefaultAttributes: {operators: Resize}
+  # Up to 0.17 it ignores 'auto_pad', and writes the bounds of a Slice as 32-bit numbers.
   - MakePadsExplicit
-  - NormalizeSlices: {negative_steps: gather}
-  - TrimOptionalInputs
-  # It needs the 'mode' of Resize, and old versions need the 'perm' of Transpose.
-  - WriteDefaultAttributes: {operators: [Resize, Transpose]}
+  - NormalizeSlices
   # Up to 0.17 it broadcasts only between equal ranks, and cannot divide a scalar by a tensor.
   - AlignRanks: {computed: true}
   # Up to 0.17 the generated code defines an initializer only where it is a layer's parameter.

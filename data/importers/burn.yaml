@@ -46,6 +46,31 @@ rules:
       input: {rank: 1.., broadcasts_in_rank: true}
     refused: it broadcasts only between equal ranks
     until: 0.17
+  - node:
+      op: MatMul
+      input 1: {source: initializer, rank: 2}
+      output 0:
+        reader: {op: Add, input: {source: initializer}}
+        any: [{uses: 2..}, {is_output: true}]
+    refused: it merges the following Add, and leaves the product's other readers without it
+    until: 0.17
+  - node: {op: Slice, input 2: {has: 2147483648..}}
+    refused: it writes the bounds as 32-bit numbers
+    until: 0.17
+  - node: {op: Clip, version: 11.., inputs: ..2}
+    refused: it needs a place for both bounds
+    until: 0.17
+  - node:
+      op: Gather
+      input 1: {source: [initializer, constant_node], rank: 1..}
+      model:
+        not:
+          node:
+            any:
+              - input: {is_input: true, dtype: [int32, int64]}
+              - output: {is_output: true, dtype: [int32, int64]}
+    refused: the generated code uses the type Int for the indices without importing it
+    until: 0.17
   - node: {op: Slice, input 4: {has_other_than: 1}}
     refused: it slices only in steps of 1
     until: 0.17
@@ -82,7 +107,7 @@ rules:
     until: 0.21
   - node: {op: Gemm, not: {all: [{states: alpha}, {states: beta}, {attribute transB: {has: 1}}]}}
     refused: it takes only a Gemm that states alpha, beta and transB as 1
-    until: 0.16
+    until: 0.17
   - model: {opset: ..15}
     refused: it needs opset 16 or later
     since: 0.18
@@ -153,6 +178,7 @@ rules:
         reader: {op: Add, input: {source: [initializer, constant_node], rank: 1}}
         any: [{uses: 2..}, {is_output: true}]
     refused: it merges the following Add, and leaves the product's other readers without it
+    since: 0.18
   - node:
       op: Resize
       any:
@@ -209,9 +235,12 @@ rules:
     until: 0.21
   - node: {op: [GRU, LSTM, RNN], input 4: {given: true}}
     refused: it takes no 'sequence_lens'
+    advice: run UnrollRecurrent first
   - node: {op: LSTM, input 7: {given: true}}
     refused: it has no peepholes
+    advice: run UnrollRecurrent first
   - node:
       op: GRU
       any: [{states: clip}, {attribute activations: {is_other_than: [Sigmoid, Tanh]}}]
     refused: it takes neither 'clip' nor other activations
+    advice: run UnrollRecurrent first

@@ -43,6 +43,11 @@ GRAPHS = {
     "reversing_slice": """(float[5] x) => (float[5] y)
         <int64[1] last = {-1}, int64[1] end = {-9}, int64[1] axes = {0}> {
         y = Slice(x, last, end, axes, last) }""",
+    "open_ended_slice": """(float[5] x) => (float[3] y)
+        <int64[1] start = {2}, int64[1] end = {9223372036854775807}> {
+        y = Slice(x, start, end) }""",
+    "clip_from_below": """(float[9] x) => (float[9] y) <float low = {0.5}> {
+        y = Clip(x, low, "") }""",
     "clip_without_bounds": "(float[3] x) => (float[3] y) { c = Clip(x)  y = Neg(c) }",
     "clip_computed_bound": "(float[9] x, float low) => (float[9] y) { y = Clip(x, low) }",
     "squeeze_open_sizes": "(float[n,1,3] x) => (float[n,3] y) { y = Squeeze(x) }",
