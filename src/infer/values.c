@@ -11,8 +11,6 @@ static bool can_have_elements(const oc_type *type) {
 
 /* Runs the node on `tensors`. The caller ends `run`. A failure is left for a real run to report. */
 static bool run_on(const oc_call *call, oc_tensor *const *tensors, oc_call *run) {
-    enum { LARGEST_TENSOR = 1 << 20, MOST_STEPS = 1 << 22 };
-    call->driver->budget = (oc_budget){LARGEST_TENSOR, .work_limit = MOST_STEPS};
     *run = (oc_call){
         .arena = call->arena, .error = call->error, .frame = call->frame, .driver = call->driver};
     oc_call_begin(run, call->node, call->op);
@@ -199,6 +197,8 @@ static void supply_type_input(oc_call *call) {
 }
 
 void oc_infer_values(oc_call *call) {
+    enum { LARGEST_TENSOR = 1 << 20, MOST_STEPS = 1 << 22 };
+    call->driver->budget = (oc_budget){LARGEST_TENSOR, .work_limit = MOST_STEPS};
     const oc_op *op = call->op;
     bool must_stay = (op->flags & OC_OP_QUANTIZES) || oc_op_is_random(op, call->node);
     if (must_stay || oc_node_subgraph(call->node, 0))
