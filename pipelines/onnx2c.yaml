@@ -28,10 +28,12 @@ passes:
   - NormalizeSlices: {negative_steps: gather}
   # It miscomputes auto_pad, and ignores the axes of Pad and Resize.
   - MakePadsExplicit
-  # Its rounding of ties in Resize is loose, where `floor` is exact.
+  # It rounds a nearest Resize's ties the wrong way, and is exact where elements only repeat.
   - NormalizeResize: {nearest: asymmetric}
+  - ResizeToGathers: {keep_repeats: true}
+  - FoldConstants
   # Without keepdims it drops every axis of size 1, reduced or not.
-  - KeepReducedAxes
+  - KeepReducedAxes: {beside_unit_axes: true}
   # It goes by the number of inputs, and a tensor of length zero is no valid C.
   - EmptyFilledRoI
   - TrimOptionalInputs

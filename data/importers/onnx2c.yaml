@@ -30,6 +30,8 @@ rules:
     refused: it reads bool and double only from raw_data
   - value: {elements: 0, source: [initializer, constant_node], uses: 1..}
     refused: it defines no array for a constant without elements
+  - value: {source: [initializer, constant_node], elements: 1, has: 1e-45..1e-17}
+    caution: it prints 20 decimals, so a smaller number loses its digits
   - node: {op: Constant, lacks: value}
     refused: it knows only the attribute 'value'
 
@@ -57,6 +59,9 @@ rules:
     refused: its parameters must be stored constants
   - node: {op: Range, input: {source: [input, computed]}}
     refused: its bounds must be stored constants
+  - value: {rank: 0, is_output: false, producer: {op: [Gather, Reshape, Squeeze]}}
+    refused: a computed scalar does not compile within its unions
+    advice: run 'onnx2c -p none'
 
   # Attributes
   - node: {op: [Add, Sub, Mul, Div, Pow, Gemm], states: broadcast}
@@ -65,6 +70,8 @@ rules:
       states:
         [antialias, keep_aspect_ratio_policy, noop_with_empty_axes, storage_order, training_mode]
     refused: it does not know one of the attributes, even at its default
+  - node: {op: Shape, states: [start, end]}
+    refused: it knows no attribute of Shape
   - node: {op: Resize, states: axes}
     refused: it does not know the attribute 'axes'
   - node: {op: Reshape, attribute allowzero: {has: 1}}
@@ -94,7 +101,7 @@ rules:
     wrong: it computes the wrong pads for 'auto_pad'
   - node: {op: [Conv, Gemm, Resize], input -1: {blank: true}}
     refused: the list of inputs cannot end in an empty name
-  - node: {op: BatchNormalization, input 4: {reader 4: {op: BatchNormalization}}}
+  - node: {op: BatchNormalization, input 4: {uses: 2..}}
     wrong: it changes a variance in place, and this one is shared
   - node: {op: Cast}
     caution: its folding of casts can change the values
@@ -111,14 +118,29 @@ rules:
     wrong: it takes the result for float
   - node: {op: Resize, attribute mode: {is: cubic}}
     refused: it has no cubic mode
-  - node: {op: Resize, attribute mode: {is: linear}, output 0: {long_axes: 3..}}
+  - node: {op: Resize, attribute mode: {is: linear}, input 0: {long_axes: 3..}}
     refused: the linear mode takes at most two axes longer than 1
+  - node:
+      op: Resize
+      attribute mode: {is: linear}
+      attribute coordinate_transformation_mode: {is: [half_pixel, pytorch_half_pixel]}
+      input 0: {long_axes: 1}
+    wrong: along a single axis the linear mode reads before the first element
+  - node:
+      op: Resize
+      attribute mode: {is: nearest}
+      any:
+        - attribute nearest_mode: {is: round_prefer_floor}
+          attribute coordinate_transformation_mode: {is_other_than: half_pixel}
+        - attribute nearest_mode: {is: round_prefer_ceil}
+          attribute coordinate_transformation_mode: {is: half_pixel}
+    wrong: it rounds a coordinate halfway between two elements the other way
   - node: {op: Pad, input 3: {given: true}}
     wrong: it ignores 'axes', and reads out of bounds
   - node: {op: Pad, attribute mode: {is: wrap}}
     refused: it has no wrap mode
   - node: {op: Pad, any: [{input 1: {has: ..-1}}, {attribute pads: {has: ..-1}}]}
-    wrong: it mishandles negative pads
+    wrong: it mishandles a negative pad at the start of an axis
   - node: {op: Cast, attribute to: {has_other_than: [1, 6, 11]}}
     refused: it casts only to float, double and int32
   - node: {attribute keepdims: {has: 0}, output 0: {size: 1}}

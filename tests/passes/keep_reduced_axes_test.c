@@ -26,5 +26,14 @@ START_TEST(leaves_kept_and_unknown_axes) {
 }
 END_TEST
 
-SUITE(squeezes_only_the_reduced_axes, squeezes_nothing_where_nothing_is_reduced,
-      leaves_kept_and_unknown_axes)
+START_TEST(can_keep_to_results_with_a_unit_axis) {
+    const char *narrow = "KeepReducedAxes:beside_unit_axes=true";
+    assert_leaves_alone(narrow, MODEL(11, g (float[2,1] x) => (float[2] y) { y = ReduceMax <keepdims = 0, axes = [1]> (x) }));
+    assert_rewrites(narrow,
+                    MODEL(11, g (float[N,3] x) => (float[N] y) { y = ReduceMax <keepdims = 0, axes = [1]> (x) }),
+                                  MODEL(11, g (float[N,3] x) => (float[N] y) { r = ReduceMax <keepdims = 1, axes = [1]> (x) y = Squeeze <axes = [1]> (r) }));
+}
+END_TEST
+
+SUITE(can_keep_to_results_with_a_unit_axis, squeezes_only_the_reduced_axes,
+      squeezes_nothing_where_nothing_is_reduced, leaves_kept_and_unknown_axes)
