@@ -6,6 +6,8 @@ rules:
     refused: its qonnx, from before December 2024, takes an omitted input for one without a shape
   - value: {source: input, is_input: true, declared_shape: [named, unnamed, unranked]}
     refused: it reads an open size as 0
+  - model: {quirk: no_opset_import}
+    refused: its shape inference needs an opset
   - node: {domain: ai.onnx.ml}
     refused: its qonnx runs each node with the default domain alone
   - node: {op: Conv, lacks: [group, kernel_shape, pads, strides]}

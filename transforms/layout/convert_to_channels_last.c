@@ -193,6 +193,14 @@ static bool has_layer_to_move(const oc_model *model) {
     return false;
 }
 
+/* Then a Resize or the like may have its channels last already. */
+static bool has_moved_layer(const oc_model *model) {
+    OC_FOR_ALL_NODES(node, model)
+        if (oc_node_is_in(node, OC_CHANNELS_LAST, oc_node_op_type(node)))
+            return true;
+    return false;
+}
+
 /* Weights that are listed as inputs could not be permuted. */
 static void prepare(oc_rewriter *rewriter) {
     oc_remove_static_graph_inputs.run(rewriter);
@@ -222,7 +230,7 @@ static void run(oc_rewriter *rewriter) {
                  oc_option_bool(rewriter, "widen_pools")}};
     if (has_layer_to_move(model))
         prepare(rewriter);
-    if (oc_option_is_set(rewriter, "always")) {
+    if (oc_option_is_set(rewriter, "always") && !has_moved_layer(model)) {
         flood(&r);
         oc_apply_rules(rewriter, (const oc_rule[]){{"*", anchor_if_listed}, {0}}, 0, &r);
     }
