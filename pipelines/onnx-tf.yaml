@@ -6,8 +6,12 @@ passes:
   - UpgradeOpset: {at_least: 11}
   # It reads no local functions, and the axes of old operator versions must be constant.
   - include: simplify
-  # It refuses PyTorch's form of GRU, and 'clip'.
-  - UnrollRecurrent: {operators: [GRU, RNN]}
+  # It refuses PyTorch's form of GRU, runs an LSTM wrongly in reverse, and mixes up two of them.
+  - UnrollRecurrent
+  # These do not broadcast there.
+  - LowerOperators: {operators: [Sum, Mean]}
+  # It needs the axes of a Slice in order.
+  - NormalizeSlices
   # Of the ways to find the nearest pixel, it lacks ONNX's default.
   - NormalizeResize: {nearest: asymmetric}
   # It refuses SAME_LOWER.

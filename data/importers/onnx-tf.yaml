@@ -1,4 +1,4 @@
-# onnx-tensorflow's last release.
+# onnx-tensorflow's last release, as it runs with TensorFlow 2.13 and onnx 1.14.
 version: 1.10
 
 operators:
@@ -30,10 +30,19 @@ rules:
     wrong: without an opset_import it assumes the newest opset, and misreads 'broadcast' and 'axis'
     until: 1.1
     by_default: true
-  - node: {domain: "", version: 16..}
+  - model: {ir_version: 10..}
+    refused: the checker of onnx 1.14, which it calls, knows IR versions up to 9
+  - node: {domain: "", version: 16.., not: {op: Identity, version: 16}}
     refused: it has no handler for this version of the operator
   - node: {op: [Squeeze, Unsqueeze], version: 13..15}
     refused: it has no handler for the version of opset 13
+
+  # Names
+  - value: {source: input, is_input: true, name: '^[^A-Za-z]|[^A-Za-z0-9_]'}
+    refused: TensorFlow respells the name of such an input, and it then finds no value
+    advice: begin the name with a letter
+  - node: {name: '[^A-Za-z0-9_.\\/>-]'}
+    refused: TensorFlow takes no such character in the name of a node
 
   # Inputs
   - value: {source: input, is_input: true, kind: tensor, declared_shape: unranked}
@@ -57,6 +66,32 @@ rules:
           - attribute coordinate_transformation_mode: {is: align_corners}
             attribute nearest_mode: {is: round_prefer_ceil}
     refused: TensorFlow has no such pair of coordinate and rounding modes
+  - node:
+      op: Resize
+      any:
+        - attribute coordinate_transformation_mode: {is: pytorch_half_pixel}
+        - {attribute mode: {is: cubic}, attribute exclude_outside: {has: 0}}
+        - {attribute mode: {is: cubic}, attribute cubic_coeff_a: {has_other_than: -0.5}}
+    refused: TensorFlow has no such way to interpolate
+  - node: {any: [{op: Resize, version: 10}, {op: Upsample, attribute mode: {is_other_than: nearest}}]}
+    wrong: it samples at half pixels, which opsets before 11 do not
+  - node: {op: Resize, version: 11.., input 2: {has: fractional}}
+    caution: its values are wrong unless each size times its scale is a whole number
+  - node: {op: Resize, version: 11.., input 2: {has_other_than 0..1: 1}}
+    wrong: it ignores the scales of the batch and the channels
+  - node: {op: Pad, input 1: {all: [{has: ..-1}, {has: 1..}]}}
+    refused: it cannot both crop and pad in one node
+  - node: {op: [Conv, ConvTranspose], attribute auto_pad: {is: SAME_LOWER}}
+    refused: it takes no SAME_LOWER
+  - node: {op: Conv, attribute strides: {has: 2..}, attribute dilations: {has: 2..}}
+    refused: TensorFlow takes no strides together with dilations
+    advice: --pass LowerOperators:operators=Conv spreads the kernel out first
+  - node: {op: [Sum, Mean], input: {broadcasts_in_rank: true}}
+    refused: it does not broadcast these operands
+  - node: {op: LSTM, attribute direction: {is_other_than: forward}}
+    wrong: it miscomputes the reverse direction
+  - node: {op: LSTM}
+    caution: all LSTM nodes share one cell, so it fails on two of different sizes
   - node: {op: GRU, attribute linear_before_reset: {has: 1}}
     refused: it takes no 'linear_before_reset'
   - node: {op: [GRU, RNN], states: clip}

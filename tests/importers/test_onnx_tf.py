@@ -18,6 +18,7 @@ MODELS = [
     "reports/resize_empty_roi",
     "reports/slice_opset9",
     "reports/tf2onnx_names",
+    "public/dtln",
     "public/mnist_cntk",
 ]
 

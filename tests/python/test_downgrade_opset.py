@@ -39,6 +39,7 @@ CASES = [
     case("Clip", 13, [LARGE, np.int64(5), np.int64(2**62)]),
     case("Clip", 13, [LARGE, np.int64(5), np.int64(2)]),
     case("Clip", 13, [LARGE, None, np.int64(2)]),
+    case("Clip", 13, [BYTES, np.int8(-5), np.int8(101)]),
     case("Constant", 13, [], {"value_ints": [1, 2]}),
     case("Constant", 19, [], {"value_float": 0.5}),
     case("DequantizeLinear", 21, [BYTES, np.float32([0.5]), np.int8([1])], {"axis": 0}),

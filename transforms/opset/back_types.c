@@ -36,20 +36,30 @@ bool oc_before_dropout_12(oc_rewriter *rewriter, oc_node *node) {
     return is_changed;
 }
 
+/* Runtimes have few kernels for other integers than these two. A product of uint16 needs int64. */
+static oc_value *widened(oc_rewriter *rewriter, oc_value *value) {
+    oc_dtype dtype = oc_value_dtype(value);
+    if (dtype == OC_UINT16 || dtype == OC_UINT32)
+        return oc_cast_to(rewriter, value, OC_INT64);
+    return oc_dtype_bits(dtype) < oc_dtype_bits(OC_INT32) ? oc_cast_to(rewriter, value, OC_INT32)
+                                                          : value;
+}
+
 /* Integers, which Max, Min and Clip did not take, are compared and chosen. */
 bool oc_before_extremum_12(oc_rewriter *rewriter, oc_node *node) {
-    oc_value *result = oc_node_input(node, 0);
-    if (!oc_dtype_is_integer(oc_value_dtype(result)))
+    oc_dtype dtype = oc_value_dtype(oc_node_input(node, 0));
+    if (!oc_dtype_is_integer(dtype))
         return false;
+    oc_value *result = widened(rewriter, oc_node_input(node, 0));
     for (size_t i = 1; i < oc_node_input_count(node); i++) {
-        oc_value *other = oc_node_input(node, i);
-        bool takes_larger = oc_node_is(node, "Max") || (oc_node_is(node, "Clip") && i == 1);
-        if (!other)
+        if (!oc_node_input(node, i))
             continue;
+        oc_value *other = oc_cast_to(rewriter, oc_node_input(node, i), oc_value_dtype(result));
+        bool takes_larger = oc_node_is(node, "Max") || (oc_node_is(node, "Clip") && i == 1);
         oc_value *wins = OC_APPLY(rewriter, takes_larger ? "Greater" : "Less", other, result);
         result = OC_APPLY(rewriter, "Where", wins, other, result);
     }
-    return replace(rewriter, node, result);
+    return replace(rewriter, node, oc_cast_to(rewriter, result, dtype));
 }
 
 /* Whether the float type has a number for each that the value may hold. */
@@ -87,12 +97,11 @@ bool oc_before_pow_12(oc_rewriter *rewriter, oc_node *node) {
 
 /* Integers below 32 bits are widened. The cast back wraps around, as the operator did. */
 bool oc_before_arithmetic_14(oc_rewriter *rewriter, oc_node *node) {
-    oc_dtype dtype = oc_upgrade_dtype(node);
+    oc_dtype dtype = oc_value_dtype(oc_node_input(node, 0));
     if (!oc_dtype_is_integer(dtype) || oc_dtype_bits(dtype) >= oc_dtype_bits(OC_INT32))
         return false;
-    oc_dtype wide = dtype == OC_UINT16 ? OC_INT64 : OC_INT32;
-    oc_value *a = oc_cast_to(rewriter, oc_node_input(node, 0), wide);
-    oc_value *b = oc_cast_to(rewriter, oc_node_input(node, 1), wide);
+    oc_value *a = widened(rewriter, oc_node_input(node, 0));
+    oc_value *b = oc_cast_to(rewriter, oc_node_input(node, 1), oc_value_dtype(a));
     oc_value *result = OC_APPLY(rewriter, oc_node_op_type(node), a, b);
     return replace(rewriter, node, oc_cast_to(rewriter, result, dtype));
 }
