@@ -11,6 +11,8 @@ passes:
       operators: [CastLike, CenterCropPad, HardSwish, LinearRegressor, Mish, RMSNormalization, Swish]
   - GemmToMatMul
   - SplitToSlices
+  # Its code for GatherND leaves the rank of the result for Rust to guess.
+  - GatherNdToGather
   - FoldConstants
   # It takes no 'axes' on Resize, and finds the nearest pixel in one way whatever the node says.
   - NormalizeResize: {sizes: scales, nearest: asymmetric}

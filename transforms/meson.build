@@ -44,6 +44,7 @@ transform_sources = files(
   'importers/check_importer.c',
   'importers/constant_forms.c',
   'importers/default_attributes.c',
+  'importers/gather_nd_to_gather.c',
   'importers/keep_reduced_axes.c',
   'importers/make_pads_explicit.c',
   'importers/normalize_resize.c',

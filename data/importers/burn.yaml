@@ -187,6 +187,9 @@ rules:
         - attribute antialias: {has: 1}
         - attribute exclude_outside: {has: 1}
     refused: it takes no 'roi', 'axes', 'antialias' or 'exclude_outside'
+  - node: {op: GatherND, output 0: {reader: {op: Reshape}, uses: 1, is_output: false}}
+    refused: Rust cannot infer the rank of a result that is only reshaped
+    since: 0.22
   - node: {op: Resize, lacks: mode}
     refused: it needs the attribute 'mode'
   - node:

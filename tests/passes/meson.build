@@ -24,6 +24,7 @@ suites += files(
   'fuse_gemm_test.c',
   'fuse_normalizations_test.c',
   'fuse_pads_test.c',
+  'gather_nd_to_gather_test.c',
   'gemm_to_matmul_test.c',
   'give_names_test.c',
   'give_unique_parameter_tensors_test.c',
