@@ -43,8 +43,8 @@ def run_after(steps, path, inputs):
 def assert_matches(steps, original, result):
     for seed in range(3):
         inputs = sample_inputs(original, seed)
-        pairs = zip(run_after(steps, result, inputs), expected_outputs(original, inputs), strict=True)
-        for found, expected in pairs:
+        outputs = run_after(steps, result, inputs)
+        for found, expected in zip(outputs, expected_outputs(original, inputs), strict=True):
             np.testing.assert_allclose(found, expected, rtol=1e-4, atol=1e-5)
 
 
