@@ -3,12 +3,14 @@
 #include "base/arena.h"
 #include "exec/executor.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 struct oc_constants {
     oc_arena arena;
     oc_datum **data; /* by value id */
     size_t count;
+    double affordable; /* the elements that are left */
 };
 
 static oc_datum *look_up(void *context, const oc_value *value) {
@@ -32,6 +34,17 @@ static bool reads_only_constants(oc_constants *constants, const oc_node *node) {
     return true;
 }
 
+/* Each reader goes through a result again. */
+static bool can_afford(oc_constants *constants, const oc_value *value, const oc_datum *datum) {
+    const oc_tensor *tensor = datum ? oc_datum_tensor(datum) : NULL;
+    double elements =
+        tensor ? (double)tensor->count * fmax((double)oc_value_use_count(value), 1) : 0;
+    if (elements > constants->affordable)
+        return false;
+    constants->affordable -= elements;
+    return true;
+}
+
 static void evaluate(oc_constants *constants, oc_executor *executor, const oc_node *node) {
     size_t count = oc_node_output_count(node);
     oc_datum **results = OC_NEW_ARRAY(&constants->arena, oc_datum *, count);
@@ -40,15 +53,19 @@ static void evaluate(oc_constants *constants, oc_executor *executor, const oc_no
                oc_execute_node(executor, node, look_up, constants, results, &ignored);
     for (size_t i = 0; i < count; i++) {
         const oc_value *output = oc_node_output(node, i);
-        if (output && ran)
-            constants->data[oc_value_id(output)] = results[i];
+        if (output && ran && can_afford(constants, output, results[i]))
+            constants->data[oc_value_id(output)] = oc_datum_retain(results[i]);
         else if (output) /* inference knows the Shape of a value that varies */
             adopt(constants, output, oc_value_constant(output));
     }
+    oc_release_data(results, count);
 }
 
-oc_constants *oc_constants_new(oc_model *model, bool trusts_defaults) {
+oc_constants *oc_constants_new(oc_model *model, bool trusts_defaults, double affordable) {
+    enum { ELEMENTS_PER_WEIGHT_BYTE = 32 };
     oc_constants *constants = oc_alloc(sizeof *constants);
+    constants->affordable =
+        affordable + ELEMENTS_PER_WEIGHT_BYTE * (double)oc_model_dense_weight_bytes(model);
     constants->count = oc_model_value_ids(model);
     constants->data = OC_NEW_ARRAY(&constants->arena, oc_datum *, constants->count);
     const oc_graph *graph = oc_model_graph(model);

@@ -1,4 +1,4 @@
-/* The contents of every value of the main graph that depends on no input, whatever its size:
+/* The contents of every value of the main graph that depends on no input, within the limits:
  * above all, weights as they leave their quantizers. */
 #ifndef OC_ANALYSIS_CONSTANTS_H
 #define OC_ANALYSIS_CONSTANTS_H
@@ -7,8 +7,10 @@
 
 typedef struct oc_constants oc_constants;
 
-/* After oc_model_infer. With `trusts_defaults`, an input that has an initializer counts too. */
-oc_constants *oc_constants_new(oc_model *model, bool trusts_defaults);
+/* After oc_model_infer. With `trusts_defaults`, an input that has an initializer counts too.
+ * `affordable` is how many computed elements the caller can go through, beside a share that grows
+ * with the weights. */
+oc_constants *oc_constants_new(oc_model *model, bool trusts_defaults, double affordable);
 void oc_constants_free(oc_constants *constants);
 /* NULL if it varies, is no tensor, or could not be computed. `value` may be NULL. */
 const oc_tensor *oc_constant_of(const oc_constants *constants, const oc_value *value);

@@ -32,6 +32,8 @@ static const char *const free_operators[] = {
     "Trunc",
 };
 
+static const double affordable_elements = 1 << 28;
+
 typedef struct {
     oc_cost *cost;
     oc_constants *constants;
@@ -191,7 +193,8 @@ static bool assume_batch_of_one(oc_cost *cost, oc_model *model) {
 static bool count_nodes(oc_cost *cost, oc_model *model, oc_error *error) {
     oc_datatype *datatypes = OC_NEW_ARRAY(&cost->arena, oc_datatype, oc_model_value_ids(model));
     oc_model_infer_datatypes(model, true, datatypes);
-    counter c = {cost, oc_constants_new(model, true), datatypes, .error = error};
+    counter c = {cost, oc_constants_new(model, true, affordable_elements), datatypes,
+                 .error = error};
     bool ok = true;
     OC_FOR_NODES(node, oc_model_graph(model))
         ok = ok && count_node(&c, node);

@@ -5,6 +5,8 @@
 #include "onnxclean/annotation.h"
 #include "ops/op.h"
 
+static const double affordable_elements = 1 << 25;
+
 static const struct {
     const oc_range_rule *rules;
     bool needs_ranks;
@@ -194,7 +196,7 @@ bool oc_find_ranges(oc_arena *arena, oc_model *model, size_t count, const oc_inp
     if (!oc_model_infer(model, error))
         return false;
     *ranges = (oc_ranges){0};
-    analysis a = {arena, .constants = oc_constants_new(model, true),
+    analysis a = {arena, .constants = oc_constants_new(model, true, affordable_elements),
                   .known = OC_NEW_ARRAY(arena, oc_known, oc_model_value_ids(model)), ranges};
     bool ok = record_inputs(&a, graph, count, given, error);
     if (ok) {
