@@ -8,7 +8,8 @@ passes:
   - include: simplify
   # Operators that it lacks, or lacked in 0.16.
   - LowerOperators:
-      operators: [CastLike, CenterCropPad, HardSwish, LinearRegressor, Mish, RMSNormalization, Swish]
+      operators: [CastLike, CenterCropPad, HardSwish, LinearRegressor, Mish, RMSNormalization,
+                  Swish]
   - GemmToMatMul
   - SplitToSlices
   # Its code for GatherND leaves the rank of the result for Rust to guess.

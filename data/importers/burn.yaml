@@ -202,10 +202,14 @@ rules:
       op: Resize
       version: 11..
       attribute mode: {is: nearest}
-      any:
-        - input 2: {has: fractional}
-        - attribute coordinate_transformation_mode: {is_other_than: asymmetric}
-        - attribute nearest_mode: {is_other_than: floor}
+      not:
+        not: {input 2: {has: fractional}}
+        any:
+          - attribute coordinate_transformation_mode: {is: asymmetric}
+            attribute nearest_mode: {is: floor}
+          - attribute coordinate_transformation_mode: {is: [half_pixel, pytorch_half_pixel]}
+            attribute nearest_mode: {is: [round_prefer_floor, round_prefer_ceil]}
+            input 2: {has: 1..}
     wrong: it picks pixels by asymmetric coordinates and floor, from the ratio of the sizes
   - node:
       op: Resize
