@@ -6,7 +6,7 @@ passes:
   - UpgradeOpset: {at_least: 11}
   # It reads no local functions, and the axes of old operator versions must be constant.
   - include: simplify
-  # It refuses PyTorch's form of GRU, runs an LSTM wrongly in reverse, and mixes up two of them.
+  # It refuses PyTorch's form of GRU, and gives every LSTM the cell of the first that it met.
   - UnrollRecurrent
   # These do not broadcast there.
   - LowerOperators: {operators: [Sum, Mean]}

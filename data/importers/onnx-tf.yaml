@@ -81,6 +81,15 @@ rules:
     wrong: it ignores the scales of the batch and the channels
   - node: {op: Pad, input 1: {all: [{has: ..-1}, {has: 1..}]}}
     refused: it cannot both crop and pad in one node
+  - node:
+      op: Pad
+      any:
+        - {input 0: {rank: 1}, input 1: {has 0..0: 2..}}
+        - {input 0: {rank: 2}, input 1: {has 0..1: 2..}}
+        - {input 0: {rank: 3}, input 1: {has 0..2: 2..}}
+        - {input 0: {rank: 4}, input 1: {has 0..3: 2..}}
+        - {input 0: {rank: 5}, input 1: {has 0..4: 2..}}
+    refused: TensorFlow 2.13 rejects its code for a Pad that adds more than 1 before an axis
   - node: {op: [Conv, ConvTranspose], attribute auto_pad: {is: SAME_LOWER}}
     refused: it takes no SAME_LOWER
   - node: {op: Conv, attribute strides: {has: 2..}, attribute dilations: {has: 2..}}
@@ -88,10 +97,8 @@ rules:
     advice: --pass LowerOperators:operators=Conv spreads the kernel out first
   - node: {op: [Sum, Mean], input: {broadcasts_in_rank: true}}
     refused: it does not broadcast these operands
-  - node: {op: LSTM, attribute direction: {is_other_than: forward}}
-    wrong: it miscomputes the reverse direction
   - node: {op: LSTM}
-    caution: all LSTM nodes share one cell, so it fails on two of different sizes
+    caution: all LSTMs in a process share one cell, so any after the first fails or is wrong
   - node: {op: GRU, attribute linear_before_reset: {has: 1}}
     refused: it takes no 'linear_before_reset'
   - node: {op: [GRU, RNN], states: clip}
