@@ -15,7 +15,7 @@ TOLERANCE = 1e-4
 HEADER = '<ir_version: 8, opset_import: ["" : 14, "qonnx.custom_op.general" : 1]>'
 FLOAT_NETWORK = """g (float[1,2,8,8] x) => (float[1,3] y)
 <float low = {-0.2}, float high = {0.4}, int64[4] sizes = {1, 4, 8, 8}> {
-    dilated = Conv <dilations = [2, 2], auto_pad = "SAME_UPPER"> (x, w)
+    dilated = Conv <dilations = [2, 2], pads = [2, 2, 2, 2]> (x, w)
     shifted = Add(dilated, shift)
     clipped = Clip(shifted, low, high)
     pooled = AveragePool <kernel_shape = [2, 2], strides = [2, 2]> (clipped)
@@ -36,15 +36,17 @@ FLOAT_WEIGHTS = {
     "slope": (4, 1, 1),
     "v": (3, 10),
 }
+# The steps are unrelated, so that no sum lies on a tie, where rounding would decide.
 QUANTIZED_NETWORK = """g (float[1,2,6,6] x) => (float[1,3,4,4] y)
 <float zero = {0}, float bits = {4}, float step = {0.07}, float quarter = {0.25},
+ float coarse = {0.1137},
  float[4,1,1,1] steps = {0.03, 0.05, 0.07, 0.11}> {
     xq = qonnx.custom_op.general.Quant <signed = 0, narrow = 0> (x, step, zero, bits)
     wq = qonnx.custom_op.general.Quant <signed = 1, narrow = 1> (w, steps, zero, bits)
     bq = qonnx.custom_op.general.Quant <signed = 1, narrow = 0> (b, step, zero, bits)
     first = Conv(xq, wq, bq)
     active = Relu(first)
-    aq = qonnx.custom_op.general.Quant <signed = 0, narrow = 0> (active, step, zero, bits)
+    aq = qonnx.custom_op.general.Quant <signed = 0, narrow = 0> (active, coarse, zero, bits)
     vq = qonnx.custom_op.general.Quant <signed = 1, narrow = 1> (v, quarter, zero, bits)
     y = Conv(aq, vq, c)
 }"""
