@@ -51,4 +51,5 @@ internals_dep = declare_dependency(
 if is_wheel
   subdir('python')
 endif
+subdir('view')
 subdir('cli')

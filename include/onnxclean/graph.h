@@ -55,6 +55,9 @@ oc_value *oc_value_next_initializer(const oc_value *value);
 /* Looks in the enclosing graphs too. */
 oc_value *oc_graph_find_value(const oc_graph *graph, const char *name);
 
+/* For a message on a name that was not found: "; did you mean 'NEAREST'?", or "". */
+const char *oc_suggest_value(const oc_graph *graph, const char *name);
+
 /* New values get a fresh name made from `name`. The graph retains `tensor`. */
 oc_value *oc_graph_add_initializer(oc_graph *graph, const char *name, const oc_tensor *tensor);
 oc_value *oc_graph_add_input(oc_graph *graph, const char *name, const oc_type *type);
@@ -191,6 +194,10 @@ void oc_value_rearrange_output(oc_value *value, oc_value *replacement, int64_t r
 /* Puts a number or a name in place of the size of axis 0. If that was fixed, a batch must give what
  * the original gives for its slices, joined along axis 0. Outputs need only be declared anew. */
 void oc_value_rebatch_input(oc_value *value, oc_dim size);
+/* Makes these values of the main graph its inputs and outputs, after oc_model_infer. All that the
+ * outputs do not depend on is removed; former inputs that they do depend on stay. */
+void oc_model_cut(oc_model *model, size_t input_count, oc_value *const *inputs, size_t output_count,
+                  oc_value *const *outputs);
 /* Records that wider floats are now computed in `dtype`, even if no output shows it. They are then
  * verified at these tolerances, or at those of `dtype` for one that is negative. */
 void oc_model_record_precision(oc_model *model, oc_dtype dtype, double rtol, double atol);

@@ -62,6 +62,9 @@ void oc_model_set_metadata(oc_model *model, const char *key, const char *value);
 /* The same for a graph that is no function's body. */
 const char *oc_graph_metadata(const oc_graph *graph, const char *key);
 void oc_graph_set_metadata(oc_graph *graph, const char *key, const char *value);
+/* From now on it is saved without doc strings and metadata, but for that of the model and of its
+ * graphs if those are kept. Returns whether that is new. */
+bool oc_model_strip_metadata(oc_model *model, bool keeps_properties);
 
 /* Each returns its argument if no value (or node) has had that name, else that with a number. */
 const char *oc_model_fresh_name(oc_model *model, const char *wanted);

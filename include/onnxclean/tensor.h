@@ -62,6 +62,9 @@ oc_tensor *oc_tensor_new(oc_dtype dtype, int64_t rank, const int64_t *dims, cons
 /* Rounds `elements` to a numeric `dtype`. */
 oc_tensor *oc_tensor_new_from_reals(oc_dtype dtype, int64_t rank, const int64_t *dims,
                                     const double *elements, oc_error *error);
+/* The same elements as `dtype`, aligned and unpacked: the tensor itself, retained, if it is that
+ * already, and else a copy. */
+oc_tensor *oc_tensor_new_converted(const oc_tensor *tensor, oc_dtype dtype, oc_error *error);
 oc_tensor *oc_tensor_retain(const oc_tensor *tensor);
 void oc_tensor_release(oc_tensor *tensor);
 

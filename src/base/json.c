@@ -14,6 +14,13 @@ json_t *oc_json_text(const char *text) {
     return json;
 }
 
+json_t *oc_json_texts(const char *const *texts, size_t count) {
+    json_t *array = json_array();
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(array, oc_json_text(texts[i]));
+    return array;
+}
+
 json_t *oc_json_real(double number) {
     return isfinite(number) ? json_real(number) : json_null();
 }

@@ -4,20 +4,14 @@
 
 typedef OC_VECTOR(const char *) lines;
 
-static json_t *lines_json(const lines *texts) {
-    json_t *array = json_array();
-    for (size_t i = 0; i < texts->count; i++)
-        json_array_append_new(array, oc_json_text(texts->items[i]));
-    return array;
-}
-
 static void show(oc_cli *cli, const lines *findings, const lines *notes,
                  const oc_diagnosis *diagnosis) {
     const char *path = cli->operands.items[0];
     if (oc_cli_flag(cli, OC_FLAG_JSON)) {
         oc_cli_print_json(
             json_pack("{sb so so so*}", "valid", findings->count == 0, "findings",
-                      lines_json(findings), "notes", lines_json(notes), "importer",
+                      oc_json_texts(findings->items, findings->count), "notes",
+                      oc_json_texts(notes->items, notes->count), "importer",
                       diagnosis->profile ? oc_cli_diagnosis_json(cli, diagnosis) : NULL));
         return;
     }

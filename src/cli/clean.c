@@ -1,11 +1,13 @@
 /* The main command: load, run a pipeline, verify, save. Saving is the last thing that can fail. */
 #include "cli/cli.h"
 #include "cli/last_resort.h"
+#include "io/file.h"
+#include "view/page.h"
 
-#include <errno.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 static void show_message(void *context, oc_message_kind kind, const char *text) {
     oc_cli *cli = context;
@@ -48,13 +50,19 @@ static bool is_same_file(const char *a, const char *b) {
                              first.st_dev == second.st_dev && first.st_ino == second.st_ino);
 }
 
-static bool check_report_path(oc_cli *cli) {
+static bool writes_to_stdout(const oc_cli *cli) {
+    return oc_same(cli->operands.items[1], OC_STANDARD_OUTPUT);
+}
+
+static bool check_destinations(oc_cli *cli) {
+    if (writes_to_stdout(cli) && isatty(STDOUT_FILENO))
+        return oc_fail(&cli->error, OC_ERROR_USAGE, "a model is not written to a terminal");
     const oc_argument *report = oc_cli_flag(cli, OC_FLAG_REPORT);
     if (!report)
         return true;
-    if (!oc_ends_with(report->text, ".json"))
+    if (!oc_ends_with(report->text, ".json") && !oc_ends_with(report->text, ".html"))
         return oc_fail(&cli->error, OC_ERROR_USAGE,
-                       "the report's name must end in .json, unlike %s", report->text);
+                       "the report's name must end in .json or .html, unlike %s", report->text);
     for (size_t i = 0; i < cli->operands.count; i++)
         if (is_same_file(report->text, cli->operands.items[i]))
             return oc_fail(&cli->error, OC_ERROR_USAGE, "the report would overwrite the model %s",
@@ -62,25 +70,37 @@ static bool check_report_path(oc_cli *cli) {
     return true;
 }
 
-static void print_report(FILE *stream, const oc_report *report, bool as_json) {
-    char *text = as_json ? oc_report_json(report) : oc_report_summary(report);
-    fprintf(stream, "%s%s", oc_or_empty(text), as_json ? "\n" : "");
+static const char *adopted(oc_cli *cli, char *text, const char *ending) {
+    const char *copy = oc_arena_format(&cli->arena, "%s%s", oc_or_empty(text), ending);
     free(text);
+    return copy;
 }
 
-static bool write_report(oc_cli *cli, const oc_report *report) {
+static void print_report(oc_cli *cli, const oc_report *report) {
+    FILE *stream = writes_to_stdout(cli) ? stderr : stdout;
+    if (oc_cli_flag(cli, OC_FLAG_JSON)) {
+        fputs(adopted(cli, oc_report_json(report), "\n"), stream);
+        return;
+    }
+    const char *line = adopted(cli, oc_report_summary(report), "");
+    for (const char *end = NULL; (end = strchr(line, '\n')); line = end + 1) {
+        bool is_verdict = !end[1];
+        oc_cli_print_in(is_verdict ? oc_cli_colour_of(oc_report_verdict(report)) : OC_PLAIN, stream,
+                        "%.*s", (int)(end - line), line);
+    }
+}
+
+static bool write_report(oc_cli *cli, const oc_report *report, const oc_model *original,
+                         const oc_model *result) {
     const oc_argument *path = oc_cli_flag(cli, OC_FLAG_REPORT);
     if (!path)
         return true;
-    FILE *file = fopen(path->text, "w");
-    bool ok = file;
-    if (file) {
-        print_report(file, report, true);
-        ok = !ferror(file);
-        ok &= fclose(file) == 0;
-    }
-    return ok || oc_fail(&cli->error, OC_ERROR_FILE, "cannot write the report %s: %s", path->text,
-                         strerror(errno));
+    const char *text = oc_ends_with(path->text, ".json")
+                           ? adopted(cli, oc_report_json(report), "\n")
+                           : oc_report_page(&cli->arena, report, original, result,
+                                            oc_path_name(cli->operands.items[0]));
+    return oc_write_file(path->text, text, strlen(text), &cli->error) ||
+           oc_fail_within(&cli->error, "cannot write the report");
 }
 
 static bool save(oc_cli *cli, oc_model *model) {
@@ -108,17 +128,19 @@ static oc_exit status_of(const oc_cli *cli, oc_verdict verdict) {
     return is_refused ? OC_EXIT_NOT_VERIFIED : OC_EXIT_DONE;
 }
 
-static oc_exit conclude(oc_cli *cli, const oc_report *report, oc_model *result) {
+static oc_exit conclude(oc_cli *cli, const oc_report *report, const oc_model *original,
+                        oc_model *result) {
     oc_exit status = status_of(cli, oc_report_verdict(report));
-    if (!write_report(cli, report) || (status == OC_EXIT_DONE && !save(cli, result)))
+    if (!write_report(cli, report, original, result) ||
+        (status == OC_EXIT_DONE && !save(cli, result)))
         return oc_cli_fail(cli);
-    bool as_json = oc_cli_flag(cli, OC_FLAG_JSON);
-    if (as_json || (status == OC_EXIT_DONE && !oc_cli_flag(cli, OC_FLAG_QUIET)))
-        print_report(stdout, report, as_json);
+    if (oc_cli_flag(cli, OC_FLAG_JSON) ||
+        (status == OC_EXIT_DONE && !oc_cli_flag(cli, OC_FLAG_QUIET)))
+        print_report(cli, report);
     if (status != OC_EXIT_DONE)
-        oc_cli_print(stderr, "onnxclean: %s: %s; %s was not written",
-                     status == OC_EXIT_FOUND ? "mismatch" : "not verified",
-                     oc_report_reason(report), cli->operands.items[1]);
+        oc_cli_print_in(OC_RED, stderr, "onnxclean: %s: %s; %s was not written",
+                        status == OC_EXIT_FOUND ? "mismatch" : "not verified",
+                        oc_report_reason(report), cli->operands.items[1]);
     return status;
 }
 
@@ -130,7 +152,7 @@ static oc_exit clean(oc_cli *cli) {
     oc_pipeline *pipeline = oc_pipeline_new(cli->registry);
     oc_model *original = NULL, *result = NULL;
     oc_report *report = NULL;
-    if (check_report_path(cli) && set_up_pipeline(cli, pipeline))
+    if (check_destinations(cli) && set_up_pipeline(cli, pipeline))
         original = oc_model_load(path, &cli->error);
     if (original && oc_cli_set_up_verifier(cli, oc_pipeline_verifier(pipeline), original)) {
         oc_cli_show_progress(cli, "cleaning");
@@ -139,7 +161,7 @@ static oc_exit clean(oc_cli *cli) {
         if (!report)
             oc_fail_within(&cli->error, "%s", path);
     }
-    oc_exit status = report ? conclude(cli, report, result) : oc_cli_fail(cli);
+    oc_exit status = report ? conclude(cli, report, original, result) : oc_cli_fail(cli);
     oc_report_free(report);
     oc_model_free(result);
     oc_model_free(original);

@@ -14,7 +14,10 @@ typedef enum {
     OC_EXIT_USAGE,
     OC_EXIT_MODEL,
     OC_EXIT_NOT_VERIFIED,
+    OC_EXIT_COUNT,
 } oc_exit;
+
+extern const char *const oc_exit_meanings[OC_EXIT_COUNT];
 
 /* In the order of --help. */
 typedef enum {
@@ -45,6 +48,7 @@ typedef enum {
     OC_FLAG_WORK_BUDGET,
     OC_FLAG_MEMORY_LIMIT,
     OC_FLAG_REPORT,
+    OC_FLAG_GRAPH,
     OC_FLAG_JSON,
     OC_FLAG_QUIET,
     OC_FLAG_VERBOSE,
@@ -53,11 +57,34 @@ typedef enum {
     OC_FLAG_COUNT,
 } oc_flag;
 
+typedef enum {
+    OC_VALUE_TEXT,
+    OC_VALUE_COUNT,
+    OC_VALUE_TOLERANCE,
+    OC_VALUE_CHOICE,
+    OC_VALUE_NAMED_TEXT,
+    OC_VALUE_NAMED_COUNT,
+    OC_VALUE_NAMED_FILE,
+} oc_value_kind;
+
+typedef struct {
+    const char *name;
+    const char *value; /* as --help shows it; NULL if the flag takes none */
+    const char *help;
+    oc_value_kind kind;
+    char letter;
+    const char *const *choices;
+} oc_flag_info;
+
+extern const oc_flag_info oc_flags[OC_FLAG_COUNT];
+
 #define OC_TAKES(flag) (UINT64_C(1) << OC_FLAG_##flag)
 #define OC_TAKES_LIMITS (OC_TAKES(LOOP_BUDGET) | OC_TAKES(WORK_BUDGET) | OC_TAKES(MEMORY_LIMIT))
 #define OC_TAKES_VERIFIER_FLAGS                                                                    \
     (OC_TAKES(RTOL) | OC_TAKES(ATOL) | OC_TAKES(SEED) | OC_TAKES(INPUT) | OC_TAKES(TEST_DIM) |     \
      OC_TAKES_LIMITS)
+
+#define OC_STANDARD_OUTPUT "/dev/stdout"
 
 /* One flag as it was given. A value of the form NAME=TEXT is split. */
 typedef struct {
@@ -89,15 +116,26 @@ typedef struct {
 #define COMMAND(command) extern const oc_command command;
 #include "cli/commands.def"
 #undef COMMAND
+/* The main command comes first, and NULL last. */
+extern const oc_command *const oc_commands[];
 
 /* Checks each flag's value, as far as that needs no file. */
 bool oc_cli_parse(oc_cli *cli, const oc_command *command, int count, char **words);
 /* The last time that the flag was given, or NULL. */
 const oc_argument *oc_cli_flag(const oc_cli *cli, oc_flag id);
-void oc_cli_print_flags(oc_cli *cli, const oc_command *command);
+bool oc_cli_takes(const oc_command *command, oc_flag id);
+/* "-p, --pipeline FILE|NAME", "onnxclean run", and the latter with its operands. */
+const char *oc_cli_flag_usage(oc_cli *cli, oc_flag id);
+const char *oc_cli_invocation(oc_cli *cli, const oc_command *command);
+const char *oc_cli_usage(oc_cli *cli, const oc_command *command);
 
 /* Prints a line with all in it escaped. */
 void oc_cli_print(FILE *stream, const char *format, ...) OC_PRINTF(2, 3);
+/* The same in colour, on a terminal and unless NO_COLOR is set. */
+typedef enum { OC_PLAIN, OC_RED = 31, OC_GREEN, OC_YELLOW } oc_colour;
+void oc_cli_print_in(oc_colour colour, FILE *stream, const char *format, ...) OC_PRINTF(3, 4);
+oc_colour oc_cli_colour_of(oc_verdict verdict);
+bool oc_cli_is_terminal(FILE *stream);
 /* Takes over the reference. */
 void oc_cli_print_json(json_t *json);
 /* Aligns `cells`, which hold one row after another. The first `left` columns are text, and the

@@ -2,14 +2,39 @@
 #include "cli/cli.h"
 
 #include <stdlib.h>
+#include <unistd.h>
+
+bool oc_cli_is_terminal(FILE *stream) {
+    return isatty(fileno(stream)) && !oc_same(oc_or_empty(getenv("TERM")), "dumb");
+}
+
+OC_PRINTF(3, 0)
+static void print_line(oc_colour colour, FILE *stream, const char *format, va_list arguments) {
+    oc_arena arena = {0};
+    const char *line = oc_escape(&arena, oc_arena_vformat(&arena, format, arguments));
+    if (colour && !*oc_or_empty(getenv("NO_COLOR")) && oc_cli_is_terminal(stream))
+        fprintf(stream, "\033[%dm%s\033[0m\n", (int)colour, line);
+    else
+        fprintf(stream, "%s\n", line);
+    oc_arena_clear(&arena);
+}
 
 void oc_cli_print(FILE *stream, const char *format, ...) {
-    oc_arena arena = {0};
     va_list arguments;
     va_start(arguments, format);
-    fprintf(stream, "%s\n", oc_escape(&arena, oc_arena_vformat(&arena, format, arguments)));
+    print_line(OC_PLAIN, stream, format, arguments);
     va_end(arguments);
-    oc_arena_clear(&arena);
+}
+
+void oc_cli_print_in(oc_colour colour, FILE *stream, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    print_line(colour, stream, format, arguments);
+    va_end(arguments);
+}
+
+oc_colour oc_cli_colour_of(oc_verdict verdict) {
+    return verdict == OC_VERIFIED ? OC_GREEN : verdict == OC_MISMATCH ? OC_RED : OC_YELLOW;
 }
 
 void oc_cli_print_json(json_t *json) {
@@ -19,7 +44,7 @@ void oc_cli_print_json(json_t *json) {
 }
 
 oc_exit oc_cli_fail(const oc_cli *cli) {
-    oc_cli_print(stderr, "onnxclean: error: %s", cli->error.message);
+    oc_cli_print_in(OC_RED, stderr, "onnxclean: error: %s", cli->error.message);
     return cli->error.status == OC_ERROR_USAGE ? OC_EXIT_USAGE : OC_EXIT_MODEL;
 }
 

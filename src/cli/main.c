@@ -4,41 +4,75 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <unistd.h>
 
-static const oc_command *const commands[] = {
+const oc_command *const oc_commands[] = {
 #define COMMAND(command) &(command),
 #include "cli/commands.def"
 #undef COMMAND
+    NULL,
+};
+
+const char *const oc_exit_meanings[OC_EXIT_COUNT] = {
+    [OC_EXIT_DONE] = "done",
+    [OC_EXIT_FOUND] = "a mismatch, or check or diff found something",
+    [OC_EXIT_USAGE] = "bad usage, or a bad pipeline",
+    [OC_EXIT_MODEL] = "a model or data file cannot be read, transformed, run or written",
+    [OC_EXIT_NOT_VERIFIED] = "not verified, under --require-verified or from verify",
 };
 
 static const oc_command *find_command(const char *word) {
-    for (size_t i = 0; i < OC_COUNT(commands); i++)
-        if (oc_same(commands[i]->name, word))
-            return commands[i];
+    for (const oc_command *const *command = oc_commands; *command; command++)
+        if (oc_same((*command)->name, word))
+            return *command;
     return &oc_clean_command;
 }
 
-static const char *invocation(oc_cli *cli, const oc_command *command) {
+const char *oc_cli_invocation(oc_cli *cli, const oc_command *command) {
     return oc_arena_format(&cli->arena, "onnxclean%s%s", *command->name ? " " : "", command->name);
+}
+
+const char *oc_cli_usage(oc_cli *cli, const oc_command *command) {
+    return oc_arena_format(&cli->arena, "%s [OPTIONS] %s", oc_cli_invocation(cli, command),
+                           command->operands);
 }
 
 static void print_overview(void) {
     puts("\nOther commands, each with its own --help:");
-    for (size_t i = 0; i < OC_COUNT(commands); i++)
-        if (*commands[i]->name)
-            printf("  %-10s %s\n", commands[i]->name, commands[i]->help);
-    puts("\nExit status: 0 done; 1 mismatch, or a finding; 2 bad usage or pipeline; 3 the model\n"
-         "cannot be read, transformed or written; 4 not verified, where that was asked for.\n"
-         "Unless the status is 0, OUT is as it was before.");
+    for (const oc_command *const *command = oc_commands + 1; *command; command++)
+        printf("  %-10s %s\n", (*command)->name, (*command)->help);
+    puts("\nExit status, which unless it is 0 leaves OUT as it was:");
+    for (int status = 0; status < OC_EXIT_COUNT; status++)
+        printf("  %d  %s\n", status, oc_exit_meanings[status]);
 }
 
 static oc_exit print_help(oc_cli *cli, const oc_command *command) {
-    printf("Usage: %s [OPTIONS] %s\n\n%s\n\nOptions:\n", invocation(cli, command),
-           command->operands, command->help);
-    oc_cli_print_flags(cli, command);
+    printf("Usage: %s\n\n%s\n\nOptions:\n", oc_cli_usage(cli, command), command->help);
+    for (oc_flag id = 0; id < OC_FLAG_COUNT; id++)
+        if (oc_cli_takes(command, id))
+            printf("  %-28s %s\n", oc_cli_flag_usage(cli, id), oc_flags[id].help);
     if (command == &oc_clean_command)
         print_overview();
     return OC_EXIT_DONE;
+}
+
+/* A first word that is no file, and is all but a command's name, is taken for a slip. */
+static bool check_spelling(oc_cli *cli, const char *word) {
+    enum { MOST_EDITS = 2 };
+    oc_suggestion suggestion = {.typed = word};
+    for (const oc_command *const *command = oc_commands + 1; *command; command++)
+        oc_suggestion_consider(&suggestion, (*command)->name);
+    return *word == '-' || suggestion.distance > MOST_EDITS || oc_same(suggestion.nearest, word) ||
+           access(word, F_OK) == 0 ||
+           oc_fail(&cli->error, OC_ERROR_USAGE, "there is no command or file '%s'%s", word,
+                   oc_suggestion_text(&cli->arena, &suggestion));
+}
+
+static void name_streams(oc_cli *cli, const oc_command *command) {
+    for (size_t i = 0; i < cli->operands.count; i++)
+        if (oc_same(cli->operands.items[i], "-"))
+            cli->operands.items[i] =
+                command == &oc_clean_command && i == 1 ? OC_STANDARD_OUTPUT : "/dev/stdin";
 }
 
 static bool load_plugins(oc_cli *cli) {
@@ -58,10 +92,11 @@ static oc_exit dispatch(oc_cli *cli, const oc_command *command) {
         printf("onnxclean %s\n", oc_version());
         return OC_EXIT_DONE;
     }
+    name_streams(cli, command);
     size_t count = cli->operands.count;
     if (count >= command->fewest_operands && count <= command->most_operands)
         return load_plugins(cli) ? command->run(cli) : oc_cli_fail(cli);
-    const char *program = invocation(cli, command);
+    const char *program = oc_cli_invocation(cli, command);
     oc_fail(&cli->error, OC_ERROR_USAGE, "expected %s, but got %zu argument%s; see '%s --help'",
             command->operands, count, oc_plural(count), program);
     return oc_cli_fail(cli);
@@ -72,11 +107,13 @@ int main(int count, char **words) {
     setenv("OPENBLAS_NUM_THREADS", "1", true);
     oc_prepare_last_resort();
     oc_cli cli = {.registry = oc_registry_new()};
-    const oc_command *command = find_command(count > 1 ? words[1] : "");
+    const char *first = count > 1 ? words[1] : "";
+    const oc_command *command = find_command(first);
     int skipped = *command->name ? 1 : 0;
-    oc_exit status = oc_cli_parse(&cli, command, count - skipped, words + skipped)
-                         ? dispatch(&cli, command)
-                         : oc_cli_fail(&cli);
+    oc_exit status =
+        check_spelling(&cli, first) && oc_cli_parse(&cli, command, count - skipped, words + skipped)
+            ? dispatch(&cli, command)
+            : oc_cli_fail(&cli);
     /* The main command's status must tell whether OUT was written, whatever became of the text. */
     if ((fflush(stdout) != 0 || ferror(stdout)) && command != &oc_clean_command) {
         oc_fail(&cli.error, OC_ERROR_FILE, "cannot write the output: %s", strerror(errno));

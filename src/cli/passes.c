@@ -31,8 +31,7 @@ static void describe(oc_cli *cli, const oc_pass *pass) {
     }
     oc_cli_print(stdout, "%s: %s", pass->name, pass->help);
     for (const oc_option *option = pass->options; option && option->name; option++) {
-        oc_cli_print(stdout, "  %s (%s%s%s)", option->name, oc_option_expects(&cli->arena, option),
-                     option->fallback ? "; default: " : "", oc_or_empty(option->fallback));
+        oc_cli_print(stdout, "  %s (%s)", option->name, oc_option_describe(&cli->arena, option));
         oc_cli_print(stdout, "      %s", option->help);
     }
 }

@@ -2,9 +2,7 @@
 #include "cli/cli.h"
 
 #include <pthread.h>
-#include <stdlib.h>
 #include <time.h>
-#include <unistd.h>
 
 enum { LONGEST_TEXT = 64 }; /* a line that wraps could not be erased */
 
@@ -41,8 +39,8 @@ static void *tick(void *context) {
 }
 
 static bool begin(oc_cli *cli) {
-    if (!isatty(STDERR_FILENO) || oc_same(oc_or_empty(getenv("TERM")), "dumb") ||
-        oc_cli_flag(cli, OC_FLAG_QUIET) || oc_cli_flag(cli, OC_FLAG_VERBOSE))
+    if (!oc_cli_is_terminal(stderr) || oc_cli_flag(cli, OC_FLAG_QUIET) ||
+        oc_cli_flag(cli, OC_FLAG_VERBOSE))
         return false;
     oc_progress *progress = OC_NEW(&cli->arena, oc_progress);
     pthread_mutex_init(&progress->lock, NULL);

@@ -127,16 +127,6 @@ static bool save_outputs(oc_cli *cli, const oc_graph *graph, oc_datum **outputs,
     return true;
 }
 
-static bool refuse_value(oc_cli *cli, const oc_graph *graph, const char *name) {
-    oc_suggestion suggestion = {.typed = name};
-    OC_FOR_NODES(node, graph)
-        for (size_t i = 0; i < oc_node_output_count(node); i++)
-            if (oc_node_output(node, i))
-                oc_suggestion_consider(&suggestion, oc_value_name(oc_node_output(node, i)));
-    return oc_fail(&cli->error, OC_ERROR_USAGE, "the main graph has no value '%s'%s", name,
-                   oc_suggestion_text(&cli->arena, &suggestion));
-}
-
 static void expose_all(oc_graph *graph) {
     for (size_t i = 0; i < oc_graph_input_count(graph); i++)
         if (!oc_value_initializer(oc_graph_input(graph, i)))
@@ -156,7 +146,8 @@ static bool expose_values(oc_cli *cli, oc_graph *graph) {
             continue;
         oc_value *value = oc_graph_find_value(graph, given->text);
         if (!value)
-            return refuse_value(cli, graph, given->text);
+            return oc_fail(&cli->error, OC_ERROR_USAGE, "the main graph has no value '%s'%s",
+                           given->text, oc_suggest_value(graph, given->text));
         if (!oc_value_is_output(value))
             oc_graph_add_output(graph, value);
     }

@@ -11,7 +11,8 @@ static oc_exit conclude(oc_cli *cli, const oc_comparison *comparison) {
     if (oc_cli_flag(cli, OC_FLAG_JSON))
         oc_cli_print_json(oc_comparison_json(comparison, reason));
     else if (status != OC_EXIT_DONE || !oc_cli_flag(cli, OC_FLAG_QUIET))
-        puts(oc_verdict_line(&cli->arena, comparison, reason));
+        oc_cli_print_in(oc_cli_colour_of(oc_comparison_verdict(comparison)), stdout, "%s",
+                        oc_verdict_line(&cli->arena, comparison, reason));
     return status;
 }
 

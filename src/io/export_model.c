@@ -176,5 +176,7 @@ Onnx__ModelProto *oc_export_model(oc_tensor_writer *writer, const oc_model *mode
         if (!proto->functions[i])
             return NULL;
     }
+    if (model->is_stripped)
+        oc_message_strip(arena, &proto->base);
     return proto;
 }

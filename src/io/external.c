@@ -42,8 +42,9 @@ static bool read_data_file(oc_tensor_reader *reader, const char *location, oc_st
                            oc_error *error) {
     oc_arena *arena = &reader->store->arena;
     if (!reader->path)
-        return oc_fail(error, OC_ERROR_MODEL,
-                       "cannot be found from a model in memory; load the model from its file");
+        return oc_fail(
+            error, OC_ERROR_MODEL,
+            "cannot be found from a model in memory or on a stream; load the model from its file");
     if (leads_out(location))
         return oc_fail(error, OC_ERROR_MODEL, "is outside the model's folder");
     const char *path =

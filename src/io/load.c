@@ -41,12 +41,18 @@ static oc_model *finish(oc_store *store, oc_model *model, const char *origin, oc
     return model;
 }
 
+/* A model on standard input must not take /dev for the folder of its data. */
+static bool has_folder(const char *path) {
+    return !oc_same(path, "/dev/stdin");
+}
+
 oc_model *oc_model_load(const char *path, oc_error *error) {
     oc_store *store = oc_store_new();
     oc_string contents;
     oc_model *model = NULL;
     if (oc_store_read(store, path, &contents, error))
-        model = load(store, contents, oc_ends_with(path, ".onnxtxt"), path, error);
+        model = load(store, contents, oc_ends_with(path, ".onnxtxt"),
+                     has_folder(path) ? path : NULL, error);
     return finish(store, model, path, error);
 }
 

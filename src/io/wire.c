@@ -287,6 +287,35 @@ void oc_wire_write(const ProtobufCMessage *message, oc_output *output) {
     protobuf_c_message_pack_to_buffer(message, &buffer.base);
 }
 
+static void copy_and_strip(oc_arena *arena, ProtobufCMessage *message,
+                           const ProtobufCFieldDescriptor *f) {
+    size_t count = 0;
+    ProtobufCMessage **items = (ProtobufCMessage **)submessages(message, f, &count);
+    if (f->label == PROTOBUF_C_LABEL_REPEATED)
+        *(void **)((char *)message + f->offset) = items =
+            OC_COPY_ARRAY(arena, ProtobufCMessage *, items, count);
+    for (size_t i = 0; i < count; i++) {
+        if (f->descriptor != &onnx__tensor_proto__descriptor)
+            items[i] = oc_message_new(arena, f->descriptor, items[i]);
+        oc_message_strip(arena, items[i]);
+    }
+}
+
+void oc_message_strip(oc_arena *arena, ProtobufCMessage *message) {
+    const ProtobufCMessageDescriptor *descriptor = message->descriptor;
+    bool is_modelled = descriptor == &onnx__model_proto__descriptor ||
+                       descriptor == &onnx__graph_proto__descriptor;
+    for (unsigned i = 0; i < descriptor->n_fields; i++) {
+        const ProtobufCFieldDescriptor *f = &descriptor->fields[i];
+        if (strcmp(f->name, "doc_string") == 0)
+            *(char **)((char *)message + f->offset) = NULL;
+        else if (strcmp(f->name, "metadata_props") == 0 && !is_modelled)
+            *(size_t *)((char *)message + f->quantifier_offset) = 0;
+        else if (f->type == PROTOBUF_C_TYPE_MESSAGE)
+            copy_and_strip(arena, message, f);
+    }
+}
+
 void *oc_message_new(oc_arena *arena, const ProtobufCMessageDescriptor *descriptor,
                      const void *source) {
     if (source)

@@ -12,6 +12,10 @@ void *oc_wire_decode(oc_arena *arena, const ProtobufCMessageDescriptor *descript
 bool oc_wire_fits(const ProtobufCMessage *message);
 void oc_wire_write(const ProtobufCMessage *message, oc_output *output);
 
+/* Removes doc strings, and the metadata of all but models and graphs, which the IR holds. Messages
+ * inside are copied first, as they may be shared. Tensors are not, as a writer has listed them. */
+void oc_message_strip(oc_arena *arena, ProtobufCMessage *message);
+
 /* A shallow copy of `source`, or an empty message if that is NULL. */
 void *oc_message_new(oc_arena *arena, const ProtobufCMessageDescriptor *descriptor,
                      const void *source);

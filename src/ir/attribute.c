@@ -2,6 +2,8 @@
 #include "base/text.h"
 #include "ir/edit.h"
 
+#include <math.h>
+
 size_t oc_node_attr_count(const oc_node *node) {
     return node->attrs.count;
 }
@@ -201,4 +203,27 @@ void oc_node_copy_attr(oc_node *node, const char *name, const oc_attr *attr) {
         copy.graphs = graphs;
     }
     oc_node_put_attr(node, &copy);
+}
+
+static bool items_equal(const oc_attr *a, const oc_attr *b, size_t i) {
+    if (oc_attr_floats(a))
+        return a->floats[i] == b->floats[i] || (isnan(a->floats[i]) && isnan(b->floats[i]));
+    if (oc_attr_ints(a))
+        return a->ints[i] == b->ints[i];
+    if (oc_attr_strings(a))
+        return oc_string_equal(a->strings[i], b->strings[i]);
+    if (oc_attr_tensor(a, i))
+        return oc_tensor_equal(a->tensors[i], b->tensors[i]);
+    return (a->kind == OC_ATTR_TYPE || a->kind == OC_ATTR_TYPES) &&
+           oc_type_identical(a->types[i], b->types[i]);
+}
+
+bool oc_attr_equal(const oc_attr *a, const oc_attr *b) {
+    if (!a || !b)
+        return a == b;
+    bool equal = a->kind == b->kind && a->count == b->count &&
+                 oc_same(oc_or_empty(a->reference), oc_or_empty(b->reference));
+    for (size_t i = 0; equal && i < a->count; i++)
+        equal = items_equal(a, b, i);
+    return equal;
 }

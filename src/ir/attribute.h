@@ -26,6 +26,9 @@ int64_t oc_attr_int_or(const oc_attr *attr, int64_t fallback);
 float oc_attr_float_or(const oc_attr *attr, float fallback);
 const char *oc_attr_string_or(const oc_attr *attr, const char *fallback);
 
+/* Either may be NULL. Subgraphs are never equal. */
+bool oc_attr_equal(const oc_attr *a, const oc_attr *b);
+
 /* Takes `attr` as it is: all it points to must live as long as the model. */
 void oc_node_put_attr(oc_node *node, const oc_attr *attr);
 /* The default that the node's schema gives, or NULL. */

@@ -200,6 +200,7 @@ oc_model *oc_model_clone(const oc_model *model) {
     copier c = {copy};
     copy->source = model->source;
     copy->external_data = model->external_data;
+    copy->is_stripped = model->is_stripped;
     copy->has_plain_storage = model->has_plain_storage;
     copy->has_training_info = model->has_training_info;
     copy->metadata = copy_entries(&c, &model->metadata);

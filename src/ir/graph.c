@@ -118,6 +118,15 @@ oc_value *oc_graph_find_value(const oc_graph *graph, const char *name) {
     }
 }
 
+const char *oc_suggest_value(const oc_graph *graph, const char *name) {
+    oc_suggestion suggestion = {.typed = name};
+    const oc_values *values = &graph->model->values;
+    for (size_t id = 0; id < values->count; id++)
+        if (oc_graph_find_value(graph, values->items[id]->label.name) == values->items[id])
+            oc_suggestion_consider(&suggestion, values->items[id]->label.name);
+    return oc_suggestion_text(&graph->model->arena, &suggestion);
+}
+
 static void touch(oc_graph *graph) {
     graph->model->revision++;
     if (graph->owner)

@@ -129,6 +129,10 @@ typedef enum {
     OC_OUTPUT_REARRANGED,
     OC_OUTPUT_CONVERTED,
     OC_PRECISION_LOWERED,
+    /* A cut is recorded as its inputs and outputs, each named in `input`, and then its end. */
+    OC_CUT_AT_INPUT,
+    OC_CUT_AT_OUTPUT,
+    OC_CUT_MADE,
 } oc_change_kind;
 
 /* A deliberate change of the interface, other than a name or a size. */
@@ -182,7 +186,7 @@ struct oc_model {
     OC_VECTOR(oc_graph *) roots; /* the main graph, then the functions */
     oc_map functions;
     oc_entries metadata;
-    bool has_plain_storage;
+    bool has_plain_storage, is_stripped;
     oc_external_data external_data;
     bool has_training_info; /* it refers to values by name, so such a model is not transformed */
 

@@ -5,6 +5,7 @@ sources += files(
   'annotation.c',
   'attribute.c',
   'clone.c',
+  'cut.c',
   'datatype.c',
   'datum.c',
   'declare.c',

@@ -222,6 +222,18 @@ const char *oc_model_metadata(const oc_model *model, const char *key) {
     return oc_entries_get(&model->metadata, key);
 }
 
+bool oc_model_strip_metadata(oc_model *model, bool keeps_properties) {
+    bool is_new = !model->is_stripped;
+    model->is_stripped = true;
+    for (oc_graph *graph = oc_model_graph(model); graph && !keeps_properties;
+         graph = oc_graph_successor(graph)) {
+        is_new |= graph->metadata.count || model->metadata.count;
+        graph->metadata.count = model->metadata.count = 0;
+    }
+    model->revision += is_new;
+    return is_new;
+}
+
 const char *oc_graph_metadata(const oc_graph *graph, const char *key) {
     return oc_entries_get(&graph->metadata, key);
 }

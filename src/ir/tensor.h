@@ -15,7 +15,7 @@ struct oc_tensor {
     oc_shared *keeper;   /* keeps alive whatever is pointed to and not owned */
     bool owns_data;
     oc_charge charge; /* if an executor made it */
-    bool is_mapped; /* `stored` lies in a mapped data file */
+    bool is_mapped;   /* `stored` lies in a mapped data file */
     /* The message it was loaded from, with all that the IR does not model. Only io reads it. */
     const void *source;
     bool source_is_sparse;
@@ -33,9 +33,6 @@ void oc_tensor_attach(oc_tensor *tensor, const void *stored);
 /* The elements of `base`, which has `data`, from `first` on and in another shape. */
 oc_tensor *oc_tensor_new_view(const oc_tensor *base, int64_t first, int64_t rank,
                               const int64_t *dims, oc_error *error);
-/* The same elements as `dtype`, with `data` set: the tensor itself if it is that already, else a
- * copy that the original does not hold on to. */
-oc_tensor *oc_tensor_new_converted(const oc_tensor *tensor, oc_dtype dtype, oc_error *error);
 /* Copies the text that a string tensor's elements point to, so that it depends on nothing else. */
 bool oc_tensor_own_strings(oc_tensor *tensor, oc_error *error);
 

@@ -138,3 +138,8 @@ bool oc_settings_equal(const oc_option *options, const oc_setting *a, const oc_s
     }
     return true;
 }
+
+const char *oc_option_describe(oc_arena *arena, const oc_option *option) {
+    return oc_arena_format(arena, "%s%s%s", oc_option_expects(arena, option),
+                           option->fallback ? "; default: " : "", oc_or_empty(option->fallback));
+}

@@ -24,5 +24,7 @@ oc_setting *oc_settings_new(oc_arena *arena, const oc_option *options);
 bool oc_settings_fill_defaults(oc_arena *arena, const oc_option *options, oc_setting *settings,
                                oc_error *error);
 bool oc_settings_equal(const oc_option *options, const oc_setting *a, const oc_setting *b);
+/* What it expects, and its default. */
+const char *oc_option_describe(oc_arena *arena, const oc_option *option);
 
 #endif

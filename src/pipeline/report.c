@@ -9,7 +9,7 @@
 static const char *const verdict_names[] = {
     [OC_VERIFIED] = "verified", [OC_MISMATCH] = "mismatch", [OC_NOT_VERIFIED] = "not verified"};
 
-static const char *const rename_kinds[] = {
+const char *const oc_rename_kinds[] = {
     [OC_RENAMED_INPUT] = "input", [OC_RENAMED_OUTPUT] = "output", [OC_RENAMED_VALUE] = "value",
     [OC_RENAMED_NODE] = "node",   [OC_RENAMED_DIM] = "dimension",
 };
@@ -17,6 +17,7 @@ static const char *const rename_kinds[] = {
 void oc_report_free(oc_report *report) {
     if (!report)
         return;
+    oc_model_free(report->rejected);
     oc_comparison_free(report->comparison);
     oc_arena_clear(&report->arena);
     free(report);
@@ -73,7 +74,7 @@ static void add_interface_renames(oc_text *text, const oc_report *report) {
     for (size_t i = 0; i < report->renames.count; i++) {
         const oc_rename *rename = &report->renames.items[i];
         if (rename->kind == OC_RENAMED_INPUT || rename->kind == OC_RENAMED_OUTPUT)
-            oc_text_format(text, "renamed %s: %s -> %s\n", rename_kinds[rename->kind],
+            oc_text_format(text, "renamed %s: %s -> %s\n", oc_rename_kinds[rename->kind],
                            oc_escape(text->arena, rename->from),
                            oc_escape(text->arena, rename->to));
     }
@@ -136,16 +137,15 @@ static json_t *pass_json(const oc_pass_record *record) {
 }
 
 static json_t *rename_json(const oc_rename *rename) {
-    return json_pack("{ss so so}", "kind", rename_kinds[rename->kind], "from",
+    return json_pack("{ss so so}", "kind", oc_rename_kinds[rename->kind], "from",
                      oc_json_text(rename->from), "to", oc_json_text(rename->to));
 }
 
 char *oc_report_json(const oc_report *report) {
-    json_t *passes = json_array(), *notes = json_array(), *renames = json_array();
+    json_t *passes = json_array(), *renames = json_array();
     for (size_t i = 0; i < report->passes.count; i++)
         json_array_append_new(passes, pass_json(report->passes.items[i]));
-    for (size_t i = 0; i < report->notes.count; i++)
-        json_array_append_new(notes, oc_json_text(report->notes.items[i]));
+    json_t *notes = oc_json_texts(report->notes.items, report->notes.count);
     for (size_t i = 0; i < report->renames.count; i++)
         json_array_append_new(renames, rename_json(&report->renames.items[i]));
     json_t *verification = oc_comparison_json(report->comparison, oc_report_reason(report));

@@ -27,8 +27,11 @@ struct oc_report {
     oc_model_size before, after;
     oc_comparison *comparison;
     double verify_seconds;
+    oc_model *rejected;          /* the result, after a mismatch */
     const char *culprit, *blame; /* the pass, and the reason with its name in front */
 };
+
+extern const char *const oc_rename_kinds[];
 
 /* "verified: largest error ...", or the other verdicts with their reason; safe to show. */
 const char *oc_verdict_line(oc_arena *arena, const oc_comparison *comparison, const char *reason);

@@ -263,7 +263,7 @@ oc_report *oc_pipeline_run(const oc_pipeline *pipeline, oc_model *original, oc_m
     original->cancellation = r.model->cancellation = (oc_cancellation){0};
     *result = ok && !has_mismatch(&r) ? r.model : NULL;
     if (!*result)
-        oc_model_free(r.model);
+        r.report->rejected = r.model;
     if (ok)
         return r.report;
     oc_report_free(r.report);

@@ -35,7 +35,8 @@ oc_tolerance oc_loosen_tolerances(oc_session *session, oc_dtype dtype, oc_tolera
         if (oc_dtype_bits((oc_dtype)other) >= oc_dtype_bits(dtype))
             session->loosened[other] = looser(session->loosened[other], least);
     session->is_coarser = true;
-    return oc_tolerance_for(session, OC_DOUBLE, OC_DOUBLE);
+    oc_dtype former = dtype == OC_FLOAT ? OC_DOUBLE : OC_FLOAT;
+    return oc_tolerance_for(session, former, former);
 }
 
 static int order_reals(const void *a, const void *b) {

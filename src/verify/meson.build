@@ -3,6 +3,7 @@ sources += files(
   'align.c',
   'changes.c',
   'claims.c',
+  'cuts.c',
   'datatypes.c',
   'exercise.c',
   'forms.c',

@@ -97,6 +97,9 @@ static void check_inner_value(oc_trial *t, const oc_value *value, const oc_value
     if (!oc_agree(t->session, want, *got, &difference)) {
         if (is_only_moved(t, want, *got))
             return;
+        oc_comparison *comparison = t->session->comparison;
+        if (t->purpose == OC_LOCATING)
+            comparison->place = oc_arena_string(&comparison->arena, value->label.name);
         t->first_difference = oc_arena_format(
             &t->session->arena, "; the first value to differ is '%s', from %s, which %s",
             value->label.name, oc_node_describe(value->producer), difference.how.message);

@@ -35,6 +35,7 @@ struct oc_comparison {
     oc_arena arena;
     oc_verdict verdict;
     const char *reason; /* NULL until there is a verdict */
+    const char *place;  /* after a mismatch, the result's first value to differ; or NULL */
     OC_VECTOR(const char *) trials;
     OC_VECTOR(oc_compared_output) outputs;
 };
@@ -144,6 +145,7 @@ typedef struct {
     const oc_verifier *verifier;
     oc_model *original, *result;
     bool is_related;
+    oc_model *part; /* a cut copy that the session owns, and has as its `original`; or NULL */
     oc_comparison *comparison;
 
     oc_arena arena;
@@ -206,6 +208,7 @@ const oc_type *oc_restored_type(oc_arena *arena, const oc_type *is, const oc_typ
                                 const oc_form *form);
 
 /* Each of these returns false once it has concluded or, with `error` set, failed. */
+bool oc_repeat_cuts(oc_session *session);
 bool oc_pair_interfaces(oc_session *session);
 bool oc_find_variables(oc_session *session, oc_error *error);
 /* A size of a feed's type, with each bound variable replaced, and each free one too if there is a

@@ -3,8 +3,6 @@
 #include "base/text.h"
 #include "verify/agree.h"
 
-#include <math.h>
-
 enum { MOST_RECORDS = 1 << 18, MOST_CANDIDATES = 512 };
 static const int64_t most_kept_elements = 1 << 27;
 
@@ -137,28 +135,6 @@ bool oc_trace_record(oc_trace *trace, oc_step *step, oc_error *error) {
     return true;
 }
 
-static bool items_equal(const oc_attr *a, const oc_attr *b, size_t i) {
-    if (oc_attr_floats(a))
-        return a->floats[i] == b->floats[i] || (isnan(a->floats[i]) && isnan(b->floats[i]));
-    if (oc_attr_ints(a))
-        return a->ints[i] == b->ints[i];
-    if (oc_attr_strings(a))
-        return oc_string_equal(a->strings[i], b->strings[i]);
-    if (oc_attr_tensor(a, i))
-        return oc_tensor_equal(a->tensors[i], b->tensors[i]);
-    return (a->kind == OC_ATTR_TYPE || a->kind == OC_ATTR_TYPES) &&
-           oc_type_identical(a->types[i], b->types[i]);
-}
-
-static bool attrs_equal(const oc_attr *a, const oc_attr *b) {
-    if (!a || !b)
-        return a == b;
-    bool equal = a->kind == b->kind && a->count == b->count;
-    for (size_t i = 0; equal && i < a->count; i++)
-        equal = items_equal(a, b, i);
-    return equal;
-}
-
 bool oc_same_operation(const oc_node *was, const oc_node *is, oc_error *how) {
     if (was->schema ? was->schema != is->schema : was->opset != is->opset)
         return oc_fail(how, OC_ERROR_UNSUPPORTED, "its version has changed");
@@ -166,7 +142,7 @@ bool oc_same_operation(const oc_node *was, const oc_node *is, oc_error *how) {
         bool is_old = i < was->attrs.count;
         const char *name =
             is_old ? was->attrs.items[i]->name : is->attrs.items[i - was->attrs.count]->name;
-        if (!attrs_equal(oc_node_attr(was, name), oc_node_attr(is, name)))
+        if (!oc_attr_equal(oc_node_attr(was, name), oc_node_attr(is, name)))
             return oc_fail(how, OC_ERROR_MODEL, "its attribute '%s' has changed", name);
     }
     for (size_t i = 0; i < is->outputs.count; i++)
@@ -180,7 +156,7 @@ static bool matches(const oc_trace *trace, const record *was, const oc_step *ste
     if (was->role == UNKNOWN && !oc_same_operation(was->node, node, how))
         return false;
     if (was->role == RANDOM &&
-        !attrs_equal(oc_node_attr(was->node, "seed"), oc_node_attr(node, "seed")))
+        !oc_attr_equal(oc_node_attr(was->node, "seed"), oc_node_attr(node, "seed")))
         return false;
     for (size_t i = 0; i < was->node->inputs.count || i < node->inputs.count; i++) {
         const oc_datum *want = i < was->node->inputs.count ? was->inputs[i] : NULL;

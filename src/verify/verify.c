@@ -121,7 +121,8 @@ static void index_original_values(oc_session *session) {
 static oc_comparison *compare(oc_session session, oc_error *error) {
     oc_comparison *comparison = session.comparison = oc_alloc(sizeof *comparison);
     session.dims = oc_dim_table_new(&session.arena);
-    if (oc_pair_interfaces(&session) && oc_find_variables(&session, error)) {
+    if (oc_repeat_cuts(&session) && oc_pair_interfaces(&session) &&
+        oc_find_variables(&session, error)) {
         /* Inference only guides the choice of inputs. The runs show if the original is broken. */
         (void)oc_model_infer(session.original, &(oc_error){0});
         index_original_values(&session);
@@ -131,6 +132,7 @@ static oc_comparison *compare(oc_session session, oc_error *error) {
         oc_run_trials(&session);
         conclude_from_trials(&session);
     }
+    oc_model_free(session.part);
     oc_arena_clear(&session.arena);
     if (comparison->reason)
         return comparison;

@@ -337,12 +337,54 @@ def test_listings():
     assert re.fullmatch(r"onnxclean \d+\.\d+\.\d+\n", cli("--version").stdout)
 
 
-@pytest.mark.parametrize("command", ["", "run", "verify", "check", "passes", "pipelines"])
-def test_the_manual_covers_every_flag(command):
-    manual = (ROOT / "docs/command-line.md").read_text()
-    flags = re.findall(r"--[a-z-]+", cli(*command.split(), "--help").stdout)
-    assert "--help" in flags
-    assert [flag for flag in flags if flag not in manual] == []
+def test_the_reference_is_what_the_program_describes():
+    """To renew it: onnxclean describe markdown > docs/reference.md"""
+    assert cli("describe", "markdown").stdout == (ROOT / "docs/reference.md").read_text()
+    assert ".B \\-\\-require\\-verified\n" in cli("describe", "man").stdout
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        ("insp", "inspect"),
+        ("--pass FoldC", "FoldConstants"),
+        ("-p simp", "simplify"),
+        ("run --all", "--all-values"),
+        ("check m --for onnx2", "onnx2c"),
+        ("--verify e", "each"),
+    ],
+)
+def test_completion(line, expected):
+    ask = f"""COMP_WORDS=(onnxclean {line}); COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1))
+        _onnxclean onnxclean "${{COMP_WORDS[-1]}}" "${{COMP_WORDS[-2]}}"; echo "${{COMPREPLY[@]}}" """
+    script = cli("describe", "bash").stdout + ask
+    assert subprocess.check_output(["bash", "-c", script], text=True).split() == [expected]
+
+
+def test_a_mistyped_command():
+    refused("inspcet", "in.onnx", status=2, message="did you mean 'inspect'")
+
+
+def test_standard_input_and_output():
+    done = subprocess.run(
+        [PROGRAM, "-", "-"], input=model().SerializeToString(), capture_output=True
+    )
+    assert [node.op_type for node in onnx.load_from_string(done.stdout).graph.node] == ["Add"]
+    assert b"verified" in done.stderr
+    with open("in.onnx") as redirected:
+        assert "nodes: 2" in cli("inspect", "-", stdin=redirected).stdout
+
+
+@pytest.mark.parametrize(("no_color", "is_coloured"), [("", True), ("1", False)])
+def test_colour_is_for_terminals(no_color, is_coloured):
+    reader, terminal = os.openpty()
+    environment = os.environ | {"TERM": "xterm", "NO_COLOR": no_color}
+    subprocess.run([PROGRAM, "verify", "in.onnx", "in.onnx"], stdout=terminal, env=environment)
+    assert os.read(reader, 1000).startswith(b"\x1b[32mverified") == is_coloured
+    assert subprocess.run([PROGRAM, "in.onnx", "-"], stdout=terminal).returncode == 2
+    os.close(terminal)
+    os.close(reader)
+    assert cli("verify", "in.onnx", "in.onnx", env=environment).stdout.startswith("verified")
 
 
 def test_weights_are_forced_out_and_in():

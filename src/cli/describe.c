@@ -1,0 +1,153 @@
+/* onnxclean describe: the commands, flags and passes, written out for other programs. */
+#include "cli/cli.h"
+#include "pipeline/options.h"
+
+#define FOR_COMMANDS(command)                                                                      \
+    for (const oc_command *const *at = oc_commands, *command; ((command) = *at); at++)
+#define FOR_FLAGS(id, command)                                                                     \
+    for (oc_flag id = 0; (id) < OC_FLAG_COUNT; (id)++)                                             \
+        if (oc_cli_takes(command, id))
+
+/* How a manual's parts are written: each is a format for printf. */
+typedef struct {
+    const char *head, *section, *subsection, *usage, *paragraph, *item;
+    const char *special; /* characters of the text that a backslash must go before */
+} markup;
+
+static const markup roff = {
+    ".TH ONNXCLEAN 1\n.SH NAME\nonnxclean \\- clean, transform and verify ONNX models\n",
+    ".SH %s\n",
+    ".SS %s\n",
+    ".PP\n.B %s\n",
+    ".PP\n\\&%s\n",
+    ".TP\n.B %s\n\\&%s\n",
+    "-\\",
+};
+
+static const markup markdown = {
+    "# Reference\n\nThis is the output of `onnxclean describe markdown`.\n",
+    "\n## %s\n",
+    "\n### %s\n",
+    "\n    %s\n",
+    "\n%s\n\n",
+    "- `%s`: %s\n",
+    "",
+};
+
+static const char *escaped(oc_arena *arena, const markup *m, const char *plain) {
+    oc_text text = {arena};
+    for (const char *c = plain; *c; c++)
+        oc_text_format(&text, "%s%c", strchr(m->special, *c) ? "\\" : "", *c);
+    return oc_text_string(&text);
+}
+
+static void put(oc_cli *cli, const markup *m, const char *format, const char *first,
+                const char *second) {
+    printf(format, escaped(&cli->arena, m, first), escaped(&cli->arena, m, second));
+}
+
+static void describe_pass(oc_cli *cli, const markup *m, const oc_pass *pass) {
+    put(cli, m, m->subsection, pass->name, "");
+    put(cli, m, m->paragraph, oc_arena_format(&cli->arena, "%s.", pass->help), "");
+    for (const oc_option *option = pass->options; option && option->name; option++)
+        put(cli, m, m->item, option->name,
+            oc_arena_format(&cli->arena, "%s (%s)", option->help,
+                            oc_option_describe(&cli->arena, option)));
+}
+
+static void write_manual(oc_cli *cli, const markup *m) {
+    fputs(m->head, stdout);
+    put(cli, m, m->section, "Commands", "");
+    FOR_COMMANDS(command) {
+        put(cli, m, m->subsection, oc_cli_invocation(cli, command), "");
+        put(cli, m, m->usage, oc_cli_usage(cli, command), "");
+        put(cli, m, m->paragraph, command->help, "");
+        FOR_FLAGS(id, command)
+            put(cli, m, m->item, oc_cli_flag_usage(cli, id), oc_flags[id].help);
+    }
+    put(cli, m, m->section, "Exit status", "");
+    put(cli, m, m->paragraph, "Unless the status is 0, OUT is as it was before.", "");
+    for (int status = 0; status < OC_EXIT_COUNT; status++)
+        put(cli, m, m->item, oc_arena_format(&cli->arena, "%d", status), oc_exit_meanings[status]);
+    put(cli, m, m->section, "Passes", "");
+    for (size_t i = 0; oc_registry_pass(cli->registry, i); i++)
+        describe_pass(cli, m, oc_registry_pass(cli->registry, i));
+}
+
+static bool is_importer(const char *name) {
+    oc_profile *profile = oc_profile_open(name, &(oc_error){0});
+    bool exists = profile != NULL;
+    oc_profile_free(profile);
+    return exists;
+}
+
+static void print_command_case(const oc_command *command, const char *pattern) {
+    printf("    %s) flags='", pattern);
+    FOR_FLAGS(id, command)
+        printf(" --%s", oc_flags[id].name);
+    puts("' ;;");
+}
+
+static void print_choices(const oc_cli *cli, oc_flag id) {
+    const char *name = NULL;
+    for (size_t i = 0; oc_flags[id].choices && oc_flags[id].choices[i]; i++)
+        printf(" %s", oc_flags[id].choices[i]);
+    for (size_t i = 0;
+         (id == OC_FLAG_PASS || id == OC_FLAG_SKIP) && oc_registry_pass(cli->registry, i); i++)
+        printf(" %s", oc_registry_pass(cli->registry, i)->name);
+    for (size_t i = 0; (name = oc_shipped_pipeline_name(i)); i++)
+        if (id == OC_FLAG_PIPELINE || (id == OC_FLAG_FOR && is_importer(name)))
+            printf(" %s", name);
+}
+
+static void write_completion(const oc_cli *cli) {
+    static const char *const also_before[OC_FLAG_COUNT] = {
+        [OC_FLAG_PIPELINE] = "|-p|pipelines", [OC_FLAG_PASS] = "|passes"};
+    puts("_onnxclean() {\n    local word=$2 words= flags=\n    case ${COMP_WORDS[1]} in");
+    FOR_COMMANDS(command)
+        if (*command->name)
+            print_command_case(command, command->name);
+    print_command_case(&oc_clean_command, "*");
+    puts("    esac\n    case $3 in");
+    for (oc_flag id = 0; id < OC_FLAG_COUNT; id++) {
+        if (!oc_flags[id].value)
+            continue;
+        printf("    --%s%s) words='", oc_flags[id].name, oc_or_empty(also_before[id]));
+        print_choices(cli, id);
+        puts("' ;;");
+    }
+    fputs("    *) if [[ $word == -* ]]; then words=$flags; elif ((COMP_CWORD == 1)); then words='",
+          stdout);
+    FOR_COMMANDS(command)
+        printf(" %s", command->name);
+    puts("'; fi ;;\n    esac\n"
+         "    mapfile -t COMPREPLY < <(compgen -W \"$words\" -- \"$word\")\n"
+         "    if ((COMP_CWORD == 1)) || [[ $3 == -p || $3 == --pipeline ]]; then\n"
+         "        mapfile -t -O ${#COMPREPLY[@]} COMPREPLY < <(compgen -f -- \"$word\")\n"
+         "    fi\n}\n"
+         "complete -o default -o filenames -F _onnxclean onnxclean");
+}
+
+static oc_exit describe(oc_cli *cli) {
+    const char *format = cli->operands.items[0];
+    if (oc_same(format, "bash")) {
+        write_completion(cli);
+    } else if (oc_same(format, "man") || oc_same(format, "markdown")) {
+        write_manual(cli, oc_same(format, "man") ? &roff : &markdown);
+    } else {
+        oc_fail(&cli->error, OC_ERROR_USAGE, "expected man, markdown or bash, but got '%s'",
+                format);
+        return oc_cli_fail(cli);
+    }
+    return OC_EXIT_DONE;
+}
+
+const oc_command oc_describe_command = {
+    .name = "describe",
+    .operands = "man|markdown|bash",
+    .help = "Print the manual page, the reference, or the completion for bash.",
+    .fewest_operands = 1,
+    .most_operands = 1,
+    .flags = OC_TAKES(PLUGIN),
+    .run = describe,
+};

@@ -1,0 +1,201 @@
+/* ConvertToFloat16: stores and computes in float16 what can bear it. This approximates.
+ *
+ *     y = Relu(Conv(x, w))   ->   y = Cast<float>(Relu(Conv(Cast<float16>(x), w: float16)))
+ *
+ * Each node is rebuilt between Casts, and the next one looks through the Cast back. A region starts
+ * only at a layer, so arithmetic on sizes, positions and masks stays exact. */
+#include "common/compose.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { FIRST_OPSET = 7, SMALLEST_TABLE = 1024 };
+static const double overflowing = 65520, vanishing = 0x1p-25;
+
+static const char *const layers[] = {"Conv", "ConvTranspose", "Gemm", "MatMul", NULL};
+
+/* All their float operands are of one type. Those that square, sum or exponentiate large numbers,
+ * or round them, are not here. */
+static const char *const followers[] = {
+    "Abs",
+    "Add",
+    "AveragePool",
+    "BatchNormalization",
+    "Clip",
+    "Concat",
+    "DepthToSpace",
+    "Div",
+    "Elu",
+    "Erf",
+    "Expand",
+    "Flatten",
+    "Gather",
+    "Gelu",
+    "GlobalAveragePool",
+    "GlobalMaxPool",
+    "HardSigmoid",
+    "HardSwish",
+    "Identity",
+    "LayerNormalization",
+    "LeakyRelu",
+    "Max",
+    "MaxPool",
+    "Min",
+    "Mul",
+    "Neg",
+    "Pad",
+    "PRelu",
+    "ReduceMax",
+    "ReduceMean",
+    "Relu",
+    "Reshape",
+    "Selu",
+    "Sigmoid",
+    "Slice",
+    "Softmax",
+    "SpaceToDepth",
+    "Squeeze",
+    "Sub",
+    "Sum",
+    "Tanh",
+    "Tile",
+    "Transpose",
+    "Unsqueeze",
+    "Where",
+    NULL,
+};
+
+typedef struct {
+    oc_table *twins; /* by value id and graph */
+    size_t converted;
+} conversion;
+
+/* The float16 value that `value` is a Cast of, or NULL. */
+static oc_value *source_of(const oc_value *value) {
+    const oc_node *cast = oc_made_by(value, "Cast");
+    oc_value *source = cast ? oc_node_input(cast, 0) : NULL;
+    return source && oc_value_dtype(source) == OC_FLOAT16 ? source : NULL;
+}
+
+static bool is_float(const oc_value *value) {
+    return value && oc_value_dtype(value) == OC_FLOAT;
+}
+
+static bool is_wanted(const oc_node *node) {
+    const oc_tensor *table =
+        oc_node_is(node, "Gather") ? oc_value_constant(oc_node_input(node, 0)) : NULL;
+    if (oc_is_one_of(node, layers) || (table && oc_tensor_count(table) >= SMALLEST_TABLE))
+        return true;
+    for (size_t i = 0; oc_is_one_of(node, followers) && i < oc_node_input_count(node); i++)
+        if (is_float(oc_node_input(node, i)) && source_of(oc_node_input(node, i)))
+            return true;
+    return false;
+}
+
+/* A tiny weight may vanish, but an epsilon may not. */
+static bool fits(const oc_tensor *tensor) {
+    for (int64_t i = 0; tensor && i < oc_tensor_count(tensor); i++) {
+        double size = fabs(oc_tensor_real(tensor, i));
+        if ((isfinite(size) && size >= overflowing) ||
+            (oc_tensor_count(tensor) == 1 && size > 0 && size <= vanishing))
+            return false;
+    }
+    return true;
+}
+
+static oc_value *narrowed(oc_rewriter *rewriter, const oc_tensor *tensor) {
+    oc_error error;
+    oc_tensor *narrow = oc_tensor_new_converted(tensor, OC_FLOAT16, &error);
+    if (!narrow) {
+        oc_rewriter_fail(rewriter, error.status, "%s", error.message);
+        return NULL;
+    }
+    oc_value *value = oc_constant(rewriter, "half", narrow);
+    oc_tensor_release(narrow);
+    return value;
+}
+
+static oc_value *twin_of(oc_rewriter *rewriter, const oc_node *reader, oc_value *value) {
+    if (source_of(value))
+        return source_of(value);
+    const conversion *state = oc_rewriter_state(rewriter);
+    const void *key[] = {value, oc_node_graph(reader)};
+    if (!*oc_table_slot(state->twins, key, sizeof key)) {
+        const oc_tensor *constant = oc_value_constant(value);
+        oc_value *twin =
+            constant ? narrowed(rewriter, constant) : oc_cast_to(rewriter, value, OC_FLOAT16);
+        *oc_table_slot(state->twins, key, sizeof key) = twin;
+    }
+    return *oc_table_slot(state->twins, key, sizeof key);
+}
+
+static bool is_spared(const oc_rewriter *rewriter, const oc_node *node) {
+    const char *spared = NULL;
+    for (size_t i = 0; (spared = oc_option_item(rewriter, "keep_operators", i)); i++)
+        if (strcmp(spared, oc_node_op_type(node)) == 0)
+            return true;
+    return false;
+}
+
+static bool convert(oc_rewriter *rewriter, oc_node *node) {
+    if (oc_node_output_count(node) != 1 || !is_float(oc_node_output(node, 0)) ||
+        !oc_value_use_count(oc_node_output(node, 0)) || !is_wanted(node) ||
+        is_spared(rewriter, node))
+        return false;
+    if (oc_node_opset(node) < FIRST_OPSET)
+        return oc_decline(rewriter, "it needs opset 7; run UpgradeOpset first");
+    size_t count = oc_node_input_count(node);
+    for (size_t i = 0; i < count; i++) {
+        const oc_value *input = oc_node_input(node, i);
+        if (input && !oc_value_dtype(input))
+            return oc_decline(rewriter, "the type of an input is not known");
+        if (is_float(input) && !fits(oc_value_constant(input))) {
+            oc_note(rewriter, "some %s nodes stay in float, as a constant would overflow or vanish",
+                    oc_node_op_type(node));
+            return false;
+        }
+    }
+    oc_value **operands = oc_scratch(rewriter, count, sizeof(oc_value *));
+    for (size_t i = 0; i < count; i++) {
+        oc_value *input = oc_node_input(node, i);
+        operands[i] = is_float(input) ? twin_of(rewriter, node, input) : input;
+    }
+    oc_node *copy = oc_emit_copy(rewriter, node);
+    for (size_t i = 0; i < count; i++)
+        oc_node_set_input(copy, i, operands[i]);
+    ((conversion *)oc_rewriter_state(rewriter))->converted++;
+    return oc_replace(rewriter, oc_node_output(node, 0),
+                      oc_cast_to(rewriter, oc_result(rewriter, copy), OC_FLOAT));
+}
+
+static void run(oc_rewriter *rewriter) {
+    conversion state = {oc_table_new(rewriter)};
+    oc_apply_rules(rewriter, (const oc_rule[]){{"*", convert}, {0}}, 0, &state);
+    if (!state.converted)
+        return;
+    oc_model_record_precision(oc_rewriter_model(rewriter), OC_FLOAT16,
+                              oc_option_real(rewriter, "rtol"), oc_option_real(rewriter, "atol"));
+    oc_note(rewriter,
+            "%zu nodes now compute in float16, so results are approximate, and a value past "
+            "65504 overflows; verify with your own data, by --input",
+            state.converted);
+}
+
+static void check_options(oc_rewriter *rewriter) {
+    if (oc_option_real(rewriter, "rtol") < 0 || oc_option_real(rewriter, "atol") < 0)
+        oc_rewriter_fail(rewriter, OC_ERROR_USAGE, "a tolerance cannot be negative");
+}
+
+const oc_pass oc_convert_to_float16 = {
+    OC_PASS_ABI,
+    "ConvertToFloat16",
+    "Store and compute in float16, with float inputs and outputs as before; this approximates",
+    (const oc_option[]){
+        {"keep_operators", OC_OPTION_LIST, NULL, "operators that stay in float"},
+        {"rtol", OC_OPTION_REAL, "0.01", "the relative tolerance at which the result is verified"},
+        {"atol", OC_OPTION_REAL, "0.01", "the absolute one"},
+        {0},
+    },
+    .run = run,
+    .check_options = check_options,
+};
