@@ -356,7 +356,8 @@ def test_the_reference_is_what_the_program_describes():
 )
 def test_completion(line, expected):
     ask = f"""COMP_WORDS=(onnxclean {line}); COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1))
-        _onnxclean onnxclean "${{COMP_WORDS[-1]}}" "${{COMP_WORDS[-2]}}"; echo "${{COMPREPLY[@]}}" """
+        _onnxclean onnxclean "${{COMP_WORDS[-1]}}" "${{COMP_WORDS[-2]}}"
+        echo "${{COMPREPLY[@]}}" """
     script = cli("describe", "bash").stdout + ask
     assert subprocess.check_output(["bash", "-c", script], text=True).split() == [expected]
 

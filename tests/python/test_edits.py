@@ -9,7 +9,8 @@ CHAIN = """g (float[N, 2] x, float[N, 2] z) => (float[N, 2] y, float[N, 2] other
     <float[2] w = {1, 2}> { a = Relu(x)  b = Add(a, w)  y = Mul(b, z)  other = Neg(z) }"""
 DENSE = """g (float[1, 2, 2] x) => (float[1, 2] y)
     <int64[2] flat = {1, -1}, float[4, 2] w = {0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8},
-     float[2] b = {0.5, -1}> { f = Reshape(x, flat)  p = MatMul(f, w)  s = Add(p, b)  y = Relu(s) }"""
+     float[2] b = {0.5, -1}> {
+    f = Reshape(x, flat)  p = MatMul(f, w)  s = Add(p, b)  y = Relu(s) }"""
 
 
 def parse(text):
