@@ -131,6 +131,8 @@ static oc_operand operand_of(const oc_value *value) {
 }
 
 static void apply_rule(inference *in, oc_arena *arena, oc_node *node, const oc_op *op) {
+    enum { LARGEST_TENSOR = 1 << 20, MOST_STEPS = 1 << 22 };
+    in->driver.budget = (oc_budget){LARGEST_TENSOR, .work_limit = MOST_STEPS};
     oc_error error;
     oc_call call = {.arena = arena, .error = &error, .frame = in->frame, .driver = &in->driver};
     oc_call_begin(&call, node, op);

@@ -197,8 +197,6 @@ static void supply_type_input(oc_call *call) {
 }
 
 void oc_infer_values(oc_call *call) {
-    enum { LARGEST_TENSOR = 1 << 20, MOST_STEPS = 1 << 22 };
-    call->driver->budget = (oc_budget){LARGEST_TENSOR, .work_limit = MOST_STEPS};
     const oc_op *op = call->op;
     bool must_stay = (op->flags & OC_OP_QUANTIZES) || oc_op_is_random(op, call->node);
     if (must_stay || oc_node_subgraph(call->node, 0))

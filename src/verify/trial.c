@@ -78,11 +78,11 @@ static oc_outcome judge_refusal(oc_trial *t) {
         return OC_CANNOT_RUN;
     }
     if (!session->refusal)
-        session->refusal =
-            oc_arena_format(&session->arena,
-                            "the original ran on none of the inputs tried, so supply data or sizes "
-                            "that it takes; it first failed%s with: %s",
-                            at_sizes(t), error->message);
+        session->refusal = oc_arena_format(
+            &session->arena,
+            "the original ran on none of the inputs tried%s; it first failed%s with: %s",
+            error->status == OC_ERROR_LIMIT ? "" : ", so supply data or sizes that it takes",
+            at_sizes(t), error->message);
     return error->status == OC_ERROR_LIMIT ? OC_OVER_LIMIT : OC_REFUSED;
 }
 

@@ -135,6 +135,19 @@ START_TEST(the_work_of_a_loop_adds_up) {
 }
 END_TEST
 
+START_TEST(a_loop_that_may_stop_is_tried_and_one_that_cannot_is_not) {
+    oc_error error = run_within(MODEL(17, g () => (int64[N] y) <int64 n = {9000000000}, int64 last = {3}, bool yes = {1}> {
+        y = Loop(n, yes) <body = b (int64 i, bool go) => (bool on, int64 item) {
+            on = Less(i, last)  item = Identity(i) }>
+    }), UNSET, 100000);
+    assert_ok(error.status == OC_OK, error);
+    assert_refused(run_within(MODEL(17, g () => (int64[N] y) <int64 n = {9000000000}, bool yes = {1}> {
+        y = Loop(n, yes) <body = b (int64 i, bool go) => (bool on, int64 item) {
+            on = Identity(go)  item = Identity(i) }>
+    }), UNSET, 100000), "loop budget");
+}
+END_TEST
+
 START_TEST(folding_gives_up_on_costly_constants) {
     const char *text = MODEL(17, g (float x) => (float y) <int64[1] size = {100000}> {
         ones = ConstantOfShape<value = float[1] {1}>(size)
@@ -151,4 +164,5 @@ END_TEST
 SUITE(only_live_tensors_count, what_a_loop_collects_counts, the_text_of_strings_counts,
       an_output_outlives_its_executor, costly_nodes_are_refused,
       picking_from_a_large_tensor_is_cheap, the_work_of_a_loop_adds_up,
+      a_loop_that_may_stop_is_tried_and_one_that_cannot_is_not,
       folding_gives_up_on_costly_constants)

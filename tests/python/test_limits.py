@@ -41,9 +41,9 @@ def write_text(constants, body):
     )
 
 
-def endless(step):
+def loop(step, trips='""'):
     return f"""x = ConstantOfShape(s)
-        r = Loop("", yes, x) <body = b (int64 i, bool go, float[] v) => (bool on, float[] u) {{
+        r = Loop({trips}, yes, x) <body = b (int64 i, bool go, float[] v) => (bool on, float[] u) {{
             on = Identity(go)  u = {step} }}>"""
 
 
@@ -61,11 +61,11 @@ GREEDY = {
         "work budget",
     ),
     "doubling loop": (
-        "int64[1] s = {1}, bool yes = {1}",
-        endless("Concat<axis = 0>(v, v)"),
+        "int64[1] s = {1}, bool yes = {1}, int64 n = {64}",
+        loop("Concat<axis = 0>(v, v)", trips="n"),
         "memory",
     ),
-    "endless loop": ("int64[1] s = {1}, bool yes = {1}", endless("Identity(v)"), "loop budget"),
+    "endless loop": ("int64[1] s = {1000000}, bool yes = {1}", loop("Cos(v)"), "loop budget"),
 }
 
 

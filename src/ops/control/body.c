@@ -70,13 +70,19 @@ void oc_data_release(oc_data *data) {
         oc_datum_release(data->items[--data->count]);
 }
 
+bool oc_expect_iterations(oc_call *call, int64_t count) {
+    return count <= call->driver->budget.iterations_left ||
+           oc_fail(call->error, OC_ERROR_LIMIT,
+                   "it would pass the loop budget; if it does end, raise that");
+}
+
 bool oc_iterate(oc_call *call, const oc_graph *body, oc_datum **inputs, size_t first_input,
                 size_t carried, oc_data *collected) {
     enum { STEPS_PER_VALUE = 64, BYTES_PER_COLLECTED = 128 };
     oc_budget *budget = &call->driver->budget;
-    if (budget->iterations_left-- <= 0)
-        return oc_fail(call->error, OC_ERROR_LIMIT,
-                       "it has used up the loop budget; if it does end, raise that");
+    if (!oc_expect_iterations(call, 1))
+        return false;
+    budget->iterations_left--;
     if (!oc_call_spend(call,
                        STEPS_PER_VALUE * (double)(body->inputs.count + body->outputs.count)) ||
         !oc_budget_claim(budget, &call->scratch,

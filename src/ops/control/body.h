@@ -23,6 +23,8 @@ const oc_type *oc_type_sliced(oc_call *call, const oc_type *type, int64_t axis);
 typedef OC_VECTOR(oc_datum *) oc_data;
 void oc_data_release(oc_data *data);
 
+/* Fails unless the loop budget has that many left. */
+bool oc_expect_iterations(oc_call *call, int64_t count);
 /* Runs the body once, and puts its first `carried` outputs in place of the inputs from
  * `first_input` on. Each further output is appended to its list in `collected`. */
 bool oc_iterate(oc_call *call, const oc_graph *body, oc_datum **inputs, size_t first_input,

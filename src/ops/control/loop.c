@@ -30,8 +30,11 @@ static bool never_stops_early(const oc_call *call, const oc_graph *body) {
     const oc_value *condition = oc_graph_output(body, 0);
     while (oc_node_is(condition->producer, "Identity"))
         condition = oc_node_input(condition->producer, 0);
+    /* While running, the facts inside a function may be those of another call. */
+    bool has_facts = !(call->is_running && call->frame);
     return (!oc_has_input(call, CONDITION) || is_true(oc_input(call, CONDITION))) &&
-           (condition == oc_graph_input(body, CONDITION) || is_true(condition->facts.constant));
+           (condition == oc_graph_input(body, CONDITION) ||
+            (has_facts && is_true(condition->facts.constant)));
 }
 
 static bool infer_loop(oc_call *call) {
@@ -78,6 +81,9 @@ static bool iterate_all(oc_call *call, const oc_graph *body, oc_datum **inputs, 
     const oc_tensor *limit = oc_input(call, TRIP_COUNT);
     int64_t trips = limit ? oc_tensor_int(limit, 0) : INT64_MAX;
     bool goes_on = !oc_has_input(call, CONDITION) || is_true(oc_input(call, CONDITION));
+    /* One that cannot end in time is refused at once. A budget past 2^31 means to try anyway. */
+    if (never_stops_early(call, body) && !oc_expect_iterations(call, oc_min(trips, INT32_MAX)))
+        return false;
     for (int64_t trip = 0; trip < trips; trip++) {
         if (!goes_on)
             return oc_has_input(call, CONDITION) ||

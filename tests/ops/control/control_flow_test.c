@@ -38,10 +38,9 @@ START_TEST(loop_does_not_fix_a_size_that_grows) {
 END_TEST
 
 START_TEST(endless_loop_is_an_error) {
-    oc_model *model = parse_model(
-        MODEL(13, g () => (float y) <bool go = {1}, float x = {1}> {
+    oc_model *model = parse_model(MODEL(13, g () => (float y) <bool go = {1}, float x = {1}> {
         y = Loop("", go, x) <body = b (int64 i, bool c, float p) => (bool d, float q) {
-            d = Identity(c) q = Neg(p) }> }));
+            d = Or(c, c) q = Neg(p) }> }));
     oc_executor *executor = oc_executor_new(model);
     oc_executor_set_loop_budget(executor, 50);
     oc_datum *output = NULL;
