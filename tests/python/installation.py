@@ -13,9 +13,9 @@ EXAMPLES = ROOT / "examples"
 WEIGHTS = "SCALEDINT<4> 0 0.25 -0.5 1.75 0.75 -0.25\n"
 
 
-def run(*command, **options):
+def run(*command, statuses=(0,), **options):
     done = subprocess.run([*map(str, command)], capture_output=True, text=True, **options)
-    assert done.returncode == 0, done.stdout + done.stderr
+    assert done.returncode in statuses, done.stdout + done.stderr
     return done.stdout
 
 
