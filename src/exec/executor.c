@@ -61,6 +61,15 @@ static bool fetch(oc_executor *executor, const oc_value *value, oc_datum **datum
     return true;
 }
 
+static bool fetch_input(oc_executor *executor, oc_step *step, size_t index, oc_error *error) {
+    const oc_value *value = oc_node_input(step->node, index);
+    bool is_sampled = index == 0 && step->op && (step->op->flags & OC_OP_SAMPLES_FIRST);
+    if (!is_sampled || !value || !value->initializer || executor->slots[value->id])
+        return fetch(executor, value, &step->inputs[index], error);
+    step->inputs[index] = oc_datum_new_tensor(value->initializer);
+    return true;
+}
+
 static bool run_kernel(oc_executor *executor, oc_step *step, const oc_frame *frame, oc_arena *arena,
                        oc_error *error) {
     oc_call call = {.arena = arena,
@@ -138,7 +147,7 @@ static bool run_node(oc_executor *executor, const oc_node *node, const oc_frame 
     const oc_watcher *watcher = &executor->watcher;
     bool ok = oc_may_go_on(executor->model->cancellation, error);
     for (size_t i = 0; ok && i < node->inputs.count; i++)
-        ok = fetch(executor, oc_node_input(node, i), &step.inputs[i], error);
+        ok = fetch_input(executor, &step, i, error);
     ok = ok && (!watcher->before || watcher->before(watcher->context, &step, error));
     if (ok && !step.is_done)
         ok = (step.op ? run_kernel : run_function)(executor, &step, frame, &arena, error);

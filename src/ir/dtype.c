@@ -2,6 +2,7 @@
 
 #include "base/integer.h"
 #include "base/text.h"
+#include "base/vector.h"
 
 #include <float.h>
 #include <math.h>
@@ -293,17 +294,33 @@ static void narrow(oc_dtype to, void *target, oc_dtype from, block *wide, int64_
         write_ints(to, target, wide->ints, count);
 }
 
-void oc_convert(oc_dtype to, void *target, oc_dtype from, const void *source, int64_t count) {
-    if (to == from && count > 0) {
-        memcpy(target, source, (size_t)count * oc_dtype_size(to));
-        return;
-    }
+OC_VECTORIZED static void floats_to_doubles(void *target, const float *floats, int64_t count) {
+    WRITE(double, floats[i]);
+}
+
+OC_VECTORIZED static void doubles_to_floats(void *target, const double *doubles, int64_t count) {
+    WRITE(float, doubles[i]);
+}
+
+static void convert_by_blocks(oc_dtype to, void *target, oc_dtype from, const void *source,
+                              int64_t count) {
     block wide;
     for (int64_t done = 0; done < count; done += BLOCK) {
         int64_t size = oc_min(BLOCK, count - done);
         widen(&wide, from, (const char *)source + (size_t)done * oc_dtype_size(from), size);
         narrow(to, (char *)target + (size_t)done * oc_dtype_size(to), from, &wide, size);
     }
+}
+
+void oc_convert(oc_dtype to, void *target, oc_dtype from, const void *source, int64_t count) {
+    if (to == from && count > 0)
+        memcpy(target, source, (size_t)count * oc_dtype_size(to));
+    else if (from == OC_FLOAT && to == OC_DOUBLE)
+        floats_to_doubles(target, source, count);
+    else if (from == OC_DOUBLE && to == OC_FLOAT)
+        doubles_to_floats(target, source, count);
+    else
+        convert_by_blocks(to, target, from, source, count);
 }
 
 void oc_unpack(oc_dtype dtype, uint8_t *elements, const uint8_t *packed, int64_t first,

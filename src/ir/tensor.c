@@ -69,20 +69,29 @@ static bool out_of_memory(size_t bytes, oc_error *error) {
     return oc_fail(error, OC_ERROR_LIMIT, "there is no memory for a tensor of %zu bytes", bytes);
 }
 
-oc_tensor *oc_tensor_new(oc_dtype dtype, int64_t rank, const int64_t *dims, const void *elements,
-                         oc_error *error) {
+oc_tensor *oc_tensor_allocate(oc_dtype dtype, int64_t rank, const int64_t *dims, oc_filling filling,
+                              oc_error *error) {
     oc_tensor *tensor = oc_tensor_new_stored(dtype, rank, dims, NULL, error);
     if (!tensor)
         return NULL;
-    size_t size = memory_size(tensor);
+    size_t size = tensor->count ? memory_size(tensor) : 1;
     tensor->owns_data = true;
-    tensor->data = calloc(1, size ? size : 1);
-    bool ok = tensor->data || out_of_memory(size, error);
-    if (ok && elements) {
-        memcpy(tensor->data, elements, size);
-        ok = oc_tensor_own_strings(tensor, error);
-    }
-    if (ok)
+    tensor->data = filling == OC_ZEROED ? calloc(1, size) : malloc(size);
+    if (tensor->data)
+        return tensor;
+    out_of_memory(size, error);
+    oc_tensor_release(tensor);
+    return NULL;
+}
+
+oc_tensor *oc_tensor_new(oc_dtype dtype, int64_t rank, const int64_t *dims, const void *elements,
+                         oc_error *error) {
+    oc_tensor *tensor =
+        oc_tensor_allocate(dtype, rank, dims, elements ? OC_UNFILLED : OC_ZEROED, error);
+    if (!tensor || !elements)
+        return tensor;
+    memcpy(tensor->data, elements, memory_size(tensor));
+    if (oc_tensor_own_strings(tensor, error))
         return tensor;
     oc_tensor_release(tensor);
     return NULL;
@@ -119,7 +128,7 @@ oc_tensor *oc_tensor_new_converted(const oc_tensor *tensor, oc_dtype dtype, oc_e
                 oc_dtype_name(tensor->dtype), oc_dtype_name(dtype));
         return NULL;
     }
-    oc_tensor *copy = oc_tensor_new(dtype, tensor->rank, tensor->dims, NULL, error);
+    oc_tensor *copy = oc_tensor_allocate(dtype, tensor->rank, tensor->dims, OC_UNFILLED, error);
     if (copy)
         oc_tensor_read(tensor, 0, tensor->count, dtype, copy->data);
     return copy;

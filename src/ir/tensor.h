@@ -25,6 +25,11 @@ struct oc_tensor {
 /* Fails for a negative size, and unless the nonzero sizes have a product that can be addressed. */
 bool oc_element_count(int64_t rank, const int64_t *dims, int64_t *count, oc_error *error);
 
+/* A maker that writes every element can spare the zeroing. */
+typedef enum { OC_ZEROED, OC_UNFILLED } oc_filling;
+
+oc_tensor *oc_tensor_allocate(oc_dtype dtype, int64_t rank, const int64_t *dims, oc_filling filling,
+                              oc_error *error);
 /* A tensor over elements in a file's form, which `keeper` keeps alive. Its maker sets `stored`
  * with oc_tensor_attach once it has checked their size against oc_tensor_bytes. */
 oc_tensor *oc_tensor_new_stored(oc_dtype dtype, int64_t rank, const int64_t *dims,

@@ -41,13 +41,13 @@ static double footprint(oc_dtype dtype, int64_t rank, int64_t own_elements) {
 }
 
 oc_tensor *oc_budget_new_tensor(oc_budget *budget, oc_dtype dtype, int64_t rank,
-                                const int64_t *dims, oc_error *error) {
+                                const int64_t *dims, oc_filling filling, oc_error *error) {
     int64_t count = 0;
     oc_charge charge = {0};
     if (!oc_element_count(rank, dims, &count, error) ||
         !oc_budget_claim(budget, &charge, footprint(dtype, rank, count), error))
         return NULL;
-    oc_tensor *tensor = oc_tensor_new(dtype, rank, dims, NULL, error);
+    oc_tensor *tensor = oc_tensor_allocate(dtype, rank, dims, filling, error);
     if (tensor)
         tensor->charge = charge;
     else
@@ -59,7 +59,8 @@ oc_tensor *oc_budget_convert(oc_budget *budget, const oc_tensor *tensor, oc_dtyp
                              oc_error *error) {
     if (tensor->data && tensor->dtype == dtype)
         return oc_tensor_retain(tensor);
-    oc_tensor *copy = oc_budget_new_tensor(budget, dtype, tensor->rank, tensor->dims, error);
+    oc_tensor *copy =
+        oc_budget_new_tensor(budget, dtype, tensor->rank, tensor->dims, OC_UNFILLED, error);
     if (copy)
         oc_tensor_read(tensor, 0, tensor->count, dtype, copy->data);
     return copy;

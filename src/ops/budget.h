@@ -23,9 +23,9 @@ bool oc_budget_admits(const oc_budget *budget, int64_t count, size_t size, oc_er
 /* Adds to `charge`, and spends the work of filling that much memory. */
 bool oc_budget_claim(oc_budget *budget, oc_charge *charge, double bytes, oc_error *error);
 
-/* A zeroed tensor, which counts until it is freed. The tensor limit is for the caller to check. */
+/* A tensor that counts until it is freed. The tensor limit is for the caller to check. */
 oc_tensor *oc_budget_new_tensor(oc_budget *budget, oc_dtype dtype, int64_t rank,
-                                const int64_t *dims, oc_error *error);
+                                const int64_t *dims, oc_filling filling, oc_error *error);
 /* oc_tensor_new_converted, for a type that the elements can be converted to. */
 oc_tensor *oc_budget_convert(oc_budget *budget, const oc_tensor *tensor, oc_dtype dtype,
                              oc_error *error);

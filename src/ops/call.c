@@ -263,12 +263,17 @@ bool oc_expect_broadcast_to(oc_call *call, size_t index, int64_t rank, const oc_
                                 oc_shape_describe(call->arena, rank, dims));
 }
 
-oc_tensor *oc_call_new_tensor(oc_call *call, oc_dtype dtype, int64_t rank, const int64_t *dims) {
+static oc_tensor *new_tensor(oc_call *call, oc_dtype dtype, int64_t rank, const int64_t *dims,
+                             oc_filling filling) {
     int64_t count = 0;
     if (!oc_element_count(rank, dims, &count, call->error) ||
         !oc_budget_admits(&call->driver->budget, count, oc_dtype_size(dtype), call->error))
         return NULL;
-    return oc_budget_new_tensor(&call->driver->budget, dtype, rank, dims, call->error);
+    return oc_budget_new_tensor(&call->driver->budget, dtype, rank, dims, filling, call->error);
+}
+
+oc_tensor *oc_call_new_tensor(oc_call *call, oc_dtype dtype, int64_t rank, const int64_t *dims) {
+    return new_tensor(call, dtype, rank, dims, OC_ZEROED);
 }
 
 static oc_tensor *keep(oc_call *call, size_t index, oc_tensor *tensor) {
@@ -292,10 +297,19 @@ static const int64_t *ruled_sizes(oc_call *call, const oc_type *type) {
     return known ? sizes : NULL;
 }
 
-oc_tensor *oc_output(oc_call *call, size_t index) {
+static oc_tensor *ruled_output(oc_call *call, size_t index, oc_filling filling) {
     const oc_type *type = output_type(call, index);
     const int64_t *sizes = ruled_sizes(call, type);
-    return sizes ? oc_output_shaped(call, index, type->rank, sizes) : NULL;
+    return sizes ? keep(call, index, new_tensor(call, type->dtype, type->rank, sizes, filling))
+                 : NULL;
+}
+
+oc_tensor *oc_output(oc_call *call, size_t index) {
+    return ruled_output(call, index, OC_ZEROED);
+}
+
+oc_tensor *oc_output_unfilled(oc_call *call, size_t index) {
+    return ruled_output(call, index, OC_UNFILLED);
 }
 
 bool oc_output_view(oc_call *call, size_t index, const oc_tensor *base, int64_t first) {

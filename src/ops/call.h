@@ -136,6 +136,8 @@ bool oc_expect_broadcast_to(oc_call *call, size_t index, int64_t rank, const oc_
 
 /* In the shape that the rule gave, so the output must not be omitted. */
 oc_tensor *oc_output(oc_call *call, size_t index);
+/* The same but not zeroed, for a kernel that writes every element. */
+oc_tensor *oc_output_unfilled(oc_call *call, size_t index);
 /* Where the shape depends on the data. An omitted output gets the element type `int64`. */
 oc_tensor *oc_output_shaped(oc_call *call, size_t index, int64_t rank, const int64_t *dims);
 /* The elements of `base` from `first` on, uncopied, in the shape that the rule gave. */

@@ -23,6 +23,9 @@ typedef enum {
     OC_OP_RANDOM = 1 << 6,
     /* Only the element type of input 1 matters. */
     OC_OP_SECOND_IS_TYPE = 1 << 7,
+    /* The kernel needs only parts of input 0, so a weight comes as it is stored, perhaps without
+     * `data`. */
+    OC_OP_SAMPLES_FIRST = 1 << 8,
 } oc_op_flags;
 
 typedef struct {

@@ -1,6 +1,9 @@
 /* Strided walks over tensors, and the block copy that most data movement comes down to. */
 #include "ops/walk.h"
 
+#include "base/integer.h"
+#include "base/vector.h"
+
 #include <string.h>
 
 struct oc_walk_axis {
@@ -88,32 +91,64 @@ bool oc_next_position(int64_t *position, int64_t rank, const int64_t *dims) {
 }
 
 /* Inlined with a constant size, each memcpy becomes a load and a store. */
-static inline void copy_run(const oc_walk *walk, char *to, const char *from, int64_t size) {
-    int64_t length = walk->length;
-    int64_t to_step = walk->step[0] * size;
-    int64_t from_step = walk->step[1] * size;
+OC_INLINE void copy_spaced(char *restrict to, int64_t to_step, const char *restrict from,
+                           int64_t from_step, int64_t length, int64_t size) {
     for (int64_t i = 0; i < length; i++)
-        memcpy(to + i * to_step, from + i * from_step, (size_t)size);
+        memcpy(to + i * to_step * size, from + i * from_step * size, (size_t)size);
+}
+
+OC_INLINE void copy_run(const int64_t *step, char *to, const char *from, int64_t length,
+                        int64_t size) {
+    if (step[0] == 1 && step[1] == 1)
+        memcpy(to, from, (size_t)(length * size));
+    else if (step[0] == 1 && step[1] == 0)
+        copy_spaced(to, 1, from, 0, length, size);
+    else
+        copy_spaced(to, step[0], from, step[1], length, size);
+}
+
+/* A transposition touches a cache line for each element of a run. This takes out of the walk the
+ * axis that goes along those lines, if there is one. */
+static struct oc_walk_axis take_crossing_axis(oc_walk *walk) {
+    size_t scattered = walk->step[0] > walk->step[1] ? 0 : 1;
+    for (int64_t i = 0; walk->step[scattered] > 1 && i < walk->outer_count; i++) {
+        struct oc_walk_axis axis = walk->outer[i];
+        if (axis.step[scattered] == 1) {
+            walk->outer[i].length = 1;
+            walk->runs_left /= axis.length;
+            return axis;
+        }
+    }
+    return (struct oc_walk_axis){.length = 1};
+}
+
+/* Goes across the runs in strips, whose cache lines are used up before they are evicted. */
+OC_INLINE void copy_walk(oc_walk walk, char *target, const char *source, int64_t size) {
+    enum { STRIP = 32 };
+    struct oc_walk_axis across = take_crossing_axis(&walk);
+    int64_t strip = across.length > 1 ? STRIP : walk.length;
+    while (oc_walk_next(&walk)) {
+        for (int64_t done = 0; done < walk.length; done += strip) {
+            int64_t to = walk.offset[0] + done * walk.step[0];
+            int64_t from = walk.offset[1] + done * walk.step[1];
+            for (int64_t i = 0; i < across.length; i++)
+                copy_run(walk.step, target + (to + i * across.step[0]) * size,
+                         source + (from + i * across.step[1]) * size,
+                         oc_min(strip, walk.length - done), size);
+        }
+    }
 }
 
 void oc_copy_strided(oc_arena *arena, size_t element_size, int64_t rank, const int64_t *dims,
                      void *target, const int64_t *target_strides, const void *source,
                      const int64_t *source_strides) {
     const int64_t *strides[] = {target_strides, source_strides};
-    int64_t size = (int64_t)element_size;
-    for (oc_walk walk = oc_walk_new(arena, rank, dims, 2, strides); oc_walk_next(&walk);) {
-        char *to = (char *)target + walk.offset[0] * size;
-        const char *from = (const char *)source + walk.offset[1] * size;
-        if (walk.step[0] == 1 && walk.step[1] == 1) {
-            memcpy(to, from, (size_t)(walk.length * size));
-            continue;
-        }
-        switch (size) {
-        case 1: copy_run(&walk, to, from, 1); break;
-        case 2: copy_run(&walk, to, from, 2); break;
-        case 4: copy_run(&walk, to, from, 4); break;
-        case 8: copy_run(&walk, to, from, 8); break;
-        default: copy_run(&walk, to, from, size);
-        }
+    oc_walk walk = oc_walk_new(arena, rank, dims, 2, strides);
+    switch (element_size) {
+    case 1: copy_walk(walk, target, source, 1); break;
+    case 2: copy_walk(walk, target, source, 2); break;
+    case 4: copy_walk(walk, target, source, 4); break;
+    case 8: copy_walk(walk, target, source, 8); break;
+    default: copy_walk(walk, target, source, (int64_t)element_size);
     }
 }

@@ -1,17 +1,24 @@
 /* Activation functions, gated or not. Each is arranged to pass NaN on and not to overflow. */
+#include "ops/math/elementary.h"
 #include "ops/math/formula.h"
 
 #include <tgmath.h>
 
-#define SIGMOID(x) (1 / (1 + exp(-(x))))
+#define SIGMOID(x) (1 / (1 + OC_EXP(-(x))))
 #define SOFTPLUS(x) (((x) > 0 ? (x) : 0) + log1p(exp(-fabs(x))))
 #define UNIT_CLAMP(x) ((x) < 0 ? 0 : (x) > 1 ? 1 : (x))
 /* With u for the argument of the tanh in the approximation, (1 + tanh(u)) / 2 is sigmoid(2u). */
-#define GELU(x, approximate)                                                                       \
-    ((approximate) != 0                                                                            \
-         ? SIGMOID((number)(M_2_SQRTPI * M_SQRT2) * (x) * (1 + (number)0.044715 * (x) * (x))) *    \
-               (x)                                                                                 \
-         : erfc((number)M_SQRT1_2 * -(x)) / 2 * (x))
+#define TANH_GELU(x)                                                                               \
+    (SIGMOID((number)(M_2_SQRTPI * M_SQRT2) * (x) * (1 + (number)0.044715 * (x) * (x))) * (x))
+#define EXACT_GELU(x) (OC_ELEMENTARY(erfc, x)(M_SQRT1_2 * -(x)) / 2 * (x))
+
+/* The choice is made outside the loop, or else vector code would compute both forms. */
+#define GELU_LOOP(name, type, factor)                                                              \
+    OC_LOOP(name##_exact, type, type, EXACT_GELU(a) * (factor))                                    \
+    OC_LOOP(name##_tanh, type, type, TANH_GELU(a) * (factor))                                      \
+    static void name(oc_span *span) {                                                              \
+        (span->alpha != 0 ? name##_tanh : name##_exact)(span);                                     \
+    }
 
 OC_REAL_LOOPS(relu, a < 0 ? 0 : a)
 OC_LOOP(relu_ints, int64_t, int64_t, a < 0 ? 0 : a)
@@ -21,9 +28,9 @@ OC_LOOP(prelu_ints, int64_t, int64_t, (uint64_t)a *(uint64_t)(a < 0 ? b : 1))
 OC_LOOP(prelu_naturals, uint64_t, uint64_t, a)
 OC_REAL_LOOPS(thresholded_relu, a > alpha ? a : 0)
 OC_REAL_LOOPS(shrink, a<-alpha ? a + beta : a> alpha ? a - beta : 0)
-OC_REAL_LOOPS(elu, a < 0 ? alpha * expm1(a) : a)
-OC_REAL_LOOPS(celu, a < 0 ? alpha * expm1(a / alpha) : a)
-OC_REAL_LOOPS(selu, (a > 0 ? a : alpha * expm1(a)) * beta)
+OC_REAL_LOOPS(elu, a < 0 ? alpha * OC_EXPM1(a) : a)
+OC_REAL_LOOPS(celu, a < 0 ? alpha * OC_EXPM1(a / alpha) : a)
+OC_REAL_LOOPS(selu, (a > 0 ? a : alpha * OC_EXPM1(a)) * beta)
 OC_REAL_LOOPS(sigmoid, SIGMOID(a))
 OC_REAL_LOOPS(hard_sigmoid, UNIT_CLAMP(alpha *a + beta))
 OC_REAL_LOOPS(hard_swish, UNIT_CLAMP(a / 6 + 0.5F) * a)
@@ -32,8 +39,10 @@ OC_REAL_LOOPS(softsign, a / (1 + fabs(a)))
 OC_REAL_LOOPS(mish, tanh(SOFTPLUS(a)) * a)
 OC_REAL_LOOPS(swish, SIGMOID(alpha *a) * a)
 OC_REAL_LOOPS(swiglu, SIGMOID(alpha *a) * a * b)
-OC_REAL_LOOPS(gelu, GELU(a, alpha))
-OC_REAL_LOOPS(geglu, GELU(a, alpha) * b)
+GELU_LOOP(gelu_floats, float, 1)
+GELU_LOOP(gelu_doubles, double, 1)
+GELU_LOOP(geglu_floats, float, b)
+GELU_LOOP(geglu_doubles, double, b)
 
 /* Before opset 7, a slope of rank 1 has an element for each channel. */
 static int64_t slope_axis(const oc_call *call) {

@@ -57,13 +57,26 @@ OC_LOOP(div_naturals, uint64_t, uint64_t, b ? a / b : (number)divide_by_zero(spa
 OC_REAL_LOOPS(mod, real_modulo(a, b, alpha != 0))
 OC_LOOP(mod_ints, int64_t, int64_t, b ? integer_modulo(a, b, alpha != 0) : divide_by_zero(span))
 OC_LOOP(mod_naturals, uint64_t, uint64_t, b ? a % b : (number)divide_by_zero(span))
-OC_REAL_LOOPS(pow, b == 2 ? a * a : pow(a, b))
+OC_LOOP(pow_doubles, double, double, b == 2 ? a * a : pow(a, b))
 OC_LOOP(pow_ints, int64_t, int64_t, integer_power(span, a, b))
 OC_REAL_LOOPS(max, a > b || isnan(a) ? a : b)
 OC_INTEGER_LOOPS(max, a > b ? a : b)
 OC_REAL_LOOPS(min, a < b || isnan(a) ? a : b)
 OC_INTEGER_LOOPS(min, a < b ? a : b)
 OC_LOOP(log_sum_exp_doubles, double, double, log_sum_exp(a, b))
+
+#define SQUARE_OR_CUBE(x, exponent) ((double)(x) * (x) * ((exponent) == 3 ? (x) : 1))
+OC_LOOP(low_powers, float, float, SQUARE_OR_CUBE(a, b))
+OC_LOOP(any_powers, float, float, b == 2 || b == 3 ? SQUARE_OR_CUBE(a, b) : pow(a, b))
+
+/* Normalizations square and Gelu cubes, and a loop that never calls pow vectorizes. */
+OC_VECTORIZED static void pow_floats(oc_span *span) {
+    const float *exponents = span->terms[1];
+    int has_others = 0;
+    for (int64_t i = 0; i < span->count; i++)
+        has_others |= exponents[i] != 2 && exponents[i] != 3;
+    (has_others ? any_powers : low_powers)(span);
+}
 
 #define CLIP(x, low, high)                                                                         \
     ((x) < (low) ? ((low) > (high) ? (high) : (low)) : (x) > (high) ? (high) : (x))
@@ -88,7 +101,7 @@ OC_WRAPPING_LOOP(copy, a)
 /* Returns the output, with the formula folded over all inputs. */
 static oc_tensor *fold_inputs(oc_call *call) {
     static const oc_formula copy = {OC_REALS(copy), OC_WRAPPING(copy)};
-    oc_tensor *y = oc_output(call, 0);
+    oc_tensor *y = oc_output_unfilled(call, 0);
     if (!y)
         return NULL;
     oc_term terms[2] = {oc_term_of(call, oc_input(call, 0), y)};
@@ -140,7 +153,7 @@ static oc_term clip_bound(oc_call *call, bool is_upper, const oc_tensor *y) {
 }
 
 static bool run_clip(oc_call *call) {
-    oc_tensor *y = oc_output(call, 0);
+    oc_tensor *y = oc_output_unfilled(call, 0);
     if (!y)
         return false;
     oc_term terms[] = {oc_term_of(call, oc_input(call, 0), y), clip_bound(call, false, y),

@@ -66,7 +66,7 @@ bool oc_infer_binary(oc_call *call) {
 }
 
 bool oc_run_binary_at(oc_call *call, int64_t axis) {
-    oc_tensor *y = oc_output(call, 0);
+    oc_tensor *y = oc_output_unfilled(call, 0);
     if (!y)
         return false;
     oc_term terms[] = {oc_term_of(call, oc_input(call, 0), y),
@@ -79,7 +79,7 @@ bool oc_run_binary(oc_call *call) {
 }
 
 bool oc_run_unary(oc_call *call) {
-    oc_tensor *y = oc_output(call, 0);
+    oc_tensor *y = oc_output_unfilled(call, 0);
     if (!y)
         return false;
     oc_term x = oc_term_of(call, oc_input(call, 0), y);

@@ -4,6 +4,7 @@
 #ifndef OC_OPS_MATH_FORMULA_H
 #define OC_OPS_MATH_FORMULA_H
 
+#include "base/vector.h"
 #include "ops/call.h"
 
 enum { OC_MOST_TERMS = 3, OC_BLOCK = 512 };
@@ -30,7 +31,7 @@ typedef struct {
 
 /* The expression sees the elements `a`, `b` and `c`, their type `number`, `alpha` and `beta`. */
 #define OC_LOOP(name, type, result_type, expression)                                               \
-    static void name(oc_span *span) {                                                              \
+    OC_VECTORIZED static void name(oc_span *span) {                                                \
         typedef type number;                                                                       \
         const oc_span s = *span;                                                                   \
         __attribute__((unused)) const float alpha = s.alpha;                                       \

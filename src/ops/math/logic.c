@@ -55,8 +55,33 @@ static inline void select_run(const oc_walk *w, const oc_term *terms, char *y, s
     }
 }
 
+/* Both sides are loaded, so that there is no branch. */
+OC_INLINE void blend(int64_t count, const uint8_t *condition, const float *yes, int64_t yes_step,
+                     const float *no, int64_t no_step, float *restrict y) {
+    for (int64_t i = 0; i < count; i++) {
+        float a = yes[i * yes_step];
+        float b = no[i * no_step];
+        y[i] = condition[i] ? a : b;
+    }
+}
+
+/* A mask mostly chooses between an array and a constant. */
+OC_VECTORIZED static void blend_run(const oc_walk *w, const oc_term *terms, float *y) {
+    const uint8_t *condition = (const uint8_t *)terms[0].data + w->offset[0];
+    const float *yes = (const float *)terms[1].data + w->offset[1];
+    const float *no = (const float *)terms[2].data + w->offset[2];
+    if (w->step[1] && w->step[2])
+        blend(w->length, condition, yes, 1, no, 1, y);
+    else if (w->step[1])
+        blend(w->length, condition, yes, 1, no, 0, y);
+    else if (w->step[2])
+        blend(w->length, condition, yes, 0, no, 1, y);
+    else
+        blend(w->length, condition, yes, 0, no, 0, y);
+}
+
 static bool run_where(oc_call *call) {
-    oc_tensor *y = oc_output(call, 0);
+    oc_tensor *y = oc_output_unfilled(call, 0);
     if (!y)
         return false;
     oc_term terms[OC_MOST_TERMS];
@@ -68,7 +93,9 @@ static bool run_where(oc_call *call) {
     size_t size = oc_dtype_size(y->dtype);
     oc_walk walk = oc_walk_new(call->arena, y->rank, y->dims, OC_MOST_TERMS, strides);
     for (char *next = y->data; oc_walk_next(&walk); next += (size_t)walk.length * size) {
-        if (size == sizeof(float))
+        if (y->dtype == OC_FLOAT && walk.step[0] == 1)
+            blend_run(&walk, terms, (float *)next);
+        else if (size == sizeof(float))
             select_run(&walk, terms, next, sizeof(float));
         else
             select_run(&walk, terms, next, size);

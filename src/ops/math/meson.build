@@ -22,6 +22,7 @@ sources += files(
   'rules.c',
   'softmax.c',
   'symbolic.c',
+  'totals.c',
   'unary.c',
   'window.c',
 )

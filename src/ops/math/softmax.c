@@ -1,43 +1,61 @@
 /* Softmax, LogSoftmax and Hardmax. Before opset 13 they take all axes from `axis` on as one. */
+#include "ops/math/elementary.h"
 #include "ops/math/lanes.h"
+#include "ops/math/totals.h"
 
 typedef struct {
-    void (*apply)(double *x, int64_t length);
+    void (*on_doubles)(double *x, int64_t length);
+    void (*on_narrower)(double *x, int64_t length);
 } normalizer;
 
-static int64_t first_largest(const double *x, int64_t length) {
-    int64_t best = 0;
-    for (int64_t i = 1; i < length; i++)
-        if (x[i] > x[best])
-            best = i;
-    return best;
+OC_INLINE void softmax(double *x, int64_t length, bool is_rough) {
+    double largest = oc_largest_of(x, length);
+    for (int64_t i = 0; i < length; i++)
+        x[i] = is_rough ? oc_rough_exp(x[i] - largest) : exp(x[i] - largest);
+    double share = 1 / oc_sum_of(x, length);
+    for (int64_t i = 0; i < length; i++)
+        x[i] *= share;
 }
 
 void oc_lane_softmax(double *x, int64_t length) {
-    double largest = x[first_largest(x, length)];
-    double sum = 0;
-    for (int64_t i = 0; i < length; i++) {
-        x[i] = exp(x[i] - largest);
-        sum += x[i];
-    }
-    for (int64_t i = 0; i < length; i++)
-        x[i] /= sum;
+    softmax(x, length, false);
 }
 
-void oc_lane_log_softmax(double *x, int64_t length) {
-    double largest = x[first_largest(x, length)];
-    double sum = 0;
-    for (int64_t i = 0; i < length; i++) {
+OC_VECTORIZED static void rough_softmax(double *x, int64_t length) {
+    softmax(x, length, true);
+}
+
+OC_INLINE void log_softmax(double *x, int64_t length, bool is_rough) {
+    enum { BLOCK = 256 };
+    double largest = oc_largest_of(x, length);
+    for (int64_t i = 0; i < length; i++)
         x[i] -= largest;
-        sum += exp(x[i]);
+    double sum = 0;
+    for (int64_t done = 0; done < length; done += BLOCK) {
+        double powers[BLOCK];
+        int64_t count = oc_min(BLOCK, length - done);
+        for (int64_t i = 0; i < count; i++)
+            powers[i] = is_rough ? oc_rough_exp(x[done + i]) : exp(x[done + i]);
+        sum += oc_sum_of(powers, count);
     }
     double log_sum = log(sum);
     for (int64_t i = 0; i < length; i++)
         x[i] -= log_sum;
 }
 
+void oc_lane_log_softmax(double *x, int64_t length) {
+    log_softmax(x, length, false);
+}
+
+OC_VECTORIZED static void rough_log_softmax(double *x, int64_t length) {
+    log_softmax(x, length, true);
+}
+
 static void hardmax(double *x, int64_t length) {
-    int64_t best = first_largest(x, length);
+    int64_t best = 0;
+    for (int64_t i = 1; i < length; i++)
+        if (x[i] > x[best])
+            best = i;
     for (int64_t i = 0; i < length; i++)
         x[i] = i == best;
 }
@@ -56,15 +74,17 @@ static bool infer_softmax(oc_call *call) {
 static bool run_softmax(oc_call *call) {
     const normalizer *n = call->op->data;
     const oc_tensor *x = oc_input(call, 0);
-    oc_tensor *y = oc_output(call, 0);
+    oc_tensor *y = oc_output_unfilled(call, 0);
     int64_t axis = 0;
     return y && read_axis(call, &axis) &&
-           oc_map_lanes(call, x, axis, call->version < 13 ? x->rank : axis + 1, n->apply, y);
+           oc_map_lanes(call, x, axis, call->version < 13 ? x->rank : axis + 1,
+                        x->dtype == OC_DOUBLE ? n->on_doubles : n->on_narrower, y);
 }
 
 const oc_op oc_softmax_ops[] = {
-    {"Softmax", infer_softmax, run_softmax, 0, &(const normalizer){oc_lane_softmax}},
-    {"LogSoftmax", infer_softmax, run_softmax, 0, &(const normalizer){oc_lane_log_softmax}},
-    {"Hardmax", infer_softmax, run_softmax, OC_OP_STEPS, &(const normalizer){hardmax}},
+    {"Softmax", infer_softmax, run_softmax, 0, &(const normalizer){oc_lane_softmax, rough_softmax}},
+    {"LogSoftmax", infer_softmax, run_softmax, 0,
+     &(const normalizer){oc_lane_log_softmax, rough_log_softmax}},
+    {"Hardmax", infer_softmax, run_softmax, OC_OP_STEPS, &(const normalizer){hardmax, hardmax}},
     {0},
 };

@@ -1,4 +1,5 @@
 /* Functions of one number. */
+#include "ops/math/elementary.h"
 #include "ops/math/formula.h"
 #include "ops/math/symbolic.h"
 
@@ -13,9 +14,9 @@ OC_REAL_LOOPS(atanh, atanh(a))
 OC_REAL_LOOPS(ceil, ceil(a))
 OC_REAL_LOOPS(cos, cos(a))
 OC_REAL_LOOPS(cosh, cosh(a))
-OC_REAL_LOOPS(erf, erf(a))
-OC_REAL_LOOPS(exp, exp(a))
-OC_REAL_LOOPS(expm1, expm1(a))
+OC_REAL_LOOPS(erf, OC_ERF(a))
+OC_REAL_LOOPS(exp, OC_EXP(a))
+OC_REAL_LOOPS(expm1, OC_EXPM1(a))
 OC_REAL_LOOPS(floor, floor(a))
 OC_REAL_LOOPS(log, log(a))
 OC_REAL_LOOPS(log1p, log1p(a))
@@ -23,7 +24,7 @@ OC_REAL_LOOPS(sin, sin(a))
 OC_REAL_LOOPS(sinh, sinh(a))
 OC_REAL_LOOPS(sqrt, sqrt(a))
 OC_REAL_LOOPS(tan, tan(a))
-OC_REAL_LOOPS(tanh, tanh(a))
+OC_REAL_LOOPS(tanh, OC_TANH(a))
 OC_REAL_LOOPS(round, rint(a))
 OC_REAL_LOOPS(reciprocal, 1 / a)
 

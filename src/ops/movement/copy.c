@@ -59,7 +59,7 @@ bool oc_output_strided(oc_call *call, size_t index, int64_t first, int64_t rank,
     const oc_tensor *x = oc_input(call, 0);
     if (x->count > 0 && is_contiguous(rank, dims, strides))
         return oc_output_view(call, index, x, first);
-    oc_tensor *y = oc_output(call, index);
+    oc_tensor *y = oc_output_unfilled(call, index);
     if (y && y->count > 0)
         oc_copy_strided(call->arena, oc_dtype_size(x->dtype), rank, dims, y->data,
                         oc_strides(call->arena, rank, dims), oc_element_at(x, first), strides);

@@ -32,14 +32,27 @@ static int64_t *resolve_indices(oc_call *call, int64_t size) {
     return indices;
 }
 
+/* oc_take, for a weight that lies unaligned in its file. */
+static void take_stored(oc_tensor *y, const oc_tensor *x, int64_t axis, int64_t count,
+                        const int64_t *indices) {
+    oc_around around = oc_around_axis(x, axis);
+    for (int64_t run = 0; run * around.inner < y->count; run++) {
+        int64_t source = run / count * around.length + indices[run % count];
+        oc_tensor_read(x, source * around.inner, around.inner, x->dtype,
+                       oc_element_at(y, run * around.inner));
+    }
+}
+
 static bool run_gather(oc_call *call) {
     const oc_tensor *x = oc_input(call, 0);
     int64_t axis = 0;
     const int64_t *indices =
         oc_axis_attr(call, 0, &axis) ? resolve_indices(call, x->dims[axis]) : NULL;
     oc_tensor *y = indices ? oc_output(call, 0) : NULL;
-    if (y)
+    if (y && x->data)
         oc_take(call->arena, y, x, axis, oc_input(call, 1)->count, indices);
+    else if (y)
+        take_stored(y, x, axis, oc_input(call, 1)->count, indices);
     return y;
 }
 
@@ -154,7 +167,7 @@ static bool run_gather_nd(oc_call *call) {
 }
 
 const oc_op oc_gather_ops[] = {
-    {"Gather", infer_gather, run_gather, OC_OP_MOVES_FIRST},
+    {"Gather", infer_gather, run_gather, OC_OP_MOVES_FIRST | OC_OP_SAMPLES_FIRST},
     {"GatherElements", infer_gather_elements, run_gather_elements, OC_OP_MOVES_FIRST},
     {"GatherND", infer_gather_nd, run_gather_nd, OC_OP_MOVES_FIRST},
     {0},

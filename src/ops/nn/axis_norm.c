@@ -1,4 +1,5 @@
 /* The normalizations along axes that the node chooses. */
+#include "base/vector.h"
 #include "ops/nn/families.h"
 #include "ops/nn/moments.h"
 #include "ops/nn/operands.h"
@@ -51,7 +52,7 @@ static bool read_parameter(oc_call *call, size_t index, int64_t axis, row_parame
     return parameter->values != NULL;
 }
 
-static bool normalize_rows(oc_call *call, bool centers) {
+OC_VECTORIZED static bool normalize_rows(oc_call *call, bool centers) {
     const oc_tensor *x = oc_input(call, INPUT);
     oc_tensor *outputs[INVERSE_DEVIATION + 1];
     if (!oc_make_outputs(call, OC_COUNT(outputs), outputs))

@@ -1,4 +1,5 @@
 /* The normalizations of [batch, channel, ...] that treat each channel in its own way. */
+#include "base/vector.h"
 #include "ops/nn/families.h"
 #include "ops/nn/moments.h"
 #include "ops/nn/operands.h"
@@ -8,8 +9,8 @@
 enum { INPUT, SCALE, BIAS, MEAN, VARIANCE };
 
 /* Standardizes `count` values, and applies the scale and the bias at `index`. */
-static void normalize(const oc_call *call, double *values, int64_t count, oc_moments moments,
-                      double epsilon, int64_t index) {
+OC_VECTORIZED static void normalize(const oc_call *call, double *values, int64_t count,
+                                    oc_moments moments, double epsilon, int64_t index) {
     double factor = oc_tensor_real(oc_input(call, SCALE), index) / sqrt(moments.variance + epsilon);
     double bias = oc_tensor_real(oc_input(call, BIAS), index);
     for (int64_t i = 0; i < count; i++)

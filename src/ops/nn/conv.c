@@ -1,6 +1,7 @@
 /* Conv: the weights times the unfolded image, with direct paths where unfolding would not pay. */
 #include "ops/nn/conv.h"
 
+#include "ops/nn/depthwise.h"
 #include "ops/nn/families.h"
 #include "ops/nn/linear.h"
 #include "ops/nn/operands.h"
@@ -82,25 +83,6 @@ static bool convolve_unfolded(oc_call *call, convolution *conv) {
     return columns != NULL;
 }
 
-static void filter_plane(const oc_tile *tile, const float *restrict image, const float *weights,
-                         float *restrict sums) {
-    for (int64_t r = 0; r < tile->run_count; r++) {
-        oc_tap_run run = tile->runs[r];
-        float weight = weights[run.tap];
-        for (int64_t i = 0; i < run.length; i++)
-            sums[run.column + i] += weight * image[run.source + i * tile->step];
-    }
-}
-
-static void convolve_depthwise(convolution *conv) {
-    oc_tile *tile = &conv->tile;
-    while (oc_tile_next(tile))
-        for (int64_t slice = 0; slice < conv->batch * conv->groups; slice++)
-            filter_plane(tile, slice_input(conv, slice),
-                         (const float *)conv->w + slice % conv->groups * tile->tap_count,
-                         (float *)conv->y + slice * tile->grid_size + tile->first);
-}
-
 bool oc_convolve(oc_call *call, size_t w_index, const int64_t *y_dims, oc_dtype dtype,
                  const void *x, const void *w, void *y) {
     const oc_tensor *input = oc_input(call, 0);
@@ -116,17 +98,17 @@ bool oc_convolve(oc_call *call, size_t w_index, const int64_t *y_dims, oc_dtype 
     if (!oc_tile_begin(call, &window, conv.channels, &conv.tile))
         return false;
     if (conv.channels == 1 && conv.filters == 1 && dtype == OC_FLOAT)
-        convolve_depthwise(&conv);
-    else if (is_pointwise(&window))
-        convolve_pointwise(&conv);
-    else
+        return oc_convolve_depthwise(call, &(oc_depthwise){x, w, y, conv.batch * groups, groups},
+                                     &conv.tile);
+    if (!is_pointwise(&window))
         return convolve_unfolded(call, &conv);
+    convolve_pointwise(&conv);
     return true;
 }
 
 oc_tensor *oc_biased_output(oc_call *call, size_t bias_index) {
     const oc_tensor *bias = oc_input(call, bias_index);
-    oc_tensor *y = oc_output(call, 0);
+    oc_tensor *y = bias ? oc_output_unfilled(call, 0) : oc_output(call, 0);
     if (!y || !bias || y->count == 0)
         return y;
     int64_t size = oc_product(y->dims + 2, y->rank - 2);

@@ -1,5 +1,6 @@
 #include "ops/nn/linear.h"
 
+#include "base/vector.h"
 #include "ops/nn/blas.h"
 #include "ops/nn/operands.h"
 
@@ -13,8 +14,8 @@ enum { LANES = 16 };
         for (int64_t i = 0; i < count; i++)                                                        \
             y[i * y_step] += x[i * x_step];                                                        \
     }                                                                                              \
-    static type dot_##name(int64_t count, const name##_element *a, int64_t a_step,                 \
-                           const name##_element *b) {                                              \
+    OC_INLINE type dot_##name(int64_t count, const name##_element *a, int64_t a_step,              \
+                              const name##_element *b) {                                           \
         type sums[LANES] = {0};                                                                    \
         int64_t done = 0;                                                                          \
         for (; done + LANES <= count; done += LANES)                                               \
@@ -26,8 +27,9 @@ enum { LANES = 16 };
             sums[0] += sums[i];                                                                    \
         return sums[0];                                                                            \
     }                                                                                              \
-    static void add_row_##name(int64_t n, int64_t k, const name##_element *a, int64_t a_step,      \
-                               oc_matrix b, name##_element *restrict c) {                          \
+    OC_VECTORIZED static void add_row_##name(int64_t n, int64_t k, const name##_element *a,        \
+                                             int64_t a_step, oc_matrix b,                          \
+                                             name##_element *restrict c) {                         \
         const name##_element *rows = b.elements;                                                   \
         for (int64_t j = 0; b.is_transposed && j < n; j++)                                         \
             c[j] += dot_##name(k, a, a_step, rows + j * b.pitch);                                  \

@@ -6,6 +6,7 @@ sources += files(
   'channel_norm.c',
   'conv.c',
   'deform_conv.c',
+  'depthwise.c',
   'einsum.c',
   'families.c',
   'fold.c',

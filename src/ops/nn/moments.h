@@ -2,25 +2,19 @@
 #ifndef OC_OPS_NN_MOMENTS_H
 #define OC_OPS_NN_MOMENTS_H
 
-#include "onnxclean/api.h"
+#include "ops/math/totals.h"
 
 typedef struct {
     double mean, variance;
 } oc_moments;
 
 static inline double oc_mean_square(const double *values, int64_t count, double center) {
-    double sum = 0;
-    for (int64_t i = 0; i < count; i++)
-        sum += (values[i] - center) * (values[i] - center);
-    return sum / (double)count;
+    return oc_sum_of_squares(values, count, center) / (double)count;
 }
 
 /* Of the whole population, and NaN if that is empty. */
 static inline oc_moments oc_moments_of(const double *values, int64_t count) {
-    double sum = 0;
-    for (int64_t i = 0; i < count; i++)
-        sum += values[i];
-    double mean = sum / (double)count;
+    double mean = oc_sum_of(values, count) / (double)count;
     return (oc_moments){mean, oc_mean_square(values, count, mean)};
 }
 

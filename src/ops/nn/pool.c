@@ -1,4 +1,6 @@
 /* The pools. A maximum or a sum over a box can be taken one axis after another, and so it is. */
+#include "base/vector.h"
+#include "ops/math/totals.h"
 #include "ops/nn/families.h"
 #include "ops/nn/operands.h"
 #include "ops/nn/window.h"
@@ -18,13 +20,20 @@ typedef struct {
     int64_t *origins;
 } plane;
 
+/* Neighbouring places on an axis whose windows have the same taps inside the image. */
+typedef struct {
+    int64_t place, length;
+    oc_interval taps;
+    int64_t divisor; /* of their sums */
+} stretch;
+
 typedef struct {
     pool_kind kind;
     oc_window window;
     bool counts_padding;
     double power;
-    double lowest;      /* the maximum of a window that lies wholly in the padding */
-    oc_interval **taps; /* by axis and place, those that lie inside the image */
+    double lowest;       /* the maximum of a window that lies wholly in the padding */
+    stretch **stretches; /* by axis, each list ending in an empty one */
     plane current, spare;
 } pooling;
 
@@ -82,19 +91,38 @@ static bool new_plane(oc_call *call, int64_t size, plane *made) {
     return made->origins != NULL;
 }
 
+/* What ceil_mode adds beyond the padding never counts. */
+static int64_t padded_taps(const oc_window_axis *axis, int64_t place) {
+    int64_t padded = axis->pad_begin + axis->image + axis->pad_end;
+    return oc_steps_inside(place * axis->stride, axis->dilation, axis->taps, padded).end;
+}
+
+static void list_stretches(const pooling *pool, const oc_window_axis *axis, stretch *last) {
+    for (int64_t place = 0; place < axis->grid; place++) {
+        oc_interval taps =
+            oc_steps_inside(window_start(axis, place), axis->dilation, axis->taps, axis->image);
+        int64_t counted = pool->counts_padding ? padded_taps(axis, place) : taps.end - taps.first;
+        int64_t divisor = pool->kind == AVERAGE ? oc_max(counted, 1) : 1;
+        if (taps.first != last->taps.first || taps.end != last->taps.end ||
+            divisor != last->divisor) {
+            last += place > 0;
+            *last = (stretch){place, 0, taps, divisor};
+        }
+        last->length++;
+    }
+}
+
 static bool prepare(oc_call *call, pooling *pool) {
     int64_t rank = pool->window.rank;
     int64_t *larger = OC_NEW_ARRAY(call->arena, int64_t, rank);
-    pool->taps = OC_NEW_ARRAY(call->arena, oc_interval *, rank);
+    pool->stretches = OC_NEW_ARRAY(call->arena, stretch *, rank);
     for (int64_t i = 0; i < rank; i++) {
         const oc_window_axis *axis = &pool->window.axes[i];
         larger[i] = oc_max(axis->image, axis->grid);
-        pool->taps[i] = oc_call_scratch(call, axis->grid, sizeof(oc_interval));
-        if (!pool->taps[i])
+        pool->stretches[i] = oc_call_scratch(call, axis->grid + 1, sizeof(stretch));
+        if (!pool->stretches[i])
             return false;
-        for (int64_t place = 0; place < axis->grid; place++)
-            pool->taps[i][place] =
-                oc_steps_inside(window_start(axis, place), axis->dilation, axis->taps, axis->image);
+        list_stretches(pool, axis, pool->stretches[i]);
     }
     int64_t size = 0;
     return oc_element_count(rank, larger, &size, call->error) &&
@@ -102,79 +130,88 @@ static bool prepare(oc_call *call, pooling *pool) {
 }
 
 /* Each of `width` neighbouring results, from `target` on, comes of `count` elements `step` apart.
- */
+ * The first of those is at `source`, and moves by `shift` from one result to the next. */
 typedef struct {
-    int64_t source, step, count, target, width;
+    int64_t source, shift, step, count, target, width, divisor;
 } reduction;
 
 static bool beats(double challenger, double holder) {
     return challenger > holder || (isnan(challenger) && !isnan(holder));
 }
 
-static void take_maxima(const pooling *pool, reduction r) {
-    for (int64_t i = 0; i < r.width; i++) {
-        double best = r.count > 0 ? -INFINITY : pool->lowest;
-        bool has_nan = false;
-        for (int64_t tap = 0; tap < r.count; tap++) {
-            double value = pool->current.values[r.source + i + tap * r.step];
-            best = value > best ? value : best;
-            has_nan |= isnan(value);
-        }
-        pool->spare.values[r.target + i] = has_nan ? NAN : best;
-    }
-}
-
-/* Several times slower, as it branches on the data. */
-static void trace_maxima(const pooling *pool, reduction r) {
+/* Several times slower than the maxima alone, as it branches on the data. */
+static void trace_maxima(const pooling *pool, const reduction *r) {
     const double *values = pool->current.values;
-    for (int64_t i = 0; i < r.width; i++) {
-        int64_t best = r.source + i;
-        for (int64_t tap = 1; tap < r.count; tap++) {
-            int64_t at = r.source + i + tap * r.step;
+    for (int64_t i = 0; i < r->width; i++) {
+        int64_t first = r->source + i * r->shift;
+        int64_t best = first;
+        for (int64_t tap = 1; tap < r->count; tap++) {
+            int64_t at = first + tap * r->step;
             best = beats(values[at], values[best]) ? at : best;
         }
-        pool->spare.values[r.target + i] = r.count > 0 ? values[best] : pool->lowest;
-        pool->spare.origins[r.target + i] = r.count > 0 ? pool->current.origins[best] : -1;
+        pool->spare.values[r->target + i] = r->count > 0 ? values[best] : pool->lowest;
+        pool->spare.origins[r->target + i] = r->count > 0 ? pool->current.origins[best] : -1;
     }
 }
 
-static void take_sums(const pooling *pool, reduction r, int64_t divisor) {
-    for (int64_t i = 0; i < r.width; i++) {
-        double sum = 0;
-        for (int64_t tap = 0; tap < r.count; tap++)
-            sum += pool->current.values[r.source + i + tap * r.step];
-        pool->spare.values[r.target + i] = sum / (double)oc_max(divisor, 1);
+OC_INLINE void combine_taps(const reduction *r, bool takes_maxima, int64_t shift,
+                            const double *restrict values, double *restrict results) {
+    int64_t width = r->width;
+    for (int64_t i = 0; i < width; i++)
+        results[i] = values[i * shift];
+    for (int64_t tap = 1; tap < r->count; tap++) {
+        const double *more = values + tap * r->step;
+        for (int64_t i = 0; takes_maxima && i < width; i++)
+            results[i] = oc_larger(results[i], more[i * shift]);
+        for (int64_t i = 0; !takes_maxima && i < width; i++)
+            results[i] += more[i * shift];
     }
 }
 
-/* What ceil_mode adds beyond the padding never counts. */
-static int64_t padded_taps(const oc_window_axis *axis, int64_t place) {
-    int64_t padded = axis->pad_begin + axis->image + axis->pad_end;
-    return oc_steps_inside(place * axis->stride, axis->dilation, axis->taps, padded).end;
+OC_VECTORIZED static void reduce(const pooling *pool, const reduction *r) {
+    const double *values = pool->current.values + r->source;
+    double *results = pool->spare.values + r->target;
+    bool takes_maxima = pool->kind == MAXIMUM;
+    if (r->count == 0)
+        for (int64_t i = 0; i < r->width; i++)
+            results[i] = takes_maxima ? pool->lowest : 0;
+    else if (r->width == 1 && r->step == 1)
+        *results = takes_maxima ? oc_largest_of(values, r->count) : oc_sum_of(values, r->count);
+    else if (r->shift == 1)
+        combine_taps(r, takes_maxima, 1, values, results);
+    else if (r->shift == 2)
+        combine_taps(r, takes_maxima, 2, values, results);
+    else
+        combine_taps(r, takes_maxima, r->shift, values, results);
+    for (int64_t i = 0; r->divisor > 1 && i < r->width; i++)
+        results[i] /= (double)r->divisor;
+}
+
+/* Along the last axis the places of a stretch are the neighbours, and elsewhere the elements. */
+static void pool_stretch(const pooling *pool, const oc_window_axis *axis, const stretch *s,
+                         int64_t line, int64_t inner) {
+    int64_t places = inner == 1 ? s->length : 1;
+    reduction r = {.shift = inner == 1 ? axis->stride : 1,
+                   .count = s->taps.end - s->taps.first,
+                   .width = places * inner,
+                   .divisor = s->divisor};
+    r.step = r.count > 1 ? axis->dilation * inner : 0;
+    for (int64_t place = s->place; place < s->place + s->length; place += places) {
+        int64_t first = window_start(axis, place) + s->taps.first * axis->dilation;
+        r.source = r.count > 0 ? (line * axis->image + first) * inner : 0;
+        r.target = (line * axis->grid + place) * inner;
+        if (pool->current.origins)
+            trace_maxima(pool, &r);
+        else
+            reduce(pool, &r);
+    }
 }
 
 /* [outer, image, inner] becomes [outer, grid, inner]. */
 static void pool_axis(pooling *pool, int64_t index, int64_t outer, int64_t inner) {
-    const oc_window_axis *axis = &pool->window.axes[index];
-    for (int64_t line = 0; line < outer; line++) {
-        for (int64_t place = 0; place < axis->grid; place++) {
-            oc_interval taps = pool->taps[index][place];
-            reduction r = {.count = taps.end - taps.first,
-                           .target = (line * axis->grid + place) * inner,
-                           .width = inner};
-            int64_t first = window_start(axis, place) + taps.first * axis->dilation;
-            r.source = r.count > 0 ? (line * axis->image + first) * inner : 0;
-            r.step = r.count > 1 ? axis->dilation * inner : 0;
-            if (pool->current.origins)
-                trace_maxima(pool, r);
-            else if (pool->kind == MAXIMUM)
-                take_maxima(pool, r);
-            else if (pool->kind == AVERAGE)
-                take_sums(pool, r, pool->counts_padding ? padded_taps(axis, place) : r.count);
-            else
-                take_sums(pool, r, 1);
-        }
-    }
+    for (int64_t line = 0; line < outer; line++)
+        for (const stretch *s = pool->stretches[index]; s->length > 0; s++)
+            pool_stretch(pool, &pool->window.axes[index], s, line, inner);
     plane result = pool->spare;
     pool->spare = pool->current;
     pool->current = result;

@@ -1,5 +1,6 @@
 #include "ops/nn/tile.h"
 
+#include "base/vector.h"
 #include "ops/nn/linear.h"
 #include "ops/nn/operands.h"
 
@@ -70,8 +71,8 @@ bool oc_tile_next(oc_tile *tile) {
 }
 
 #define DEFINE_UNFOLD(type)                                                                        \
-    static void unfold_##type(const oc_tile *tile, const type image[restrict],                     \
-                              type columns[restrict]) {                                            \
+    OC_VECTORIZED static void unfold_##type(const oc_tile *tile, const type image[restrict],       \
+                                            type columns[restrict]) {                              \
         for (int64_t r = 0; r < tile->run_count; r++) {                                            \
             oc_tap_run run = tile->runs[r];                                                        \
             int64_t target = run.tap * tile->width + run.column;                                   \

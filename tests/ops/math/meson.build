@@ -1,5 +1,6 @@
 suites += files(
   'cast_ops_test.c',
+  'elementary_test.c',
   'elementwise_ops_test.c',
   'fourier_ops_test.c',
   'optimizer_ops_test.c',

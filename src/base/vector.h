@@ -1,0 +1,20 @@
+/* For plain loops that the compiler turns into vector code. */
+#ifndef OC_BASE_VECTOR_H
+#define OC_BASE_VECTOR_H
+
+#include <stdint.h> /* for __GLIBC__ */
+
+/* Compiles a function a second time for AVX2, to be chosen as the program loads. Both give the same
+ * numbers, since neither may fuse or reorder arithmetic. The choosing needs glibc and comes before
+ * ThreadSanitizer is ready, and clang 14 has faults in it. */
+#if defined(__x86_64__) && defined(__GLIBC__) && defined(__OPTIMIZE__) && !defined(__clang__) &&   \
+    !defined(__SANITIZE_THREAD__)
+#define OC_VECTORIZED __attribute__((target_clones("avx2", "default")))
+#else
+#define OC_VECTORIZED
+#endif
+
+/* For a part of such a loop, or a loop that is to be compiled anew for each constant argument. */
+#define OC_INLINE static inline __attribute__((always_inline))
+
+#endif
