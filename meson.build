@@ -36,6 +36,9 @@ add_project_arguments(
   '-Wno-missing-field-initializers',
   language: 'c',
 )
+if get_option('fuzz')
+  add_project_arguments('-fsanitize=fuzzer-no-link', language: 'c')
+endif
 
 dependencies = [
   cc.find_library('dl', required: false),

@@ -13,8 +13,15 @@ struct oc_chunk {
     max_align_t bytes[];
 };
 
+/* GCC has the macro, and Clang the feature. */
+#ifdef __has_feature
+#if __has_feature(address_sanitizer)
+#define HAS_ADDRESS_SANITIZER
+#endif
+#endif
+
 /* Under AddressSanitizer each allocation is a chunk of its own, so that overruns are seen. */
-#ifdef __SANITIZE_ADDRESS__
+#if defined(__SANITIZE_ADDRESS__) || defined(HAS_ADDRESS_SANITIZER)
 enum { SMALLEST_CHUNK = 0, LARGEST_CHUNK = 0 };
 #else
 enum { SMALLEST_CHUNK = 960, LARGEST_CHUNK = 1 << 20 };
