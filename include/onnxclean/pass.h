@@ -15,7 +15,9 @@ typedef enum {
     OC_OPTION_INT, /* from 0 up */
     OC_OPTION_REAL,
     OC_OPTION_CHOICE,
-    OC_OPTION_LIST, /* of strings */
+    OC_OPTION_LIST,       /* of strings */
+    OC_OPTION_OPERATORS,  /* a list of operators of ONNX or qonnx */
+    OC_OPTION_ATTRIBUTES, /* a list of their attributes */
 } oc_option_kind;
 
 typedef struct {

@@ -3,11 +3,10 @@
 #include "pipeline/options.h"
 
 static json_t *option_json(const oc_option *option) {
-    static const char *const kinds[] = {[OC_OPTION_BOOL] = "bool",
-                                        [OC_OPTION_INT] = "int",
-                                        [OC_OPTION_REAL] = "real",
-                                        [OC_OPTION_CHOICE] = "choice",
-                                        [OC_OPTION_LIST] = "list"};
+    static const char *const kinds[] = {
+        [OC_OPTION_BOOL] = "bool",      [OC_OPTION_INT] = "int",   [OC_OPTION_REAL] = "real",
+        [OC_OPTION_CHOICE] = "choice",  [OC_OPTION_LIST] = "list", [OC_OPTION_OPERATORS] = "list",
+        [OC_OPTION_ATTRIBUTES] = "list"};
     json_t *choices = option->choices ? json_array() : NULL;
     for (const char *const *choice = option->choices; choice && *choice; choice++)
         json_array_append_new(choices, oc_json_text(*choice));

@@ -2,6 +2,7 @@
 #include "pipeline/options.h"
 
 #include "base/text.h"
+#include "ir/schema.h"
 
 #include <math.h>
 
@@ -10,6 +11,10 @@ size_t oc_count_options(const oc_option *options) {
     while (options && options[count].name)
         count++;
     return count;
+}
+
+bool oc_option_is_list(const oc_option *option) {
+    return option->kind >= OC_OPTION_LIST;
 }
 
 const oc_option *oc_find_option(oc_arena *arena, const char *owner, const oc_option *options,
@@ -31,6 +36,8 @@ const char *oc_option_expects(oc_arena *arena, const oc_option *option) {
     case OC_OPTION_INT: return "a whole number from 0 up";
     case OC_OPTION_REAL: return "a number";
     case OC_OPTION_LIST: return "a list of strings";
+    case OC_OPTION_OPERATORS: return "a list of operators";
+    case OC_OPTION_ATTRIBUTES: return "a list of attributes";
     case OC_OPTION_CHOICE: break;
     }
     oc_text text = {arena};
@@ -76,6 +83,24 @@ static bool refuse(oc_arena *arena, const oc_option *option, const char *given, 
                    oc_option_expects(arena, option), given);
 }
 
+/* A misspelt name would match no node, and so would go unnoticed. */
+static bool expect_known(oc_arena *arena, const oc_option *option, const char *name,
+                         oc_error *error) {
+    bool is_operator = option->kind == OC_OPTION_OPERATORS;
+    oc_suggestion suggestion = {.typed = name};
+    for (const oc_schema *schema = oc_schemas; schema < oc_schemas + oc_schema_count; schema++)
+        if (is_operator ? oc_same(schema->op_type, name)
+                        : oc_schema_attr_find(schema, name) != NULL)
+            return true;
+    for (const oc_schema *schema = oc_schemas; schema < oc_schemas + oc_schema_count; schema++)
+        for (size_t i = 0; i < (is_operator ? 1 : schema->attr_count); i++)
+            oc_suggestion_consider(&suggestion,
+                                   is_operator ? schema->op_type : schema->attrs[i].value.name);
+    return oc_fail(error, OC_ERROR_USAGE, "'%s' lists '%s', which is no known %s%s", option->name,
+                   name, is_operator ? "operator" : "attribute",
+                   oc_suggestion_text(arena, &suggestion));
+}
+
 bool oc_setting_parse(oc_arena *arena, const oc_option *option, const char *text,
                       oc_setting *setting, oc_error *error) {
     bool ok = true;
@@ -85,6 +110,11 @@ bool oc_setting_parse(oc_arena *arena, const oc_option *option, const char *text
     case OC_OPTION_REAL: ok = oc_parse_real(text, &setting->real) && isfinite(setting->real); break;
     case OC_OPTION_CHOICE: ok = parse_choice(option, text, &setting->integer); break;
     case OC_OPTION_LIST: OC_PUSH(arena, setting->items, text); break;
+    case OC_OPTION_OPERATORS:
+    case OC_OPTION_ATTRIBUTES:
+        if (!expect_known(arena, option, text, error))
+            return false;
+        OC_PUSH(arena, setting->items, text);
     }
     setting->is_set = true;
     return ok || refuse(arena, option, oc_arena_format(arena, "'%s'", text), error);
@@ -96,7 +126,7 @@ bool oc_setting_read(oc_arena *arena, const oc_option *option, const oc_yaml *no
         [OC_YAML_NOTHING] = "nothing", [OC_YAML_LIST] = "a list", [OC_YAML_MAPPING] = "a mapping"};
     if (node->kind == OC_YAML_SCALAR)
         return oc_setting_parse(arena, option, node->text, setting, error);
-    if (option->kind != OC_OPTION_LIST || node->kind == OC_YAML_MAPPING)
+    if (!oc_option_is_list(option) || node->kind == OC_YAML_MAPPING)
         return refuse(arena, option, kinds[node->kind], error);
     setting->is_set = true;
     for (size_t i = 0; i < node->items.count; i++) {
@@ -104,7 +134,8 @@ bool oc_setting_read(oc_arena *arena, const oc_option *option, const oc_yaml *no
         if (item->kind != OC_YAML_SCALAR)
             return refuse(arena, option, oc_arena_format(arena, "%s as an item", kinds[item->kind]),
                           error);
-        OC_PUSH(arena, setting->items, item->text);
+        if (!oc_setting_parse(arena, option, item->text, setting, error))
+            return false;
     }
     return true;
 }

@@ -7,6 +7,7 @@
 
 /* `options` ends in {0}, or is NULL. */
 size_t oc_count_options(const oc_option *options);
+bool oc_option_is_list(const oc_option *option);
 /* `owner` names what has the options, for the message. */
 const oc_option *oc_find_option(oc_arena *arena, const char *owner, const oc_option *options,
                                 const char *name, oc_error *error);

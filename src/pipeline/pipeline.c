@@ -76,7 +76,7 @@ static bool take_option(oc_arena *arena, const char **cursor, const oc_pass *pas
                        key, key);
     ++*cursor;
     oc_setting *setting = &settings[option - pass->options];
-    if (setting->is_set && option->kind != OC_OPTION_LIST)
+    if (setting->is_set && !oc_option_is_list(option))
         return oc_fail(error, OC_ERROR_USAGE, "%s: '%s' is given twice", pass->name, key);
     return oc_setting_parse(arena, option, take_word(arena, cursor, ","), setting, error) ||
            oc_fail_within(error, "%s", pass->name);

@@ -57,6 +57,14 @@ START_TEST(keeps_to_what_is_selected) {
 }
 END_TEST
 
+START_TEST(refuses_to_select_what_does_not_exist) {
+    assert_pass_fails("WriteDefaultAttributes:operators=elu", NODE(13, "Elu(x)"),
+                      "no known operator; did you mean 'Elu'?");
+    assert_pass_fails("WriteDefaultAttributes:attributes=alfa", NODE(13, "Elu(x)"),
+                      "no known attribute; did you mean 'alpha'?");
+}
+END_TEST
+
 START_TEST(removes_allowzero_where_no_size_is_zero) {
     assert_rewrites(
         "RemoveDefaultAttributes",
@@ -81,4 +89,5 @@ END_TEST
 
 SUITE(removes_the_flag_for_empty_axes_where_there_are_some, uses_the_defaults_of_the_nodes_version,
       spells_out_a_window, writes_nothing_that_the_node_cannot_have, writes_a_permutation,
-      keeps_to_what_is_selected, removes_allowzero_where_no_size_is_zero)
+      keeps_to_what_is_selected, refuses_to_select_what_does_not_exist,
+      removes_allowzero_where_no_size_is_zero)

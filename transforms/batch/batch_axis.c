@@ -1,6 +1,6 @@
 #include "batch/batch_axis.h"
 
-#include "layout/channels_last.h"
+#include "common/elementwise.h"
 #include "onnxclean/execute.h"
 
 #include <string.h>

@@ -2,32 +2,26 @@
  *
  *     Transpose(Transpose(x))                       ->   Transpose(x), or x
  *     Transpose(Relu(Add(Transpose(x), bias)))      ->   Relu(Add(x, bias transposed)) */
+#include "common/elementwise.h"
 #include "common/emit.h"
 
 enum { DEEPEST = 8, LARGEST_SHARED_CONSTANT = 1 << 10, TOO_COSTLY = 1 << 20 };
-
-static const char *const elementwise[] = {
-    "Abs",         "Add",       "And",       "Cast", "Ceil",        "Celu",
-    "Clip",        "Concat",    "Cos",       "Div",  "Elu",         "Equal",
-    "Erf",         "Exp",       "Floor",     "Gelu", "Greater",     "GreaterOrEqual",
-    "HardSigmoid", "HardSwish", "LeakyRelu", "Less", "LessOrEqual", "Log",
-    "Max",         "Mean",      "Min",       "Mish", "Mul",         "Neg",
-    "Not",         "Or",        "PRelu",     "Pow",  "Reciprocal",  "Relu",
-    "Round",       "Selu",      "Sigmoid",   "Sign", "Sin",         "Softplus",
-    "Softsign",    "Sqrt",      "Sub",       "Sum",  "Swish",       "Tanh",
-    "Where",       "Xor",       NULL,
-};
 
 typedef struct {
     oc_rewriter *rewriter;
     oc_ints perm;
 } mover;
 
-/* Concat counts too, as it has only an axis to renumber. */
+/* A Concat has only an axis to renumber. */
+static bool is_passable(const oc_node *node) {
+    return oc_is_open(node) && oc_node_opset(node) >= 7 &&
+           (oc_is_unary(node) || oc_is_broadcasting(node) || oc_node_is(node, "Concat"));
+}
+
 static const oc_node *passable_producer(const mover *m, const oc_value *value, int depth) {
     const oc_node *producer = oc_only_reader(value) ? oc_value_producer(value) : NULL;
-    return depth < DEEPEST && oc_is_open(producer) && oc_is_one_of(producer, elementwise) &&
-                   oc_node_opset(producer) >= 7 && oc_value_rank(value) == (int64_t)m->perm.count
+    return depth < DEEPEST && is_passable(producer) &&
+                   oc_value_rank(value) == (int64_t)m->perm.count
                ? producer
                : NULL;
 }

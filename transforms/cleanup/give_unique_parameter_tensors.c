@@ -1,7 +1,7 @@
 /* GiveUniqueParameterTensors: gives each reader of a shared initializer a copy of its own.
  *
  *     Mul(a, w), Mul(b, w)   ->   Mul(a, w), Mul(b, w_1) */
-#include "importers/selection.h"
+#include "common/selection.h"
 #include "names/renaming.h"
 
 static oc_value *copy_for(const oc_node *node, const oc_value *value) {
@@ -51,7 +51,7 @@ const oc_pass oc_give_unique_parameter_tensors = {
     "GiveUniqueParameterTensors",
     "Give each reader of a shared initializer a copy of its own",
     (const oc_option[]){
-        {"operators", OC_OPTION_LIST, NULL, "only the readers of these types"},
+        {"operators", OC_OPTION_OPERATORS, NULL, "only the readers of these types"},
         {0},
     },
     .run = run,

@@ -151,17 +151,6 @@ bool oc_same_shape(const oc_value *a, const oc_value *b) {
     return rank != OC_UNKNOWN_RANK && rank == oc_value_rank(b);
 }
 
-bool oc_is_broadcasting(const oc_node *node) {
-    enum { FIRST_WITH_BROADCASTING = 7 };
-    static const char *const op_types[] = {
-        "Add",        "And",         "BitShift", "BitwiseAnd", "BitwiseOr",
-        "BitwiseXor", "Div",         "Equal",    "Greater",    "GreaterOrEqual",
-        "Less",       "LessOrEqual", "Max",      "Mean",       "Min",
-        "Mod",        "Mul",         "Or",       "PRelu",      "Pow",
-        "Sub",        "Sum",         "Where",    "Xor",        NULL};
-    return oc_is_one_of(node, op_types) && oc_node_opset(node) >= FIRST_WITH_BROADCASTING;
-}
-
 bool oc_broadcasts_into(const oc_value *operand, const oc_value *value) {
     int64_t rank = oc_value_rank(operand);
     for (int64_t axis = -rank; rank != OC_UNKNOWN_RANK && axis < 0; axis++)

@@ -47,8 +47,6 @@ int oc_constant_operand(const oc_node *node);
 bool oc_is_uniform(const oc_value *value, double *number);
 bool oc_is_all(const oc_value *value, double number);
 bool oc_same_shape(const oc_value *a, const oc_value *b);
-/* Whether it is elementwise, and broadcasts its operands as NumPy does. */
-bool oc_is_broadcasting(const oc_node *node);
 /* Whether broadcasting `operand` with `value` leaves the shape of `value` as it is. */
 bool oc_broadcasts_into(const oc_value *operand, const oc_value *value);
 

@@ -1,5 +1,6 @@
 /* LowerOperators: writes each listed operator in terms of simpler ones, at the model's own opset.
  * What one lowering builds is lowered in turn if it is listed too. */
+#include "common/selection.h"
 #include "decompose/decompose.h"
 
 #include <inttypes.h>
@@ -56,11 +57,8 @@ bool oc_lower_node(oc_rewriter *rewriter, oc_node *node) {
 }
 
 static bool lower_if_listed(oc_rewriter *rewriter, oc_node *node) {
-    const char *name = NULL;
-    for (size_t i = 0; (name = oc_option_item(rewriter, "operators", i)); i++)
-        if (strcmp(name, oc_node_op_type(node)) == 0)
-            return oc_lower_node(rewriter, node);
-    return false;
+    return oc_option_lists(rewriter, "operators", oc_node_op_type(node)) &&
+           oc_lower_node(rewriter, node);
 }
 
 static void check_options(oc_rewriter *rewriter) {
@@ -77,7 +75,7 @@ const oc_pass oc_lower_operators = {
     "LowerOperators",
     "Rewrite the listed operators into simpler ones that are equal in real arithmetic",
     (const oc_option[]){
-        {"operators", OC_OPTION_LIST, NULL, "The operators to lower, from docs/lowerings.md"},
+        {"operators", OC_OPTION_OPERATORS, NULL, "the operators to lower, from docs/lowerings.md"},
         {0},
     },
     .rules = (const oc_rule[]){{"*", lower_if_listed}, {0}},

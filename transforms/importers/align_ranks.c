@@ -2,8 +2,9 @@
  * axes of size 1 that broadcasting implies.
  *
  *     Max(x[2,3,4], c[4])   ->   Max(x, c[1,1,4]) */
+#include "common/elementwise.h"
 #include "common/emit.h"
-#include "importers/selection.h"
+#include "common/selection.h"
 
 enum { FIRST_UNSQUEEZE_WITH_INPUT = 13 };
 
@@ -56,7 +57,7 @@ const oc_pass oc_align_ranks = {
     "AlignRanks",
     "Give the constants of a broadcasting node the rank of its result",
     (const oc_option[]){
-        {"operators", OC_OPTION_LIST, NULL, "only on nodes of these types"},
+        {"operators", OC_OPTION_OPERATORS, NULL, "only on nodes of these types"},
         {"computed", OC_OPTION_BOOL, "false", "also the other operands, with an Unsqueeze"},
         {0},
     },

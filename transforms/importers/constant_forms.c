@@ -2,7 +2,7 @@
  *
  *     <float w = {2}> Mul(x, w)   <->   w = Constant <value = float {2}> (); Mul(x, w) */
 #include "common/match.h"
-#include "importers/selection.h"
+#include "common/selection.h"
 #include "names/renaming.h"
 
 enum { FIRST_WITH_EVERY_TYPE = 9 };
@@ -56,7 +56,7 @@ const oc_pass oc_constants_to_nodes = {
     "ConstantsToNodes",
     "Make a Constant node of each initializer that is no input",
     (const oc_option[]){
-        {"operators", OC_OPTION_LIST, NULL, "only those that a node of these types reads"},
+        {"operators", OC_OPTION_OPERATORS, NULL, "only those that a node of these types reads"},
         {0},
     },
     .run = move_to_nodes,

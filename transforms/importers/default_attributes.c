@@ -3,7 +3,7 @@
  *
  *     Elu(x)       <->   Elu <alpha = 1.0> (x)
  *     Conv(x, w)   <->   Conv <group = 1, strides = [1, 1], pads = [0, 0, 0, 0], ...> (x, w) */
-#include "importers/selection.h"
+#include "common/selection.h"
 #include "importers/sliding.h"
 
 /* A list whose default has a length that depends on the node, so that no schema states it. */
@@ -129,8 +129,8 @@ static bool remove_noop_flag(oc_rewriter *rewriter, oc_node *node) {
 }
 
 static const oc_option options[] = {
-    {"operators", OC_OPTION_LIST, NULL, "only on nodes of these types"},
-    {"attributes", OC_OPTION_LIST, NULL, "only the attributes with these names"},
+    {"operators", OC_OPTION_OPERATORS, NULL, "only on nodes of these types"},
+    {"attributes", OC_OPTION_ATTRIBUTES, NULL, "only the attributes with these names"},
     {0},
 };
 

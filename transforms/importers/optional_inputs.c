@@ -5,7 +5,7 @@
  *     Conv(x, w, "")              ->   Conv(x, w)                   either
  *     Resize(x, "", [], sizes)    ->   Resize(x, "", "", sizes)     trimmed */
 #include "common/match.h"
-#include "importers/selection.h"
+#include "common/selection.h"
 
 #include <float.h>
 #include <string.h>
@@ -237,7 +237,7 @@ const oc_pass oc_fill_optional_inputs = {
     "FillOptionalInputs",
     "Give a constant for each input that is omitted before another, and drop those at the end",
     (const oc_option[]){
-        {"complete", OC_OPTION_LIST, NULL, "operators that also get the inputs at the end"},
+        {"complete", OC_OPTION_OPERATORS, NULL, "operators that also get the inputs at the end"},
         {0},
     },
     .rules = (const oc_rule[]){{"*", trim_tails}, {"*", fill_inputs}, {0}},

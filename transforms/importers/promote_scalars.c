@@ -3,6 +3,7 @@
  *     Add(x[4,5], float 42)   ->   Add(x, float[1] {42})
  *
  * Its other readers, such as a Gather or a Clip, go on reading the scalar. */
+#include "common/elementwise.h"
 #include "common/emit.h"
 #include "common/seen.h"
 #include "lowering/lowering.h"

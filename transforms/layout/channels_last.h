@@ -33,7 +33,6 @@ typedef struct {
 extern const oc_mover oc_layer_movers[], oc_global_pool_movers[], oc_axis_movers[],
     oc_reshaping_movers[], oc_qonnx_movers[];
 extern const oc_mover oc_elementwise_mover;
-bool oc_is_elementwise(const oc_node *node);
 
 /* twins.c */
 

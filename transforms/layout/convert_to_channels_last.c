@@ -5,7 +5,8 @@
  * The region to move is flooded from the layers. Each node in it is then rebuilt on the twins of
  * its inputs, with a bridge back to the old layout. The next node looks through that bridge, so
  * only those at the region's edge stay in use. */
-#include "importers/selection.h"
+#include "common/elementwise.h"
+#include "common/selection.h"
 #include "layout/channels_last.h"
 
 /* Older elementwise operators broadcast by attributes. */
@@ -258,7 +259,7 @@ const oc_pass oc_convert_to_channels_last = {
         {"keep_pools", OC_OPTION_BOOL, "false",
          "keep AveragePool and uneven MaxPool as pools, which hls4ml takes and qonnx does not"},
         {"widen_pools", OC_OPTION_BOOL, "false", "write a 1-D pool as a 2-D pool of one row"},
-        {"always", OC_OPTION_LIST, NULL,
+        {"always", OC_OPTION_OPERATORS, NULL,
          "operators, such as Resize, to move even with no layer near; a MaxPool that "
          "changes nothing then marks the layout"},
         {"keep_defaults", OC_OPTION_BOOL, "true",

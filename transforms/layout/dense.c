@@ -1,6 +1,7 @@
 /* Lets the dense layers after a flattened image take its features with the channels last.
  *
  *     MatMul(Flatten(Transpose(x)), w)   ->   MatMul(Flatten(x), w with its rows reordered) */
+#include "common/elementwise.h"
 #include "layout/channels_last.h"
 
 /* The nodes between stored weights and their layer: Transpose, QuantizeLinear, Clip and so on. */

@@ -216,7 +216,7 @@ const oc_pass oc_downgrade_opset = {
     "DowngradeOpset",
     "Convert the model to an earlier opset exactly, or fail and name the node",
     (const oc_option[]){
-        {"to", OC_OPTION_INT, NULL, "The opset to end up at, from 11 up. An earlier one is kept"},
+        {"to", OC_OPTION_INT, NULL, "the opset to end up at, from 11 up; an earlier one is kept"},
         {0},
     },
     .run = run,

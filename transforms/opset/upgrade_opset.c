@@ -196,8 +196,8 @@ static void check_options(oc_rewriter *rewriter) {
 }
 
 static const oc_option options[] = {
-    {"to", OC_OPTION_INT, NULL, "The opset to end up at. A model that is past it is an error"},
-    {"at_least", OC_OPTION_INT, NULL, "The lowest opset to end up at. A later one is kept"},
+    {"to", OC_OPTION_INT, NULL, "the opset to end up at; a model that is past it is an error"},
+    {"at_least", OC_OPTION_INT, NULL, "the lowest opset to end up at; a later one is kept"},
     {0},
 };
 

@@ -5,9 +5,9 @@
  * Each node is rebuilt between Casts, and the next one looks through the Cast back. A region starts
  * only at a layer, so arithmetic on sizes, positions and masks stays exact. */
 #include "common/compose.h"
+#include "common/selection.h"
 
 #include <math.h>
-#include <string.h>
 
 enum { FIRST_OPSET = 7, SMALLEST_TABLE = 1024 };
 static const double overflowing = 65520, vanishing = 0x1p-25;
@@ -129,18 +129,10 @@ static oc_value *twin_of(oc_rewriter *rewriter, const oc_node *reader, oc_value 
     return *oc_table_slot(state->twins, key, sizeof key);
 }
 
-static bool is_spared(const oc_rewriter *rewriter, const oc_node *node) {
-    const char *spared = NULL;
-    for (size_t i = 0; (spared = oc_option_item(rewriter, "keep_operators", i)); i++)
-        if (strcmp(spared, oc_node_op_type(node)) == 0)
-            return true;
-    return false;
-}
-
 static bool convert(oc_rewriter *rewriter, oc_node *node) {
     if (oc_node_output_count(node) != 1 || !is_float(oc_node_output(node, 0)) ||
         !oc_value_use_count(oc_node_output(node, 0)) || !is_wanted(node) ||
-        is_spared(rewriter, node))
+        oc_option_lists(rewriter, "keep_operators", oc_node_op_type(node)))
         return false;
     if (oc_node_opset(node) < FIRST_OPSET)
         return oc_decline(rewriter, "it needs opset 7; run UpgradeOpset first");
@@ -191,7 +183,7 @@ const oc_pass oc_convert_to_float16 = {
     "ConvertToFloat16",
     "Store and compute in float16, with float inputs and outputs as before; this approximates",
     (const oc_option[]){
-        {"keep_operators", OC_OPTION_LIST, NULL, "operators that stay in float"},
+        {"keep_operators", OC_OPTION_OPERATORS, NULL, "operators that stay in float"},
         {"rtol", OC_OPTION_REAL, "0.01", "the relative tolerance at which the result is verified"},
         {"atol", OC_OPTION_REAL, "0.01", "the absolute one"},
         {0},

@@ -1,6 +1,6 @@
 #include "rank/forms.h"
 
-#include "layout/channels_last.h"
+#include "common/elementwise.h"
 
 #include <string.h>
 

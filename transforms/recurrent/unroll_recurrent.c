@@ -1,5 +1,6 @@
 /* UnrollRecurrent: writes out every step of a GRU, LSTM or RNN over a sequence of fixed length.
  * The batch may be of any size. */
+#include "common/selection.h"
 #include "lowering/lowering.h"
 #include "recurrent/recurrent.h"
 
@@ -222,17 +223,9 @@ static void replace_output(const layer *l, size_t index, oc_value *const *matric
     oc_replace(l->rewriter, output, oc_emit_reshape(l->rewriter, joined, rank, dims));
 }
 
-static bool is_listed(const oc_rewriter *rewriter, const oc_node *node) {
-    const char *name = NULL;
-    for (size_t i = 0; (name = oc_option_item(rewriter, "operators", i)); i++)
-        if (oc_node_is(node, name))
-            return true;
-    return false;
-}
-
 static bool unroll(oc_rewriter *rewriter, oc_node *node) {
     layer l = {rewriter, node, oc_find_cell_kind(oc_node_op_type(node))};
-    if (!is_listed(rewriter, node))
+    if (!oc_option_lists(rewriter, "operators", oc_node_op_type(node)))
         return false;
     if (oc_remove_unused_node(rewriter, node))
         return true;
@@ -271,8 +264,8 @@ const oc_pass oc_unroll_recurrent = {
     "UnrollRecurrent",
     "Write out each step of a GRU, LSTM or RNN whose sequence has a fixed length",
     (const oc_option[]){
-        {"operators", OC_OPTION_LIST, "[GRU, LSTM, RNN]", "The operators to unroll"},
-        {"max_steps", OC_OPTION_INT, "256", "A layer with more steps is left as it is"},
+        {"operators", OC_OPTION_OPERATORS, "[GRU, LSTM, RNN]", "the operators to unroll"},
+        {"max_steps", OC_OPTION_INT, "256", "a layer with more steps is left as it is"},
         {0},
     },
     .rules = (const oc_rule[]){{"GRU", unroll}, {"LSTM", unroll}, {"RNN", unroll}, {0}},

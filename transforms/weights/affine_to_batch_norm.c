@@ -2,7 +2,7 @@
  * broadcast a constant to the size of the whole image.
  *
  *     Add(Conv(x, w), b as [C, 1, 1])   ->   BatchNormalization(Conv(x, w), 1, b, 0, 1) */
-#include "importers/selection.h"
+#include "common/selection.h"
 #include "weights/affine.h"
 
 #include <math.h>
@@ -57,7 +57,7 @@ const oc_pass oc_affine_to_batch_norm = {
     "AffineToBatchNorm",
     "Write arithmetic with a constant for each channel of an image as BatchNormalization",
     (const oc_option[]){
-        {"after", OC_OPTION_LIST, NULL, "only on the results of these operators"},
+        {"after", OC_OPTION_OPERATORS, NULL, "only on the results of these operators"},
         {0},
     },
     .rules = (const oc_rule[]){{"*", normalize}, {0}},

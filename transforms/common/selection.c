@@ -1,4 +1,4 @@
-#include "importers/selection.h"
+#include "common/selection.h"
 
 #include <string.h>
 
