@@ -6,7 +6,8 @@
 
 /* Compiles a function a second time for AVX2, to be chosen as the program loads. Both give the same
  * numbers, since neither may fuse or reorder arithmetic. The choosing needs glibc and comes before
- * ThreadSanitizer is ready, and clang 14 has faults in it. */
+ * ThreadSanitizer is ready, and clang 14 has faults in it. The function must be static: gcc would
+ * export it otherwise. */
 #if defined(__x86_64__) && defined(__GLIBC__) && defined(__OPTIMIZE__) && !defined(__clang__) &&   \
     !defined(__SANITIZE_THREAD__)
 #define OC_VECTORIZED __attribute__((target_clones("avx2", "default")))

@@ -62,8 +62,8 @@ static bool check_spelling(oc_cli *cli, const char *word) {
     oc_suggestion suggestion = {.typed = word};
     for (const oc_command *const *command = oc_commands + 1; *command; command++)
         oc_suggestion_consider(&suggestion, (*command)->name);
-    return *word == '-' || suggestion.distance > MOST_EDITS || oc_same(suggestion.nearest, word) ||
-           access(word, F_OK) == 0 ||
+    return *word == '-' || !suggestion.nearest || suggestion.distance > MOST_EDITS ||
+           oc_same(suggestion.nearest, word) || access(word, F_OK) == 0 ||
            oc_fail(&cli->error, OC_ERROR_USAGE, "there is no command or file '%s'%s", word,
                    oc_suggestion_text(&cli->arena, &suggestion));
 }

@@ -75,7 +75,7 @@ static void compare_results(const differ *d, oc_text *how, const oc_graph *a, co
 /* The nodes of subgraphs are compared on their own. */
 static void compare_attr(const differ *d, oc_text *how, const oc_attr *a, const oc_attr *b) {
     const char *name = a ? a->name : b->name;
-    if (oc_attr_graph(a, 0) && oc_attr_graph(b, 0) && a->count == b->count) {
+    if (a && b && oc_attr_graph(a, 0) && oc_attr_graph(b, 0) && a->count == b->count) {
         for (size_t i = 0; i < a->count; i++)
             compare_results(d, how, a->graphs[i], b->graphs[i]);
     } else if (!oc_attr_equal(a, b)) {

@@ -235,8 +235,9 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t most, unsigned
     e.text = oc_arena_substring(&e.arena, (const char *)data, size);
     split(&e);
     const char *text = below(&e, 10) ? edit(&e) : NULL;
-    if (text && strlen(text) <= most)
-        memcpy(data, text, size = strlen(text));
+    size_t length = text ? strlen(text) : SIZE_MAX;
+    if (text && length <= most)
+        memcpy(data, text, size = length); // NOLINT(bugprone-not-null-terminated-result): bytes
     else
         size = LLVMFuzzerMutate(data, size, most);
     oc_arena_clear(&e.arena);

@@ -1,4 +1,5 @@
 /* Files are replaced whole, and what cannot be replaced is written to. */
+#include "base/pages.h"
 #include "fixtures.h"
 
 #include <fcntl.h>

@@ -16,7 +16,8 @@
 #define OC_TANH(x) OC_ELEMENTARY(tanh, x)(x)
 #define OC_ERF(x) OC_ELEMENTARY(erf, x)(x)
 
-/* NaN passes. Given two constant bounds, gcc would work out each one's result, and blend all three. */
+/* NaN passes. Given two constant bounds, gcc would work out each one's result, and blend all three.
+ */
 OC_INLINE double oc_capped(double x, double size) {
     return fabs(x) > size ? copysign(size, x) : x;
 }

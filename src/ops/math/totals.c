@@ -39,14 +39,26 @@ static inline double add(double a, double b) {
     return a + b;
 }
 
-OC_VECTORIZED double oc_sum_of(const double *values, int64_t count) {
+OC_VECTORIZED static double sum(const double *values, int64_t count) {
     return total_of(values, count, itself, 0, add, 0);
 }
 
-OC_VECTORIZED double oc_sum_of_squares(const double *values, int64_t count, double center) {
+OC_VECTORIZED static double sum_of_squares(const double *values, int64_t count, double center) {
     return total_of(values, count, squared_distance, center, add, 0);
 }
 
-OC_VECTORIZED double oc_largest_of(const double *values, int64_t count) {
+OC_VECTORIZED static double largest(const double *values, int64_t count) {
     return total_of(values, count, itself, 0, oc_larger, -INFINITY);
+}
+
+double oc_sum_of(const double *values, int64_t count) {
+    return sum(values, count);
+}
+
+double oc_sum_of_squares(const double *values, int64_t count, double center) {
+    return sum_of_squares(values, count, center);
+}
+
+double oc_largest_of(const double *values, int64_t count) {
+    return largest(values, count);
 }

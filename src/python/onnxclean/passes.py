@@ -20,8 +20,12 @@ def __dir__() -> list[str]:
     return list(_help_texts())
 
 
-@functools.cache
 def __getattr__(name: str) -> type[LibraryPass]:
+    return _class_of(name)
+
+
+@functools.cache
+def _class_of(name: str) -> type[LibraryPass]:
     if name not in _help_texts():
         raise AttributeError(f"there is no pass {name!r}")
     return type(name, (LibraryPass,), {"__doc__": _help_texts()[name], "__module__": __name__})
