@@ -1,6 +1,8 @@
 /* The system calls behind io/file.h. */
 #include "io/file.h"
 
+#include "base/pages.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -183,6 +185,7 @@ bool oc_output_open(oc_output *output, oc_arena *arena, const char *path, oc_err
 }
 
 void oc_output_write(oc_output *output, const void *bytes, size_t size) {
+    oc_bring_in_pages(bytes, size);
     if (!output->failure && size > 0 && fwrite(bytes, 1, size, output->stream) != size)
         output->failure = errno ? errno : EIO;
 }

@@ -77,11 +77,13 @@ oc_tensor *oc_tensor_allocate(oc_dtype dtype, int64_t rank, const int64_t *dims,
     size_t size = tensor->count ? memory_size(tensor) : 1;
     tensor->owns_data = true;
     tensor->data = filling == OC_ZEROED ? calloc(1, size) : malloc(size);
-    if (tensor->data)
-        return tensor;
-    out_of_memory(size, error);
-    oc_tensor_release(tensor);
-    return NULL;
+    if (!tensor->data) {
+        out_of_memory(size, error);
+        oc_tensor_release(tensor);
+        return NULL;
+    }
+    oc_prefer_huge_pages(tensor->data, size);
+    return tensor;
 }
 
 oc_tensor *oc_tensor_new(oc_dtype dtype, int64_t rank, const int64_t *dims, const void *elements,

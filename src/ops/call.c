@@ -139,6 +139,8 @@ static oc_list list_of_numbers(oc_call *call, int64_t count, const int64_t *numb
 oc_list oc_call_list(oc_call *call, size_t input, const char *attr) {
     /* No list of axes or sizes is longer. This one fits no rank, so it is refused. */
     enum { LONGEST = 1 << 20 };
+    /* A declared shape costs a file nothing, and a size for each element would cost us much. */
+    enum { LONGEST_UNKNOWN = 1 << 10 };
     const oc_attr *stated = attr ? oc_call_attr(call, attr) : NULL;
     if (stated && (stated->kind == OC_ATTR_INTS || stated->kind == OC_ATTR_INT))
         return list_of_numbers(call, (int64_t)stated->count, stated->ints);
@@ -150,7 +152,7 @@ oc_list oc_call_list(oc_call *call, size_t input, const char *attr) {
 
     const oc_operand *operand = &call->inputs[input];
     int64_t count = oc_min(oc_type_element_count(operand->type), LONGEST);
-    if (count < 0)
+    if (count < 0 || (count > LONGEST_UNKNOWN && !operand->tensor && !operand->elements))
         return (oc_list){true, -1};
     int64_t *numbers = OC_NEW_ARRAY(call->arena, int64_t, count);
     if (operand->tensor && oc_dtype_is_numeric(operand->tensor->dtype)) {

@@ -1,4 +1,5 @@
 /* The life of a call: what all operators have done for them around their rule and their kernel. */
+#include "base/text.h"
 #include "ops/call.h"
 
 /* A kernel may make every output that its schema has, whether or not the node lists it. */
@@ -34,11 +35,14 @@ void oc_call_end(oc_call *call) {
     oc_charge_refund(&call->scratch);
 }
 
-/* Old exporters used types before the schema had them, so what a later version allows is taken. */
+/* Old exporters used types before the schema had them, so what a later version allows is taken.
+ * That version may have another input in this place. */
 static bool ever_allows(const oc_schema *schema, size_t index, const oc_type *type) {
+    const char *name = oc_schema_input(schema, index)->name;
     for (;; schema++) {
         const oc_parameter *parameter = oc_schema_input(schema, index);
-        if (parameter && oc_type_set_allows(parameter->allowed, type))
+        if (parameter && oc_same(parameter->name, name) &&
+            oc_type_set_allows(parameter->allowed, type))
             return true;
         if (!schema->next_version)
             return false;

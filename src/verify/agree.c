@@ -2,11 +2,13 @@
 
 #include "base/integer.h"
 #include "base/random.h"
+#include "base/vector.h"
+#include "ops/math/totals.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
-enum { BLOCK = 512, MEDIAN_SAMPLE = 2047 };
+enum { BLOCK = 512, MEDIAN_SAMPLE = 2047, MOST_DRAWS = 8 * MEDIAN_SAMPLE };
 
 static const oc_tolerance defaults[OC_DTYPE_COUNT] = {
     [OC_DOUBLE] = {1e-9, 1e-12},
@@ -48,22 +50,43 @@ double oc_median(double *numbers, size_t count) {
     return count ? numbers[(count - 1) / 2] : 0;
 }
 
-/* The median of the finite, nonzero magnitudes, or of an even sample where there are many. It is
- * the scale of the rounding errors in an element that came out near zero by cancellation. */
-static double typical_magnitude(const oc_tensor *tensor) {
-    double sample[MEDIAN_SAMPLE];
+static bool has_scale(double magnitude) {
+    return magnitude != 0 && isfinite(magnitude);
+}
+
+/* Quick, but it falls short where most elements are zeros. */
+static size_t sample_by_draws(const oc_tensor *tensor, double *sample) {
+    oc_random random = {0};
+    size_t taken = 0;
+    for (int draw = 0; taken < MEDIAN_SAMPLE && draw < MOST_DRAWS; draw++) {
+        uint64_t place = oc_random_bits(&random) % (uint64_t)tensor->count;
+        sample[taken] = fabs(oc_tensor_real(tensor, (int64_t)place));
+        taken += has_scale(sample[taken]);
+    }
+    return taken;
+}
+
+static size_t sample_by_scan(const oc_tensor *tensor, double *sample) {
     oc_random random = {0};
     uint64_t seen = 0;
     for (int64_t i = 0; i < tensor->count; i++) {
         double magnitude = fabs(oc_tensor_real(tensor, i));
-        if (magnitude == 0 || !isfinite(magnitude))
+        if (!has_scale(magnitude))
             continue;
         uint64_t place = seen < MEDIAN_SAMPLE ? seen : oc_random_bits(&random) % (seen + 1);
         seen++;
         if (place < MEDIAN_SAMPLE)
             sample[place] = magnitude;
     }
-    return oc_median(sample, seen < MEDIAN_SAMPLE ? seen : MEDIAN_SAMPLE);
+    return seen < MEDIAN_SAMPLE ? seen : MEDIAN_SAMPLE;
+}
+
+/* The median of the finite, nonzero magnitudes, or of an even sample where there are many. It is
+ * the scale of the rounding errors in an element that came out near zero by cancellation. */
+static double typical_magnitude(const oc_tensor *tensor) {
+    double sample[MEDIAN_SAMPLE];
+    bool is_drawn = tensor->count > MOST_DRAWS && sample_by_draws(tensor, sample) == MEDIAN_SAMPLE;
+    return oc_median(sample, is_drawn ? MEDIAN_SAMPLE : sample_by_scan(tensor, sample));
 }
 
 typedef struct {
@@ -83,6 +106,18 @@ static bool is_close(judge *j, double want, double got) {
     return error <= j->allowed.atol + j->allowed.rtol * j->typical;
 }
 
+/* The usual case, in a loop that vectorizes. It is false for NaN and infinities. */
+OC_VECTORIZED static bool are_plainly_close(const judge *j, const double *want, const double *got,
+                                            double *errors, int64_t count) {
+    int64_t close = 0;
+    for (int64_t i = 0; i < count; i++) {
+        double scale = fabs(want[i]) > j->typical ? fabs(want[i]) : j->typical;
+        errors[i] = fabs(got[i] - want[i]);
+        close += (errors[i] <= j->allowed.atol + j->allowed.rtol * scale) & (errors[i] < INFINITY);
+    }
+    return close == count;
+}
+
 static bool reals_agree(judge *j, const oc_tensor *got, oc_difference *difference) {
     int64_t worst = -1;
     double worst_error = 0;
@@ -93,8 +128,13 @@ static bool reals_agree(judge *j, const oc_tensor *got, oc_difference *differenc
         int64_t count = oc_min(BLOCK, got->count - first);
         oc_tensor_read(j->want, first, count, OC_DOUBLE, wanted);
         oc_tensor_read(got, first, count, OC_DOUBLE, gotten);
+        double errors[BLOCK];
+        if (are_plainly_close(j, wanted, gotten, errors, count)) {
+            difference->error = fmax(difference->error, oc_largest_of(errors, count));
+            continue;
+        }
         for (int64_t i = 0; i < count; i++) {
-            double error = fabs(gotten[i] - wanted[i]);
+            double error = errors[i];
             if (isfinite(error) && error > difference->error)
                 difference->error = error;
             if (!is_close(j, wanted[i], gotten[i]) && (worst < 0 || error > worst_error)) {

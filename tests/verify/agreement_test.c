@@ -147,7 +147,34 @@ START_TEST(a_model_that_magnifies_rounding_is_compared_value_by_value) {
 }
 END_TEST
 
-SUITE(a_model_that_magnifies_rounding_is_compared_value_by_value,
+/* 100,000 elements: so many of 99, then zeros, and `last` at the end. */
+#define MOSTLY(large, zeros, last)                                                                 \
+    HEADER "g () => (float[100000] y) <float[1] a = {99}, float[1] z = {0}, float[1] e = {" last   \
+           "}, int64[1] n = {" large "}, int64[1] m = {" zeros "}> {"                              \
+           "s = Expand(a, n) t = Expand(z, m) y = Concat<axis = 0>(s, t, e) }"
+
+START_TEST(the_typical_size_of_a_large_tensor_leaves_out_its_zeros) {
+    assert_verdict(MOSTLY("40000", "59999", "0"), MOSTLY("40000", "59999", "0.005"), OC_VERIFIED,
+                   "");
+    assert_verdict(MOSTLY("1", "99998", "0"), MOSTLY("1", "99998", "0.005"), OC_VERIFIED, "");
+    assert_verdict(MOSTLY("40000", "59999", "0"), MOSTLY("40000", "59999", "0.02"), OC_MISMATCH,
+                   "");
+}
+END_TEST
+
+#define PRODUCT(node) HEADER "g (float[4,4] a, float[4,4] b) => (float[4,4] y) { y = " node " }"
+
+START_TEST(a_product_is_reused_only_with_the_same_operands_and_attributes) {
+    assert_verdict(PRODUCT("Gemm(a, b)"), PRODUCT("Gemm(a, b)"), OC_VERIFIED, "");
+    assert_verdict(PRODUCT("Gemm(a, b)"), PRODUCT("Gemm(b, a)"), OC_MISMATCH, "");
+    assert_verdict(PRODUCT("Gemm(a, b)"), PRODUCT("Gemm<transB = 1>(a, b)"), OC_MISMATCH, "");
+    assert_verdict(PRODUCT("Gemm(a, b)"), PRODUCT("Gemm(a, b, a)"), OC_MISMATCH, "");
+}
+END_TEST
+
+SUITE(the_typical_size_of_a_large_tensor_leaves_out_its_zeros,
+      a_product_is_reused_only_with_the_same_operands_and_attributes,
+      a_model_that_magnifies_rounding_is_compared_value_by_value,
       the_tolerance_follows_the_type_and_the_typical_size,
       the_interface_may_not_narrow_or_change_unrecorded,
       unrelated_models_pair_by_name_or_else_by_position,

@@ -72,6 +72,15 @@ START_TEST(first_scan_has_a_batch_and_lengths) {
 }
 END_TEST
 
+START_TEST(first_scan_takes_only_integers_for_lengths) {
+    assert_run_fails(MODEL(8, g () => (float[1] total)
+        <string[1] lengths = {"1"}, float[1] start = {0}, float[1,1] x = {1}> {
+        total = Scan(lengths, start, x) <num_scan_inputs = 1,
+            body = b (float s, float v) => (float t) { t = Add(s, v) }> }),
+                                                          "sequence_lens cannot be of type string");
+}
+END_TEST
+
 START_TEST(functions_take_attributes_defaults_and_omitted_inputs) {
     assert_computes(TEXT(<ir_version: 10, opset_import: ["" : 17, "local" : 1]>
         g () => (float[2] a, float[2] b)
@@ -86,4 +95,5 @@ END_TEST
 SUITE(if_runs_one_branch_with_its_captures, if_keeps_what_its_branches_agree_on,
       loop_carries_stacks_and_stops, loop_does_not_fix_a_size_that_grows, endless_loop_is_an_error,
       scan_follows_axes_and_directions, first_scan_has_a_batch_and_lengths,
+      first_scan_takes_only_integers_for_lengths,
       functions_take_attributes_defaults_and_omitted_inputs)

@@ -7,7 +7,8 @@
  * `la` and `lb`, and some small lists. */
 #define GIVEN_X(...)                                                                               \
     "<ir_version: 10, opset_import: [\"\" : 21]>"                                                  \
-    "g (float[a,b,6] x, int64[3] three, int64[n] some, float[a,b] m) => (y)"                       \
+    "g (float[a,b,6] x, int64[3] three, int64[n] some, float[a,b] m,"                              \
+    " int64[4000000000] vast) => (y)"                                                              \
     "<int64 s0 = {0}, int64 s1 = {1}, int64 s2 = {2}, int64[1] zero = {0}, int64[1] one = {1},"    \
     " int64[1] two = {2}, int64[1] minus = {-1}, int64[1] far = {2147483647},"                     \
     " int64[1] never = {-9223372036854775807}> {"                                                  \
@@ -29,6 +30,7 @@ START_TEST(reshaping_follows_sizes) {
         {GIVEN_X(t = Concat<axis=0>(la, minus) y = Reshape(x, t)), "float[a,6*b]"},
         {GIVEN_X(t = Concat<axis=0>(zero, lb, two, minus) y = Reshape(x, t)), "float[a,b,2,3]"},
         {GIVEN_X(y = Reshape(x, three)), "float[?,?,?]"},
+        {GIVEN_X(y = Reshape(x, vast)), "float[]"},
         {GIVEN_X(u = Reshape(x, some) y = Reshape(u, shape)), "float[a,b,6]"},
         {GIVEN_X(y = Flatten<axis=-1>(x)), "float[a*b,6]"},
         {GIVEN_X(u = Unsqueeze(x, minus) y = Squeeze(u, minus)), "float[a,b,6]"},
