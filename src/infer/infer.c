@@ -166,6 +166,7 @@ static void apply_rule(inference *in, oc_arena *arena, oc_node *node, const oc_o
 }
 
 static void forget_graph(const oc_graph *graph) {
+    graph->model->inferred_revision = 0;
     for (size_t i = 0; i < graph->inputs.count; i++)
         oc_value_forget_facts(graph->inputs.items[i]);
     OC_FOR_NODES(node, graph) {
@@ -249,6 +250,7 @@ void oc_infer_node(oc_node *node) {
 
 static size_t infer_onwards(oc_node *node, oc_value *value, oc_facts facts) {
     inference in = begin(node->graph->model);
+    in.model->inferred_revision = 0;
     value->facts = facts;
     oc_value_invalidate_readers(value);
     size_t conflicts = 0;
@@ -268,6 +270,9 @@ size_t oc_count_conflicts_if(oc_node *node, oc_value *value, oc_tensor *tensor) 
 }
 
 void oc_infer_model(oc_model *model) {
+    if (model->inferred_revision == model->revision)
+        return;
+    model->inferred_revision = model->revision;
     inference in = begin(model);
     for (size_t i = 0; i < model->roots.count; i++)
         infer_as_declared(&in, model->roots.items[i]);

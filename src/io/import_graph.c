@@ -170,6 +170,7 @@ static void import_annotation(oc_importer *importer, oc_graph *graph,
                               const Onnx__TensorAnnotation *proto) {
     oc_value *value = own_value(graph, proto->tensor_name);
     importer->repairs[OC_STRAY_DESCRIPTIONS] += !value;
+    importer->model->has_annotations = true;
     for (size_t i = 0; value && i < proto->n_quant_parameter_tensor_names; i++) {
         const Onnx__StringStringEntryProto *entry = proto->quant_parameter_tensor_names[i];
         OC_PUSH(&importer->model->arena, value->label.annotations,

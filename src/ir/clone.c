@@ -5,7 +5,9 @@
 typedef struct {
     oc_model *model; /* of the copy */
     oc_arena scratch;
-    oc_map values;   /* from an original's id to its copy */
+    /* From an original's id to its copy: an array for a whole model, and a map for a part. */
+    void **all_values;
+    oc_map values;
     oc_node *caller; /* the node that a graph is being spliced in for, or NULL */
     const oc_graph *spliced;
 } copier;
@@ -32,9 +34,14 @@ static oc_entries copy_entries(copier *c, const oc_entries *entries) {
     return copy;
 }
 
+static void **slot_for(copier *c, const oc_value *value) {
+    return c->all_values ? &c->all_values[value->id]
+                         : oc_map_slot(&c->scratch, &c->values, &value->id, sizeof value->id);
+}
+
 /* A value from outside what is being copied stands for itself. */
-static oc_value *counterpart(const copier *c, oc_value *value) {
-    oc_value *copy = value ? oc_map_find(&c->values, &value->id, sizeof value->id) : NULL;
+static oc_value *counterpart(copier *c, oc_value *value) {
+    oc_value *copy = value ? *slot_for(c, value) : NULL;
     bool is_omitted = !copy && value && value->is_input && value->graph == c->spliced;
     return copy || is_omitted ? copy : value;
 }
@@ -47,7 +54,7 @@ static const char *name_for(copier *c, const oc_value *value, const oc_graph *gr
 }
 
 static oc_value *copy_value(copier *c, const oc_value *value, oc_graph *graph) {
-    void **slot = oc_map_slot(&c->scratch, &c->values, &value->id, sizeof value->id);
+    void **slot = slot_for(c, value);
     if (*slot)
         return *slot;
     oc_value *copy = *slot = oc_value_new(graph, name_for(c, value, graph));
@@ -170,10 +177,8 @@ oc_graph *oc_graph_copy(const oc_graph *graph, oc_node *owner) {
 
 void oc_graph_splice(const oc_graph *body, oc_node *caller, oc_value **results) {
     copier c = {body->model, .caller = caller, .spliced = body};
-    for (size_t i = 0; i < body->inputs.count; i++) {
-        const size_t *id = &body->inputs.items[i]->id;
-        *oc_map_slot(&c.scratch, &c.values, id, sizeof *id) = oc_node_input(caller, i);
-    }
+    for (size_t i = 0; i < body->inputs.count; i++)
+        *slot_for(&c, body->inputs.items[i]) = oc_node_input(caller, i);
     if (body->first_initializer)
         oc_model_raise_ir_version(c.model, OC_IR_WITH_DEFAULTS);
     copy_body(&c, body, caller->graph);
@@ -198,8 +203,10 @@ static void copy_function(copier *c, const oc_graph *body) {
 oc_model *oc_model_clone(const oc_model *model) {
     oc_model *copy = oc_model_new(model->ir_version);
     copier c = {copy};
+    c.all_values = OC_NEW_ARRAY(&c.scratch, void *, model->values.count);
     copy->source = model->source;
     copy->external_data = model->external_data;
+    copy->has_annotations = model->has_annotations;
     copy->is_stripped = model->is_stripped;
     copy->has_plain_storage = model->has_plain_storage;
     copy->has_training_info = model->has_training_info;

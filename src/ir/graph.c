@@ -6,6 +6,7 @@ oc_graph *oc_graph_new(oc_node *owner) {
     oc_graph *graph = OC_NEW(&owner->graph->model->arena, oc_graph);
     graph->model = owner->graph->model;
     graph->owner = owner;
+    graph->model->has_subgraphs = true;
     return graph;
 }
 
@@ -226,7 +227,7 @@ static oc_graph *first_subgraph_from(const oc_node *node) {
 }
 
 oc_graph *oc_graph_successor(const oc_graph *graph) {
-    oc_graph *next = first_subgraph_from(graph->first_node);
+    oc_graph *next = graph->model->has_subgraphs ? first_subgraph_from(graph->first_node) : NULL;
     while (!next) {
         next = next_sibling(graph);
         if (next || !graph->owner)

@@ -105,7 +105,8 @@ struct oc_graph {
     OC_VECTOR(oc_use *) outputs;
     oc_value *first_initializer, *last_initializer;
     oc_node *first_node, *last_node;
-    oc_map values; /* by name */
+    oc_map values;         /* by name */
+    bool has_shared_names; /* two values had one name at some time, and may still */
     oc_entries metadata;
     const void *source;
 };
@@ -198,7 +199,10 @@ struct oc_model {
     OC_VECTOR(const char *) dim_names;
     size_t dim_names_revision;
 
-    size_t revision; /* counts edits */
+    size_t revision;          /* counts edits */
+    size_t inferred_revision; /* at which all facts were up to date, or 0 */
+    /* Whether it has ever had any. Most models have none, which spares them many walks. */
+    bool has_subgraphs, has_annotations;
     oc_listener listener;
     OC_VECTOR(oc_rename) renames; /* those made on purpose, in order */
     OC_VECTOR(oc_change) changes; /* likewise */

@@ -80,7 +80,25 @@ static bool order_node(sorter *s, oc_node *node, oc_error *error) {
     return true;
 }
 
+/* Nodes are numbered as they are made, so this holds for a file that is in order. */
+static bool is_sorted_by_id(const oc_graph *graph) {
+    oc_arena arena = {0};
+    oc_values reads = {0};
+    bool is_sorted = true;
+    for (const oc_node *node = graph->first_node; is_sorted && node; node = node->next) {
+        is_sorted = !node->previous || node->previous->id < node->id;
+        reads.count = 0;
+        oc_node_collect_reads(&arena, node, &reads);
+        for (size_t i = 0; i < reads.count; i++)
+            is_sorted &= !reads.items[i]->producer || reads.items[i]->producer->id < node->id;
+    }
+    oc_arena_clear(&arena);
+    return is_sorted;
+}
+
 bool oc_graph_sort(oc_graph *graph, bool *moved, oc_error *error) {
+    if (is_sorted_by_id(graph))
+        return true;
     sorter s = {0};
     bool ok = true;
     for (oc_node *node = graph->first_node; ok && node; node = node->next)
@@ -133,6 +151,8 @@ static void unshadow(const oc_graph *graph, bool *in_view) {
 }
 
 void oc_model_unshadow(oc_model *model) {
+    if (!model->has_subgraphs)
+        return;
     oc_arena arena = {0};
     bool *in_view = OC_NEW_ARRAY(&arena, bool, model->values.count);
     for (size_t i = 0; i < model->roots.count; i++)

@@ -65,7 +65,7 @@ static bool measure_graph(validator *v, const oc_graph *graph, int depth, int *h
 
 typedef struct {
     const oc_graph *graph;
-    oc_map names;
+    oc_map names; /* only where the graph may have one twice */
     oc_values defined;
 } scope;
 
@@ -73,11 +73,12 @@ static bool define(validator *v, scope *in, oc_value *value, const oc_node *prod
     const char *name = oc_or_empty(value->label.name);
     if (!*name)
         return oc_fail(v->error, OC_ERROR_MODEL, "a value has no name");
-    if (oc_map_get(&in->names, name))
+    if (v->values[value->id].place == IN_SCOPE || oc_map_get(&in->names, name))
         return oc_fail(v->error, OC_ERROR_MODEL, "'%s' is defined more than once", name);
     if (value->graph != in->graph || value->producer != producer)
         return oc_fail(v->error, OC_ERROR_MODEL, "'%s' is defined in the wrong place", name);
-    oc_map_put(&v->arena, &in->names, name, value);
+    if (in->graph->has_shared_names)
+        oc_map_put(&v->arena, &in->names, name, value);
     OC_PUSH(&v->arena, in->defined, value);
     v->values[value->id].place = IN_SCOPE;
     return true;
@@ -167,7 +168,8 @@ static bool check_graph(validator *v, const oc_graph *graph) {
 
 static bool check_root(validator *v, const oc_graph *root) {
     int height = 0;
-    if (!measure_root(v, root, 0, &height))
+    bool may_nest = root->model->has_subgraphs || root->model->roots.count > 1;
+    if (may_nest && !measure_root(v, root, 0, &height))
         return false;
     if (check_graph(v, root))
         return true;

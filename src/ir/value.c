@@ -15,7 +15,11 @@ oc_value *oc_value_new(oc_graph *graph, const char *name) {
 }
 
 static void list_name(oc_value *value) {
-    oc_map_put(&value->graph->model->arena, &value->graph->values, value->label.name, value);
+    oc_graph *graph = value->graph;
+    const char *name = value->label.name;
+    void **slot = oc_map_slot(&graph->model->arena, &graph->values, name, strlen(name));
+    graph->has_shared_names |= *slot && *slot != value;
+    *slot = value;
 }
 
 static void unlist_name(const oc_value *value) {
@@ -34,6 +38,8 @@ void oc_value_relabel(oc_value *value, const char *name) {
 }
 
 void oc_value_swap_labels(oc_value *a, oc_value *b) {
+    unlist_name(a);
+    unlist_name(b);
     oc_label label = a->label;
     a->label = b->label;
     b->label = label;
@@ -262,5 +268,6 @@ const char *oc_value_annotation(const oc_value *value, const char *key) {
 
 void oc_value_set_annotation(oc_value *value, const char *key, const char *text) {
     oc_entries_set(&value->graph->model->arena, &value->label.annotations, key, text);
+    value->graph->model->has_annotations = true;
     value->graph->model->revision++;
 }

@@ -185,7 +185,8 @@ bool oc_run_pass(const oc_pass *pass, const oc_setting *settings, oc_model *mode
     oc_rewriter rewriter = {pass, settings, model, observer, .error = error};
     size_t revision = model->revision;
     oc_infer_model(model);
-    find_annotation_targets(&rewriter);
+    if (model->has_annotations)
+        find_annotation_targets(&rewriter);
     model->listener = (oc_listener){&rewriter, on_node_changed, on_use_dropped};
     begin_rewrite(&rewriter, NULL);
 

@@ -70,8 +70,12 @@ START_TEST(refuses_a_value_out_of_scope) {
 
 START_TEST(refuses_bad_names_and_use_lists) {
     start_from(plain);
-    value("b")->label.name = "a";
+    oc_value_set_name(value("b"), "a");
     assert_invalid("'a' is defined more than once");
+
+    start_from(plain);
+    oc_graph_append_input(oc_model_graph(model), value("x"));
+    assert_invalid("'x' is defined more than once");
 
     start_from(plain);
     value("b")->label.name = "";
