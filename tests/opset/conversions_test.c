@@ -186,6 +186,9 @@ START_TEST(resizing) {
         a = Resize(x, up) b = Resize(x, down) c = Resize(x, both)
         d = Resize<mode = "linear">(x, both)
     }));
+    assert_refuses(MODEL(10, g (float[5,4] x) => (float[5,2] y) <float[2] s = {1.1, 0.5}> {
+        y = Resize(x, s)
+    }), "by less than an element");
     assert_upgrades(13, MODEL(11, g (float[4,4] x) => (float[3,7] y, float[3,7] z)
         <float[0] none = {}, int64[2] sizes = {3, 7}> {
         y = Resize<coordinate_transformation_mode = "tf_half_pixel_for_nn">(x, none, none, sizes)

@@ -99,6 +99,10 @@ START_TEST(leaves_what_the_domain_cannot_express) {
            "<" STATISTICS "> { y, m, v = BatchNormalization <training_mode = 1> (x, s, b, b, s) }");
     LEAVES(13, "(float[1,C,3,3] x) => (float[1,C,2,2] y)",
            "{ y = AveragePool <kernel_shape = [2, 2]> (x) }");
+    LEAVES(13, "(float[1,2,8] x) => (float[1,2,2] y)",
+           "{ y = MaxPool <auto_pad = \"SAME_UPPER\", kernel_shape = [2], strides = [4]> (x) }");
+    LEAVES(13, "(float[1,2,8] x) => (float[1,2,8] y)",
+           "{ y = MaxPool <auto_pad = \"SAME_UPPER\", kernel_shape = [2], dilations = [2]> (x) }");
     LEAVES(13, "(float[1,2,3,3] x) => (float[1,2,3,3] y)", "{ y = Relu(x) }");
 }
 END_TEST

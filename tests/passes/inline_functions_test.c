@@ -51,6 +51,18 @@ START_TEST(fills_in_the_subgraphs_of_a_body) {
 }
 END_TEST
 
+START_TEST(declares_the_inputs_of_a_loop_body) {
+    oc_model *model =
+        transform(PASS, CALLER "<int64 n = {2}> { y = f.F(x, n) }" FUNCTION "F (a, n) => (b) {"
+                               "b = Loop(n, \"\", a) <body = step (int64 i, bool c, float[2] v)"
+                               " => (bool d, float[2] w) { d = Identity(c) w = Neg(v) }> }");
+    const oc_graph *body = oc_node_subgraph(oc_graph_last_node(oc_model_graph(model)), 0);
+    const oc_type *counter = oc_value_declared_type(oc_graph_input(body, 0));
+    ck_assert(counter && oc_type_dtype(counter) == OC_INT64 && oc_type_rank(counter) == 0);
+    oc_model_free(model);
+}
+END_TEST
+
 START_TEST(reaches_calls_in_subgraphs) {
     INLINES("<bool c = {1}> {" BRANCHES("float[2]", "{ p = f.F(x) }",
                                         "{ q = Abs(x) }") "}" FUNCTION
@@ -74,5 +86,5 @@ END_TEST
 SUITE(gives_each_call_its_own_attributes_and_values, takes_a_default_or_leaves_the_attribute_out,
       leaves_an_omitted_input_omitted, drops_what_only_an_omitted_output_needs,
       forwards_attributes_through_nested_calls, fills_in_the_subgraphs_of_a_body,
-      reaches_calls_in_subgraphs, removes_functions_that_nothing_calls,
-      leaves_a_foreign_node_that_has_no_body)
+      declares_the_inputs_of_a_loop_body, reaches_calls_in_subgraphs,
+      removes_functions_that_nothing_calls, leaves_a_foreign_node_that_has_no_body)

@@ -89,6 +89,7 @@ END_TEST
 START_TEST(leaves_what_im2col_cannot_gather) {
     LEAVES(13, "", CONV("1,2,H,W", "3,2,2,2", "1,3,?,?", ""));
     LEAVES(13, "", CONV("1,2,3,3,3", "3,2,2,2,2", "1,3,2,2,2", ""));
+    LEAVES(13, "", CONV("1,2,8", "3,2,1", "1,3,2", "<auto_pad = \"SAME_UPPER\", strides = [4]>"));
     LEAVES(13, "", CONV("1,2,3,3", "M,2,2,2", "1,M,2,2", ""));
 }
 END_TEST

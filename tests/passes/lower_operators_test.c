@@ -105,6 +105,14 @@ static const example left_alone[] = {
     {LOWER("AveragePool"),
      MODEL(13, g (float[1, 1, 5] x) => (float[1, 1, 3] y) {
          y = AveragePool <kernel_shape = [2], strides = [2], ceil_mode = 1> (x) })},
+    /* onnxruntime crops for the first, and pads the second as if it were not dilated. */
+    {LOWER("LpPool"),
+     MODEL(13, g (float[1, 1, 8] x) => (float[1, 1, 2] y) {
+         y = LpPool <auto_pad = "SAME_UPPER", kernel_shape = [2], strides = [4]> (x) })},
+    {LOWER("AveragePool"),
+     MODEL(19, g (float[1, 1, 8] x) => (float[1, 1, 8] y) {
+         y = AveragePool <auto_pad = "SAME_UPPER", kernel_shape = [2], dilations = [2],
+                          count_include_pad = 1> (x) })},
     {LOWER("GlobalAveragePool"),
      MODEL(13, g (float[1, 1, W] x) => (float[1, 1, 1] y) {
          y = GlobalAveragePool(x) })},

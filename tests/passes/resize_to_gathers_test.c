@@ -39,6 +39,7 @@ END_TEST
 
 START_TEST(leaves_what_no_table_describes) {
     assert_leaves_alone(pass, SCALED("", "2, 1, 1"));
+    assert_leaves_alone(pass, SCALED(FLOORED, "1, 2, 1.2"));
     assert_leaves_alone(pass, SCALED("<mode = \"linear\">", "1, 1, 2"));
     assert_leaves_alone(pass, SCALED("<axes = [0, 2, 1]>", "1, 1, 2"));
     assert_leaves_alone(

@@ -3,6 +3,11 @@
 #include <math.h>
 #include <string.h>
 
+oc_graph *oc_next_subgraph(const oc_graph *graph) {
+    oc_graph *next = oc_graph_successor(graph);
+    return next && oc_graph_owner(next) ? next : NULL;
+}
+
 bool oc_is_editable(const oc_node *node) {
     if (!node || oc_node_is_kept(node))
         return false;
@@ -35,6 +40,10 @@ oc_node *oc_only_reader(const oc_value *value) {
 
 oc_node *oc_made_only_for(const oc_value *value, const char *op_type) {
     return oc_only_reader(value) ? oc_made_by(value, op_type) : NULL;
+}
+
+bool oc_says(const oc_node *node, const char *attr, const char *text) {
+    return strcmp(oc_node_string(node, attr, ""), text) == 0;
 }
 
 bool oc_states_default(const oc_node *node, const oc_attr *usual) {

@@ -4,6 +4,12 @@
 
 #include "onnxclean/rewrite.h"
 
+/* `root` and then its subgraphs at every depth. */
+#define OC_FOR_GRAPHS_WITHIN(graph, root)                                                          \
+    for (oc_graph *graph = (root); (graph); (graph) = oc_next_subgraph(graph))
+
+oc_graph *oc_next_subgraph(const oc_graph *graph);
+
 /* Whether the node is not kept, and its attributes are its own and not a function's. */
 bool oc_is_editable(const oc_node *node);
 /* Whether a rule may look through the node: it is standard and editable. */
@@ -17,6 +23,8 @@ oc_node *oc_only_reader(const oc_value *value);
 /* Like oc_made_by, if the value has only one reader, so that the producer goes when that does. */
 oc_node *oc_made_only_for(const oc_value *value, const char *op_type);
 
+/* Whether this string attribute, or else its default, is `text`. */
+bool oc_says(const oc_node *node, const char *attr, const char *text);
 /* Whether it states this attribute, which is one number or string, and at its default. */
 bool oc_states_default(const oc_node *node, const oc_attr *usual);
 

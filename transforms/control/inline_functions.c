@@ -1,6 +1,6 @@
 /* InlineFunctions: replaces each call of a local function with its body, and then removes the
  * functions that are no longer called. */
-#include "onnxclean/rewrite.h"
+#include "common/match.h"
 
 /* Functions that each call the next twice would fill any memory. */
 enum { MOST_NEW_NODES = 2000000 };
@@ -34,12 +34,27 @@ static bool remove_uncalled(oc_rewriter *rewriter, const oc_model *model) {
     return removed;
 }
 
+/* What a function declares may be for another call, so its copy declares nothing. But onnxruntime
+ * cannot run a Loop whose body has inputs without a shape. */
+static void declare_subgraphs(const oc_model *model, size_t first_new) {
+    OC_FOR_GRAPHS_WITHIN(graph, oc_model_graph(model)) {
+        if (!oc_graph_owner(graph) || oc_node_id(oc_graph_owner(graph)) < first_new)
+            continue;
+        for (size_t i = 0; i < oc_graph_input_count(graph); i++)
+            oc_value_declare_inferred(oc_graph_input(graph, i));
+        for (size_t i = 0; i < oc_graph_output_count(graph); i++)
+            oc_value_declare_inferred(oc_graph_output(graph, i));
+    }
+}
+
 static void run(oc_rewriter *rewriter) {
     const oc_model *model = oc_rewriter_model(rewriter);
     if (!oc_model_root(model, 1))
         return;
-    size_t last_id = oc_model_node_ids(model) + MOST_NEW_NODES;
+    size_t first_new = oc_model_node_ids(model);
+    size_t last_id = first_new + MOST_NEW_NODES;
     oc_apply_rules(rewriter, (const oc_rule[]){{"*", inline_call}, {0}}, 0, &last_id);
+    declare_subgraphs(model, first_new);
     while (!oc_rewriter_has_failed(rewriter) && remove_uncalled(rewriter, model))
         continue;
 }

@@ -1,4 +1,5 @@
 /* Lowerings of pooling and convolution. */
+#include "common/sliding.h"
 #include "decompose/decompose.h"
 
 #include <stdlib.h>
@@ -6,20 +7,8 @@
 
 enum { MOST_WEIGHTS = 1 << 24, NEEDS = OC_NEEDS_FLOATS | OC_NEEDS_SHAPE };
 
-static int64_t int_at(const oc_node *node, const char *name, int64_t index, int64_t fallback) {
-    const oc_attr *list = oc_node_attr(node, name);
-    return (size_t)index < oc_attr_count(list) ? oc_attr_ints(list)[index] : fallback;
-}
-
-static bool has_item_above(const oc_node *node, const char *name, int64_t limit) {
-    for (int64_t i = 0; (size_t)i < oc_attr_count(oc_node_attr(node, name)); i++)
-        if (int_at(node, name, i, 0) > limit)
-            return true;
-    return false;
-}
-
 static bool is_dilated(const oc_node *node) {
-    return has_item_above(node, "dilations", 1);
+    return !oc_list_has_only(node, "dilations", 1);
 }
 
 static void copy_window(oc_node *node, const oc_node *pool) {
@@ -55,7 +44,7 @@ static oc_value *pool_by_conv(oc_rewriter *rewriter, oc_node *pool) {
     dims[0] = oc_value_dim(x, 1);
     dims[1] = oc_dim_of(1);
     for (int64_t axis = 2; axis < rank; axis++) {
-        int64_t stated = int_at(pool, "kernel_shape", axis - 2, 0);
+        int64_t stated = oc_list_item(pool, "kernel_shape", axis - 2, 0);
         dims[axis] = stated ? oc_dim_of(stated) : oc_value_dim(x, axis);
     }
     int64_t count = count_weights(rewriter, rank, dims, sizes);
@@ -78,21 +67,36 @@ static bool rounds_down(const oc_node *pool) {
     const oc_value *x = oc_node_input(pool, 0);
     int64_t axes = oc_value_rank(x) - 2;
     for (int64_t i = 0; oc_node_int(pool, "ceil_mode", 0) && i < axes; i++) {
-        int64_t slack = int_at(pool, "pads", i, 0) + int_at(pool, "pads", axes + i, 0) - 1 -
-                        (int_at(pool, "kernel_shape", i, 1) - 1) * int_at(pool, "dilations", i, 1);
+        int64_t slack =
+            oc_list_item(pool, "pads", i, 0) + oc_list_item(pool, "pads", axes + i, 0) - 1 -
+            (oc_list_item(pool, "kernel_shape", i, 1) - 1) * oc_list_item(pool, "dilations", i, 1);
         oc_dim travel = oc_dim_add(oc_value_dim(x, i + 2), oc_dim_of(slack));
-        if (!oc_dim_is(oc_dim_mod(travel, oc_dim_of(int_at(pool, "strides", i, 1))), 0))
+        if (!oc_dim_is(oc_dim_mod(travel, oc_dim_of(oc_list_item(pool, "strides", i, 1))), 0))
             return false;
     }
     return true;
 }
 
 static bool is_padded(const oc_node *pool) {
-    return has_item_above(pool, "pads", 0) ||
-           strncmp(oc_node_string(pool, "auto_pad", ""), "SAME", strlen("SAME")) == 0;
+    return !oc_list_has_only(pool, "pads", 0) || oc_pads_to_same(pool);
+}
+
+/* Why runtimes disagree on its padding, else NULL. */
+static const char *find_dispute(const oc_node *pool) {
+    const oc_value *x = oc_node_input(pool, 0);
+    const char *dispute = NULL;
+    for (int64_t i = 0; !dispute && i < oc_value_rank(x) - 2; i++) {
+        oc_slide slide = {oc_value_dim(x, i + 2), oc_list_item(pool, "kernel_shape", i, 1),
+                          oc_list_item(pool, "strides", i, 1),
+                          oc_list_item(pool, "dilations", i, 1)};
+        dispute = oc_padding_dispute(pool, slide);
+    }
+    return dispute;
 }
 
 static oc_value *average_pool(oc_rewriter *rewriter, oc_node *node) {
+    if (find_dispute(node))
+        return oc_cannot_lower(rewriter, find_dispute(node));
     if (!rounds_down(node))
         return oc_cannot_lower(rewriter, "ceil_mode may add a window that a Conv lacks");
     if (is_padded(node) && !oc_node_int(node, "count_include_pad", 0))
@@ -116,7 +120,7 @@ static oc_value *sum_windows(oc_rewriter *rewriter, const oc_node *pool, oc_valu
     copy_window(mean, pool);
     double taps = 1;
     for (int64_t axis = 2; axis < oc_value_rank(x); axis++)
-        taps *= (double)int_at(pool, "kernel_shape", axis - 2, 1);
+        taps *= (double)oc_list_item(pool, "kernel_shape", axis - 2, 1);
     return oc_apply_number(rewriter, "Mul", oc_result(rewriter, mean), taps);
 }
 
@@ -124,6 +128,8 @@ static oc_value *lp_pool(oc_rewriter *rewriter, oc_node *node) {
     enum { FIRST_DILATED_AVERAGE = 19 };
     oc_value *x = oc_node_input(node, 0);
     double p = (double)oc_node_int(node, "p", 2);
+    if (find_dispute(node))
+        return oc_cannot_lower(rewriter, find_dispute(node));
     if (!rounds_down(node))
         return oc_cannot_lower(rewriter, "ceil_mode may add a partial window");
     if (is_dilated(node) && oc_node_opset(node) < FIRST_DILATED_AVERAGE)
@@ -134,7 +140,7 @@ static oc_value *lp_pool(oc_rewriter *rewriter, oc_node *node) {
 }
 
 static int64_t dilation_of(const oc_node *conv, int64_t axis) {
-    return axis < 2 ? 1 : int_at(conv, "dilations", axis - 2, 1);
+    return axis < 2 ? 1 : oc_list_item(conv, "dilations", axis - 2, 1);
 }
 
 /* Copies each weight to its place in a kernel of these sizes. */

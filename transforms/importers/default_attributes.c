@@ -4,7 +4,7 @@
  *     Elu(x)       <->   Elu <alpha = 1.0> (x)
  *     Conv(x, w)   <->   Conv <group = 1, strides = [1, 1], pads = [0, 0, 0, 0], ...> (x, w) */
 #include "common/selection.h"
-#include "importers/sliding.h"
+#include "common/sliding.h"
 
 /* A list whose default has a length that depends on the node, so that no schema states it. */
 typedef struct {
@@ -92,11 +92,7 @@ static bool remove_stated_defaults(oc_rewriter *rewriter, oc_node *node) {
 }
 
 static bool states_list(const oc_node *node, const window_list *list) {
-    const oc_attr *stated = oc_node_attr(node, list->name);
-    for (size_t i = 0; i < oc_attr_count(stated); i++)
-        if (oc_attr_ints(stated)[i] != list->item)
-            return false;
-    return stated != NULL;
+    return oc_node_attr(node, list->name) && oc_list_has_only(node, list->name, list->item);
 }
 
 static bool remove_window_lists(oc_rewriter *rewriter, oc_node *node) {

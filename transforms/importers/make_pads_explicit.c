@@ -2,75 +2,39 @@
  *
  *     Conv <auto_pad = "SAME_UPPER"> (x, w[8,1,2,2])   ->   Conv <pads = [0, 0, 1, 1]> (x, w)
  *     Pad(x[2,3], [1, 2], "", axes = [1])              ->   Pad(x, [0, 1, 0, 2]) */
-#include "importers/sliding.h"
-
-#include <string.h>
-
-typedef struct {
-    oc_dim image;
-    int64_t stride, dilation, extent; /* the last is what the dilated window covers */
-} window_axis;
-
-static bool auto_pad_is(const oc_node *node, const char *mode) {
-    return strcmp(oc_node_string(node, "auto_pad", ""), mode) == 0;
-}
-
-static int64_t item_of(const oc_node *node, const char *name, size_t axis, int64_t fallback) {
-    const oc_attr *attr = oc_node_attr(node, name);
-    return axis < oc_attr_count(attr) ? oc_attr_ints(attr)[axis] : fallback;
-}
-
-static bool is_sane(int64_t number) {
-    return number >= 1 && number <= INT32_MAX;
-}
-
-static bool read_axis(const oc_node *node, const oc_sliding *sliding, size_t axis, window_axis *a) {
-    *a = (window_axis){oc_value_dim(oc_node_input(node, 0), (int64_t)axis + 2),
-                       item_of(node, "strides", axis, 1), item_of(node, "dilations", axis, 1)};
-    if (!sliding->kernel || !is_sane(sliding->kernel[axis]) || !is_sane(a->stride) ||
-        !is_sane(a->dilation))
-        return false;
-    a->extent = (sliding->kernel[axis] - 1) * a->dilation + 1;
-    return true;
-}
-
-/* What SAME adds to an axis in all. It is negative if the last window ends before the image. */
-static oc_dim same_total(const window_axis *a) {
-    if (a->stride == 1 || (a->extent == 1 && a->stride == 2)) /* -1 pads as 0 does */
-        return oc_dim_of(a->extent - 1);
-    oc_dim past_last_start = oc_dim_mod(oc_dim_sub(a->image, oc_dim_of(1)), oc_dim_of(a->stride));
-    return oc_dim_sub(oc_dim_of(a->extent - 1), past_last_start);
-}
+#include "common/sliding.h"
 
 /* What a ConvTranspose crops of an axis in all. */
-static oc_dim transposed_total(const oc_node *node, size_t axes, size_t axis,
-                               const window_axis *a) {
-    oc_dim overlap = oc_dim_add(oc_dim_of(a->extent - a->stride),
-                                oc_dim_of(item_of(node, "output_padding", axis, 0)));
-    size_t stated = oc_attr_count(oc_node_attr(node, "output_shape"));
+static oc_dim cropped_total(const oc_node *node, int64_t axes, int64_t axis, oc_slide slide) {
+    oc_dim overlap = oc_dim_add(oc_dim_sub(oc_slide_extent(slide), oc_dim_of(slide.stride)),
+                                oc_dim_of(oc_list_item(node, "output_padding", axis, 0)));
+    int64_t stated = (int64_t)oc_attr_count(oc_node_attr(node, "output_shape"));
     if (stated < axes)
         return overlap;
-    oc_dim full = oc_dim_add(oc_dim_mul(a->image, oc_dim_of(a->stride)), overlap);
-    return oc_dim_sub(full, oc_dim_of(item_of(node, "output_shape", stated - axes + axis, 0)));
+    oc_dim full = oc_dim_add(oc_dim_mul(slide.image, oc_dim_of(slide.stride)), overlap);
+    return oc_dim_sub(full, oc_dim_of(oc_list_item(node, "output_shape", stated - axes + axis, 0)));
 }
 
-static bool find_total(oc_rewriter *rewriter, const oc_node *node, const oc_sliding *sliding,
-                       size_t axis, int64_t *total) {
-    bool is_transposed = oc_node_is(node, "ConvTranspose");
-    window_axis a;
-    if (!read_axis(node, sliding, axis, &a))
-        return oc_decline(rewriter, "the size of its window is not known");
-    oc_dim found = is_transposed ? transposed_total(node, sliding->axes, axis, &a) : same_total(&a);
-    if (!oc_dim_is_number(found, total))
-        return oc_decline(rewriter, "its padding depends on an open size; fix that with --dim");
-    if (is_transposed && *total < 0)
-        return oc_decline(rewriter, "its output is larger than any pads make it");
-    if (*total < -1)
-        return oc_decline(rewriter, "runtimes disagree on where such sparse windows start");
-    if (sliding->is_pool && a.dilation > 1)
-        return oc_decline(rewriter, "runtimes disagree on how to pad for a dilated pool");
-    *total = *total < 0 ? 0 : *total;
-    return true;
+/* Fills in the two pads of an axis, or says why it cannot. */
+static const char *find_pads(const oc_node *node, const oc_sliding *sliding, int64_t axis,
+                             int64_t *pads) {
+    static const char is_open[] = "its padding depends on an open size; fix that with --dim";
+    int64_t axes = (int64_t)sliding->axes;
+    oc_slide slide = {
+        oc_value_dim(oc_node_input(node, 0), axis + 2), sliding->kernel ? sliding->kernel[axis] : 0,
+        oc_list_item(node, "strides", axis, 1), oc_list_item(node, "dilations", axis, 1)};
+    if (slide.kernel < 1 || slide.stride < 1 || slide.dilation < 1)
+        return "the size of its window is not known";
+    if (!oc_node_is(node, "ConvTranspose"))
+        return oc_same_pads(node, slide, &pads[axis], &pads[axes + axis])
+                   ? oc_padding_dispute(node, slide)
+                   : is_open;
+    int64_t total = 0;
+    if (!oc_dim_is_number(cropped_total(node, axes, axis, slide), &total))
+        return is_open;
+    pads[axis] = oc_says(node, "auto_pad", "SAME_UPPER") ? total / 2 : total - total / 2;
+    pads[axes + axis] = total - pads[axis];
+    return total < 0 ? "its output is larger than any pads make it" : NULL;
 }
 
 static bool pad_window(oc_rewriter *rewriter, oc_node *node) {
@@ -79,18 +43,15 @@ static bool pad_window(oc_rewriter *rewriter, oc_node *node) {
     if ((oc_has_explicit_pads(node) && !has_output_shape) ||
         !oc_read_sliding(rewriter, node, &sliding))
         return false;
-    bool ends_with_more = auto_pad_is(node, "SAME_UPPER");
-    bool is_padded = has_output_shape || ends_with_more || auto_pad_is(node, "SAME_LOWER");
-    if (!is_padded && !auto_pad_is(node, "VALID"))
+    bool is_padded = has_output_shape || oc_pads_to_same(node);
+    if (!is_padded && !oc_says(node, "auto_pad", "VALID"))
         return oc_decline(rewriter, "its auto_pad is not one of ONNX's");
 
     int64_t *pads = oc_scratch(rewriter, 2 * sliding.axes, sizeof *pads);
     for (size_t axis = 0; is_padded && axis < sliding.axes; axis++) {
-        int64_t total = 0;
-        if (!find_total(rewriter, node, &sliding, axis, &total))
-            return false;
-        pads[axis] = ends_with_more ? total / 2 : total - total / 2;
-        pads[sliding.axes + axis] = total - pads[axis];
+        const char *obstacle = find_pads(node, &sliding, (int64_t)axis, pads);
+        if (obstacle)
+            return oc_decline(rewriter, "%s", obstacle);
     }
     oc_node_set_ints(node, "pads", 2 * sliding.axes, pads);
     oc_node_remove_attr(node, "auto_pad");

@@ -1,7 +1,6 @@
 /* ResizeToGathers: replaces a Resize in nearest mode with a Gather for each axis that it scales.
  *
- *     Resize(x[2,4], "", "", [2, 7])   ->   Gather <axis = 1> (x, Resize([0, 1, 2, 3], "", "",
- * [7]))
+ *     Resize(x[2,4], sizes = [2, 7])   ->   Gather <axis = 1> (x, Resize([0, 1, 2, 3], [7]))
  *
  * The indices are the positions along the axis, resized in the same way. So every rule for
  * coordinates and rounding is kept, and FoldConstants makes constants of them. */
@@ -86,10 +85,15 @@ static bool gather_nearest(oc_rewriter *rewriter, oc_node *node) {
         return oc_decline(rewriter, "its scales or sizes are not constant");
     oc_value *y = oc_node_input(node, 0);
     int64_t rank = oc_value_rank(y);
-    for (int64_t axis = 0; axis < rank; axis++)
-        if (is_scaled(node, axis) &&
-            (!table_size(y, axis) || !table_size(oc_node_output(node, 0), axis)))
+    for (int64_t axis = 0; axis < rank; axis++) {
+        int64_t from = table_size(y, axis);
+        int64_t to = table_size(oc_node_output(node, 0), axis);
+        if (is_scaled(node, axis) && (!from || !to))
             return oc_decline(rewriter, "it scales an axis that is open, empty or very long");
+        /* A Resize of just that axis would keep the shape, and runtimes then copy the input. */
+        if (is_scaled(node, axis) && from == to)
+            return oc_decline(rewriter, "it scales an axis too little to change its size");
+    }
     for (int64_t axis = 0; axis < rank; axis++) {
         if (!is_scaled(node, axis))
             continue;

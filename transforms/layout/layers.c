@@ -3,6 +3,7 @@
  *
  *     AveragePool(x)   ->   Div(depthwise Conv(x, ones), elements in each window)
  *     MaxPool(x)       ->   MaxPool(Pad(x, -inf))                                  */
+#include "common/sliding.h"
 #include "layout/channels_last.h"
 
 #include <math.h>
@@ -61,17 +62,9 @@ static int64_t reach(const window *w, int64_t i) {
     return (w->results[i] - 1) * w->strides[i] + extent(w, i) - w->sizes[i] - w->pads[i];
 }
 
-static bool resolve_same_padding(window *w, bool is_upper) {
-    for (int64_t i = 0; i < w->count; i++) {
-        if (!w->has_sizes && w->strides[i] != 1)
-            return false;
-        w->pads[i] = 0;
-        int64_t total = w->has_sizes ? reach(w, i) : extent(w, i) - 1;
-        total = total < 0 ? 0 : total;
-        w->pads[i] = is_upper ? total / 2 : total - total / 2;
-        w->pads[w->count + i] = total - w->pads[i];
-    }
-    return true;
+static oc_slide slide_of(const oc_node *node, const window *w, int64_t i) {
+    return (oc_slide){oc_value_dim(oc_node_input(node, 0), 2 + i), w->kernel[i], w->strides[i],
+                      w->dilations[i]};
 }
 
 static bool read_window(const oc_node *node, window *w) {
@@ -87,12 +80,12 @@ static bool read_window(const oc_node *node, window *w) {
         !read_list(node, "dilations", w->count, 1, w->dilations) ||
         !read_list(node, "pads", 2 * w->count, 0, w->pads))
         return false;
-    const char *auto_pad = oc_node_string(node, "auto_pad", "NOTSET");
-    if (strcmp(auto_pad, "VALID") == 0)
+    if (oc_says(node, "auto_pad", "VALID"))
         memset(w->pads, 0, sizeof w->pads);
-    else if (strncmp(auto_pad, "SAME", 4) == 0)
-        w->has_pads = resolve_same_padding(w, strcmp(auto_pad, "SAME_UPPER") == 0);
-    w->rounds_up = !w->has_sizes && oc_node_int(node, "ceil_mode", 0);
+    for (int64_t i = 0; oc_pads_to_same(node) && i < w->count; i++)
+        w->has_pads &=
+            oc_same_pads(node, slide_of(node, w, i), &w->pads[i], &w->pads[w->count + i]);
+    w->rounds_up = !w->has_sizes && !oc_pads_to_same(node) && oc_node_int(node, "ceil_mode", 0);
     for (int64_t i = 0; w->has_sizes && i < w->count; i++)
         w->rounds_up |= reach(w, i) > w->pads[w->count + i];
     return true;
@@ -145,7 +138,14 @@ static const char *type_obstacle(const oc_node *node) {
 static const char *window_obstacle(const oc_layout *layout, const oc_node *node) {
     (void)layout;
     window w;
-    return read_window(node, &w) ? type_obstacle(node) : "its window is not known";
+    if (!read_window(node, &w))
+        return "its window is not known";
+    for (int64_t i = 0; i < w.count; i++) {
+        const char *dispute = oc_padding_dispute(node, slide_of(node, &w, i));
+        if (dispute)
+            return dispute;
+    }
+    return type_obstacle(node);
 }
 
 static oc_node *emit_conv(oc_layout *layout, const oc_node *node, oc_value **inputs) {

@@ -4,6 +4,7 @@
  *
  * A pointwise Conv needs no Im2Col, and one with its channels last no Transposes. Groups share
  * the matrix, with zeros between them, so an infinity or a NaN in one group spoils the others. */
+#include "common/sliding.h"
 #include "lowering/group_weights.h"
 #include "lowering/patches.h"
 
@@ -39,14 +40,6 @@ static bool read_blocks(const oc_node *conv, oc_blocks *b) {
         return false;
     for (int64_t axis = 0; axis < rank - 2; axis++)
         b->taps *= weight_size(conv, kernel_axis(conv, axis));
-    return true;
-}
-
-static bool has_only(const oc_node *conv, const char *name, int64_t number) {
-    const oc_attr *list = oc_node_attr(conv, name);
-    for (size_t i = 0; i < oc_attr_count(list); i++)
-        if (oc_attr_ints(list)[i] != number)
-            return false;
     return true;
 }
 
@@ -99,11 +92,11 @@ static bool lower(oc_rewriter *rewriter, oc_node *conv) {
     oc_patches p = {b.groups * b.inputs, .is_depthwise = is_depthwise(&b)};
     p.kernel[0] = weight_size(conv, kernel_axis(conv, 0));
     p.kernel[1] = rank > 3 ? weight_size(conv, kernel_axis(conv, 1)) : 1;
-    bool is_pointwise = b.taps == 1 && has_only(conv, "strides", 1) && has_only(conv, "pads", 0);
-    if (!is_pointwise && rank > 4)
-        return oc_decline(rewriter, "Im2Col has only two spatial axes");
-    if (!is_pointwise && !oc_read_patches(conv, &p))
-        return oc_decline(rewriter, "Im2Col needs an image of a fixed size; set one with --shape");
+    bool is_pointwise =
+        b.taps == 1 && oc_list_has_only(conv, "strides", 1) && oc_list_has_only(conv, "pads", 0);
+    const char *obstacle = is_pointwise ? NULL : oc_read_patches(conv, &p);
+    if (obstacle)
+        return oc_decline(rewriter, "%s", obstacle);
 
     oc_value *matrix = emit_matrix(rewriter, conv, &b);
     if (oc_rewriter_has_failed(rewriter))

@@ -1,7 +1,7 @@
 #include "lowering/patches.h"
+#include "common/sliding.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 static int64_t rank_of(const oc_node *conv) {
     return oc_value_rank(oc_node_input(conv, 1));
@@ -18,39 +18,42 @@ static int64_t entry(const oc_node *conv, const char *name, int64_t index, int64
                : -1;
 }
 
-static bool read_axis(const oc_node *conv, int64_t axis, oc_patches *p) {
+static const char *read_axis(const oc_node *conv, int64_t axis, oc_patches *p) {
     int64_t axes = rank_of(conv) - 2;
     oc_dim given = oc_value_dim(oc_node_input(conv, 0), axis + (oc_is_channels_last(conv) ? 1 : 2));
-    int64_t stride = p->strides[axis] = entry(conv, "strides", axis, axes, 1);
-    p->dilations[axis] = entry(conv, "dilations", axis, axes, 1);
-    if (!oc_dim_is_number(given, &p->sizes[axis]) || p->sizes[axis] < 1 ||
-        p->sizes[axis] > INT32_MAX || stride < 1 || p->dilations[axis] < 1)
-        return false;
-    int64_t size = p->sizes[axis];
-    int64_t reach = (p->kernel[axis] - 1) * p->dilations[axis] + 1;
+    int64_t size = 0;
+    if (!oc_dim_is_number(given, &size) || size < 1 || size > INT32_MAX)
+        return "Im2Col needs an image of a fixed size; set one with --shape";
+    oc_slide slide = {given, p->kernel[axis], entry(conv, "strides", axis, axes, 1),
+                      entry(conv, "dilations", axis, axes, 1)};
+    if (slide.stride < 1 || slide.dilation < 1)
+        return "its strides or dilations are not valid";
     int64_t before = 0;
     int64_t after = 0;
-    const char *auto_pad = oc_node_string(conv, "auto_pad", "NOTSET");
-    if (strncmp(auto_pad, "SAME", strlen("SAME")) == 0) {
-        int64_t needed = (size - 1) / stride * stride + reach - size;
-        needed = needed < 0 ? 0 : needed;
-        before = (needed + (strcmp(auto_pad, "SAME_LOWER") == 0)) / 2;
-        after = needed - before;
-    } else if (strcmp(auto_pad, "VALID") != 0) {
+    if (oc_pads_to_same(conv)) {
+        oc_same_pads(conv, slide, &before, &after);
+    } else if (oc_has_explicit_pads(conv)) {
         before = entry(conv, "pads", axis, 2 * axes, 0);
         after = entry(conv, "pads", axes + axis, 2 * axes, 0);
     }
+    int64_t reach = (slide.kernel - 1) * slide.dilation + 1;
     if (before < 0 || after < 0 || size + before + after < reach)
-        return false;
+        return "its window does not fit its image";
+    p->sizes[axis] = size;
+    p->strides[axis] = slide.stride;
+    p->dilations[axis] = slide.dilation;
     p->pads[axis] = before;
     p->pads[2 + axis] = after;
-    p->steps[axis] = (size + before + after - reach) / stride + 1;
-    return true;
+    p->steps[axis] = (size + before + after - reach) / slide.stride + 1;
+    return oc_padding_dispute(conv, slide);
 }
 
-bool oc_read_patches(const oc_node *conv, oc_patches *p) {
+const char *oc_read_patches(const oc_node *conv, oc_patches *p) {
+    if (rank_of(conv) > 4)
+        return "Im2Col has only two spatial axes";
     p->sizes[1] = p->strides[1] = p->dilations[1] = p->steps[1] = 1;
-    return read_axis(conv, 0, p) && (rank_of(conv) == 3 || read_axis(conv, 1, p));
+    const char *obstacle = read_axis(conv, 0, p);
+    return obstacle || rank_of(conv) == 3 ? obstacle : read_axis(conv, 1, p);
 }
 
 static oc_value *move_axis(oc_rewriter *rewriter, oc_value *value, int64_t rank, int64_t from,

@@ -12,9 +12,9 @@ typedef struct {
     bool is_depthwise;
 } oc_patches;
 
-/* Fills in what follows from the node's input and attributes, given `kernel`. False unless the
- * sizes are fixed and the window fits. */
-bool oc_read_patches(const oc_node *conv, oc_patches *p);
+/* Fills in what follows from the node's input and attributes, given `kernel`. Returns why
+ * Im2Col cannot gather these windows, or NULL if it can. */
+const char *oc_read_patches(const oc_node *conv, oc_patches *p);
 /* From the input of a Conv to [N, steps..., taps * channels]. */
 oc_value *oc_emit_patches(oc_rewriter *rewriter, const oc_node *conv, const oc_patches *p);
 /* The input of a Conv with its channels last, and the way back for its result. */

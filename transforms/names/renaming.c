@@ -2,11 +2,6 @@
 
 #include <string.h>
 
-oc_graph *oc_next_subgraph(const oc_graph *graph) {
-    oc_graph *next = oc_graph_successor(graph);
-    return next && oc_graph_owner(next) ? next : NULL;
-}
-
 typedef struct {
     oc_value **items;
     bool *is_listed;

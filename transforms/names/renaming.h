@@ -2,13 +2,7 @@
 #ifndef OC_TRANSFORMS_RENAMING_H
 #define OC_TRANSFORMS_RENAMING_H
 
-#include "onnxclean/rewrite.h"
-
-/* `root` and then its subgraphs at every depth. */
-#define OC_FOR_GRAPHS_WITHIN(graph, root)                                                          \
-    for (oc_graph *graph = (root); (graph); (graph) = oc_next_subgraph(graph))
-
-oc_graph *oc_next_subgraph(const oc_graph *graph);
+#include "common/match.h"
 
 /* The values of `root` and its subgraphs, each once, and then NULL. A graph's inputs come first,
  * then its outputs, its initializers and the rest. */

@@ -1,6 +1,7 @@
 /* The steps back of operators that resize, sample, pad and pool. */
 #include "back_steps.h"
 #include "common/compose.h"
+#include "common/sliding.h"
 
 #include <string.h>
 
@@ -43,12 +44,11 @@ bool oc_before_listed_axes_18(oc_rewriter *rewriter, oc_node *node) {
 }
 
 bool oc_before_dilations(oc_rewriter *rewriter, oc_node *node) {
-    const oc_attr *dilations = oc_node_attr(node, "dilations");
-    for (size_t i = 0; i < oc_attr_count(dilations); i++)
-        if (oc_attr_ints(dilations)[i] != 1)
-            return oc_downgrade_by_lowering(rewriter, node);
+    if (!oc_list_has_only(node, "dilations", 1))
+        return oc_downgrade_by_lowering(rewriter, node);
+    bool is_stated = oc_node_attr(node, "dilations") != NULL;
     oc_node_remove_attr(node, "dilations");
-    return dilations != NULL;
+    return is_stated;
 }
 
 bool oc_before_grid_sample_20(oc_rewriter *rewriter, oc_node *node) {

@@ -2,6 +2,7 @@
  */
 #include "steps.h"
 
+#include <math.h>
 #include <string.h>
 
 enum { FIRST_OPSET_WITH_ROI = 11 };
@@ -50,6 +51,18 @@ bool oc_upsample_10(oc_rewriter *rewriter, oc_node *node) {
     return true;
 }
 
+/* Whether the scales above 1 are known to be too small to add an element. */
+static bool grows_by_nothing(const oc_value *x, const oc_tensor *scales) {
+    for (int64_t i = 0; i < oc_tensor_count(scales); i++) {
+        float scale = (float)oc_tensor_real(scales, i);
+        int64_t size = 0;
+        if (scale > 1 && (!oc_dim_is_number(oc_value_dim(x, i), &size) ||
+                          floorf((float)size * scale) != (float)size))
+            return false;
+    }
+    return true;
+}
+
 /* Resize-10 takes the nearest neighbour below on an axis that grows, and above on one that shrinks.
  * Where there may be axes of both kinds, it takes one Resize for each. */
 bool oc_resize_11(oc_rewriter *rewriter, oc_node *node) {
@@ -66,6 +79,10 @@ bool oc_resize_11(oc_rewriter *rewriter, oc_node *node) {
     }
     if (oc_attr_reference(oc_node_attr(node, "mode")))
         return oc_upgrade_refuse(rewriter, node, "its 'mode' is set by the function's caller");
+    /* The second Resize would keep the shape, and runtimes then copy the input. */
+    if (known && grows_by_nothing(oc_node_input(node, 0), known))
+        return oc_upgrade_refuse(rewriter, node,
+                                 "it shrinks one axis, and grows another by less than an element");
     oc_value *one = oc_constant_reals(rewriter, "one", OC_FLOAT, 0, NULL, (double[]){1});
     oc_value *down = OC_APPLY(rewriter, "Min", scales, one);
     oc_value *up = OC_APPLY(rewriter, "Max", scales, one);

@@ -3,16 +3,15 @@
  *     Conv(Pad(x, [0,0,1,1, 0,0,1,1]), w)   ->   Conv <pads = [1,1,1,1]> (x, w)
  *
  * Conv pads with 0 and MaxPool with -inf. AveragePool pads with 0 if it is told to count that. */
-#include "common/match.h"
+#include "common/sliding.h"
 
 #include <math.h>
-#include <string.h>
 
 enum { PADS = 1, VALUE, AXES };
 
 static bool read_filler(const oc_node *pad, double *filler) {
     *filler = oc_node_float(pad, "value", 0);
-    return strcmp(oc_node_string(pad, "mode", ""), "constant") == 0 &&
+    return oc_says(pad, "mode", "constant") &&
            (!oc_node_input(pad, VALUE) || oc_is_uniform(oc_node_input(pad, VALUE), filler));
 }
 
@@ -52,13 +51,10 @@ static bool pads_alike(const oc_node *node, const oc_node *pad, double filler, b
 /* Runtimes refuse a pool with a window that could lie wholly in the padding. */
 static bool suits_pool(const oc_node *node, const oc_ints *amounts) {
     const oc_attr *kernel = oc_node_attr(node, "kernel_shape");
-    const oc_attr *dilations = oc_node_attr(node, "dilations");
     bool suits = !oc_node_int(node, "ceil_mode", 0) && 2 * oc_attr_count(kernel) == amounts->count;
     for (size_t i = 0; suits && i < amounts->count; i++)
         suits = amounts->items[i] < oc_attr_ints(kernel)[i % oc_attr_count(kernel)];
-    for (size_t i = 0; suits && i < oc_attr_count(dilations); i++)
-        suits = oc_attr_ints(dilations)[i] == 1;
-    return suits;
+    return suits && oc_list_has_only(node, "dilations", 1);
 }
 
 /* From opset 19, onnxruntime 1.24 counts entry 2i + 1 as the padding at the end of axis i, and so
@@ -73,15 +69,14 @@ static bool is_miscounted(const oc_node *node, const oc_ints *amounts) {
 
 static bool fuse(oc_rewriter *rewriter, oc_node *node) {
     const oc_node *pad = oc_made_by(oc_node_input(node, 0), "Pad");
-    const char *auto_pad = oc_node_string(node, "auto_pad", "NOTSET");
     double filler = 0;
     oc_ints amounts;
-    if (!pad || !read_filler(pad, &filler) || strncmp(auto_pad, "SAME", strlen("SAME")) == 0)
+    if (!pad || !read_filler(pad, &filler) || oc_pads_to_same(node))
         return false;
     if (!read_amounts(rewriter, pad, &amounts))
         return oc_decline(rewriter, "the Pad crops, or pads other axes than the spatial ones");
 
-    const oc_attr *own = strcmp(auto_pad, "VALID") == 0 ? NULL : oc_node_attr(node, "pads");
+    const oc_attr *own = oc_has_explicit_pads(node) ? oc_node_attr(node, "pads") : NULL;
     bool pads_itself = false;
     for (size_t i = 0; i < oc_attr_count(own); i++) {
         if (oc_attr_count(own) != amounts.count || (uint64_t)oc_attr_ints(own)[i] > INT32_MAX)
