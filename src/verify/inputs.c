@@ -128,6 +128,12 @@ static oc_tensor *make_tensor(maker *m, oc_dtype dtype, int64_t rank, const int6
     return tensor;
 }
 
+/* Under a low memory limit, no time goes into inputs that a run could not even copy. */
+static double elements_left(const maker *m) {
+    int64_t memory = m->session ? m->session->verifier->limits.memory : -1;
+    return fmin(most_elements, memory < 0 ? INFINITY : (double)memory) - m->elements;
+}
+
 static oc_datum *make_shaped(maker *m, const oc_type *type) {
     int64_t rank = type->rank < 0 ? m->plan->guessed_rank : type->rank;
     int64_t *dims = OC_NEW_ARRAY(&m->arena, int64_t, rank);
@@ -140,7 +146,7 @@ static oc_datum *make_shaped(maker *m, const oc_type *type) {
         elements *= (double)dims[axis];
         declared *= oc_dim_is_number(size, NULL) ? (double)dims[axis] : 1;
     }
-    if (elements > fmin(fmax(most_guessed_elements, 4 * declared), most_elements - m->elements)) {
+    if (elements > fmin(fmax(most_guessed_elements, 4 * declared), elements_left(m))) {
         oc_fail(m->error, OC_ERROR_LIMIT, "it would have %.0f elements", elements);
         return NULL;
     }

@@ -38,6 +38,14 @@ static size_t list_size(const Onnx__AttributeProto *attr, oc_attr_kind item) {
     }
 }
 
+/* That of a value may be left out, but here the text would have a gap. */
+static void print_stated_type(oc_printer *printer, const Onnx__TypeProto *type) {
+    if (type->value_case)
+        oc_print_type(printer, type);
+    else
+        oc_print_refuse(printer, "an attribute with an empty type");
+}
+
 static void print_list_item(oc_printer *printer, const Onnx__AttributeProto *attr,
                             oc_attr_kind item, size_t index) {
     switch (item) {
@@ -46,7 +54,7 @@ static void print_list_item(oc_printer *printer, const Onnx__AttributeProto *att
     case OC_ATTR_STRING: oc_print_bytes(printer, attr->strings[index]); break;
     case OC_ATTR_TENSOR: oc_print_tensor(printer, attr->tensors[index], false); break;
     case OC_ATTR_GRAPH: print_subgraph(printer, attr->graphs[index]); break;
-    case OC_ATTR_TYPE: oc_print_type(printer, attr->type_protos[index]); break;
+    case OC_ATTR_TYPE: print_stated_type(printer, attr->type_protos[index]); break;
     default: oc_print_refuse(printer, "a sparse tensor");
     }
 }
@@ -63,8 +71,8 @@ static void print_single_item(oc_printer *printer, const Onnx__AttributeProto *a
         oc_print_tensor(printer, attr->t, false);
     else if (kind == OC_ATTR_GRAPH && attr->g)
         print_subgraph(printer, attr->g);
-    else if (kind == OC_ATTR_TYPE && attr->tp && attr->tp->value_case)
-        oc_print_type(printer, attr->tp);
+    else if (kind == OC_ATTR_TYPE && attr->tp)
+        print_stated_type(printer, attr->tp);
     else
         oc_print_refuse(printer, attr->sparse_tensor ? "a sparse tensor"
                                                      : "an attribute with no kind or no value");

@@ -1,0 +1,47 @@
+"""Runs each fuzz target on its seeds, and holds those findings that no other suite is for."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import onnx
+import pytest
+
+
+@pytest.fixture(scope="module")
+def seeds(build, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("seeds")
+    script = Path(__file__).parents[1] / "fuzz/make_seeds.py"
+    subprocess.run([sys.executable, script, build, folder], check=True)
+    return folder
+
+
+@pytest.mark.parametrize("target", ["model", "text", "npy", "pipeline", "flow"])
+def test_target_accepts_its_seeds(build, seeds, target):
+    names = sorted(path.name for path in (seeds / target).iterdir())
+    assert len(names) > 100
+    command = [build / f"tests/fuzz/{target}_fuzzer", *names]
+    done = subprocess.run(command, cwd=seeds / target, capture_output=True, timeout=900)
+    assert done.returncode == 0, done.stderr[-4000:].decode(errors="replace")
+
+
+def relu(shape):
+    header = '<ir_version: 8, opset_import: ["" : 13, "acme" : 1]>'
+    return onnx.parser.parse_model(
+        f"{header} g (float{shape} x) => (float{shape} y) {{ y = Relu(x) }}"
+    )
+
+
+def test_an_empty_type_in_a_list_is_not_written_as_text(onnxclean, tmp_path):
+    model = relu([1])
+    model.graph.node[0].domain = "acme"
+    model.graph.node[0].attribute.add(name="types", type="TYPE_PROTOS").type_protos.add()
+    onnx.save(model, tmp_path / "in.onnx")
+    done = onnxclean(tmp_path / "in.onnx", tmp_path / "out.onnxtxt", status=3)
+    assert "an attribute with an empty type" in done.stderr
+
+
+def test_no_input_is_made_past_the_memory_limit(onnxclean, tmp_path):
+    onnx.save(relu([10**8]), tmp_path / "in.onnx")
+    done = onnxclean(tmp_path / "in.onnx", tmp_path / "out.onnx", "--memory-limit", "1e6")
+    assert "it would have 100000000 elements" in done.stdout + done.stderr
