@@ -157,7 +157,7 @@ const char *oc_cli_sizing_pass(oc_cli *cli);
 bool oc_cli_add_fixed_sizes(oc_cli *cli, oc_pipeline *pipeline);
 /* The position of the main graph's input with this name. */
 bool oc_cli_find_input(oc_cli *cli, const oc_model *model, const char *name, size_t *index);
-oc_datum *oc_cli_load_input(oc_cli *cli, const oc_model *model, size_t index, const char *path);
+oc_datum *oc_cli_load_input(oc_cli *cli, const oc_value *input, const char *path);
 bool oc_cli_set_up_verifier(oc_cli *cli, oc_verifier *verifier, const oc_model *original);
 
 #endif

@@ -70,20 +70,20 @@ bool oc_cli_find_input(oc_cli *cli, const oc_model *model, const char *name, siz
                    oc_suggestion_text(&cli->arena, &suggestion));
 }
 
-oc_datum *oc_cli_load_input(oc_cli *cli, const oc_model *model, size_t index, const char *path) {
-    const oc_value *input = oc_graph_input(oc_model_graph(model), index);
+oc_datum *oc_cli_load_input(oc_cli *cli, const oc_value *input, const char *path) {
     oc_datum *datum = oc_datum_load(path, oc_value_declared_type(input), &cli->error);
     if (!datum)
         oc_fail_within(&cli->error, "input '%s'", oc_value_name(input));
     return datum;
 }
 
+/* An inner value will do, since a cut can make an input of it. */
 static bool set_input(oc_cli *cli, oc_verifier *verifier, const oc_model *model,
                       const oc_argument *argument) {
-    size_t index = 0;
-    if (!oc_cli_find_input(cli, model, argument->name, &index))
-        return false;
-    oc_datum *datum = oc_cli_load_input(cli, model, index, argument->text);
+    const oc_value *value = oc_graph_find_value(oc_model_graph(model), argument->name);
+    if (!value)
+        return oc_cli_find_input(cli, model, argument->name, &(size_t){0});
+    oc_datum *datum = oc_cli_load_input(cli, value, argument->text);
     if (!datum)
         return false;
     oc_verifier_set_input(verifier, argument->name, datum);

@@ -1,6 +1,9 @@
 /* onnxclean describe: the commands, flags and passes, written out for other programs. */
 #include "cli/cli.h"
+#include "importers/profile.h"
 #include "pipeline/options.h"
+
+#include <ctype.h>
 
 #define FOR_COMMANDS(command)                                                                      \
     for (const oc_command *const *at = oc_commands, *command; ((command) = *at); at++)
@@ -12,16 +15,19 @@
 typedef struct {
     const char *head, *section, *subsection, *usage, *paragraph, *item;
     const char *special; /* characters of the text that a backslash must go before */
+    bool has_capital_sections;
 } markup;
 
 static const markup roff = {
-    ".TH ONNXCLEAN 1\n.SH NAME\nonnxclean \\- clean, transform and verify ONNX models\n",
+    ".TH ONNXCLEAN 1\n.nh\n.ad l\n.SH NAME\nonnxclean \\- clean, transform and verify ONNX models\n"
+    ".SH SYNOPSIS\n.B onnxclean\n[OPTIONS] IN OUT\n.br\n.B onnxclean\nCOMMAND [OPTIONS] ...\n",
     ".SH %s\n",
     ".SS %s\n",
     ".PP\n.B %s\n",
     ".PP\n\\&%s\n",
     ".TP\n.B %s\n\\&%s\n",
     "-\\",
+    true,
 };
 
 static const markup markdown = {
@@ -46,6 +52,13 @@ static void put(oc_cli *cli, const markup *m, const char *format, const char *fi
     printf(format, escaped(&cli->arena, m, first), escaped(&cli->arena, m, second));
 }
 
+static void put_section(oc_cli *cli, const markup *m, const char *title) {
+    char *shown = oc_arena_format(&cli->arena, "%s", title);
+    for (char *c = shown; m->has_capital_sections && *c; c++)
+        *c = (char)toupper((unsigned char)*c);
+    put(cli, m, m->section, shown, "");
+}
+
 static void describe_pass(oc_cli *cli, const markup *m, const oc_pass *pass) {
     put(cli, m, m->subsection, pass->name, "");
     put(cli, m, m->paragraph, oc_arena_format(&cli->arena, "%s.", pass->help), "");
@@ -57,7 +70,11 @@ static void describe_pass(oc_cli *cli, const markup *m, const oc_pass *pass) {
 
 static void write_manual(oc_cli *cli, const markup *m) {
     fputs(m->head, stdout);
-    put(cli, m, m->section, "Commands", "");
+    put_section(cli, m, "Commands");
+    put(cli, m, m->paragraph,
+        "A model whose name ends in .onnxtxt is in ONNX's text syntax, and any other is binary. "
+        "The name - stands for standard input or output.",
+        "");
     FOR_COMMANDS(command) {
         put(cli, m, m->subsection, oc_cli_invocation(cli, command), "");
         put(cli, m, m->usage, oc_cli_usage(cli, command), "");
@@ -65,20 +82,13 @@ static void write_manual(oc_cli *cli, const markup *m) {
         FOR_FLAGS(id, command)
             put(cli, m, m->item, oc_cli_flag_usage(cli, id), oc_flags[id].help);
     }
-    put(cli, m, m->section, "Exit status", "");
+    put_section(cli, m, "Exit status");
     put(cli, m, m->paragraph, "Unless the status is 0, OUT is as it was before.", "");
     for (int status = 0; status < OC_EXIT_COUNT; status++)
         put(cli, m, m->item, oc_arena_format(&cli->arena, "%d", status), oc_exit_meanings[status]);
-    put(cli, m, m->section, "Passes", "");
+    put_section(cli, m, "Passes");
     for (size_t i = 0; oc_registry_pass(cli->registry, i); i++)
         describe_pass(cli, m, oc_registry_pass(cli->registry, i));
-}
-
-static bool is_importer(const char *name) {
-    oc_profile *profile = oc_profile_open(name, &(oc_error){0});
-    bool exists = profile != NULL;
-    oc_profile_free(profile);
-    return exists;
 }
 
 static void print_command_case(const oc_command *command, const char *pattern) {
@@ -89,15 +99,15 @@ static void print_command_case(const oc_command *command, const char *pattern) {
 }
 
 static void print_choices(const oc_cli *cli, oc_flag id) {
-    const char *name = NULL;
     for (size_t i = 0; oc_flags[id].choices && oc_flags[id].choices[i]; i++)
         printf(" %s", oc_flags[id].choices[i]);
     for (size_t i = 0;
          (id == OC_FLAG_PASS || id == OC_FLAG_SKIP) && oc_registry_pass(cli->registry, i); i++)
         printf(" %s", oc_registry_pass(cli->registry, i)->name);
-    for (size_t i = 0; (name = oc_shipped_pipeline_name(i)); i++)
-        if (id == OC_FLAG_PIPELINE || (id == OC_FLAG_FOR && is_importer(name)))
-            printf(" %s", name);
+    for (size_t i = 0; id == OC_FLAG_PIPELINE && oc_shipped_pipeline_name(i); i++)
+        printf(" %s", oc_shipped_pipeline_name(i));
+    for (size_t i = 0; id == OC_FLAG_FOR && oc_shipped_profile_name(i); i++)
+        printf(" %s", oc_shipped_profile_name(i));
 }
 
 static void write_completion(const oc_cli *cli) {
@@ -108,7 +118,7 @@ static void write_completion(const oc_cli *cli) {
         if (*command->name)
             print_command_case(command, command->name);
     print_command_case(&oc_clean_command, "*");
-    puts("    esac\n    case $3 in");
+    puts("    esac\n    case $3 in\n    describe) words='man markdown bash' ;;");
     for (oc_flag id = 0; id < OC_FLAG_COUNT; id++) {
         if (!oc_flags[id].value)
             continue;

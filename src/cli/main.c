@@ -47,10 +47,17 @@ static void print_overview(void) {
 }
 
 static oc_exit print_help(oc_cli *cli, const oc_command *command) {
+    enum { WIDTH = 28 };
     printf("Usage: %s\n\n%s\n\nOptions:\n", oc_cli_usage(cli, command), command->help);
-    for (oc_flag id = 0; id < OC_FLAG_COUNT; id++)
-        if (oc_cli_takes(command, id))
-            printf("  %-28s %s\n", oc_cli_flag_usage(cli, id), oc_flags[id].help);
+    for (oc_flag id = 0; id < OC_FLAG_COUNT; id++) {
+        if (!oc_cli_takes(command, id))
+            continue;
+        const char *usage = oc_cli_flag_usage(cli, id);
+        bool is_long = strlen(usage) > WIDTH;
+        if (is_long)
+            printf("  %s\n", usage);
+        printf("  %-*s %s\n", WIDTH, is_long ? "" : usage, oc_flags[id].help);
+    }
     if (command == &oc_clean_command)
         print_overview();
     return OC_EXIT_DONE;
@@ -68,11 +75,17 @@ static bool check_spelling(oc_cli *cli, const char *word) {
                    oc_suggestion_text(&cli->arena, &suggestion));
 }
 
-static void name_streams(oc_cli *cli, const oc_command *command) {
-    for (size_t i = 0; i < cli->operands.count; i++)
-        if (oc_same(cli->operands.items[i], "-"))
-            cli->operands.items[i] =
-                command == &oc_clean_command && i == 1 ? OC_STANDARD_OUTPUT : "/dev/stdin";
+static bool name_streams(oc_cli *cli, const oc_command *command) {
+    size_t readers = 0;
+    for (size_t i = 0; i < cli->operands.count; i++) {
+        if (!oc_same(cli->operands.items[i], "-"))
+            continue;
+        bool is_written = command == &oc_clean_command && i == 1;
+        cli->operands.items[i] = is_written ? OC_STANDARD_OUTPUT : "/dev/stdin";
+        readers += !is_written;
+    }
+    return readers <= 1 ||
+           oc_fail(&cli->error, OC_ERROR_USAGE, "only one model can come from standard input");
 }
 
 static bool load_plugins(oc_cli *cli) {
@@ -92,10 +105,10 @@ static oc_exit dispatch(oc_cli *cli, const oc_command *command) {
         printf("onnxclean %s\n", oc_version());
         return OC_EXIT_DONE;
     }
-    name_streams(cli, command);
     size_t count = cli->operands.count;
     if (count >= command->fewest_operands && count <= command->most_operands)
-        return load_plugins(cli) ? command->run(cli) : oc_cli_fail(cli);
+        return name_streams(cli, command) && load_plugins(cli) ? command->run(cli)
+                                                               : oc_cli_fail(cli);
     const char *program = oc_cli_invocation(cli, command);
     oc_fail(&cli->error, OC_ERROR_USAGE, "expected %s, but got %zu argument%s; see '%s --help'",
             command->operands, count, oc_plural(count), program);

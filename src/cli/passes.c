@@ -35,14 +35,14 @@ static void describe(oc_cli *cli, const oc_pass *pass) {
     }
 }
 
-static void list(oc_cli *cli, const oc_registry *registry) {
+static void list(oc_cli *cli) {
     json_t *rows = oc_cli_flag(cli, OC_FLAG_JSON) ? json_array() : NULL;
     const oc_pass *pass = NULL;
-    for (size_t i = 0; (pass = oc_registry_pass(registry, i)); i++) {
+    for (size_t i = 0; (pass = oc_registry_pass(cli->registry, i)); i++) {
         if (rows)
             json_array_append_new(rows, pass_json(pass));
         else
-            oc_cli_print(stdout, "%-24s %s", pass->name, pass->help);
+            oc_cli_print(stdout, "%-27s %s", pass->name, pass->help);
     }
     if (rows)
         oc_cli_print_json(rows);
@@ -50,7 +50,7 @@ static void list(oc_cli *cli, const oc_registry *registry) {
 
 static oc_exit passes(oc_cli *cli) {
     if (cli->operands.count == 0) {
-        list(cli, cli->registry);
+        list(cli);
         return OC_EXIT_DONE;
     }
     const oc_pass *pass = oc_registry_find(cli->registry, cli->operands.items[0], &cli->error);

@@ -38,7 +38,7 @@ static oc_exit list(oc_cli *cli) {
         oc_cli_print_json(json_incref(rows));
     else
         for (size_t i = 0; i < json_array_size(rows); i++)
-            oc_cli_print(stdout, "%-12s %s", field(json_array_get(rows, i), "name"),
+            oc_cli_print(stdout, "%-14s %s", field(json_array_get(rows, i), "name"),
                          field(json_array_get(rows, i), "description"));
     json_decref(rows);
     return ok ? OC_EXIT_DONE : oc_cli_fail(cli);

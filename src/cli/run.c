@@ -44,7 +44,7 @@ static bool load_inputs(oc_cli *cli, const oc_model *model, oc_datum **inputs) {
     if (!assign_named_files(cli, model, paths) || !assign_operands(cli, graph, paths))
         return false;
     for (size_t i = 0; i < count; i++)
-        if (paths[i] && !(inputs[i] = oc_cli_load_input(cli, model, i, paths[i])))
+        if (paths[i] && !(inputs[i] = oc_cli_load_input(cli, oc_graph_input(graph, i), paths[i])))
             return false;
     return true;
 }

@@ -28,7 +28,7 @@ bool oc_cli_add_fixed_sizes(oc_cli *cli, oc_pipeline *pipeline) {
 }
 
 oc_model *oc_cli_load_sized(oc_cli *cli, const char *path) {
-    if (!oc_cli_flag(cli, OC_FLAG_DIM) && !oc_cli_flag(cli, OC_FLAG_SHAPE))
+    if (!oc_cli_sizing_pass(cli))
         return oc_cli_load(cli, path);
     oc_pipeline *pipeline = oc_pipeline_new(NULL);
     oc_pipeline_set_verify_mode(pipeline, OC_VERIFY_OFF);

@@ -75,7 +75,7 @@ const oc_condition *oc_condition_read(const oc_profile_reader *reader,
                                       const oc_condition_type *table, const oc_yaml *mapping);
 bool oc_condition_holds(const oc_condition *condition, oc_subject subject);
 
-/* For the tests. */
+/* For the `holds` functions. */
 
 bool oc_parts_hold(const oc_condition *condition, oc_subject subject);
 bool oc_has_word(const oc_condition *condition, const char *word);

@@ -14,7 +14,7 @@ typedef struct {
 /* For comparing elements of one type with those of another, or of the same. */
 oc_tolerance oc_tolerance_for(const oc_session *session, oc_dtype a, oc_dtype b);
 /* From now on no float as wide as `dtype` is held to more than is stated, or than `dtype` is where
- * that is negative. Returns what then holds for double. */
+ * that is negative. Returns what then holds for the type that it replaces. */
 oc_tolerance oc_loosen_tolerances(oc_session *session, oc_dtype dtype, oc_tolerance stated);
 
 /* Either datum may be NULL, for one that is omitted. */

@@ -29,7 +29,7 @@ typedef struct {
     oc_purpose purpose;
     oc_arena arena;
     oc_slicing slicing;
-    size_t slice, slice_count; /* the first is the one that is running */
+    size_t slice, slice_count; /* `slice` is the one that is running */
     oc_datum **data;           /* by feed */
     OC_VECTOR(oc_datum *) held;
     oc_side original, result;

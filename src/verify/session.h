@@ -11,18 +11,19 @@
 #include "onnxclean/annotation.h"
 #include "onnxclean/verify.h"
 
+/* What the user gave for an input or a dimension. */
 typedef struct {
     const char *name;
     oc_datum *datum; /* NULL for a dimension */
     int64_t size;
-} oc_setting;
+} oc_given;
 
 struct oc_verifier {
     oc_arena arena;
     double rtol, atol; /* negative unless set */
     uint64_t seed;
     oc_limits limits;
-    OC_VECTOR(oc_setting) settings;
+    OC_VECTOR(oc_given) settings;
 };
 
 typedef struct {

@@ -158,6 +158,8 @@ static bool adopt_size(oc_session *session, oc_map *names, oc_dim *size, oc_dim 
     const char *name = name_of(declared);
     if (!name)
         return true;
+    if (oc_dim_is_number(*size, NULL))
+        oc_add_caveat(session, "'%s' was tried only at %" PRId64, name, size->number);
     const oc_variable *variable = variable_of(session, *size);
     if (variable && variable->is_named && !is_on_purpose) {
         if (!oc_same(follow_renames(session, variable->name), name))
@@ -225,7 +227,7 @@ static bool takes_datum(oc_session *session, const oc_type *type, const oc_datum
     return fits;
 }
 
-static bool apply_input(oc_session *session, const oc_setting *setting, oc_error *error) {
+static bool apply_input(oc_session *session, const oc_given *setting, oc_error *error) {
     oc_arena *arena = &session->arena;
     oc_suggestion suggestion = {.typed = setting->name};
     for (size_t i = 0; i < session->feeds.count; i++) {
@@ -244,7 +246,7 @@ static bool apply_input(oc_session *session, const oc_setting *setting, oc_error
                    setting->name, oc_suggestion_text(arena, &suggestion));
 }
 
-static bool apply_dim(oc_session *session, const oc_setting *setting, oc_error *error) {
+static bool apply_dim(oc_session *session, const oc_given *setting, oc_error *error) {
     oc_dim symbol = find_symbol(session, setting->name);
     if (oc_dim_is_unknown(symbol)) {
         oc_suggestion suggestion = {.typed = setting->name};
@@ -285,7 +287,7 @@ bool oc_find_variables(oc_session *session, oc_error *error) {
             return false;
     }
     for (size_t i = 0; i < session->verifier->settings.count; i++) {
-        const oc_setting *setting = &session->verifier->settings.items[i];
+        const oc_given *setting = &session->verifier->settings.items[i];
         if (!(setting->datum ? apply_input : apply_dim)(session, setting, error))
             return false;
     }

@@ -44,10 +44,10 @@ void oc_verifier_set_memory_limit(oc_verifier *verifier, int64_t bytes) {
     verifier->limits.memory = bytes;
 }
 
-static void put_setting(oc_verifier *verifier, oc_setting setting) {
+static void put_setting(oc_verifier *verifier, oc_given setting) {
     setting.name = oc_arena_string(&verifier->arena, setting.name);
     for (size_t i = 0; i < verifier->settings.count; i++) {
-        oc_setting *earlier = &verifier->settings.items[i];
+        oc_given *earlier = &verifier->settings.items[i];
         if (oc_same(earlier->name, setting.name) && !earlier->datum == !setting.datum) {
             oc_datum_release(earlier->datum);
             *earlier = setting;
@@ -58,11 +58,11 @@ static void put_setting(oc_verifier *verifier, oc_setting setting) {
 }
 
 void oc_verifier_set_input(oc_verifier *verifier, const char *name, const oc_datum *datum) {
-    put_setting(verifier, (oc_setting){name, oc_datum_retain(datum)});
+    put_setting(verifier, (oc_given){name, oc_datum_retain(datum)});
 }
 
 void oc_verifier_set_dim(oc_verifier *verifier, const char *name, int64_t size) {
-    put_setting(verifier, (oc_setting){name, NULL, size});
+    put_setting(verifier, (oc_given){name, NULL, size});
 }
 
 bool oc_conclude(oc_session *session, oc_verdict verdict, const char *format, ...) {

@@ -62,7 +62,8 @@ static void compare_operand(const differ *d, oc_text *how, const char *role, siz
         return;
     const char *was = show_operand(d->arena, a), *is = show_operand(d->arena, b);
     if (oc_same(was, is))
-        add_part(how, "%s %zu, %s, has other values", role, index, is);
+        add_part(how, "%s %zu, %s, %s", role, index, is,
+                 oc_stored_tensor(a) ? "has other values" : "comes from elsewhere");
     else
         add_part(how, "%s %zu: %s -> %s", role, index, was, is);
 }
@@ -79,8 +80,12 @@ static void compare_attr(const differ *d, oc_text *how, const oc_attr *a, const 
         for (size_t i = 0; i < a->count; i++)
             compare_results(d, how, a->graphs[i], b->graphs[i]);
     } else if (!oc_attr_equal(a, b)) {
-        add_part(how, "%s: %s -> %s", name, a ? oc_show_attr(d->arena, a) : "none",
-                 b ? oc_show_attr(d->arena, b) : "none");
+        const char *was = a ? oc_show_attr(d->arena, a) : "none";
+        const char *is = b ? oc_show_attr(d->arena, b) : "none";
+        if (oc_same(was, is))
+            add_part(how, "%s has other values", name);
+        else
+            add_part(how, "%s: %s -> %s", name, was, is);
     }
 }
 
@@ -95,6 +100,8 @@ static const char *find_edits(const differ *d, const oc_node *a, const oc_node *
             compare_attr(d, &how, NULL, b->attrs.items[i]);
     for (size_t i = 0; i < a->inputs.count || i < b->inputs.count; i++)
         compare_operand(d, &how, "input", i, oc_node_input(a, i), oc_node_input(b, i));
+    if (oc_node_function(a) && oc_node_function(b))
+        compare_results(d, &how, oc_node_function(a), oc_node_function(b));
     if (a->outputs.count != b->outputs.count)
         add_part(&how, "outputs: %zu -> %zu", a->outputs.count, b->outputs.count);
     return oc_text_string(&how);
@@ -159,7 +166,7 @@ static void compare_port(differ *d, const char *role, const oc_value *a, oc_valu
     const char *was = oc_show_port(d->arena, a), *is = oc_show_port(d->arena, b);
     if (!oc_same(was, is))
         note(d, "%s %s -> %s", role, was, is);
-    if (a->is_input && b->is_input)
+    if (oc_same(role, "input"))
         *oc_map_slot(d->arena, &d->input_partners, &a->id, sizeof a->id) = b;
     else if (!are_wired_alike(d, a, b))
         note(d, "%s %s comes from elsewhere", role, b->label.name);
@@ -192,8 +199,11 @@ static void compare_ports(differ *d, const char *role, oc_values before, oc_valu
 
 static void compare_import(differ *d, const char *domain, const oc_graph *a, const oc_graph *b) {
     int64_t was = oc_graph_opset(a, domain), is = oc_graph_opset(b, domain);
-    if (was != is)
-        note(d, "opset of %s: %" PRId64 " -> %" PRId64, *domain ? domain : "ai.onnx", was, is);
+    const char *name = *domain ? domain : "ai.onnx";
+    if (was != is && was && is)
+        note(d, "opset of %s: %" PRId64 " -> %" PRId64, name, was, is);
+    else if (was != is)
+        note(d, "opset %" PRId64 " of %s is %s", is ? is : was, name, is ? "added" : "removed");
 }
 
 static void compare_interfaces(differ *d, const oc_graph *a, const oc_graph *b) {

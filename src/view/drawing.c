@@ -121,6 +121,8 @@ static void add_node(const painter *p, int side, oc_text *dot, const oc_node *no
         oc_fate_names[p->diff->fates[side][node->id]], node == p->suspect ? " suspect" : "",
         shortened(p->arena, node->op_type, LONGEST_LABEL), shortened(p->arena, name, LONGEST_LABEL),
         shortened(p->arena, oc_show_node(p->arena, node), LONGEST_TOOLTIP));
+    if (node == p->suspect)
+        oc_text_format(dot, "n%zu [id=suspect]\n", node->id);
     add_edges(p, side, dot, node);
 }
 

@@ -10,7 +10,7 @@ typedef struct {
 } oc_drawing;
 
 /* A large graph is drawn only around `suspect`, and around as many changes as fit. `suspect` is a
- * node of the second model, or NULL. */
+ * node of the second model, or NULL, and gets the id "suspect". */
 oc_drawing oc_draw(oc_arena *arena, const oc_diff *diff, const oc_node *suspect);
 
 #endif

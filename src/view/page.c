@@ -37,6 +37,7 @@ static const char head[] =
     ".changed, .unverified { --tint: #ffeaa0 }\n"
     ".node.removed polygon { stroke-dasharray: 3 2 } .key .removed { border-style: dashed }\n"
     ".node.suspect polygon { stroke: #cf222e; stroke-width: 4 }\n"
+    "#suspect { scroll-margin: 10rem }\n"
     ".key .suspect { border: 3px solid #cf222e }\n</style>\n";
 
 static const char *number(oc_text *html, size_t count) {
@@ -49,7 +50,7 @@ static void add_list(oc_text *html, const char *heading, const char *const *line
     oc_html_element(html, "h2", heading);
     oc_text_add(html, "<ul>");
     for (size_t i = 0; i < count && i < MOST_ROWS; i++)
-        oc_html_element(html, "li", *lines[i] ? lines[i] : "the sizes that the model fixes");
+        oc_html_element(html, "li", lines[i]);
     oc_text_add(html, "</ul>\n");
 }
 
@@ -64,6 +65,18 @@ static void add_verdict(oc_text *html, const oc_report *report) {
                    report->after.weight_bytes);
 }
 
+static void add_sizes(oc_text *html, const oc_comparison *comparison) {
+    oc_lines sizes = {0};
+    oc_map seen = {0};
+    for (size_t i = 0; i < comparison->trials.count; i++) {
+        const char *trial = comparison->trials.items[i];
+        if (!oc_map_get(&seen, trial))
+            OC_PUSH(html->arena, sizes, *trial ? trial : "those that the model fixes");
+        oc_map_put(html->arena, &seen, trial, trial);
+    }
+    add_list(html, "Sizes at which the two agreed", sizes.items, sizes.count);
+}
+
 static void add_comparison(oc_text *html, const oc_comparison *comparison) {
     if (!comparison || comparison->verdict == OC_NOT_VERIFIED)
         return;
@@ -73,8 +86,7 @@ static void add_comparison(oc_text *html, const oc_comparison *comparison) {
         OC_HTML_ROW(html, "td", comparison->outputs.items[i].name,
                     oc_arena_format(html->arena, "%.2g", comparison->outputs.items[i].error));
     oc_text_add(html, "</table></div><div>");
-    add_list(html, "Sizes at which the two agreed", comparison->trials.items,
-             comparison->trials.count);
+    add_sizes(html, comparison);
     oc_text_add(html, "</div></div>\n");
 }
 
@@ -193,6 +205,9 @@ const char *oc_report_page(oc_arena *arena, const oc_report *report, const oc_mo
     oc_html_element(&html, "title", title);
     oc_html_element(&html, "h1", title);
     add_verdict(&html, report);
+    const oc_node *suspect = find_suspect(report->comparison, result);
+    if (suspect)
+        oc_text_add(&html, "<p><a href=#suspect>Go to the first node that differs</a></p>\n");
     add_comparison(&html, report->comparison);
     add_list(&html, "Notes", report->notes.items, report->notes.count);
     add_list(&html, "Changes to the interface", diff.interface.items, diff.interface.count);
@@ -201,7 +216,7 @@ const char *oc_report_page(oc_arena *arena, const oc_report *report, const oc_mo
     oc_text_add(&html, "</div><div>");
     add_passes(&html, report);
     oc_text_add(&html, "</div></div>\n");
-    add_pictures(&html, &diff, find_suspect(report->comparison, result));
+    add_pictures(&html, &diff, suspect);
     add_node_changes(&html, &diff);
     add_name_map(&html, report);
     oc_text_add(&html, "</html>\n");

@@ -352,6 +352,7 @@ def test_the_reference_is_what_the_program_describes():
         ("run --all", "--all-values"),
         ("check m --for onnx2", "onnx2c"),
         ("--verify e", "each"),
+        ("describe b", "bash"),
     ],
 )
 def test_completion(line, expected):
@@ -374,6 +375,7 @@ def test_standard_input_and_output():
     assert b"verified" in done.stderr
     with open("in.onnx") as redirected:
         assert "nodes: 2" in cli("inspect", "-", stdin=redirected).stdout
+    refused("diff", "-", "-", status=2, message="only one model")
 
 
 @pytest.mark.parametrize(("no_color", "is_coloured"), [("", True), ("1", False)])

@@ -6,7 +6,7 @@ import onnxruntime as ort
 import pytest
 
 CHAIN = """g (float[N, 2] x, float[N, 2] z) => (float[N, 2] y, float[N, 2] other)
-    <float[2] w = {1, 2}> { a = Relu(x)  b = Add(a, w)  y = Mul(b, z)  other = Neg(z) }"""
+    <float[2] w = {1, 2}> { a = Relu(x)  b = Add(a, w)  [scale] y = Mul(b, z)  other = Neg(z) }"""
 DENSE = """g (float[1, 2, 2] x) => (float[1, 2] y)
     <int64[2] flat = {1, -1}, float[4, 2] w = {0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8},
      float[2] b = {0.5, -1}> {
@@ -67,6 +67,14 @@ def test_a_part_is_verified_through_other_passes(edit):
     assert "cut it first" in edit("g (float x) => (float y) { y = Sum(x, x, x) }", *made, status=4)
 
 
+def test_a_new_input_can_be_given_data(onnxclean, tmp_path):
+    onnx.save(parse(CHAIN), tmp_path / "in.onnx")
+    np.save(tmp_path / "a.npy", np.ones((7, 2), np.float32))
+    words = "--input", f"a={tmp_path}/a.npy", "--json", tmp_path / "in.onnx", tmp_path / "out.onnx"
+    assert "N=7" in onnxclean("--pass", "ExtractSubgraph:inputs=a,outputs=b", *words).stdout
+    assert "no input named 'a'" in onnxclean(*words, status=2).stderr
+
+
 @pytest.mark.parametrize(
     ("spec", "message"),
     [
@@ -74,6 +82,9 @@ def test_a_part_is_verified_through_other_passes(edit):
         ("ExtractSubgraph:inputs=a,outputs=other", "no output depends on 'a'"),
         ("ExtractSubgraph:drop_outputs=a", "'a' is no output"),
         ("ExtractSubgraph:drop_outputs=y,drop_outputs=other", "no output would be left"),
+        ("ExtractSubgraph:outputs=scale", "the node of that name gives 'y'"),
+        ("ExtractSubgraph", "say where to cut"),
+        ("RenameInterface", "say what to rename"),
         ("RenameInterface:names=a=b", "no input or output 'a'"),
         ("RenameInterface:names=x=y", "two inputs or outputs would be called 'y'"),
         ("RenameInterface:names=x", "OLD=NEW"),
@@ -109,6 +120,25 @@ def test_another_axis_is_freed_only_where_the_graph_allows(edit):
     assert "does not allow size 4" in edit(DENSE, "MakeDimDynamic:name=n,axis=1", status=3)
 
 
+def test_no_declaration_keeps_the_old_size(edit):
+    branches = """g (float[1, 4] x, bool c) => (float[1, 4] y) { y = If(c) <
+        then_branch = t () => (float[1, 4] p) <float[1, 4] u> { u = Neg(x)  p = Relu(u) },
+        else_branch = e () => (float[1, 4] q) { q = Neg(x) }> }"""
+    freed = edit(branches, "MakeDimDynamic:name=w,axis=1")
+    assert "[1,4]" not in onnx.printer.to_text(freed)
+    assert "'w' was tried only at 4" in edit.done.stdout
+    foreign = parse("""g (float[1, 4] x, float[3] z) => (float[1, 4] y, float[3] other) {
+        y = com.example.Own(x)  other = com.example.Own(z) }""")
+    foreign.opset_import.add(domain="com.example", version=1)
+    text = onnx.printer.to_text(edit(foreign, "MakeDimDynamic:name=w,axis=1"))
+    assert "(float[?,?] y, float[3] other)" in text
+
+
+def test_a_size_that_is_open_already(edit):
+    edit(CHAIN, "MakeDimDynamic:name=batch")
+    assert "axis 0 of input 'x' is open already" in edit.done.stderr
+
+
 @pytest.mark.parametrize("keeps", [False, True])
 def test_strip_metadata(edit, keeps):
     model = parse(DENSE)
@@ -137,3 +167,13 @@ def test_float16_spares_a_constant_that_would_overflow(edit):
     half = edit(DENSE.replace("{0.5, -1}", "{1e6, -1}"), "ConvertToFloat16")
     assert [node.op_type for node in half.graph.node][-3:] == ["Cast", "Add", "Relu"]
     assert "Add nodes stay in float" in edit.done.stderr
+
+
+def test_float16_says_what_stands_in_its_way(edit):
+    product = "g (float[1, 1] x, float[1, 1] w = {2}) => (float[1, 1] y) { y = MatMul(x, w) }"
+    edit(product, "ConvertToFloat16")
+    assert "run RemoveStaticGraphInputs first" in edit.done.stderr
+    old = parse(product)
+    old.opset_import[0].version = 6
+    edit(old, "ConvertToFloat16")
+    assert "run UpgradeOpset first" in edit.done.stderr

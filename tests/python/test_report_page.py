@@ -68,6 +68,8 @@ def test_a_mismatch_is_shown_at_its_place(report):
             a = Exp(x)  b = MatMul(a, w)  y = Log(b) }""")
     page = Page(report(model, "--pass", "ConvertToFloat16", status=1).read_text())
     assert (page.count("verdict mismatch"), page.count("node added suspect")) == (1, 1)
+    assert ("a", {"href": "#suspect"}) in page.elements
+    assert ("g", {"id": "suspect", "class": "node added suspect"}) in page.elements
     assert any("after pass ConvertToFloat16" in text for text in page.texts)
 
 

@@ -60,6 +60,30 @@ def test_one_edit_reads_as_one(onnxclean, saved, old, new, expected):
     assert changes(onnxclean("diff", *paths, "--json", status=1)) == expected
 
 
+def test_the_results_of_a_function_are_compared(onnxclean, saved):
+    call = """g (float x) => (float p, float q) { p, q = com.example.F(x) }
+        <domain: "com.example", opset_import: ["" : 13]>
+        F (v) => (a, b) { a = Neg(v)  b = Abs(v) }"""
+    paths = saved(call), saved(call.replace("(a, b)", "(b, a)"), "b")
+    assert changes(onnxclean("diff", *paths, "--json", status=1)) == [
+        ("changed", "result 0: a -> b; result 1: b -> a")
+    ]
+
+
+def test_a_change_past_what_is_shown(onnxclean, saved):
+    own = "g (float x) => (float y) { y = com.example.Own<k = [1, 2, 3, 4, 5, 6, 7, 8, 9]>(x) }"
+    paths = saved(own), saved(own.replace("9]", "0]"), "b")
+    assert changes(onnxclean("diff", *paths, "--json", status=1)) == [
+        ("changed", "k has other values")
+    ]
+
+
+def test_an_input_that_is_an_output_keeps_its_partner(onnxclean, saved):
+    passing = "g (float x, float z) => (float x, float y) { y = Neg(x) }"
+    paths = saved(passing), saved(passing.replace("=> (float x", "=> (float z"), "b")
+    assert changes(onnxclean("diff", *paths, "--json", status=1)) == []
+
+
 def test_the_interface_is_compared(onnxclean, saved):
     one = saved("g (float[2] x) => (float[2] a, float[2] b) { a = Neg(x)  b = Abs(x) }")
     other = saved(

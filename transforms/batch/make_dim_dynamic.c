@@ -5,6 +5,8 @@
  * On axis 0 each sample gets what the original gives for it. On another axis the nodes stay as they
  * are, so the outputs must follow the size by themselves. */
 #include "batch/rebatch.h"
+#include "names/renaming.h"
+#include "onnxclean/execute.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -47,12 +49,63 @@ static bool is_chosen(const oc_rewriter *rewriter, const oc_value *input, int64_
     return is_named && !oc_value_initializer(input) && oc_value_rank(input) > axis;
 }
 
-/* Sets the axis of each chosen input that has the size `from`. */
+static bool is_resized(const oc_rewriter *rewriter, const oc_value *input, int64_t axis,
+                       int64_t size) {
+    return is_chosen(rewriter, input, axis) && oc_dim_is(oc_value_dim(input, axis), size);
+}
+
+/* By id, the values of the main graph that are computed from the resized inputs. */
+static bool *find_dependents(oc_rewriter *rewriter, int64_t axis, int64_t size) {
+    const oc_model *model = oc_rewriter_model(rewriter);
+    const oc_graph *graph = oc_model_graph(model);
+    bool *depends = oc_scratch(rewriter, oc_model_value_ids(model), sizeof *depends);
+    for (size_t i = 0; i < oc_graph_input_count(graph); i++)
+        depends[oc_value_id(oc_graph_input(graph, i))] =
+            is_resized(rewriter, oc_graph_input(graph, i), axis, size);
+    OC_FOR_NODES(node, graph) {
+        size_t count = 0;
+        oc_value *const *captures = oc_node_captures(node, &count);
+        bool reads = false;
+        for (size_t i = 0; i < count; i++)
+            reads |= depends[oc_value_id(captures[i])];
+        for (size_t i = 0; i < oc_node_input_count(node); i++)
+            reads |= oc_node_input(node, i) && depends[oc_value_id(oc_node_input(node, i))];
+        for (size_t i = 0; i < oc_node_output_count(node); i++)
+            if (oc_node_output(node, i))
+                depends[oc_value_id(oc_node_output(node, i))] = reads;
+    }
+    return depends;
+}
+
+static void forget_sizes(oc_rewriter *rewriter, oc_value *value) {
+    const oc_type *type = oc_value_declared_type(value);
+    if (!type || oc_type_kind(type) != OC_KIND_TENSOR || oc_type_rank(type) <= 0 ||
+        oc_value_initializer(value))
+        return;
+    oc_dim *dims = oc_scratch(rewriter, (size_t)oc_type_rank(type), sizeof *dims);
+    for (int64_t axis = 0; axis < oc_type_rank(type); axis++)
+        dims[axis] = oc_dim_unknown();
+    oc_value_declare(value, oc_tensor_type(oc_rewriter_model(rewriter), oc_type_dtype(type),
+                                           oc_type_rank(type), dims));
+}
+
+/* Where inference cannot follow the open size, as through a foreign node or a Loop, a declaration
+ * would go on stating the old one. */
+static void forget_dependent_sizes(oc_rewriter *rewriter, int64_t axis, int64_t size) {
+    oc_model *model = oc_rewriter_model(rewriter);
+    const bool *depends = find_dependents(rewriter, axis, size);
+    for (size_t i = 0; oc_model_root(model, i); i++)
+        for (oc_value **value = oc_list_values(rewriter, oc_model_root(model, i)); *value; value++)
+            if (oc_value_graph(*value) != oc_model_graph(model) ||
+                (depends[oc_value_id(*value)] && !oc_value_is_input(*value)))
+                forget_sizes(rewriter, *value);
+}
+
 static void resize(oc_rewriter *rewriter, oc_model *model, int64_t axis, int64_t from, oc_dim to) {
     const oc_graph *graph = oc_model_graph(model);
     for (size_t i = 0; i < oc_graph_input_count(graph); i++) {
         oc_value *input = oc_graph_input(graph, i);
-        if (!is_chosen(rewriter, input, axis) || !oc_dim_is(oc_value_dim(input, axis), from))
+        if (!is_resized(rewriter, input, axis, from))
             continue;
         const oc_type *type = oc_value_declared_type(input);
         oc_dim *dims = oc_scratch(rewriter, (size_t)oc_type_rank(type), sizeof *dims);
@@ -86,6 +139,7 @@ static void warn_of_moved_sizes(oc_rewriter *rewriter, const oc_graph *graph) {
 }
 
 static bool free_other_axis(oc_rewriter *rewriter, int64_t axis, int64_t size, oc_dim name) {
+    forget_dependent_sizes(rewriter, axis, size);
     oc_error error;
     if (!runs_at(rewriter, axis, size, 2 * size, &error))
         return oc_rewriter_fail(rewriter, OC_ERROR_MODEL,
@@ -118,8 +172,13 @@ static void run(oc_rewriter *rewriter) {
     const oc_graph *graph = oc_model_graph(model);
     int64_t axis = oc_option_int(rewriter, "axis"), size = 0;
     const oc_value *first = first_chosen(rewriter, graph, axis);
-    if (oc_rewriter_has_failed(rewriter) || !oc_dim_is_number(oc_value_dim(first, axis), &size))
+    if (oc_rewriter_has_failed(rewriter))
         return;
+    if (!oc_dim_is_number(oc_value_dim(first, axis), &size)) {
+        oc_note(rewriter, "axis %" PRId64 " of input '%s' is open already, and stays as it is",
+                axis, oc_value_name(first));
+        return;
+    }
     if (size > INT32_MAX) {
         oc_rewriter_fail(rewriter, OC_ERROR_LIMIT, "the size %" PRId64 " is too large", size);
         return;

@@ -1,5 +1,6 @@
 #include "batch/rebatch.h"
 
+#include "names/renaming.h"
 #include "onnxclean/execute.h"
 
 static bool is_batched_like(const oc_value *input, oc_dim size) {
@@ -109,8 +110,7 @@ void oc_declare_anew(oc_rewriter *rewriter) {
         oc_rewriter_fail(rewriter, error.status, "%s", error.message);
         return;
     }
-    OC_FOR_NODES(node, oc_model_graph(model))
-        for (size_t i = 0; i < oc_node_output_count(node); i++)
-            if (oc_node_output(node, i) && oc_value_declared_type(oc_node_output(node, i)))
-                oc_value_declare_inferred(oc_node_output(node, i));
+    for (oc_value **value = oc_list_values(rewriter, oc_model_graph(model)); *value; value++)
+        if (oc_value_producer(*value) && oc_value_declared_type(*value))
+            oc_value_declare_inferred(*value);
 }

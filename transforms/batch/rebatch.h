@@ -8,7 +8,7 @@
 bool oc_plan_batch(oc_batch *batch, oc_rewriter *rewriter, const oc_graph *graph, int64_t old_size,
                    int64_t new_size);
 void oc_apply_batch(const oc_batch *batch, const oc_graph *graph, oc_dim size);
-/* Brings what the main graph declares into line with its inputs' new sizes. */
+/* Brings the declared types of the nodes' results into line with the inputs' new sizes. */
 void oc_declare_anew(oc_rewriter *rewriter);
 
 #endif

@@ -31,6 +31,15 @@ static void add(value_list *list, oc_value *value) {
         list->items[list->count++] = value;
 }
 
+/* Viewers show a node's name more plainly than that of its result. */
+static const char *suggestion(oc_rewriter *rewriter, const oc_graph *graph, const char *name) {
+    OC_FOR_NODES(node, graph)
+        if (*name && strcmp(oc_node_name(node), name) == 0 && oc_node_output(node, 0))
+            return oc_scratch_format(rewriter, "; the node of that name gives '%s'",
+                                     oc_value_name(oc_node_output(node, 0)));
+    return oc_suggest_value(graph, name);
+}
+
 static value_list read_values(oc_rewriter *rewriter, const oc_graph *graph, const char *option) {
     value_list list = {oc_scratch(rewriter, count_items(rewriter, option), sizeof(oc_value *))};
     const char *name = NULL;
@@ -38,7 +47,7 @@ static value_list read_values(oc_rewriter *rewriter, const oc_graph *graph, cons
         oc_value *value = oc_graph_find_value(graph, name);
         if (!value)
             oc_rewriter_fail(rewriter, OC_ERROR_USAGE, "the main graph has no value '%s'%s", name,
-                             oc_suggest_value(graph, name));
+                             suggestion(rewriter, graph, name));
         else if (oc_type_kind(oc_value_type(value)) == OC_KIND_UNKNOWN &&
                  !oc_value_is_output(value))
             oc_rewriter_fail(rewriter, OC_ERROR_MODEL, "the type of '%s' is not known", name);
@@ -111,6 +120,12 @@ static void run(oc_rewriter *rewriter) {
             oc_value_declare_inferred(oc_graph_output(graph, i));
 }
 
+static void check_options(oc_rewriter *rewriter) {
+    if (!count_items(rewriter, "inputs") && !count_items(rewriter, "outputs") &&
+        !count_items(rewriter, "add_outputs") && !count_items(rewriter, "drop_outputs"))
+        oc_rewriter_fail(rewriter, OC_ERROR_USAGE, "say where to cut, as in outputs=NAME");
+}
+
 const oc_pass oc_extract_subgraph = {
     OC_PASS_ABI,
     "ExtractSubgraph",
@@ -123,4 +138,5 @@ const oc_pass oc_extract_subgraph = {
         {0},
     },
     .run = run,
+    .check_options = check_options,
 };

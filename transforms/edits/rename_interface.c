@@ -59,6 +59,8 @@ static void run(oc_rewriter *rewriter) {
 }
 
 static void check_options(oc_rewriter *rewriter) {
+    if (!oc_option_item(rewriter, "names", 0))
+        oc_rewriter_fail(rewriter, OC_ERROR_USAGE, "say what to rename, as in names=OLD=NEW");
     const char *old_name = NULL;
     for (size_t i = 0; oc_option_item(rewriter, "names", i); i++)
         split(rewriter, oc_option_item(rewriter, "names", i), &old_name);

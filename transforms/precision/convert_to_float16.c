@@ -122,6 +122,9 @@ static oc_value *twin_of(oc_rewriter *rewriter, const oc_node *reader, oc_value 
     const void *key[] = {value, oc_node_graph(reader)};
     if (!*oc_table_slot(state->twins, key, sizeof key)) {
         const oc_tensor *constant = oc_value_constant(value);
+        if (!constant && oc_value_initializer(value))
+            oc_note(rewriter, "weights that are also inputs are still stored in float; "
+                              "run RemoveStaticGraphInputs first");
         oc_value *twin =
             constant ? narrowed(rewriter, constant) : oc_cast_to(rewriter, value, OC_FLOAT16);
         *oc_table_slot(state->twins, key, sizeof key) = twin;
@@ -134,8 +137,10 @@ static bool convert(oc_rewriter *rewriter, oc_node *node) {
         !oc_value_use_count(oc_node_output(node, 0)) || !is_wanted(node) ||
         oc_option_lists(rewriter, "keep_operators", oc_node_op_type(node)))
         return false;
-    if (oc_node_opset(node) < FIRST_OPSET)
-        return oc_decline(rewriter, "it needs opset 7; run UpgradeOpset first");
+    if (oc_node_opset(node) < FIRST_OPSET) {
+        oc_note(rewriter, "nodes before opset 7 stay in float; run UpgradeOpset first");
+        return false;
+    }
     size_t count = oc_node_input_count(node);
     for (size_t i = 0; i < count; i++) {
         const oc_value *input = oc_node_input(node, i);
