@@ -237,9 +237,8 @@ static void run(oc_rewriter *rewriter) {
     size_t count = oc_model_value_ids(model);
     layouts l = {rewriter, oc_scratch(rewriter, count, sizeof *l.expected),
                  oc_scratch(rewriter, count, sizeof *l.found)};
-    /* Functions come last, and a file has no place for annotations in them. */
-    for (const oc_graph *graph = oc_model_graph(model); graph && !oc_graph_is_function(graph);
-         graph = oc_graph_successor(graph))
+    /* A file has no place for annotations in a function. */
+    OC_FOR_GRAPHS_WITHIN(graph, oc_model_graph(model))
         annotate_graph(&l, graph);
 }
 

@@ -1,7 +1,8 @@
 /* Annotates the result of every node with its datatype.
  *
  *     x -> Quant(4 bits) -> MatMul(w: BIPOLAR) -> y   ->   x -> Quant -INT4-> MatMul -INT32-> y */
-#include "onnxclean/onnxclean.h"
+#include "common/match.h"
+#include "onnxclean/annotation.h"
 
 static bool annotate(oc_value *value, const oc_datatype *types) {
     oc_datatype old = oc_value_datatype(value);
@@ -14,10 +15,8 @@ static void run(oc_rewriter *rewriter) {
     oc_datatype *types = oc_scratch(rewriter, oc_model_value_ids(model), sizeof *types);
     oc_model_infer_datatypes(model, oc_option_bool(rewriter, "allow_scaledint_dtypes"), types);
 
-    for (oc_graph *graph = oc_model_graph(model); graph; graph = oc_graph_successor(graph)) {
-        /* A file has no place for annotations in the body of a function. */
-        if (oc_graph_is_function(graph))
-            break;
+    /* A file has no place for annotations in a function. */
+    OC_FOR_GRAPHS_WITHIN(graph, oc_model_graph(model)) {
         for (oc_value *stored = oc_graph_first_initializer(graph); stored;
              stored = oc_value_next_initializer(stored))
             if (oc_value_datatype(stored).kind && annotate(stored, types)) {

@@ -2,8 +2,8 @@
  *
  *     Transpose(Transpose(x))                       ->   Transpose(x), or x
  *     Transpose(Relu(Add(Transpose(x), bias)))      ->   Relu(Add(x, bias transposed)) */
+#include "common/compose.h"
 #include "common/elementwise.h"
-#include "common/emit.h"
 
 enum { DEEPEST = 8, LARGEST_SHARED_CONSTANT = 1 << 10, TOO_COSTLY = 1 << 20 };
 
@@ -24,11 +24,6 @@ static const oc_node *passable_producer(const mover *m, const oc_value *value, i
                    oc_value_rank(value) == (int64_t)m->perm.count
                ? producer
                : NULL;
-}
-
-static bool is_scalar(const oc_value *value) {
-    return oc_value_rank(value) != OC_UNKNOWN_RANK &&
-           oc_dim_is(oc_dim_product(oc_type_dims(oc_value_type(value)), oc_value_rank(value)), 1);
 }
 
 /* The one permutation that does the work of the Transpose that makes `value`, and then ours. */
@@ -59,7 +54,7 @@ static int cost_of_inputs(const mover *m, const oc_node *node, int depth) {
 static int cost_of_value(const mover *m, const oc_value *value, int depth) {
     oc_ints both;
     bool cancels = false;
-    if (!value || is_scalar(value))
+    if (!value || oc_has_one_element(value))
         return 0;
     if (compose(m, value, &both, &cancels))
         return !cancels - (oc_value_use_count(value) == 1);
@@ -71,25 +66,6 @@ static int cost_of_value(const mover *m, const oc_value *value, int depth) {
     const oc_node *producer = passable_producer(m, value, depth);
     int further_back = producer ? cost_of_inputs(m, producer, depth) : TOO_COSTLY;
     return further_back < here ? further_back : here;
-}
-
-static oc_value *emit_transpose(const mover *m, oc_value *value, const oc_ints *perm) {
-    oc_node *transpose = OC_EMIT(m->rewriter, "Transpose", value);
-    oc_node_set_ints(transpose, "perm", perm->count, perm->items);
-    return oc_result(m->rewriter, transpose);
-}
-
-/* For a constant, on which FoldConstants then does the work. */
-static oc_value *at_full_rank(const mover *m, oc_value *value) {
-    size_t missing = m->perm.count - (size_t)oc_value_rank(value);
-    if (missing == 0)
-        return value;
-    oc_ints axes = {true, missing, oc_scratch(m->rewriter, missing, sizeof(int64_t))};
-    for (size_t i = 0; i < missing; i++)
-        axes.items[i] = (int64_t)i;
-    oc_node *unsqueeze = OC_EMIT(m->rewriter, "Unsqueeze", value);
-    oc_give_ints(m->rewriter, unsqueeze, 1, "axes", 13, &axes);
-    return oc_result(m->rewriter, unsqueeze);
 }
 
 static void renumber_axis(const mover *m, oc_node *concat) {
@@ -108,7 +84,7 @@ typedef struct plan {
 } plan;
 
 static plan make_plan(const mover *m, oc_value *value, int depth) {
-    const oc_node *producer = value && !is_scalar(value) && !oc_value_constant(value)
+    const oc_node *producer = value && !oc_has_one_element(value) && !oc_value_constant(value)
                                   ? passable_producer(m, value, depth)
                                   : NULL;
     if (!producer || cost_of_inputs(m, producer, depth) >= 1)
@@ -120,16 +96,18 @@ static plan make_plan(const mover *m, oc_value *value, int depth) {
 }
 
 static oc_value *build(const mover *m, const plan *p) {
+    int64_t rank = (int64_t)m->perm.count;
     oc_ints both;
     bool cancels = false;
-    if (!p->value || is_scalar(p->value))
+    if (!p->value || oc_has_one_element(p->value))
         return p->value;
     if (compose(m, p->value, &both, &cancels)) {
         oc_value *source = oc_node_input(oc_value_producer(p->value), 0);
-        return cancels ? source : emit_transpose(m, source, &both);
+        return cancels ? source : oc_emit_transpose(m->rewriter, source, rank, both.items);
     }
-    if (!p->passed)
-        return emit_transpose(m, at_full_rank(m, p->value), &m->perm);
+    if (!p->passed) /* only a constant lacks axes, and FoldConstants then does the work */
+        return oc_emit_transpose(m->rewriter, oc_unsqueezed_to(m->rewriter, p->value, rank), rank,
+                                 m->perm.items);
 
     size_t count = oc_node_input_count(p->passed);
     oc_value **inputs = oc_scratch(m->rewriter, count, sizeof(oc_value *));

@@ -1,8 +1,8 @@
 /* GiveUniqueParameterTensors: gives each reader of a shared initializer a copy of its own.
  *
  *     Mul(a, w), Mul(b, w)   ->   Mul(a, w), Mul(b, w_1) */
+#include "common/match.h"
 #include "common/selection.h"
-#include "names/renaming.h"
 
 static oc_value *copy_for(const oc_node *node, const oc_value *value) {
     static const char *const keys[] = {"finn_datatype", "tensor_layout", "tensor_sparsity",
@@ -42,8 +42,8 @@ static void run(oc_rewriter *rewriter) {
         if (!gets_copies(rewriter, node))
             take_parameters(rewriter, node, is_taken);
     OC_FOR_GRAPHS_WITHIN(graph, oc_model_graph(model))
-    OC_FOR_NODES(node, graph)
-        take_parameters(rewriter, node, is_taken);
+        OC_FOR_NODES(node, graph)
+            take_parameters(rewriter, node, is_taken);
 }
 
 const oc_pass oc_give_unique_parameter_tensors = {

@@ -1,9 +1,11 @@
 #include "common/compose.h"
 
-#include <string.h>
+oc_value *oc_scalar(oc_rewriter *rewriter, const char *role, oc_dtype dtype, double number) {
+    return oc_constant_reals(rewriter, role, dtype, 0, NULL, &number);
+}
 
 oc_value *oc_number_like(oc_rewriter *rewriter, const oc_value *like, double number) {
-    return oc_constant_reals(rewriter, "number", oc_value_dtype(like), 0, NULL, &number);
+    return oc_scalar(rewriter, "number", oc_value_dtype(like), number);
 }
 
 oc_value *oc_apply_number(oc_rewriter *rewriter, const char *op_type, oc_value *value,
@@ -28,13 +30,20 @@ oc_value *oc_clipped(oc_rewriter *rewriter, oc_value *value, double low, double 
     return oc_result(rewriter, clip);
 }
 
-oc_value *oc_reduced(oc_rewriter *rewriter, const char *op_type, oc_value *value,
-                     const oc_ints *axes) {
-    enum { FIRST_SUM_WITH_INPUT = 13, FIRST_WITH_INPUT = 18 };
-    oc_node *reduce = OC_EMIT(rewriter, op_type, value);
-    oc_give_ints(rewriter, reduce, 1, "axes",
-                 strcmp(op_type, "ReduceSum") == 0 ? FIRST_SUM_WITH_INPUT : FIRST_WITH_INPUT, axes);
-    return oc_result(rewriter, reduce);
+oc_value *oc_over_axes(oc_rewriter *rewriter, const char *op_type, oc_value *value,
+                       const oc_ints *axes) {
+    if (axes->count == 0)
+        return value;
+    oc_node *node = OC_EMIT(rewriter, op_type, value);
+    oc_give_axes(rewriter, node, axes);
+    return oc_result(rewriter, node);
+}
+
+oc_value *oc_unsqueezed_to(oc_rewriter *rewriter, oc_value *value, int64_t rank) {
+    oc_ints leading = oc_int_range(rewriter, 0, rank - oc_value_rank(value));
+    return leading.count == 0
+               ? value
+               : oc_with_datatype_of(oc_over_axes(rewriter, "Unsqueeze", value, &leading), value);
 }
 
 oc_ints oc_int_range(oc_rewriter *rewriter, int64_t first, int64_t end) {

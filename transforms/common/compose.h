@@ -4,6 +4,7 @@
 
 #include "common/emit.h"
 
+oc_value *oc_scalar(oc_rewriter *rewriter, const char *role, oc_dtype dtype, double number);
 /* A scalar with the element type of `like`. */
 oc_value *oc_number_like(oc_rewriter *rewriter, const oc_value *like, double number);
 /* op(value, number), and number - value. Both need opset 7. */
@@ -12,13 +13,13 @@ oc_value *oc_apply_number(oc_rewriter *rewriter, const char *op_type, oc_value *
 oc_value *oc_subtracted_from(oc_rewriter *rewriter, double number, oc_value *value);
 /* A Clip of floats. */
 oc_value *oc_clipped(oc_rewriter *rewriter, oc_value *value, double low, double high);
-/* A Reduce node that keeps the axes, of which there must be at least one. */
-oc_value *oc_reduced(oc_rewriter *rewriter, const char *op_type, oc_value *value,
-                     const oc_ints *axes);
 /* The numbers from `first` to before `end`. */
 oc_ints oc_int_range(oc_rewriter *rewriter, int64_t first, int64_t end);
 
 /* These add no node where it would change nothing. */
+oc_value *oc_over_axes(oc_rewriter *rewriter, const char *op_type, oc_value *value,
+                       const oc_ints *axes); /* Squeeze, Unsqueeze, or a Reduce with keepdims */
+oc_value *oc_unsqueezed_to(oc_rewriter *rewriter, oc_value *value, int64_t rank);
 oc_value *oc_cast_to(oc_rewriter *rewriter, oc_value *value, oc_dtype dtype);
 oc_value *oc_sliced(oc_rewriter *rewriter, oc_value *value, int64_t axis, int64_t start,
                     int64_t end);

@@ -3,8 +3,6 @@
 #include "common/match.h"
 #include "common/quantized.h"
 
-enum { FIRST_WITH_BROADCASTING = 7 };
-
 static const char *const unary[] = {
     // clang-format off
     "Abs", "Acos", "Acosh", "Asin", "Asinh", "Atan", "Atanh", "BitwiseNot", "Cast", "Ceil", "Celu",
@@ -29,7 +27,7 @@ bool oc_is_unary(const oc_node *node) {
 
 bool oc_is_broadcasting(const oc_node *node) {
     return oc_is_one_of(node, of_several_operands) &&
-           oc_node_opset(node) >= FIRST_WITH_BROADCASTING;
+           oc_node_opset(node) >= OC_FIRST_WITH_BROADCASTING;
 }
 
 bool oc_is_elementwise(const oc_node *node) {

@@ -2,6 +2,11 @@
 
 #include "onnxclean/annotation.h"
 
+void oc_copy_attrs(oc_node *node, const oc_node *model) {
+    for (size_t i = 0; i < oc_node_attr_count(model); i++)
+        oc_node_copy_attr(node, oc_attr_name(oc_node_attr_at(model, i)), oc_node_attr_at(model, i));
+}
+
 oc_node *oc_emit_copy(oc_rewriter *rewriter, const oc_node *model) {
     size_t count = oc_node_input_count(model);
     oc_value **inputs = oc_scratch(rewriter, count, sizeof(oc_value *));
@@ -9,8 +14,7 @@ oc_node *oc_emit_copy(oc_rewriter *rewriter, const oc_node *model) {
         inputs[i] = oc_node_input(model, i);
     oc_node *copy =
         oc_emit_in(rewriter, oc_node_domain(model), oc_node_op_type(model), count, inputs, 1);
-    for (size_t i = 0; i < oc_node_attr_count(model); i++)
-        oc_node_copy_attr(copy, oc_attr_name(oc_node_attr_at(model, i)), oc_node_attr_at(model, i));
+    oc_copy_attrs(copy, model);
     return copy;
 }
 
@@ -20,6 +24,13 @@ void oc_give_ints(oc_rewriter *rewriter, oc_node *node, size_t input, const char
         oc_node_set_ints(node, attr, ints->count, ints->items);
     else
         oc_node_set_input(node, input, oc_constant_ints(rewriter, attr, ints->count, ints->items));
+}
+
+void oc_give_axes(oc_rewriter *rewriter, oc_node *node, const oc_ints *axes) {
+    enum { FIRST_WITH_INPUT = 13, FIRST_OTHER_REDUCE_WITH_INPUT = 18 };
+    bool is_late = oc_is_reduction(node) && !oc_node_is(node, "ReduceSum");
+    oc_give_ints(rewriter, node, 1, "axes",
+                 is_late ? FIRST_OTHER_REDUCE_WITH_INPUT : FIRST_WITH_INPUT, axes);
 }
 
 bool oc_replace_node(oc_rewriter *rewriter, const oc_node *node, oc_node *replacement) {

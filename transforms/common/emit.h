@@ -4,12 +4,15 @@
 
 #include "common/match.h"
 
+void oc_copy_attrs(oc_node *node, const oc_node *model);
 /* A node with one output, and the domain, operator, inputs and attributes of `model`, to be
  * changed. */
 oc_node *oc_emit_copy(oc_rewriter *rewriter, const oc_node *model);
 /* Sets the attribute before `input_since`, and the input from that opset on. */
 void oc_give_ints(oc_rewriter *rewriter, oc_node *node, size_t input, const char *attr,
                   int64_t input_since, const oc_ints *ints);
+/* The same for the axes of a Squeeze, an Unsqueeze or a Reduce node. */
+void oc_give_axes(oc_rewriter *rewriter, oc_node *node, const oc_ints *axes);
 /* Replaces the only output of `node` with that of `replacement`. */
 bool oc_replace_node(oc_rewriter *rewriter, const oc_node *node, oc_node *replacement);
 

@@ -27,6 +27,10 @@ bool oc_is_one_of(const oc_node *node, const char *const *op_types) {
     return *op_types != NULL;
 }
 
+bool oc_is_reduction(const oc_node *node) {
+    return oc_node_version(node) && strncmp(oc_node_op_type(node), "Reduce", strlen("Reduce")) == 0;
+}
+
 oc_node *oc_made_by(const oc_value *value, const char *op_type) {
     oc_node *producer = value ? oc_value_producer(value) : NULL;
     return oc_node_is(producer, op_type) && oc_is_open(producer) ? producer : NULL;
@@ -150,6 +154,12 @@ bool oc_is_uniform(const oc_value *value, double *number) {
 bool oc_is_all(const oc_value *value, double number) {
     double found = 0;
     return oc_is_uniform(value, &found) && found == number;
+}
+
+bool oc_has_one_element(const oc_value *value) {
+    int64_t rank = oc_value_rank(value);
+    return rank != OC_UNKNOWN_RANK &&
+           oc_dim_is(oc_dim_product(oc_type_dims(oc_value_type(value)), rank), 1);
 }
 
 bool oc_same_shape(const oc_value *a, const oc_value *b) {

@@ -4,6 +4,9 @@
 
 #include "onnxclean/rewrite.h"
 
+/* Before this opset, attributes say how operands line up. */
+enum { OC_FIRST_WITH_BROADCASTING = 7 };
+
 /* `root` and then its subgraphs at every depth. */
 #define OC_FOR_GRAPHS_WITHIN(graph, root)                                                          \
     for (oc_graph *graph = (root); (graph); (graph) = oc_next_subgraph(graph))
@@ -16,6 +19,8 @@ bool oc_is_editable(const oc_node *node);
 bool oc_is_open(const oc_node *node);
 /* Whether it is a standard node of one of these types, which end in NULL. */
 bool oc_is_one_of(const oc_node *node, const char *const *op_types);
+/* Whether it is ReduceSum or another standard Reduce operator. */
+bool oc_is_reduction(const oc_node *node);
 /* The open node of this type that makes `value`, else NULL. `value` may be NULL. */
 oc_node *oc_made_by(const oc_value *value, const char *op_type);
 /* The open node of the same graph that is the only use of `value`, else NULL. */
@@ -54,6 +59,7 @@ int oc_constant_operand(const oc_node *node);
 /* Whether it is a numeric constant, not empty, whose elements are all the same number. */
 bool oc_is_uniform(const oc_value *value, double *number);
 bool oc_is_all(const oc_value *value, double number);
+bool oc_has_one_element(const oc_value *value);
 bool oc_same_shape(const oc_value *a, const oc_value *b);
 /* Whether broadcasting `operand` with `value` leaves the shape of `value` as it is. */
 bool oc_broadcasts_into(const oc_value *operand, const oc_value *value);

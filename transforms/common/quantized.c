@@ -33,6 +33,10 @@ oc_node *oc_weight_quantizer(const oc_value *value) {
     return node;
 }
 
+bool oc_is_weight(const oc_value *value) {
+    return oc_stored(value) || oc_weight_quantizer(value);
+}
+
 /* A way to walk over a tensor. A stride of 0 repeats elements. */
 typedef struct {
     int64_t rank;

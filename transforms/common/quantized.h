@@ -15,6 +15,8 @@ bool oc_is_quantizer(const oc_node *node);
 const oc_tensor *oc_stored(const oc_value *value);
 /* The editable quantizer that makes `value` from stored data and constant parameters, else NULL. */
 oc_node *oc_weight_quantizer(const oc_value *value);
+/* Either of those, so that it can be rearranged with no node for that. */
+bool oc_is_weight(const oc_value *value);
 
 /* A stored value gives a new initializer, that of a weight quantizer a new quantizer of new
  * initializers, and any other a plain node. The datatype annotation follows, and the old value

@@ -2,13 +2,12 @@
 #include "decompose/decompose.h"
 
 #include <math.h>
-#include <string.h>
 
 /* The s of Gelu(x) = x * (1 + s) / 2. */
 static oc_value *gelu_curve(oc_rewriter *rewriter, const oc_node *node, oc_value *x) {
     const double root_of_two_over_pi = 0.7978845608028654;
     const double cubic_factor = 0.044715;
-    if (strcmp(oc_node_string(node, "approximate", "none"), "tanh") != 0)
+    if (!oc_says(node, "approximate", "tanh"))
         return OC_APPLY(rewriter, "Erf", oc_apply_number(rewriter, "Mul", x, sqrt(0.5)));
     oc_value *square = OC_APPLY(rewriter, "Mul", x, x);
     oc_value *slope = oc_apply_number(rewriter, "Mul", square, root_of_two_over_pi * cubic_factor);

@@ -11,8 +11,7 @@ static oc_value *cast_like(oc_rewriter *rewriter, oc_node *node) {
         return oc_cannot_lower(rewriter, "the type it casts to is unknown");
     oc_node *cast = OC_EMIT(rewriter, "Cast", oc_node_input(node, 0));
     oc_node_set_int(cast, "to", dtype);
-    for (size_t i = 0; i < oc_node_attr_count(node); i++)
-        oc_node_copy_attr(cast, oc_attr_name(oc_node_attr_at(node, i)), oc_node_attr_at(node, i));
+    oc_copy_attrs(cast, node);
     return oc_result(rewriter, cast);
 }
 

@@ -38,20 +38,17 @@ static oc_value *grouped_conv_transpose(oc_rewriter *rewriter, oc_node *node) {
     return oc_concatenated(rewriter, 1, (size_t)groups, parts);
 }
 
-static bool states(const oc_node *node, const char *name, const char *text) {
-    return strcmp(oc_node_string(node, name, text), text) == 0;
-}
-
 static bool interpolates_many_planes(const oc_node *node) {
     const oc_value *x = oc_node_input(node, 0);
-    return states(node, "mode", "linear") && oc_value_rank(x) == IMAGE_RANK &&
+    return oc_says(node, "mode", "linear") && oc_value_rank(x) == IMAGE_RANK &&
            !(oc_dim_is(oc_value_dim(x, 0), 1) && oc_dim_is(oc_value_dim(x, 1), 1));
 }
 
 /* Whether each plane of the result comes from the same plane of the input alone. */
 static bool keeps_planes_apart(const oc_node *node, const oc_ints *sizes, const int64_t *planes) {
     const char *mapping = oc_node_string(node, "coordinate_transformation_mode", "");
-    if (oc_node_attr(node, "axes") || !states(node, "keep_aspect_ratio_policy", "stretch") ||
+    if (oc_node_attr(node, "axes") ||
+        strcmp(oc_node_string(node, "keep_aspect_ratio_policy", "stretch"), "stretch") != 0 ||
         strncmp(mapping, "tf_", strlen("tf_")) == 0)
         return false;
     if (sizes->count == IMAGE_RANK)

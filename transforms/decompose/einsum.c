@@ -5,7 +5,7 @@
 #include <string.h>
 
 /* An axis is labelled by its letter. Those of an ellipsis get digits, counting back from '9'. */
-enum { MOST_LABELS = 72, MOST_IN_ELLIPSIS = 10, FIRST_WITH_AXES_INPUT = 13 };
+enum { MOST_LABELS = 72, MOST_IN_ELLIPSIS = 10 };
 /* Axes of size 1 that stand in where MatMul's operands have none to offer. */
 enum { NO_ROW = '<', NO_COLUMN = '>', NO_SUM = '+' };
 
@@ -65,15 +65,6 @@ static bool parse_equation(const oc_node *node, term *a, term *b, term *result) 
     return true;
 }
 
-static oc_value *over_axes(oc_rewriter *rewriter, const char *op_type, oc_value *value,
-                           const oc_ints *axes) {
-    if (axes->count == 0)
-        return value;
-    oc_node *node = OC_EMIT(rewriter, op_type, value);
-    oc_give_ints(rewriter, node, 1, "axes", FIRST_WITH_AXES_INPUT, axes);
-    return oc_result(rewriter, node);
-}
-
 /* Sums over the axes that `goal` lacks, orders the others like it, and adds the missing ones. */
 static oc_value *arrange(oc_rewriter *rewriter, const term *from, const term *goal) {
     oc_ints summed = {true, 0, (int64_t[MOST_LABELS]){0}};
@@ -101,10 +92,10 @@ static oc_value *arrange(oc_rewriter *rewriter, const term *from, const term *go
         is_in_order &= perm[rank] == rank;
         rank++;
     }
-    oc_value *y = over_axes(rewriter, "ReduceSum", from->value, &summed);
-    y = over_axes(rewriter, "Squeeze", y, &dropped);
+    oc_value *y = oc_over_axes(rewriter, "ReduceSum", from->value, &summed);
+    y = oc_over_axes(rewriter, "Squeeze", y, &dropped);
     y = is_in_order ? y : oc_emit_transpose(rewriter, y, rank, perm);
-    return over_axes(rewriter, "Unsqueeze", y, &added);
+    return oc_over_axes(rewriter, "Unsqueeze", y, &added);
 }
 
 /* The last label that only `own` gives to the result. */

@@ -2,8 +2,6 @@
 #include "decompose/decompose.h"
 #include "shapes/reshape_target.h"
 
-#include <string.h>
-
 enum { IMAGE_RANK = 4, BLOCKS_RANK = 6 };
 
 /* Long runs are built by doubling, so that the graph stays small. */
@@ -39,7 +37,7 @@ static oc_value *shuffle_blocks(oc_rewriter *rewriter, oc_value *x, const oc_siz
 }
 
 static bool has_channels_outermost(const oc_node *node) {
-    return strcmp(oc_node_string(node, "mode", "DCR"), "CRD") == 0;
+    return oc_says(node, "mode", "CRD");
 }
 
 static oc_value *depth_to_space(oc_rewriter *rewriter, oc_node *node) {

@@ -8,7 +8,7 @@ typedef struct {
 
 static oc_value *root_mean_square(oc_rewriter *rewriter, oc_value *x, const oc_ints *axes,
                                   double epsilon) {
-    oc_value *power = oc_reduced(rewriter, "ReduceMean", OC_APPLY(rewriter, "Mul", x, x), axes);
+    oc_value *power = oc_over_axes(rewriter, "ReduceMean", OC_APPLY(rewriter, "Mul", x, x), axes);
     return OC_APPLY(rewriter, "Sqrt",
                     epsilon == 0 ? power : oc_apply_number(rewriter, "Add", power, epsilon));
 }
@@ -17,7 +17,7 @@ static moments standardize(oc_rewriter *rewriter, const oc_node *node, oc_value 
                            int64_t first_axis) {
     oc_ints axes = oc_int_range(rewriter, first_axis, oc_value_rank(input));
     oc_value *x = oc_widened(rewriter, input);
-    moments m = {oc_reduced(rewriter, "ReduceMean", x, &axes)};
+    moments m = {oc_over_axes(rewriter, "ReduceMean", x, &axes)};
     oc_value *centred = OC_APPLY(rewriter, "Sub", x, m.mean);
     m.deviation = root_mean_square(rewriter, centred, &axes, oc_node_float(node, "epsilon", 0));
     m.normalized = OC_APPLY(rewriter, "Div", centred, m.deviation);
@@ -99,7 +99,8 @@ static oc_value *mean_variance_norm(oc_rewriter *rewriter, oc_node *node) {
     oc_value *x = oc_widened(rewriter, oc_node_input(node, 0));
     if (oc_node_attr(node, "axes"))
         oc_read_reduced_axes(rewriter, node, &axes);
-    oc_value *centred = OC_APPLY(rewriter, "Sub", x, oc_reduced(rewriter, "ReduceMean", x, &axes));
+    oc_value *centred =
+        OC_APPLY(rewriter, "Sub", x, oc_over_axes(rewriter, "ReduceMean", x, &axes));
     oc_value *deviation = root_mean_square(rewriter, centred, &axes, 0);
     deviation = oc_apply_number(rewriter, "Add", deviation, epsilon);
     return in_result_type(rewriter, node, OC_APPLY(rewriter, "Div", centred, deviation));
@@ -110,7 +111,7 @@ static oc_value *lp_norm(oc_rewriter *rewriter, oc_node *node) {
     oc_value *x = oc_widened(rewriter, oc_node_input(node, 0));
     oc_ints axis = {true, 1, (int64_t[]){oc_node_axis(node, -1)}};
     oc_value *norm =
-        oc_reduced(rewriter, oc_node_int(node, "p", 2) == 1 ? "ReduceL1" : "ReduceL2", x, &axis);
+        oc_over_axes(rewriter, oc_node_int(node, "p", 2) == 1 ? "ReduceL1" : "ReduceL2", x, &axis);
     oc_value *is_zero = oc_apply_number(rewriter, "Equal", norm, 0);
     norm = OC_APPLY(rewriter, "Add", norm, oc_cast_to(rewriter, is_zero, oc_value_dtype(x)));
     return in_result_type(rewriter, node, OC_APPLY(rewriter, "Div", x, norm));

@@ -107,13 +107,13 @@ static oc_value *average_pool(oc_rewriter *rewriter, oc_node *node) {
 static oc_value *global_max_pool(oc_rewriter *rewriter, oc_node *node) {
     oc_value *x = oc_node_input(node, 0);
     oc_ints axes = oc_int_range(rewriter, 2, oc_value_rank(x));
-    return axes.count ? oc_reduced(rewriter, "ReduceMax", x, &axes) : x;
+    return oc_over_axes(rewriter, "ReduceMax", x, &axes);
 }
 
 static oc_value *sum_windows(oc_rewriter *rewriter, const oc_node *pool, oc_value *x) {
     if (oc_node_is(pool, "GlobalLpPool")) {
         oc_ints axes = oc_int_range(rewriter, 2, oc_value_rank(x));
-        return axes.count ? oc_reduced(rewriter, "ReduceSum", x, &axes) : x;
+        return oc_over_axes(rewriter, "ReduceSum", x, &axes);
     }
     oc_node *mean = OC_EMIT(rewriter, "AveragePool", x);
     oc_node_set_int(mean, "count_include_pad", 1);

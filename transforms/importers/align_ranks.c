@@ -2,11 +2,10 @@
  * axes of size 1 that broadcasting implies.
  *
  *     Max(x[2,3,4], c[4])   ->   Max(x, c[1,1,4]) */
+#include "common/compose.h"
 #include "common/elementwise.h"
-#include "common/emit.h"
+#include "common/quantized.h"
 #include "common/selection.h"
-
-enum { FIRST_UNSQUEEZE_WITH_INPUT = 13 };
 
 static oc_value *reshaped_constant(oc_rewriter *rewriter, oc_value *value, int64_t rank) {
     const oc_tensor *tensor = oc_value_constant(value);
@@ -15,21 +14,6 @@ static oc_value *reshaped_constant(oc_rewriter *rewriter, oc_value *value, int64
     for (int64_t axis = 0; axis < rank; axis++)
         dims[axis] = axis < added ? 1 : oc_tensor_dims(tensor)[axis - added];
     return oc_constant_like(rewriter, value, rank, dims, oc_tensor_data(tensor));
-}
-
-static oc_value *unsqueezed(oc_rewriter *rewriter, oc_value *value, int64_t rank) {
-    size_t added = (size_t)(rank - oc_value_rank(value));
-    oc_ints axes = {true, added, oc_scratch(rewriter, added, sizeof(int64_t))};
-    for (size_t i = 0; i < added; i++)
-        axes.items[i] = (int64_t)i;
-    oc_node *unsqueeze = OC_EMIT(rewriter, "Unsqueeze", value);
-    oc_give_ints(rewriter, unsqueeze, 1, "axes", FIRST_UNSQUEEZE_WITH_INPUT, &axes);
-    return oc_with_datatype_of(oc_result(rewriter, unsqueeze), value);
-}
-
-/* A quantizer of constants stays between them and their reader. */
-static bool is_stored(const oc_value *value) {
-    return oc_value_constant(value) && (!oc_value_producer(value) || oc_made_by(value, "Constant"));
 }
 
 static bool align(oc_rewriter *rewriter, oc_node *node) {
@@ -42,11 +26,11 @@ static bool align(oc_rewriter *rewriter, oc_node *node) {
         oc_value *operand = oc_node_input(node, i);
         if (!operand || oc_value_rank(operand) == OC_UNKNOWN_RANK ||
             oc_value_rank(operand) >= rank ||
-            !(is_stored(operand) || oc_option_bool(rewriter, "computed")))
+            !(oc_stored(operand) || oc_option_bool(rewriter, "computed")))
             continue;
         oc_node_set_input(node, i,
-                          is_stored(operand) ? reshaped_constant(rewriter, operand, rank)
-                                             : unsqueezed(rewriter, operand, rank));
+                          oc_stored(operand) ? reshaped_constant(rewriter, operand, rank)
+                                             : oc_unsqueezed_to(rewriter, operand, rank));
         changed = true;
     }
     return changed;

@@ -3,7 +3,6 @@
  *     <float w = {2}> Mul(x, w)   <->   w = Constant <value = float {2}> (); Mul(x, w) */
 #include "common/match.h"
 #include "common/selection.h"
-#include "names/renaming.h"
 
 enum { FIRST_WITH_EVERY_TYPE = 9 };
 

@@ -1,11 +1,7 @@
 /* KeepReducedAxes: has each reduction keep its rank, and removes the axes in a step of its own.
  *
  *     ReduceSum <keepdims = 0> (x, [1])   ->   Squeeze(ReduceSum <keepdims = 1> (x, [1]), [1]) */
-#include "common/emit.h"
-
-#include <string.h>
-
-enum { FIRST_SQUEEZE_WITH_INPUT = 13 };
+#include "common/compose.h"
 
 static bool may_have_unit_axis(const oc_value *value) {
     for (int64_t axis = 0; axis < oc_value_rank(value); axis++)
@@ -15,8 +11,7 @@ static bool may_have_unit_axis(const oc_value *value) {
 }
 
 static bool keep_axes(oc_rewriter *rewriter, oc_node *node) {
-    if (!oc_node_version(node) || strncmp(oc_node_op_type(node), "Reduce", strlen("Reduce")) != 0 ||
-        oc_node_int(node, "keepdims", 1))
+    if (!oc_is_reduction(node) || oc_node_int(node, "keepdims", 1))
         return false;
     oc_ints axes;
     if (!oc_read_reduced_axes(rewriter, node, &axes))
@@ -26,11 +21,8 @@ static bool keep_axes(oc_rewriter *rewriter, oc_node *node) {
         return false;
     oc_node *reduce = oc_emit_copy(rewriter, node);
     oc_node_set_int(reduce, "keepdims", 1);
-    if (axes.count == 0) /* a Squeeze without axes would remove every axis of size 1 */
-        return oc_replace_node(rewriter, node, reduce);
-    oc_node *squeeze = OC_EMIT(rewriter, "Squeeze", oc_result(rewriter, reduce));
-    oc_give_ints(rewriter, squeeze, 1, "axes", FIRST_SQUEEZE_WITH_INPUT, &axes);
-    return oc_replace_node(rewriter, node, squeeze);
+    return oc_replace(rewriter, oc_node_output(node, 0),
+                      oc_over_axes(rewriter, "Squeeze", oc_result(rewriter, reduce), &axes));
 }
 
 const oc_pass oc_keep_reduced_axes = {

@@ -16,13 +16,9 @@ enum { FIRST_WITH_MODES = 11, LARGEST_FACTOR = 256 };
 enum { KEEP };
 static const char coordinates[] = "coordinate_transformation_mode";
 
-static bool says(const oc_node *node, const char *attr, const char *text) {
-    return strcmp(oc_node_string(node, attr, ""), text) == 0;
-}
-
 static bool stretches(const oc_node *node) {
     return !oc_node_attr(node, "keep_aspect_ratio_policy") ||
-           says(node, "keep_aspect_ratio_policy", "stretch");
+           oc_says(node, "keep_aspect_ratio_policy", "stretch");
 }
 
 static bool has_list(const oc_node *node, size_t input) {
@@ -103,7 +99,7 @@ static bool give_sizes(oc_rewriter *rewriter, oc_node *node) {
 static bool list_every_axis(oc_rewriter *rewriter, oc_node *node) {
     if (!oc_node_attr(node, "axes"))
         return false;
-    if (says(node, coordinates, "tf_crop_and_resize"))
+    if (oc_says(node, coordinates, "tf_crop_and_resize"))
         return oc_decline(rewriter, "its roi refers to its axes");
     return has_list(node, SIZES) ? give_sizes(rewriter, node) : give_scales(rewriter, node);
 }
@@ -111,7 +107,7 @@ static bool list_every_axis(oc_rewriter *rewriter, oc_node *node) {
 static bool sizes_to_scales(oc_rewriter *rewriter, oc_node *node) {
     if (oc_option_choice(rewriter, "sizes") == KEEP || !has_list(node, SIZES))
         return false;
-    if (says(node, coordinates, "tf_crop_and_resize"))
+    if (oc_says(node, coordinates, "tf_crop_and_resize"))
         return oc_decline(rewriter, "scales would refer to its roi");
     return give_scales(rewriter, node);
 }
@@ -120,21 +116,22 @@ static bool sizes_to_scales(oc_rewriter *rewriter, oc_node *node) {
 static bool repeats_elements(const oc_node *node, double scale) {
     if (scale != floor(scale))
         return false;
-    if (says(node, coordinates, "tf_half_pixel_for_nn"))
-        return says(node, "nearest_mode", "floor");
-    if (says(node, coordinates, "half_pixel") || says(node, coordinates, "pytorch_half_pixel") ||
-        says(node, coordinates, "half_pixel_symmetric"))
-        return scale == 1 || says(node, "nearest_mode", "round_prefer_floor") ||
-               says(node, "nearest_mode", "round_prefer_ceil");
-    if (says(node, coordinates, "asymmetric"))
-        return scale == 1 || (scale == 2 && says(node, "nearest_mode", "round_prefer_floor"));
+    if (oc_says(node, coordinates, "tf_half_pixel_for_nn"))
+        return oc_says(node, "nearest_mode", "floor");
+    if (oc_says(node, coordinates, "half_pixel") ||
+        oc_says(node, coordinates, "pytorch_half_pixel") ||
+        oc_says(node, coordinates, "half_pixel_symmetric"))
+        return scale == 1 || oc_says(node, "nearest_mode", "round_prefer_floor") ||
+               oc_says(node, "nearest_mode", "round_prefer_ceil");
+    if (oc_says(node, coordinates, "asymmetric"))
+        return scale == 1 || (scale == 2 && oc_says(node, "nearest_mode", "round_prefer_floor"));
     return false;
 }
 
 static bool round_down(oc_rewriter *rewriter, oc_node *node) {
     if (oc_option_choice(rewriter, "nearest") == KEEP || oc_node_version(node) < FIRST_WITH_MODES ||
-        !says(node, "mode", "nearest") ||
-        (says(node, coordinates, "asymmetric") && says(node, "nearest_mode", "floor")))
+        !oc_says(node, "mode", "nearest") ||
+        (oc_says(node, coordinates, "asymmetric") && oc_says(node, "nearest_mode", "floor")))
         return false;
     const double *scales = read_scales(rewriter, node);
     bool repeats = scales != NULL;

@@ -5,14 +5,13 @@
  * Its other readers, such as a Gather or a Clip, go on reading the scalar. */
 #include "common/elementwise.h"
 #include "common/emit.h"
+#include "common/quantized.h"
 #include "common/seen.h"
-#include "lowering/lowering.h"
 
 enum { GEMM_BIAS = 2 };
 
 static bool is_stored_scalar(const oc_value *value) {
-    return value && oc_value_rank(value) == 0 && oc_value_constant(value) &&
-           (!oc_value_producer(value) || oc_made_by(value, "Constant"));
+    return oc_stored(value) && oc_value_rank(value) == 0;
 }
 
 static bool has_operand_with_axes(const oc_node *node) {

@@ -2,16 +2,13 @@
  * it has no region of interest. Nothing else on the node changes.
  *
  *     Resize(x, "", scales)   <->   Resize(x, roi = [], scales) */
-#include "onnxclean/rewrite.h"
-
-#include <string.h>
+#include "common/match.h"
 
 enum { ROI = 1, FIRST_WITH_ROI = 11, FIRST_WITH_OPTIONAL_ROI = 13 };
 enum { EMPTY, ZERO };
 
 static bool crops(const oc_node *node) {
-    return strcmp(oc_node_string(node, "coordinate_transformation_mode", ""),
-                  "tf_crop_and_resize") == 0;
+    return oc_says(node, "coordinate_transformation_mode", "tf_crop_and_resize");
 }
 
 static bool fill_roi(oc_rewriter *rewriter, oc_node *node) {

@@ -13,7 +13,7 @@ enum { ROI = 1, SCALES, SIZES };
 enum { FIRST_WITH_MODES = 11, FIRST_SPATIAL_AXIS = 2, LONGEST_AXIS = 1 << 16 };
 
 static bool uses_coordinates(const oc_node *node, const char *mode) {
-    return strcmp(oc_node_string(node, "coordinate_transformation_mode", ""), mode) == 0;
+    return oc_says(node, "coordinate_transformation_mode", mode);
 }
 
 /* The input, if it is a constant with an element for each axis. */
@@ -25,8 +25,8 @@ static const oc_tensor *per_axis(const oc_node *node, size_t input) {
 
 static bool repeats_pixels(const oc_node *node) {
     const oc_tensor *scales = per_axis(node, SCALES);
-    bool repeats = scales && uses_coordinates(node, "asymmetric") &&
-                   strcmp(oc_node_string(node, "nearest_mode", ""), "floor") == 0;
+    bool repeats =
+        scales && uses_coordinates(node, "asymmetric") && oc_says(node, "nearest_mode", "floor");
     for (int64_t axis = 0; repeats && axis < oc_tensor_count(scales); axis++) {
         double scale = oc_tensor_real(scales, axis);
         repeats = scale == (axis < FIRST_SPATIAL_AXIS ? 1 : floor(scale));
@@ -75,8 +75,7 @@ static oc_value *picked_positions(oc_rewriter *rewriter, const oc_node *node, in
 }
 
 static bool gather_nearest(oc_rewriter *rewriter, oc_node *node) {
-    if (strcmp(oc_node_string(node, "mode", ""), "nearest") != 0 ||
-        oc_value_constant(oc_node_input(node, 0)) ||
+    if (!oc_says(node, "mode", "nearest") || oc_value_constant(oc_node_input(node, 0)) ||
         (oc_option_bool(rewriter, "keep_repeats") && repeats_pixels(node)))
         return false;
     if (oc_node_version(node) < FIRST_WITH_MODES || !treats_axes_apart(node))

@@ -3,7 +3,7 @@
 #ifndef OC_TRANSFORMS_CHANNELS_LAST_H
 #define OC_TRANSFORMS_CHANNELS_LAST_H
 
-#include "common/emit.h"
+#include "common/compose.h"
 #include "common/quantized.h"
 #include "onnxclean/annotation.h"
 
@@ -36,10 +36,8 @@ extern const oc_mover oc_elementwise_mover;
 
 /* twins.c */
 
+bool oc_has_moved_layer(const oc_model *model);
 bool oc_has_image_rank(const oc_value *value);
-bool oc_has_one_element(const oc_value *value);
-/* Stored, or quantized from what is stored, so that it can be rearranged with no node for that. */
-bool oc_is_weight(const oc_value *value);
 /* New nodes go before the quantizer of `value` if it has one, so that the quantizers stay in their
  * order and get the same numbers as before. The caller moves back. */
 void oc_move_to_quantizer(oc_rewriter *rewriter, const oc_value *value);

@@ -9,9 +9,6 @@
 #include "common/selection.h"
 #include "layout/channels_last.h"
 
-/* Older elementwise operators broadcast by attributes. */
-enum { FIRST_WITH_BROADCASTING = 7 };
-
 extern const oc_pass oc_remove_static_graph_inputs;
 
 typedef struct {
@@ -75,7 +72,7 @@ static const char *obstacle_of(const oc_layout *layout, const oc_mover *mover,
                                const oc_node *node) {
     if (!works_on_images(mover, node))
         return "its data is not known to have rank 3 or 4";
-    if (oc_graph_opset(oc_node_graph(node), "") < FIRST_WITH_BROADCASTING)
+    if (oc_graph_opset(oc_node_graph(node), "") < OC_FIRST_WITH_BROADCASTING)
         return "its opset is before 7; run UpgradeOpset first";
     return mover->obstacle ? mover->obstacle(layout, node) : NULL;
 }
@@ -194,14 +191,6 @@ static bool has_layer_to_move(const oc_model *model) {
     return false;
 }
 
-/* Then a Resize or the like may have its channels last already. */
-static bool has_moved_layer(const oc_model *model) {
-    OC_FOR_ALL_NODES(node, model)
-        if (oc_node_is_in(node, OC_CHANNELS_LAST, oc_node_op_type(node)))
-            return true;
-    return false;
-}
-
 /* Weights that are listed as inputs could not be permuted. */
 static void prepare(oc_rewriter *rewriter) {
     oc_remove_static_graph_inputs.run(rewriter);
@@ -231,7 +220,8 @@ static void run(oc_rewriter *rewriter) {
                  oc_option_bool(rewriter, "widen_pools")}};
     if (has_layer_to_move(model))
         prepare(rewriter);
-    if (oc_option_is_set(rewriter, "always") && !has_moved_layer(model)) {
+    /* Beside a moved layer, a Resize or the like may have its channels last already. */
+    if (oc_option_is_set(rewriter, "always") && !oc_has_moved_layer(model)) {
         flood(&r);
         oc_apply_rules(rewriter, (const oc_rule[]){{"*", anchor_if_listed}, {0}}, 0, &r);
     }

@@ -138,7 +138,7 @@ static const char *list_obstacle(const oc_layout *layout, const oc_node *node) {
     oc_ints axes;
     if (!read_listed_axes(layout->rewriter, node, &axes))
         return "its axes are not constant";
-    if (strcmp(oc_node_string(node, "mode", ""), "cubic") == 0)
+    if (oc_says(node, "mode", "cubic"))
         return "onnxruntime, which qonnx runs it with, resizes cubically only the last axes";
     for (size_t i = 1; !axes.is_given && i < end_of_lists(node); i++)
         if (oc_node_input(node, i) &&
@@ -210,7 +210,7 @@ static bool finds_index(const oc_node *node) {
 
 bool oc_read_reduction(oc_rewriter *rewriter, const oc_node *node, oc_ints *axes) {
     if (!finds_index(node))
-        return oc_is_open(node) && strncmp(oc_node_op_type(node), "Reduce", 6) == 0 &&
+        return oc_is_open(node) && oc_is_reduction(node) &&
                oc_read_reduced_axes(rewriter, node, axes) && axes->count > 0;
     int64_t axis = oc_node_int(node, "axis", 0);
     *axes = (oc_ints){true, 1, oc_scratch(rewriter, 1, sizeof axis)};
@@ -232,8 +232,7 @@ oc_node *oc_emit_reduction(oc_layout *layout, const oc_node *node, oc_value **in
     oc_read_reduction(layout->rewriter, node, &axes);
     renumber(&axes, rank_of(node));
     oc_node *moved = oc_emit_on(layout, node, inputs);
-    oc_give_ints(layout->rewriter, moved, 1, "axes", oc_node_is(node, "ReduceSum") ? 13 : 18,
-                 &axes);
+    oc_give_axes(layout->rewriter, moved, &axes);
     return moved;
 }
 

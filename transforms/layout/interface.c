@@ -14,13 +14,6 @@ static bool is_annotated_last(const oc_value *value) {
     return letters && strcmp(letters, letters_last(oc_value_rank(value))) == 0;
 }
 
-static bool has_layers(const oc_model *model) {
-    OC_FOR_ALL_NODES(node, model)
-        if (strcmp(oc_node_domain(node), OC_CHANNELS_LAST) == 0)
-            return true;
-    return false;
-}
-
 /* A Transpose that this run made counts for more than an annotation, which may be a guess. */
 static bool is_transposed_to_last(const oc_layout *layout, const oc_value *input) {
     OC_FOR_USES(use, input) {
@@ -56,7 +49,7 @@ static oc_value *rearrange_input(oc_rewriter *rewriter, oc_value *input) {
 void oc_make_inputs_channels_last(oc_layout *layout) {
     const oc_model *model = oc_rewriter_model(layout->rewriter);
     const oc_graph *graph = oc_model_graph(model);
-    bool shows_images = has_layers(model);
+    bool shows_images = oc_has_moved_layer(model);
     for (size_t i = 0; i < oc_graph_input_count(graph); i++) {
         oc_value *input = oc_graph_input(graph, i);
         if (!oc_has_image_rank(input) || oc_value_initializer(input) || oc_value_is_output(input) ||
@@ -86,7 +79,7 @@ static void convert_output(oc_rewriter *rewriter, oc_value *output) {
 void oc_make_outputs_channels_last(oc_layout *layout) {
     const oc_model *model = oc_rewriter_model(layout->rewriter);
     const oc_graph *graph = oc_model_graph(model);
-    size_t count = has_layers(model) ? oc_graph_output_count(graph) : 0;
+    size_t count = oc_has_moved_layer(model) ? oc_graph_output_count(graph) : 0;
     for (size_t i = 0; i < count; i++) {
         oc_value *output = oc_graph_output(graph, i);
         const oc_node *producer = oc_value_producer(output);

@@ -12,8 +12,6 @@
 enum {
     FIRST_WITH_CEIL_MODE = 10,
     FIRST_PAD_WITH_INPUTS = 11,
-    FIRST_WITH_AXES_INPUT = 13,
-    FIRST_REDUCE_WITH_INPUTS = 18,
     FIRST_DILATED_AVERAGE = 19,
     LARGEST_SIZE = 1 << 24, /* of an axis, a window or a new constant; floats count this far */
 };
@@ -200,8 +198,7 @@ static bool counts_padding(const oc_node *node) {
 
 static oc_node *emit_on_rows(oc_rewriter *rewriter, const char *op_type, oc_value *input) {
     oc_node *node = OC_EMIT(rewriter, op_type, input);
-    oc_give_ints(rewriter, node, 1, "axes", FIRST_WITH_AXES_INPUT,
-                 &(oc_ints){true, 1, (int64_t[]){1}});
+    oc_give_axes(rewriter, node, &(oc_ints){true, 1, (int64_t[]){1}});
     return node;
 }
 
@@ -339,8 +336,7 @@ static oc_node *emit_global_pool(oc_layout *layout, const oc_node *node, oc_valu
         return (is_max ? emit_max_pool : emit_average_pool)(layout, node, inputs);
     oc_node *reduce = OC_EMIT(layout->rewriter, is_max ? "ReduceMax" : "ReduceMean", inputs[0]);
     size_t count = (size_t)oc_value_rank(oc_node_input(node, 0)) - 2;
-    oc_give_ints(layout->rewriter, reduce, 1, "axes", FIRST_REDUCE_WITH_INPUTS,
-                 &(oc_ints){true, count, (int64_t[]){1, 2}});
+    oc_give_axes(layout->rewriter, reduce, &(oc_ints){true, count, (int64_t[]){1, 2}});
     return reduce;
 }
 

@@ -4,8 +4,6 @@
  *     SpaceToDepth:  the same steps backwards */
 #include "layout/channels_last.h"
 
-#include <string.h>
-
 enum { LARGEST_BLOCK = 64, FIRST_SPLIT_WITH_COUNT = 18 };
 enum { HEIGHT = 1, WIDTH = 2, CHANNELS = 3 };
 
@@ -14,7 +12,7 @@ static int64_t block_of(const oc_node *node) {
 }
 
 static bool has_blocks_innermost(const oc_node *node) {
-    return strcmp(oc_node_string(node, "mode", "DCR"), "CRD") == 0;
+    return oc_says(node, "mode", "CRD");
 }
 
 static const char *block_obstacle(const oc_layout *layout, const oc_node *node) {

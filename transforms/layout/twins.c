@@ -3,18 +3,15 @@
 
 #include <string.h>
 
+bool oc_has_moved_layer(const oc_model *model) {
+    OC_FOR_ALL_NODES(node, model)
+        if (strcmp(oc_node_domain(node), OC_CHANNELS_LAST) == 0)
+            return true;
+    return false;
+}
+
 bool oc_has_image_rank(const oc_value *value) {
     return value && (oc_value_rank(value) == 3 || oc_value_rank(value) == OC_IMAGE_RANK);
-}
-
-bool oc_has_one_element(const oc_value *value) {
-    int64_t rank = oc_value_rank(value);
-    return rank != OC_UNKNOWN_RANK &&
-           oc_dim_is(oc_dim_product(oc_type_dims(oc_value_type(value)), rank), 1);
-}
-
-bool oc_is_weight(const oc_value *value) {
-    return oc_stored(value) || oc_weight_quantizer(value);
 }
 
 void oc_move_to_quantizer(oc_rewriter *rewriter, const oc_value *value) {
@@ -82,18 +79,12 @@ oc_value *oc_transpose_once(oc_rewriter *rewriter, oc_value *value, const int64_
 
 static oc_value *at_rank(oc_rewriter *rewriter, oc_value *value, int64_t rank) {
     int64_t missing = rank - oc_value_rank(value);
-    if (missing == 0)
-        return value;
-    if (oc_is_weight(value)) {
-        int64_t dims[OC_IMAGE_RANK] = {1, 1, 1, 1};
-        for (int64_t axis = missing; axis < rank; axis++)
-            oc_dim_is_number(oc_value_dim(value, axis - missing), &dims[axis]);
-        return oc_reshaped(rewriter, value, rank, dims);
-    }
-    oc_node *unsqueeze = OC_EMIT(rewriter, "Unsqueeze", value);
-    oc_give_ints(rewriter, unsqueeze, 1, "axes", 13,
-                 &(oc_ints){true, (size_t)missing, (int64_t[]){0, 1, 2, 3}});
-    return oc_with_datatype_of(oc_result(rewriter, unsqueeze), value);
+    if (missing == 0 || !oc_is_weight(value))
+        return oc_unsqueezed_to(rewriter, value, rank);
+    int64_t dims[OC_IMAGE_RANK] = {1, 1, 1, 1};
+    for (int64_t axis = missing; axis < rank; axis++)
+        oc_dim_is_number(oc_value_dim(value, axis - missing), &dims[axis]);
+    return oc_reshaped(rewriter, value, rank, dims);
 }
 
 /* Where only axes of size 1 move, the Reshape that makes a value can make its twin as well. */
@@ -165,8 +156,7 @@ oc_value *oc_twin(oc_layout *layout, oc_node *reader, oc_value *value, int64_t r
 oc_node *oc_emit_on(oc_layout *layout, const oc_node *node, oc_value **inputs) {
     oc_node *copy = oc_emit_in(layout->rewriter, oc_node_domain(node), oc_node_op_type(node),
                                oc_node_input_count(node), inputs, oc_node_output_count(node));
-    for (size_t i = 0; i < oc_node_attr_count(node); i++)
-        oc_node_copy_attr(copy, oc_attr_name(oc_node_attr_at(node, i)), oc_node_attr_at(node, i));
+    oc_copy_attrs(copy, node);
     return copy;
 }
 

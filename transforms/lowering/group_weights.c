@@ -1,10 +1,9 @@
 #include "lowering/group_weights.h"
+#include "quantizers/grid.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-
-enum { DATA, SCALE, ZERO_POINT, BITS };
 
 /* `elements` have the type and the shape of `source`. */
 static oc_value *spread_elements(oc_rewriter *rewriter, oc_value *source, const void *elements,
@@ -35,13 +34,8 @@ static const oc_tensor *parameter(const oc_node *quantizer, size_t input) {
     return oc_value_constant(oc_node_input(quantizer, input));
 }
 
-static bool is_int_quant(const oc_node *quantizer) {
-    return oc_node_is_in(quantizer, OC_QONNX, "Quant") ||
-           oc_node_is_in(quantizer, OC_QONNX, "IntQuant");
-}
-
 static bool has_regular_scale(const oc_node *quantizer) {
-    const oc_tensor *scale = parameter(quantizer, SCALE);
+    const oc_tensor *scale = parameter(quantizer, OC_QUANT_SCALE);
     for (int64_t i = 0; i < oc_tensor_count(scale); i++)
         if (!isnormal(oc_tensor_real(scale, i)))
             return false;
@@ -50,7 +44,7 @@ static bool has_regular_scale(const oc_node *quantizer) {
 
 /* Whether each zero point is one of the integers that the narrowest width leaves. */
 static bool zero_points_are_levels(const oc_node *quant) {
-    const oc_tensor *widths = parameter(quant, BITS);
+    const oc_tensor *widths = parameter(quant, OC_QUANT_BITS);
     double bits = INFINITY;
     for (int64_t i = 0; i < oc_tensor_count(widths); i++)
         bits = fmin(bits, oc_tensor_real(widths, i));
@@ -58,7 +52,7 @@ static bool zero_points_are_levels(const oc_node *quant) {
     double narrow = oc_node_int(quant, "narrow", 0) != 0;
     double low = is_signed ? narrow - exp2(bits - 1) : 0;
     double high = is_signed ? exp2(bits - 1) - 1 : exp2(bits) - 1 - narrow;
-    const oc_tensor *points = parameter(quant, ZERO_POINT);
+    const oc_tensor *points = parameter(quant, OC_QUANT_ZERO);
     for (int64_t i = 0; i < oc_tensor_count(points); i++) {
         double point = oc_tensor_real(points, i);
         if (point != floor(point) || point < low || point > high)
@@ -68,18 +62,18 @@ static bool zero_points_are_levels(const oc_node *quant) {
 }
 
 static bool keeps_zero(const oc_node *quantizer) {
-    if (is_int_quant(quantizer))
+    if (oc_is_int_quant(quantizer))
         return zero_points_are_levels(quantizer);
     if (oc_node_is_in(quantizer, OC_QONNX, "Trunc"))
-        return oc_is_all(oc_node_input(quantizer, ZERO_POINT), 0);
+        return oc_is_all(oc_node_input(quantizer, OC_QUANT_ZERO), 0);
     return oc_node_is_in(quantizer, OC_QONNX, "FloatQuant");
 }
 
 static bool is_bipolar(const oc_node *quantizer) {
     return oc_node_is_in(quantizer, OC_QONNX, "BipolarQuant") ||
-           (is_int_quant(quantizer) && oc_node_int(quantizer, "signed", 0) &&
-            oc_is_all(oc_node_input(quantizer, BITS), 1) &&
-            oc_is_all(oc_node_input(quantizer, ZERO_POINT), 0));
+           (oc_is_int_quant(quantizer) && oc_node_int(quantizer, "signed", 0) &&
+            oc_is_all(oc_node_input(quantizer, OC_QUANT_BITS), 1) &&
+            oc_is_all(oc_node_input(quantizer, OC_QUANT_ZERO), 0));
 }
 
 /* The element of `tensor` that broadcasting puts at this index of `data`. */
@@ -98,19 +92,21 @@ static double element_at(const oc_tensor *tensor, const oc_tensor *data, int64_t
 /* A bipolar quantizer has no level for 0. A narrow one of two bits has, and leaves the results of
  * the other as they are. */
 static oc_node *emit_ternary(oc_rewriter *rewriter, const oc_node *bipolar, const oc_blocks *b) {
-    const oc_tensor *data = parameter(bipolar, DATA);
+    const oc_tensor *data = parameter(bipolar, OC_QUANT_DATA);
     float *levels = malloc((size_t)oc_tensor_count(data) * sizeof *levels);
     for (int64_t i = 0; levels && i < oc_tensor_count(data); i++) {
-        float scale = (float)element_at(parameter(bipolar, SCALE), data, i);
+        float scale = (float)element_at(parameter(bipolar, OC_QUANT_SCALE), data, i);
         float weight = (float)oc_tensor_real(data, i);
-        levels[i] = (is_int_quant(bipolar) ? weight / scale : weight) >= 0 ? scale : -scale;
+        levels[i] = (oc_is_int_quant(bipolar) ? weight / scale : weight) >= 0 ? scale : -scale;
     }
-    oc_value *inputs[] = {spread_elements(rewriter, oc_node_input(bipolar, DATA), levels, b),
-                          oc_node_input(bipolar, SCALE), NULL, NULL};
+    oc_value *inputs[] = {
+        spread_elements(rewriter, oc_node_input(bipolar, OC_QUANT_DATA), levels, b),
+        oc_node_input(bipolar, OC_QUANT_SCALE), NULL, NULL};
     free(levels);
-    oc_value_set_datatype(inputs[DATA], (oc_datatype){0});
-    inputs[ZERO_POINT] = oc_constant_reals(rewriter, "zeropt", OC_FLOAT, 0, NULL, &(double){0});
-    inputs[BITS] = oc_constant_reals(rewriter, "bitwidth", OC_FLOAT, 0, NULL, &(double){2});
+    oc_value_set_datatype(inputs[OC_QUANT_DATA], (oc_datatype){0});
+    inputs[OC_QUANT_ZERO] = oc_constant_reals(rewriter, "zeropt", OC_FLOAT, 0, NULL, &(double){0});
+    inputs[OC_QUANT_BITS] =
+        oc_constant_reals(rewriter, "bitwidth", OC_FLOAT, 0, NULL, &(double){2});
     oc_node *ternary = oc_emit_in(rewriter, OC_QONNX, "Quant", OC_COUNT(inputs), inputs, 1);
     oc_node_set_int(ternary, "narrow", 1);
     oc_node_set_string(ternary, "rounding_mode", "ROUND");
@@ -123,13 +119,13 @@ static oc_node *spread_quantizer(oc_rewriter *rewriter, const oc_node *quantizer
                                  const oc_blocks *b) {
     if (!quantizer || !has_regular_scale(quantizer))
         return NULL;
-    oc_value *data = oc_node_input(quantizer, DATA);
+    oc_value *data = oc_node_input(quantizer, OC_QUANT_DATA);
     if (is_bipolar(quantizer) && oc_value_dtype(data) == OC_FLOAT)
         return emit_ternary(rewriter, quantizer, b);
     if (!keeps_zero(quantizer))
         return NULL;
     oc_node *copy = oc_emit_copy(rewriter, quantizer);
-    oc_node_set_input(copy, DATA, spread_stored(rewriter, data, b));
+    oc_node_set_input(copy, OC_QUANT_DATA, spread_stored(rewriter, data, b));
     return copy;
 }
 

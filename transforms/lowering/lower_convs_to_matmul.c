@@ -60,7 +60,7 @@ static void mark_depthwise(oc_rewriter *rewriter, oc_value *matrix, const oc_pat
 
 static oc_value *emit_matrix(oc_rewriter *rewriter, const oc_node *conv, const oc_blocks *b) {
     oc_value *weight = oc_node_input(conv, WEIGHT);
-    if (!oc_stored(weight) && !oc_weight_quantizer(weight))
+    if (!oc_is_weight(weight))
         oc_note(rewriter, "weights that are no constants are rearranged in each run; "
                           "if they are only listed as inputs, run the qonnx pipeline first");
     int64_t rank = oc_value_rank(weight);

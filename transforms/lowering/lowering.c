@@ -4,8 +4,7 @@
 
 void oc_declare_new_results(oc_model *model, size_t first_new) {
     /* The shapes in a function differ from call to call. */
-    for (oc_graph *graph = oc_model_graph(model); graph && !oc_graph_is_function(graph);
-         graph = oc_graph_successor(graph))
+    OC_FOR_GRAPHS_WITHIN(graph, oc_model_graph(model))
         OC_FOR_NODES(node, graph)
             if (oc_node_id(node) >= first_new && !oc_value_is_output(oc_node_output(node, 0)))
                 oc_value_declare_inferred(oc_node_output(node, 0));

@@ -6,8 +6,6 @@
 #include "common/quantized.h"
 #include "onnxclean/annotation.h"
 
-enum { OC_FIRST_WITH_BROADCASTING = 7 };
-
 /* Declares the result types of the nodes from this id on. Without them qonnx runs nothing. */
 void oc_declare_new_results(oc_model *model, size_t first_new);
 /* Applies the rules, and declares what they made. */

@@ -3,13 +3,7 @@
 #include "common/compose.h"
 #include "common/sliding.h"
 
-#include <string.h>
-
 extern const oc_pass oc_make_pads_explicit, oc_normalize_resize;
-
-static bool says(const oc_node *node, const char *name, const char *text) {
-    return strcmp(oc_node_string(node, name, ""), text) == 0;
-}
 
 /* The roi and the scales were required, and empty where they had no use. */
 bool oc_before_resize_13(oc_rewriter *rewriter, oc_node *node) {
@@ -28,7 +22,7 @@ bool oc_before_resize_13(oc_rewriter *rewriter, oc_node *node) {
 
 bool oc_before_roi_align_16(oc_rewriter *rewriter, oc_node *node) {
     static const char coordinates[] = "coordinate_transformation_mode";
-    if (!says(node, coordinates, "output_half_pixel"))
+    if (!oc_says(node, coordinates, "output_half_pixel"))
         return oc_downgrade_refuse(rewriter, "half_pixel coordinates need opset 16");
     oc_node_remove_attr(node, coordinates);
     return true;
@@ -54,9 +48,9 @@ bool oc_before_dilations(oc_rewriter *rewriter, oc_node *node) {
 bool oc_before_grid_sample_20(oc_rewriter *rewriter, oc_node *node) {
     if (oc_value_rank(oc_node_input(node, 0)) != 4)
         return oc_downgrade_refuse(rewriter, "its input is not known to have rank 4");
-    if (!oc_node_attr(node, "mode") || says(node, "mode", "nearest"))
+    if (!oc_node_attr(node, "mode") || oc_says(node, "mode", "nearest"))
         return false;
-    oc_node_set_string(node, "mode", says(node, "mode", "cubic") ? "bicubic" : "bilinear");
+    oc_node_set_string(node, "mode", oc_says(node, "mode", "cubic") ? "bicubic" : "bilinear");
     return true;
 }
 

@@ -1,4 +1,5 @@
 /* The conversions up to opset 7, which left Caffe2's conventions behind. */
+#include "common/match.h"
 #include "steps.h"
 
 #include <math.h>
@@ -88,17 +89,11 @@ bool oc_tile_6(oc_rewriter *rewriter, oc_node *node) {
     return true;
 }
 
-static bool has_one_element(const oc_value *value) {
-    int64_t rank = oc_value_rank(value);
-    return rank != OC_UNKNOWN_RANK &&
-           oc_dim_is(oc_dim_product(oc_type_dims(oc_value_type(value)), rank), 1);
-}
-
 /* Gives the second input trailing axes, so that its first one meets `axis` of the first input. */
 static bool align_operand(oc_rewriter *rewriter, oc_node *node, int64_t axis) {
     oc_value *operand = oc_node_input(node, 1);
     int64_t full_rank = oc_value_rank(oc_node_input(node, 0)), rank = oc_value_rank(operand);
-    if (has_one_element(operand))
+    if (oc_has_one_element(operand))
         return false;
     if (full_rank == OC_UNKNOWN_RANK || rank == OC_UNKNOWN_RANK)
         return oc_upgrade_refuse(rewriter, node, "the ranks of its inputs are unknown");

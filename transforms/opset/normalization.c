@@ -1,4 +1,5 @@
 /* The conversions of BatchNormalization, GroupNormalization and the Softmax family. */
+#include "common/emit.h"
 #include "steps.h"
 
 enum { BATCH_NORM_INPUTS = 5, TRAINING_OUTPUTS = 3 };
@@ -17,12 +18,6 @@ bool oc_batch_norm_7(oc_rewriter *rewriter, oc_node *node) {
            oc_upgrade_refuse(rewriter, node, "its is_test and its outputs disagree on the mode");
 }
 
-static oc_value *reshape(oc_rewriter *rewriter, oc_value *value, int64_t rank,
-                         const int64_t *shape) {
-    return OC_APPLY(rewriter, "Reshape", value,
-                    oc_constant_ints(rewriter, "shape", (size_t)rank, shape));
-}
-
 /* With spatial=0 each element of a sample has parameters of its own, so it becomes a channel. */
 bool oc_batch_norm_9(oc_rewriter *rewriter, oc_node *node) {
     oc_value *x = oc_node_input(node, 0);
@@ -36,7 +31,8 @@ bool oc_batch_norm_9(oc_rewriter *rewriter, oc_node *node) {
     if (parameter_rank == OC_UNKNOWN_RANK)
         return oc_upgrade_refuse(rewriter, node, "the rank of its scale is unknown");
     for (size_t i = 1; i < BATCH_NORM_INPUTS; i++)
-        oc_node_set_input(node, i, reshape(rewriter, oc_node_input(node, i), 1, (int64_t[]){-1}));
+        oc_node_set_input(node, i,
+                          oc_emit_reshape(rewriter, oc_node_input(node, i), 1, (int64_t[]){-1}));
     oc_node_remove_attr(node, "spatial");
     oc_node *flat = oc_upgrade_copy(rewriter, node, OC_APPLY(rewriter, "Flatten", x), 1);
     /* Only the batch can be empty, and that axis stays where it is. */
@@ -90,9 +86,9 @@ bool oc_group_norm_21(oc_rewriter *rewriter, oc_node *node) {
         return is_double;
     oc_value *repeats = group_repeats(rewriter, x, scale);
     for (size_t i = 1; i <= 2; i++) {
-        oc_value *column = reshape(rewriter, oc_node_input(node, i), 2, (int64_t[]){-1, 1});
+        oc_value *column = oc_emit_reshape(rewriter, oc_node_input(node, i), 2, (int64_t[]){-1, 1});
         oc_value *repeated = OC_APPLY(rewriter, "Expand", column, repeats);
-        oc_node_set_input(node, i, reshape(rewriter, repeated, 1, (int64_t[]){-1}));
+        oc_node_set_input(node, i, oc_emit_reshape(rewriter, repeated, 1, (int64_t[]){-1}));
     }
     return true;
 }
@@ -129,8 +125,9 @@ static oc_value *over_fixed_axes(oc_rewriter *rewriter, const oc_node *node, int
     for (int64_t i = axis; i < rank; i++)
         if (!oc_dim_is_number(dims[i], &restored[i]))
             return NULL;
-    oc_value *result = along_last_axis(rewriter, node, reshape(rewriter, x, axis + 1, merged));
-    return reshape(rewriter, result, rank, restored);
+    oc_value *result =
+        along_last_axis(rewriter, node, oc_emit_reshape(rewriter, x, axis + 1, merged));
+    return oc_emit_reshape(rewriter, result, rank, restored);
 }
 
 static oc_value *over_any_axes(oc_rewriter *rewriter, const oc_node *node) {

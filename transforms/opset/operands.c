@@ -1,4 +1,5 @@
 /* The conversions of operators whose inputs, element types or defaults changed. */
+#include "common/compose.h"
 #include "steps.h"
 
 #include <float.h>
@@ -23,7 +24,7 @@ bool oc_dropout_10(oc_rewriter *rewriter, oc_node *node) {
         return oc_upgrade_refuse(rewriter, node, "the element type of its mask is unknown");
     oc_node *copy = oc_upgrade_copy(rewriter, node, oc_node_input(node, 0), 2);
     oc_value *result = oc_result(rewriter, copy);
-    oc_value *results[] = {result, oc_upgrade_cast(rewriter, oc_node_output(copy, 1), dtype)};
+    oc_value *results[] = {result, oc_cast_to(rewriter, oc_node_output(copy, 1), dtype)};
     return oc_upgrade_replace(rewriter, node, OC_COUNT(results), results);
 }
 
@@ -79,7 +80,7 @@ bool oc_split_18(oc_rewriter *rewriter, oc_node *node) {
 bool oc_quantize_19(oc_rewriter *rewriter, oc_node *node) {
     if (oc_value_dtype(oc_node_input(node, 0)) != OC_INT32)
         return false;
-    oc_node_set_input(node, 0, oc_upgrade_cast(rewriter, oc_node_input(node, 0), OC_FLOAT));
+    oc_node_set_input(node, 0, oc_cast_to(rewriter, oc_node_input(node, 0), OC_FLOAT));
     return true;
 }
 
@@ -99,7 +100,7 @@ bool oc_cast_24(oc_rewriter *rewriter, oc_node *node) {
         from == OC_BOOL || oc_node_int(node, "saturate", 1) == 0)
         return false;
     if (from != OC_FLOAT && from != OC_DOUBLE)
-        x = oc_upgrade_cast(rewriter, x, from == OC_UNDEFINED ? OC_DOUBLE : OC_FLOAT);
+        x = oc_cast_to(rewriter, x, from == OC_UNDEFINED ? OC_DOUBLE : OC_FLOAT);
     oc_node_set_input(node, 0, OC_APPLY(rewriter, "Add", x, OC_APPLY(rewriter, "Sub", x, x)));
     return true;
 }
@@ -117,8 +118,8 @@ bool oc_compute_in_double(oc_rewriter *rewriter, oc_node *node) {
     oc_dtype dtype = oc_upgrade_dtype(node);
     if (!oc_dtype_is_integer(dtype))
         return false;
-    oc_value *input = oc_upgrade_cast(rewriter, oc_node_input(node, 0), OC_DOUBLE);
+    oc_value *input = oc_cast_to(rewriter, oc_node_input(node, 0), OC_DOUBLE);
     oc_value *result = oc_result(rewriter, oc_upgrade_copy(rewriter, node, input, 1));
-    result = oc_upgrade_cast(rewriter, result, dtype);
+    result = oc_cast_to(rewriter, result, dtype);
     return oc_upgrade_replace(rewriter, node, 1, &result);
 }

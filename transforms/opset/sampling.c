@@ -1,20 +1,16 @@
 /* The conversions of Upsample, Resize, RoiAlign and GridSample, which move their sampling points.
  */
+#include "common/match.h"
 #include "steps.h"
 
 #include <math.h>
-#include <string.h>
 
 enum { FIRST_OPSET_WITH_ROI = 11 };
 
 static const char coordinates[] = "coordinate_transformation_mode";
 
-static bool says(const oc_node *node, const char *name, const char *text) {
-    return strcmp(oc_node_string(node, name, ""), text) == 0;
-}
-
 static bool respell_mode(oc_node *node, const char *from, const char *to) {
-    if (!says(node, "mode", from))
+    if (!oc_says(node, "mode", from))
         return false;
     oc_node_set_string(node, "mode", to);
     return true;
@@ -34,7 +30,7 @@ static void state_sampling(oc_node *node, oc_value *roi, oc_value *scales, const
     oc_node_set_input(node, 2, scales);
     oc_node_set_input(node, 1, roi);
     oc_node_set_string(node, coordinates, "asymmetric");
-    if (!says(node, "mode", "linear"))
+    if (!oc_says(node, "mode", "linear"))
         oc_node_set_string(node, "nearest_mode", rounding);
 }
 
@@ -73,7 +69,7 @@ bool oc_resize_11(oc_rewriter *rewriter, oc_node *node) {
         may_grow |= oc_tensor_real(known, i) > 1;
         may_shrink |= oc_tensor_real(known, i) < 1;
     }
-    if (!may_grow || !may_shrink || says(node, "mode", "linear")) {
+    if (!may_grow || !may_shrink || oc_says(node, "mode", "linear")) {
         state_sampling(node, roi, scales, may_shrink ? "ceil" : "floor");
         return true;
     }
@@ -96,10 +92,11 @@ bool oc_resize_11(oc_rewriter *rewriter, oc_node *node) {
 /* tf_half_pixel_for_nn is gone. It samples half a pixel after half_pixel does, which two of the
  * roundings to a neighbour can make up for. */
 static bool replace_tf_coordinates(oc_rewriter *rewriter, oc_node *node) {
-    bool is_floor = says(node, "nearest_mode", "floor");
+    bool is_floor = oc_says(node, "nearest_mode", "floor");
     if (oc_attr_reference(oc_node_attr(node, "mode")) ||
-        oc_attr_reference(oc_node_attr(node, "nearest_mode")) || !says(node, "mode", "nearest") ||
-        !(is_floor || says(node, "nearest_mode", "round_prefer_floor")))
+        oc_attr_reference(oc_node_attr(node, "nearest_mode")) ||
+        !oc_says(node, "mode", "nearest") ||
+        !(is_floor || oc_says(node, "nearest_mode", "round_prefer_floor")))
         return oc_upgrade_refuse(rewriter, node, "tf_half_pixel_for_nn has no equal in this mode");
     oc_node_set_string(node, coordinates, "half_pixel");
     oc_node_set_string(node, "nearest_mode", is_floor ? "round_prefer_ceil" : "ceil");
@@ -111,8 +108,9 @@ bool oc_resize_13(oc_rewriter *rewriter, oc_node *node) {
     bool has_both = oc_node_input(node, 2) && oc_node_input(node, 3);
     if (has_both)
         oc_node_set_input(node, 2, NULL);
-    return says(node, coordinates, "tf_half_pixel_for_nn") ? replace_tf_coordinates(rewriter, node)
-                                                           : has_both;
+    return oc_says(node, coordinates, "tf_half_pixel_for_nn")
+               ? replace_tf_coordinates(rewriter, node)
+               : has_both;
 }
 
 bool oc_roi_align_16(oc_rewriter *rewriter, oc_node *node) {

@@ -1,4 +1,5 @@
 /* Scan-8 ran once for each entry of a batch axis. From opset 9 that is a Scan around a Scan. */
+#include "common/emit.h"
 #include "steps.h"
 
 static bool runs_whole_sequences(const oc_node *node) {
@@ -31,8 +32,7 @@ static void build_body(oc_rewriter *rewriter, oc_graph *body, const oc_node *nod
     oc_node *scan =
         oc_graph_add_node(body, NULL, "", "Scan", count, entries, oc_node_output_count(node));
     oc_node_set_operator(scan, "Scan", oc_node_opset(node));
-    for (size_t i = 0; i < oc_node_attr_count(node); i++)
-        oc_node_copy_attr(scan, oc_attr_name(oc_node_attr_at(node, i)), oc_node_attr_at(node, i));
+    oc_copy_attrs(scan, node);
     oc_upgrade_rename(scan, "directions", "scan_input_directions");
     for (size_t i = 0; i < oc_node_output_count(scan); i++)
         oc_graph_add_output(body, oc_node_output(scan, i));

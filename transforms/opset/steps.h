@@ -51,7 +51,6 @@ bool oc_upgrade_move_real(oc_rewriter *rewriter, oc_node *node, const char *name
 
 /* The element type that the node's first input and output share, if either is known. */
 oc_dtype oc_upgrade_dtype(const oc_node *node);
-oc_value *oc_upgrade_cast(oc_rewriter *rewriter, oc_value *value, oc_dtype dtype);
 /* Without allowzero, a 0 in Reshape's `shape` copies the operand's size on that axis. So `value`,
  * of rank 1 or 2, gains a leading axis for each of those: of size 0 for a 0, and else of size 1. */
 oc_value *oc_with_zeros_to_copy(oc_rewriter *rewriter, oc_value *value, size_t rank,

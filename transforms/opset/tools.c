@@ -1,5 +1,6 @@
 /* What the converters share: moving attributes to inputs, and putting new nodes in a node's place.
  */
+#include "common/compose.h"
 #include "steps.h"
 
 #include <inttypes.h>
@@ -132,7 +133,7 @@ static oc_value *attr_as_real(oc_rewriter *rewriter, const oc_node *node, const 
     if (!value || dtype == OC_FLOAT)
         return value;
     if (dtype != OC_UNDEFINED)
-        return oc_upgrade_cast(rewriter, value, dtype);
+        return oc_cast_to(rewriter, value, dtype);
     if (!reaches(rewriter, node, FIRST_OPSET_WITH_CAST_LIKE, "its element type is unknown"))
         return NULL;
     oc_node *cast = OC_EMIT(rewriter, "CastLike", value, oc_node_input(node, 0));
@@ -150,16 +151,10 @@ oc_dtype oc_upgrade_dtype(const oc_node *node) {
     return dtype != OC_UNDEFINED ? dtype : oc_value_dtype(oc_node_output(node, 0));
 }
 
-oc_value *oc_upgrade_cast(oc_rewriter *rewriter, oc_value *value, oc_dtype dtype) {
-    oc_node *cast = OC_EMIT(rewriter, "Cast", value);
-    oc_node_set_int(cast, "to", dtype);
-    return oc_result(rewriter, cast);
-}
-
 oc_value *oc_with_zeros_to_copy(oc_rewriter *rewriter, oc_value *value, size_t rank,
                                 oc_value *shape) {
-    oc_value *is_filled = oc_upgrade_cast(rewriter, shape, OC_BOOL);
-    oc_value *leading = oc_upgrade_cast(rewriter, is_filled, OC_INT64);
+    oc_value *is_filled = oc_cast_to(rewriter, shape, OC_BOOL);
+    oc_value *leading = oc_cast_to(rewriter, is_filled, OC_INT64);
     oc_value *trailing = oc_constant_ints(rewriter, "ones", rank, (int64_t[]){1, 1});
     oc_node *sizes = OC_EMIT(rewriter, "Concat", leading, trailing);
     oc_node_set_int(sizes, "axis", 0);
@@ -184,8 +179,7 @@ oc_node *oc_upgrade_copy(oc_rewriter *rewriter, const oc_node *node, oc_value *i
     oc_node *copy = oc_emit(rewriter, oc_node_op_type(node), 1, &input, output_count);
     for (size_t i = 1; i < oc_node_input_count(node); i++)
         oc_node_set_input(copy, i, oc_node_input(node, i));
-    for (size_t i = 0; i < oc_node_attr_count(node); i++)
-        oc_node_copy_attr(copy, oc_attr_name(oc_node_attr_at(node, i)), oc_node_attr_at(node, i));
+    oc_copy_attrs(copy, node);
     return copy;
 }
 

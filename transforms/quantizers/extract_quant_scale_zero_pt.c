@@ -11,13 +11,7 @@ static oc_value *to_extract(oc_rewriter *rewriter, const oc_node *quant, size_t 
                             double neutral) {
     oc_value *parameter = oc_node_input(quant, index);
     oc_dtype dtype = oc_value_dtype(oc_node_input(quant, OC_QUANT_DATA));
-    if (oc_is_all(parameter, neutral))
-        return NULL;
-    if (oc_value_dtype(parameter) == dtype)
-        return parameter;
-    oc_node *cast = OC_EMIT(rewriter, "Cast", parameter);
-    oc_node_set_int(cast, "to", dtype);
-    return oc_result(rewriter, cast);
+    return oc_is_all(parameter, neutral) ? NULL : oc_cast_to(rewriter, parameter, dtype);
 }
 
 static oc_value *apply_if(oc_rewriter *rewriter, const char *op_type, oc_value *data,

@@ -39,7 +39,3 @@ bool oc_find_grid(oc_code_range range, oc_grid *grid) {
         }
     return false;
 }
-
-oc_value *oc_scalar(oc_rewriter *rewriter, const char *role, oc_dtype dtype, double number) {
-    return oc_constant_reals(rewriter, role, dtype, 0, NULL, &number);
-}

@@ -2,7 +2,7 @@
 #ifndef OC_TRANSFORMS_QUANTIZERS_GRID_H
 #define OC_TRANSFORMS_QUANTIZERS_GRID_H
 
-#include "common/match.h"
+#include "common/compose.h"
 
 enum { OC_QUANT_DATA, OC_QUANT_SCALE, OC_QUANT_ZERO, OC_QUANT_BITS };
 
@@ -25,7 +25,5 @@ oc_code_range oc_grid_range(oc_grid grid);
 oc_code_range oc_dtype_range(oc_dtype integer_type);
 /* False unless a grid has just these bounds. */
 bool oc_find_grid(oc_code_range range, oc_grid *grid);
-
-oc_value *oc_scalar(oc_rewriter *rewriter, const char *role, oc_dtype dtype, double number);
 
 #endif

@@ -9,8 +9,6 @@
 
 #include <string.h>
 
-enum { FIRST_WITH_AXES_INPUT = 13 };
-
 static const int64_t new_axes[OC_NEW_RANK] = {0, 1, 2, -1};
 
 static bool can_widen(const oc_value *value) {
@@ -43,8 +41,7 @@ static oc_node *emit_bridge(oc_rewriter *rewriter, const char *op_type, oc_value
     int64_t axes[OC_NEW_RANK] = {0, 1, 2};
     axes[leading] = OC_OLD_RANK;
     oc_node *bridge = OC_EMIT(rewriter, op_type, value);
-    oc_give_ints(rewriter, bridge, 1, "axes", FIRST_WITH_AXES_INPUT,
-                 &(oc_ints){true, (size_t)leading + 1, axes});
+    oc_give_axes(rewriter, bridge, &(oc_ints){true, (size_t)leading + 1, axes});
     oc_with_datatype_of(oc_node_output(bridge, 0), value);
     return bridge;
 }
@@ -62,7 +59,7 @@ static oc_value *before_squeeze(oc_rewriter *rewriter, const oc_value *value) {
 
 static oc_value *emit_widened(oc_rewriter *rewriter, oc_value *value) {
     int64_t leading = OC_OLD_RANK - oc_value_rank(value);
-    if (!oc_stored(value) && !oc_weight_quantizer(value))
+    if (!oc_is_weight(value))
         return oc_result(rewriter, emit_bridge(rewriter, "Unsqueeze", value, leading));
     int64_t dims[OC_NEW_RANK] = {1, 1, 1, 1};
     for (int64_t axis = leading; axis < OC_OLD_RANK; axis++)

@@ -1,11 +1,10 @@
 /* UnrollRecurrent: writes out every step of a GRU, LSTM or RNN over a sequence of fixed length.
  * The batch may be of any size. */
+#include "common/quantized.h"
 #include "common/selection.h"
-#include "lowering/lowering.h"
 #include "recurrent/recurrent.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 enum { INPUT, WEIGHTS, RECURRENCE, BIAS, LENGTHS, INITIAL_HIDDEN, INITIAL_MEMORY, PEEPHOLES };
 enum { SEQUENCE, FINAL_HIDDEN, FINAL_MEMORY };
@@ -29,7 +28,7 @@ static oc_value *input(const layer *l, size_t index) {
 }
 
 static bool runs(const layer *l, const char *direction) {
-    return strcmp(oc_node_string(l->node, "direction", ""), direction) == 0;
+    return oc_says(l->node, "direction", direction);
 }
 
 /* Exporters spread the number of steps over a batch whose size is not fixed. */

@@ -3,7 +3,7 @@
  *     y = Flatten(x[batch,3,h,w])   ->   y[batch, 3*h*w] = Flatten(x)
  *
  * Every pass works on inferred shapes. This one makes them part of the model. */
-#include "onnxclean/rewrite.h"
+#include "common/match.h"
 
 /* Whether it is an output of the model whose rank and fixed sizes are declared rightly. */
 static bool is_sound_output(oc_rewriter *rewriter, const oc_value *value) {
@@ -49,8 +49,7 @@ static void run(oc_rewriter *rewriter) {
         return;
     }
     /* The shapes in a function differ from call to call. */
-    for (oc_graph *graph = oc_model_graph(model); graph && !oc_graph_is_function(graph);
-         graph = oc_graph_successor(graph))
+    OC_FOR_GRAPHS_WITHIN(graph, oc_model_graph(model))
         declare_graph(rewriter, graph);
 }
 

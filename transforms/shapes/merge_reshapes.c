@@ -3,12 +3,10 @@
  *     Unsqueeze(Reshape(Flatten(x)))   ->   Reshape(x)
  *
  * A Transpose that moves only axes of size 1 is such a node too. */
-#include "common/emit.h"
+#include "common/compose.h"
 #include "shapes/reshape_target.h"
 
-#include <string.h>
-
-enum { FIRST_WITH_TARGET_INPUT = 5, FIRST_WITH_AXES_INPUT = 13, FIRST_WITH_ALLOWZERO = 14 };
+enum { FIRST_WITH_TARGET_INPUT = 5, FIRST_WITH_ALLOWZERO = 14 };
 
 static bool moves_only_unit_axes(oc_rewriter *rewriter, const oc_node *node) {
     oc_ints perm;
@@ -51,13 +49,6 @@ static bool extra_unit_axes(oc_rewriter *rewriter, const oc_value *longer, const
     return matched == oc_value_rank(shorter);
 }
 
-static bool replace_with_axes(oc_rewriter *rewriter, const oc_node *node, const char *op_type,
-                              oc_value *source, const oc_ints *axes) {
-    oc_node *merged = OC_EMIT(rewriter, op_type, source);
-    oc_give_ints(rewriter, merged, 1, "axes", FIRST_WITH_AXES_INPUT, axes);
-    return oc_replace(rewriter, oc_node_output(node, 0), oc_result(rewriter, merged));
-}
-
 /* A target can move to another input only if no 0 in it, written or computed, would then copy
  * another size. */
 static bool reuse_target(oc_node *node, oc_value *source) {
@@ -86,9 +77,9 @@ static bool read_directly(oc_rewriter *rewriter, oc_node *node, oc_value *source
     oc_value *result = oc_node_output(node, 0);
     oc_ints axes;
     if (extra_unit_axes(rewriter, source, result, &axes))
-        return replace_with_axes(rewriter, node, "Squeeze", source, &axes);
+        return oc_replace(rewriter, result, oc_over_axes(rewriter, "Squeeze", source, &axes));
     if (extra_unit_axes(rewriter, result, source, &axes))
-        return replace_with_axes(rewriter, node, "Unsqueeze", source, &axes);
+        return oc_replace(rewriter, result, oc_over_axes(rewriter, "Unsqueeze", source, &axes));
     const int64_t *target = oc_constant_target(rewriter, source, result);
     if (target && oc_node_opset(node) >= FIRST_WITH_TARGET_INPUT)
         return oc_replace_with_reshape(rewriter, result, source, target);
@@ -101,8 +92,7 @@ static bool keep_reduced_axes(oc_rewriter *rewriter, oc_node *node) {
     const oc_node *reduce = oc_value_producer(reduced);
     oc_value *result = oc_node_output(node, 0);
     oc_ints axes;
-    if (!oc_only_reader(reduced) || !oc_is_open(reduce) ||
-        strncmp(oc_node_op_type(reduce), "Reduce", strlen("Reduce")) != 0 ||
+    if (!oc_only_reader(reduced) || !oc_is_open(reduce) || !oc_is_reduction(reduce) ||
         !oc_read_reduced_axes(rewriter, reduce, &axes))
         return false;
     const oc_value *data = oc_node_input(reduce, 0);

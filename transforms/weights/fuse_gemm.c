@@ -5,7 +5,7 @@
  *     Reshape(Gemm(Reshape(x), b, c))   ->   Add(MatMul(x, b), c)      where x has more axes */
 #include "common/emit.h"
 
-enum { FIRST_WITH_BROADCASTING = 7, FIRST_WITH_OPTIONAL_BIAS = 11 };
+enum { FIRST_WITH_OPTIONAL_BIAS = 11 };
 
 /* Runtimes have Gemm for floats alone. */
 static bool multiplies_matrices(const oc_node *product) {
@@ -13,7 +13,7 @@ static bool multiplies_matrices(const oc_node *product) {
     return oc_value_rank(a) == 2 && oc_value_rank(oc_node_input(product, 1)) == 2 &&
            (oc_value_dtype(a) == OC_FLOAT || oc_value_dtype(a) == OC_DOUBLE ||
             oc_value_dtype(a) == OC_FLOAT16) &&
-           oc_node_opset(product) >= FIRST_WITH_BROADCASTING;
+           oc_node_opset(product) >= OC_FIRST_WITH_BROADCASTING;
 }
 
 static oc_node *emit_as_gemm(oc_rewriter *rewriter, const oc_node *product) {
