@@ -47,5 +47,13 @@ START_TEST(leaves_defaults_and_early_integers) {
 }
 END_TEST
 
+START_TEST(leaves_a_model_without_the_default_domain) {
+    assert_leaves_alone("ConstantsToNodes",
+                        "<ir_version: 10, opset_import: [\"other\" : 1]> g (float[2] x)"
+                        " => (float[2] y) <float w = {2}> { y = other.F(x, w) }");
+}
+END_TEST
+
 SUITE(are_inverses_that_keep_the_name, selects_by_reader, moves_the_output_of_a_subgraph,
-      reads_every_spelling_of_a_constant, leaves_defaults_and_early_integers)
+      reads_every_spelling_of_a_constant, leaves_defaults_and_early_integers,
+      leaves_a_model_without_the_default_domain)

@@ -23,6 +23,10 @@ static void move_to_node(oc_rewriter *rewriter, oc_value *value, oc_node *before
                    oc_value_name(value));
         return;
     }
+    if (oc_graph_opset(graph, "") == 0) {
+        oc_decline(rewriter, "the model imports no opset that has Constant");
+        return;
+    }
     oc_node *constant = oc_graph_add_node(graph, before, "", "Constant", 0, NULL, 1);
     oc_node_set_tensor(constant, "value", oc_value_initializer(value));
     oc_replace(rewriter, value, oc_node_output(constant, 0));
