@@ -1,9 +1,10 @@
 /* What every public header needs: linkage and the names of the opaque types.
  *
- * Ownership is the same throughout. What comes from a function named _new, _load, _parse, _clone
- * or _retain is the caller's, to be given to the matching _free or _release, which accept NULL.
- * Every other pointer is borrowed from the object it was read from, unless its function says
- * otherwise. Strings and arrays that are passed in are copied. */
+ * Ownership is the same throughout, unless a function says otherwise. What comes from one with
+ * _new, _load, _parse, _clone or _retain in its name is the caller's, to be given to the matching
+ * _free or _release, which accept NULL. Every other pointer is borrowed from the object it was read
+ * from. Strings and arrays that are passed in are copied, and tensors and data are retained, so the
+ * caller still frees or releases its own. Types and sizes must be of the model they are used in. */
 #ifndef ONNXCLEAN_API_H
 #define ONNXCLEAN_API_H
 

@@ -150,7 +150,8 @@ size_t oc_use_index(const oc_use *use);
 /* Makes every node that reads `value` read `replacement`. The outputs of graphs stay. */
 void oc_value_redirect_readers(oc_value *value, oc_value *replacement);
 
-/* What is stored for it, even if that is only the default of an input; else NULL. */
+/* What is stored for it, even if that is only the default of an input; else NULL. Retain it to
+ * keep it once it is replaced or removed. */
 const oc_tensor *oc_value_initializer(const oc_value *value);
 /* Retains `tensor`. The value must be an initializer or an input. */
 void oc_value_set_initializer(oc_value *value, const oc_tensor *tensor);

@@ -9,7 +9,7 @@ OC_BEGIN_API
 /* All that is known of one version of an importer. */
 typedef struct oc_profile oc_profile;
 
-/* `importer` is NAME or NAME@VERSION. */
+/* `importer` is NAME or NAME@VERSION. The caller frees the profile. */
 oc_profile *oc_profile_open(const char *importer, oc_error *error);
 void oc_profile_free(oc_profile *profile);
 

@@ -66,7 +66,8 @@ void oc_graph_set_metadata(oc_graph *graph, const char *key, const char *value);
  * graphs if those are kept. Returns whether that is new. */
 bool oc_model_strip_metadata(oc_model *model, bool keeps_properties);
 
-/* Each returns its argument if no value (or node) has had that name, else that with a number. */
+/* Each returns `wanted` if no value (or node) has had that name, else that with a number. The text
+ * is the model's. */
 const char *oc_model_fresh_name(oc_model *model, const char *wanted);
 const char *oc_model_fresh_node_name(oc_model *model, const char *wanted);
 

@@ -35,7 +35,7 @@ bool oc_rewriter_has_failed(const oc_rewriter *rewriter);
 /* Tells the user something they need to know. The same note is shown once. */
 void oc_note(oc_rewriter *rewriter, const char *format, ...) OC_PRINTF(2, 3);
 
-/* Zeroed memory, text and hash tables that last until the pass ends. */
+/* Zeroed memory, text and hash tables. They are the rewriter's, and last until the pass ends. */
 void *oc_scratch(oc_rewriter *rewriter, size_t count, size_t size);
 char *oc_scratch_format(oc_rewriter *rewriter, const char *format, ...) OC_PRINTF(2, 3);
 typedef struct oc_table oc_table;

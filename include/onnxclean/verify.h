@@ -31,7 +31,8 @@ void oc_verifier_set_dim(oc_verifier *verifier, const char *name, int64_t size);
 oc_comparison *oc_verify(const oc_verifier *verifier, oc_model *original, oc_model *result,
                          oc_error *error);
 /* For two models with no such record. Inputs and outputs are paired by name if the names are the
- * same and else by position, and sizes that only `b` fixes are tried as it has them. */
+ * same and else by position, and sizes that only `b` fixes are tried as it has them. The result
+ * is as above. */
 oc_comparison *oc_verify_unrelated(const oc_verifier *verifier, oc_model *a, oc_model *b,
                                    oc_error *error);
 void oc_comparison_free(oc_comparison *comparison);

@@ -227,10 +227,11 @@ static void infer_node(inference *in, oc_node *node) {
     oc_arena arena = {0};
     const oc_op *op = oc_op_of(node);
     const oc_graph *body = oc_node_function(node);
+    bool knows_attributes = in->frame || !oc_node_has_reference(node);
     node->conflict = NULL;
-    if (op && (in->frame || !oc_node_has_reference(node)))
+    if (op && knows_attributes)
         apply_rule(in, &arena, node, op);
-    else if (body && in->calls_left > 0 && (in->frame || !oc_node_has_reference(node)))
+    else if (body && in->calls_left > 0 && knows_attributes)
         infer_call(in, &arena, node, body);
     else
         take_hints(in, &arena, node);
@@ -269,10 +270,19 @@ size_t oc_count_conflicts_if(oc_node *node, oc_value *value, oc_tensor *tensor) 
     return conflicts > in_any_case ? conflicts - in_any_case : 0;
 }
 
+static void invalidate_calls(oc_model *model) {
+    OC_FOR_ALL_NODES(node, model)
+        if (oc_node_function(node))
+            oc_node_invalidate(node);
+    model->has_stale_calls = false;
+}
+
 void oc_infer_model(oc_model *model) {
     if (model->inferred_revision == model->revision)
         return;
     model->inferred_revision = model->revision;
+    if (model->has_stale_calls)
+        invalidate_calls(model);
     inference in = begin(model);
     for (size_t i = 0; i < model->roots.count; i++)
         infer_as_declared(&in, model->roots.items[i]);

@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "io/types.h"
+#include "ir/annotation.h"
 
 #include <stdlib.h>
 
@@ -11,9 +12,7 @@ enum { FIRST_IR_WITH_FUNCTION_VALUE_INFO = 10 };
 /* The name that the value had in the file, or else the one it has. */
 static const char *loaded_name(const oc_value *value) {
     const Onnx__ValueInfoProto *source = value->label.source;
-    if (source)
-        return source->name;
-    return value->label.former_name ? value->label.former_name : value->label.name;
+    return source ? source->name : oc_first_name(value);
 }
 
 Onnx__ValueInfoProto *oc_export_value(oc_arena *arena, const oc_value *value,
@@ -107,7 +106,8 @@ void oc_export_entries(oc_arena *arena, const oc_entries *entries,
 
 typedef struct {
     oc_arena *arena;
-    oc_map by_loaded_name; /* the values in view */
+    const oc_graph *graph;
+    oc_map by_loaded_name; /* the values in view, once one is asked for */
     oc_map done;           /* the names of those whose annotation is written */
     OC_VECTOR(Onnx__TensorAnnotation *) protos;
 } annotator;
@@ -120,17 +120,19 @@ static void index_values(annotator *a, const oc_graph *graph) {
         oc_map_put(a->arena, &a->by_loaded_name, loaded_name(values.items[i]), values.items[i]);
 }
 
-/* ONNX means an entry to name a tensor, such as a scale. QONNX puts plain words in these. */
-static bool names_a_tensor(const char *key) {
-    return !oc_same(key, "finn_datatype") && !oc_same(key, "tensor_layout");
+static const oc_value *loaded_as(annotator *a, const char *name) {
+    if (a->by_loaded_name.count == 0)
+        index_values(a, a->graph);
+    return oc_map_get(&a->by_loaded_name, oc_or_empty(name));
 }
 
-static void follow_renames(const annotator *a, const oc_graph *graph,
-                           Onnx__TensorAnnotation *proto) {
+static void follow_renames(annotator *a, Onnx__TensorAnnotation *proto) {
     for (size_t i = 0; i < proto->n_quant_parameter_tensor_names; i++) {
         Onnx__StringStringEntryProto *entry = proto->quant_parameter_tensor_names[i];
-        const oc_value *named = oc_map_get(&a->by_loaded_name, oc_or_empty(entry->value));
-        if (named && names_a_tensor(entry->key) && !oc_graph_find_value(graph, entry->value))
+        bool is_lost = oc_annotation_names_tensor(entry->key) &&
+                       !oc_graph_find_value(a->graph, oc_or_empty(entry->value));
+        const oc_value *named = is_lost ? loaded_as(a, entry->value) : NULL;
+        if (named)
             entry->value = (char *)named->label.name;
     }
 }
@@ -146,17 +148,17 @@ static void annotate(annotator *a, const oc_value *value, const Onnx__TensorAnno
     proto->tensor_name = (char *)label->name;
     oc_export_entries(a->arena, &label->annotations, &proto->quant_parameter_tensor_names,
                       &proto->n_quant_parameter_tensor_names);
-    follow_renames(a, value->graph, proto);
+    follow_renames(a, proto);
     OC_PUSH(a->arena, a->protos, proto);
 }
 
 void oc_export_annotations(oc_arena *arena, const oc_graph *graph, Onnx__GraphProto *proto) {
-    annotator a = {arena};
-    if (proto->n_quantization_annotation > 0)
-        index_values(&a, graph);
+    if (!graph->model->has_annotations)
+        return;
+    annotator a = {arena, graph};
     for (size_t i = 0; i < proto->n_quantization_annotation; i++) {
         const Onnx__TensorAnnotation *loaded = proto->quantization_annotation[i];
-        const oc_value *value = oc_map_get(&a.by_loaded_name, oc_or_empty(loaded->tensor_name));
+        const oc_value *value = loaded_as(&a, loaded->tensor_name);
         if (value && value->graph == graph)
             annotate(&a, value, loaded);
     }

@@ -8,7 +8,7 @@
 /* What a loaded model has as its `source`. */
 typedef struct {
     const Onnx__ModelProto *proto;
-    bool has_external_data;
+    oc_map data_paths; /* the real path of each file of external data */
 } oc_origin;
 
 /* `proto` lives in `store`, which the model comes to hold. `path` is NULL for a model in memory. */

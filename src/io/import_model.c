@@ -8,8 +8,6 @@
 
 enum {
     FIRST_IR_WITH_OPSETS = 3,
-    FIRST_IR_WITH_CONSTANT_INITIALIZERS = 4,
-    TRAINING_INFO_FIELD = 20,
     MOST_DOMAINS = 1024,
 };
 
@@ -19,13 +17,6 @@ const char *oc_import_domain(const char *domain) {
 
 static const char *shown(const char *domain) {
     return *domain ? domain : "ai.onnx";
-}
-
-static oc_import *find_import(const oc_graph *root, const char *domain) {
-    for (size_t i = 0; i < root->imports.count; i++)
-        if (oc_same(root->imports.items[i].domain, domain))
-            return &root->imports.items[i];
-    return NULL;
 }
 
 static bool add_import(oc_importer *importer, oc_graph *root, const char *domain, int64_t version) {
@@ -45,7 +36,7 @@ static bool import_opset(oc_importer *importer, oc_graph *root,
                        shown(domain));
     if (proto->version < 1)
         oc_model_add_note(importer->model, "'%s' is imported without a version; using 1", domain);
-    oc_import *earlier = find_import(root, domain);
+    oc_import *earlier = oc_graph_find_import(root, domain);
     if (!earlier)
         return add_import(importer, root, domain, version);
     /* The last one counts, as it does for ONNX's checker and for onnxruntime. */
@@ -65,9 +56,9 @@ bool oc_import_opsets(oc_importer *importer, oc_graph *root,
 
 bool oc_import_used_domain(oc_importer *importer, oc_graph *root, const char *domain,
                            int64_t version) {
-    if (find_import(root, domain))
+    if (oc_graph_find_import(root, domain))
         return true;
-    const oc_import *of_model = find_import(oc_model_graph(importer->model), domain);
+    const oc_import *of_model = oc_graph_find_import(oc_model_graph(importer->model), domain);
     if (of_model)
         version = of_model->version;
     oc_model_add_defect(importer->model, "'%s' is used but not imported; imported opset %" PRId64,
@@ -131,8 +122,7 @@ oc_entries oc_import_entries(oc_model *model, Onnx__StringStringEntryProto *cons
 
 static void import_properties(oc_model *model, const Onnx__ModelProto *proto) {
     model->metadata = oc_import_entries(model, proto->metadata_props, proto->n_metadata_props);
-    for (unsigned i = 0; i < proto->base.n_unknown_fields; i++)
-        model->has_training_info |= proto->base.unknown_fields[i].tag == TRAINING_INFO_FIELD;
+    model->has_training_info = oc_has_training_info(proto);
 }
 
 static bool has_initializer_that_is_no_input(const oc_model *model) {
@@ -144,12 +134,11 @@ static bool has_initializer_that_is_no_input(const oc_model *model) {
 }
 
 static void repair_ir_version(oc_model *model) {
-    if (model->ir_version >= FIRST_IR_WITH_CONSTANT_INITIALIZERS ||
-        !has_initializer_that_is_no_input(model))
+    if (model->ir_version >= OC_IR_WITH_DEFAULTS || !has_initializer_that_is_no_input(model))
         return;
     oc_model_add_defect(model,
                         "raised IR version 3 to 4, as an initializer is not among the inputs");
-    oc_model_raise_ir_version(model, FIRST_IR_WITH_CONSTANT_INITIALIZERS);
+    oc_model_raise_ir_version(model, OC_IR_WITH_DEFAULTS);
 }
 
 static void note_repairs(const oc_importer *importer) {
@@ -242,7 +231,7 @@ oc_model *oc_import_model(oc_store *store, Onnx__ModelProto *proto, const char *
         return NULL;
     }
     oc_origin *origin = OC_NEW(&store->arena, oc_origin);
-    *origin = (oc_origin){proto, importer.tensors.data_files.count > 0};
+    *origin = (oc_origin){proto, importer.tensors.data_paths};
     model->source = origin;
     return model;
 }

@@ -4,6 +4,7 @@
 #include "io/import.h"
 #include "io/text/text.h"
 
+#include <limits.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -33,8 +34,8 @@ static oc_exodus exodus_of(const oc_model *model) {
     const oc_origin *origin = model->source;
     if (model->external_data == OC_EXTERNAL_ALWAYS)
         return OC_MOVE_ALL;
-    return origin && origin->has_external_data && !model->has_plain_storage ? OC_MOVE_NEW_TOO
-                                                                            : OC_MOVE_AS_LOADED;
+    return origin && origin->data_paths.count && !model->has_plain_storage ? OC_MOVE_NEW_TOO
+                                                                           : OC_MOVE_AS_LOADED;
 }
 
 static bool write_binary(oc_tensor_writer *writer, const oc_model *model,
@@ -53,11 +54,21 @@ static bool write_binary(oc_tensor_writer *writer, const oc_model *model,
     return true;
 }
 
+/* The file that the model was loaded from would lose its weights. */
+static bool spares_own_data(const oc_model *model, const char *path, oc_error *error) {
+    const oc_origin *origin = model->source;
+    char real[PATH_MAX];
+    return !origin || !realpath(path, real) || !oc_map_get(&origin->data_paths, real) ||
+           oc_fail(error, OC_ERROR_USAGE,
+                   "holds the external data of the original; save the model under another name");
+}
+
 static bool save(oc_tensor_writer *writer, oc_model *model, const char *path, oc_data_file *data,
                  oc_error *error) {
     const Onnx__ModelProto *proto = export_valid(writer, model, error);
     oc_output output;
-    if (!proto || !oc_output_open(&output, writer->arena, path, error))
+    if (!proto || !spares_own_data(model, path, error) ||
+        !oc_output_open(&output, writer->arena, path, error))
         return false;
     bool is_text = oc_ends_with(path, ".onnxtxt");
     if (model->external_data == OC_EXTERNAL_ALWAYS && (is_text || !output.temporary))

@@ -12,6 +12,7 @@ typedef struct {
     oc_store *store;        /* holds the messages, and is kept alive by each tensor */
     const char *path;       /* of the file that the messages are from, or NULL */
     oc_map data_files;      /* the contents of each that has been read, by location */
+    oc_map data_paths;      /* the same by real path */
     size_t densified_bytes; /* what the sparse tensors have grown to */
 } oc_tensor_reader;
 

@@ -11,6 +11,7 @@ enum {
     LONGEST_VARINT = 10,
     PADDED_LENGTH = 5, /* a varint with room for any length, to be filled in later */
     RAW_DATA_FIELD = 9,
+    TRAINING_INFO_FIELD = 20,
     /* Decoded messages may take this much memory, and this much more for each byte they had. */
     BASIC_BUDGET = 64 << 20,
     BUDGET_PER_BYTE = 64,
@@ -314,6 +315,13 @@ void oc_message_strip(oc_arena *arena, ProtobufCMessage *message) {
         else if (f->type == PROTOBUF_C_TYPE_MESSAGE)
             copy_and_strip(arena, message, f);
     }
+}
+
+bool oc_has_training_info(const Onnx__ModelProto *model) {
+    for (unsigned i = 0; i < model->base.n_unknown_fields; i++)
+        if (model->base.unknown_fields[i].tag == TRAINING_INFO_FIELD)
+            return true;
+    return false;
 }
 
 void *oc_message_new(oc_arena *arena, const ProtobufCMessageDescriptor *descriptor,

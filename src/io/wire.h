@@ -16,6 +16,9 @@ void oc_wire_write(const ProtobufCMessage *message, oc_output *output);
  * inside are copied first, as they may be shared. Tensors are not, as a writer has listed them. */
 void oc_message_strip(oc_arena *arena, ProtobufCMessage *message);
 
+/* Our schema leaves that field out, so it is among the unknown ones. */
+bool oc_has_training_info(const Onnx__ModelProto *model);
+
 /* A shallow copy of `source`, or an empty message if that is NULL. */
 void *oc_message_new(oc_arena *arena, const ProtobufCMessageDescriptor *descriptor,
                      const void *source);

@@ -78,15 +78,8 @@ bool oc_annotation_names_tensor(const char *key) {
            !oc_same(key, OC_SPARSITY_KEY);
 }
 
-static bool have_same_shape(const oc_tensor *a, const oc_tensor *b) {
-    bool same = a->rank == b->rank;
-    for (int64_t axis = 0; same && axis < a->rank; axis++)
-        same = a->dims[axis] == b->dims[axis];
-    return same;
-}
-
 static bool keeps_zeros(const oc_tensor *old, const oc_tensor *tensor) {
-    bool keeps = have_same_shape(old, tensor) && oc_dtype_is_numeric(old->dtype) &&
+    bool keeps = oc_tensor_same_shape(old, tensor) && oc_dtype_is_numeric(old->dtype) &&
                  oc_dtype_is_numeric(tensor->dtype);
     for (int64_t i = 0; keeps && i < old->count; i++)
         keeps = oc_tensor_real(old, i) != 0 || oc_tensor_real(tensor, i) == 0;
@@ -97,7 +90,7 @@ void oc_value_review_annotations(oc_value *value, const oc_tensor *tensor) {
     const oc_tensor *old = value->initializer;
     if (!oc_datatype_allows_tensor(oc_value_datatype(value), tensor))
         store(value, OC_DATATYPE_KEY, NULL);
-    if (old && !have_same_shape(old, tensor))
+    if (old && !oc_tensor_same_shape(old, tensor))
         store(value, OC_LAYOUT_KEY, NULL);
     if (old && oc_value_sparsity(value) && !keeps_zeros(old, tensor))
         store(value, OC_SPARSITY_KEY, NULL);

@@ -20,16 +20,9 @@ static oc_value *input_in_place_of(oc_value *value) {
     return input;
 }
 
-static bool is_read(const oc_node *node) {
-    for (size_t i = 0; i < node->outputs.count; i++)
-        if (node->outputs.items[i] && node->outputs.items[i]->use_count)
-            return true;
-    return false;
-}
-
 static void remove_unread(oc_graph *graph) {
     for (oc_node *node = graph->last_node; node; node = oc_node_previous(node))
-        if (!is_read(node))
+        if (oc_node_is_unused(node))
             oc_node_remove(node);
     size_t kept = 0;
     for (size_t i = 0; i < graph->inputs.count; i++) {

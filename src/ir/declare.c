@@ -12,9 +12,7 @@ void oc_value_declare(oc_value *value, const oc_type *type) {
     value->label.declared = type;
     value->graph->model->revision++;
     /* Inference falls back on what is declared. */
-    for (oc_node *node = value->producer ? value->producer : value->graph->owner; node;
-         node = node->graph->owner)
-        node->is_inferred = false;
+    oc_node_invalidate(value->producer ? value->producer : value->graph->owner);
 }
 
 void oc_value_retype_input(oc_value *value, const oc_type *type) {

@@ -4,9 +4,8 @@
 
 #include "ir/graph.h"
 
-/* From this IR version on, an initializer need not be an input, and if it is, it is a default. */
-enum { OC_IR_WITH_DEFAULTS = 4 };
-
+/* For an edit that can change what the graph computes. */
+void oc_graph_count_edit(const oc_graph *graph);
 /* Points a use at another value, or at none. */
 void oc_use_set(oc_use *use, oc_value *value);
 /* Takes a value out of its graph's names, and gives up its tensors. */

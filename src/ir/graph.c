@@ -45,7 +45,7 @@ bool oc_graph_encloses(const oc_graph *outer, const oc_graph *inner) {
     return inner == outer;
 }
 
-static oc_import *find_import(const oc_graph *graph, const char *domain) {
+oc_import *oc_graph_find_import(const oc_graph *graph, const char *domain) {
     const oc_imports *imports = &oc_graph_root(graph)->imports;
     for (size_t i = 0; i < imports->count; i++)
         if (oc_same(imports->items[i].domain, domain))
@@ -54,13 +54,13 @@ static oc_import *find_import(const oc_graph *graph, const char *domain) {
 }
 
 int64_t oc_graph_opset(const oc_graph *graph, const char *domain) {
-    const oc_import *import = find_import(graph, domain);
+    const oc_import *import = oc_graph_find_import(graph, domain);
     return import ? import->version : 0;
 }
 
 void oc_graph_set_opset(oc_graph *graph, const char *domain, int64_t version) {
     oc_model *model = graph->model;
-    oc_import *import = find_import(graph, domain);
+    oc_import *import = oc_graph_find_import(graph, domain);
     oc_imports *imports = &oc_graph_root(graph)->imports;
     if (oc_graph_opset(graph, domain) == version)
         return;
@@ -75,11 +75,18 @@ void oc_graph_set_opset(oc_graph *graph, const char *domain, int64_t version) {
     oc_model_raise_ir_version(model, oc_ir_version_for_opset(domain, version));
 }
 
-int64_t oc_graph_require_import(oc_graph *graph, const char *domain) {
+/* The main graph and the functions have to agree on what an operator means. */
+static int64_t version_to_import(const oc_graph *graph, const char *domain) {
     /* qonnx takes the version of its channels-last operators for that of the standard ones. */
-    int64_t standard = oc_same(domain, OC_CHANNELS_LAST) ? oc_graph_opset(graph, "") : 0;
+    int64_t version = oc_same(domain, OC_CHANNELS_LAST) ? oc_graph_opset(graph, "") : 0;
+    for (size_t i = 0; !version && i < graph->model->roots.count; i++)
+        version = oc_graph_opset(graph->model->roots.items[i], domain);
+    return version ? version : 1;
+}
+
+int64_t oc_graph_require_import(oc_graph *graph, const char *domain) {
     if (oc_graph_opset(graph, domain) == 0)
-        oc_graph_set_opset(graph, domain, standard ? standard : 1);
+        oc_graph_set_opset(graph, domain, version_to_import(graph, domain));
     return oc_graph_opset(graph, domain);
 }
 
@@ -128,8 +135,13 @@ const char *oc_suggest_value(const oc_graph *graph, const char *name) {
     return oc_suggestion_text(&graph->model->arena, &suggestion);
 }
 
-static void touch(oc_graph *graph) {
+void oc_graph_count_edit(const oc_graph *graph) {
     graph->model->revision++;
+    graph->model->has_stale_calls |= oc_graph_root(graph)->function != NULL;
+}
+
+static void touch(oc_graph *graph) {
+    oc_graph_count_edit(graph);
     if (graph->owner)
         oc_node_touch(graph->owner);
 }

@@ -15,6 +15,9 @@
 /* Subgraphs within subgraphs, and function calls within functions. Recursion is bounded by this. */
 enum { OC_DEEPEST_NESTING = 32 };
 
+/* From this IR version on, an initializer need not be an input, and if it is, it is a default. */
+enum { OC_IR_WITH_DEFAULTS = 4 };
+
 typedef struct {
     const char *key, *text;
 } oc_entry;
@@ -51,7 +54,7 @@ typedef struct {
 enum { OC_MOST_SYMBOLIC_ELEMENTS = 64 };
 bool oc_dtype_fits_dim(oc_dtype dtype);
 
-/* What is known of a value: by inference for all inputs, or exactly while a node runs. */
+/* What is known of a value, for all inputs. */
 typedef struct {
     const oc_type *type;
     oc_tensor *constant; /* a reference of its own */
@@ -201,6 +204,7 @@ struct oc_model {
 
     size_t revision;          /* counts edits */
     size_t inferred_revision; /* at which all facts were up to date, or 0 */
+    bool has_stale_calls;     /* since the body of a function was edited */
     /* Whether it has ever had any. Most models have none, which spares them many walks. */
     bool has_subgraphs, has_annotations;
     oc_listener listener;
@@ -247,10 +251,13 @@ void oc_value_store(oc_value *value, const oc_tensor *tensor);
 /* For the layers above. */
 
 oc_graph *oc_graph_root(const oc_graph *graph);
+/* NULL if its root does not import the domain. */
+oc_import *oc_graph_find_import(const oc_graph *graph, const char *domain);
 /* The version of the import, which is made if there is none. */
 int64_t oc_graph_require_import(oc_graph *graph, const char *domain);
 /* Whether `inner` is `outer` or lies within it. */
 bool oc_graph_encloses(const oc_graph *outer, const oc_graph *inner);
+bool oc_node_is_unused(const oc_node *node);
 /* Whether its initializer cannot be overridden. Before IR version 4 none can. */
 bool oc_value_is_stored_constant(const oc_value *value);
 /* The name that a value had before any renaming. */
@@ -261,6 +268,8 @@ void oc_record_change(oc_model *model, oc_change change);
 void oc_value_swap_labels(oc_value *a, oc_value *b);
 /* Changes a name for the IR's own reasons, with no record of it. */
 void oc_value_relabel(oc_value *value, const char *name);
+/* Has it inferred again, and the nodes that hold it. It may be NULL. */
+void oc_node_invalidate(oc_node *node);
 /* Counts an edit of the node, and has it inferred again. */
 void oc_node_touch(oc_node *node);
 /* Leaves nothing known of the value. Its readers are not told. */

@@ -26,11 +26,15 @@ oc_node *oc_node_new(oc_graph *graph, const char *domain, const char *op_type, c
     return node;
 }
 
+void oc_node_invalidate(oc_node *node) {
+    for (; node; node = node->graph->owner)
+        node->is_inferred = false;
+}
+
 void oc_node_touch(oc_node *node) {
-    oc_model *model = node->graph->model;
-    model->revision++;
-    for (oc_node *stale = node; stale; stale = stale->graph->owner)
-        stale->is_inferred = false;
+    const oc_model *model = node->graph->model;
+    oc_graph_count_edit(node->graph);
+    oc_node_invalidate(node);
     if (model->listener.node_changed)
         model->listener.node_changed(model->listener.context, node);
 }
@@ -189,6 +193,13 @@ bool oc_node_is_kept(const oc_node *node) {
     while (node && !node->is_kept)
         node = node->graph->owner;
     return node != NULL;
+}
+
+bool oc_node_is_unused(const oc_node *node) {
+    for (size_t i = 0; i < node->outputs.count; i++)
+        if (node->outputs.items[i] && node->outputs.items[i]->use_count > 0)
+            return false;
+    return true;
 }
 
 bool oc_node_is_removed(const oc_node *node) {

@@ -14,6 +14,8 @@ static const int64_t most_elements = INT64_MAX / 256;
 bool oc_element_count(int64_t rank, const int64_t *dims, int64_t *count, oc_error *error) {
     int64_t nonzero = 1;
     bool is_empty = false;
+    if (rank < 0)
+        return oc_fail(error, OC_ERROR_USAGE, "a tensor needs a known rank");
     for (int64_t i = 0; i < rank; i++) {
         if (dims[i] < 0)
             return oc_fail(error, OC_ERROR_MODEL, "a tensor has the size %" PRId64, dims[i]);

@@ -116,9 +116,7 @@ void oc_value_redirect_readers(oc_value *value, oc_value *replacement) {
 
 void oc_value_invalidate_readers(const oc_value *value) {
     for (const oc_use *use = value->first_use; use; use = use->next)
-        for (oc_node *node = use->node ? use->node : use->graph->owner; node;
-             node = node->graph->owner)
-            node->is_inferred = false;
+        oc_node_invalidate(use->node ? use->node : use->graph->owner);
 }
 
 size_t oc_value_id(const oc_value *value) {
@@ -198,7 +196,7 @@ void oc_value_store(oc_value *value, const oc_tensor *tensor) {
         value->facts =
             (oc_facts){oc_type_of_tensor(&graph->model->arena, tensor), oc_tensor_retain(tensor)};
     oc_value_invalidate_readers(value);
-    graph->model->revision++;
+    oc_graph_count_edit(graph);
 }
 
 void oc_value_set_initializer(oc_value *value, const oc_tensor *tensor) {

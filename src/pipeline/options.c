@@ -52,7 +52,7 @@ const char *oc_option_expects(oc_arena *arena, const oc_option *option) {
 static bool parse_bool(const char *text, int64_t *truth) {
     static const char *const words[] = {"false", "true", "no", "yes", "off", "on", "0", "1"};
     for (size_t i = 0; i < OC_COUNT(words); i++) {
-        if (strlen(text) == strlen(words[i]) && oc_ends_with(text, words[i])) {
+        if (oc_same_letters(text, words[i])) {
             *truth = (int64_t)i % 2;
             return true;
         }

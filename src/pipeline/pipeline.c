@@ -23,8 +23,8 @@ void oc_pipeline_free(oc_pipeline *pipeline) {
     free(pipeline);
 }
 
-oc_step *oc_pipeline_new_step(oc_pipeline *pipeline, oc_steps *steps) {
-    oc_step *step = OC_NEW(&pipeline->arena, oc_step);
+oc_pipeline_step *oc_pipeline_new_step(oc_pipeline *pipeline, oc_pipeline_steps *steps) {
+    oc_pipeline_step *step = OC_NEW(&pipeline->arena, oc_pipeline_step);
     step->id = pipeline->step_count++;
     OC_PUSH(&pipeline->arena, *steps, step);
     return step;
@@ -43,7 +43,7 @@ static const oc_invocation *intern(oc_pipeline *pipeline, const oc_pass *pass,
     return invocation;
 }
 
-bool oc_pipeline_append(oc_pipeline *pipeline, oc_steps *steps, const oc_pass *pass,
+bool oc_pipeline_append(oc_pipeline *pipeline, oc_pipeline_steps *steps, const oc_pass *pass,
                         oc_setting *settings, oc_error *error) {
     if (!oc_settings_fill_defaults(&pipeline->arena, pass->options, settings, error) ||
         !oc_check_pass_options(pass, settings, error))

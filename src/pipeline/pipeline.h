@@ -13,21 +13,21 @@ typedef struct {
     const oc_setting *settings;
 } oc_invocation;
 
-typedef OC_VECTOR(struct oc_step *) oc_steps;
+typedef OC_VECTOR(struct oc_pipeline_step *) oc_pipeline_steps;
 
-typedef struct oc_step {
+typedef struct oc_pipeline_step {
     size_t id;
     const oc_invocation *invocation; /* NULL for a `repeat` */
-    oc_steps body;
+    oc_pipeline_steps body;
     const char *place; /* the file and line of a `repeat` */
-} oc_step;
+} oc_pipeline_step;
 
 struct oc_pipeline {
     oc_arena arena;
     const oc_registry *registry;
     oc_registry *own_registry;
     const char *description;
-    oc_steps steps;
+    oc_pipeline_steps steps;
     size_t step_count; /* at every depth */
     OC_VECTOR(const oc_invocation *) invocations;
     OC_VECTOR(const oc_pass *) skipped;
@@ -42,9 +42,9 @@ struct oc_pipeline {
 /* Fails with the nearest of the passes and of the names that the suggestion has seen already. */
 bool oc_refuse_pass_name(const oc_registry *registry, oc_suggestion *suggestion, oc_error *error);
 
-oc_step *oc_pipeline_new_step(oc_pipeline *pipeline, oc_steps *steps);
+oc_pipeline_step *oc_pipeline_new_step(oc_pipeline *pipeline, oc_pipeline_steps *steps);
 /* Completes the settings with their defaults, has the pass check them, and appends the step. */
-bool oc_pipeline_append(oc_pipeline *pipeline, oc_steps *steps, const oc_pass *pass,
+bool oc_pipeline_append(oc_pipeline *pipeline, oc_pipeline_steps *steps, const oc_pass *pass,
                         oc_setting *settings, oc_error *error);
 
 /* How each oc_verify_mode is spelled. It ends in NULL. */

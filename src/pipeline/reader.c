@@ -18,8 +18,8 @@ typedef struct reader {
     oc_error *error;
 } reader;
 
-static bool read_document(const reader *r, oc_steps *steps);
-static bool read_steps(const reader *r, const oc_yaml *list, oc_steps *steps);
+static bool read_document(const reader *r, oc_pipeline_steps *steps);
+static bool read_steps(const reader *r, const oc_yaml *list, oc_pipeline_steps *steps);
 
 /* Puts the node's place before the message of a failure. */
 static bool at(const reader *r, const oc_yaml *node) {
@@ -49,7 +49,7 @@ static bool read_settings(const reader *r, const char *owner, const oc_option *o
 
 /* `options` is NULL where the name stands alone. */
 static bool read_pass(const reader *r, const oc_yaml *name, const oc_yaml *options,
-                      oc_steps *steps) {
+                      oc_pipeline_steps *steps) {
     oc_pipeline *pipeline = r->pipeline;
     const oc_pass *pass = oc_registry_find(pipeline->registry, name->text, r->error);
     if (!pass) {
@@ -67,16 +67,17 @@ static bool read_pass(const reader *r, const oc_yaml *name, const oc_yaml *optio
     return oc_pipeline_append(pipeline, steps, pass, settings, r->error) || at(r, name);
 }
 
-static bool read_repeat(const reader *r, const oc_yaml *key, const oc_yaml *body, oc_steps *steps) {
+static bool read_repeat(const reader *r, const oc_yaml *key, const oc_yaml *body,
+                        oc_pipeline_steps *steps) {
     if (!body || body->kind != OC_YAML_LIST)
         return refuse(r, key, "write 'repeat:', and under it the list of passes to repeat");
-    oc_step *step = oc_pipeline_new_step(r->pipeline, steps);
+    oc_pipeline_step *step = oc_pipeline_new_step(r->pipeline, steps);
     step->place = oc_arena_format(&r->pipeline->arena, "%s:%zu", r->source.label, key->line);
     return read_steps(r, body, &step->body);
 }
 
 static bool read_include(const reader *r, const oc_yaml *key, const oc_yaml *name,
-                         oc_steps *steps) {
+                         oc_pipeline_steps *steps) {
     oc_arena *arena = &r->pipeline->arena;
     if (!name || name->kind != OC_YAML_SCALAR)
         return refuse(r, key, "write 'include: NAME', with one file or shipped pipeline");
@@ -98,7 +99,7 @@ static bool read_include(const reader *r, const oc_yaml *key, const oc_yaml *nam
     return read_document(&inner, steps);
 }
 
-static bool read_step(const reader *r, const oc_yaml *step, oc_steps *steps) {
+static bool read_step(const reader *r, const oc_yaml *step, oc_pipeline_steps *steps) {
     oc_arena *arena = &r->pipeline->arena;
     if (++r->used->steps > MOST_STEPS)
         return refuse(r, step, oc_arena_format(arena, "there are over %d steps", MOST_STEPS));
@@ -124,7 +125,7 @@ static bool read_step(const reader *r, const oc_yaml *step, oc_steps *steps) {
     return read_pass(r, name, argument, steps);
 }
 
-static bool read_steps(const reader *r, const oc_yaml *list, oc_steps *steps) {
+static bool read_steps(const reader *r, const oc_yaml *list, oc_pipeline_steps *steps) {
     if (list->kind != OC_YAML_LIST && list->kind != OC_YAML_NOTHING)
         return refuse(r, list, "'passes' takes a list; start each step with '- '");
     for (size_t i = 0; i < list->items.count; i++)
@@ -190,7 +191,7 @@ static bool refuse_key(const reader *r, const oc_yaml *key) {
                                   oc_suggestion_text(arena, &suggestion)));
 }
 
-static bool read_document(const reader *r, oc_steps *steps) {
+static bool read_document(const reader *r, oc_pipeline_steps *steps) {
     const oc_source *source = &r->source;
     const oc_yaml *root =
         oc_yaml_parse(&r->pipeline->arena, source->label, source->bytes, source->size, r->error);

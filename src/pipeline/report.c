@@ -59,7 +59,7 @@ const char *oc_verdict_line(oc_arena *arena, const oc_comparison *comparison, co
         size_t trials = 0;
         while (oc_comparison_trial(comparison, trials))
             trials++;
-        /* Two digits are enough, and a float's shortest form is free of the locale. */
+        /* Two digits are enough. */
         double error = oc_comparison_largest_error(comparison);
         double unit = isnormal(error) ? pow(10, floor(log10(error)) - 1) : 1;
         oc_text_format(&line, "largest error %s in %zu trial%s%s",

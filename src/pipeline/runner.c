@@ -172,9 +172,9 @@ static bool invoke(runner *r, const oc_invocation *invocation) {
     return !changed || check_changed_model(r);
 }
 
-static bool run_steps(runner *r, const oc_steps *steps);
+static bool run_steps(runner *r, const oc_pipeline_steps *steps);
 
-static bool repeat(runner *r, const oc_step *step) {
+static bool repeat(runner *r, const oc_pipeline_step *step) {
     while (r->rounds[step->id] < MOST_ROUNDS) {
         size_t revision = r->model->revision;
         if (!run_steps(r, &step->body))
@@ -190,9 +190,9 @@ static bool repeat(runner *r, const oc_step *step) {
     return true;
 }
 
-static bool run_steps(runner *r, const oc_steps *steps) {
+static bool run_steps(runner *r, const oc_pipeline_steps *steps) {
     for (size_t i = 0; i < steps->count && !has_mismatch(r); i++) {
-        const oc_step *step = steps->items[i];
+        const oc_pipeline_step *step = steps->items[i];
         if (!(step->invocation ? invoke(r, step->invocation) : repeat(r, step)))
             return false;
     }

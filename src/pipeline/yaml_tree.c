@@ -46,7 +46,9 @@ static const char *line_text(const builder *b, size_t line) {
 /* libyaml names neither of the invisible causes. A no-break space may fail only a line later. */
 static bool has_invisible_cause(builder *b, size_t line) {
     const char *text = line_text(b, line);
-    if (text[strspn(text, " -")] == '\t')
+    /* The scanner's own buffer is decoded, so this holds for UTF-16 and any line ending. */
+    bool stops_at_tab = b->parser.error == YAML_SCANNER_ERROR && *b->parser.buffer.pointer == '\t';
+    if (stops_at_tab || text[strspn(text, " -")] == '\t')
         return !refuse(b, line, "a tab cannot indent YAML; use spaces");
     for (size_t near = line > 1 ? line - 1 : 1; near <= line; near++)
         if (strstr(line_text(b, near), "\xc2\xa0"))

@@ -2,13 +2,6 @@
 #include "base/text.h"
 #include "rewrite/rewriter.h"
 
-static bool is_unused(const oc_node *node) {
-    for (size_t i = 0; i < node->outputs.count; i++)
-        if (node->outputs.items[i] && node->outputs.items[i]->use_count > 0)
-            return false;
-    return true;
-}
-
 bool oc_holds_kept_node(const oc_node *node) {
     for (size_t i = 0; oc_node_subgraph(node, i); i++)
         OC_FOR_NODES(inner, oc_node_subgraph(node, i))
@@ -18,15 +11,22 @@ bool oc_holds_kept_node(const oc_node *node) {
 }
 
 static bool remove_node(oc_node *node) {
-    if (node->is_removed || !is_unused(node) || oc_node_is_kept(node) || oc_holds_kept_node(node))
+    if (node->is_removed || !oc_node_is_unused(node) || oc_node_is_kept(node) ||
+        oc_holds_kept_node(node))
         return false;
     oc_node_remove(node);
     return true;
 }
 
+/* An annotation may still have its first name, which saving brings up to date. */
+static bool is_annotation_target(const oc_rewriter *rewriter, const oc_value *value) {
+    return oc_map_get(&rewriter->annotation_targets, value->label.name) ||
+           oc_map_get(&rewriter->annotation_targets, oc_first_name(value));
+}
+
 static bool remove_initializer(const oc_rewriter *rewriter, oc_value *value) {
     if (!value->initializer || value->use_count > 0 || value->is_input ||
-        oc_map_get(&rewriter->annotation_targets, value->label.name))
+        is_annotation_target(rewriter, value))
         return false;
     oc_graph_remove_initializer(value);
     return true;
@@ -79,7 +79,7 @@ static void hand_over_name(oc_value *value, oc_value *heir) {
 /* True only the first time, since a value has one name to trade. */
 static bool claim_as_heir(oc_rewriter *rewriter, oc_value *heir, const oc_value *value) {
     if (heir->id < rewriter->first_new_value || !can_take_name(heir, value) ||
-        oc_map_get(&rewriter->annotation_targets, heir->label.name))
+        is_annotation_target(rewriter, heir))
         return false;
     void **slot =
         oc_map_slot(&rewriter->arena, &rewriter->has_heritage, &heir->id, sizeof heir->id);
@@ -89,6 +89,7 @@ static bool claim_as_heir(oc_rewriter *rewriter, oc_value *heir, const oc_value 
 }
 
 static oc_value *copy_of(oc_value *replacement, const oc_value *value) {
+    oc_graph_require_import(value->graph, "");
     oc_node *before = value->producer ? oc_node_next(value->producer) : NULL;
     oc_node *identity = oc_graph_add_node(value->graph, before, "", "Identity", 1, &replacement, 1);
     if (value->producer && !*value->producer->domain)
@@ -110,7 +111,7 @@ static void move_uses(const oc_rewriter *rewriter, oc_value *value, oc_value *fo
 
 /* A new node that takes the place of an old one goes by its name, as --keep and reports do. */
 static void hand_over_node_name(const oc_rewriter *rewriter, oc_node *node, oc_node *heir) {
-    if (!node || !heir || heir->id < rewriter->first_new_node || !is_unused(node))
+    if (!node || !heir || heir->id < rewriter->first_new_node || !oc_node_is_unused(node))
         return;
     const char *name = heir->name;
     heir->name = node->name;

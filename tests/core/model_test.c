@@ -57,6 +57,28 @@ START_TEST(inference_follows_edits) {
 }
 END_TEST
 
+START_TEST(a_call_follows_edits_of_its_function) {
+    oc_model *model = parse_model("<ir_version: 10, opset_import: [\"\" : 13, \"f\" : 1]>"
+                                  "g (float[2] x) => (y) { y = f.F(x) }"
+                                  "<domain: \"f\", opset_import: [\"\" : 13]>"
+                                  "F (a) => (b) { b = Cast<to = 11>(a) }");
+    oc_error error;
+    assert_ok(oc_model_infer(model, &error), error);
+    ck_assert_int_eq(oc_value_dtype(find(model, "y")), OC_DOUBLE);
+    oc_node_set_int(oc_graph_first_node(oc_model_root(model, 1)), "to", OC_INT32);
+    assert_ok(oc_model_infer(model, &error), error);
+    ck_assert_int_eq(oc_value_dtype(find(model, "y")), OC_INT32);
+    oc_model_free(model);
+}
+END_TEST
+
+START_TEST(a_tensor_needs_a_rank) {
+    oc_error error;
+    ck_assert_ptr_null(oc_tensor_new(OC_FLOAT, OC_UNKNOWN_RANK, NULL, NULL, &error));
+    ck_assert_int_eq(error.status, OC_ERROR_USAGE);
+}
+END_TEST
+
 START_TEST(the_validator_sees_a_use_before_its_definition) {
     oc_model *model = parse_model(branching);
     oc_value *x = find(model, "x");
@@ -84,5 +106,6 @@ START_TEST(leaving_ir_version_3_keeps_initializers_constant) {
 END_TEST
 
 SUITE(captures_are_ordinary_uses, a_snapshot_shares_weights_and_outlives_its_original,
-      inference_follows_edits, the_validator_sees_a_use_before_its_definition,
+      inference_follows_edits, a_call_follows_edits_of_its_function, a_tensor_needs_a_rank,
+      the_validator_sees_a_use_before_its_definition,
       leaving_ir_version_3_keeps_initializers_constant)

@@ -1,6 +1,7 @@
 #include "rewrite/run.h"
 #include "support.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 static bool apply(oc_model *model, const char *op_type, bool (*rule)(oc_rewriter *, oc_node *),
@@ -53,6 +54,45 @@ START_TEST(orphans_go_and_an_output_keeps_its_name) {
 }
 END_TEST
 
+static bool bypass(oc_rewriter *rewriter, oc_node *node) {
+    return !oc_node_is(node, "Identity") &&
+           oc_replace(rewriter, oc_node_output(node, 0), oc_node_input(node, 0));
+}
+
+START_TEST(an_identity_brings_its_import) {
+    oc_model *model = parse_model("<ir_version: 10, opset_import: [\"other\" : 1]>"
+                                  "g (float[1] x) => (float[1] y) { y = other.Copy(x) }"
+                                  "<domain: \"f\", opset_import: [\"\" : 16]>"
+                                  "F (a) => (b) { b = Identity(a) }");
+    oc_error error;
+    assert_ok(apply(model, "*", bypass, &error), error);
+    ck_assert(oc_node_is(oc_model_first_node(model), "Identity"));
+    ck_assert_int_eq(oc_graph_opset(oc_model_graph(model), ""), 16);
+    oc_model_free(model);
+}
+END_TEST
+
+START_TEST(what_an_annotation_names_stays_even_once_renamed) {
+    oc_model *model = parse_model(
+        MODEL(13, g (float[1] x) => (float[1] y) <float scale = {1}> { y = Mul(x, scale) }));
+    oc_graph *graph = oc_model_graph(model);
+    oc_value_set_annotation(oc_graph_input(graph, 0), "SCALE_TENSOR", "scale");
+    oc_value_set_name(oc_graph_first_initializer(graph), "renamed");
+    oc_error error;
+    assert_ok(apply(model, "Mul", bypass, &error), error);
+    size_t size = 0;
+    void *bytes = oc_model_save_bytes(model, &size, &error);
+    oc_model *saved = oc_model_load_bytes(bytes, size, &error);
+    assert_ok(saved, error);
+    graph = oc_model_graph(saved);
+    ck_assert_ptr_nonnull(oc_graph_find_value(graph, "renamed"));
+    ck_assert_str_eq(oc_value_annotation(oc_graph_input(graph, 0), "SCALE_TENSOR"), "renamed");
+    oc_model_free(saved);
+    free(bytes);
+    oc_model_free(model);
+}
+END_TEST
+
 static bool rebuild(oc_rewriter *rewriter, oc_node *node) {
     return oc_replace(rewriter, oc_node_output(node, 0),
                       OC_APPLY(rewriter, "Neg", oc_node_input(node, 0)));
@@ -78,4 +118,5 @@ START_TEST(endless_rules_and_misfits_are_errors) {
 END_TEST
 
 SUITE(a_replacement_takes_over_names_and_annotations, orphans_go_and_an_output_keeps_its_name,
+      an_identity_brings_its_import, what_an_annotation_names_stays_even_once_renamed,
       endless_rules_and_misfits_are_errors)

@@ -110,6 +110,15 @@ START_TEST(saving_in_place_keeps_the_old_data_and_reuses_equal_data) {
     oc_model_free(model);
 }
 
+START_TEST(a_model_is_not_saved_over_its_own_data) {
+    oc_model *model = original();
+    oc_error error;
+    ck_assert(!oc_model_save(model, scratch_path("./m.onnx.data"), &error));
+    assert_contains(error.message, "holds the external data of the original");
+    assert_weights("m.onnx", "abcd");
+    oc_model_free(model);
+}
+
 START_TEST(a_full_disk_leaves_the_old_pair) {
     oc_model *model = original();
     add_zeros(model, 1000);
@@ -173,5 +182,5 @@ START_TEST(follows_links_to_where_the_model_really_is) {
 SUITE(stays_external_and_is_joined_by_large_new_tensors, a_model_without_it_gets_none,
       a_model_past_2_gib_gets_it_and_shared_elements_are_written_once,
       goes_inside_for_memory_and_text, saving_in_place_keeps_the_old_data_and_reuses_equal_data,
-      a_full_disk_leaves_the_old_pair, refuses_bad_references, stays_inside_the_folder,
-      follows_links_to_where_the_model_really_is)
+      a_model_is_not_saved_over_its_own_data, a_full_disk_leaves_the_old_pair,
+      refuses_bad_references, stays_inside_the_folder, follows_links_to_where_the_model_really_is)

@@ -145,6 +145,7 @@ START_TEST(mistakes_are_told_with_their_line) {
         {"passes: []\nverify: {atol: -1}", ":2: a tolerance cannot be negative"},
         {"passes: []\ndescription: [a]", ":2: 'description' takes a line of text"},
         {"passes:\n\t- ShowOptions", ":2: a tab cannot indent"},
+        {"passes:\r\t- ShowOptions", ":2: a tab cannot indent"},
         {"passes:\n  -\tShowOptions", ":2: a tab cannot indent"},
         {"description:\xc2\xa0tidy\npasses: []", ":1: a no-break space"},
         {"```yaml\npasses: []\n```", "at '```yaml'"},

@@ -4,12 +4,6 @@
 
 #include "io/text/lexer.h"
 
-static inline void *oc_parse_new(oc_lexer *lexer, const ProtobufCMessageDescriptor *descriptor) {
-    void *message = oc_arena_alloc(lexer->arena, descriptor->sizeof_message);
-    protobuf_c_message_init(descriptor, message);
-    return message;
-}
-
 /* A repeated field has no capacity of its own, so it is full whenever its count is a power of 2. */
 static inline void *oc_parse_grow(oc_lexer *lexer, void *items, size_t count, size_t item_size) {
     size_t capacity = count;
@@ -17,7 +11,7 @@ static inline void *oc_parse_grow(oc_lexer *lexer, void *items, size_t count, si
     return is_full ? oc_arena_make_room(lexer->arena, items, count, &capacity, item_size) : items;
 }
 
-#define OC_MESSAGE(lexer, name) oc_parse_new(lexer, &onnx__##name##__descriptor)
+#define OC_MESSAGE(lexer, name) oc_message_new((lexer)->arena, &onnx__##name##__descriptor, NULL)
 #define OC_APPEND(lexer, message, field, item)                                                     \
     ((message)->field = oc_parse_grow(lexer, (void *)(message)->field, (message)->n_##field,       \
                                       sizeof(__typeof__(*(message)->field))),                      \

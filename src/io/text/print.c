@@ -3,8 +3,6 @@
 
 #include <inttypes.h>
 
-enum { TRAINING_INFO_FIELD = 20 };
-
 static void print_graph(oc_printer *printer, const Onnx__GraphProto *graph);
 
 static void print_names(oc_printer *printer, char *const *names, size_t count) {
@@ -263,9 +261,8 @@ bool oc_text_print(const Onnx__ModelProto *model, oc_text *text, oc_error *error
     oc_printer printer = {text, error};
     if (!model->graph)
         return oc_fail(error, OC_ERROR_MODEL, "the model has no graph");
-    for (unsigned i = 0; i < model->base.n_unknown_fields; i++)
-        if (model->base.unknown_fields[i].tag == TRAINING_INFO_FIELD)
-            oc_print_refuse(&printer, "training information");
+    if (oc_has_training_info(model))
+        oc_print_refuse(&printer, "training information");
     print_header(&printer, model);
     print_graph(&printer, model->graph);
     oc_print(&printer, "\n");

@@ -3,8 +3,7 @@
 #define OC_IO_TEXT_TEXT_H
 
 #include "base/text.h"
-#include "io/onnx.pb-c.h"
-#include "onnxclean/error.h"
+#include "io/wire.h"
 
 /* The message lives in `arena` and keeps no pointer into `text`, which needs no NUL at its end.
  * An error starts with the line and the column. */
