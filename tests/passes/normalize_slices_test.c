@@ -52,6 +52,14 @@ START_TEST(leaves_what_it_cannot_know) {
 }
 END_TEST
 
-SUITE(states_axes_and_steps, sorts_the_axes_and_clamps_only_fixed_ones,
-      ends_a_backward_range_before_the_first_element, gathers_a_backward_range,
-      leaves_what_it_cannot_know)
+START_TEST(takes_one_element_for_a_step_past_the_end) {
+    assert_rewrites(
+        "NormalizeSlices",
+        MODEL(13, g (float[3] x) => (float[1] y) <int64[1] s = {1}, int64[1] e = {9}, int64[1] a = {0}, int64[1] t = {2}> { y = Slice(x, s, e, a, t) }),
+                                      MODEL(13, g (float[3] x) => (float[1] y) <int64[1] s = {1}, int64[1] e = {2}, int64[1] a = {0}, int64[1] t = {1}> { y = Slice(x, s, e, a, t) }));
+}
+END_TEST
+
+SUITE(takes_one_element_for_a_step_past_the_end, states_axes_and_steps,
+      sorts_the_axes_and_clamps_only_fixed_ones, ends_a_backward_range_before_the_first_element,
+      gathers_a_backward_range, leaves_what_it_cannot_know)

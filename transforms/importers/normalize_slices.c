@@ -26,7 +26,9 @@ static range clamped(range r, int64_t size) {
     if (r.step > 0) {
         int64_t start = position(r.start, size, 0, size);
         int64_t end = position(r.end, size, start, size);
-        return (range){start, end, r.step < end - start ? r.step : 1};
+        if (r.step >= end - start) /* at most one element */
+            return (range){start, start + (end > start), 1};
+        return (range){start, end, r.step};
     }
     if (size == 0)
         return (range){0, 0, 1};
