@@ -13,6 +13,14 @@ struct oc_constants {
     double affordable; /* the elements that are left */
 };
 
+static bool has_default(const oc_value *input) {
+    return oc_value_initializer(input) != NULL;
+}
+
+void oc_freeze_defaults(oc_model *model) {
+    oc_graph_freeze_inputs(oc_model_graph(model), has_default);
+}
+
 static oc_datum *look_up(void *context, const oc_value *value) {
     return ((const oc_constants *)context)->data[oc_value_id(value)];
 }
@@ -61,7 +69,7 @@ static void evaluate(oc_constants *constants, oc_executor *executor, const oc_no
     oc_release_data(results, count);
 }
 
-oc_constants *oc_constants_new(oc_model *model, bool trusts_defaults, double affordable) {
+oc_constants *oc_constants_new(oc_model *model, double affordable) {
     enum { ELEMENTS_PER_WEIGHT_BYTE = 32 };
     oc_constants *constants = oc_alloc(sizeof *constants);
     constants->affordable =
@@ -70,7 +78,7 @@ oc_constants *oc_constants_new(oc_model *model, bool trusts_defaults, double aff
     constants->data = OC_NEW_ARRAY(&constants->arena, oc_datum *, constants->count);
     const oc_graph *graph = oc_model_graph(model);
     for (const oc_value *v = oc_graph_first_initializer(graph); v; v = oc_value_next_initializer(v))
-        adopt(constants, v, trusts_defaults ? oc_value_initializer(v) : oc_value_constant(v));
+        adopt(constants, v, oc_value_initializer(v));
     double work = 0;
     oc_executor *executor = oc_executor_new_tallied(model, &work);
     OC_FOR_NODES(node, graph)

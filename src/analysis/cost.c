@@ -3,6 +3,7 @@
 #include "analysis/constants.h"
 #include "base/map.h"
 #include "base/text.h"
+#include "ir/graph.h"
 #include "onnxclean/attribute.h"
 #include "onnxclean/model.h"
 
@@ -39,6 +40,7 @@ typedef struct {
     oc_constants *constants;
     const oc_datatype *datatypes;
     oc_map seen; /* how many nodes of each operator */
+    oc_map uncounted;
     oc_error *error;
 } counter;
 
@@ -124,11 +126,20 @@ static count_rule rule_of(const oc_node *node) {
     return oc_node_is(node, "Upsample") ? count_upsample : NULL;
 }
 
+/* A foreign operator may cost anything, whatever it is called. */
 static bool is_free(const oc_node *node) {
-    for (size_t i = 0; i < OC_COUNT(free_operators); i++)
+    for (size_t i = 0; node->schema && i < OC_COUNT(free_operators); i++)
         if (oc_same(oc_node_op_type(node), free_operators[i]))
             return true;
     return false;
+}
+
+static void note_uncounted(counter *c, const char *op_type) {
+    oc_arena *arena = &c->cost->arena;
+    if (oc_map_get(&c->uncounted, op_type))
+        return;
+    oc_map_put(arena, &c->uncounted, op_type, c);
+    OC_PUSH(arena, c->cost->uncounted, oc_arena_string(arena, op_type));
 }
 
 /* How many nodes of its operator came before. */
@@ -149,8 +160,8 @@ static bool count_node(counter *c, const oc_node *node) {
     size_t number = take_number(c, node);
     count_rule rule = rule_of(node);
     if (!rule) {
-        if (number == 0 && !is_free(node))
-            OC_PUSH(arena, c->cost->uncounted, oc_arena_string(arena, oc_node_op_type(node)));
+        if (!is_free(node))
+            note_uncounted(c, oc_node_op_type(node));
         return true;
     }
     const oc_value *second = oc_node_input(node, oc_node_input_count(node) > 1);
@@ -193,8 +204,7 @@ static bool assume_batch_of_one(oc_cost *cost, oc_model *model) {
 static bool count_nodes(oc_cost *cost, oc_model *model, oc_error *error) {
     oc_datatype *datatypes = OC_NEW_ARRAY(&cost->arena, oc_datatype, oc_model_value_ids(model));
     oc_model_infer_datatypes(model, true, datatypes);
-    counter c = {cost, oc_constants_new(model, true, affordable_elements), datatypes,
-                 .error = error};
+    counter c = {cost, oc_constants_new(model, affordable_elements), datatypes, .error = error};
     bool ok = true;
     OC_FOR_NODES(node, oc_model_graph(model))
         ok = ok && count_node(&c, node);
@@ -202,13 +212,9 @@ static bool count_nodes(oc_cost *cost, oc_model *model, oc_error *error) {
     return ok;
 }
 
-static bool has_default(const oc_value *input) {
-    return oc_value_initializer(input) != NULL;
-}
-
 bool oc_cost_measure(oc_cost *cost, const oc_model *model, oc_error *error) {
     oc_model *copy = oc_model_clone(model);
-    oc_graph_freeze_inputs(oc_model_graph(copy), has_default);
+    oc_freeze_defaults(copy);
     cost->assumes_batch = assume_batch_of_one(cost, copy);
     bool ok = oc_model_validate(copy, error) && oc_model_infer(copy, error) &&
               count_nodes(cost, copy, error);

@@ -219,7 +219,7 @@ static double term_count(const oc_node *node) {
     if (oc_node_is(node, "MatMul"))
         return fmin(longest(a, -1), longest(b, -2));
     if (oc_node_is(node, "Gemm"))
-        return fmin(longest(a, !oc_node_int(node, "transA", 0)),
+        return fmin(longest(a, oc_node_int(node, "transA", 0) ? -2 : -1),
                     longest(b, oc_node_int(node, "transB", 0) != 0));
     double count = oc_value_rank(b) > 0 ? 1 : INFINITY;
     for (int64_t axis = 1; axis < oc_value_rank(b); axis++)

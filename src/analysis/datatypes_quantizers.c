@@ -104,7 +104,8 @@ oc_typing oc_type_multi_threshold(const oc_node *node) {
         return oc_untyped();
     oc_datatype stated = oc_datatype_from_name(oc_node_string(node, "out_dtype", NULL));
     int64_t steps = 0;
-    if (!oc_dim_is_number(oc_value_dim(oc_node_input(node, 1), -1), &steps))
+    bool is_unbounded = stated.kind && isinf(oc_typing_of(stated).highest);
+    if (is_unbounded || !oc_dim_is_number(oc_value_dim(oc_node_input(node, 1), -1), &steps))
         return oc_typing_of(stated);
     double last = first + step * (double)steps;
     oc_typing typing = {stated, fmin(first, last), fmax(first, last)};

@@ -2,6 +2,7 @@
 #include "analysis/ranges/summary.h"
 #include "base/text.h"
 #include "onnxclean/annotation.h"
+#include "ops/call.h"
 #include "support.h"
 
 #define QONNX(...)                                                                                 \
@@ -170,6 +171,37 @@ START_TEST(a_sum_may_be_rounded_at_every_term) {
 }
 END_TEST
 
+START_TEST(integers_may_wrap) {
+    CHECK(QONNX(g (int32[4] x) => (int32[1] y) { y = ReduceMean(x) }), 0, 100, "0..100");
+    CHECK(QONNX(g (int32[4] x) => (int32[1] y) { y = ReduceMean(x) }),
+          0, 2e9, "-2.147e+09..2.147e+09");
+    CHECK(QONNX(g (int8[1,1] x) => (int8[1,1] y) <float[1,3] t = {1,2,3}> {
+                    y = qonnx.custom_op.general.MultiThreshold
+                        <out_dtype = "INT16", out_scale = 100.0> (x, t) }),
+          0, 5, "-128..127");
+    CHECK(QONNX(g (int64[1,1] x) => (int64[1,1] y) <float[1,3] t = {1,2,3}>
+                { y = qonnx.custom_op.general.MultiThreshold <out_dtype = "UINT2"> (x, t) }),
+          -INFINITY, INFINITY, "0..3");
+    CHECK(QONNX(g (int8[1,1,2,2] x) => (int8[1,1,1,1] y) {
+                    y = qonnx.custom_op.general.QuantAvgPool2d
+                        <kernel = 2, stride = 2, ibits = 7, obits = 16, signed = 1> (x) }),
+          0, 65, "-128..127");
+}
+END_TEST
+
+START_TEST(odd_spellings_are_read_as_the_kernels_read_them) {
+    CHECK(QONNX(g (float[1,2,3] x) => (float[1,3,2] y) <float[2,1] b = {0, 5}>
+                { a = Add(x, b) y = Transpose <perm = [0,-1,-2]> (a) }), 0, 1, "0..1 5..6");
+    CHECK(QONNX(g (float[1,2,1] x) => (float[1,2,2] y)
+                <float[2,1] b = {0, 5}, float[3] scales = {1, 1.4, 2}, int64[0] sizes = {}>
+                { a = Add(x, b) y = Resize(a, , scales, sizes) }), 0, 1, "0..6 0..6");
+    CHECK(QONNX(g (float[4000] x) => (float[0] y) <float[0,4000] w = {}> { y = MatMul(w, x) }),
+          0, 1, "-inf..inf|nan");
+    CHECK(QONNX(g (float[1,1,4] x) => (float[1] y) <float[1,1,1] w = {1}>
+                { y = ConvTranspose <output_shape = [1]> (x, w) }), 0, 1, "-inf..inf|nan");
+}
+END_TEST
+
 START_TEST(what_is_unknown_is_unbounded) {
     CHECK(QONNX(g (float[1] x) => (float[1] y) { y = other.Relu(x) }), 0, 1, "-inf..inf|nan");
     CHECK(QONNX(g (float[1] x) => (float[1] y) { t = Tan(x) y = Relu(t) }), 0, 1, "0..inf|nan");
@@ -178,10 +210,36 @@ START_TEST(what_is_unknown_is_unbounded) {
           0, 1, "-inf..inf|nan");
 }
 END_TEST
+
+static bool run_as_zeros(oc_call *call) {
+    return oc_call_output(call, 0) != NULL;
+}
+
+static bool infer_as_floats(oc_call *call) {
+    oc_call_set_output(call, 0, OC_FLOAT, oc_input_rank(call, 0), oc_input_dims(call, 0));
+    return true;
+}
+
+START_TEST(an_outside_operator_has_no_rule_whatever_its_name) {
+    static const oc_operator zeros = {.domain = "other", "Identity", 1, infer_as_floats,
+                                      run_as_zeros};
+    oc_arena arena = {0};
+    oc_error error;
+    oc_ranges ranges;
+    oc_model *model = parse_model(QONNX(g (float[1] x) => (float[1] y) { y = other.Identity(x) }));
+    oc_model_add_operator(model, &zeros);
+    oc_input_bounds given = {NULL, 1, 2};
+    assert_ok(oc_find_ranges(&arena, model, 1, &given, &ranges, &error), error);
+    ck_assert_int_eq(ranges.values.items[1].source, OC_BOUNDS_OF_ELEMENT_TYPE);
+    oc_arena_clear(&arena);
+    oc_model_free(model);
+}
+END_TEST
 // clang-format on
 
 SUITE(padding_counts_where_a_window_meets_it, accumulators_hold_the_integers_behind_the_scales,
       a_bias_counts_if_it_is_an_integer, an_input_has_its_datatype_unless_its_bounds_overrule_that,
       scales_that_differ_within_a_sum_make_no_integer_layer, channels_are_followed,
-      functions_turn_between_the_ends, a_sum_may_be_rounded_at_every_term,
-      what_is_unknown_is_unbounded)
+      functions_turn_between_the_ends, a_sum_may_be_rounded_at_every_term, integers_may_wrap,
+      odd_spellings_are_read_as_the_kernels_read_them, what_is_unknown_is_unbounded,
+      an_outside_operator_has_no_rule_whatever_its_name)

@@ -53,6 +53,9 @@ START_TEST(thresholds_have_their_stated_type_if_they_stay_in_it) {
     TYPES(THRESHOLDS("out_dtype = \"INT2\", out_bias = -2.0"), "", "y:INT2");
     TYPES(THRESHOLDS("out_dtype = \"INT2\""), "", "y:UINT2");
     TYPES(THRESHOLDS("out_dtype = \"UINT2\", out_scale = 0.5"), "", "y:FLOAT32");
+    TYPES("t =" QONNX "MultiThreshold <out_dtype = \"FLOAT32\", out_bias = 1.0> (x, steps)"
+          " p = Pad(t, pads) y = Sign(p)",
+          "", "y:TERNARY");
 }
 END_TEST
 
@@ -68,6 +71,10 @@ START_TEST(sums_and_products_are_wide_enough) {
     SCALED("y = MatMul(x, u)", "x:INT4 u:FIXED<8,3>", "y:SCALEDINT<32>");
     assert_annotates("InferDataTypes", WITH_QONNX "(int8[2] x) => (y) { y = Add(x, x) }", "x:UINT7",
                      "y:FLOAT32");
+    assert_annotates("InferDataTypes",
+                     "<ir_version: 10, opset_import: [\"\" : 29]>"
+                     " g (float[2,1,8] x, float[8,2] u) => (y) { y = Gemm(x, u) }",
+                     "x:INT16 u:INT16", "y:INT64");
 }
 END_TEST
 

@@ -89,6 +89,16 @@ def test_linear_upsampling_and_uncounted_operators(cost):
     assert (total["total_macs"], total["unsupported"]) == (16, "{'Tanh'}")
 
 
+def test_foreign_operators_are_listed_whatever_their_names(cost):
+    total = cost("""<ir_version: 8, opset_import: ["" : 13, "other" : 1]>
+        g (float[1, 1] x) => (float[1, 1] y) {
+            p = MatMul(x, x)
+            q = other.MatMul(p, p)
+            y = other.Relu(q)
+        }""")["total_cost"]
+    assert (total["total_macs"], total["unsupported"]) == (1, "{'MatMul', 'Relu'}")
+
+
 def test_open_sizes(cost, onnxclean, tmp_path):
     model = "g (float[N, T, 4] a, float[4, 3] b) => (float[N, T, 3] y) { y = MatMul(a, b) }"
     assert cost(model, "--dim", "T=5")["total_cost"]["total_macs"] == 60

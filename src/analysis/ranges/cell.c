@@ -14,7 +14,7 @@ double oc_grain_of(double number) {
     return ldexp(1, exponent - DBL_MANT_DIG + __builtin_ctzll(digits));
 }
 
-double oc_round_to(oc_dtype dtype, double number) {
+static double rounded_to(oc_dtype dtype, double number) {
     double narrow = 0;
     oc_convert(dtype, &narrow, OC_DOUBLE, &number, 1);
     oc_convert(OC_DOUBLE, &number, dtype, &narrow, 1);
@@ -116,8 +116,8 @@ oc_cell oc_cell_widen(oc_cell cell, double share, double margin) {
 oc_cell oc_cell_stored(oc_cell cell, oc_dtype dtype) {
     oc_cell any = oc_cell_any(dtype);
     if (oc_dtype_is_float(dtype)) {
-        cell.low = oc_round_to(dtype, cell.low);
-        cell.high = oc_round_to(dtype, cell.high);
+        cell.low = rounded_to(dtype, cell.low);
+        cell.high = rounded_to(dtype, cell.high);
         if (oc_cell_is_point(cell))
             cell.grain = oc_grain_of(cell.low);
         cell.unit = isfinite(cell.unit) ? cell.unit : 0;

@@ -15,7 +15,6 @@ typedef struct {
 
 /* The largest power of two that divides a number; infinite for 0, and 0 if it is not finite. */
 double oc_grain_of(double number);
-double oc_round_to(oc_dtype dtype, double number);
 /* The largest relative error of one rounding. */
 double oc_roundoff(oc_dtype dtype);
 

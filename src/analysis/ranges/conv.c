@@ -86,7 +86,7 @@ static bool prepare(oc_site *site, convolution *conv) {
     conv->x.range = oc_range_along(site->arena, conv->x.range, axis, conv->x.range.dims[axis]);
     conv->x.constant = NULL;
     oc_window window;
-    if (!read_shapes(site, weights, conv) ||
+    if (site->rank != conv->x.range.rank || !read_shapes(site, weights, conv) ||
         !oc_site_window(site, oc_type_dims(oc_value_type(weights)) + conv->first_tap_axis, &window))
         return false;
     conv->overlaps = oc_find_overlaps(site, &window, conv->tap_count);

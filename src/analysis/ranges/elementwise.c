@@ -207,7 +207,7 @@ static bool derive_cast(oc_site *site) {
         range.cells[i] =
             (oc_cell){x.low > 0 || x.high < 0, x.low < 0 || x.high > 0 || x.may_be_nan};
     }
-    /* Types of 4 bits and fewer round a float where the others truncate it. */
+    /* Runtimes differ on whether a float is rounded or truncated to 4 bits and fewer. */
     bool rounds =
         is_from_float && oc_dtype_is_integer(site->dtype) && oc_dtype_bits(site->dtype) < 8;
     return !is_narrow && !rounds && oc_site_yield(site, range);

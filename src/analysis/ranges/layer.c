@@ -12,8 +12,19 @@ static oc_range parameter_along(const oc_site *site, size_t input, int64_t rank,
     return oc_range_over(site->arena, given, rank, dims);
 }
 
+/* Inference has checked only the sizes that it knows. */
+static const oc_tensor *readable_constant(const oc_site *site, size_t input) {
+    const oc_tensor *constant = oc_site_constant(site, input);
+    if (!constant || constant->count == 0 || constant->rank != site->inputs[input].range.rank)
+        return NULL;
+    for (int64_t i = 0; i < constant->rank; i++)
+        if (constant->dims[i] != oc_fixed_size(oc_node_input(site->node, input), i))
+            return NULL;
+    return constant;
+}
+
 oc_factor oc_site_factor(const oc_site *site, size_t input, size_t zero_input, int64_t zero_axis) {
-    oc_factor factor = {site->inputs[input].range, .constant = oc_site_constant(site, input)};
+    oc_factor factor = {site->inputs[input].range, .constant = readable_constant(site, input)};
     if (oc_site_has(site, zero_input))
         factor.zeros = parameter_along(site, zero_input, factor.range.rank, zero_axis);
     return factor;

@@ -1,16 +1,20 @@
 /* Ranges through quantizers and BatchNormalization: monotonic, given constant parameters. */
 #include "analysis/ranges/rule.h"
 
-#include <strings.h>
-
 enum { SCALE = 1, ZERO_POINT = 2, TRUNC_OUTPUT_SCALE = 4 };
 
-/* Tries the kernel on input 0, spread over the shape `dims`. */
-static bool probe_over(oc_site *site, const int64_t *dims) {
+/* Tries the kernel on `x`, spread over the shape `dims`. */
+static bool probe_range(oc_site *site, oc_range x, const int64_t *dims) {
     if (!oc_cells_fit(site->rank, dims))
         return false;
-    oc_range x = oc_range_over(site->arena, site->inputs[0].range, site->rank, dims);
-    return oc_site_probe(site, &(oc_probe){1, &x}, &site->outputs[0].range);
+    x = oc_range_over(site->arena, x, site->rank, dims);
+    bool keeps_type = site->dtype == oc_value_dtype(oc_node_input(site->node, 0));
+    return oc_site_probe(site, &(oc_probe){1, &x, .widens_integers = keeps_type},
+                         &site->outputs[0].range);
+}
+
+static bool probe_over(oc_site *site, const int64_t *dims) {
+    return probe_range(site, site->inputs[0].range, dims);
 }
 
 static int64_t *dims_of_input(const oc_site *site) {
@@ -61,7 +65,8 @@ static bool probe_with_parameters(oc_site *site) {
 /* Just below a power of two it takes the coarser step, so directed rounding is not monotonic. */
 static bool derive_float_quant(oc_site *site) {
     const char *mode = oc_node_string(site->node, "rounding_mode", "ROUND");
-    bool is_to_nearest = strcasecmp(mode, "ROUND") == 0 || strncasecmp(mode, "HALF_", 5) == 0;
+    bool is_to_nearest = oc_same_letters(mode, "ROUND") || oc_same_letters(mode, "HALF_EVEN") ||
+                         oc_same_letters(mode, "HALF_UP") || oc_same_letters(mode, "HALF_DOWN");
     return is_to_nearest && probe_with_parameters(site);
 }
 
@@ -146,10 +151,7 @@ static bool derive_quant_pool(oc_site *site) {
     x = oc_range_along(site->arena, x, axis, x.dims[axis]);
     int64_t dims[] = {1, side, side, side};
     dims[axis] = x.dims[axis];
-    if (!oc_cells_fit(x.rank, dims) || oc_cell_magnitude(oc_range_hull(x)) > 0x1p32)
-        return false;
-    x = oc_range_over(site->arena, x, x.rank, dims);
-    if (!oc_site_probe(site, &(oc_probe){1, &x}, y))
+    if (oc_cell_magnitude(oc_range_hull(x)) > 0x1p32 || !probe_range(site, x, dims))
         return false;
     for (int64_t i = 0; i < y->count; i++)
         y->cells[i].unit = y->cells[i].grain = 1;

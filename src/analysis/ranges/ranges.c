@@ -2,8 +2,8 @@
 #include "analysis/constants.h"
 #include "analysis/ranges/rule.h"
 #include "analysis/ranges/sources.h"
+#include "ir/graph.h"
 #include "onnxclean/annotation.h"
-#include "ops/op.h"
 
 static const double affordable_elements = 1 << 25;
 
@@ -55,13 +55,16 @@ static void list_channels(analysis *a, const oc_known *known, oc_value_bounds *b
     }
 }
 
-/* Fits a range, which may have no cells, to the value's rank and element type. */
+/* Fits a range, which may have no cells, to the value's element type and to its shape, of which
+ * only the fixed sizes are sure to suit the nodes that read it. */
 static oc_range stored_range(analysis *a, const oc_value *value, oc_range range) {
     oc_dtype dtype = oc_value_dtype(value);
     int64_t rank = rank_of(value), *dims = oc_unit_dims(&a->scratch, rank);
     if (!range.cells || dtype == OC_UNDEFINED)
         return oc_range_uniform(&a->scratch, rank, oc_cell_any(dtype));
     oc_cover_dims(rank, dims, range.rank, range.dims);
+    for (int64_t i = 0; i < rank; i++)
+        dims[i] = dims[i] == oc_fixed_size(value, i) ? dims[i] : 1;
     range = oc_range_over(&a->scratch, range, rank, dims);
     for (int64_t i = 0; i < range.count; i++)
         range.cells[i] = oc_cell_stored(range.cells[i], dtype);
@@ -96,7 +99,7 @@ static bool has_ranks(const oc_node *node) {
 
 /* A foreign operator has no rule, whatever it is called. */
 static const oc_range_rule *rule_for(const oc_node *node) {
-    for (size_t i = 0; oc_op_of(node) && i < OC_COUNT(families); i++)
+    for (size_t i = 0; node->schema && i < OC_COUNT(families); i++)
         for (const oc_range_rule *rule = families[i].rules; rule->op_type; rule++)
             if (oc_same(rule->op_type, oc_node_op_type(node)))
                 return !families[i].needs_ranks || has_ranks(node) ? rule : NULL;
@@ -185,18 +188,14 @@ static void record_initializers(analysis *a, const oc_graph *graph) {
     }
 }
 
-static bool has_default(const oc_value *input) {
-    return oc_value_initializer(input) != NULL;
-}
-
 bool oc_find_ranges(oc_arena *arena, oc_model *model, size_t count, const oc_input_bounds *given,
                     oc_ranges *ranges, oc_error *error) {
     oc_graph *graph = oc_model_graph(model);
-    oc_graph_freeze_inputs(graph, has_default);
+    oc_freeze_defaults(model);
     if (!oc_model_infer(model, error))
         return false;
     *ranges = (oc_ranges){0};
-    analysis a = {arena, .constants = oc_constants_new(model, true, affordable_elements),
+    analysis a = {arena, .constants = oc_constants_new(model, affordable_elements),
                   .known = OC_NEW_ARRAY(arena, oc_known, oc_model_value_ids(model)), ranges};
     bool ok = record_inputs(&a, graph, count, given, error);
     if (ok) {

@@ -33,8 +33,9 @@ static oc_cell reduce(const oc_site *site, oc_cell x, population count) {
     total.unit = x.unit;
     if (kind == SUM)
         return total;
-    return mean_of(oc_dtype_is_float(site->dtype) ? total : oc_cell_stored(total, site->dtype),
-                   count, site->dtype);
+    /* A sum of integers that does not fit may wrap, or may be taken in a wider type. */
+    bool may_wrap = total.low < all.low || total.high > all.high;
+    return may_wrap ? all : mean_of(total, count, site->dtype);
 }
 
 /* `joined` is the caller's copy of input 0, with one cell for all that goes into a result. */

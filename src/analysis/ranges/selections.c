@@ -140,8 +140,9 @@ static bool derive_pad(oc_site *site) {
 /* A scale near 1 moves elements along an axis without changing its size. */
 static bool resizes_plainly(const oc_site *site, const bool *is_resized) {
     bool is_old = oc_site_is(site, "Upsample") || oc_node_version(site->node) < 11;
-    const oc_tensor *scales = oc_site_constant(site, is_old ? 1 : 2);
-    if (oc_site_has(site, 3))
+    size_t input = is_old ? 1 : 2;
+    const oc_tensor *scales = oc_site_constant(site, input);
+    if (!is_old && (scales ? scales->count == 0 : !oc_site_has(site, input)))
         return oc_same(oc_node_string(site->node, "keep_aspect_ratio_policy", "stretch"),
                        "stretch");
     if (!scales || scales->count != site->rank || oc_node_attr(site->node, "axes"))

@@ -21,6 +21,7 @@ static bool derive_transpose(oc_site *site) {
     int64_t *dims = oc_unit_dims(site->arena, x.rank), *steps = oc_unit_dims(site->arena, x.rank);
     for (int64_t i = 0; i < x.rank; i++) {
         int64_t source = oc_site_item(site, "perm", i, x.rank - 1 - i);
+        source += source < 0 ? x.rank : 0;
         dims[i] = x.dims[source];
         steps[i] = strides[source];
         if (source == site->inputs[0].channel_axis && x.rank > 2)

@@ -24,7 +24,8 @@ void oc_loop_apply(oc_loop *loop, int64_t count, void *result, const void *a, co
     loop(&(oc_span){.count = count, .result = result, .terms = {a, b, a}});
 }
 
-void oc_repeat_element(void *elements, size_t size, int64_t count) {
+/* Repeats the first element until there are `count`. */
+static void repeat_element(void *elements, size_t size, int64_t count) {
     for (int64_t done = 1; done < count; done *= 2)
         memcpy((char *)elements + (size_t)done * size, elements,
                (size_t)oc_min(done, count - done) * size);
@@ -105,7 +106,7 @@ static const void *fetch(evaluation *e, size_t index, const oc_walk *walk, int64
         oc_convert(e->dtype, block, term->dtype, source, e->span.count);
     } else if (done == 0) {
         oc_convert(e->dtype, block, term->dtype, source, 1);
-        oc_repeat_element(block, oc_dtype_size(e->dtype), e->span.count);
+        repeat_element(block, oc_dtype_size(e->dtype), e->span.count);
     }
     return block;
 }

@@ -77,8 +77,6 @@ oc_dtype oc_widest_dtype(oc_dtype dtype);
 oc_loop *oc_formula_loop(const oc_formula *formula, oc_dtype dtype);
 /* Applies a loop of one or two terms that has no parameters. */
 void oc_loop_apply(oc_loop *loop, int64_t count, void *result, const void *a, const void *b);
-/* Repeats the first element until there are `count`. */
-void oc_repeat_element(void *elements, size_t size, int64_t count);
 
 /* An array that is read in the shape of the result. */
 typedef struct {

@@ -1,18 +1,10 @@
 /* StringConcat, StringSplit and StringNormalizer. */
+#include "ops/math/formula.h"
 #include "ops/ml/column.h"
 #include "ops/ml/families.h"
 #include "ops/walk.h"
 
 #include <utf8proc.h>
-
-static bool infer_concat(oc_call *call) {
-    oc_shape shape = {0};
-    for (size_t i = 0; i < 2; i++)
-        if (!oc_broadcast(call, &shape, oc_input_rank(call, i), oc_input_dims(call, i)))
-            return false;
-    oc_set_output_shape(call, 0, shape.rank, shape.dims);
-    return true;
-}
 
 /* Input `index` in the shape of `y`. */
 static const oc_string *broadcast_input(oc_call *call, size_t index, const oc_tensor *y) {
@@ -206,7 +198,7 @@ static bool run_normalizer(oc_call *call) {
 }
 
 const oc_op oc_string_ops[] = {
-    {"StringConcat", infer_concat, run_concat},
+    {"StringConcat", oc_infer_broadcast, run_concat},
     {"StringNormalizer", infer_normalizer, run_normalizer},
     {"StringSplit", infer_split, run_split},
     {0},

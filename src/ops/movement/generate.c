@@ -1,4 +1,5 @@
 /* Operators that make a tensor from attributes, scalars or a shape. */
+#include "ops/math/rules.h"
 #include "ops/movement/movement.h"
 
 #include <math.h>
@@ -91,14 +92,9 @@ static bool count_real_range(oc_call *call, oc_dim *count) {
     return true;
 }
 
-static oc_dim scalar_input(oc_call *call, size_t index) {
-    oc_list list = oc_call_list(call, index, NULL);
-    return list.count == 1 ? list.items[0] : oc_dim_unknown();
-}
-
 static bool count_integer_range(oc_call *call, oc_dim *count) {
-    oc_dim span = oc_dim_sub(scalar_input(call, 1), scalar_input(call, 0));
-    oc_dim delta = scalar_input(call, 2);
+    oc_dim span = oc_dim_sub(oc_scalar_dim(call, 1), oc_scalar_dim(call, 0));
+    oc_dim delta = oc_scalar_dim(call, 2);
     *count = oc_dim_ceil_div(span, delta);
     if (!oc_is_size(call, 1, span) || !oc_is_size(call, 2, delta))
         *count = oc_dim_max(*count, oc_dim_of(0));
@@ -210,7 +206,7 @@ static bool infer_one_hot(oc_call *call) {
     if (!one_hot_axis(call, &axis) || !oc_expect_scalar(call, 1))
         return false;
     const oc_tensor *known = oc_input(call, 1);
-    oc_dim depth = known ? oc_dim_of(oc_tensor_int(known, 0)) : scalar_input(call, 1);
+    oc_dim depth = known ? oc_dim_of(oc_tensor_int(known, 0)) : oc_scalar_dim(call, 1);
     if (oc_dim_less(depth, oc_dim_of(0)))
         return oc_call_fail(call, "'depth' is negative");
     int64_t rank = oc_input_rank(call, 0) + 1;

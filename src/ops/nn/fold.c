@@ -84,16 +84,17 @@ static bool infer_conv_transpose(oc_call *call) {
         return false;
     const oc_dim *x = oc_input_dims(call, 0);
     const oc_dim *w = oc_input_dims(call, 1);
+    oc_dim channels;
+    if (!oc_unify(call, "the channels of the input and the weights", x[1], w[0], &channels) ||
+        !oc_split_evenly(call, "channels", channels, "group", &channels))
+        return false;
     if (!call->is_running && checker_loses_axes(&t, x + 2))
         return true;
     oc_dim *y = oc_set_output_shape(call, 0, rank, x);
     y[1] = oc_dim_mul(w[1], oc_dim_of(oc_call_int(call, "group", 1)));
     for (int64_t i = 2; i < rank; i++)
         y[i] = transposed_size(call, &t, i - 2, x[i]);
-    oc_dim channels;
-    return oc_unify(call, "the channels of the input and the weights", x[1], w[0], &channels) &&
-           oc_split_evenly(call, "channels", channels, "group", &channels) &&
-           expect_sizes(call, rank, y) && oc_expect_shape(call, 2, 1, y + 1);
+    return expect_sizes(call, rank, y) && oc_expect_shape(call, 2, 1, y + 1);
 }
 
 static void place_transposed(transposed_window *t, const int64_t *image, const int64_t *grid) {

@@ -1,12 +1,8 @@
 #include "ops/qonnx/families.h"
 
-#include "ops/call.h"
+#include "ops/movement/movement.h"
 
-static bool run_marker(oc_call *call) {
-    return oc_output_view(call, 0, oc_input(call, 0), 0);
-}
-
-static const oc_op marker_ops[] = {{"DebugMarker", oc_infer_same_shape, run_marker}, {0}};
+static const oc_op marker_ops[] = {{"DebugMarker", oc_infer_same_shape, oc_run_as_view}, {0}};
 
 const oc_op *const oc_qonnx_families[] = {
     oc_qonnx_quantizer_ops,

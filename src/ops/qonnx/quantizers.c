@@ -168,8 +168,7 @@ static bool read_rounding(oc_call *call, rounding *mode) {
     const char *name = oc_call_string(call, "rounding_mode", "ROUND");
     for (size_t i = 0; i < OC_COUNT(modes); i++) {
         *mode = modes[i].mode;
-        /* In either case of letters. */
-        if (strlen(name) == strlen(modes[i].name) && oc_ends_with(name, modes[i].name))
+        if (oc_same_letters(name, modes[i].name))
             return true;
     }
     return oc_call_fail(call, "'%s' is no valid rounding_mode", name);

@@ -69,11 +69,12 @@ static bool run_threshold(oc_call *call) {
     int64_t axis = channel_axis(call), length = thresholds->dims[1];
     int64_t run = oc_product(y->dims + axis + 1, y->rank - axis - 1);
     double scale = oc_call_float(call, "out_scale", 1), bias = oc_call_float(call, "out_bias", 0);
+    bool is_single = oc_dtype_is_float(y->dtype) && y->dtype != OC_DOUBLE;
     for (int64_t first = 0; first < y->count; first += run) {
         const double *row = rows + first / run % thresholds->dims[0] * length;
         for (int64_t i = first; i < first + run; i++) {
             double scaled = scale * (double)count_reached(row, length, values[i]);
-            values[i] = (y->dtype == OC_DOUBLE ? scaled : (float)scaled) + bias;
+            values[i] = (is_single ? (float)scaled : scaled) + bias;
         }
     }
     oc_tensor_write(y, 0, y->count, OC_DOUBLE, values);

@@ -13,7 +13,11 @@ static oc_dim *infer_windows(oc_call *call, oc_window_axis *axes, int64_t first)
         return NULL;
     const oc_dim *x = oc_input_dims(call, 0);
     oc_dim *y = oc_set_output_shape(call, 0, RANK, x);
-    return oc_window_infer_grid(call, &(oc_window){SPATIAL, axes}, x + first, y + first) ? y : NULL;
+    if (oc_window_infer_grid(call, &(oc_window){SPATIAL, axes}, x + first, y + first))
+        return y;
+    if (first == 1) /* the error counts the axes that way */
+        oc_fail_within(call->error, "with the channels first");
+    return NULL;
 }
 
 static bool read_patch(oc_call *call, oc_window_axis *axes) {
