@@ -196,7 +196,7 @@ START_TEST(odd_spellings_are_read_as_the_kernels_read_them) {
                 <float[2,1] b = {0, 5}, float[3] scales = {1, 1.4, 2}, int64[0] sizes = {}>
                 { a = Add(x, b) y = Resize(a, , scales, sizes) }), 0, 1, "0..6 0..6");
     CHECK(QONNX(g (float[4000] x) => (float[0] y) <float[0,4000] w = {}> { y = MatMul(w, x) }),
-          0, 1, "-inf..inf|nan");
+          0, 1, "0");
     CHECK(QONNX(g (float[1,1,4] x) => (float[1] y) <float[1,1,1] w = {1}>
                 { y = ConvTranspose <output_shape = [1]> (x, w) }), 0, 1, "-inf..inf|nan");
 }
@@ -206,6 +206,8 @@ START_TEST(what_is_unknown_is_unbounded) {
     CHECK(QONNX(g (float[1] x) => (float[1] y) { y = other.Relu(x) }), 0, 1, "-inf..inf|nan");
     CHECK(QONNX(g (float[1] x) => (float[1] y) { t = Tan(x) y = Relu(t) }), 0, 1, "0..inf|nan");
     CHECK(QONNX(g (float[N] x) => (float[1] y) { y = ReduceSum(x) }), 0, 1, "-inf..inf|nan");
+    CHECK(QONNX(g (float[1,65536,16] x, float[65536,65536,16] w) => (float y)
+                { c = Conv(x, w) y = ReduceMax <keepdims = 0> (c) }), 0, 1, "-inf..inf|nan");
     CHECK(QONNX(g (float[1] x, bool t) => (float[1] y) <float r = {0.5}> { y = Dropout(x, r, t) }),
           0, 1, "-inf..inf|nan");
 }

@@ -4,6 +4,9 @@
 #include "analysis/ranges/window.h"
 #include "ops/walk.h"
 
+/* Of weights that are no constants, whose shape costs a file nothing. */
+enum { MOST_VARYING_WEIGHTS = 1 << 26 };
+
 typedef struct {
     oc_layer layer;
     oc_factor x, w;
@@ -33,7 +36,8 @@ static bool read_shapes(const oc_site *site, const oc_value *weights, convolutio
             return false;
     }
     conv->tap_count = size / conv->depth;
-    return oc_cells_fit(1, &conv->filters);
+    return oc_cells_fit(1, &conv->filters) &&
+           (conv->w.constant || conv->filters * size <= MOST_VARYING_WEIGHTS);
 }
 
 static void read_filter(convolution *conv, int64_t filter) {

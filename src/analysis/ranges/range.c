@@ -116,8 +116,6 @@ oc_range oc_range_compact(oc_arena *arena, oc_range range) {
 
 oc_range oc_range_of_tensor(oc_arena *arena, const oc_tensor *tensor, const int64_t *dims) {
     oc_range range = oc_range_new(arena, tensor->rank, dims);
-    if (tensor->count == 0)
-        return range;
     for (oc_walk w = walk_pair(arena, range, tensor->rank, tensor->dims); oc_walk_next(&w);) {
         for (int64_t i = 0; i < w.length; i++) {
             oc_cell *target = &range.cells[w.offset[0] + i * w.step[0]];

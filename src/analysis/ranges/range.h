@@ -38,7 +38,7 @@ void oc_range_admit(oc_range range, oc_cell cell);
 oc_cell oc_range_hull(oc_range range);
 /* Shrinks each axis along which all cells are the same. */
 oc_range oc_range_compact(oc_arena *arena, oc_range range);
-/* The elements of a numeric tensor, joined into a shape that broadcasts to its own. */
+/* The elements of a numeric tensor that has some, joined into a shape that broadcasts to it. */
 oc_range oc_range_of_tensor(oc_arena *arena, const oc_tensor *tensor, const int64_t *dims);
 
 #endif

@@ -63,7 +63,9 @@ static bool is_small(const oc_tensor *tensor) {
 
 oc_range oc_range_of_constant(oc_arena *arena, const oc_value *value, const oc_tensor *tensor,
                               oc_range derived) {
-    if (!derived.cells || derived.rank != tensor->rank || tensor->count == 0)
+    if (tensor->count == 0) /* any bounds hold, and these spoil no others */
+        return oc_range_uniform(arena, tensor->rank, oc_cell_of(0));
+    if (!derived.cells || derived.rank != tensor->rank)
         derived = oc_range_uniform(arena, tensor->rank, (oc_cell){0});
     if (is_small(tensor))
         derived = oc_range_over(arena, derived, tensor->rank, tensor->dims);
