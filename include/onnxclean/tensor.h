@@ -78,10 +78,10 @@ size_t oc_tensor_bytes(const oc_tensor *tensor);
 /* The elements, aligned and unpacked. Mapped weights may have to be copied for that, so the first
  * call returns NULL if there is no memory for them. */
 const void *oc_tensor_data(const oc_tensor *tensor);
-/* One element of a numeric or boolean tensor, converted. These never copy the tensor. */
+/* One element, converted; 0 for a string or a complex number. These never copy the tensor. */
 int64_t oc_tensor_int(const oc_tensor *tensor, int64_t index);
 double oc_tensor_real(const oc_tensor *tensor, int64_t index);
-/* Converts all elements of such a tensor into the caller's array. */
+/* Converts all elements in that way into the caller's array. */
 void oc_tensor_reals(const oc_tensor *tensor, double *elements);
 /* The same type, shape and bits. */
 bool oc_tensor_equal(const oc_tensor *a, const oc_tensor *b);

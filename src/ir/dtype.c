@@ -244,6 +244,9 @@ static void widen(block *wide, oc_dtype from, const void *source, int64_t count)
     case OC_DOUBLE: READ(double, reals, x);
     case OC_FLOAT16:
     case OC_BFLOAT16: READ(uint16_t, reals, oc_narrow_float_decode(from, x));
+    case OC_STRING: /* an invalid model can have these where a pass expects a number */
+    case OC_COMPLEX64:
+    case OC_COMPLEX128: memset(wide, 0, sizeof *wide); return;
     default: READ(uint8_t, reals, oc_narrow_float_decode(from, x));
     }
 }

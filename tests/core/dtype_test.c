@@ -40,5 +40,13 @@ START_TEST(packed_elements_cross_bytes_and_keep_their_sign) {
 }
 END_TEST
 
-SUITE(every_narrow_float_survives_a_round_trip, ties_go_to_even_and_overflow_as_the_type_allows,
+START_TEST(a_string_reads_as_zero) {
+    double number = 1;
+    oc_convert(OC_DOUBLE, &number, OC_STRING, &(oc_string){"7", 1}, 1);
+    ck_assert(number == 0);
+}
+END_TEST
+
+SUITE(a_string_reads_as_zero, every_narrow_float_survives_a_round_trip,
+      ties_go_to_even_and_overflow_as_the_type_allows,
       packed_elements_cross_bytes_and_keep_their_sign)

@@ -1,9 +1,13 @@
-/* Load, execute, simplify, verify and save together, on a model in the text syntax.
+/* Load, execute, analyze, simplify, verify and save together, on a model in the text syntax.
  * A first line of "#PASS:KEY=VALUE" has that pass tried as well. */
 #include "fuzz.h"
 
+#include "analysis/ranges/summary.h"
 #include "exec/executor.h"
+#include "onnxclean/cost.h"
 #include "verify/session.h"
+
+#include <stdlib.h>
 
 enum { LARGEST_INPUT = 4096, OPEN_SIZE = 3 };
 
@@ -44,6 +48,18 @@ static bool runs_within_limits(oc_model *model) {
     return ok;
 }
 
+static void analyze(oc_model *model) {
+    oc_arena arena = {0};
+    oc_error error = {0};
+    oc_ranges ranges;
+    if (succeeded(oc_find_ranges(&arena, model, 0, NULL, &ranges, &error), &error))
+        json_decref(oc_ranges_json(&arena, &ranges));
+    oc_arena_clear(&arena);
+    char *cost = oc_model_cost(model, false, &error);
+    succeeded(cost, &error);
+    free(cost);
+}
+
 static void transform(oc_pipeline *pipeline, oc_model *model, oc_verify_mode mode) {
     oc_model *result = run_pipeline(pipeline, model, mode);
     if (result)
@@ -74,6 +90,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     oc_verify_mode mode = runs_within_limits(model) ? OC_VERIFY_FINAL : OC_VERIFY_OFF;
     transform(simplify_pipeline(), model, mode);
     try_named_pass((const char *)data, size, model, mode);
+    /* The analyses have budgets of their own, which are too large for a greedy model here. */
+    if (mode == OC_VERIFY_FINAL)
+        analyze(model);
     oc_model_free(model);
     return 0;
 }

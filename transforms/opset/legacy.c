@@ -67,7 +67,7 @@ bool oc_selu_6(oc_rewriter *rewriter, oc_node *node) {
 
 static bool is_one_number(const oc_value *value, int64_t *number) {
     const oc_tensor *tensor = oc_value_constant(value);
-    if (!tensor || oc_tensor_count(tensor) != 1)
+    if (!tensor || oc_tensor_count(tensor) != 1 || oc_tensor_dtype(tensor) == OC_STRING)
         return false;
     *number = oc_tensor_int(tensor, 0);
     return true;

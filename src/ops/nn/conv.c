@@ -39,7 +39,7 @@ typedef struct {
 
 /* A slice is one group of one image of the batch. */
 static const void *slice_input(const convolution *conv, int64_t slice) {
-    return oc_element_at(conv->x, conv->dtype, slice * conv->channels * conv->tile.image_size);
+    return oc_array_element(conv->x, conv->dtype, slice * conv->channels * conv->tile.image_size);
 }
 
 static void multiply_slice(const convolution *conv, int64_t slice, const void *columns,
@@ -47,9 +47,9 @@ static void multiply_slice(const convolution *conv, int64_t slice, const void *c
     const oc_tile *tile = &conv->tile;
     int64_t depth = conv->channels * tile->tap_count;
     const void *w =
-        oc_element_at(conv->w, conv->dtype, slice % conv->groups * conv->filters * depth);
-    void *y =
-        oc_element_at(conv->y, conv->dtype, slice * conv->filters * tile->grid_size + tile->first);
+        oc_array_element(conv->w, conv->dtype, slice % conv->groups * conv->filters * depth);
+    void *y = oc_array_element(conv->y, conv->dtype,
+                               slice * conv->filters * tile->grid_size + tile->first);
     oc_add_product(conv->dtype, conv->filters, width, depth, (oc_matrix){w, depth},
                    (oc_matrix){columns, width}, y, tile->grid_size);
 }
@@ -114,7 +114,7 @@ oc_tensor *oc_biased_output(oc_call *call, size_t bias_index) {
     int64_t size = oc_product(y->dims + 2, y->rank - 2);
     for (int64_t plane = 0; plane < y->count / size; plane++) {
         double value = oc_tensor_real(bias, plane % bias->count);
-        void *elements = oc_element_at(y->data, y->dtype, plane * size);
+        void *elements = oc_array_element(y->data, y->dtype, plane * size);
         if (y->dtype == OC_FLOAT)
             for (int64_t i = 0; i < size; i++)
                 ((float *)elements)[i] = (float)value;

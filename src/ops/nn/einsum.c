@@ -167,8 +167,9 @@ static void add_view(const contraction *c, view target, view source) {
         dims[label] = source.strides[label] ? c->sizes[label] : 1;
     const int64_t *strides[] = {target.strides, source.strides};
     for (oc_walk w = oc_walk_new(arena, c->label_count, dims, 2, strides); oc_walk_next(&w);)
-        oc_add_vector(c->dtype, w.length, oc_element_at(target.elements, c->dtype, w.offset[0]),
-                      w.step[0], oc_element_at(source.elements, c->dtype, w.offset[1]), w.step[1]);
+        oc_add_vector(c->dtype, w.length, oc_array_element(target.elements, c->dtype, w.offset[0]),
+                      w.step[0], oc_array_element(source.elements, c->dtype, w.offset[1]),
+                      w.step[1]);
 }
 
 /* What a label is to the product of two operands. */
@@ -221,9 +222,9 @@ static bool contract(const contraction *c, view *product, view factor, size_t in
     add_view(c, b, factor);
     for (int64_t i = 0; i < counts[BATCH]; i++)
         oc_add_product(c->dtype, m, n, k,
-                       (oc_matrix){oc_element_at(a.elements, c->dtype, i * m * k), k},
-                       (oc_matrix){oc_element_at(b.elements, c->dtype, i * k * n), n},
-                       oc_element_at(y.elements, c->dtype, i * m * n), n);
+                       (oc_matrix){oc_array_element(a.elements, c->dtype, i * m * k), k},
+                       (oc_matrix){oc_array_element(b.elements, c->dtype, i * k * n), n},
+                       oc_array_element(y.elements, c->dtype, i * m * n), n);
     *product = y;
     return true;
 }

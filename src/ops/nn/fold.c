@@ -132,14 +132,15 @@ static bool run_conv_transpose(oc_call *call) {
     void *columns = oc_scratch_matrix(call, dtype, rows, tile.most_width);
     while (columns && oc_tile_next(&tile)) {
         for (int64_t slice = 0; slice < x->dims[0] * groups; slice++) {
-            const void *weights = oc_element_at(w->data, dtype, slice % groups * channels * rows);
+            const void *weights =
+                oc_array_element(w->data, dtype, slice % groups * channels * rows);
             const void *grid =
-                oc_element_at(x->data, dtype, slice * channels * tile.grid_size + tile.first);
+                oc_array_element(x->data, dtype, slice * channels * tile.grid_size + tile.first);
             memset(columns, 0, (size_t)(rows * tile.width) * oc_dtype_size(dtype));
             oc_add_product(dtype, rows, tile.width, channels, (oc_matrix){weights, rows, true},
                            (oc_matrix){grid, tile.grid_size}, columns, tile.width);
             oc_tile_fold(&tile, dtype, filters, columns, tile.width,
-                         oc_element_at(y->data, dtype, slice * filters * tile.image_size));
+                         oc_array_element(y->data, dtype, slice * filters * tile.image_size));
         }
     }
     return columns != NULL;
@@ -205,7 +206,7 @@ static bool run_col2im(oc_call *call) {
         return false;
     while (oc_tile_next(&tile))
         oc_tile_fold(&tile, dtype, y->dims[0] * y->dims[1],
-                     oc_element_at(columns, dtype, tile.first), tile.grid_size, sums);
+                     oc_array_element(columns, dtype, tile.first), tile.grid_size, sums);
     if (dtype != y->dtype)
         oc_tensor_write(y, 0, y->count, dtype, sums);
     return true;
@@ -238,7 +239,7 @@ static bool run_max_unpool(oc_call *call) {
         if (indices[i] < 0 || indices[i] >= y->count)
             return oc_call_fail(call, "the index %" PRId64 " is outside the %" PRId64 " elements",
                                 indices[i], y->count);
-        oc_tensor_read(x, i, 1, y->dtype, oc_element_at(y->data, y->dtype, indices[i]));
+        oc_tensor_read(x, i, 1, y->dtype, oc_array_element(y->data, y->dtype, indices[i]));
     }
     return y != NULL;
 }

@@ -65,8 +65,8 @@ static void add_product_by_rows(oc_dtype dtype, int64_t m, int64_t n, int64_t k,
                                 oc_matrix b, void *c, int64_t c_pitch) {
     int64_t step = a.is_transposed ? a.pitch : 1;
     for (int64_t i = 0; i < m; i++) {
-        const void *row = oc_element_at(a.elements, dtype, a.is_transposed ? i : i * a.pitch);
-        void *sums = oc_element_at(c, dtype, i * c_pitch);
+        const void *row = oc_array_element(a.elements, dtype, a.is_transposed ? i : i * a.pitch);
+        void *sums = oc_array_element(c, dtype, i * c_pitch);
         switch (dtype) {
         case OC_FLOAT: add_row_float(n, k, row, step, b, sums); break;
         case OC_DOUBLE: add_row_double(n, k, row, step, b, sums); break;

@@ -61,9 +61,9 @@ void oc_matmul(oc_call *call, size_t b_index, oc_dtype dtype, const void *a, con
         for (int64_t i = 0; i < w.length; i += stacked)
             oc_add_product(
                 dtype, stacked * m, n, k,
-                (oc_matrix){oc_element_at(a, dtype, (w.offset[0] + i * w.step[0]) * m * k), k},
-                (oc_matrix){oc_element_at(b, dtype, (w.offset[1] + i * w.step[1]) * k * n), n},
-                oc_element_at(y, dtype, (w.offset[2] + i * w.step[2]) * m * n), n);
+                (oc_matrix){oc_array_element(a, dtype, (w.offset[0] + i * w.step[0]) * m * k), k},
+                (oc_matrix){oc_array_element(b, dtype, (w.offset[1] + i * w.step[1]) * k * n), n},
+                oc_array_element(y, dtype, (w.offset[2] + i * w.step[2]) * m * n), n);
     }
 }
 
@@ -113,11 +113,11 @@ static void add_gemm_product(const oc_call *call, oc_tensor *y) {
     int64_t k = b->dims[transposes_b(call)];
     int64_t m = transposes_a(call) ? y->dims[y->rank - 2] : y->count / n;
     for (int64_t row = 0; row < y->count / n; row += m) {
-        oc_matrix left = {oc_element_at(a->data, a->dtype, row * k), a->dims[a->rank - 1],
+        oc_matrix left = {oc_array_element(a->data, a->dtype, row * k), a->dims[a->rank - 1],
                           transposes_a(call)};
         oc_add_product(y->dtype, m, n, k, left,
                        (oc_matrix){b->data, b->dims[1], transposes_b(call)},
-                       oc_element_at(y->data, y->dtype, row * n), n);
+                       oc_array_element(y->data, y->dtype, row * n), n);
     }
 }
 
@@ -180,12 +180,12 @@ static bool run_grouped_matmul(oc_call *call) {
         if (group < 0 || group >= weights->dims[0])
             return oc_call_fail(call, "the index %" PRId64 " is outside the %" PRId64 " groups",
                                 group, weights->dims[0]);
-        void *row = oc_element_at(y->data, y->dtype, i * n);
+        void *row = oc_array_element(y->data, y->dtype, i * n);
         if (bias)
             oc_tensor_read(bias, group * n, n, y->dtype, row);
         oc_add_product(y->dtype, 1, n, k,
-                       (oc_matrix){oc_element_at(x->data, y->dtype, i / y->dims[1] * k), k},
-                       (oc_matrix){oc_element_at(weights->data, y->dtype, group * k * n),
+                       (oc_matrix){oc_array_element(x->data, y->dtype, i / y->dims[1] * k), k},
+                       (oc_matrix){oc_array_element(weights->data, y->dtype, group * k * n),
                                    weights->dims[2], transposes_b(call)},
                        row, n);
     }

@@ -28,7 +28,7 @@ bool oc_read_doubles(oc_call *call, size_t index, const double **elements);
 const double *oc_input_broadcast(oc_call *call, size_t index, int64_t rank, const int64_t *dims);
 
 /* The address of an element. Like strchr, it leaves constness to the caller. */
-static inline void *oc_element_at(const void *elements, oc_dtype dtype, int64_t index) {
+static inline void *oc_array_element(const void *elements, oc_dtype dtype, int64_t index) {
     return (char *)elements + (size_t)index * oc_dtype_size(dtype);
 }
 

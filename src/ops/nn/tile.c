@@ -87,8 +87,8 @@ DEFINE_UNFOLD(double)
 void oc_tile_unfold(const oc_tile *tile, oc_dtype dtype, int64_t channels, const void *images,
                     void *columns) {
     for (int64_t c = 0; c < channels; c++) {
-        const void *image = oc_element_at(images, dtype, c * tile->image_size);
-        void *rows = oc_element_at(columns, dtype, c * tile->tap_count * tile->width);
+        const void *image = oc_array_element(images, dtype, c * tile->image_size);
+        void *rows = oc_array_element(columns, dtype, c * tile->tap_count * tile->width);
         if (dtype == OC_FLOAT)
             unfold_float(tile, image, rows);
         else
@@ -103,8 +103,9 @@ void oc_tile_fold(const oc_tile *tile, oc_dtype dtype, int64_t channels, const v
             oc_tap_run run = tile->runs[r];
             int64_t row = c * tile->tap_count + run.tap;
             oc_add_vector(dtype, run.length,
-                          oc_element_at(images, dtype, c * tile->image_size + run.source),
-                          tile->step, oc_element_at(columns, dtype, row * pitch + run.column), 1);
+                          oc_array_element(images, dtype, c * tile->image_size + run.source),
+                          tile->step, oc_array_element(columns, dtype, row * pitch + run.column),
+                          1);
         }
     }
 }
