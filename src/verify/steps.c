@@ -77,13 +77,19 @@ void oc_pair_steps(oc_steps_taken *steps, past_step *past, const oc_step *step) 
         steps->altered = (oc_altered){step->node, rule};
 }
 
-static past_step *follow_one_of(group *peers, oc_aligner *aligner, reading as) {
+/* A Cast takes what a quantizer has rounded, and would truncate the position that was not. */
+static bool may_follow(const oc_step *step, const past_step *past) {
+    return !past->is_quantizer || !oc_node_is(step->node, "Cast");
+}
+
+static past_step *follow_one_of(group *peers, const oc_step *step, oc_aligner *aligner,
+                                reading as) {
     size_t count = peers->steps.count;
     int64_t patience = aligner->patience;
     for (size_t i = 0; i < count && i < MOST_CANDIDATES && aligner->patience > 0; i++) {
         size_t place = (peers->next + i) % count;
         past_step *past = peers->steps.items[place];
-        if (oc_align(aligner, &past->patterns[as])) {
+        if (may_follow(step, past) && oc_align(aligner, &past->patterns[as])) {
             peers->next = place + 1;
             aligner->patience = patience;
             return past;
@@ -100,7 +106,7 @@ static bool follow_in_runs(oc_steps_taken *steps, oc_step *step, reading as, int
     aligner.is_adjustable = true;
     group *peers = group_of(steps, size);
     for (; aligner.first < x->count; aligner.first += size) {
-        past_step *past = follow_one_of(peers, &aligner, as);
+        past_step *past = follow_one_of(peers, step, &aligner, as);
         if (!past)
             break;
         oc_pair_steps(steps, past, step);

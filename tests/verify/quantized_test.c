@@ -180,7 +180,18 @@ START_TEST(an_input_gets_all_of_its_datatype_and_no_more) {
 }
 END_TEST
 
-SUITE(a_flipped_step_is_no_mismatch, a_wrong_quantizer_is_caught,
-      other_rules_that_no_trial_shows_are_not_verified,
+#define TO_UINT16(nodes)                                                                           \
+    "<ir_version: 10, opset_import: [\"\" : 21]> g (float[12] x) => (uint16[12] y)"                \
+    "<float s = {2}, uint16 z = {32767}, float f = {32767}> {" nodes "}"
+
+START_TEST(a_cast_is_not_moved_to_the_position_of_a_quantizer) {
+    assert_verdict(TO_UINT16("y = QuantizeLinear(x, s, z)"),
+                   TO_UINT16("d = Div(x, s) r = Round(d) a = Add(r, f) y = Cast<to = 4>(a)"),
+                   OC_VERIFIED, "");
+}
+END_TEST
+
+SUITE(a_cast_is_not_moved_to_the_position_of_a_quantizer, a_flipped_step_is_no_mismatch,
+      a_wrong_quantizer_is_caught, other_rules_that_no_trial_shows_are_not_verified,
       a_difference_that_a_quantizer_swallows_is_mentioned,
       a_quantizer_that_no_input_moves_is_mentioned, an_input_gets_all_of_its_datatype_and_no_more)
