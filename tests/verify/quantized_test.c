@@ -182,11 +182,12 @@ END_TEST
 
 #define TO_UINT16(nodes)                                                                           \
     "<ir_version: 10, opset_import: [\"\" : 21]> g (float[12] x) => (uint16[12] y)"                \
-    "<float s = {2}, uint16 z = {32767}, float f = {32767}> {" nodes "}"
+    "<float s = {2}, uint16 z = {32767}, float f = {32767}, float top = {65535}> {" nodes "}"
 
 START_TEST(a_cast_is_not_moved_to_the_position_of_a_quantizer) {
     assert_verdict(TO_UINT16("y = QuantizeLinear(x, s, z)"),
-                   TO_UINT16("d = Div(x, s) r = Round(d) a = Add(r, f) y = Cast<to = 4>(a)"),
+                   TO_UINT16("d = Div(x, s) r = Round(d) a = Add(r, f) p = Relu(a)"
+                             " c = Min(p, top) y = Cast<to = 4>(c)"),
                    OC_VERIFIED, "");
 }
 END_TEST
