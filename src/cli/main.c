@@ -1,5 +1,6 @@
 /* The program: picks the command, parses its flags, and runs it. */
 #include "cli/cli.h"
+#include "cli/heap.h"
 #include "cli/last_resort.h"
 
 #include <errno.h>
@@ -118,6 +119,7 @@ static oc_exit dispatch(oc_cli *cli, const oc_command *command) {
 int main(int count, char **words) {
     /* OpenBLAS would start a thread for each core, and reserve 128 MiB for each, to no use. */
     setenv("OPENBLAS_NUM_THREADS", "1", true);
+    oc_prepare_heap();
     oc_prepare_last_resort();
     oc_cli cli = {.registry = oc_registry_new()};
     const char *first = count > 1 ? words[1] : "";

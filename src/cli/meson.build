@@ -7,6 +7,7 @@ cli_sources = files(
   'describe.c',
   'diff.c',
   'flags.c',
+  'heap.c',
   'inspect.c',
   'last_resort.c',
   'main.c',

@@ -107,7 +107,7 @@ oc_tensor *oc_tensor_new_from_reals(oc_dtype dtype, int64_t rank, const int64_t 
         oc_fail(error, OC_ERROR_USAGE, "%s is not a numeric type", oc_dtype_name(dtype));
         return NULL;
     }
-    oc_tensor *tensor = oc_tensor_new(dtype, rank, dims, NULL, error);
+    oc_tensor *tensor = oc_tensor_allocate(dtype, rank, dims, OC_UNFILLED, error);
     if (tensor)
         oc_tensor_write(tensor, 0, tensor->count, OC_DOUBLE, elements);
     return tensor;
