@@ -79,6 +79,7 @@ struct oc_node {
     size_t id;
     oc_graph *graph;
     oc_node *previous, *next;
+    bool is_inferred, is_kept, is_removed; /* beside the links, since every walk reads both */
     const char *domain, *op_type;
     const char *name, *overload; /* NULL where the file has none */
     int64_t opset;
@@ -87,7 +88,6 @@ struct oc_node {
     oc_values outputs; /* NULL for an omitted one */
     OC_VECTOR(const oc_attr *) attrs;
     const char *conflict; /* why inference found that it cannot run, or NULL */
-    bool is_inferred, is_kept, is_removed;
     const void *source;
 };
 

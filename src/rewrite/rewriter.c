@@ -135,9 +135,17 @@ static void offer(oc_rewriter *rewriter, const oc_rule *rules, oc_node *node) {
     }
 }
 
+/* A graph that outgrows the cache would otherwise wait for each node. */
+static void prefetch(const oc_node *node) {
+    enum { CACHE_LINE = 64 };
+    for (size_t offset = 0; offset < sizeof *node; offset += CACHE_LINE)
+        __builtin_prefetch((const char *)node + offset);
+}
+
 void oc_apply_rules(oc_rewriter *rewriter, const oc_rule *rules, unsigned flags, void *state) {
     /* Rules that undo each other would go on for ever. */
     enum { REWRITES_PER_NODE = 100, SPARE_REWRITES = 10000 };
+    enum { LOOKAHEAD = 8 };
     oc_nodes *queue = &rewriter->queue;
     for (size_t i = 0; i < queue->count; i++)
         rewriter->is_queued.items[queue->items[i]->id] = false;
@@ -149,6 +157,8 @@ void oc_apply_rules(oc_rewriter *rewriter, const oc_rule *rules, unsigned flags,
     rewriter->state = state;
     for (size_t next = 0; next < queue->count && !rewriter->has_failed; next++) {
         oc_node *node = queue->items[next];
+        if (next + LOOKAHEAD < queue->count)
+            prefetch(queue->items[next + LOOKAHEAD]);
         rewriter->is_queued.items[node->id] = false;
         if (!node->is_removed)
             oc_infer_node(node);
