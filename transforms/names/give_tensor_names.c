@@ -33,8 +33,8 @@ static void give_readable_names(oc_rewriter *rewriter) {
     oc_graph *root = oc_model_graph(oc_rewriter_model(rewriter));
     const char **wanted = oc_no_names(rewriter);
     OC_FOR_GRAPHS_WITHIN(graph, root)
-    OC_FOR_NODES(node, graph)
-        name_after_node(rewriter, node, wanted);
+        OC_FOR_NODES(node, graph)
+            name_after_node(rewriter, node, wanted);
     for (size_t i = 0; i < oc_graph_input_count(root); i++)
         wanted[oc_value_id(oc_graph_input(root, i))] = port_name(rewriter, "global_in", i);
     for (size_t i = oc_graph_output_count(root); !oc_option_bool(rewriter, "as_nodes") && i-- > 0;)
