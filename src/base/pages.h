@@ -1,4 +1,4 @@
-/* Advice to the kernel on pages of memory. Only speed and the resident set depend on it. */
+/* Advice to the kernel on pages of memory. */
 #ifndef OC_BASE_PAGES_H
 #define OC_BASE_PAGES_H
 

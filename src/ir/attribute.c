@@ -4,6 +4,24 @@
 
 #include <math.h>
 
+const oc_attr_spelling oc_attr_spellings[OC_ATTR_KIND_COUNT] = {
+    [OC_ATTR_UNDEFINED] = {"undefined", OC_ATTR_UNDEFINED},
+    [OC_ATTR_FLOAT] = {"float", OC_ATTR_FLOAT},
+    [OC_ATTR_FLOATS] = {"floats", OC_ATTR_FLOAT},
+    [OC_ATTR_INT] = {"int", OC_ATTR_INT},
+    [OC_ATTR_INTS] = {"ints", OC_ATTR_INT},
+    [OC_ATTR_STRING] = {"string", OC_ATTR_STRING},
+    [OC_ATTR_STRINGS] = {"strings", OC_ATTR_STRING},
+    [OC_ATTR_TENSOR] = {"tensor", OC_ATTR_TENSOR},
+    [OC_ATTR_TENSORS] = {"tensors", OC_ATTR_TENSOR},
+    [OC_ATTR_GRAPH] = {"graph", OC_ATTR_GRAPH},
+    [OC_ATTR_GRAPHS] = {"graphs", OC_ATTR_GRAPH},
+    [OC_ATTR_SPARSE_TENSOR] = {"sparse_tensor", OC_ATTR_SPARSE_TENSOR},
+    [OC_ATTR_SPARSE_TENSORS] = {"sparse_tensors", OC_ATTR_SPARSE_TENSOR},
+    [OC_ATTR_TYPE] = {"type_proto", OC_ATTR_TYPE},
+    [OC_ATTR_TYPES] = {"type_protos", OC_ATTR_TYPE},
+};
+
 size_t oc_node_attr_count(const oc_node *node) {
     return node->attrs.count;
 }

@@ -21,6 +21,15 @@ struct oc_attr {
     const void *source;
 };
 
+enum { OC_ATTR_KIND_COUNT = OC_ATTR_TYPES + 1 };
+
+typedef struct {
+    const char *word;
+    oc_attr_kind item; /* what a list holds; the kind itself for a single item */
+} oc_attr_spelling;
+
+extern const oc_attr_spelling oc_attr_spellings[OC_ATTR_KIND_COUNT];
+
 /* The first item, unless `attr` is NULL, empty or of another kind. */
 int64_t oc_attr_int_or(const oc_attr *attr, int64_t fallback);
 float oc_attr_float_or(const oc_attr *attr, float fallback);

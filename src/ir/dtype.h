@@ -13,6 +13,11 @@ bool oc_dtype_is_packed(oc_dtype dtype);
 double oc_dtype_lowest(oc_dtype dtype);
 double oc_dtype_highest(oc_dtype dtype);
 
+/* The address of an element. Like strchr, it leaves constness to the caller. */
+static inline void *oc_array_element(const void *elements, oc_dtype dtype, int64_t index) {
+    return (char *)elements + index * (int64_t)oc_dtype_size(dtype);
+}
+
 /* The floats narrower than 32 bits. Rounding is to nearest, ties to even. Past the largest value
  * lies that value if `saturate` is set, else infinity or NaN where the type has one. */
 uint16_t oc_narrow_float_encode(oc_dtype dtype, double value, bool saturate);

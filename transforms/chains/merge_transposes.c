@@ -14,7 +14,7 @@ typedef struct {
 
 /* A Concat has only an axis to renumber. */
 static bool is_passable(const oc_node *node) {
-    return oc_is_open(node) && oc_node_opset(node) >= 7 &&
+    return oc_is_open(node) && oc_node_opset(node) >= OC_FIRST_WITH_BROADCASTING &&
            (oc_is_unary(node) || oc_is_broadcasting(node) || oc_node_is(node, "Concat"));
 }
 

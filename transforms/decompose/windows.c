@@ -95,8 +95,9 @@ static const char *find_dispute(const oc_node *pool) {
 }
 
 static oc_value *average_pool(oc_rewriter *rewriter, oc_node *node) {
-    if (find_dispute(node))
-        return oc_cannot_lower(rewriter, find_dispute(node));
+    const char *dispute = find_dispute(node);
+    if (dispute)
+        return oc_cannot_lower(rewriter, dispute);
     if (!rounds_down(node))
         return oc_cannot_lower(rewriter, "ceil_mode may add a window that a Conv lacks");
     if (is_padded(node) && !oc_node_int(node, "count_include_pad", 0))
@@ -128,8 +129,9 @@ static oc_value *lp_pool(oc_rewriter *rewriter, oc_node *node) {
     enum { FIRST_DILATED_AVERAGE = 19 };
     oc_value *x = oc_node_input(node, 0);
     double p = (double)oc_node_int(node, "p", 2);
-    if (find_dispute(node))
-        return oc_cannot_lower(rewriter, find_dispute(node));
+    const char *dispute = find_dispute(node);
+    if (dispute)
+        return oc_cannot_lower(rewriter, dispute);
     if (!rounds_down(node))
         return oc_cannot_lower(rewriter, "ceil_mode may add a partial window");
     if (is_dilated(node) && oc_node_opset(node) < FIRST_DILATED_AVERAGE)

@@ -104,9 +104,8 @@ static oc_node *emit_ternary(oc_rewriter *rewriter, const oc_node *bipolar, cons
         oc_node_input(bipolar, OC_QUANT_SCALE), NULL, NULL};
     free(levels);
     oc_value_set_datatype(inputs[OC_QUANT_DATA], (oc_datatype){0});
-    inputs[OC_QUANT_ZERO] = oc_constant_reals(rewriter, "zeropt", OC_FLOAT, 0, NULL, &(double){0});
-    inputs[OC_QUANT_BITS] =
-        oc_constant_reals(rewriter, "bitwidth", OC_FLOAT, 0, NULL, &(double){2});
+    inputs[OC_QUANT_ZERO] = oc_scalar(rewriter, "zeropt", OC_FLOAT, 0);
+    inputs[OC_QUANT_BITS] = oc_scalar(rewriter, "bitwidth", OC_FLOAT, 2);
     oc_node *ternary = oc_emit_in(rewriter, OC_QONNX, "Quant", OC_COUNT(inputs), inputs, 1);
     oc_node_set_int(ternary, "narrow", 1);
     oc_node_set_string(ternary, "rounding_mode", "ROUND");

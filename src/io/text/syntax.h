@@ -3,17 +3,8 @@
 #define OC_IO_TEXT_SYNTAX_H
 
 #include "io/text/text.h"
+#include "ir/attribute.h"
 #include "ir/dtype.h"
-#include "onnxclean/attribute.h"
-
-enum { OC_ATTR_KIND_COUNT = OC_ATTR_TYPES + 1 };
-
-typedef struct {
-    const char *word;
-    oc_attr_kind item; /* what a list holds; the kind itself for a single item */
-} oc_attr_spelling;
-
-extern const oc_attr_spelling oc_attr_spellings[OC_ATTR_KIND_COUNT];
 
 /* Whether a type can start with it. */
 bool oc_is_type_word(oc_string word);

@@ -7,12 +7,7 @@
 #include <inttypes.h>
 
 static const char *kind_name(oc_attr_kind kind) {
-    static const char *const names[] = {
-        "undefined",      "float",      "int",         "string",  "tensor", "graph",
-        "floats",         "ints",       "strings",     "tensors", "graphs", "sparse_tensor",
-        "sparse_tensors", "type_proto", "type_protos",
-    };
-    return names[(size_t)kind < OC_COUNT(names) ? kind : OC_ATTR_UNDEFINED];
+    return oc_attr_spellings[(size_t)kind < OC_ATTR_KIND_COUNT ? kind : OC_ATTR_UNDEFINED].word;
 }
 
 static bool check_import(const oc_node *node, oc_error *error) {

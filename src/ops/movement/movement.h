@@ -2,6 +2,7 @@
 #ifndef OC_OPS_MOVEMENT_H
 #define OC_OPS_MOVEMENT_H
 
+#include "ir/dtype.h"
 #include "ir/tensor.h"
 #include "ops/call.h"
 #include "ops/walk.h"
@@ -32,7 +33,7 @@ oc_dim *oc_start_from_input(oc_call *call, size_t index);
 /* For kernels. */
 
 static inline char *oc_element_at(const oc_tensor *tensor, int64_t index) {
-    return (char *)tensor->data + index * (int64_t)oc_dtype_size(tensor->dtype);
+    return oc_array_element(tensor->data, tensor->dtype, index);
 }
 
 /* A tensor as [outer, length, inner] around an axis. */

@@ -2,6 +2,7 @@
 #ifndef OC_OPS_NN_OPERANDS_H
 #define OC_OPS_NN_OPERANDS_H
 
+#include "ir/dtype.h"
 #include "ops/call.h"
 
 /* A rank and its sizes, as two arguments. */
@@ -26,10 +27,5 @@ bool oc_new_doubles(oc_call *call, int64_t rows, int64_t columns, double **eleme
 bool oc_read_doubles(oc_call *call, size_t index, const double **elements);
 /* An input as doubles, broadcast to a shape. If it is omitted they are zeros. */
 const double *oc_input_broadcast(oc_call *call, size_t index, int64_t rank, const int64_t *dims);
-
-/* The address of an element. Like strchr, it leaves constness to the caller. */
-static inline void *oc_array_element(const void *elements, oc_dtype dtype, int64_t index) {
-    return (char *)elements + (size_t)index * oc_dtype_size(dtype);
-}
 
 #endif
