@@ -5,6 +5,7 @@
 #include "onnxclean/pipeline.h"
 #include "pipeline/yaml_tree.h"
 
+#include <elf.h>
 #include <errno.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -85,5 +86,11 @@ bool oc_source_find(oc_arena *arena, const char *folder, const char *name, oc_so
     source->identity =
         oc_arena_format(arena, "%ju:%ju", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino);
     source->folder = oc_arena_substring(arena, path, slash ? (size_t)(slash + 1 - path) : 0);
-    return read_file(arena, path, source, error);
+    if (!read_file(arena, path, source, error))
+        return false;
+    /* Pipelines are named after importers, whose programs may lie in the same folder. */
+    if (strncmp(source->bytes, ELFMAG, SELFMAG) == 0)
+        return find_shipped(arena, name, source, error) ||
+               oc_fail(error, OC_ERROR_USAGE, "%s is a program, not a pipeline", path);
+    return true;
 }

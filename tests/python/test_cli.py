@@ -81,6 +81,14 @@ def test_a_file_comes_before_a_shipped_pipeline_but_never_replaces_the_default()
     assert "nodes: 2 -> 1" in cli("in.onnx", "out.onnx").stdout
 
 
+def test_an_importers_program_does_not_hide_its_pipeline():
+    elsewhere = cli("-p", "onnx2c", "in.onnx", "elsewhere.onnx")
+    Path("onnx2c").symlink_to(PROGRAM)
+    assert cli("-p", "onnx2c", "in.onnx", "out.onnx").stderr == elsewhere.stderr
+    assert Path("out.onnx").read_bytes() == Path("elsewhere.onnx").read_bytes()
+    refused("-p", "./onnx2c", "in.onnx", "out.onnx", status=2, message="a program, not a pipeline")
+
+
 @pytest.mark.parametrize(
     "flags", [["--skip", "RemoveIdentity"], ["--keep=t"], ["--pass", "InferShapes"]]
 )
