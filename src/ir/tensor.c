@@ -119,7 +119,7 @@ oc_tensor *oc_tensor_new_view(const oc_tensor *base, int64_t first, int64_t rank
     const oc_shared *keeper = base->owns_data ? &base->shared : base->keeper;
     oc_tensor *view = oc_tensor_new_stored(base->dtype, rank, dims, keeper, error);
     if (view)
-        view->data = (char *)base->data + (size_t)first * oc_dtype_size(base->dtype);
+        view->data = oc_array_element(base->data, base->dtype, first);
     return view;
 }
 
@@ -227,22 +227,22 @@ void oc_tensor_read(const oc_tensor *tensor, int64_t first, int64_t count, oc_dt
     if (dtype == tensor->dtype) {
         copy_elements(tensor, first, count, elements);
     } else if (data) {
-        oc_convert(dtype, elements, tensor->dtype,
-                   data + (size_t)first * oc_dtype_size(tensor->dtype), count);
+        oc_convert(dtype, elements, tensor->dtype, oc_array_element(data, tensor->dtype, first),
+                   count);
     } else {
         max_align_t aligned[BLOCK];
         for (int64_t done = 0; done < count; done += BLOCK) {
             int64_t size = oc_min(BLOCK, count - done);
             copy_elements(tensor, first + done, size, aligned);
-            oc_convert(dtype, (char *)elements + (size_t)done * oc_dtype_size(dtype), tensor->dtype,
-                       aligned, size);
+            oc_convert(dtype, oc_array_element(elements, dtype, done), tensor->dtype, aligned,
+                       size);
         }
     }
 }
 
 void oc_tensor_write(oc_tensor *tensor, int64_t first, int64_t count, oc_dtype dtype,
                      const void *elements) {
-    char *target = (char *)tensor->data + (size_t)first * oc_dtype_size(tensor->dtype);
+    char *target = oc_array_element(tensor->data, tensor->dtype, first);
     oc_convert(tensor->dtype, target, dtype, elements, count);
 }
 

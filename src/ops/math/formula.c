@@ -98,7 +98,7 @@ static const void *fetch(evaluation *e, size_t index, const oc_walk *walk, int64
     const oc_term *term = &e->terms[index];
     bool repeats = walk->step[index] == 0;
     int64_t first = walk->offset[index] + (repeats ? 0 : done);
-    const void *source = (const char *)term->data + (size_t)first * oc_dtype_size(term->dtype);
+    const void *source = oc_array_element(term->data, term->dtype, first);
     void *block = e->blocks[index];
     if (!repeats && term->dtype == e->dtype)
         return source;
@@ -118,7 +118,7 @@ static void evaluate_run(evaluation *e, const oc_walk *walk, int64_t first) {
         span->count = oc_min(OC_BLOCK, walk->length - done);
         for (size_t i = 0; i < OC_MOST_TERMS; i++)
             span->terms[i] = i < e->count ? fetch(e, i, walk, done) : span->terms[0];
-        void *target = (char *)e->result->data + (size_t)(first + done) * oc_dtype_size(dtype);
+        void *target = oc_array_element(e->result->data, dtype, first + done);
         span->result = dtype == e->result_dtype ? target : e->blocks[OC_MOST_TERMS];
         e->loop(span);
         if (span->result != target)
