@@ -97,7 +97,7 @@ static oc_tensor *join_values(const reader *r, const oc_datum *list, int64_t cou
             return NULL;
         }
         dtype = value->dtype;
-        oc_tensor_read(value, 0, 1, dtype, elements + i * oc_dtype_size(dtype));
+        oc_tensor_read(value, 0, 1, dtype, oc_array_element(elements, dtype, (int64_t)i));
     }
     return oc_tensor_new(dtype == OC_UNDEFINED ? OC_FLOAT : dtype, 1, &count, elements, r->error);
 }

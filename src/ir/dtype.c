@@ -310,8 +310,8 @@ static void convert_by_blocks(oc_dtype to, void *target, oc_dtype from, const vo
     block wide;
     for (int64_t done = 0; done < count; done += BLOCK) {
         int64_t size = oc_min(BLOCK, count - done);
-        widen(&wide, from, (const char *)source + (size_t)done * oc_dtype_size(from), size);
-        narrow(to, (char *)target + (size_t)done * oc_dtype_size(to), from, &wide, size);
+        widen(&wide, from, oc_array_element(source, from, done), size);
+        narrow(to, oc_array_element(target, to, done), from, &wide, size);
     }
 }
 

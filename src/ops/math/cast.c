@@ -78,8 +78,7 @@ static bool cast_to_float8(oc_call *call, oc_dtype from, const void *source, oc_
         return false;
     for (int64_t i = 0; i < y->count; i++) {
         double value = 0;
-        oc_convert(OC_DOUBLE, &value, from, (const char *)source + (size_t)i * oc_dtype_size(from),
-                   1);
+        oc_convert(OC_DOUBLE, &value, from, oc_array_element(source, from, i), 1);
         ((uint8_t *)y->data)[i] = encode_float8(&cast, value);
     }
     return true;
