@@ -1,11 +1,13 @@
 #!/usr/bin/env python3
 """Turn the tables of operators into C. The build runs this.
 
-python3 scripts/embed_schemas.py data/operators.tsv data/qonnx_operators.tsv OUT.c
+python3 scripts/embed_schemas.py data/operators.tsv data/qonnx_operators.tsv \
+    data/onnxruntime_kernels.tsv OUT.c
 """
 
 from __future__ import annotations
 
+import itertools
 import json
 import re
 import sys
@@ -30,6 +32,10 @@ def domain(name: str, ir_versions: str) -> str:
     return f'{{"{name}", {len(versions)}, {array("int64_t", versions)}}},'
 
 
+def mask(dtypes: list[str]) -> str:
+    return " | ".join(f"1U << OC_{dtype.upper()}" for dtype in dtypes) or "0"
+
+
 def type_sets(rows: list[list[str]]) -> list[str]:
     tensors: dict[str, list[str]] = {}
     lines = []
@@ -38,7 +44,7 @@ def type_sets(rows: list[list[str]]) -> list[str]:
         for container in containers:
             dtypes = [dtype for word in container.split() for dtype in tensors.get(word, [word])]
             tensors.setdefault(name, dtypes)
-            masks.append(" | ".join(f"1U << OC_{dtype.upper()}" for dtype in dtypes) or "0")
+            masks.append(mask(dtypes))
         lines.append(f"static const oc_type_set {name} = {{{', '.join(masks)}, {bool(maps):d}}};")
     return lines
 
@@ -69,9 +75,25 @@ def attribute(text: str) -> str:
     return f"{{{{{fields}}}, {head.endswith('!'):d}, {bool(default):d}}}"
 
 
-def schema(row: list[str], following: list[str]) -> str:
+def kernel(first: str, last: str, column: str) -> str:
+    pairs = [word.split(":") for word in column.split()]
+    types = [f'{{"{name}", {mask(dtypes.split(","))}}}' for name, dtypes in pairs]
+    return f"{{{first}, {last}, {len(types)}, {array('oc_kernel_types', types)}}}"
+
+
+def kernels_of(row: list[str], following: list[str], kernels: list[list[str]]) -> list[str]:
+    end = int(following[2]) if following[:2] == row[:2] else sys.maxsize
+    return [
+        kernel(*each[2:])
+        for each in kernels
+        if each[:2] == row[:2] and int(each[2]) < end and int(each[3]) >= int(row[2])
+    ]
+
+
+def schema(row: list[str], following: list[str], all_kernels: list[list[str]]) -> str:
     domain_name, name, version, deprecated, fewest_in, fewest_out, inputs, outputs, attrs = row
     variables = {"": 0}
+    kernels = kernels_of(row, following, all_kernels)
     fields = [
         f'"{domain_name}", "{name}", {version}',
         following[2] if following[:2] == row[:2] else "0",
@@ -82,6 +104,8 @@ def schema(row: list[str], following: list[str]) -> str:
         parameters(inputs, variables),
         parameters(outputs, variables),
         array("oc_schema_attr", [attribute(text) for text in attrs.split()]),
+        str(len(kernels)),
+        array("oc_runtime_kernel", kernels),
     ]
     return f"{{{', '.join(fields)}}},"
 
@@ -93,12 +117,13 @@ def main() -> None:
     lines = [
         "/* Generated from the tables in data/. */",
         '#include "ir/schema/domains.h"',
+        '#include "ir/schema/kernels.h"',
         "const oc_domain oc_domains[] = {",
         *(domain(*row) for row in read_rows(table, "opsets", 2)),
         "{0}};",
         *type_sets(read_rows(table, "types", 6)),
         "const oc_schema oc_schemas[] = {",
-        *map(schema, ops, [*ops[1:], []]),
+        *map(schema, ops, [*ops[1:], []], itertools.repeat(read_rows(table, "kernel", 5))),
         "};",
         "const size_t oc_schema_count = OC_COUNT(oc_schemas);",
     ]

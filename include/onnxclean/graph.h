@@ -102,6 +102,9 @@ bool oc_node_is_deprecated(const oc_node *node);
 /* Holds it against this version of its operator: its inputs, outputs and attributes, and their
  * element types as far as inference has found them. */
 bool oc_node_validate(const oc_node *node, oc_error *error);
+/* Whether onnxruntime can load it on a CPU, at its opset and with its element types. A foreign
+ * operator and an unknown type get the benefit of the doubt. Subgraphs are not looked into. */
+bool oc_node_loads_in_onnxruntime(const oc_node *node);
 /* The body of the local function that it calls, or NULL. */
 oc_graph *oc_node_function(const oc_node *node);
 /* Its subgraphs in the order of their attributes; NULL past the last. */

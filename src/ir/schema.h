@@ -33,6 +33,8 @@ typedef struct oc_schema {
     size_t fewest_inputs, fewest_outputs;
     const oc_parameter *inputs, *outputs;
     const oc_schema_attr *attrs;
+    size_t kernel_count;
+    const struct oc_runtime_kernel *kernels; /* what onnxruntime loads of this version */
 } oc_schema;
 
 /* Sorted by domain, operator and version. */

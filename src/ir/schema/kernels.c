@@ -1,0 +1,43 @@
+/* Whether onnxruntime has a kernel for a node. */
+#include "ir/schema/kernels.h"
+
+#include "base/text.h"
+#include "ir/graph.h"
+
+static const oc_value *argument(const oc_node *node, const char *parameter) {
+    const oc_schema *schema = node->schema;
+    for (size_t i = 0; i < schema->input_count; i++)
+        if (oc_same(schema->inputs[i].name, parameter))
+            return oc_node_input(node, i);
+    for (size_t i = 0; i < schema->output_count; i++)
+        if (oc_same(schema->outputs[i].name, parameter))
+            return oc_node_output(node, i);
+    return NULL;
+}
+
+static bool fits(const oc_value *value, uint32_t dtypes) {
+    if (!value)
+        return true;
+    const oc_type *type = oc_value_type(value);
+    while (type->kind == OC_KIND_SEQUENCE || type->kind == OC_KIND_OPTIONAL)
+        type = type->element;
+    return oc_type_set_allows(&(oc_type_set){.tensors = dtypes, .maps = true}, type);
+}
+
+static bool runs(const oc_runtime_kernel *kernel, const oc_node *node) {
+    if (node->opset < kernel->first_opset || node->opset > kernel->last_opset)
+        return false;
+    for (size_t i = 0; i < kernel->count; i++)
+        if (!fits(argument(node, kernel->types[i].parameter), kernel->types[i].dtypes))
+            return false;
+    return true;
+}
+
+bool oc_node_loads_in_onnxruntime(const oc_node *node) {
+    if (!oc_schema_is_standard(node->schema))
+        return true;
+    for (size_t i = 0; i < node->schema->kernel_count; i++)
+        if (runs(&node->schema->kernels[i], node))
+            return true;
+    return false;
+}
