@@ -12,6 +12,7 @@ from collection import needs_shared
 from qonnx.transformation.extract_conv_bias import ExtractBiasFromConv
 from qonnx.util.range_analysis import range_analysis
 from quantized import cleaned_by_qonnx, each_quantized, probe, required_inputs
+from random_graphs.measures import FOREIGN
 from random_graphs.model import random_model
 from range_graphs import quantized_model
 
@@ -29,11 +30,11 @@ def ranges(onnxclean, path, *words):
     return report | {"values": {value["name"]: value for value in report["values"]}}
 
 
-def draws(rng, shape, low, high):
+def draws(rng, shape, low, high, dtype=np.float32):
     """Both ends, a random corner, and a point within."""
     inner = rng.uniform(max(low, -1e38), min(high, 1e38), shape)
     arrays = np.full(shape, low), np.full(shape, high), rng.choice([low, high], shape), inner
-    return [np.asarray(array, np.float32) for array in arrays]
+    return [np.asarray(array, dtype) for array in arrays]
 
 
 def all_values(onnxclean, path, feeds, folder):
@@ -68,12 +69,16 @@ def assert_within(report, values):
 @pytest.mark.parametrize("seed", seeds())
 def test_random_graphs_stay_within(onnxclean, tmp_path, rng, seed):
     model, trials = random_model(seed)
-    if not trials or any("Sequence" in node.op_type for node in model.graph.node):
-        pytest.skip("it cannot run, or has values that are no arrays")
+    if any("Sequence" in node.op_type or node.domain == FOREIGN for node in model.graph.node):
+        pytest.skip("it has an unknown operator, or values that are no arrays")
     onnx.save(model, path := tmp_path / "model.onnx")
     low, high = BOUNDS[seed % len(BOUNDS)]
     given = {value.name: trials[0][value.name] for value in required_inputs(model)}
-    floats = {name: draws(rng, x.shape, low, high) for name, x in given.items() if x.dtype != bool}
+    floats = {
+        name: draws(rng, x.shape, low, high, x.dtype)
+        for name, x in given.items()
+        if x.dtype.kind == "f"
+    }
     report = ranges(onnxclean, path, *(f"--range={name}={low},{high}" for name in floats))
     for turn in range(4):
         feeds = given | {name: arrays[turn] for name, arrays in floats.items()}

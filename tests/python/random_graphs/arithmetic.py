@@ -5,8 +5,10 @@ import math
 import numpy as np
 from onnx import TensorProto
 
-from .builder import BOOL, FLOAT, INT64, has_axes, pattern
+from .builder import BOOL, INT64, has_axes, pattern
 from .sizes import is_fixed
+
+CAST_TYPES = ("FLOAT", "DOUBLE", "FLOAT16", "INT64", "INT32", "INT16", "UINT8", "INT8", "BOOL")
 
 
 @pattern(weight=2)
@@ -19,16 +21,23 @@ def unary(g, x):
 
 @pattern(weight=2)
 def binary(g, x):
-    return g.either_way(g.pick("Add", "Sub", "Mul", "Max"), x, g.op("Tanh", g.like(x)))
+    return g.either_way(g.pick("Add", "Sub", "Mul", "Max"), x, g.sometimes_bounded(g.like(x)))
 
 
 @pattern(weight=2)
 def neutral_operand(g, x):
-    choices = [("Add", 0), ("Sub", 0), ("Mul", 1), ("Div", 1), ("Pow", 1)]
+    choices = [
+        ("Add", 0),
+        ("Add", -0.0),
+        ("Sub", 0),
+        ("Sub", -0.0),
+        ("Mul", 1),
+        ("Div", 1),
+        ("Pow", 1),
+    ]
     op_type, neutral = g.pick(*choices, *[("Max", -np.inf), ("Min", np.inf)] * (g.opset >= 8))
     numbers = np.full(g.operand_for(x).shape, neutral, np.float32)
-    if op_type != "Pow":
-        numbers.flat[-1] = g.usually(neutral, 1.01, -1)
+    numbers.flat[-1:] = g.usually(neutral, 1.01, -1)
     if op_type in ("Div", "Pow"):
         return g.op(op_type, x, g.constant(numbers))
     return g.either_way(op_type, x, g.constant(numbers))
@@ -48,24 +57,62 @@ def constant_run(g, x):
 def clips(g, x):
     for _ in range(g.pick(2, 3)):
         low, high = g.pick(None, -1.0, 0.0, 0.5), g.pick(None, 0.5, 1.0, 6.0)
-        high = g.usually(high, np.inf, -0.5) if g.opset >= 11 else high
+        high = g.usually(high, np.inf, -0.5)
         x = g.op("Relu", x) if g.chance(0.3) else g.op("Clip", x, min=low, max=high)
     return x
 
 
-@pattern(lambda x: False, lambda g: [g.size(), 3])
+@pattern(weight=2)
 def casts(g, x):
-    """On an input of its own, since a cast would magnify a difference in rounding.
-
-    No number is between 0 and 1: onnxruntime drops a cast to an integer before one to bool."""
-    y = g.op("Add", g.op("Abs", g.op("Mul", x, 40.0)), 1.0)
-    for _ in range(g.pick(2, 3, 4)):
-        name = g.pick("FLOAT", "DOUBLE", "INT64", "INT32", "INT16", "UINT8", "INT8", "BOOL")
-        y = g.cast(y, getattr(TensorProto, name))
+    y = x if g.chance(0.5) else g.op("Abs", g.op("Mul", x, 40.0))
+    for _ in range(g.pick(1, 2, 3, 4)):
+        y = g.cast(y, getattr(TensorProto, g.pick(*CAST_TYPES)))
         if y.dtype == INT64:
             y = g.op("Mul", g.op("Mul", y, g.ints(g.pick(1, -1))), g.ints(g.pick(1, -1)))
-    y = g.op("CastLike", y, x, dtype=FLOAT) if g.opset >= 15 and g.chance(0.5) else g.cast(y, FLOAT)
-    return g.op("Div", y, 64.0)
+    if g.opset >= 15 and g.chance(0.5):
+        return g.op("CastLike", y, x, dtype=g.real)
+    return g.cast(y, g.real)
+
+
+@pattern()
+def integers(g, x):
+    dtype = getattr(TensorProto, g.usually(g.pick("INT32", "INT64"), "INT8", "UINT8", "UINT64"))
+    is_signed = dtype not in (TensorProto.UINT8, TensorProto.UINT64)
+    y = g.cast(x, dtype) if g.is_function else g.input(x.shape, dtype)
+    later = ["Mod", "Max", "Min"] * (g.opset >= 12)
+    for _ in range(g.pick(1, 2, 3)):
+        op_type = g.pick("Add", "Sub", "Mul", "Div", "Abs", *["Neg"] * is_signed, *later)
+        operand = g.constant(g.pick(1, 2, 3, 7, -2 if is_signed else 100), dtype)
+        y = g.op(op_type, y) if op_type in ("Abs", "Neg") else g.op(op_type, y, operand)
+    return g.op("Add", x, g.cast(y, g.real))
+
+
+ACTIVATIONS = {
+    7: "Elu HardSigmoid LeakyRelu Selu Sigmoid Softplus Softsign",
+    9: "Shrink",
+    10: "ThresholdedRelu",
+    14: "HardSwish",
+    18: "Mish",
+    20: "Gelu",
+    24: "Swish",
+}
+
+
+@pattern(weight=2)
+def activation(g, x):
+    known = [
+        name for since, text in ACTIVATIONS.items() if since <= g.opset for name in text.split()
+    ]
+    op_type = g.pick("PRelu", *known, *known[-3:])
+    if op_type == "PRelu":
+        return g.op(op_type, x, g.weight(g.pick([], [1] * x.rank)), shape=x.shape)
+    return g.op(op_type, x, approximate=g.pick(None, "tanh") if op_type == "Gelu" else None)
+
+
+@pattern(since=8)
+def variadic(g, x):
+    others = [g.pick(g.like(x), g.weight([])) for _ in range(g.pick(1, 2, 3))]
+    return g.op(g.pick("Sum", "Mean", "Max", "Min"), x, *others)
 
 
 @pattern(since=9)
@@ -75,7 +122,7 @@ def where(g, x):
     for _ in range(g.pick(0, 0, 2)):
         condition = g.op("Not", condition)
     other = g.pick(g.like(x), g.weight(shape))
-    return g.op("Where", condition, *g.pick((x, other), (other, x)), dtype=FLOAT)
+    return g.op("Where", condition, *g.pick((x, other), (other, x)), dtype=g.real)
 
 
 @pattern()
@@ -88,7 +135,7 @@ def duplicates(g, x):
 
 @pattern()
 def reciprocal(g, x):
-    divisor = g.op("Add", g.op("Abs", g.like(x)), 1.0)
+    divisor = g.op("Add", g.op("Abs", g.like(x)), 1.0) if g.chance(0.5) else g.like(x)
     inverse = (
         g.op("Div", g.usually(1, 2), divisor) if g.chance(0.5) else g.op("Reciprocal", divisor)
     )
@@ -114,14 +161,14 @@ def power(g, x, exponent):
 
 @pattern()
 def sigmoid(g, x):
-    x = g.op("Tanh", x)
+    x = g.sometimes_bounded(x)
     below = g.either_way("Add", g.op("Exp", g.op(g.usually("Neg", "Abs"), x)), number(g, x, 1))
     if g.chance(0.3):
         return g.op("Reciprocal", below)
     return g.op("Div", g.pick(x, number(g, x, 1)), below)
 
 
-@pattern(since=16, weight=2)
+@pattern(since=9, weight=2)
 def gelu(g, x):
     inner = g.usually(x, g.like(x))
     if g.chance(0.5):
@@ -146,9 +193,9 @@ def hard_swish(g, x):
     return g.op("Div", gate, number(g, x, 6))
 
 
-@pattern(has_axes)
+@pattern(has_axes, weight=2)
 def softmax(g, x):
-    x = g.op("Tanh", x)
+    x = g.sometimes_bounded(x)
     axis, other = g.rng.randrange(x.rank), g.rng.randrange(x.rank)
     if g.chance(0.6):
         x = g.op("Sub", x, g.reduce("ReduceMax", x, [g.usually(axis, other)]))
@@ -157,14 +204,14 @@ def softmax(g, x):
     return g.op("Div", powers, g.reduce("ReduceSum", powers, axes))
 
 
-@pattern(has_axes, since=14, weight=2)
+@pattern(has_axes, weight=2)
 def normalization(g, x):
-    x = g.op("Tanh", x)
+    x = g.sometimes_bounded(x)
     axes = list(range(g.pick(x.rank - 1, g.rng.randrange(x.rank)), x.rank))
     if g.chance(0.6):
         x = g.op("Sub", x, g.reduce("ReduceMean", x, g.usually(axes, [0])))
     variance = g.reduce("ReduceMean", power(g, x, 2), g.usually(axes, [0]))
-    root = g.op("Sqrt", g.either_way("Add", variance, number(g, x, 0.01)))
+    root = g.op("Sqrt", g.either_way("Add", variance, number(g, x, g.pick(0.01, 1e-5))))
     y = g.op("Div", x, root) if g.chance(0.7) else product(g, x, g.op("Reciprocal", root))
     sizes = [size if is_fixed(size) else 1 for size in x.shape[axes[0] :]]
     for op_type in g.pick([], ["Mul"], ["Mul", "Add"]):

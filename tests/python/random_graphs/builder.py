@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 
-from .sizes import TRIALS, at, broadcast, is_fixed, new_symbols
+from .sizes import SAMPLES, at, broadcast, is_fixed, new_symbols
 
 FLOAT, INT64, BOOL = TensorProto.FLOAT, TensorProto.INT64, TensorProto.BOOL
 
@@ -18,6 +18,8 @@ BECAME_INPUTS = {
     "Pad": (11, ["pads", "value", "axes"]),
     "ReduceMax": (18, ["axes"]),
     "ReduceMean": (18, ["axes"]),
+    "ReduceMin": (18, ["axes"]),
+    "ReduceProd": (18, ["axes"]),
     "ReduceSum": (13, ["axes"]),
     "Slice": (10, ["starts", "ends", "axes", "steps"]),
     "Split": (13, ["split"]),
@@ -25,8 +27,8 @@ BECAME_INPUTS = {
     "Unsqueeze": (13, ["axes"]),
 }
 
-# onnxruntime may crash, or leave its result unwritten, if one of these gets an empty input.
-NEED_ELEMENTS = {"BatchNormalization", "ConvTranspose", "InstanceNormalization"}
+# Factors and addends of real models. Most round, and some undo one another.
+PLAIN_NUMBERS = (0.1, 0.3, 0.5, 0.7, 1 / 3, 2, 3, 5, 7, 10, 49, 255, 0.01, -1, -3)
 
 
 @dataclass(eq=False)
@@ -41,8 +43,8 @@ class Value:
 
     @property
     def count(self):
-        """Of its elements, in the largest trial."""
-        return max(math.prod(at(size, trial) for size in self.shape) for trial in range(2))
+        """Of its elements, in the larger sample."""
+        return max(math.prod(at(size, i) for size in self.shape) for i in range(SAMPLES))
 
     def declared(self, with_sizes=True):
         sizes = [size if is_fixed(size) else size.name for size in self.shape]
@@ -63,17 +65,20 @@ class Shared:
     inputs: list = field(default_factory=list)
     defaults: dict = field(default_factory=dict)
     functions: list = field(default_factory=list)
-    trials: set = field(default_factory=lambda: set(range(TRIALS)))
+    real: int = FLOAT  # the type that the model computes in
+    open_share: float = 0.4  # of the inputs' sizes
+    stale: list = field(default_factory=list)  # declarations that hold only for some inputs
 
     @classmethod
     def seeded(cls, seed):
         rng = random.Random(seed)
-        return cls(rng, np.random.default_rng(seed), rng.randint(7, 23), new_symbols(rng))
+        return cls(rng, np.random.default_rng(seed), rng.randint(7, 25), new_symbols(rng))
 
 
 class Builder:
     def __init__(self, shared, parent=None, is_function=False):
         self.shared, self.rng, self.opset = shared, shared.rng, shared.opset
+        self.real = shared.real
         self.is_function = is_function or bool(parent and parent.is_function)
         self.depth = parent.depth + 1 if parent else int(is_function)
         self.nodes, self.initializers, self.made = [], [], []
@@ -90,20 +95,23 @@ class Builder:
         return hit if self.chance(0.88) else self.pick(*misses)
 
     def size(self):
-        return self.pick(*self.shared.symbols) if self.chance(0.4) else self.pick(1, 1, 2, 3, 4, 6)
+        if self.chance(self.shared.open_share):
+            return self.pick(*self.shared.symbols)
+        return 0 if self.chance(0.015) else self.pick(1, 1, 2, 3, 4, 6)
 
     def spell_axis(self, axis, rank):
         return axis - rank if self.opset >= 11 and self.chance(0.4) else axis
 
-    def value(self, shape, dtype=FLOAT):
+    def value(self, shape, dtype=None):
         prefix = self.usually("v", "/layer.0/v:", "1", "v-")
-        return Value(f"{prefix}{next(self.shared.ids)}", list(shape), dtype)
+        return Value(f"{prefix}{next(self.shared.ids)}", list(shape), dtype or self.real)
 
-    def input(self, shape, dtype=FLOAT):
+    def input(self, shape, dtype=None):
         self.shared.inputs.append(self.value(shape, dtype))
         return self.shared.inputs[-1]
 
-    def constant(self, numbers, dtype=FLOAT):
+    def constant(self, numbers, dtype=None):
+        dtype = dtype or self.real
         array = np.asarray(numbers, helper.tensor_dtype_to_np_dtype(dtype))
         value = self.value(array.shape, dtype)
         tensor = numpy_helper.from_array(array, value.name)
@@ -111,16 +119,13 @@ class Builder:
             self.nodes.append(helper.make_node("Constant", [], [value.name], value=tensor))
             return value
         self.initializers.append(tensor)
-        if dtype == FLOAT and self.chance(0.04) and self.may_have_default():
+        if dtype == self.real and self.chance(0.02) and self.may_have_default():
             self.shared.inputs.append(value)
             self.shared.defaults[value.name] = array
         return value
 
     def may_have_default(self):
-        """The pipelines freeze defaults before opset 9, and where most initializers are inputs."""
-        stored = {tensor.name for tensor in self.initializers}
-        reads_another = any(name in stored for node in self.nodes for name in node.input)
-        return self.depth == 0 and self.opset >= 9 and reads_another and not self.shared.defaults
+        return self.depth == 0
 
     def ints(self, numbers):
         return self.constant(numbers, INT64)
@@ -135,13 +140,7 @@ class Builder:
         self.weights[key] = (self.constant(array), array)
         return self.weights[key][0]
 
-    def rule_out(self, is_unfit):
-        self.shared.trials -= set(filter(is_unfit, range(TRIALS)))
-
-    def rule_out_empty(self, sizes):
-        self.rule_out(lambda trial: any(at(size, trial) < 1 for size in sizes))
-
-    def node(self, op_type, inputs, shapes, dtype=FLOAT, **attributes):
+    def node(self, op_type, inputs, shapes, dtype=None, **attributes):
         """An input that is a number becomes a constant. An attribute that is None is left out."""
         since, names = BECAME_INPUTS.get(op_type, (0, []))
         inputs = list(inputs)
@@ -151,8 +150,6 @@ class Builder:
         while inputs[-1] is None:
             inputs.pop()
         inputs = [self.constant(x) if isinstance(x, int | float) else x for x in inputs]
-        if op_type in NEED_ELEMENTS:
-            self.rule_out_empty(inputs[0].shape)
         outputs = [self.value(shape, dtype) for shape in shapes]
         names = [[x.name if x else "" for x in values] for values in (inputs, outputs)]
         self.nodes.append(helper.make_node(op_type, *names, **attributes))
@@ -176,19 +173,9 @@ class Builder:
         shape = [x.shape[axis] for axis in perm]
         return self.op("Transpose", x, shape=shape, perm=None if is_default else perm)
 
-    def reshape(self, x, target, shape, open_axis=None, allowzero=None):
-        """The program takes a computed size for that size even when it is 0. Without `allowzero` a
-        runtime then copies a size of the input, so trials in which that matters are left out."""
-        for axis, (old, new) in enumerate(zip(x.shape, shape, strict=False)):
-            if axis != open_axis and not allowzero:
-                self.rule_out(lambda trial, old=old, new=new: at(new, trial) == 0 != at(old, trial))
-        return self.op("Reshape", x, target, shape=shape, allowzero=allowzero)
-
     def reduce(self, op_type, x, axes, keepdims=1):
         shape = [1 if i in axes else s for i, s in enumerate(x.shape) if keepdims or i not in axes]
         axes = [self.spell_axis(axis, x.rank) for axis in axes]
-        if min(axes) < 0:  # onnxruntime ignores a negative axis of an empty tensor
-            self.rule_out_empty(x.shape)
         return self.op(op_type, x, shape=shape, axes=axes, keepdims=keepdims)
 
     def operand_for(self, x, positive=False):
@@ -197,6 +184,14 @@ class Builder:
         shape = shape[self.rng.randint(0, x.rank) :]
         larger = [2 if size == 1 else 1 for size in x.shape]
         return self.weight(self.usually(shape, [1] * (x.rank + 1), larger), positive)
+
+    def sometimes_bounded(self, x):
+        """Unbounded values soon become infinite, and then show little."""
+        return self.op("Tanh", x) if self.chance(0.25) else x
+
+    def namesake(self, x):
+        """A new input with the sizes of `x`, under their names."""
+        return self.like(x) if self.is_function else self.input(x.shape)
 
     def like(self, x):
         """A value in view that has the shape of `x`."""

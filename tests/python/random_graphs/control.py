@@ -2,8 +2,9 @@
 
 from onnx import AttributeProto, helper
 
-from .builder import BOOL, FLOAT, INT64, Builder, grow, has_axes, pattern
+from .builder import BOOL, INT64, Builder, grow, has_axes, pattern
 from .movement import size_of
+from .sizes import Dynamic, is_fixed
 
 DOMAIN = "local"
 DEEPEST = 2
@@ -18,7 +19,10 @@ def same_shaped(g, x):
 
 
 def condition_on(g, x):
-    kind = g.pick("constant", "size", "input")
+    kind = g.pick("constant", "size", "input", "value")
+    if kind == "value":
+        greatest = g.op("ReduceMax", x, shape=[], keepdims=0)
+        return g.op("Greater", greatest, g.pick(0.0, 2.5), dtype=BOOL)
     if kind == "size" and has_axes(x):
         size = size_of(g, x, g.rng.randrange(x.rank))
         return g.op("Equal", size, g.ints([g.pick(0, 1, 3)]), dtype=BOOL)
@@ -38,24 +42,49 @@ def branch(g, x):
     return g.pick(*g.node("If", [condition], [x.shape] * count, **branches))
 
 
-@pattern()
+def trip_count(g, x):
+    """A scalar, and the size that it stands for."""
+    kind = g.pick("constant", "constant", "size", "input")
+    if kind == "size" and has_axes(x):
+        axis = g.rng.randrange(x.rank)
+        return g.op("Squeeze", size_of(g, x, axis), shape=[], axes=[0]), x.shape[axis]
+    if kind == "input" and not g.is_function:
+        return g.input([], INT64), Dynamic([2, 3])
+    trips = g.pick(0, 0, 1, 2, 3)
+    return g.ints(trips), trips
+
+
+@pattern(weight=2)
 def loop(g, x):
     body = Builder(g.shared, g)
     inputs = [body.value([], INT64), body.value([], BOOL), body.value(x.shape)]
     body.operands.append(inputs[2])
-    state = body.op("Tanh", same_shaped(body, inputs[2]))
-    step = body.op("Add", body.cast(inputs[0], FLOAT), g.pick(x, state))
+    state = body.sometimes_bounded(same_shaped(body, inputs[2]))
+    step = body.op("Add", body.cast(inputs[0], g.real), g.pick(x, state))
     outputs = [body.op("Identity", inputs[1]), state, step]
     with_sizes = g.chance(0.5)
     graph = body.graph(*([y.declared(with_sizes) for y in side] for side in (inputs, outputs)))
-    trips = g.pick(1, 2, 3)
-    operands = [g.ints(trips), g.constant(True, BOOL), x]
-    return g.pick(*g.node("Loop", operands, [x.shape, [trips, *x.shape]], body=graph))
+    count, trips = trip_count(g, x)
+    starts = g.constant(True, BOOL) if g.chance(0.7) else condition_on(g, x)
+    trips = Dynamic([trips] * 2) if is_fixed(trips) else trips  # The condition may stop it.
+    return g.pick(*g.node("Loop", [count, starts, x], [x.shape, [trips, *x.shape]], body=graph))
 
 
-@pattern(since=11)
+@pattern(has_axes, since=9)
+def scan(g, x):
+    body, shape = Builder(g.shared, g), x.shape[1:]
+    inputs = [body.value(shape), body.value(shape)]
+    state = body.op("Add", inputs[0], same_shaped(body, inputs[1]))
+    outputs = [state, body.op("Neg", state)]
+    graph = body.graph(
+        *([y.declared(with_sizes=False) for y in side] for side in (inputs, outputs))
+    )
+    first = g.reduce("ReduceSum", x, [0], keepdims=0)
+    return g.pick(*g.node("Scan", [first, x], [shape, x.shape], body=graph, num_scan_inputs=1))
+
+
+@pattern()
 def call(g, x):
-    """Not before opset 11, since `tidy` refuses to upgrade a Clip or Pad of unknown type."""
     if g.depth >= DEEPEST:
         return x
     body = Builder(g.shared, is_function=True)

@@ -1,118 +1,219 @@
-"""Cleans a random model with the program, and asserts that the result is right."""
+"""Cleans a model with the program, and holds the result against the original in onnxruntime.
 
+An input that onnxruntime refuses for the original, or crashes on, is no input. For every other,
+the result must run and give the same types, shapes and values, within the leeway of `leeway.py`."""
+
+import collections
 import contextlib
+import json
+import re
 import subprocess
+from dataclasses import dataclass
 
-import numpy as np
 import onnx
-import onnxruntime
-from onnxruntime.capi import onnxruntime_pybind11_state as errors
 
-from .model import random_model
-
-REFUSALS = (errors.Fail, errors.InvalidArgument, errors.RuntimeException)
-TOLERANCE = 1e-4
-
-
-def load(serialized):
-    options = onnxruntime.SessionOptions()
-    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-    options.intra_op_num_threads = options.inter_op_num_threads = 1
-    options.enable_cpu_mem_arena = options.enable_mem_pattern = options.enable_mem_reuse = False
-    options.log_severity_level = 4
-    return onnxruntime.InferenceSession(serialized, options, providers=["CPUExecutionProvider"])
+from . import leeway
+from .channels_last import in_standard_operators
+from .graphs import declared_sizes, input_names, names_read
+from .measures import FOREIGN
+from .runtime import Crash, Sandbox, attempt
 
 
-def expectations(serialized, trials):
-    """Inputs with their outputs. A model must run in the first trial, but may refuse others."""
-    session, found = load(serialized), []
-    for feeds in trials:
-        try:
-            found.append((feeds, session.run(None, feeds)))
-        except REFUSALS:
-            if not found:
-                raise
+class Fault(Exception):
+    def __init__(self, symptom, particulars="", feeds=None):
+        super().__init__(symptom, particulars, feeds)
+        self.symptom, self.particulars, self.feeds = symptom, particulars.strip(), feeds
+
+
+@dataclass
+class Original:
+    model: onnx.ModelProto
+    serialized: bytes
+    passes_checker: bool
+    expected: list  # of feeds with their outputs
+
+
+def checker_complaint(model):
+    return attempt(onnx.checker.check_model, model, True)
+
+
+def sizes_by_name(graph, feeds):
+    """None if one name has two sizes."""
+    known = {}
+    for x in graph.input:
+        if x.name in feeds:
+            for name, size in zip(declared_sizes(x), feeds[x.name].shape, strict=True):
+                if isinstance(name, str) and known.setdefault(name, size) != size:
+                    return None
+    return known
+
+
+def false_declarations(graph, feeds, results):
+    """By the output's position. Names bind only where the inputs keep to them."""
+    known, found = sizes_by_name(graph, feeds), {}
+    for i, (y, array) in enumerate(zip(graph.output, results, strict=True)):
+        for declared, size in zip(declared_sizes(y), array.shape, strict=False):
+            said = declared if isinstance(declared, int) else size
+            if isinstance(declared, str) and known is not None:
+                with contextlib.suppress(NameError, ZeroDivisionError):
+                    said = eval(declared, {"__builtins__": {"min": min, "max": max}}, known)
+            if said != size:
+                found[i] = f"output {i} is {array.shape}, but declares {declared_sizes(y)}"
     return found
 
 
-def assert_close(got, want, where):
-    assert (got.dtype, got.shape) == (want.dtype, want.shape), f"type or shape of {where}"
-    if got.tobytes() != want.tobytes():
-        scale = np.abs(want[np.isfinite(want)]).max(initial=1)
-        margin = TOLERANCE * scale if want.dtype.kind == "f" else 0
-        assert np.allclose(got, want, rtol=0, atol=margin, equal_nan=True), f"values of {where}"
+def require_same_interface(result, original):
+    """Defaults that are most of the initializers, or predate opset 9, may become constants."""
+    old, new = original.graph, result.graph
+    if result.opset_import[0] != original.opset_import[0]:
+        raise Fault("another interface", "the opset changed")
+    required, defaults = input_names(old)
+    stored = names_read(old) & {tensor.name for tensor in old.initializer}
+    are_meant = original.opset_import[0].version >= 9 and 2 * len(defaults) <= len(stored)
+    kept = set(required) | (stored if are_meant else set())
+    if [x for x in new.input if x.name in kept] != [x for x in old.input if x.name in kept]:
+        raise Fault("another interface", "the inputs changed")
+    for y, was in zip(new.output, old.output, strict=True):
+        pairs = zip(declared_sizes(y), declared_sizes(was), strict=False)
+        if y.name != was.name or any(before not in (None, now) for now, before in pairs):
+            raise Fault("another interface", f"output '{was.name}' changed")
 
 
-def declared_sizes(value):
-    dims = value.type.tensor_type.shape.dim
-    return [dim.dim_value if dim.HasField("dim_value") else dim.dim_param or None for dim in dims]
+def paired_inputs(old, new):
+    """Inputs may be renamed, but keep their order. Those with a default may be gone."""
+    (required, defaults), (new_required, new_defaults) = input_names(old), input_names(new)
+    if len(required) != len(new_required) or len(old.output) != len(new.output):
+        raise Fault("another interface", "the number of inputs or outputs changed")
+    if len(defaults) == len(new_defaults):
+        required, new_required = required + defaults, new_required + new_defaults
+    return dict(zip(required, new_required, strict=True))
 
 
-def assert_as_declared(graph, feeds, results):
-    """A size that is declared as a number, or in terms of the inputs' sizes, is the true one."""
-    known = {"__builtins__": {"min": min, "max": max}}
-    for x in graph.input:
-        if x.name in feeds:
-            pairs = zip(declared_sizes(x), feeds[x.name].shape, strict=True)
-            known |= {name: size for name, size in pairs if isinstance(name, str)}
-    for y, array in zip(graph.output, results, strict=True):
-        for declared, size in zip(declared_sizes(y), array.shape, strict=True):
-            with contextlib.suppress(NameError, ZeroDivisionError):
-                said = eval(declared, known) if isinstance(declared, str) else declared
-                assert said in (None, size), f"'{y.name}' is {array.shape}, but declares {declared}"
+class Judge:
+    def __init__(self, program, folder):
+        self.program, self.folder = program, folder
+        self.sandbox, self.tally = Sandbox(), collections.Counter()
+        self.importers = {name for name in self.pipelines() if self.is_for_importer(name)}
 
+    def ask(self, *words):
+        command = [self.program, *words]
+        return subprocess.run(command, capture_output=True, text=True, check=False, timeout=300)
 
-def assert_agrees(serialized, graph, original, expected):
-    session = load(serialized)
-    # Inputs may have been renamed, but they keep their order.
-    names = {old.name: new.name for old, new in zip(original.input, graph.input, strict=True)}
-    for feeds, wanted in expected:
-        feeds = {names[name]: array for name, array in feeds.items()}
-        results = session.run(None, feeds)
-        shapes = [array.shape for array in feeds.values()]
-        for output, got, want in zip(original.output, results, wanted, strict=True):
-            assert_close(got, want, f"'{output.name}' for inputs of shapes {shapes}")
-        assert_as_declared(graph, feeds, results)
+    def pipelines(self):
+        return [line.split()[0] for line in self.ask("pipelines").stdout.splitlines()]
 
+    def is_for_importer(self, pipeline):
+        return "CheckImporter" in self.ask("pipelines", pipeline).stdout
 
-def assert_same_interface(result, original):
-    assert result.opset_import[0] == original.opset_import[0], "the opset changed"
-    assert result.graph.input == original.graph.input, "the inputs changed"
-    for new, old in zip(result.graph.output, original.graph.output, strict=True):
-        assert new.name == old.name, f"output '{old.name}' was renamed"
-        for new_size, old_size in zip(declared_sizes(new), declared_sizes(old), strict=True):
-            assert old_size in (None, new_size), f"'{old.name}' lost a size"
+    def original(self, model, trials):
+        """None if onnxruntime takes none of the trials."""
+        serialized = model.SerializeToString()
+        results = self.sandbox.run(serialized, trials)
+        if isinstance(results, str):
+            return None
+        expected = [pair for pair in zip(trials, results, strict=True) if isinstance(pair[1], list)]
+        is_valid = not checker_complaint(serialized)
+        return Original(model, serialized, is_valid, expected) if expected else None
 
+    def clean(self, serialized, pipeline, *options):
+        """The finished process, and what it wrote."""
+        source, target = self.folder / "in.onnx", self.folder / "out.onnx"
+        source.write_bytes(serialized)
+        target.unlink(missing_ok=True)
+        done = self.ask("-p", pipeline, *options, source, target)
+        return done, target.read_bytes() if target.exists() else None
 
-def clean(program, pipeline, source, target, *options):
-    command = [program, "-p", pipeline, *options, source, target]
-    done = subprocess.run(command, capture_output=True, text=True, check=False)
-    assert done.returncode == 0, f"{pipeline} exits with {done.returncode}: {done.stderr}"
-    return target.read_bytes()
+    def changing_passes(self, serialized, pipeline):
+        done, result = self.clean(serialized, pipeline, "--verify", "off", "--json")
+        passes = json.loads(done.stdout)["passes"] if result else []
+        return [entry["name"] for entry in passes if entry["changed"]]
 
+    def refusal(self, original, pipeline, done):
+        """The kind of a refusal that is in order."""
+        if done.returncode == 1 and pipeline in self.importers:
+            return "its importer would miscompute the result"
+        if done.returncode == 3 and not original.passes_checker:
+            return "ONNX's checker refuses the original too"
+        return None
 
-def judge(program, folder, seed):
-    """Leaves the model and its results in `folder`. False if the judges refuse the model itself."""
-    model, trials = random_model(seed)
-    serialized, source = model.SerializeToString(), folder / "original.onnx"
-    source.write_bytes(serialized)
-    try:
-        onnx.checker.check_model(serialized, full_check=True)
-        expected = expectations(serialized, trials)
-    except (onnx.shape_inference.InferenceError, *REFUSALS):
-        return False
-    for turn, pipeline in enumerate(("tidy", "simplify")):
-        target = folder / f"{pipeline}.onnx"
-        result = clean(program, pipeline, source, target, "--verify", "off")
+    def check(self, original, pipeline, is_verified=False, options=()):
+        """Raises a Fault. False if the pipeline refuses the model, as it may."""
+        unverified = ("--verify", "off", *options)
+        done, result = self.clean(original.serialized, pipeline, *unverified)
+        if done.returncode:
+            if result is None and (reason := self.refusal(original, pipeline, done)):
+                self.tally[f"refused by {pipeline}: {reason}"] += 1
+                return False
+            raise Fault(f"status {done.returncode}", done.stderr)
+        self.compare(original, onnx.load_from_string(result), pipeline)
+        done, again = self.clean(result, pipeline, *unverified)
+        if again != result:
+            passes = ", ".join(self.changing_passes(result, pipeline))
+            raise Fault("a second run changes it", passes if again else done.stderr)
+        if is_verified:
+            done, again = self.clean(original.serialized, pipeline, *options)
+            if done.returncode:
+                raise Fault("verification objects", done.stdout + done.stderr)
+            if again != result:
+                raise Fault("a verified run gives other bytes")
+            self.tally["results also made with verification"] += 1
+        self.tally[f"right after {pipeline}"] += 1
+        return True
+
+    def compare(self, original, cleaned, pipeline):
+        names = paired_inputs(original.model.graph, cleaned.graph)
+        if pipeline == "simplify":
+            require_same_interface(cleaned, original.model)
+        runnable = in_standard_operators(cleaned).SerializeToString()
+        if original.passes_checker and (complaint := checker_complaint(runnable)):
+            raise Fault("the checker refuses it", complaint)
+        expected = [pair for pair in original.expected if pair[0].keys() <= names.keys()]
+        trials = [{names[name]: x for name, x in feeds.items()} for feeds, _ in expected]
+        outcomes = self.sandbox.run(runnable, trials)
+        if isinstance(outcomes, str):
+            raise Fault("does not load", outcomes)
+        # A declaration may follow from a false one of the original.
+        is_stale = any(entry.domain == FOREIGN for entry in original.model.opset_import)
+        for (feeds, wanted), renamed, results in zip(expected, trials, outcomes, strict=True):
+            self.tally["inputs compared"] += 1
+            if leeway.difference(results, wanted):
+                self.require_excuse(original, feeds, results, wanted)
+            elif not is_stale and (claims := false_declarations(cleaned.graph, renamed, results)):
+                for i in claims.keys() - false_declarations(original.model.graph, feeds, wanted):
+                    if self.replay(leeway.is_standard, original.serialized, feeds):
+                        raise Fault("a false declaration", claims[i], feeds)
+
+    def replay(self, function, serialized, feeds, *arguments):
         try:
-            onnx.checker.check_model(result, full_check=True)
-            cleaned = onnx.load_from_string(result)
-            assert_agrees(result, cleaned.graph, model.graph, expected)
-            if pipeline == "simplify":
-                assert_same_interface(cleaned, model)
-        except Exception as error:
-            raise AssertionError(f"after {pipeline}: {error}") from error
-        if seed % 8 == turn:
-            again = clean(program, pipeline, source, target)
-            assert again == result, f"{pipeline} gives other bytes in a second, verified run"
-    return True
+            answer = self.sandbox.call(function, serialized, feeds, *arguments)
+        except Crash:
+            answer = "onnxruntime crashes"
+        if isinstance(answer, str):
+            raise Fault("a difference that the judge cannot replay", answer, feeds)
+        return answer
+
+    def require_excuse(self, original, feeds, results, wanted):
+        found, excuse = self.replay(leeway.weigh, original.serialized, feeds, results, wanted)
+        if found:
+            raise Fault(*found, feeds)
+        self.tally[f"inputs with a difference that is no fault: {excuse}"] += 1
+
+    def fault(self, original, pipeline, is_verified=False):
+        try:
+            self.check(original, pipeline, is_verified)
+        except Fault as fault:
+            return fault
+        return None
+
+    def suspects(self, original, pipeline, fault):
+        """The passes without which the symptom is gone, in the pipeline's order."""
+        if fault.symptom == "a second run changes it":
+            return re.findall(r"\b(?:[A-Z][a-z]+){2,}\b", fault.particulars)[:1]
+        found, is_verified = [], "verif" in fault.symptom
+        for name in self.changing_passes(original.serialized, pipeline):
+            try:
+                is_cured = self.check(original, pipeline, is_verified, ("--skip", name))
+            except Fault as other:
+                is_cured = other.symptom == "a second run changes it"
+            found += [name] * is_cured
+        return found

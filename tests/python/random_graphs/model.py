@@ -1,11 +1,12 @@
-"""The model and the inputs that a seed stands for."""
+"""The models and the inputs that a seed stands for."""
 
 import numpy as np
-from onnx import helper
+import onnx
+from onnx import TensorProto, helper
 
-from . import arithmetic, control, layers, movement  # noqa: F401 (they register their patterns)
-from .builder import BOOL, Builder, Shared, grow
-from .sizes import at
+from . import arithmetic, control, jumps, layers, measures, movement  # noqa: F401 (their patterns)
+from .builder import FLOAT, Builder, Shared, grow
+from .feeds import draw_trials
 
 
 def choose_outputs(g, last):
@@ -15,31 +16,27 @@ def choose_outputs(g, last):
     return outputs if last in outputs else [*outputs, last]
 
 
-def draw_inputs(shared, trial):
-    feeds = {}
-    for x in shared.inputs:
-        if x.name in shared.defaults:
-            if trial == 1:
-                feeds[x.name] = np.asarray(shared.defaults[x.name] * 2)
-            continue
-        numbers = shared.numbers.uniform(-3, 3, [at(size, trial) for size in x.shape])
-        feeds[x.name] = np.asarray(numbers > 0 if x.dtype == BOOL else numbers.astype(np.float32))
-    return feeds
-
-
-def random_model(seed):
-    """A model, and its inputs for each trial."""
-    shared = Shared.seeded(seed)
+@np.errstate(over="ignore")
+def random_model(seed, draw=0):
+    """A model, and its inputs for each trial. Each draw gives another."""
+    shared = Shared.seeded(seed + (draw << 40))
+    shared.real = shared.rng.choices([FLOAT, TensorProto.DOUBLE, TensorProto.FLOAT16], [6, 1, 1])[0]
+    shared.open_share = shared.rng.choice([0, 0.4, 0.4, 0.7])
     g = Builder(shared)
     g.operands.append(g.input([g.size() for _ in range(g.pick(0, 1, 2, 2, 3, 3, 3, 4, 4))]))
     outputs = choose_outputs(g, grow(g, g.operands[0], g.pick(1, 2, 3, 4)))
     graph = g.graph(
         [x.declared() for x in shared.inputs], [y.declared(g.chance(0.3)) for y in outputs]
     )
+    graph.value_info.extend(shared.stale)
     imports = [helper.make_opsetid("", g.opset)]
     oldest = max(helper.find_min_ir_version_for(imports), 8 if shared.functions else 4)
     imports += [helper.make_opsetid(control.DOMAIN, 1)] * bool(shared.functions)
+    imports += [helper.make_opsetid(measures.FOREIGN, 1)] * bool(shared.stale)
+    version = g.pick(oldest, max(oldest, 11))
     model = helper.make_model(
-        graph, opset_imports=imports, functions=shared.functions, ir_version=g.pick(oldest, 11)
+        graph, opset_imports=imports, functions=shared.functions, ir_version=version
     )
-    return model, [draw_inputs(shared, trial) for trial in sorted(shared.trials)]
+    if g.chance(0.15):
+        model = onnx.shape_inference.infer_shapes(model)
+    return model, draw_trials(shared)

@@ -3,7 +3,7 @@
 import math
 
 from .builder import FLOAT, INT64, has_axes, pattern
-from .sizes import broadcast, combine, is_fixed, replaced
+from .sizes import broadcast, combine, is_fixed, replaced, smallest
 
 END = 2**63 - 1
 
@@ -77,7 +77,7 @@ def reshape(g, x):
         target = g.ints(target)
     else:
         target = joined(g, [g.ints([size]) if is_fixed(size) else size for size in target])
-    return g.reshape(x, target, shape, open_axis, allowzero)
+    return g.op("Reshape", x, target, shape=shape, allowzero=allowzero)
 
 
 @pattern()
@@ -116,7 +116,7 @@ def views(g, x):
 @pattern(has_axes)
 def reduction(g, x):
     axes = g.rng.sample(range(x.rank), g.rng.randint(1, x.rank))
-    y = g.reduce(g.pick("ReduceMean", "ReduceMax"), x, axes, keepdims=0)
+    y = g.reduce(g.pick("ReduceMean", "ReduceMax", "ReduceSum"), x, axes, keepdims=0)
     if g.chance(0.3):
         return unit_axes(g, y)
     shape = [1 if axis in axes else size for axis, size in enumerate(x.shape)]
@@ -168,8 +168,7 @@ def slices(g, x):
         ranges += [(0, END, 2), (1, 5, 2), (-1, -END, -1), (END, 0, -1), (2, -END, -2)]
     for _ in range(g.pick(1, 2, 3)):
         axis, bounds = g.rng.randrange(x.rank), g.pick(*ranges)
-        size = x.shape[axis]
-        if range(size if is_fixed(size) else min(size.values[:2]))[slice(*bounds)]:
+        if range(smallest(x.shape[axis]))[slice(*bounds)] or g.chance(0.2):
             x = sliced(g, x, axis, *bounds)
     return x
 
@@ -249,7 +248,7 @@ def expand(g, x):
     if g.chance(0.6):
         return g.op("Expand", x, joined(g, sizes), shape=broadcast(x.shape, shape))
     zeros = g.op("ConstantOfShape", joined(g, sizes), shape=shape, dtype=FLOAT)
-    return g.either_way("Add", x, zeros)
+    return g.either_way("Add", x, zeros if g.real == FLOAT else g.cast(zeros, g.real))
 
 
 @pattern(has_axes)
@@ -273,7 +272,7 @@ def size_as_number(g, x):
     for _ in range(g.pick(1, 2)):
         op_type = g.pick("Add", "Sub", "Mul", "Div", *["Mod", "Max", "Min"] * (g.opset >= 12))
         size = g.op(op_type, size, g.ints([g.pick(1, 2, 3, -2)]))
-    return g.op("Add", x, g.op("Div", g.cast(size, FLOAT), 8.0))
+    return g.op("Add", x, g.op("Div", g.cast(size, g.real), 8.0))
 
 
 @pattern(lambda x: x.rank == 4 and x.shape[1] in (4, 8), lambda g: [g.size(), 8, g.size(), 2])
@@ -284,8 +283,18 @@ def pixel_shuffle(g, x):
     )
     n, h, w = (size_of(g, x, axis) for axis in (0, 2, 3))
     target = joined(g, [n, *(g.ints([size]) for size in block), h, w])
-    y = g.reshape(x, target, [batch, *block, height, width])
+    y = g.op("Reshape", x, target, shape=[batch, *block, height, width])
     y = g.transpose(y, g.usually(perm, [0, 1, 4, 3, 5, 2]))
     doubled = [g.op("Mul", size, g.ints([2])) for size in (h, w)]
     target = joined(g, [n, g.ints([depth // 4]), *doubled])
-    return g.reshape(y, target, [batch, depth // 4, height * 2, width * 2])
+    return g.op("Reshape", y, target, shape=[batch, depth // 4, height * 2, width * 2])
+
+
+@pattern(lambda x: x.rank > 1, since=14)
+def triangle(g, x):
+    return g.op("Trilu", x, g.ints(g.pick(0, 1, -1)), shape=x.shape, upper=g.pick(0, 1))
+
+
+@pattern(lambda x: 0 in long_axes(x), since=11)
+def gather_nd(g, x):
+    return g.op("GatherND", x, g.ints([[1], [0], [-1]]), shape=replaced(x.shape, 0, 3))

@@ -1,8 +1,10 @@
-"""Sizes and shapes. A fixed size is an int, and a dynamic one has a value for each trial."""
+"""Sizes and shapes. A fixed size is an int, and a dynamic one has two sample values.
+
+The samples guide the generator towards a model that can run. They do not limit what is fed."""
 
 import operator
 
-TRIALS = 4
+SAMPLES = 2
 
 
 class Dynamic:
@@ -33,21 +35,23 @@ def is_fixed(*sizes):
     return all(isinstance(size, int) for size in sizes)
 
 
-def at(size, trial):
-    return size if isinstance(size, int) else size.values[trial]
+def at(size, sample):
+    return size if isinstance(size, int) else size.values[sample]
 
 
 def combine(function, *sizes):
     if is_fixed(*sizes):
         return function(*sizes)
-    return Dynamic(function(*(at(size, trial) for size in sizes)) for trial in range(TRIALS))
+    return Dynamic(function(*(at(size, sample) for size in sizes)) for sample in range(SAMPLES))
 
 
 def new_symbols(rng):
-    """No size is 0 or 1 in the first two trials. Some are 1 in the third, and 0 in the last."""
-    trials = [rng.sample([3, 4, 5], 3), rng.sample([2, 6, 7], 3)]
-    trials += [[rng.choice(sizes) for _ in range(3)] for sizes in ([1, 1, 2], [0, 0, 1, 2, 3])]
-    return [Dynamic(sizes, name) for name, *sizes in zip("NTU", *trials, strict=True)]
+    samples = rng.sample([3, 4, 5], 3), rng.sample([2, 6, 7], 3)
+    return [Dynamic(sizes, name) for name, *sizes in zip("NTU", *samples, strict=True)]
+
+
+def smallest(size):
+    return size if is_fixed(size) else min(size.values)
 
 
 def broadcast(*shapes):
