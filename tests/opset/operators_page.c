@@ -2,6 +2,7 @@
  * Given the path of the page, it checks instead that the page is up to date. */
 #include "../../transforms/opset/steps.h"
 #include "base/text.h"
+#include "ops/ml/families.h"
 #include "ops/op.h"
 
 #include <inttypes.h>
@@ -46,6 +47,11 @@ static void add_version(oc_text *page, const oc_schema *schema) {
     oc_text_format(page, "%s%" PRId64 "%s", mark, schema->version, mark);
 }
 
+static const char *whether_it_runs(const oc_schema *schema) {
+    const oc_op *op = oc_op_find(schema->domain, schema->op_type);
+    return !op ? "no" : op == oc_regex_ops ? "no, but its shape is inferred" : "yes";
+}
+
 static void add_standard_operators(oc_text *page) {
     for (const oc_schema *s = oc_schemas; s < oc_schemas + oc_schema_count; s++) {
         if (!oc_schema_is_standard(s))
@@ -57,8 +63,7 @@ static void add_standard_operators(oc_text *page) {
                            *s->domain ? s->domain : "The default domain",
                            oc_newest_opset(s->domain));
         if (s == oc_schemas || !s[-1].next_version)
-            oc_text_format(page, "| %s | %s | ", s->op_type,
-                           oc_op_find(s->domain, s->op_type) ? "yes" : "no");
+            oc_text_format(page, "| %s | %s | ", s->op_type, whether_it_runs(s));
         add_version(page, s);
         oc_text_add(page, s->next_version ? ", " : " |\n");
     }

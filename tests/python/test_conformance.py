@@ -36,6 +36,8 @@ EXCEPTIONS = [
     # Opaque operators, which onnxruntime lacks too.
     ("run fold upgrade", "for ImageDecoder|ImageDecoder remains", "image_decoder_*"),
     ("run fold upgrade", "training.Gradient|Gradient remains", "gradient_of_*"),
+    # Only RE2 is sure to read a pattern as ONNX means it.
+    ("run fold", "for RegexFullMatch|RegexFullMatch remains", "regex_full_match_*"),
     # Stored outputs that onnx 1.24 has corrected.
     ("run fold", DIFFERS, "attention_*_qk_matmul_bias attention_*_qk_matmul_softcap"),
     ("run fold", DIFFERS, "attention_*_qk_matmul_bias_?d_mask attention_*_bias_?d_mask_causal"),

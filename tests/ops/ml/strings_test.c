@@ -43,21 +43,9 @@ START_TEST(stop_words_go_and_the_case_changes) {
 }
 END_TEST
 
-static const char *matching(const char *pattern, const char *text, bool wanted) {
-    return oc_arena_format(&arena, MODEL(20, g () => (y) <string x = {"%s"}, bool want_y = {%d}> {
-        y = RegexFullMatch<pattern = "%s">(x)
-    }), text, wanted, pattern);
-}
-
-START_TEST(a_pattern_must_match_the_whole_string) {
-    assert_computes(matching("a|ab", "ab", true));
-    assert_computes(matching("a.", "aé", true));
-    assert_computes(matching("b", "ab", false));
-    assert_computes(matching("a$", "a\n", false));
-    assert_computes(matching(".*", "\xff", false));
-    assert_run_fails(matching("a(", "a", false), "the pattern is not valid");
-    assert_run_fails(matching("(a+)+[bc]", "aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa", false),
-                     "too much work");
+START_TEST(a_pattern_is_not_matched) {
+    assert_run_fails(MODEL(20, g () => (y) <string x = {"a"}> { y = RegexFullMatch<pattern = "a">(x) }),
+                     "no kernel for RegexFullMatch");
 }
 END_TEST
 
@@ -89,5 +77,4 @@ END_TEST
 // clang-format on
 
 SUITE(concatenation_broadcasts, parts_are_padded_to_the_longest_list,
-      stop_words_go_and_the_case_changes, a_pattern_must_match_the_whole_string,
-      ngrams_are_counted_within_rows)
+      stop_words_go_and_the_case_changes, a_pattern_is_not_matched, ngrams_are_counted_within_rows)
