@@ -8,9 +8,19 @@ typedef struct {
     size_t uses_seen;
 } value_state;
 
+/* Functions that each call the next twice make a small file as large as any memory. */
+enum { MOST_CALLED_NODES = 2000000 };
+
+typedef struct {
+    int height; /* the number of levels of subgraphs and calls below a graph */
+    /* Its own nodes at any depth, and those that its calls expand to, which are doubles since they
+     * can pass any integer. */
+    double nodes, called_nodes;
+} extent;
+
 typedef struct {
     bool is_entered, is_measured;
-    int height;
+    extent extent;
 } root_state;
 
 typedef struct {
@@ -20,42 +30,45 @@ typedef struct {
     oc_error *error;
 } validator;
 
-/* Nesting. A graph's height is the number of levels of subgraphs and calls below it. */
+/* Nesting. */
 
-static bool measure_graph(validator *v, const oc_graph *graph, int depth, int *height);
+static bool measure_graph(validator *v, const oc_graph *graph, int depth, extent *total);
 
-static bool measure_root(validator *v, const oc_graph *root, int depth, int *height) {
+static bool measure_root(validator *v, const oc_graph *root, int depth, extent *total) {
     root_state *state = &v->roots[root->root_index];
     if (state->is_entered && !state->is_measured)
         return oc_fail(v->error, OC_ERROR_MODEL, "function '%s' calls itself", root->name);
     state->is_entered = true;
-    state->is_measured = state->is_measured || measure_graph(v, root, depth, &state->height);
-    *height = state->height;
+    state->is_measured = state->is_measured || measure_graph(v, root, depth, &state->extent);
+    *total = state->extent;
     return state->is_measured;
 }
 
-static bool measure_child(validator *v, const oc_graph *child, int depth, int *height) {
-    int below = 0;
+static bool measure_child(validator *v, const oc_graph *child, int depth, extent *total) {
+    extent below = {0};
     if (depth < OC_DEEPEST_NESTING &&
         !(child->function ? measure_root : measure_graph)(v, child, depth + 1, &below))
         return false;
-    if (depth + below >= OC_DEEPEST_NESTING)
+    if (depth + below.height >= OC_DEEPEST_NESTING)
         return oc_fail(v->error, OC_ERROR_LIMIT,
                        "subgraphs and function calls are nested more than %d deep",
                        OC_DEEPEST_NESTING);
-    if (below >= *height)
-        *height = below + 1;
+    if (below.height >= total->height)
+        total->height = below.height + 1;
+    *(child->function ? &total->called_nodes : &total->nodes) += below.nodes;
+    total->called_nodes += below.called_nodes;
     return true;
 }
 
-static bool measure_graph(validator *v, const oc_graph *graph, int depth, int *height) {
+static bool measure_graph(validator *v, const oc_graph *graph, int depth, extent *total) {
     OC_FOR_NODES(node, graph) {
+        total->nodes++;
         const oc_graph *callee = oc_node_function(node);
-        if (callee && !measure_child(v, callee, depth, height))
+        if (callee && !measure_child(v, callee, depth, total))
             return false;
         for (size_t i = 0; i < node->attrs.count; i++)
             for (size_t j = 0; oc_attr_graph(node->attrs.items[i], j); j++)
-                if (!measure_child(v, oc_attr_graph(node->attrs.items[i], j), depth, height))
+                if (!measure_child(v, oc_attr_graph(node->attrs.items[i], j), depth, total))
                     return false;
     }
     return true;
@@ -167,10 +180,14 @@ static bool check_graph(validator *v, const oc_graph *graph) {
 }
 
 static bool check_root(validator *v, const oc_graph *root) {
-    int height = 0;
+    extent total = {0};
     bool may_nest = root->model->has_subgraphs || root->model->roots.count > 1;
-    if (may_nest && !measure_root(v, root, 0, &height))
+    if (may_nest && !measure_root(v, root, 0, &total))
         return false;
+    if (!root->function && total.called_nodes > MOST_CALLED_NODES)
+        return oc_fail(v->error, OC_ERROR_LIMIT,
+                       "its calls of local functions expand to %.0f nodes, past the limit of %d",
+                       total.called_nodes, MOST_CALLED_NODES);
     if (check_graph(v, root))
         return true;
     return root->function && oc_fail_within(v->error, "function '%s'", root->name);

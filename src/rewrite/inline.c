@@ -23,21 +23,58 @@ static bool has_every_result(const oc_node *node, const oc_graph *body) {
     return node->outputs.count <= body->outputs.count;
 }
 
-bool oc_inline(oc_rewriter *rewriter, oc_node *node, const oc_graph *body) {
+/* Why the body cannot take the node's place, or NULL. */
+static const char *obstacle(const oc_node *node, const oc_graph *body) {
     if (oc_holds_kept_node(node))
-        return oc_decline(rewriter, "it holds a node that is to be kept");
+        return "it holds a node that is to be kept";
     if (!has_every_result(node, body) || (body->function && oc_node_subgraph(node, 0)))
-        return oc_decline(rewriter, "it passes a graph, or does not fit its function");
-    if (!imports_agree(body, node->graph))
-        return oc_decline(rewriter, "its function is of another opset");
+        return "it passes a graph, or does not fit its function";
+    return imports_agree(body, node->graph) ? NULL : "its function is of another opset";
+}
 
+static oc_value **splice(oc_rewriter *rewriter, oc_node *node, const oc_graph *body);
+
+/* For a call that has just been spliced in, so that it has no name to keep. `results` are those of
+ * the body that it came from. */
+static void expand_inner_call(oc_rewriter *rewriter, oc_node *call, oc_value **results,
+                              size_t result_count) {
+    const oc_graph *body = oc_node_function(call);
+    if (!body || call->is_kept || oc_node_has_reference(call) || obstacle(call, body))
+        return;
+    oc_value **inner = splice(rewriter, call, body);
+    for (size_t i = 0; i < call->outputs.count; i++) {
+        oc_value *output = call->outputs.items[i];
+        if (!output)
+            continue;
+        oc_value_redirect_readers(output, inner[i]);
+        for (size_t j = 0; j < result_count; j++)
+            if (results[j] == output)
+                results[j] = inner[i];
+    }
+    oc_node_remove(call);
+}
+
+/* The calls in a function's body are expanded at once. Left for later, each would first be inferred
+ * through all the levels below it. */
+static oc_value **splice(oc_rewriter *rewriter, oc_node *node, const oc_graph *body) {
     for (size_t i = 0; i < body->imports.count; i++) {
         const oc_import *import = &body->imports.items[i];
         if (!oc_graph_opset(node->graph, import->domain))
             oc_graph_set_opset(node->graph, import->domain, import->version);
     }
+    const oc_node *previous = node->previous;
     oc_value **results = oc_scratch(rewriter, body->outputs.count, sizeof(oc_value *));
     oc_graph_splice(body, node, results);
+    for (oc_node *part = previous ? previous->next : node->graph->first_node;
+         body->function && part != node; part = part->next)
+        expand_inner_call(rewriter, part, results, body->outputs.count);
+    return results;
+}
+
+bool oc_inline(oc_rewriter *rewriter, oc_node *node, const oc_graph *body) {
+    if (obstacle(node, body))
+        return oc_decline(rewriter, "%s", obstacle(node, body));
+    oc_value **results = splice(rewriter, node, body);
     for (size_t i = 0; i < node->outputs.count; i++)
         if (node->outputs.items[i])
             oc_replace(rewriter, node->outputs.items[i], results[i]);

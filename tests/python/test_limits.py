@@ -169,3 +169,53 @@ def test_a_model_that_is_cut_short_while_in_use(program, tmp_path):
             pipe.write((tmp_path / "saved.npy").read_bytes())
         assert "a file was cut short" in running.communicate(timeout=60)[1]
     assert running.returncode == 3
+
+
+def write_functions(bodies, calls):
+    """Function Fi has the i-th body. The main graph calls the first `calls` of them in a row."""
+    imports = 'opset_import: ["" : 17, "l" : 1]'
+    row = " ".join(f"x{i + 1} = l.F{i}(x{i}, c)" for i in range(calls))
+    functions = (
+        f'<domain: "l", {imports}> F{i} (a, c) => (b) {{ {body} }}' for i, body in enumerate(bodies)
+    )
+    Path("in.onnxtxt").write_text(
+        f"<ir_version: 10, {imports}> g (float[2] x0, bool c) => (float[2] x{calls}) {{ {row} }}"
+        + "\n".join(functions)
+    )
+
+
+def doubling(depth):
+    return [f"t = l.F{i + 1}(a, c)  b = l.F{i + 1}(t, c)" for i in range(depth)] + ["b = Sin(a)"]
+
+
+def test_calls_that_expand_past_the_limit_are_refused(confined):
+    write_functions(doubling(30), 1)
+    for words in ("in.onnxtxt out.onnx", "-p simplify in.onnxtxt out.onnx", "cost in.onnxtxt"):
+        done = confined(*words.split())
+        assert done.returncode == 3
+        assert f"expand to {3 * 2**30 - 2} nodes, past the limit of 2000000" in done.stderr
+
+
+def test_calls_within_the_limit_are_inlined(confined):
+    write_functions(doubling(15), 1)
+    done = confined("--pass", "InlineFunctions", "in.onnxtxt", "out.onnx")
+    assert done.returncode == 0, done.stderr
+    assert [node.op_type for node in onnx.load("out.onnx").graph.node] == ["Sin"] * 2**15
+
+
+def test_calls_that_multiply_in_subgraphs_are_inlined(confined):
+    def branching(callee):
+        row = " ".join(f"t{i + 1} = l.F{callee}(t{i}, c)" for i in range(12))
+        return f"""t0 = Neg(a)  b = If(c) <then_branch = p () => (float[2] t12) {{ {row} }},
+                                           else_branch = q () => (float[2] u) {{ u = Abs(a) }}>"""
+
+    write_functions([*map(branching, range(1, 5)), "b = Sin(a)"], 1)
+    done = confined("--pass", "InlineFunctions", "in.onnxtxt", "out.onnx")
+    assert done.returncode == 0, done.stderr
+    assert not onnx.load("out.onnx").functions
+
+
+def test_functions_that_nothing_calls_are_not_expanded(confined):
+    write_functions(["b = Sin(a)", *doubling(30)[1:]], 1)
+    assert confined("--pass", "InlineFunctions", "in.onnxtxt", "out.onnx").returncode == 0
+    assert len(onnx.load("out.onnx").graph.node) == 1

@@ -2,16 +2,19 @@
  * functions that are no longer called. */
 #include "common/match.h"
 
-/* Functions that each call the next twice would fill any memory. */
-enum { MOST_NEW_NODES = 2000000 };
+static bool is_in_function(const oc_node *node) {
+    while (oc_graph_owner(oc_node_graph(node)))
+        node = oc_graph_owner(oc_node_graph(node));
+    return oc_graph_is_function(oc_node_graph(node));
+}
 
+/* A body is expanded where it is called. The calls that this brings into subgraphs wait for the
+ * next round, or the rewriter would take so many for rules that do not settle. */
 static bool inline_call(oc_rewriter *rewriter, oc_node *node) {
-    const size_t *last_id = oc_rewriter_state(rewriter);
+    const size_t *first_of_next_round = oc_rewriter_state(rewriter);
     const oc_graph *body = oc_node_function(node);
-    if (body && oc_model_node_ids(oc_rewriter_model(rewriter)) > *last_id)
-        return oc_rewriter_fail(rewriter, OC_ERROR_LIMIT, "the calls expand to over %d nodes",
-                                MOST_NEW_NODES);
-    return body && oc_inline(rewriter, node, body);
+    return body && oc_node_id(node) < *first_of_next_round && !is_in_function(node) &&
+           oc_inline(rewriter, node, body);
 }
 
 static bool remove_uncalled(oc_rewriter *rewriter, const oc_model *model) {
@@ -20,13 +23,15 @@ static bool remove_uncalled(oc_rewriter *rewriter, const oc_model *model) {
         const oc_graph *body = oc_node_function(node);
         *oc_table_slot(callers, &body, sizeof(oc_graph *)) = node;
     }
+    size_t count = 1;
+    while (oc_model_root(model, count))
+        count++;
     bool removed = false;
-    for (size_t i = 1; oc_model_root(model, i);) {
+    /* From the end, since a removal moves all that follow. */
+    for (size_t i = count - 1; i > 0; i--) {
         oc_graph *body = oc_model_root(model, i);
-        if (*oc_table_slot(callers, &body, sizeof(oc_graph *))) {
-            i++;
+        if (*oc_table_slot(callers, &body, sizeof(oc_graph *)))
             continue;
-        }
         oc_model_remove_function(body);
         oc_rewriter_commit(rewriter);
         removed = true;
@@ -52,8 +57,10 @@ static void run(oc_rewriter *rewriter) {
     if (!oc_model_root(model, 1))
         return;
     size_t first_new = oc_model_node_ids(model);
-    size_t last_id = first_new + MOST_NEW_NODES;
-    oc_apply_rules(rewriter, (const oc_rule[]){{"*", inline_call}, {0}}, 0, &last_id);
+    for (size_t ids = 0; ids != oc_model_node_ids(model) && !oc_rewriter_has_failed(rewriter);) {
+        ids = oc_model_node_ids(model);
+        oc_apply_rules(rewriter, (const oc_rule[]){{"*", inline_call}, {0}}, 0, &ids);
+    }
     declare_subgraphs(model, first_new);
     while (!oc_rewriter_has_failed(rewriter) && remove_uncalled(rewriter, model))
         continue;
