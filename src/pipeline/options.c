@@ -49,7 +49,7 @@ const char *oc_option_expects(oc_arena *arena, const oc_option *option) {
     return oc_text_string(&text);
 }
 
-static bool parse_bool(const char *text, int64_t *truth) {
+bool oc_parse_truth(const char *text, int64_t *truth) {
     static const char *const words[] = {"false", "true", "no", "yes", "off", "on", "0", "1"};
     for (size_t i = 0; i < OC_COUNT(words); i++) {
         if (oc_same_letters(text, words[i])) {
@@ -71,9 +71,13 @@ static bool parse_count(const char *text, int64_t *count) {
     return true;
 }
 
+/* YAML 1.1 reads `off` as a truth value, so a program that rewrites a file makes it `false`. */
 static bool parse_choice(const oc_option *option, const char *text, int64_t *position) {
+    int64_t truth = 0;
+    bool means_off = oc_parse_truth(text, &truth) && !truth;
     for (*position = 0; option->choices[*position]; ++*position)
-        if (oc_same(option->choices[*position], text))
+        if (oc_same(option->choices[*position], text) ||
+            (means_off && oc_same(option->choices[*position], "off")))
             return true;
     return false;
 }
@@ -105,7 +109,7 @@ bool oc_setting_parse(oc_arena *arena, const oc_option *option, const char *text
                       oc_setting *setting, oc_error *error) {
     bool ok = true;
     switch (option->kind) {
-    case OC_OPTION_BOOL: ok = parse_bool(text, &setting->integer); break;
+    case OC_OPTION_BOOL: ok = oc_parse_truth(text, &setting->integer); break;
     case OC_OPTION_INT: ok = parse_count(text, &setting->integer); break;
     case OC_OPTION_REAL: ok = oc_parse_real(text, &setting->real) && isfinite(setting->real); break;
     case OC_OPTION_CHOICE: ok = parse_choice(option, text, &setting->integer); break;

@@ -28,4 +28,7 @@ bool oc_settings_equal(const oc_option *options, const oc_setting *a, const oc_s
 /* What it expects, and its default. */
 const char *oc_option_describe(oc_arena *arena, const oc_option *option);
 
+/* Takes every spelling of a truth value. */
+bool oc_parse_truth(const char *text, int64_t *truth);
+
 #endif

@@ -160,7 +160,9 @@ static bool read_verify(const reader *r, const oc_yaml *node) {
     oc_arena *arena = &r->pipeline->arena;
     oc_setting *settings = oc_settings_new(arena, verify_options);
     if (node->kind == OC_YAML_SCALAR) {
-        if (!oc_setting_read(arena, &verify_options[MODE], node, &settings[MODE], r->error))
+        int64_t truth = 0;
+        const char *mode = oc_parse_truth(node->text, &truth) && truth ? "final" : node->text;
+        if (!oc_setting_parse(arena, &verify_options[MODE], mode, &settings[MODE], r->error))
             return at(r, node);
     } else if (!read_settings(r, "verify", verify_options, node, settings)) {
         return false;
