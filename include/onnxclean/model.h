@@ -7,8 +7,9 @@
 
 OC_BEGIN_API
 
-/* Reads ONNX's text syntax if the path ends in ".onnxtxt", and the binary format otherwise.
- * Weights stay mapped, so the files must not be changed in place while their tensors live. */
+/* Reads ONNX's text syntax if the path ends in ".onnxtxt" or ".onnxtext", and the binary format
+ * otherwise. Weights stay mapped, so the files must not be changed in place while their tensors
+ * live. */
 oc_model *oc_model_load(const char *path, oc_error *error);
 /* A model in memory has no folder, so it cannot have external data. */
 oc_model *oc_model_load_bytes(const void *bytes, size_t size, oc_error *error);
@@ -18,7 +19,8 @@ oc_model *oc_model_clone(const oc_model *model);
 void oc_model_free(oc_model *model);
 
 /* Validates, then writes by rename, in the format that the path's ending names. Weights go to a
- * data file beside it if they came from one, or if the model would pass 2 GiB. */
+ * data file beside it if they came from one, or if the model would pass 2 GiB. A new file is
+ * no more readable than those that the model was loaded from. */
 bool oc_model_save(oc_model *model, const char *path, oc_error *error);
 typedef enum { OC_EXTERNAL_AUTO, OC_EXTERNAL_ALWAYS, OC_EXTERNAL_NEVER } oc_external_data;
 /* Overrides that choice for this model and its clones. Tensors under 1 KiB need no data file. */
@@ -50,8 +52,9 @@ size_t oc_model_node_count(const oc_model *model);
 size_t oc_model_weight_bytes(const oc_model *model);
 
 int64_t oc_model_ir_version(const oc_model *model);
-/* Lowers it to the earliest, from 4 up, that has the model's opsets and types, and returns whether
- * that changed it. A model with local functions keeps its own. */
+/* Lowers it to the earliest, from 4 up, that can hold the model, and returns whether that changed
+ * it. An import of another domain than the default that is too new for that version goes back to
+ * what its nodes need, or is dropped if it has none. */
 bool oc_model_lower_ir_version(oc_model *model);
 /* The newest opset of `domain` that the library knows; 0 for a foreign domain. */
 int64_t oc_newest_opset(const char *domain);

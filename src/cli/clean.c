@@ -2,6 +2,8 @@
 #include "cli/cli.h"
 #include "cli/last_resort.h"
 #include "io/file.h"
+#include "io/format.h"
+#include "io/save.h"
 #include "view/page.h"
 
 #include <signal.h>
@@ -57,6 +59,8 @@ static bool writes_to_stdout(const oc_cli *cli) {
 static bool check_destinations(oc_cli *cli) {
     if (writes_to_stdout(cli) && isatty(STDOUT_FILENO))
         return oc_fail(&cli->error, OC_ERROR_USAGE, "a model is not written to a terminal");
+    if (!oc_check_name_to_save(cli->operands.items[1], &cli->error))
+        return oc_fail_within(&cli->error, "%s", cli->operands.items[1]);
     const oc_argument *report = oc_cli_flag(cli, OC_FLAG_REPORT);
     if (!report)
         return true;
@@ -76,18 +80,30 @@ static const char *adopted(oc_cli *cli, char *text, const char *ending) {
     return copy;
 }
 
-static void print_report(oc_cli *cli, const oc_report *report) {
-    FILE *stream = writes_to_stdout(cli) ? stderr : stdout;
-    if (oc_cli_flag(cli, OC_FLAG_JSON)) {
-        fputs(adopted(cli, oc_report_json(report), "\n"), stream);
-        return;
-    }
+static void print_summary(oc_cli *cli, const oc_report *report, FILE *stream) {
     const char *line = adopted(cli, oc_report_summary(report), "");
     for (const char *end = NULL; (end = strchr(line, '\n')); line = end + 1) {
         bool is_verdict = !end[1];
         oc_cli_print_in(is_verdict ? oc_cli_colour_of(oc_report_verdict(report)) : OC_PLAIN, stream,
                         "%.*s", (int)(end - line), line);
     }
+}
+
+typedef struct {
+    oc_cli *cli;
+    const oc_report *report;
+    oc_exit status;
+} outcome;
+
+static bool print_outcome(void *context, oc_error *error) {
+    const outcome *o = context;
+    FILE *stream = writes_to_stdout(o->cli) ? stderr : stdout;
+    oc_cli_end_progress(o->cli);
+    if (oc_cli_flag(o->cli, OC_FLAG_JSON))
+        fputs(adopted(o->cli, oc_report_json(o->report), "\n"), stream);
+    else if (o->status == OC_EXIT_DONE && !oc_cli_flag(o->cli, OC_FLAG_QUIET))
+        print_summary(o->cli, o->report, stream);
+    return oc_cli_flush(stream, error);
 }
 
 static bool write_report(oc_cli *cli, const oc_report *report, const oc_model *original,
@@ -99,11 +115,14 @@ static bool write_report(oc_cli *cli, const oc_report *report, const oc_model *o
                            ? adopted(cli, oc_report_json(report), "\n")
                            : oc_report_page(&cli->arena, report, original, result,
                                             oc_path_name(cli->operands.items[0]));
-    return oc_write_file(path->text, text, strlen(text), &cli->error) ||
+    return oc_write_file(path->text, text, strlen(text), oc_model_audience(original),
+                         &cli->error) ||
            oc_fail_within(&cli->error, "cannot write the report");
 }
 
-static bool save(oc_cli *cli, oc_model *model) {
+/* The outcome is printed just before the rename: a save that fails has printed none, and an outcome
+ * that is lost leaves OUT as it was. */
+static bool save(oc_cli *cli, oc_model *model, outcome *o) {
     oc_last_resort_watch(cli->operands.items[1]);
     size_t shown = 0;
     while (oc_model_note(model, shown))
@@ -112,7 +131,8 @@ static bool save(oc_cli *cli, oc_model *model) {
     if (place)
         oc_model_set_external_data(model, (oc_external_data)place->integer);
     oc_cli_show_progress(cli, "saving");
-    bool is_saved = oc_model_save(model, cli->operands.items[1], &cli->error);
+    bool is_saved = oc_model_save_with(model, cli->operands.items[1],
+                                       (oc_last_step){print_outcome, o}, &cli->error);
     oc_cli_end_progress(cli);
     if (!is_saved)
         return false;
@@ -131,12 +151,10 @@ static oc_exit status_of(const oc_cli *cli, oc_verdict verdict) {
 static oc_exit conclude(oc_cli *cli, const oc_report *report, const oc_model *original,
                         oc_model *result) {
     oc_exit status = status_of(cli, oc_report_verdict(report));
+    outcome o = {cli, report, status};
     if (!write_report(cli, report, original, result) ||
-        (status == OC_EXIT_DONE && !save(cli, result)))
+        !(status == OC_EXIT_DONE ? save(cli, result, &o) : print_outcome(&o, &cli->error)))
         return oc_cli_fail(cli);
-    if (oc_cli_flag(cli, OC_FLAG_JSON) ||
-        (status == OC_EXIT_DONE && !oc_cli_flag(cli, OC_FLAG_QUIET)))
-        print_report(cli, report);
     if (status != OC_EXIT_DONE)
         oc_cli_print_in(OC_RED, stderr, "onnxclean: %s: %s; %s was not written",
                         status == OC_EXIT_FOUND ? "mismatch" : "not verified",

@@ -134,6 +134,8 @@ void oc_cli_print(FILE *stream, const char *format, ...) OC_PRINTF(2, 3);
 /* The same in colour, on a terminal and unless NO_COLOR is set. */
 typedef enum { OC_PLAIN, OC_RED = 31, OC_GREEN, OC_YELLOW } oc_colour;
 void oc_cli_print_in(oc_colour colour, FILE *stream, const char *format, ...) OC_PRINTF(3, 4);
+/* Fails if any text that was printed since the last call is lost. */
+bool oc_cli_flush(FILE *stream, oc_error *error);
 oc_colour oc_cli_colour_of(oc_verdict verdict);
 bool oc_cli_is_terminal(FILE *stream);
 /* Takes over the reference. */

@@ -1,6 +1,7 @@
 /* Printing, and the set-up that several commands need. */
 #include "cli/cli.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -31,6 +32,14 @@ void oc_cli_print_in(oc_colour colour, FILE *stream, const char *format, ...) {
     va_start(arguments, format);
     print_line(colour, stream, format, arguments);
     va_end(arguments);
+}
+
+/* A reader that has gone, as `head` does, has all that it wants. */
+bool oc_cli_flush(FILE *stream, oc_error *error) {
+    bool ok = (fflush(stream) == 0 && !ferror(stream)) || errno == EPIPE ||
+              oc_fail(error, OC_ERROR_FILE, "cannot write the output: %s", strerror(errno));
+    clearerr(stream);
+    return ok;
 }
 
 oc_colour oc_cli_colour_of(oc_verdict verdict) {

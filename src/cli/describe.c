@@ -72,8 +72,8 @@ static void write_manual(oc_cli *cli, const markup *m) {
     fputs(m->head, stdout);
     put_section(cli, m, "Commands");
     put(cli, m, m->paragraph,
-        "A model whose name ends in .onnxtxt is in ONNX's text syntax, and any other is binary. "
-        "The name - stands for standard input or output.",
+        "A model whose name ends in .onnxtxt or .onnxtext is in ONNX's text syntax, and any other "
+        "is binary. The name - stands for standard input or output.",
         "");
     FOR_COMMANDS(command) {
         put(cli, m, m->subsection, oc_cli_invocation(cli, command), "");

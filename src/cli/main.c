@@ -3,7 +3,6 @@
 #include "cli/heap.h"
 #include "cli/last_resort.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -129,11 +128,8 @@ int main(int count, char **words) {
         check_spelling(&cli, first) && oc_cli_parse(&cli, command, count - skipped, words + skipped)
             ? dispatch(&cli, command)
             : oc_cli_fail(&cli);
-    /* The main command's status must tell whether OUT was written, whatever became of the text. */
-    if ((fflush(stdout) != 0 || ferror(stdout)) && command != &oc_clean_command) {
-        oc_fail(&cli.error, OC_ERROR_FILE, "cannot write the output: %s", strerror(errno));
+    if (!oc_cli_flush(stdout, &cli.error))
         status = oc_cli_fail(&cli);
-    }
     oc_registry_free(cli.registry);
     oc_arena_clear(&cli.arena);
     return (int)status;

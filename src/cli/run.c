@@ -2,6 +2,7 @@
 #include "base/map.h"
 #include "cli/cli.h"
 #include "io/npy.h"
+#include "io/save.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -95,6 +96,17 @@ static const char *file_stem(oc_cli *cli, oc_map *taken, const char *name) {
     return unique;
 }
 
+/* Results give away the model and the inputs. */
+static oc_audience audience_of_results(const oc_cli *cli, const oc_model *model) {
+    oc_audience audience = oc_model_audience(model);
+    for (size_t i = 1; i < cli->operands.count; i++)
+        oc_audience_narrow(&audience, cli->operands.items[i]);
+    for (size_t i = 0; i < cli->arguments.count; i++)
+        if (cli->arguments.items[i].flag == OC_FLAG_INPUT)
+            oc_audience_narrow(&audience, cli->arguments.items[i].text);
+    return audience;
+}
+
 /* The outputs from `first_inner` on are the inner values that were asked for. */
 static bool save_outputs(oc_cli *cli, const oc_graph *graph, oc_datum **outputs,
                          size_t first_inner) {
@@ -102,6 +114,7 @@ static bool save_outputs(oc_cli *cli, const oc_graph *graph, oc_datum **outputs,
     const oc_argument *format = oc_cli_flag(cli, OC_FLAG_FORMAT);
     if (!make_folders(cli, folder))
         return false;
+    oc_audience audience = audience_of_results(cli, oc_graph_model(graph));
     oc_map taken = {0};
     json_t *files = json_array();
     for (size_t i = 0; i < oc_graph_output_count(graph); i++) {
@@ -111,7 +124,7 @@ static bool save_outputs(oc_cli *cli, const oc_graph *graph, oc_datum **outputs,
         const char *usual = i < first_inner || oc_npy_can_hold(outputs[i]) ? "npy" : "pb";
         const char *path =
             oc_arena_format(&cli->arena, "%s/%s.%s", folder, stem, format ? format->text : usual);
-        if (!oc_datum_save(outputs[i], path, &cli->error)) {
+        if (!oc_datum_save_for(outputs[i], path, audience, &cli->error)) {
             json_decref(files);
             return oc_fail_within(&cli->error, "%s '%s'", i < first_inner ? "output" : "value",
                                   name);

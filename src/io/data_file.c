@@ -86,14 +86,15 @@ static bool match_part(void *context, const void *bytes, size_t size) {
     return true;
 }
 
-/* A link will not do, since ONNX's own loader refuses one. */
+/* A link will not do, since ONNX's own loader refuses one. Whoever wrote the file may not have
+ * synced it, and it may be about to hold the only copy. */
 static bool can_reuse(const layout *plan, const char *path, const struct stat *status) {
     if (!S_ISREG(status->st_mode) || status->st_nlink > 1 || (size_t)status->st_size != plan->size)
         return false;
     FILE *file = fopen(path, "rbe");
     if (!file)
         return false;
-    bool is_same = stream(plan, match_part, file);
+    bool is_same = stream(plan, match_part, file) && oc_sync(fileno(file));
     (void)fclose(file);
     return is_same;
 }
@@ -135,8 +136,11 @@ static void place_tensors(const oc_tensor_writer *writer, layout *plan, oc_exodu
     for (size_t i = 0; i < writer->written.count; i++) {
         const oc_written_tensor *tensor = &writer->written.items[i];
         size_t size = tensor->proto->has_raw_data ? tensor->proto->raw_data.len : 0;
-        bool may_go = exodus == OC_MOVE_ALL || (exodus == OC_MOVE_NEW_TOO && tensor->is_new);
-        if ((tensor->was_external && size > 0) || (may_go && size >= SMALLEST_EXTERNAL))
+        bool may_go = tensor->is_needed_inside
+                          ? exodus == OC_MOVE_AT_ANY_COST
+                          : exodus >= OC_MOVE_ALL || (exodus == OC_MOVE_NEW_TOO && tensor->is_new);
+        bool stays_out = tensor->was_external && !tensor->is_needed_inside;
+        if ((stays_out && size > 0) || (may_go && size >= SMALLEST_EXTERNAL))
             place(writer->arena, plan, tensor);
     }
 }
@@ -147,17 +151,20 @@ static void refer_all(oc_arena *arena, const layout *plan, const char *location)
 }
 
 bool oc_write_data_file(oc_tensor_writer *writer, const Onnx__ModelProto *model,
-                        const char *model_path, oc_exodus exodus, oc_data_file *file,
+                        const oc_output *model_output, oc_exodus exodus, oc_data_file *file,
                         oc_error *error) {
     layout plan = {0};
-    place_tensors(writer, &plan, exodus);
-    refer_all(writer->arena, &plan, oc_path_name(model_path)); /* near enough to measure by */
-    if (!oc_wire_fits(&model->base))
-        place_tensors(writer, &plan, OC_MOVE_ALL);
+    for (;; exodus = exodus < OC_MOVE_ALL ? OC_MOVE_ALL : OC_MOVE_AT_ANY_COST) {
+        place_tensors(writer, &plan, exodus);
+        /* The model's own name is near enough to measure by. */
+        refer_all(writer->arena, &plan, oc_path_name(model_output->path));
+        if (exodus == OC_MOVE_AT_ANY_COST || oc_wire_fits(&model->base))
+            break;
+    }
     *file = (oc_data_file){0};
     if (plan.pieces.count == 0)
         return true;
-    if (!choose_path(writer->arena, &plan, model_path, file, error))
+    if (!choose_path(writer->arena, &plan, model_output->path, file, error))
         return oc_fail_within(error, "its data file '%s'", oc_path_name(file->path));
     const char *location = oc_path_name(file->path);
     refer_all(writer->arena, &plan, location);
@@ -165,7 +172,8 @@ bool oc_write_data_file(oc_tensor_writer *writer, const Onnx__ModelProto *model,
         return true;
 
     oc_output output;
-    file->is_created = oc_output_open(&output, writer->arena, file->path, error);
+    file->is_created =
+        oc_output_open_beside(&output, writer->arena, file->path, model_output, error);
     if (file->is_created) {
         stream(&plan, write_part, &output);
         file->is_created = oc_output_commit(&output, error);

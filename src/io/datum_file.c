@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "io/data.h"
 #include "io/npy.h"
+#include "io/save.h"
 #include "io/sniff.h"
 #include "onnxclean/execute.h"
 
@@ -74,9 +75,10 @@ static bool write_array(oc_arena *arena, const oc_datum *datum, oc_output *outpu
     return oc_npy_write(arena, oc_datum_tensor(datum), output, error);
 }
 
-static bool save(oc_arena *arena, const oc_datum *datum, const char *path, oc_error *error) {
+static bool save(oc_arena *arena, const oc_datum *datum, const char *path, oc_audience audience,
+                 oc_error *error) {
     oc_output output;
-    if (!check_ending(path, error) || !oc_output_open(&output, arena, path, error))
+    if (!check_ending(path, error) || !oc_output_open(&output, arena, path, audience, error))
         return false;
     if ((oc_ends_with(path, ".npy") ? write_array : write_message)(arena, datum, &output, error))
         return oc_output_commit(&output, error);
@@ -84,9 +86,14 @@ static bool save(oc_arena *arena, const oc_datum *datum, const char *path, oc_er
     return false;
 }
 
-bool oc_datum_save(const oc_datum *datum, const char *path, oc_error *error) {
+bool oc_datum_save_for(const oc_datum *datum, const char *path, oc_audience audience,
+                       oc_error *error) {
     oc_arena arena = {0};
-    bool ok = save(&arena, datum, path, error);
+    bool ok = save(&arena, datum, path, audience, error);
     oc_arena_clear(&arena);
     return ok || oc_fail_within(error, "%s", path);
+}
+
+bool oc_datum_save(const oc_datum *datum, const char *path, oc_error *error) {
+    return oc_datum_save_for(datum, path, (oc_audience){0}, error);
 }

@@ -18,6 +18,11 @@ static inline char *oc_export_string(const char *text, const char *loaded) {
 Onnx__GraphProto *oc_export_graph(oc_tensor_writer *writer, const oc_graph *graph);
 Onnx__NodeProto *oc_export_node(oc_tensor_writer *writer, const oc_node *node);
 Onnx__AttributeProto *oc_export_attr(oc_tensor_writer *writer, const oc_attr *attr);
+/* Brings up to date the sharding specs that `proto` was loaded with. */
+void oc_export_devices(oc_arena *arena, const oc_node *node, Onnx__NodeProto *proto);
+/* Whether the shape inference of onnx or of a runtime may read the elements of `value`, which are
+ * `tensor`. It fails on those that lie in a data file. */
+bool oc_inference_may_read(const oc_value *value, const oc_tensor *tensor);
 char **oc_export_names(oc_arena *arena, oc_value *const *values, size_t count);
 char **oc_export_used_names(oc_arena *arena, oc_use *const *uses, size_t count);
 

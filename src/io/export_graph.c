@@ -113,6 +113,11 @@ char **oc_export_used_names(oc_arena *arena, oc_use *const *uses, size_t count) 
     return names;
 }
 
+/* Runtimes load a Constant as they do an initializer, but read other attributes where they lie. */
+static bool needs_tensor_inside(const oc_node *node, const oc_tensor *tensor) {
+    return !oc_node_is(node, "Constant") || oc_inference_may_read(oc_node_output(node, 0), tensor);
+}
+
 Onnx__NodeProto *oc_export_node(oc_tensor_writer *writer, const oc_node *node) {
     oc_arena *arena = writer->arena;
     Onnx__NodeProto *proto = oc_message_new(arena, &onnx__node_proto__descriptor, node->source);
@@ -126,8 +131,15 @@ Onnx__NodeProto *oc_export_node(oc_tensor_writer *writer, const oc_node *node) {
     proto->output = oc_export_names(arena, node->outputs.items, node->outputs.count);
     proto->n_attribute = node->attrs.count;
     proto->attribute = OC_NEW_ARRAY(arena, Onnx__AttributeProto *, node->attrs.count);
-    for (size_t i = 0; i < node->attrs.count; i++)
+    for (size_t i = 0; i < node->attrs.count; i++) {
+        size_t first = writer->written.count;
         proto->attribute[i] = oc_export_attr(writer, node->attrs.items[i]);
+        const oc_tensor *tensor = oc_attr_tensor(node->attrs.items[i], 0);
+        if (tensor && needs_tensor_inside(node, tensor))
+            oc_keep_inside(writer, first);
+    }
+    if (proto->n_device_configurations)
+        oc_export_devices(arena, node, proto);
     return proto;
 }
 
@@ -142,6 +154,8 @@ static void export_initializers(oc_tensor_writer *writer, const oc_graph *graph,
         } else {
             OC_PUSH(writer->arena, dense, oc_write_tensor(writer, v->initializer));
             dense.items[dense.count - 1]->name = name_of(v);
+            if (oc_inference_may_read(v, v->initializer))
+                oc_keep_inside(writer, writer->written.count - 1);
         }
     }
     proto->n_initializer = dense.count;

@@ -169,6 +169,7 @@ Onnx__ModelProto *oc_export_model(oc_tensor_writer *writer, const oc_model *mode
     oc_export_entries(arena, &model->metadata, &proto->metadata_props, &proto->n_metadata_props);
     proto->graph = oc_export_graph(writer, graph);
 
+    size_t first_in_functions = writer->written.count;
     proto->n_functions = model->roots.count - 1;
     proto->functions = OC_NEW_ARRAY(arena, Onnx__FunctionProto *, proto->n_functions);
     for (size_t i = 0; i < proto->n_functions; i++) {
@@ -176,6 +177,8 @@ Onnx__ModelProto *oc_export_model(oc_tensor_writer *writer, const oc_model *mode
         if (!proto->functions[i])
             return NULL;
     }
+    /* onnx's loader does not look for all the data of functions. */
+    oc_keep_inside(writer, first_in_functions);
     if (model->is_stripped)
         oc_message_strip(arena, &proto->base);
     return proto;

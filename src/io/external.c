@@ -7,6 +7,7 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 static const char *entry(const Onnx__TensorProto *proto, const char *key) {
     const char *value = NULL;
@@ -38,6 +39,21 @@ static bool is_beside_model(oc_arena *arena, const char *real_path, const char *
            (realpath(model_path, real) && lies_in(real_path, oc_path_folder(arena, real)));
 }
 
+static const char *path_of(oc_tensor_reader *reader, const char *location) {
+    oc_arena *arena = &reader->store->arena;
+    return oc_arena_format(arena, "%s/%s", oc_path_folder(arena, reader->path), location);
+}
+
+/* Windows parts folders with a backslash, which here can also be part of a name. */
+static const char *respelled(oc_tensor_reader *reader, const char *location) {
+    if (access(path_of(reader, location), F_OK) == 0)
+        return location;
+    char *copy = oc_arena_string(&reader->store->arena, location);
+    for (char *c = copy; (c = strchr(c, '\\'));)
+        *c = '/';
+    return copy;
+}
+
 static bool read_data_file(oc_tensor_reader *reader, const char *location, oc_string *contents,
                            oc_error *error) {
     oc_arena *arena = &reader->store->arena;
@@ -45,19 +61,21 @@ static bool read_data_file(oc_tensor_reader *reader, const char *location, oc_st
         return oc_fail(
             error, OC_ERROR_MODEL,
             "cannot be found from a model in memory or on a stream; load the model from its file");
+    const char *hint = strchr(location, '\\') ? ", where a backslash is read as '/'" : "";
+    location = respelled(reader, location);
     if (leads_out(location))
-        return oc_fail(error, OC_ERROR_MODEL, "is outside the model's folder");
-    const char *path =
-        oc_arena_format(arena, "%s/%s", oc_path_folder(arena, reader->path), location);
+        return oc_fail(error, OC_ERROR_MODEL, "is outside the model's folder%s", hint);
     char real[PATH_MAX];
     struct stat status;
-    if (!realpath(path, real) || stat(real, &status) != 0)
-        return oc_fail(error, OC_ERROR_FILE, "is missing; it belongs in the model's folder");
+    if (!realpath(path_of(reader, location), real) || stat(real, &status) != 0)
+        return oc_fail(error, OC_ERROR_FILE, "is missing; it belongs in the model's folder%s",
+                       hint);
     if (!is_beside_model(arena, real, reader->path))
         return oc_fail(error, OC_ERROR_MODEL, "is a link that leads out of the model's folder");
     if (!S_ISREG(status.st_mode))
         return oc_fail(error, OC_ERROR_FILE, "is not a regular file");
     oc_map_put(arena, &reader->data_paths, real, contents);
+    oc_audience_narrow(&reader->audience, real);
     return oc_store_read(reader->store, real, contents, error) &&
            oc_refuse_lfs_pointer(*contents, error);
 }
@@ -88,11 +106,11 @@ static bool read_number(const Onnx__TensorProto *proto, const char *key, size_t 
 
 static bool point_into(oc_string contents, Onnx__TensorProto *proto, size_t size, oc_error *error) {
     size_t offset = 0;
-    size_t length = size;
+    size_t length = 0; /* which runtimes take for none, too */
     if (!read_number(proto, "offset", &offset, error) ||
         !read_number(proto, "length", &length, error))
         return false;
-    if (length != size)
+    if (length != 0 && length != size)
         return oc_fail(error, OC_ERROR_MODEL,
                        "the length is %zu bytes, but the tensor's type and shape need %zu", length,
                        size);

@@ -124,11 +124,12 @@ static int linked_stream(const char *path, const struct stat *target) {
 }
 
 /* Signals wait until the file is listed, so that their handler finds it. */
-static int create_listed(oc_output *output, const char *path, mode_t mode) {
+static int create_listed(oc_output *output, const char *path, const char *like,
+                         oc_audience audience) {
     sigset_t all, previous;
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, &previous);
-    int file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+    int file = oc_create_file(path, like, audience);
     if (file >= 0) {
         output->temporary = path;
         innermost_output = output;
@@ -137,13 +138,12 @@ static int create_listed(oc_output *output, const char *path, mode_t mode) {
     return file;
 }
 
-/* Unlike mkstemp, this leaves the permissions to the umask. */
-static int create_temporary(oc_output *output, oc_arena *arena, mode_t mode) {
-    const char *folder = oc_path_folder(arena, output->path);
+static int create_temporary(oc_output *output, oc_arena *arena, const char *like,
+                            oc_audience audience) {
     for (unsigned attempt = 0;; attempt++) {
-        const char *path =
-            oc_arena_format(arena, "%s/.onnxclean-%ld-%u.tmp", folder, (long)getpid(), attempt);
-        int file = create_listed(output, path, mode);
+        const char *path = oc_arena_format(arena, "%s/.onnxclean-%ld-%u.tmp", output->folder,
+                                           (long)getpid(), attempt);
+        int file = create_listed(output, path, like, audience);
         if (file >= 0 || errno != EEXIST)
             return file;
     }
@@ -151,26 +151,26 @@ static int create_temporary(oc_output *output, oc_arena *arena, mode_t mode) {
 
 static int open_output(oc_output *output, oc_arena *arena, const struct stat *existing) {
     if (!existing)
-        return create_temporary(output, arena, DEFFILEMODE);
+        return create_temporary(output, arena, NULL, output->audience);
     int stream = linked_stream(output->path, existing);
     if (stream >= 0)
         return fcntl(stream, F_DUPFD_CLOEXEC, 0);
     if (!S_ISREG(existing->st_mode))
         return open(output->path, O_WRONLY | O_CLOEXEC);
-    int file = create_temporary(output, arena, existing->st_mode & ACCESSPERMS);
-    if (file >= 0)
-        (void)fchmod(file, existing->st_mode & ACCESSPERMS); /* not every file system has modes */
-    return file;
+    output->is_durable = true;
+    oc_audience chosen = output->audience.binds_old_files ? output->audience : (oc_audience){0};
+    return create_temporary(output, arena, output->path, chosen);
 }
 
-bool oc_output_open(oc_output *output, oc_arena *arena, const char *path, oc_error *error) {
+static oc_output new_output(oc_arena *arena, const char *path, oc_audience audience) {
+    return (oc_output){.path = path,
+                       .folder = oc_path_folder(arena, path),
+                       .audience = audience,
+                       .outer = innermost_output};
+}
+
+static bool attach_stream(oc_output *output, oc_arena *arena, int file, oc_error *error) {
     enum { BUFFER_SIZE = 1 << 16 };
-    *output = (oc_output){.path = path, .outer = innermost_output};
-    struct stat status;
-    bool exists = stat(path, &status) == 0;
-    if (exists && S_ISDIR(status.st_mode))
-        return fail_as_folder(error);
-    int file = open_output(output, arena, exists ? &status : NULL);
     if (file < 0)
         return oc_fail_with_errno(errno, "written", error);
     output->stream = fdopen(file, "wb");
@@ -184,18 +184,63 @@ bool oc_output_open(oc_output *output, oc_arena *arena, const char *path, oc_err
     return true;
 }
 
+bool oc_output_open(oc_output *output, oc_arena *arena, const char *path, oc_audience audience,
+                    oc_error *error) {
+    *output = new_output(arena, path, audience);
+    struct stat status;
+    bool exists = stat(path, &status) == 0;
+    if (exists && S_ISDIR(status.st_mode))
+        return fail_as_folder(error);
+    return attach_stream(output, arena, open_output(output, arena, exists ? &status : NULL), error);
+}
+
+bool oc_output_open_beside(oc_output *output, oc_arena *arena, const char *path,
+                           const oc_output *model, oc_error *error) {
+    *output = new_output(arena, path, model->audience);
+    output->is_durable = model->is_durable;
+    return attach_stream(output, arena,
+                         create_temporary(output, arena, model->temporary, model->audience), error);
+}
+
 void oc_output_write(oc_output *output, const void *bytes, size_t size) {
     oc_bring_in_pages(bytes, size);
     if (!output->failure && size > 0 && fwrite(bytes, 1, size, output->stream) != size)
         output->failure = errno ? errno : EIO;
 }
 
+/* EINVAL is from a file system that has nothing to sync. */
+bool oc_sync(int file) {
+    return fsync(file) == 0 || errno == EINVAL;
+}
+
+bool oc_output_close(oc_output *output, oc_error *error) {
+    if (output->stream) {
+        if (!output->failure && output->is_durable &&
+            (fflush(output->stream) != 0 || !oc_sync(fileno(output->stream))))
+            output->failure = errno;
+        if (fclose(output->stream) != 0 && !output->failure)
+            output->failure = errno;
+        output->stream = NULL;
+    }
+    return !output->failure || oc_fail_with_errno(output->failure, "written", error);
+}
+
+/* Puts a rename on disk, so that a model's cannot get there before that of its data. It is done by
+ * now, so a failure is not reported. */
+static void sync_folder(const char *path) {
+    int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (folder < 0)
+        return;
+    oc_sync(folder);
+    close(folder);
+}
+
 bool oc_output_commit(oc_output *output, oc_error *error) {
-    if (fclose(output->stream) != 0 && !output->failure)
+    if (oc_output_close(output, error) && output->temporary &&
+        rename(output->temporary, output->path) != 0)
         output->failure = errno;
-    output->stream = NULL;
-    if (!output->failure && output->temporary && rename(output->temporary, output->path) != 0)
-        output->failure = errno;
+    if (!output->failure && output->is_durable)
+        sync_folder(output->folder);
     if (output->failure)
         oc_output_abandon(output);
     innermost_output = output->outer;
@@ -210,10 +255,11 @@ void oc_output_abandon(oc_output *output) {
     innermost_output = output->outer;
 }
 
-bool oc_write_file(const char *path, const void *bytes, size_t size, oc_error *error) {
+bool oc_write_file(const char *path, const void *bytes, size_t size, oc_audience audience,
+                   oc_error *error) {
     oc_arena arena = {0};
     oc_output output;
-    bool ok = oc_output_open(&output, &arena, path, error);
+    bool ok = oc_output_open(&output, &arena, path, audience, error);
     if (ok) {
         oc_output_write(&output, bytes, size);
         ok = oc_output_commit(&output, error);

@@ -4,6 +4,7 @@
 
 #include "base/arena.h"
 #include "base/shared.h"
+#include "io/access.h"
 #include "onnxclean/tensor.h"
 
 #include <stdio.h>
@@ -33,15 +34,25 @@ const char *oc_path_name(const char *path);
  * cannot be replaced, so it is written directly. */
 typedef struct oc_output {
     FILE *stream;
-    const char *path;
+    const char *path, *folder;
     const char *temporary;   /* NULL if it is written directly */
+    oc_audience audience;    /* of the files that its contents come from */
+    bool is_durable;         /* whether it must be on disk before the rename */
     int failure;             /* the errno of the first write that failed */
     struct oc_output *outer; /* the one that was open before it, and must end after it */
 } oc_output;
 
-bool oc_output_open(oc_output *output, oc_arena *arena, const char *path, oc_error *error);
+/* A new file is for `audience` at most. One that replaces another takes its permissions, and is
+ * synced, so that a power cut leaves the one or the other. */
+bool oc_output_open(oc_output *output, oc_arena *arena, const char *path, oc_audience audience,
+                    oc_error *error);
+/* For a new file that `model` will refer to. It is as durable, and no more readable. */
+bool oc_output_open_beside(oc_output *output, oc_arena *arena, const char *path,
+                           const oc_output *model, oc_error *error);
 /* A failure is reported by the commit. */
 void oc_output_write(oc_output *output, const void *bytes, size_t size);
+/* Does all of the commit but the rename. The output still has to be ended. */
+bool oc_output_close(oc_output *output, oc_error *error);
 /* One of these two ends an open output. */
 bool oc_output_commit(oc_output *output, oc_error *error);
 void oc_output_abandon(oc_output *output);
@@ -49,7 +60,11 @@ void oc_output_abandon(oc_output *output);
  * handler. */
 void oc_remove_temporary_files(void);
 
+/* Waits until an open file is on disk. Sets errno if it fails. */
+bool oc_sync(int file);
+
 /* Replaces a whole file by rename. Unlike the rest, it starts its message with the path. */
-bool oc_write_file(const char *path, const void *bytes, size_t size, oc_error *error);
+bool oc_write_file(const char *path, const void *bytes, size_t size, oc_audience audience,
+                   oc_error *error);
 
 #endif

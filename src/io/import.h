@@ -8,18 +8,20 @@
 /* What a loaded model has as its `source`. */
 typedef struct {
     const Onnx__ModelProto *proto;
-    oc_map data_paths; /* the real path of each file of external data */
+    oc_map data_paths;    /* the real path of each file of external data */
+    oc_audience audience; /* of the model file and those */
 } oc_origin;
 
 /* `proto` lives in `store`, which the model comes to hold. `path` is NULL for a model in memory. */
 oc_model *oc_import_model(oc_store *store, Onnx__ModelProto *proto, const char *path,
-                          oc_error *error);
+                          oc_audience audience, oc_error *error);
 
 /* The rest is shared by the files that make up the importer. */
 
 /* Repairs that a model may need many times over get one note, with their number. */
 typedef enum {
     OC_UNTYPED_ATTRIBUTES,
+    OC_MISNAMED_CONSTANTS,
     OC_UNSORTED_GRAPHS,
     OC_NEGATIVE_SIZES,
     OC_NAMELESS_GRAPHS,
@@ -46,6 +48,9 @@ bool oc_import_used_domain(oc_importer *importer, oc_graph *root, const char *do
                            int64_t version);
 /* Once all graphs are there. It also imports the domains of qonnx, which are left until then. */
 bool oc_import_qonnx_nodes(oc_importer *importer);
+
+/* Likewise. Repairs each Constant whose attribute has the wrong name for its type. */
+bool oc_import_constants(oc_importer *importer);
 
 oc_entries oc_import_entries(oc_model *model, Onnx__StringStringEntryProto *const *protos,
                              size_t count);

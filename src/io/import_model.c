@@ -147,6 +147,8 @@ static void note_repairs(const oc_importer *importer) {
         bool is_defect;
     } notes[OC_REPAIR_COUNT] = {
         [OC_UNTYPED_ATTRIBUTES] = {"gave a type to", "attribute", " that had none", true},
+        [OC_MISNAMED_CONSTANTS] = {"read", "Constant",
+                                   " by the type of the attribute, not its name", true},
         [OC_UNSORTED_GRAPHS] = {"sorted the nodes of", "graph", "", true},
         [OC_NEGATIVE_SIZES] = {"read", "negative size", " as unknown"},
         [OC_NAMELESS_GRAPHS] = {"gave a name to", "graph", " that had none", true},
@@ -210,7 +212,7 @@ static bool validate(const oc_importer *importer, const Onnx__ModelProto *proto)
 
 static bool import_model(oc_importer *importer, const Onnx__ModelProto *proto) {
     if (!import_versions(importer, proto) || !import_graphs(importer, proto) ||
-        !oc_import_qonnx_nodes(importer))
+        !oc_import_qonnx_nodes(importer) || !oc_import_constants(importer))
         return false;
     import_properties(importer->model, proto);
     repair_ir_version(importer->model);
@@ -222,16 +224,19 @@ static bool import_model(oc_importer *importer, const Onnx__ModelProto *proto) {
 }
 
 oc_model *oc_import_model(oc_store *store, Onnx__ModelProto *proto, const char *path,
-                          oc_error *error) {
+                          oc_audience audience, oc_error *error) {
     oc_model *model = oc_model_new(proto->ir_version);
     oc_model_hold(model, oc_shared_retain(&store->shared));
     oc_importer importer = {model, {store, path}, .error = error};
+    importer.tensors.audience = audience;
     if (!import_model(&importer, proto)) {
         oc_model_free(model);
         return NULL;
     }
     oc_origin *origin = OC_NEW(&store->arena, oc_origin);
-    *origin = (oc_origin){proto, importer.tensors.data_paths};
+    *origin = (oc_origin){proto, importer.tensors.data_paths, importer.tensors.audience};
+    /* Weights may move into the model file, whose permissions were not chosen for them. */
+    origin->audience.binds_old_files = origin->audience.withheld != audience.withheld;
     model->source = origin;
     return model;
 }

@@ -1,4 +1,5 @@
 /* Loading a model: from a file or memory, as binary or text, to messages and on to the IR. */
+#include "io/format.h"
 #include "io/import.h"
 #include "io/sniff.h"
 #include "io/text/text.h"
@@ -27,10 +28,16 @@ static oc_model *load(oc_store *store, oc_string contents, bool is_text, const c
     Onnx__ModelProto *proto =
         is_text ? oc_text_parse(&store->arena, contents.bytes, contents.size, error)
                 : decode(store, contents, error);
-    if (proto)
-        return oc_import_model(store, proto, path, error);
-    oc_explain_foreign_file(contents, error);
-    return NULL;
+    if (!proto) {
+        oc_explain_foreign_file(contents, path, error);
+        return NULL;
+    }
+    oc_audience audience = {0};
+    if (path)
+        oc_audience_narrow(&audience, path);
+    /* A model on standard input must not take /dev for the folder of its data. */
+    bool has_folder = path && !oc_same(path, "/dev/stdin");
+    return oc_import_model(store, proto, has_folder ? path : NULL, audience, error);
 }
 
 /* Gives up the caller's share of the store, and says where a failure happened. */
@@ -41,18 +48,14 @@ static oc_model *finish(oc_store *store, oc_model *model, const char *origin, oc
     return model;
 }
 
-/* A model on standard input must not take /dev for the folder of its data. */
-static bool has_folder(const char *path) {
-    return !oc_same(path, "/dev/stdin");
-}
-
 oc_model *oc_model_load(const char *path, oc_error *error) {
     oc_store *store = oc_store_new();
     oc_string contents;
     oc_model *model = NULL;
     if (oc_store_read(store, path, &contents, error))
-        model = load(store, contents, oc_ends_with(path, ".onnxtxt"),
-                     has_folder(path) ? path : NULL, error);
+        model =
+            load(store, contents,
+                 oc_names_text_syntax(path) && !oc_looks_like_binary_model(contents), path, error);
     return finish(store, model, path, error);
 }
 

@@ -1,6 +1,9 @@
 /* Saving a model: from the IR to messages, and on to a file or memory, as binary or text. */
+#include "io/save.h"
+
 #include "io/data_file.h"
 #include "io/export.h"
+#include "io/format.h"
 #include "io/import.h"
 #include "io/text/text.h"
 
@@ -46,7 +49,7 @@ static bool write_binary(oc_tensor_writer *writer, const oc_model *model,
         circumstance = "and needs external data";
     else if (!output->temporary)
         circumstance = "and needs a regular file";
-    else if (!oc_write_data_file(writer, proto, output->path, exodus_of(model), data, error))
+    else if (!oc_write_data_file(writer, proto, output, exodus_of(model), data, error))
         return false;
     if (!check_fits(proto, circumstance, error))
         return false;
@@ -63,29 +66,47 @@ static bool spares_own_data(const oc_model *model, const char *path, oc_error *e
                    "holds the external data of the original; save the model under another name");
 }
 
-static bool save(oc_tensor_writer *writer, oc_model *model, const char *path, oc_data_file *data,
-                 oc_error *error) {
-    const Onnx__ModelProto *proto = export_valid(writer, model, error);
-    oc_output output;
+oc_audience oc_model_audience(const oc_model *model) {
+    const oc_origin *origin = model->source;
+    return origin ? origin->audience : (oc_audience){0};
+}
+
+/* Leaves the output closed but not ended, unless it fails. */
+static bool write_model(oc_tensor_writer *writer, oc_model *model, const char *path,
+                        oc_output *output, oc_data_file *data, oc_error *error) {
+    const Onnx__ModelProto *proto =
+        oc_check_name_to_save(path, error) ? export_valid(writer, model, error) : NULL;
     if (!proto || !spares_own_data(model, path, error) ||
-        !oc_output_open(&output, writer->arena, path, error))
+        !oc_output_open(output, writer->arena, path, oc_model_audience(model), error))
         return false;
-    bool is_text = oc_ends_with(path, ".onnxtxt");
-    if (model->external_data == OC_EXTERNAL_ALWAYS && (is_text || !output.temporary))
+    bool is_text = oc_names_text_syntax(path);
+    if (model->external_data == OC_EXTERNAL_ALWAYS && (is_text || !output->temporary))
         oc_fail(error, OC_ERROR_USAGE,
                 "only a binary model in a regular file can have external data");
-    else if (is_text ? write_text(writer->arena, proto, &output, error)
-                     : write_binary(writer, model, proto, &output, data, error))
-        return oc_output_commit(&output, error);
+    else if ((is_text ? write_text(writer->arena, proto, output, error)
+                      : write_binary(writer, model, proto, output, data, error)) &&
+             oc_output_close(output, error))
+        return true;
+    oc_output_abandon(output);
+    return false;
+}
+
+static bool save(oc_tensor_writer *writer, oc_model *model, const char *path, oc_last_step step,
+                 oc_data_file *data, oc_error *error) {
+    oc_output output;
+    if (!write_model(writer, model, path, &output, data, error))
+        return oc_fail_within(error, "%s", path);
+    if (!step.run || step.run(step.context, error))
+        return oc_output_commit(&output, error) || oc_fail_within(error, "%s", path);
     oc_output_abandon(&output);
     return false;
 }
 
-bool oc_model_save(oc_model *model, const char *path, oc_error *error) {
+bool oc_model_save_with(oc_model *model, const char *path, oc_last_step step, oc_error *error) {
     oc_arena arena = {0};
     oc_tensor_writer writer = {&arena};
     oc_data_file data = {0};
-    bool ok = save(&writer, model, path, &data, error);
+    bool ok = save(&writer, model, path, step, &data, error);
     if (!ok && data.is_created)
         unlink(data.path);
     if (ok && data.is_numbered)
@@ -94,7 +115,11 @@ bool oc_model_save(oc_model *model, const char *path, oc_error *error) {
     else if (ok && data.path)
         oc_model_add_note(model, "the weights are in '%s'", oc_path_name(data.path));
     oc_arena_clear(&arena);
-    return ok || oc_fail_within(error, "%s", path);
+    return ok;
+}
+
+bool oc_model_save(oc_model *model, const char *path, oc_error *error) {
+    return oc_model_save_with(model, path, (oc_last_step){0}, error);
 }
 
 void oc_model_set_external_data(oc_model *model, oc_external_data when) {

@@ -1,12 +1,19 @@
 /* The signatures of other formats. */
 #include "io/sniff.h"
 
+#include "io/format.h"
+
 #include <string.h>
 
+#define CONVERT "; if it holds a model, convert it with onnx.save(onnx.load(IN), 'model.onnx')"
+
+/* Of two that match, the later counts. */
 static const struct {
     size_t offset;
     const char *signature, *what;
 } formats[] = {
+    {0, "{", "JSON" CONVERT},
+    {0, "ir_version:", "textproto" CONVERT},
     {0, "PK\3\4", "a zip archive, such as a PyTorch or Keras file; unpack it or export it to ONNX"},
     {0, "\x80\2", "a Python pickle, such as a PyTorch file; export it to ONNX"},
     {0, "\x80\4", "a Python pickle, such as a PyTorch file; export it to ONNX"},
@@ -34,12 +41,21 @@ static size_t skip_space(oc_string contents, size_t offset) {
     return offset;
 }
 
-void oc_explain_foreign_file(oc_string contents, oc_error *error) {
+void oc_explain_foreign_file(oc_string contents, const char *path, oc_error *error) {
+    const char *format = path ? oc_lacking_format(path) : NULL;
+    if (format && !oc_looks_like_binary_model(contents))
+        oc_fail(error, OC_ERROR_MODEL, "is not a binary ONNX model: by its name it is %s" CONVERT,
+                format);
     for (size_t i = 0; i < OC_COUNT(formats); i++) {
         size_t offset = formats[i].offset ? formats[i].offset : skip_space(contents, 0);
         if (has_at(contents, offset, formats[i].signature))
             oc_fail(error, OC_ERROR_MODEL, "is not an ONNX model: it is %s", formats[i].what);
     }
+}
+
+/* The tag of ir_version, which writers put first, is a backspace. */
+bool oc_looks_like_binary_model(oc_string contents) {
+    return has_at(contents, 0, "\b");
 }
 
 bool oc_looks_like_text_syntax(oc_string contents) {

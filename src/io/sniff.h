@@ -4,8 +4,10 @@
 
 #include "onnxclean/tensor.h"
 
-/* For a file that could not be read: replaces the message if its first bytes tell what it is. */
-void oc_explain_foreign_file(oc_string contents, oc_error *error);
+/* For a file that could not be read: replaces the message if its name or its first bytes tell
+ * what it is. `path` may be NULL. */
+void oc_explain_foreign_file(oc_string contents, const char *path, oc_error *error);
+bool oc_looks_like_binary_model(oc_string contents);
 bool oc_looks_like_text_syntax(oc_string contents);
 /* Fails if the file only stands in for one that Git LFS has not fetched. */
 bool oc_refuse_lfs_pointer(oc_string contents, oc_error *error);

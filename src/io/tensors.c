@@ -236,11 +236,19 @@ Onnx__TensorProto *oc_write_tensor(oc_tensor_writer *writer, const oc_tensor *te
     return proto;
 }
 
+void oc_keep_inside(oc_tensor_writer *writer, size_t first) {
+    for (size_t i = first; i < writer->written.count; i++)
+        writer->written.items[i].is_needed_inside = true;
+}
+
+/* onnx's loader does not look for the data of sparse tensors. */
 Onnx__SparseTensorProto *oc_write_sparse_tensor(oc_tensor_writer *writer, const oc_tensor *tensor) {
+    size_t first = writer->written.count;
     Onnx__SparseTensorProto *proto =
         oc_message_new(writer->arena, &onnx__sparse_tensor_proto__descriptor, tensor->source);
     proto->values = start_message(writer, proto->values);
     if (proto->indices)
         proto->indices = start_message(writer, proto->indices);
+    oc_keep_inside(writer, first);
     return proto;
 }

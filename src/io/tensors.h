@@ -13,6 +13,7 @@ typedef struct {
     const char *path;       /* of the file that the messages are from, or NULL */
     oc_map data_files;      /* the contents of each that has been read, by location */
     oc_map data_paths;      /* the same by real path */
+    oc_audience audience;   /* of the file and of those */
     size_t densified_bytes; /* what the sparse tensors have grown to */
 } oc_tensor_reader;
 
@@ -27,7 +28,8 @@ bool oc_read_external_data(oc_tensor_reader *reader, Onnx__TensorProto *proto, s
 typedef struct {
     Onnx__TensorProto *proto;
     bool was_external;
-    bool is_new; /* not from any file */
+    bool is_new;           /* not from any file */
+    bool is_needed_inside; /* other programs fail on it in a data file */
 } oc_written_tensor;
 
 /* Messages are written with their data inside, and listed so that it can be moved out later. */
@@ -41,5 +43,7 @@ typedef struct {
 /* The messages borrow the tensor's elements. The second needs a tensor that was read as sparse. */
 Onnx__TensorProto *oc_write_tensor(oc_tensor_writer *writer, const oc_tensor *tensor);
 Onnx__SparseTensorProto *oc_write_sparse_tensor(oc_tensor_writer *writer, const oc_tensor *tensor);
+/* Marks those that were written since there were `first`. */
+void oc_keep_inside(oc_tensor_writer *writer, size_t first);
 
 #endif

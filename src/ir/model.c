@@ -1,5 +1,4 @@
 /* The model as a whole: its lifetime, functions, metadata, notes and supply of names. */
-#include "base/integer.h"
 #include "base/text.h"
 #include "ir/edit.h"
 
@@ -159,33 +158,6 @@ size_t oc_model_dense_weight_bytes(const oc_model *model) {
 
 int64_t oc_model_ir_version(const oc_model *model) {
     return model->ir_version;
-}
-
-/* Types from after IR version 4 are not told apart: a model that has any keeps its version. */
-static bool is_recent(const oc_type *type) {
-    return type &&
-           (type->dtype > OC_BFLOAT16 || type->kind > OC_KIND_MAP || is_recent(type->element));
-}
-
-bool oc_model_lower_ir_version(oc_model *model) {
-    enum { FIRST_WITH_SPARSE_TENSORS = 6 };
-    int64_t least = OC_IR_WITH_DEFAULTS;
-    const oc_imports *imports = &oc_model_graph(model)->imports;
-    for (size_t i = 0; i < imports->count; i++)
-        least = oc_max(
-            least, oc_ir_version_for_opset(imports->items[i].domain, imports->items[i].version));
-    for (size_t id = 0; id < model->values.count; id++) {
-        const oc_value *value = model->values.items[id];
-        if (is_recent(oc_value_type(value)) || is_recent(oc_value_declared_type(value)))
-            return false;
-        if (oc_value_is_sparse(value))
-            least = oc_max(least, FIRST_WITH_SPARSE_TENSORS);
-    }
-    if (model->roots.count > 1 || least >= model->ir_version)
-        return false;
-    model->ir_version = least;
-    model->revision++;
-    return true;
 }
 
 void oc_model_raise_ir_version(oc_model *model, int64_t version) {

@@ -26,7 +26,9 @@ START_TEST(keeps_permissions) {
 START_TEST(the_old_contents_stand_until_the_commit) {
     oc_error error;
     oc_output output;
-    assert_ok(oc_output_open(&output, test_arena(), put_file("f", BYTES("old")), &error), error);
+    assert_ok(oc_output_open(&output, test_arena(), put_file("f", BYTES("old")), (oc_audience){0},
+                             &error),
+              error);
     oc_output_write(&output, "new", 3);
     ck_assert_int_eq(fflush(output.stream), 0);
     assert_same_bytes(get_file("f"), BYTES("old"));
@@ -76,9 +78,9 @@ START_TEST(reads_from_a_pipe) {
 
 START_TEST(says_why_it_cannot_write) {
     oc_error error;
-    ck_assert(!oc_write_file(scratch_path("absent/f"), "", 0, &error));
+    ck_assert(!oc_write_file(scratch_path("absent/f"), "", 0, (oc_audience){0}, &error));
     assert_contains(error.message, "absent/f: cannot be written: no such file");
-    ck_assert(!oc_write_file(scratch_path("."), "", 0, &error));
+    ck_assert(!oc_write_file(scratch_path("."), "", 0, (oc_audience){0}, &error));
     assert_contains(error.message, "is a folder");
 }
 

@@ -57,7 +57,7 @@ static inline Onnx__ModelProto *unpacked(oc_string bytes) {
 static inline const char *put_file(const char *name, oc_string contents) {
     oc_error error;
     const char *path = scratch_path(name);
-    assert_ok(oc_write_file(path, contents.bytes, contents.size, &error), error);
+    assert_ok(oc_write_file(path, contents.bytes, contents.size, (oc_audience){0}, &error), error);
     return path;
 }
 

@@ -30,6 +30,10 @@ START_TEST(lowers_the_ir_version_as_far_as_types_allow) {
     ck_assert_int_eq(ir_version_after(RELU(21)), 6);
     ck_assert_int_eq(ir_version_after(
         MODEL(21, g (float[2] x, int4[2] idle) => (float[2] y) { y = Relu(x) })), 10);
+    ck_assert_int_eq(ir_version_after(
+        MODEL(21, g (float[2] x, float8e5m2[2] idle) => (float[2] y) { y = Relu(x) })), 9);
+    ck_assert_int_eq(ir_version_after(
+        MODEL(21, g (float[2] x, optional(float[2]) idle) => (float[2] y) { y = Relu(x) })), 8);
 }
 
 #define NESTED(opset, unsqueeze) TEXT(<ir_version: 10, opset_import: ["" : opset, "local" : 1]>    \

@@ -11,7 +11,8 @@ import pytest
 from onnx import helper, numpy_helper
 
 SIZE = 40000  # several buffers long, and large enough to be mapped
-CALLS = "%file,write,writev,pwrite64,close,fchmod,ftruncate,fallocate,copy_file_range,sendfile"
+CALLS = "%file,write,writev,pwrite64,close,fsync,fchmod,fchown"
+CALLS += ",ftruncate,fallocate,copy_file_range,sendfile"
 
 
 def save_model(path, value, data):
@@ -115,9 +116,17 @@ def test_a_failing_call_leaves_the_folder_as_it_was(save, lasts):
             continue
         assert done.returncode == 3, line
         assert files(save.folder) == files(save.before), line
-        assert lasts or "cannot be written: no space left" in done.stderr
+        cause = "the output: No space" if "write(1," in line else "cannot be written: no space left"
+        assert lasts or cause in done.stderr
         failed.add(name.removesuffix("2").removesuffix("at"))
-    assert failed >= {"open", "write", "close", "rename"}
+    assert failed >= {"open", "write", "fsync", "close", "rename"}
+
+
+def test_all_is_on_disk_before_a_file_is_replaced(save):
+    names = [name.removesuffix("2").removesuffix("at") for name, _, _ in save.calls()]
+    steps = [name for name in names if name in ("fsync", "rename")]
+    written = 2 if list(save.folder.glob("*.data")) else 1
+    assert steps == ["fsync", "rename", "fsync"] * written  # the file, and then its folder
 
 
 def test_a_read_only_folder(save):

@@ -111,6 +111,8 @@ static void print_node_attributes(oc_printer *printer, const Onnx__NodeProto *no
 }
 
 static void print_node(oc_printer *printer, const Onnx__NodeProto *node) {
+    if (node->n_device_configurations)
+        oc_print_refuse(printer, "device configurations");
     if (*oc_or_empty(node->name)) {
         oc_print(printer, "[");
         oc_print_name(printer, node->name);
