@@ -67,7 +67,8 @@ class Shared:
     functions: list = field(default_factory=list)
     real: int = FLOAT  # the type that the model computes in
     open_share: float = 0.4  # of the inputs' sizes
-    stale: list = field(default_factory=list)  # declarations that hold only for some inputs
+    value_info: list = field(default_factory=list)
+    is_stale: bool = False  # whether a declared size holds only for some inputs
 
     @classmethod
     def seeded(cls, seed):
@@ -196,6 +197,11 @@ class Builder:
     def like(self, x):
         """A value in view that has the shape of `x`."""
         return self.pick(x, *(other for other in self.operands if other.shape == x.shape))
+
+    def traced(self, x):
+        """Declares the sizes of one sample, as an exporter that traces does."""
+        self.shared.is_stale |= not is_fixed(*x.shape)
+        return Value(x.name, [at(size, 0) for size in x.shape], x.dtype).declared()
 
     def graph(self, inputs, outputs):
         return helper.make_graph(self.nodes, "graph", inputs, outputs, self.initializers)

@@ -62,8 +62,9 @@ def loop(g, x):
     state = body.sometimes_bounded(same_shaped(body, inputs[2]))
     step = body.op("Add", body.cast(inputs[0], g.real), g.pick(x, state))
     outputs = [body.op("Identity", inputs[1]), state, step]
-    with_sizes = g.chance(0.5)
-    graph = body.graph(*([y.declared(with_sizes) for y in side] for side in (inputs, outputs)))
+    way = g.rng.random()
+    declare = g.traced if way < 0.1 else lambda y: y.declared(with_sizes=way < 0.5)
+    graph = body.graph(list(map(declare, inputs)), list(map(declare, outputs)))
     count, trips = trip_count(g, x)
     starts = g.constant(True, BOOL) if g.chance(0.7) else condition_on(g, x)
     trips = Dynamic([trips] * 2) if is_fixed(trips) else trips  # The condition may stop it.

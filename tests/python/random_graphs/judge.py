@@ -15,7 +15,7 @@ import onnx
 from . import leeway
 from .channels_last import in_standard_operators
 from .graphs import declared_sizes, input_names, names_read
-from .measures import FOREIGN
+from .model import STALE
 from .runtime import Crash, Sandbox, attempt
 
 
@@ -128,21 +128,13 @@ class Judge:
         passes = json.loads(done.stdout)["passes"] if result else []
         return [entry["name"] for entry in passes if entry["changed"]]
 
-    def refusal(self, original, pipeline, done):
-        """The kind of a refusal that is in order."""
-        if done.returncode == 1 and pipeline in self.importers:
-            return "its importer would miscompute the result"
-        if done.returncode == 3 and not original.passes_checker:
-            return "ONNX's checker refuses the original too"
-        return None
-
     def check(self, original, pipeline, is_verified=False, options=()):
         """Raises a Fault. False if the pipeline refuses the model, as it may."""
         unverified = ("--verify", "off", *options)
         done, result = self.clean(original.serialized, pipeline, *unverified)
         if done.returncode:
-            if result is None and (reason := self.refusal(original, pipeline, done)):
-                self.tally[f"refused by {pipeline}: {reason}"] += 1
+            if done.returncode == 1 and result is None and pipeline in self.importers:
+                self.tally[f"refused by {pipeline}, whose importer would miscompute it"] += 1
                 return False
             raise Fault(f"status {done.returncode}", done.stderr)
         self.compare(original, onnx.load_from_string(result), pipeline)
@@ -173,7 +165,7 @@ class Judge:
         if isinstance(outcomes, str):
             raise Fault("does not load", outcomes)
         # A declaration may follow from a false one of the original.
-        is_stale = any(entry.domain == FOREIGN for entry in original.model.opset_import)
+        is_stale = original.model.doc_string == STALE
         for (feeds, wanted), renamed, results in zip(expected, trials, outcomes, strict=True):
             self.tally["inputs compared"] += 1
             if leeway.difference(results, wanted):

@@ -77,14 +77,17 @@ def chain(g, x):
     return g.pick(factors, addends, affine)(g, x)
 
 
+def root_of_square(g, x):
+    return g.op("Sqrt", g.op("Mul", x, x))
+
+
 @pattern(weight=2)
 def awkward_constants(g, x):
     """A region to fold, with numbers at which outcomes are open or types overflow."""
     numbers = [np.inf, -np.inf, np.nan, -0.0, 0.0, 0.5, 2.5, -1.5, 300, 23728, 1e-4]
     y = g.constant([g.pick(*numbers) for _ in range(g.pick(1, 3))])
     for _ in range(g.pick(1, 2)):
-        square_root = lambda g, y: g.op("Sqrt", g.op("Mul", y, y))  # noqa: E731
-        y = g.pick(arithmetic.casts, square_root, rearrangeable, jump, pole)(g, y)
+        y = g.pick(arithmetic.casts, root_of_square, rearrangeable, jump, pole)(g, y)
     if y.rank != 1 or not g.chance(0.5):
         g.operands.append(y)
         return x

@@ -15,9 +15,11 @@ cannot hold, the greatest of several values with a NaN among them, the sign of t
 -0, a window or a mean over nothing, and whether 16-bit results keep more bits. This does not hold
 for a node of constants. Only a fold could change that outcome, and a fold must leave it alone.
 
-onnxruntime is wrong on the original where a node's result has another shape than ONNX infers from
-the very operands, or a window that does not fit is placed all the same. Such an input proves
-nothing. Where a run of the whole model differs from the run node by node, both are accepted. Its
+An input proves nothing where onnxruntime is wrong about the original's shapes: ONNX's inference
+refuses a node's very operands or gives another shape, or a window that does not fit is placed all
+the same. Nor does one on which the replays take different branches, or some do not run.
+
+Where onnxruntime's run of the whole model differs from its run node by node, both are accepted. Its
 MaxPool gives the lowest finite number for -inf, and its Where 0 for -0; either is accepted. Its
 recurrent layers turn NaN into numbers, so a sequence that is not finite may give anything."""
 

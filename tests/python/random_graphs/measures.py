@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .builder import FLOAT, INT64, Value, has_axes, pattern
+from .builder import FLOAT, INT64, has_axes, pattern
 from .movement import concat, joined, shape_of, size_of
 from .sizes import Dynamic, broadcast, combine, is_fixed, replaced
 
@@ -105,10 +105,8 @@ def measured(g, x):
 
 @pattern(has_axes)
 def behind_foreign_operator(g, x):
-    """Its result is declared with the sizes of one sample, as tracing leaves them."""
     if g.depth or g.real != FLOAT:
         return x
     y = g.op("Gelu", x, domain=FOREIGN)
-    traced = [size if is_fixed(size) else size.values[0] for size in y.shape]
-    g.shared.stale.append(Value(y.name, traced).declared())
+    g.shared.value_info.append(g.traced(y))
     return measured(g, g.op("Neg", y))

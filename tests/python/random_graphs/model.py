@@ -8,6 +8,8 @@ from . import arithmetic, control, jumps, layers, measures, movement  # noqa: F4
 from .builder import FLOAT, Builder, Shared, grow
 from .feeds import draw_trials
 
+STALE = "Some declared sizes hold only for some inputs."
+
 
 def choose_outputs(g, last):
     """Every result that nothing reads, and a few values from within patterns."""
@@ -28,15 +30,16 @@ def random_model(seed, draw=0):
     graph = g.graph(
         [x.declared() for x in shared.inputs], [y.declared(g.chance(0.3)) for y in outputs]
     )
-    graph.value_info.extend(shared.stale)
+    graph.value_info.extend(shared.value_info)
     imports = [helper.make_opsetid("", g.opset)]
     oldest = max(helper.find_min_ir_version_for(imports), 8 if shared.functions else 4)
     imports += [helper.make_opsetid(control.DOMAIN, 1)] * bool(shared.functions)
-    imports += [helper.make_opsetid(measures.FOREIGN, 1)] * bool(shared.stale)
+    imports += [helper.make_opsetid(measures.FOREIGN, 1)] * bool(shared.value_info)
     version = g.pick(oldest, max(oldest, 11))
     model = helper.make_model(
         graph, opset_imports=imports, functions=shared.functions, ir_version=version
     )
+    model.doc_string = STALE * shared.is_stale
     if g.chance(0.15):
         model = onnx.shape_inference.infer_shapes(model)
     return model, draw_trials(shared)
