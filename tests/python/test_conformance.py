@@ -45,15 +45,15 @@ EXCEPTIONS = [
     ("run fold", DIFFERS, "maxunpool_export_with_output_shape"),
     ("run fold upgrade", DIFFERS, "resize_downsample_scales_*_align_corners"),
     # Element types and options that onnxruntime lacks.
-    ("upgrade", "NOT_IMPLEMENTED", "bitshift_*_uint16 max_*int16 min_*int16"),
-    ("upgrade", "NOT_IMPLEMENTED", "clip_default_int8_m??_expanded pow_types_float32_uint*"),
+    ("upgrade", "NOT_IMPLEMENTED", "max_*int16 min_*int16 pow_types_float32_uint*"),
     ("upgrade", "per-tensor quantization", "convinteger_with_padding"),
-    ("upgrade", "is_onesided and inverse", "dft_irfft*"),
     # Fourier transforms, which onnxruntime rounds by more than the tolerance.
-    ("upgrade", DIFFERS, "dft dft_opset19 dft_axis* dft_inverse* dft_rfft* stft*"),
+    ("upgrade", DIFFERS, "dft dft_opset19 dft_axis* dft_inverse* dft_*rfft* stft*"),
 ]
 if not has_locale("en_US.UTF-8"):  # which onnxruntime needs to change the case of a string
-    EXCEPTIONS.append(("upgrade", "locale", "strnorm*_monday_*"))
+    EXCEPTIONS.append(
+        ("upgrade", "locale", "strnorm*_monday_*er strnorm*_empty_output strnorm*_twodim")
+    )
 
 
 def known_failure(check, case):
