@@ -58,6 +58,8 @@ int64_t oc_model_ir_version(const oc_model *model);
 bool oc_model_lower_ir_version(oc_model *model);
 /* The newest opset of `domain` that the library knows; 0 for a foreign domain. */
 int64_t oc_newest_opset(const char *domain);
+/* Of the default domain, in the release that oc_node_loads_in_onnxruntime speaks of. */
+int64_t oc_newest_opset_of_onnxruntime(void);
 
 /* NULL where there is no such key. Setting NULL removes it. */
 const char *oc_model_metadata(const oc_model *model, const char *key);

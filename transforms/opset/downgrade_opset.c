@@ -5,6 +5,7 @@
  * An operator that the target lacks is lowered. What has no exact form there fails the pass. */
 #include "back_steps.h"
 #include "decompose/decompose.h"
+#include "loadable.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -200,9 +201,13 @@ static void import(oc_rewriter *rewriter, int64_t goal) {
 
 static void run(oc_rewriter *rewriter) {
     static const oc_rule rules[] = {{"*", downgrade_node}, {0}};
+    bool must_load = oc_option_bool(rewriter, "keep_loadable") &&
+                     oc_model_loads_in_onnxruntime(oc_rewriter_model(rewriter));
     oc_apply_rules(rewriter, rules, OC_OFFER_KEPT | OC_OFFER_REFERENCES, NULL);
     if (!oc_rewriter_has_failed(rewriter))
         import(rewriter, goal_of(rewriter));
+    if (!oc_rewriter_has_failed(rewriter) && must_load)
+        oc_restore_kernels(rewriter);
 }
 
 static void check_options(oc_rewriter *rewriter) {
@@ -217,6 +222,7 @@ const oc_pass oc_downgrade_opset = {
     "Convert the model to an earlier opset exactly, or fail and name the node",
     (const oc_option[]){
         {"to", OC_OPTION_INT, NULL, "the opset to end up at, from 11 up; an earlier one is kept"},
+        OC_KEEP_LOADABLE_OPTION,
         {0},
     },
     .run = run,

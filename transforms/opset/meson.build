@@ -5,6 +5,7 @@ transform_sources += files(
   'back_types.c',
   'downgrade_opset.c',
   'legacy.c',
+  'loadable.c',
   'normalization.c',
   'operands.c',
   'sampling.c',

@@ -3,6 +3,7 @@
  *     opset 11:  y = Unsqueeze<axes = [0]>(x)    ->    opset 13:  y = Unsqueeze(x, [0])
  *
  * Nodes that a step emits belong to that step's opset, and take the later steps in their turn. */
+#include "loadable.h"
 #include "steps.h"
 
 #include <inttypes.h>
@@ -162,24 +163,29 @@ static void replace_deprecated_trees(oc_rewriter *rewriter) {
     }
 }
 
-static void upgrade_model(oc_rewriter *rewriter, int64_t asked, bool is_exact) {
+static void upgrade_model(oc_rewriter *rewriter, int64_t asked, bool is_exact, bool keep_loadable) {
     static const oc_rule rules[] = {{"*", upgrade_node}, {0}};
     oc_upgrade upgrade = {choose_opset(rewriter, asked, is_exact), oc_table_new(rewriter)};
+    bool must_load = keep_loadable && upgrade.opset &&
+                     oc_model_loads_in_onnxruntime(oc_rewriter_model(rewriter));
     if (!oc_rewriter_has_failed(rewriter))
         oc_apply_rules(rewriter, rules, OC_OFFER_KEPT | OC_OFFER_REFERENCES, &upgrade);
     if (!oc_rewriter_has_failed(rewriter) && upgrade.opset)
         import(rewriter, "", upgrade.opset);
     if (!oc_rewriter_has_failed(rewriter))
         replace_deprecated_trees(rewriter);
+    if (!oc_rewriter_has_failed(rewriter) && must_load)
+        oc_restore_kernels(rewriter);
 }
 
 void oc_raise_opset(oc_rewriter *rewriter, int64_t at_least) {
-    upgrade_model(rewriter, at_least, false);
+    upgrade_model(rewriter, at_least, false, true);
 }
 
 static void run(oc_rewriter *rewriter) {
     bool is_exact = oc_option_is_set(rewriter, "to");
-    upgrade_model(rewriter, oc_option_int(rewriter, is_exact ? "to" : "at_least"), is_exact);
+    upgrade_model(rewriter, oc_option_int(rewriter, is_exact ? "to" : "at_least"), is_exact,
+                  oc_option_bool(rewriter, "keep_loadable"));
 }
 
 static void check_options(oc_rewriter *rewriter) {
@@ -198,6 +204,7 @@ static void check_options(oc_rewriter *rewriter) {
 static const oc_option options[] = {
     {"to", OC_OPTION_INT, NULL, "the opset to end up at; a model that is past it is an error"},
     {"at_least", OC_OPTION_INT, NULL, "the lowest opset to end up at; a later one is kept"},
+    OC_KEEP_LOADABLE_OPTION,
     {0},
 };
 

@@ -41,3 +41,8 @@ bool oc_node_loads_in_onnxruntime(const oc_node *node) {
             return true;
     return false;
 }
+
+int64_t oc_newest_opset_of_onnxruntime(void) {
+    const oc_schema *constant = oc_schema_find("", "Constant", 1);
+    return constant->kernels[0].last_opset; /* it needs no kernel, so one row spans every opset */
+}
