@@ -93,7 +93,8 @@ static bool count_conv(const counter *c, const oc_node *node, oc_node_cost *entr
 
 static bool count_product(const counter *c, const oc_node *node, oc_node_cost *entry) {
     const oc_value *left = oc_node_input(node, 0), *right = oc_node_input(node, 1);
-    int64_t inner = oc_node_int(node, "transA", 0) ? 0 : oc_value_rank(left) - 1;
+    int64_t rank = oc_value_rank(left);
+    int64_t inner = rank - (rank > 1 && oc_node_int(node, "transA", 0) ? 2 : 1);
     if (!multiply_sizes(c, left, inner, inner + 1, &entry->macs))
         return false;
     if (oc_constant_of(c->constants, right))

@@ -6,14 +6,18 @@
 #include <stdio.h>
 
 /* For a case whose graph is beside the point: it is right at each opset from `first` on. */
-static void assert_upgrades(int first, const char *text) {
+static void assert_upgrades_with(const char *options, int first, const char *text) {
     for (int opset = first; opset <= oc_newest_opset(""); opset++) {
-        char pass[32];
-        snprintf(pass, sizeof pass, "UpgradeOpset:to=%d", opset);
+        char pass[64];
+        snprintf(pass, sizeof pass, "UpgradeOpset:to=%d%s", opset, options);
         oc_model *model = transform(pass, text);
         ck_assert_int_eq(oc_graph_opset(oc_model_graph(model), ""), opset);
         oc_model_free(model);
     }
+}
+
+static void assert_upgrades(int first, const char *text) {
+    assert_upgrades_with("", first, text);
 }
 
 static void assert_refuses(const char *text, const char *reason) {
@@ -101,7 +105,8 @@ START_TEST(changed_defaults) {
         "{ y = DFT(x) }", "<int64 axis = {1}> { y = DFT(x, \"\", axis) }");
     ASSERT_BECOMES(17, 29, "() => (float[8] y)", "<int64 n = {8}> { y = HammingWindow(n) }",
         "<int64 n = {8}> { y = HammingWindow<alpha = 0.54347825, beta = 0.45652175>(n) }");
-    assert_upgrades(16, MODEL(10, g (float[1,2,6,6] x) => (float[1,2,2,2] y)
+    /* onnxruntime has no RoiAlign from opset 22 on. */
+    assert_upgrades_with(",keep_loadable=false", 16, MODEL(10, g (float[1,2,6,6] x) => (float[1,2,2,2] y)
         <float[1,4] r = {1, 1, 4, 5}, int64[1] b = {0}> {
         y = RoiAlign<output_height = 2, output_width = 2>(x, r, b)
     }));

@@ -60,6 +60,25 @@ START_TEST(keeps_a_reshape_whose_zeros_would_be_copied_anyway) {
             s = Shape(z) y = Reshape(x, s) }));
 }
 
+/* Each result is run against the original. */
+#define CONVERTS(opset, ...) oc_model_free(transform(TO_11, MODEL(opset, g) #__VA_ARGS__))
+
+START_TEST(converts_what_opsets_28_and_29_added) {
+    CONVERTS(29, (float[5,2,3] a, float[4,2] b, float[3,1] c) => (float[5,3,4] y) {
+        y = Gemm<transA = 1, transB = 1, alpha = 0.5, beta = 2.0>(a, b, c) });
+    CONVERTS(29, (float[2] a, float[2,4] b) => (float[4] y) { y = Gemm<transA = 1>(a, b) });
+    CONVERTS(29, (float[2,2] a) => (float[2,2] y) <float c = {nan}> { y = Gemm<beta = 0.0>(a, a, c) });
+    CONVERTS(29, (float[3,2] x) => (float[2,2] y) <int32[2,1] i = {2, -3}> { y = GatherND(x, i) });
+    CONVERTS(28, (float[1,2,4,4] x) => (float[1,8,2,2] y) {
+        y = SpaceToDepth<blocksize = 2, mode = "CRD">(x) });
+    assert_rewrites("DowngradeOpset:to=27",
+        MODEL(28, g (uint32[2] x, uint32[2] n) => (uint32[2] y) {
+            y = BitShift<direction = "LEFT">(x, n) }),
+        MODEL(27, g (uint32[2] x, uint32[2] n) => (uint32[2] y) <uint32 bits = {32}> {
+            fits = Less(n, bits) mask = Cast<to = 12>(fits)
+            shifted = BitShift<direction = "LEFT">(x, n) y = Mul(shifted, mask) }));
+}
+
 #define REFUSES(opset, reason, ...) \
     assert_pass_fails(TO_11, MODEL(opset, g) #__VA_ARGS__, reason)
 
@@ -108,5 +127,6 @@ START_TEST(every_step_but_one_can_be_taken_back) {
 
 SUITE(takes_an_opset_from_11_up, lowers_the_ir_version_as_far_as_types_allow,
       reaches_subgraphs_and_functions, keeps_a_reshape_whose_zeros_would_be_copied_anyway,
+      converts_what_opsets_28_and_29_added,
       refuses_new_options, refuses_what_is_known_only_at_run_time, refuses_new_types_and_operators,
       every_step_but_one_can_be_taken_back)

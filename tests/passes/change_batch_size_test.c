@@ -54,6 +54,7 @@ START_TEST(starts_from_any_batch_size) {
 END_TEST
 
 START_TEST(follows_the_batch_to_other_axes) {
+    FOLLOWS(29, "[1,4,1]", "<float[2,1] w = {1, 2}> { y = Gemm<transA = 1>(x, w) }");
     FOLLOWS(13, "[1,2,2]", "{ t = Transpose<perm = [0,2,1]>(x) y = MatMul(x, t) }");
     FOLLOWS(13, "[1,4]",
             "<int64[2] s = {8, 1}, int64[1] a = {0}, int64[3] u = {2, 4, 1}>"
@@ -104,6 +105,10 @@ START_TEST(refuses_to_mix_samples) {
     REFUSES(13, "[1,2,4]", "<float[3] s = {1.5, 1, 1}> { y = Resize(x, , s) }", "Resize node");
     REFUSES(13, "[8,8]", "{ f = Flatten(x) t = Transpose(f) y = MatMul(t, f) }", "MatMul node");
     REFUSES(13, "[8,8]", "{ f = Flatten(x) t = Transpose(f) y = Add(t, f) }", "Add node");
+    REFUSES(29, "[1]",
+            "<float[1,1] w = {2}, int64[2] a = {1, 2}> { m = ReduceMax<keepdims = 0>(x, a) y = "
+            "Gemm(m, w) }",
+            "Gemm node");
     REFUSES(13, "[8,8]", "{ f = Flatten(x) y = Gemm<transA = 1>(f, f) }", "Gemm node");
     REFUSES(13, "[1,2,4]", "{ p, i = MaxPool<kernel_shape = [1]>(x) y = Cast<to = 1>(i) }",
             "MaxPool node");

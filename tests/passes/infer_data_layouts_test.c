@@ -10,6 +10,10 @@ START_TEST(an_input_is_guessed_from_its_rank) {
     LAYOUTS("(float[2] x) => (y) { y = Relu(x) }", "", "x@ y@");
     LAYOUTS("(float[1,2,3,4] x) => (y) { y = Relu(x) }", "x@NHWC y@NCHW", "x@NHWC y@NHWC");
     LAYOUTS("(float[1,2,3,4] x) => (y) { y = Relu(x) }", "x@NC", "x@NCHW");
+    assert_annotates(
+        "InferDataLayouts",
+        MODEL(29, g) "(float[1,2,3] x, float[2,4] w) => (y) { y = Gemm <transA = 1> (x, w) }", "",
+              "x@NWC y@");
 }
 END_TEST
 

@@ -80,6 +80,12 @@ def test_weights_on_the_left_keep_their_own_type(cost):
     assert (total["op_mac_INT4_FLOAT32"], total["mem_w_INT4"]) == (10, 2)
 
 
+def test_a_gemm_with_a_batch_sums_over_its_last_axis_but_one(cost):
+    total = cost("""<ir_version: 10, opset_import: ["" : 29]>
+        g (float[5, 2, 3] x, float[2, 7] w) => (float[5, 3, 7] y) { y = Gemm<transA = 1>(x, w) }""")
+    assert total["total_cost"]["total_macs"] == 5 * 3 * 7 * 2
+
+
 def test_linear_upsampling_and_uncounted_operators(cost):
     total = cost("""<ir_version: 4, opset_import: ["" : 9]>
         g (float[1, 1, 2, 2] x) => (float[1, 1, 4, 2] y) <float[4] s = {1, 1, 2, 1}> {

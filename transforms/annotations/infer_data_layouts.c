@@ -91,7 +91,8 @@ static bool keeps_axes(const oc_node *node, size_t index, const oc_value *result
         "Pow",  "Sub",         "Sum",    "Where", "Xor",   NULL};
     const oc_value *input = oc_node_input(node, index);
     if (!input || oc_value_rank(input) != oc_value_rank(result) || oc_node_function(node) ||
-        oc_is_one_of(node, mixing) || (is_matrix_product(node) && oc_value_rank(result) == 2))
+        oc_is_one_of(node, mixing) ||
+        (is_matrix_product(node) && (oc_value_rank(result) == 2 || oc_node_int(node, "transA", 0))))
         return false;
     if (oc_node_is(node, "Reshape") || oc_node_is(node, "Flatten"))
         return index == 0 && oc_same_shape(input, result);

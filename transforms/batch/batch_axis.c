@@ -99,12 +99,15 @@ static int64_t matmul(const step *s) {
     return axis_if(axis < rows, axis);
 }
 
+/* From opset 29 its first operand may have any rank. */
 static int64_t gemm(const step *s) {
     const oc_value *bias = oc_node_input(s->node, 2);
-    return axis_if(s->axis == (oc_node_int(s->node, "transA", 0) != 0) &&
+    int64_t summed = s->rank - (s->rank > 1 && oc_node_int(s->node, "transA", 0) ? 2 : 1);
+    int64_t axis = s->axis > summed ? summed : s->axis;
+    return axis_if(s->axis != OC_NO_BATCH && s->axis != summed &&
                        oc_batch_axis(s->batch, oc_node_input(s->node, 1)) == OC_NO_BATCH &&
-                       (!bias || lines_up(s, bias, 0)),
-                   0);
+                       (!bias || lines_up(s, bias, axis)),
+                   axis);
 }
 
 static int64_t concat(const step *s) {

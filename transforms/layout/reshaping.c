@@ -23,8 +23,9 @@ static const char *block_obstacle(const oc_layout *layout, const oc_node *node) 
         return "its blocks are too large";
     if (!has_blocks_innermost(node))
         return NULL;
-    return oc_node_is(node, "DepthToSpace") &&
-                   oc_dim_is_number(oc_value_dim(oc_node_input(node, 0), 1), &channels) &&
+    if (oc_node_is(node, "SpaceToDepth"))
+        return "its blocks go inside each channel";
+    return oc_dim_is_number(oc_value_dim(oc_node_input(node, 0), 1), &channels) &&
                    channels <= OC_MOST_LISTED_CHANNELS
                ? NULL
                : "its channels cannot be listed";

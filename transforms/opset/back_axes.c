@@ -1,6 +1,7 @@
 /* The steps back of operators that changed how they are told their axes and sizes. */
 #include "back_steps.h"
 #include "common/compose.h"
+#include "lowering/lowering.h"
 
 static bool replace_output(oc_rewriter *rewriter, const oc_node *node, size_t index,
                            oc_value *result) {
@@ -181,8 +182,48 @@ bool oc_before_attention_24(oc_rewriter *rewriter, oc_node *node) {
            oc_downgrade_refuse(rewriter, "its mask may be shorter than its keys");
 }
 
+static oc_value *times(oc_rewriter *rewriter, oc_value *value, double factor) {
+    return factor == 1 ? value : oc_apply_number(rewriter, "Mul", value, factor);
+}
+
+static oc_value *swapped_if(oc_rewriter *rewriter, bool is_swapped, oc_value *value) {
+    int64_t rank = oc_value_rank(value);
+    if (!is_swapped || rank < 2)
+        return value;
+    oc_ints perm = oc_int_range(rewriter, 0, rank);
+    perm.items[rank - 2] = rank - 1;
+    perm.items[rank - 1] = rank - 2;
+    return oc_emit_transpose(rewriter, value, rank, perm.items);
+}
+
+/* The first operand had to be a matrix, and nothing was said of a NaN in C when beta is 0. */
 bool oc_before_gemm_29(oc_rewriter *rewriter, oc_node *node) {
-    return (oc_value_rank(oc_node_input(node, 0)) != 2 ||
-            oc_value_rank(oc_node_input(node, 1)) != 2) &&
-           oc_downgrade_refuse(rewriter, "its operands are not known to be matrices");
+    oc_value *a = oc_node_input(node, 0), *b = oc_node_input(node, 1), *c = oc_node_input(node, 2);
+    double alpha = oc_node_float(node, "alpha", 1), beta = c ? oc_node_float(node, "beta", 1) : 1;
+    if (oc_value_rank(a) == 2 && beta == 0)
+        oc_node_set_input(node, 2, NULL);
+    if (oc_value_rank(a) == 2)
+        return beta == 0;
+    if (oc_value_rank(a) == OC_UNKNOWN_RANK || oc_value_rank(b) != 2)
+        return oc_downgrade_refuse(rewriter, "its operands are not known to be matrices");
+    if ((alpha != 1 || (beta != 0 && beta != 1)) && !oc_is_wide_float(a))
+        return oc_downgrade_refuse(rewriter, "it has a batch, and factors that would be rounded");
+    a = swapped_if(rewriter, oc_node_int(node, "transA", 0), a);
+    b = swapped_if(rewriter, oc_node_int(node, "transB", 0), b);
+    oc_value *result = times(rewriter, OC_APPLY(rewriter, "MatMul", a, b), alpha);
+    if (c && beta != 0)
+        result = OC_APPLY(rewriter, "Add", result, times(rewriter, c, beta));
+    return replace_output(rewriter, node, 0, result);
+}
+
+/* The new attribute of these two is past the older version only where it is not at its default. */
+bool oc_before_mode_or_epsilon(oc_rewriter *rewriter, oc_node *node) {
+    const oc_attr *usual = NULL;
+    for (size_t i = 0; (usual = oc_node_default_at(node, i)); i++) {
+        const char *name = oc_attr_name(usual);
+        if (oc_is_among_words("epsilon mode", name) && oc_node_attr(node, name) &&
+            !oc_states_default(node, usual))
+            return oc_downgrade_by_lowering(rewriter, node);
+    }
+    return false;
 }

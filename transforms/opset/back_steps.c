@@ -44,8 +44,11 @@ static const oc_back_step steps[] = {
     {24, "Attention", oc_before_attention_24},
     {24, "Cast CastLike", oc_before_cast_24, .drops = "round_mode"},
     {27, "Range", .drops = "stash_type"},
+    {28, "BitShift", oc_before_bit_shift_28},
     {28, "Mod", oc_before_mod_28},
     {28, "ReduceLogSum ReduceLogSumExp"},
+    {28, "SpaceToDepth", oc_before_mode_or_epsilon},
+    {29, "GatherND", oc_before_gather_nd_29},
     {29, "Gemm", oc_before_gemm_29},
     {29, "ScatterElements ScatterND", .choice = "reduction", .known = "none add mul max min"},
 };

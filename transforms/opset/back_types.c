@@ -124,6 +124,33 @@ bool oc_before_mod_28(oc_rewriter *rewriter, oc_node *node) {
            oc_downgrade_refuse(rewriter, "fmod=0 on floats needs opset 28");
 }
 
+/* A shift by the type's width or more was left open, and now gives 0. */
+bool oc_before_bit_shift_28(oc_rewriter *rewriter, oc_node *node) {
+    oc_value *amount = oc_node_input(node, 1);
+    oc_dtype dtype = oc_upgrade_dtype(node);
+    const oc_tensor *amounts = oc_value_constant(amount);
+    bool is_within = amounts != NULL;
+    for (int64_t i = 0; is_within && i < oc_tensor_count(amounts); i++)
+        is_within = oc_tensor_real(amounts, i) < oc_dtype_bits(dtype);
+    if (is_within)
+        return false;
+    if (dtype != OC_UINT8 && dtype != OC_UINT16 && dtype != OC_UINT32 && dtype != OC_UINT64)
+        return oc_downgrade_refuse(rewriter, "it is not known to shift unsigned integers");
+    oc_value *fits = oc_apply_number(rewriter, "Less", amount, oc_dtype_bits(dtype));
+    oc_value *mask = oc_cast_to(rewriter, fits, dtype);
+    oc_node *shift = oc_emit_copy(rewriter, node);
+    oc_node_set_operator(shift, "BitShift", oc_node_version(node) - 1);
+    return replace(rewriter, node, OC_APPLY(rewriter, "Mul", oc_result(rewriter, shift), mask));
+}
+
+bool oc_before_gather_nd_29(oc_rewriter *rewriter, oc_node *node) {
+    oc_value *indices = oc_node_input(node, 1);
+    if (oc_value_dtype(indices) == OC_INT64)
+        return false;
+    oc_node_set_input(node, 1, oc_cast_to(rewriter, indices, OC_INT64));
+    return true;
+}
+
 /* There was one scale for the whole tensor. */
 bool oc_before_quantize_13(oc_rewriter *rewriter, oc_node *node) {
     oc_value *scale = oc_node_input(node, SCALE);
