@@ -1,6 +1,7 @@
 /* Infers the datatype of every value: the one that qonnx gives, or a wider one where the value can
  * leave that. What is annotated is believed of inputs, and of operators that have no rule here. */
 #include "analysis/datatype_rules.h"
+#include "analysis/ranges/window.h"
 #include "base/text.h"
 #include "ir/dtype.h"
 #include "ir/graph.h"
@@ -81,6 +82,23 @@ static oc_typing type_move(const oc_typing *known, const oc_node *node) {
     return operand(known, node, 0);
 }
 
+/* The maximum of no elements is the lowest number of the element type. */
+static oc_typing type_max_pool(const oc_typing *known, const oc_node *node) {
+    oc_arena arena = {0};
+    oc_window window;
+    bool may_miss = !oc_node_window(&arena, node, NULL, &window) || oc_window_may_miss(&window);
+    oc_arena_clear(&arena);
+    return may_miss ? oc_untyped() : operand(known, node, 0);
+}
+
+static oc_typing type_global_max_pool(const oc_typing *known, const oc_node *node) {
+    const oc_value *x = oc_node_input(node, 0);
+    bool is_filled = oc_value_rank(x) != OC_UNKNOWN_RANK;
+    for (int64_t axis = 2; axis < oc_value_rank(x); axis++)
+        is_filled &= oc_dim_differs(oc_value_dim(x, axis), oc_dim_of(0));
+    return is_filled ? operand(known, node, 0) : oc_untyped();
+}
+
 static oc_typing type_concat(const oc_typing *known, const oc_node *node) {
     oc_typing typing = operand(known, node, 0);
     for (size_t i = 1; i < node->inputs.count; i++)
@@ -90,7 +108,7 @@ static oc_typing type_concat(const oc_typing *known, const oc_node *node) {
 
 static oc_typing type_scatter(const oc_typing *known, const oc_node *node) {
     const char *reduction = oc_node_string(node, "reduction", "none");
-    if (oc_same(reduction, "add") || oc_same(reduction, "mul"))
+    if (!oc_same(reduction, "none") && !oc_same(reduction, "max") && !oc_same(reduction, "min"))
         return oc_untyped();
     return join_value(known, operand(known, node, 0), oc_node_input(node, 2));
 }
@@ -259,9 +277,11 @@ static const rule rules[] = {
     {"", "Add Mul Sub", type_elementwise},
     {"", "Conv Gemm MatMul", type_linear},
     {"",
-     "Expand Flatten Gather GatherElements GatherND GlobalMaxPool Identity MaxPool Reshape Slice "
-     "Squeeze Tile Transpose Unsqueeze",
+     "Expand Flatten Gather GatherElements GatherND Identity Reshape Slice Squeeze Tile Transpose "
+     "Unsqueeze",
      type_move},
+    {"", "GlobalMaxPool", type_global_max_pool},
+    {"", "MaxPool", type_max_pool},
     {"", "Clip", type_clip},
     {"", "Concat", type_concat},
     {"", "Pad", type_pad},
@@ -277,11 +297,12 @@ static const rule rules[] = {
     {OC_QONNX, "QuantAvgPool2d", NULL, oc_type_quantized_pool},
     {OC_QONNX, "Trunc", NULL, type_float},
     {OC_QONNX, "XnorPopcountMatMul", NULL, type_popcount},
-    {OC_QONNX, "DebugMarker MaxPoolNHWC", type_move},
+    {OC_QONNX, "DebugMarker", type_move},
+    {OC_QONNX, "MaxPoolNHWC", type_max_pool},
     {OC_QONNX, "Im2Col", type_im2col},
     {OC_CHANNELS_LAST, "AveragePool BatchNormalization", NULL, type_float},
     {OC_CHANNELS_LAST, "Conv", type_linear},
-    {OC_CHANNELS_LAST, "MaxPool", type_move},
+    {OC_CHANNELS_LAST, "MaxPool", type_max_pool},
 };
 
 static bool is_listed(const char *words, const char *word) {

@@ -88,6 +88,29 @@ START_TEST(a_choice_among_operands_covers_them_all) {
     TYPES("y = Concat <axis = 0> (x, small)", "x:INT4", "y:INT4");
     TYPES("y = ScatterElements(x, at, small)", "x:UINT2", "y:INT4");
     TYPES("y = ScatterElements <reduction = \"add\"> (x, at, small)", "x:INT4", "y:FLOAT32");
+    assert_annotates("InferDataTypes",
+                     MODEL(29, g) "(float[2] x, int64[2] i) => (y)"
+                                  "{ y = ScatterElements <reduction = \"mean\"> (x, i, x) }",
+                           "x:INT4", "y:FLOAT32");
+}
+END_TEST
+
+#define POOLS(shape, node, after)                                                                  \
+    assert_annotates("InferDataTypes",                                                             \
+                     WITH_QONNX "(float[" shape "] x) => (y) { y =" node "(x) }", "x:INT4", after)
+
+START_TEST(a_window_that_may_hold_only_padding_has_no_type) {
+    POOLS("1,1,4", "MaxPool <kernel_shape = [3], pads = [1,1]>", "y:INT4");
+    POOLS("1,1,W", "MaxPool <kernel_shape = [3], pads = [1,1]>", "y:INT4");
+    POOLS("1,1,W", "MaxPool <kernel_shape = [2], auto_pad = \"SAME_UPPER\">", "y:INT4");
+    POOLS("1,1,2", "MaxPool <kernel_shape = [2], dilations = [2], pads = [1,1]>", "y:INT4");
+    POOLS("1,1,1", "MaxPool <kernel_shape = [2], dilations = [2], pads = [1,1]>", "y:FLOAT32");
+    POOLS("1,1,W", "MaxPool <kernel_shape = [2], pads = [1,1]>", "y:FLOAT32");
+    POOLS("1,1,4", "MaxPool <kernel_shape = [2], pads = [0,2]>", "y:FLOAT32");
+    POOLS("1,1,4", CHANNELS_LAST "MaxPool <kernel_shape = [2], dilations = [2], pads = [1,1]>",
+          "y:FLOAT32");
+    POOLS("N,1,4", "GlobalMaxPool", "y:INT4");
+    POOLS("1,1,W", "GlobalMaxPool", "y:FLOAT32");
 }
 END_TEST
 
@@ -136,6 +159,6 @@ END_TEST
 
 SUITE(quantizers_give_their_types, scaled_minifloats_keep_their_width_but_are_stored_as_floats,
       thresholds_have_their_stated_type_if_they_stay_in_it, sums_and_products_are_wide_enough,
-      a_choice_among_operands_covers_them_all, padding_and_limits_count,
-      channels_last_operators_are_typed_like_the_standard_ones,
+      a_choice_among_operands_covers_them_all, a_window_that_may_hold_only_padding_has_no_type,
+      padding_and_limits_count, channels_last_operators_are_typed_like_the_standard_ones,
       an_annotation_stands_unless_it_is_seen_to_be_false, types_reach_into_subgraphs)

@@ -91,7 +91,8 @@ static bool prepare(oc_site *site, convolution *conv) {
     conv->x.constant = NULL;
     oc_window window;
     if (site->rank != conv->x.range.rank || !read_shapes(site, weights, conv) ||
-        !oc_site_window(site, oc_type_dims(oc_value_type(weights)) + conv->first_tap_axis, &window))
+        !oc_node_window(site->arena, site->node,
+                        oc_type_dims(oc_value_type(weights)) + conv->first_tap_axis, &window))
         return false;
     conv->overlaps = oc_find_overlaps(site, &window, conv->tap_count);
     conv->channels = OC_NEW_ARRAY(site->arena, oc_cell, conv->depth);

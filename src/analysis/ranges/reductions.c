@@ -23,9 +23,11 @@ static oc_cell reduce(const oc_site *site, oc_cell x, population count) {
     reduction kind = *(const reduction *)site->data;
     oc_cell all = oc_cell_any(site->dtype);
     if (kind == LARGEST || kind == SMALLEST) {
-        x.low = count.may_be_none && kind == LARGEST ? all.low : x.low;
-        x.high = count.may_be_none && kind == SMALLEST ? all.high : x.high;
-        return x;
+        /* The extreme of no elements is an end of the type, which lies on no scale of theirs. */
+        all.low = kind == LARGEST ? all.low : x.low;
+        all.high = kind == SMALLEST ? all.high : x.high;
+        all.may_be_nan = x.may_be_nan;
+        return count.may_be_none ? all : x;
     }
     oc_sum sum = oc_sum_empty();
     oc_sum_add(&sum, x, count.most);
@@ -50,15 +52,12 @@ static bool yield_reduced(oc_site *site, oc_range joined, population count) {
 
 static bool derive_pool(oc_site *site) {
     oc_window window;
-    if (!oc_site_window(site, NULL, &window))
+    if (!oc_node_window(site->arena, site->node, NULL, &window))
         return false;
-    population count = {1, window.rounds_up};
+    population count = {1, window.rounds_up, oc_window_may_miss(&window)};
     for (const oc_window_axis *a = window.axes; a < window.axes + window.rank; a++) {
-        int64_t padding = oc_max(a->pad_begin, a->pad_end);
         count.most *= (double)a->taps;
-        count.may_be_fewer |= padding > 0;
-        count.may_be_none |=
-            padding >= oc_window_extent(a) || (padding > 0 && a->dilation > oc_max(a->image, 1));
+        count.may_be_fewer |= oc_max(a->pad_begin, a->pad_end) > 0;
     }
     int64_t axis = site->outputs[0].channel_axis = oc_site_channel_axis(site);
     oc_range x = site->inputs[0].range;

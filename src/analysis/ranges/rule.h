@@ -72,6 +72,7 @@ int64_t oc_site_axis(const oc_site *site, int64_t fallback);
 bool *oc_site_mark_axes(const oc_site *site, int64_t count, const int64_t *axes);
 /* Where an operator on images expects the channels of input 0. */
 int64_t oc_site_channel_axis(const oc_site *site);
+bool oc_has_channels_last(const oc_node *node);
 /* Runs the node's kernel on other tensors. The caller releases `outputs`. */
 bool oc_site_run(const oc_site *site, const oc_tensor *const *inputs, oc_tensor **outputs);
 

@@ -44,12 +44,15 @@ bool *oc_site_mark_axes(const oc_site *site, int64_t count, const int64_t *axes)
     return is_marked;
 }
 
+bool oc_has_channels_last(const oc_node *node) {
+    return oc_same(oc_node_domain(node), OC_CHANNELS_LAST) ||
+           oc_same(oc_node_op_type(node), "MaxPoolNHWC") ||
+           oc_ends_with(oc_node_string(node, "data_layout", ""), "C");
+}
+
 int64_t oc_site_channel_axis(const oc_site *site) {
-    bool is_last = oc_same(oc_node_domain(site->node), OC_CHANNELS_LAST) ||
-                   oc_site_is(site, "MaxPoolNHWC") ||
-                   oc_ends_with(oc_node_string(site->node, "data_layout", ""), "C");
     int64_t rank = site->inputs[0].range.rank;
-    return is_last || rank < 2 ? rank - 1 : 1;
+    return oc_has_channels_last(site->node) || rank < 2 ? rank - 1 : 1;
 }
 
 bool oc_site_run(const oc_site *site, const oc_tensor *const *inputs, oc_tensor **outputs) {

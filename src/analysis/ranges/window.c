@@ -3,24 +3,42 @@
 /* Past these, taps near the edge are each taken to be inside or outside on their own. */
 enum { MOST_PLACES = 1 << 20, MOST_TAPS_IN_ALL_OVERLAPS = 1 << 15 };
 
-bool oc_site_window(const oc_site *site, const oc_dim *taps, oc_window *window) {
+bool oc_node_window(oc_arena *arena, const oc_node *node, const oc_dim *taps, oc_window *window) {
     oc_error error;
-    oc_call call = {.arena = site->arena, .error = &error};
-    oc_call_begin(&call, site->node, oc_op_of(site->node));
-    int64_t rank = site->rank - 2, first = oc_site_channel_axis(site) == 1 ? 2 : 1;
+    oc_call call = {.arena = arena, .error = &error};
+    oc_call_begin(&call, node, oc_op_of(node));
+    /* The attribute serves where the rank of the image is unknown. */
+    int64_t rank = oc_max(oc_value_rank(oc_node_output(node, 0)) - 2,
+                          (int64_t)oc_attr_count(oc_node_attr(node, "kernel_shape")));
+    int64_t first = oc_has_channels_last(node) ? 1 : 2;
     bool ok = oc_window_read(&call, rank, taps, window);
     oc_call_end(&call);
     for (int64_t i = 0; ok && i < rank; i++) {
         oc_window_axis *axis = &window->axes[i];
-        int64_t image = oc_fixed_size(oc_node_input(site->node, 0), first + i);
-        int64_t grid = oc_fixed_size(oc_node_output(site->node, 0), first + i);
+        int64_t image = oc_fixed_size(oc_node_input(node, 0), first + i);
+        int64_t grid = oc_fixed_size(oc_node_output(node, 0), first + i);
         if (image > 0 && grid > 0 && grid <= MOST_PLACES)
             oc_window_place(&(oc_window){1, axis, window->padding}, &image, &grid);
-        else if (window->padding != OC_PAD_EXPLICIT)
+        else if (window->padding == OC_PAD_EXPLICIT)
+            axis->image = image;
+        else
             axis->pad_begin = axis->pad_end =
                 window->padding == OC_PAD_VALID ? 0 : oc_window_extent(axis) / 2;
     }
     return ok;
+}
+
+bool oc_window_may_miss(const oc_window *window) {
+    for (const oc_window_axis *a = window->axes; a < window->axes + window->rank; a++) {
+        int64_t padding = oc_max(a->pad_begin, a->pad_end), extent = oc_window_extent(a);
+        int64_t room = a->pad_begin + a->pad_end + (window->rounds_up ? a->stride - 1 : 0);
+        bool steps_over_image = a->taps > 1 && a->dilation > oc_max(a->image, 1);
+        bool fits_empty_image =
+            a->image == 0 && window->padding == OC_PAD_EXPLICIT && room >= extent;
+        if (padding >= extent || (padding > 0 && (steps_over_image || fits_empty_image)))
+            return true;
+    }
+    return false;
 }
 
 static oc_tap *add_overlap(oc_arena *arena, oc_overlaps *overlaps, int64_t taps) {
