@@ -10,7 +10,6 @@ passes:
   - LowerOperators:
       operators: [CastLike, CenterCropPad, HardSwish, LinearRegressor, Mish, RMSNormalization,
                   Swish]
-  - GemmToMatMul
   - SplitToSlices
   # Its code for GatherND leaves the rank of the result for Rust to guess.
   - GatherNdToGather
@@ -18,6 +17,10 @@ passes:
   # It takes no 'axes' on Resize, and finds the nearest pixel in one way whatever the node says.
   - NormalizeResize: {sizes: scales, nearest: asymmetric}
   - ResizeToGathers: {keep_repeats: true}
+  # It miscomputes other forms of Resize, and some of LSTM and RNN.
+  - AvoidMiscomputations: {importer: burn}
+  # Up to 0.17 it takes few forms of Gemm.
+  - GemmToMatMul
   - FoldConstants
   # It needs the 'mode' of Resize.
   - WriteDefaultAttributes: {operators: Resize}

@@ -8,12 +8,16 @@ passes:
   - include: simplify
   # It refuses PyTorch's form of GRU, and gives every LSTM the cell of the first that it met.
   - UnrollRecurrent
+  # It has Gemm only for float, and MatMul for more.
+  - GemmToMatMul
   # These do not broadcast there.
   - LowerOperators: {operators: [Sum, Mean]}
   # It needs the axes of a Slice in order.
   - NormalizeSlices
   # Of the ways to find the nearest pixel, it lacks ONNX's default.
   - NormalizeResize: {nearest: asymmetric}
+  # It ignores some scales of a Resize, and rounds others.
+  - AvoidMiscomputations: {importer: onnx-tf}
   # It refuses SAME_LOWER.
   - MakePadsExplicit
   # It has no Squeeze or Unsqueeze of opset 13, and little from opset 16 on.

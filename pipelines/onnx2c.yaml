@@ -31,7 +31,11 @@ passes:
   # It rounds a nearest Resize's ties the wrong way, and is exact where elements only repeat.
   - NormalizeResize: {nearest: asymmetric}
   - ResizeToGathers: {keep_repeats: true}
+  # The many single forms that it miscomputes, from a square Gemm's bias to a reverse LSTM.
+  - AvoidMiscomputations: {importer: onnx2c}
   - FoldConstants
+  # Folding has brought back the constants that are too small for it to print.
+  - AvoidMiscomputations: {importer: onnx2c}
   # Without keepdims it drops every axis of size 1, reduced or not.
   - KeepReducedAxes: {beside_unit_axes: true}
   # It goes by the number of inputs, and a tensor of length zero is no valid C.
@@ -46,6 +50,8 @@ passes:
          training_mode]
   # It changes the variance of a BatchNormalization in place.
   - GiveUniqueParameterTensors: {operators: [BatchNormalization]}
+  # It never writes an output that is an initializer.
+  - CopyConstantOutputs
   - RemoveUnused
   # `a/b` and `a.b` would be one C identifier.
   - InferShapes

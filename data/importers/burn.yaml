@@ -197,7 +197,8 @@ rules:
       any:
         - {version: 11.., input 2: {has_other_than 0..1: 1}}
         - {version: 10, input 1: {has_other_than 0..1: 1}}
-    wrong: it ignores the scales of the first two axes
+        - input 0: {resized 0..1: true}
+    wrong: it ignores the scales and sizes of the first two axes
   - node:
       op: Resize
       version: 11..
@@ -219,6 +220,18 @@ rules:
         - attribute coordinate_transformation_mode:
             is_other_than: [align_corners, half_pixel, pytorch_half_pixel]
     wrong: it interpolates only with aligned corners or half pixels
+  - node:
+      op: Resize
+      attribute mode: {is_other_than: nearest}
+      any:
+        - scales_unevenly: true
+          attribute coordinate_transformation_mode: {is_other_than: align_corners}
+        - output 0: {size 2..: 1}
+          input 0: {resized: true}
+          attribute coordinate_transformation_mode: {is: pytorch_half_pixel}
+    wrong: it finds half pixels from the ratio of the sizes alone
+  - node: {op: Resize, attribute mode: {is: cubic}, attribute cubic_coeff_a: {has_other_than: -0.75}}
+    wrong: it ignores 'cubic_coeff_a'
   - node: {op: Pad, input 1: {has: ..-1}}
     refused: it takes no negative pads
   - node: {op: Pad, input 3: {given: true}}
@@ -243,6 +256,18 @@ rules:
   - node: {op: [GRU, LSTM, RNN], input 4: {given: true}}
     refused: it takes no 'sequence_lens'
     advice: run UnrollRecurrent first
+  - node: {op: [LSTM, RNN], states: clip}
+    wrong: it clips the state, and not the inputs of the activations
+    since: 0.18
+  - node:
+      op: LSTM
+      all: [{input 5..6: {given: true}}, {any: [{input 5: {given: false}}, {input 6: {given: false}}]}]
+    wrong: it ignores an initial state unless both are given
+    since: 0.18
+  - node: {op: [LSTM, RNN], attribute activations: {is_other_than: [Sigmoid, Tanh]}}
+    refused: its code for other activations does not compile
+    advice: run UnrollRecurrent first
+    since: 0.22
   - node: {op: LSTM, input 7: {given: true}}
     refused: it has no peepholes
     advice: run UnrollRecurrent first

@@ -18,6 +18,11 @@ rules:
   # Quantizers
   - node: {op: [IntQuant, Quant], input 2: {has_other_than: 0}}
     refused: the zero point must be 0
+  - node:
+      op: [IntQuant, Quant]
+      input 0: {foldable: false}
+      attribute rounding_mode: {is: [CEIL, DOWN, FLOOR, UP, ceil, down, floor, up]}
+    wrong: its thresholds round to the nearest level, whatever 'rounding_mode' says
   - node: {op: [IntQuant, Quant], input 3: {foldable: false}}
     refused: the bit width must be constant
   - node: {op: [BipolarQuant, IntQuant, Quant], input 0: {source: initializer}, output 0: {uses: 2..}}

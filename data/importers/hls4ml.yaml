@@ -85,8 +85,50 @@ rules:
       input 1: {has_other_than: 1}
       output 0: {reader: {op: Add}}
     caution: it fails on a quantized bias unless the scale is one power of two
+  # It makes three layers of such a quantizer, and rewires only one first input to each.
+  - node:
+      op: [BipolarQuant, IntQuant, Quant]
+      input 0: {source: [input, computed]}
+      any:
+        - {op: BipolarQuant, input 1: {has_other_than: 1}}
+        - input 1: {has_other_than: power_of_two}
+        - input 2: {has_other_than: 0}
+      not: {input 0: {uses: 1}, output 0: {uses: 1, not: {reader 1..: {}}}}
+    wrong: at a fork or a join it loses a scale that is no power of two
+  - node:
+      op: Conv
+      attribute group: {has: 2..}
+      input 0: {producer: {op: [IntQuant, Quant], input 1: {has_other_than: power_of_two}}}
+    wrong: a depthwise Conv loses a scale of its input that is no power of two
+  - node:
+      op: BipolarQuant
+      input 0:
+        producer:
+          any:
+            - {op: BatchNormalization, input 1: {has: ..-1e-45}}
+            - {op: [Div, Mul], input: {has: ..-1e-45}}
+    wrong: it makes a threshold of the scaling before it, and loses the sign of a negative factor
 
   # Other operators
+  - node: {op: MatMul, input 0: {any: [{rank: 3.., size 1: 2..}, {rank: 4.., size 2: 2..}]}}
+    wrong: it takes all axes but the batch for one vector
+  - node: {op: Softmax, input 0: {any: [{rank: 3.., size 1: 2..}, {rank: 4.., size 2: 2..}]}}
+    wrong: with io_parallel it takes all axes but the batch for one vector
+  - node:
+      op: Selu
+      any:
+        - attribute alpha: {has_other_than: 1.6732..1.6733}
+        - attribute gamma: {has_other_than: 1.0507..1.0508}
+    wrong: it ignores 'alpha' and 'gamma'
+  - node:
+      op: Pad
+      any:
+        - {input 0: {resized 0: true}}
+        - input 0: {resized -1: true}
+          model: {node: {domain: qonnx.custom_op.channels_last}}
+        - input 0: {resized 1: true}
+          model: {not: {node: {domain: qonnx.custom_op.channels_last}}}
+    wrong: it ignores the pads of the batch and the channels
   - node: {op: MatMul, input 1: {foldable: false, not: {producer: {input 0: {source: initializer}}}}}
     refused: the second factor must be constant
   - node: {op: Conv, domain: qonnx.custom_op.channels_last, attribute group: {has: 2..}, input 1: {size -1: 2..}}

@@ -68,5 +68,19 @@ rules:
     refused: it takes one scale for the whole tensor
   - node: {op: MaxPool, output 1: {given: true}}
     refused: it gives no indices
-  - node: {op: ScatterND, attribute reduction: {is_other_than: none}}
-    refused: it takes no 'reduction'
+  - node: {op: [ScatterElements, ScatterND], attribute reduction: {is_other_than: none}}
+    wrong: it ignores 'reduction'
+  - node: {op: ScatterND, input 1: {has: ..-1}}
+    wrong: it does not count negative indices from the end
+  - node: {op: Pad, attribute mode: {is: wrap}}
+    wrong: it has no wrap mode, and reads out of bounds
+  - node: {op: GridSample, attribute padding_mode: {is: reflection}}
+    refused: it has no reflection
+  - node:
+      op: Resize
+      any:
+        - attribute exclude_outside: {has: 1}
+        - attribute coordinate_transformation_mode: {is_other_than: [asymmetric, half_pixel]}
+        - attribute coordinate_transformation_mode: {is: asymmetric}
+          attribute mode: {is_other_than: nearest}
+    refused: it has only half_pixel, asymmetric for the nearest mode, and no 'exclude_outside'

@@ -75,10 +75,17 @@ rules:
     refused: TensorFlow has no such way to interpolate
   - node: {any: [{op: Resize, version: 10}, {op: Upsample, attribute mode: {is_other_than: nearest}}]}
     wrong: it samples at half pixels, which opsets before 11 do not
-  - node: {op: Resize, version: 11.., input 2: {has: fractional}}
-    caution: its values are wrong unless each size times its scale is a whole number
-  - node: {op: Resize, version: 11.., input 2: {has_other_than 0..1: 1}}
-    wrong: it ignores the scales of the batch and the channels
+  - node:
+      op: Resize
+      version: 11..
+      scales_unevenly: true
+      attribute coordinate_transformation_mode: {is_other_than: align_corners}
+    wrong: it is right only where each size times its scale is a whole number
+  - node:
+      op: Resize
+      version: 11..
+      any: [{input 2: {has_other_than 0..1: 1}}, {input 0: {resized 0..1: true}}]
+    wrong: it ignores the scales and sizes of the batch and the channels
   - node: {op: Pad, input 1: {all: [{has: ..-1}, {has: 1..}]}}
     refused: it cannot both crop and pad in one node
   - node:
@@ -97,6 +104,11 @@ rules:
     advice: --pass LowerOperators:operators=Conv spreads the kernel out first
   - node: {op: [Sum, Mean], input: {broadcasts_in_rank: true}}
     refused: it does not broadcast these operands
+  - node: {op: Gemm, input 0: {not: {dtype: float}}}
+    refused: it has Gemm only for float
+  - node: {op: [GRU, LSTM, RNN], repeated: true}
+    wrong: it gives a layer the cell of the first of its kind
+    advice: fix the number of steps, so that the layers can be unrolled
   - node: {op: LSTM}
     caution: all LSTMs in a process share one cell, so any after the first fails or is wrong
   - node: {op: GRU, attribute linear_before_reset: {has: 1}}

@@ -30,8 +30,9 @@ rules:
     refused: it reads bool and double only from raw_data
   - value: {elements: 0, source: [initializer, constant_node], uses: 1..}
     refused: it defines no array for a constant without elements
-  - value: {source: [initializer, constant_node], elements: 1, has: 1e-45..1e-17}
-    caution: it prints 20 decimals, so a smaller number loses its digits
+  - node:
+      input: {source: [initializer, constant_node], elements: 1, has: [1e-307..1e-17, -1e-17..-1e-307]}
+    wrong: it prints 20 decimals, so a smaller number loses its digits
   - node: {op: Constant, lacks: value}
     refused: it knows only the attribute 'value'
 
@@ -44,13 +45,50 @@ rules:
     refused: the name is reserved, or ends a C comment
 
   # Shapes
-  - value: {source: input, is_input: true, declared_shape: [unnamed, unranked]}
-    wrong: a size without a name is taken as 0, and the code computes nothing
+  - value:
+      source: input
+      is_input: true
+      any: [{declared_shape: [unnamed, unranked]}, {size_name: '^[^A-Za-z]'}]
+    wrong: an open size is taken as 0 unless its name starts with a letter, and nothing is computed
+    advice: fix the sizes with --shape
   - value: {source: input, is_input: true, declared_shape: named}
     caution: a named size is taken as 1
     advice: give another with 'onnx2c -d NAME:SIZE'
   - value: {source: input, is_input: true, is_output: true}
     refused: the C does not compile if an input is also an output
+  - value:
+      is_output: true
+      elements: 1..
+      any: [{source: initializer}, {source: constant_node, rank: 0}]
+    wrong: it never writes an output that is a stored constant
+  - node:
+      op: Shape
+      output 0:
+        reader:
+          not: {op: [ConstantOfShape, Expand, Reshape, Resize], input 0: {not: {producer: {op: Shape}}}}
+      # Sizes that are computed for one of these stop it before it writes any code.
+      model:
+        not:
+          node:
+            op: [ConstantOfShape, Expand, Pad, Range, Reshape, Resize, Slice]
+            any:
+              - {input 1..: {source: computed, not: {producer: {op: Shape}}}}
+              - {op: ConstantOfShape, input 0: {source: computed, not: {producer: {op: Shape}}}}
+    wrong: the result of Shape holds zeros for a node that computes with it
+    advice: fix the sizes with --dim or --shape
+  - node:
+      op: [Add, And, Div, Equal, Expand, Greater, GreaterOrEqual, Less, LessOrEqual, Max, Mean, Min,
+           Mod, Mul, Or, Pow, PRelu, Sub, Sum, Where, Xor]
+      output 0: {elements: 0}
+      input: {stretched: true}
+    wrong: it broadcasts the sizes 0 and 1 to 1, and writes out of bounds
+  - node:
+      any:
+        - op: [Clip, Expand, Max, Min, ReduceL1, ReduceL2, ReduceLogSum, ReduceLogSumExp, ReduceMax,
+               ReduceMean, ReduceMin, ReduceProd, ReduceSum, ReduceSumSquare, Transpose]
+          input 0: {rank: 0}
+        - {op: ScatterND, input 2: {rank: 0}}
+    wrong: it takes the address of a scalar for its value
   - node:
       op: [Expand, Pad, ReduceL1, ReduceL2, ReduceLogSum, ReduceLogSumExp, ReduceMax, ReduceMean,
            ReduceMin, ReduceProd, ReduceSum, ReduceSumSquare, Reshape, Resize, Slice, Split,
@@ -74,6 +112,14 @@ rules:
     refused: it knows no attribute of Shape
   - node: {op: Resize, states: axes}
     refused: it does not know the attribute 'axes'
+  - node:
+      op: [Celu, Elu, HardSigmoid, LeakyRelu, Selu]
+      attribute alpha: {has: [1e-45..0.005, -0.005..-1e-45]}
+    wrong: it prints 6 decimals of 'alpha'
+  - node:
+      op: [Shrink, ThresholdedRelu]
+      any: [{attribute alpha: {has: fractional}}, {attribute lambd: {has_other_than: [0, 0.5, 1, 1.5, 2]}}]
+    wrong: it prints 6 decimals of the threshold
   - node: {op: Reshape, attribute allowzero: {has: 1}}
     refused: it does not implement 'allowzero'
 
@@ -95,10 +141,67 @@ rules:
   - node: {op: [Max, Min, Sum, Mean], input: {broadcasts_in_rank: true}}
     refused: the operands must have the same rank
   - node:
-      op: Conv
+      op: [Conv, ConvInteger, ConvTranspose, QLinearConv]
       attribute auto_pad: {is: [SAME_UPPER, SAME_LOWER]}
-      any: [{attribute strides: {has: 2..}}, {input 1: {size 2..: even}}, {lacks: kernel_shape}]
+      any:
+        - op: ConvTranspose
+        - lacks: kernel_shape
+        - attribute kernel_shape: {has: even}
+        - attribute strides: {has: 2..}
+        - attribute dilations: {has: 2..}
     wrong: it computes the wrong pads for 'auto_pad'
+  - node: {op: [AveragePool, MaxPool], window_behind_image: true}
+    wrong: with 'ceil_mode' it keeps a last window that starts in the padding, and writes out of bounds
+  - node:
+      op: AveragePool
+      attribute ceil_mode: {has: 1}
+      attribute count_include_pad: {has: 1}
+      attribute strides: {has: 2..}
+    wrong: it counts what 'ceil_mode' adds beyond the padding
+  - node: {op: GlobalMaxPool}
+    wrong: it gives 0 where all elements are negative
+  - node: {op: LRN, attribute size: {has: even}}
+    wrong: it leaves the last channel out of a window of even size
+  - node: {op: InstanceNormalization}
+    wrong: it takes the variance from the mean square, which cancels if the mean is large
+  - node:
+      op: Gemm
+      input 2: {rank: 1, elements: 2..}
+      output 0: {rank: 2, not: {sizes_differ: [0, 1]}}
+    wrong: it adds the bias along the rows if there are as many rows as columns
+  - node: {op: Gemm, input 0: {rank: [1, 3..]}}
+    wrong: it takes the first two axes for those of a matrix
+  - node: {op: Gemm, input 0: {dtype: [int32, int64, uint32, uint64]}}
+    wrong: it rounds the product to a float
+  - node:
+      op: [MatMul, MatMulInteger, QLinearMatMul]
+      any:
+        - {input 0: {rank: 2..}, input 1: {stretched ..-3: true, broadcasts_in_rank: false}}
+        - {input 0: {stretched ..-3: true}, input 1: {rank: 2.., broadcasts_in_rank: true}}
+        - {op: QLinearMatMul, input 3: {stretched ..-3: true}}
+    wrong: it takes the batch sizes from one factor, even where that is broadcast
+  - node:
+      op: LSTM
+      any:
+        - attribute direction: {is_other_than: forward}
+        - attribute input_forget: {has: 1}
+        - attribute layout: {has: 1}
+        - input 4: {given: true}
+        - states: clip
+    wrong: it is right only forward, without 'clip', 'input_forget', 'layout' and 'sequence_lens'
+    advice: fix the number of steps, and if it is large run UnrollRecurrent first with 'max_steps'
+  - node: {op: Softplus, not: {input 0: {producer: {op: Neg, input 0: {producer: {op: Abs}}}}}}
+    wrong: it overflows above 88
+  - node: {op: [LogSoftmax, ReduceLogSumExp]}
+    wrong: it takes the logarithm of exponentials that overflow or vanish
+  - node:
+      op: Clip
+      input 0: {not: {dtype: [float, float16, int8, uint8, int16, uint16]}}
+      version: 11..
+      any: [{input 1: {given: false}}, {input 2: {given: false}}]
+    wrong: it rounds to a float where a bound is omitted
+  - node: {op: Relu, input 0: {any: [{rank: 0}, {size 0: 1, size 1: 1}]}}
+    refused: it takes neither a scalar nor first two sizes of 1
   - node: {op: [Conv, Gemm, Resize], input -1: {blank: true}}
     refused: the list of inputs cannot end in an empty name
   - node: {op: BatchNormalization, input 4: {uses: 2..}}
@@ -134,7 +237,13 @@ rules:
           attribute coordinate_transformation_mode: {is_other_than: half_pixel}
         - attribute nearest_mode: {is: round_prefer_ceil}
           attribute coordinate_transformation_mode: {is: half_pixel}
-    wrong: it rounds a coordinate halfway between two elements the other way
+        - attribute nearest_mode: {is: floor}
+          attribute coordinate_transformation_mode: {is: half_pixel}
+        - input 2: {has: fractional, has_other_than: [0.125, 0.25, 0.5, 1, 1.5, 2]}
+        - input 3: {given: true}
+    wrong: it rounds the scale and shifts the coordinates, which picks other elements at a tie
+  - node: {op: Upsample, any: [{attribute mode: {is_other_than: nearest}}, {input 1: {has: fractional}}]}
+    wrong: it samples at half pixels
   - node: {op: Pad, input 3: {given: true}}
     wrong: it ignores 'axes', and reads out of bounds
   - node: {op: Pad, attribute mode: {is: wrap}}
@@ -149,10 +258,42 @@ rules:
     wrong: it rounds halves away from zero, and not to even
   - node: {op: ScatterND, attribute reduction: {is: [max, min]}}
     wrong: it ignores the reductions max and min
-  - node: {op: ScatterND, input 1: {has: ..-1}}
+  - node:
+      op: ScatterND
+      input 1:
+        any: [{has: ..-1}, {foldable: false}]
+        not: {producer: {op: Where, input 0: {producer: {op: Less}}, input 1: {producer: {op: Add}}}}
     wrong: it takes negative indices for large ones
-  - node: {op: [QuantizeLinear, DequantizeLinear], attribute block_size: {has: 1..}}
+  - node:
+      op: [QuantizeLinear, DequantizeLinear]
+      attribute block_size: {has: 1..}
+      input 1: {rank: 2..}
     refused: it has no blocked quantization
+  - node:
+      op: [QuantizeLinear, DequantizeLinear]
+      input 1: {rank: 1}
+      any: [{attribute block_size: {has: 2..}}, {input 1: {elements: 1}}]
+    wrong: it reads a scale for each element along the axis, past their end
+  - node:
+      attribute output_dtype: {has: 1..}
+      any:
+        - {op: QuantizeLinear, input 2: {given: false}, output 0: {not: {dtype: uint8}}}
+        - {op: DequantizeLinear, not: {input 1: {dtype: float}, output 0: {dtype: float}}}
+    wrong: it ignores 'output_dtype'
+  - node:
+      op: QuantizeLinear
+      not: {input 0: {producer: {op: Floor}}, input 1: {has: 1, not: {has_other_than: 1}}}
+    wrong: it rounds halves away from zero, and not to even
+  - node: {op: DynamicQuantizeLinear}
+    wrong: it rounds halves up, and divides by zero if the input is all zeros
+  - node: {op: [QLinearConv, QLinearMatMul], input 4: {elements: 2..}}
+    refused: it takes one scale for all weights
+  - node: {op: [QLinearConv, QLinearMatMul], not: {input 4: {elements: 2..}}}
+    wrong: a result out of range wraps around, and does not saturate
+  - node:
+      op: MatMulInteger
+      not: {input 2: {rank: 1, elements: 1}, input 3: {rank: 1, elements: 1}}
+    refused: it needs both zero points, each of the shape [1]
   - node:
       op: ConvInteger
       any:
@@ -164,6 +305,16 @@ rules:
     wrong: it uses the first zero point for every channel
   - node: {op: TreeEnsembleClassifier, attribute post_transform: {is_other_than: [NONE, LOGISTIC]}}
     refused: it has only the post_transform NONE and LOGISTIC
+  - node: {op: TreeEnsembleClassifier, states: classlabels_strings}
+    refused: it has no string labels
+  - node: {op: TreeEnsembleClassifier, attribute base_values: {has_other_than: 0}}
+    wrong: it ignores 'base_values'
+  - node:
+      op: TreeEnsembleClassifier
+      any:
+        - {attribute post_transform: {is: LOGISTIC}, attribute class_ids: {has: 1..}}
+        - {attribute post_transform: {is: NONE}, not: {attribute class_ids: {has: 1..}}}
+    wrong: it gives a class the score of its opposite
   - node: {op: TreeEnsembleClassifier, input 0: {size 0: 2..}}
     wrong: it classifies only the first row
   - node: {op: ConvTranspose, attribute group: {has: 2..}}

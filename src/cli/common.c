@@ -54,6 +54,8 @@ void oc_cli_print_json(json_t *json) {
 
 oc_exit oc_cli_fail(const oc_cli *cli) {
     oc_cli_print_in(OC_RED, stderr, "onnxclean: error: %s", cli->error.message);
+    if (cli->error.status == OC_ERROR_MISCOMPUTED)
+        return OC_EXIT_FOUND;
     return cli->error.status == OC_ERROR_USAGE ? OC_EXIT_USAGE : OC_EXIT_MODEL;
 }
 

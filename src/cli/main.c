@@ -15,7 +15,8 @@ const oc_command *const oc_commands[] = {
 
 const char *const oc_exit_meanings[OC_EXIT_COUNT] = {
     [OC_EXIT_DONE] = "done",
-    [OC_EXIT_FOUND] = "a mismatch, or check or diff found something",
+    [OC_EXIT_FOUND] =
+        "a mismatch, a result that its importer miscomputes, or check or diff found something",
     [OC_EXIT_USAGE] = "bad usage, or a bad pipeline",
     [OC_EXIT_MODEL] = "a model or data file cannot be read, transformed, run or written",
     [OC_EXIT_NOT_VERIFIED] = "not verified, under --require-verified or from verify",

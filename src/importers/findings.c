@@ -154,3 +154,31 @@ bool oc_profile_check(const oc_profile *profile, oc_model *model, oc_finding_han
     oc_arena_clear(&arena);
     return true;
 }
+
+bool oc_profile_admits(const oc_profile *profile, oc_model *model, oc_error *error) {
+    if (!oc_model_infer(model, error))
+        return false;
+    oc_arena arena = {0};
+    oc_findings findings = oc_find_faults(&arena, profile, model);
+    oc_text text = {&arena};
+    for (size_t i = 0; i < findings.count && findings.items[i]->rule->effect == OC_EFFECT_WRONG;
+         i++)
+        oc_text_format(&text, "%s%s", i ? ". " : "",
+                       oc_finding_text(&arena, profile, findings.items[i]));
+    bool is_admitted = text.size == 0 || oc_fail(error, OC_ERROR_MISCOMPUTED, "%s", text.bytes);
+    oc_arena_clear(&arena);
+    return is_admitted;
+}
+
+bool oc_profile_miscomputes(const oc_profile *profile, const oc_model *model, const oc_node *node) {
+    oc_arena arena = {0};
+    oc_census census = {&arena, model};
+    bool is_wrong = false;
+    for (size_t i = 0; i < profile->rules.count && !is_wrong; i++) {
+        const oc_importer_rule *rule = &profile->rules.items[i];
+        is_wrong = rule->effect == OC_EFFECT_WRONG && rule->about == OC_ABOUT_NODE &&
+                   oc_condition_holds(rule->condition, (oc_subject){&census, node});
+    }
+    oc_arena_clear(&arena);
+    return is_wrong;
+}

@@ -3,6 +3,8 @@
 #include "importers/condition.h"
 #include "ir/graph.h"
 
+#include <math.h>
+
 static bool op(const oc_condition *condition, oc_subject subject) {
     return oc_has_word(condition, subject.node->op_type);
 }
@@ -123,6 +125,58 @@ static bool starts_before_axis(const oc_condition *condition, oc_subject subject
     return false;
 }
 
+static oc_dim listed(const oc_node *node, const char *name, int64_t index, int64_t fallback) {
+    const oc_attr *list = oc_node_attr(node, name);
+    bool is_listed = oc_attr_ints(list) && index < (int64_t)oc_attr_count(list);
+    return oc_dim_of(is_listed ? oc_attr_ints(list)[index] : fallback);
+}
+
+/* A pool for which rounding up may count a last window that starts behind the image. */
+static bool window_behind_image(const oc_condition *condition, oc_subject subject) {
+    (void)condition;
+    const oc_node *node = subject.node;
+    int64_t axes = (int64_t)oc_attr_count(oc_node_attr(node, "kernel_shape"));
+    for (int64_t i = 0; oc_node_int(node, "ceil_mode", 0) && i < axes; i++) {
+        oc_dim one = oc_dim_of(1), stride = listed(node, "strides", i, 1);
+        oc_dim gaps = oc_dim_sub(listed(node, "kernel_shape", i, 1), one);
+        oc_dim extent = oc_dim_add(oc_dim_mul(gaps, listed(node, "dilations", i, 1)), one);
+        oc_dim slack = oc_dim_sub(listed(node, "pads", axes + i, 0), extent);
+        oc_dim end =
+            oc_dim_add(oc_value_dim(oc_node_input(node, 0), i + 2), listed(node, "pads", i, 0));
+        oc_dim start = oc_dim_mul(oc_dim_ceil_div(oc_dim_add(end, slack), stride), stride);
+        if (!oc_dim_at_most(oc_dim_add(slack, stride), oc_dim_of(0)) && !oc_dim_less(start, end))
+            return true;
+    }
+    return false;
+}
+
+/* A Resize in which some size times its scale may be no whole number. */
+static bool scales_unevenly(const oc_condition *condition, oc_subject subject) {
+    (void)condition;
+    const oc_node *node = subject.node;
+    const oc_value *given = oc_node_input(node, oc_node_version(node) < 11 ? 1 : 2);
+    if (!oc_node_is(node, "Resize") || !given || oc_node_input(node, 3))
+        return false;
+    const oc_tensor *scales = oc_value_constant(given);
+    for (int64_t i = 0, axis = 0, size = 0; scales && i < scales->count; i++) {
+        oc_dim_is_number(listed(node, "axes", i, i), &axis);
+        bool is_fixed = oc_dim_is_number(oc_value_dim(oc_node_input(node, 0), axis), &size);
+        float length = (float)oc_tensor_real(scales, i) * (is_fixed ? (float)size : 1);
+        if (length != floorf(length))
+            return true;
+    }
+    return !scales;
+}
+
+/* Whether it is not the first node of its operator. */
+static bool repeated(const oc_condition *condition, oc_subject subject) {
+    (void)condition;
+    OC_FOR_ALL_NODES(node, subject.census->model)
+        if (oc_node_is_in(node, subject.node->domain, subject.node->op_type))
+            return node != subject.node;
+    return false;
+}
+
 const oc_condition_type oc_node_conditions[] = {
     {"op", op, OC_TAKES_WORDS},
     {"domain", domain, OC_TAKES_WORDS},
@@ -141,5 +195,8 @@ const oc_condition_type oc_node_conditions[] = {
     {"in_subgraph", in_subgraph, OC_TAKES_FLAG},
     {"model", model, OC_TAKES_CONDITIONS, .inner = oc_model_conditions},
     {"starts_before_axis", starts_before_axis, OC_TAKES_FLAG},
+    {"window_behind_image", window_behind_image, OC_TAKES_FLAG},
+    {"scales_unevenly", scales_unevenly, OC_TAKES_FLAG},
+    {"repeated", repeated, OC_TAKES_FLAG},
     {0},
 };

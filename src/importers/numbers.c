@@ -21,6 +21,8 @@ bool oc_numbers_add(oc_arena *arena, oc_numbers *numbers, const char *text) {
         span.kind = OC_EVEN_NUMBER;
     else if (oc_same(text, "fractional"))
         span.kind = OC_FRACTIONAL_NUMBER;
+    else if (oc_same(text, "power_of_two"))
+        span.kind = OC_POWER_OF_TWO;
     else if (!parse_span(arena, text, &span))
         return false;
     OC_PUSH(arena, *numbers, span);
@@ -31,6 +33,7 @@ static bool span_has(oc_span span, double number) {
     switch (span.kind) {
     case OC_EVEN_NUMBER: return fmod(number, 2) == 0;
     case OC_FRACTIONAL_NUMBER: return number != floor(number);
+    case OC_POWER_OF_TWO: return frexp(number, &(int){0}) == 0.5;
     default: return span.lowest <= number && number <= span.highest;
     }
 }

@@ -1,4 +1,4 @@
-/* Sets of numbers as profiles spell them: 3, 1..4, 2.., ..-1, even, fractional. */
+/* Sets of numbers as profiles spell them: 3, 1..4, 2.., ..-1, even, fractional, power_of_two. */
 #ifndef OC_IMPORTERS_NUMBERS_H
 #define OC_IMPORTERS_NUMBERS_H
 
@@ -6,7 +6,7 @@
 
 typedef struct {
     double lowest, highest;
-    enum { OC_ANY_NUMBER, OC_EVEN_NUMBER, OC_FRACTIONAL_NUMBER } kind;
+    enum { OC_ANY_NUMBER, OC_EVEN_NUMBER, OC_FRACTIONAL_NUMBER, OC_POWER_OF_TWO } kind;
 } oc_span;
 
 typedef OC_VECTOR(oc_span) oc_numbers;

@@ -149,6 +149,30 @@ static bool size(const oc_condition *condition, oc_subject subject) {
     return false;
 }
 
+/* Whether `holds` for a selected size and that of the node's result, aligned at the last axis. */
+static bool beside_result(const oc_condition *condition, oc_subject subject,
+                          bool (*holds)(oc_dim own, oc_dim result)) {
+    const oc_value *result = subject.node ? oc_node_output(subject.node, 0) : NULL;
+    int64_t axes = rank_of(subject.value), shift = rank_of(result) - axes;
+    for (int64_t axis = 0; axis < axes; axis++)
+        if (oc_selects(condition, axis, axes) && axis + shift >= 0 &&
+            holds(oc_value_dim(subject.value, axis), oc_value_dim(result, axis + shift)))
+            return true;
+    return false;
+}
+
+static bool is_stretched(oc_dim own, oc_dim result) {
+    return oc_dim_is(own, 1) && !oc_dim_is(result, 1);
+}
+
+static bool stretched(const oc_condition *condition, oc_subject subject) {
+    return beside_result(condition, subject, is_stretched);
+}
+
+static bool resized(const oc_condition *condition, oc_subject subject) {
+    return beside_result(condition, subject, oc_dim_differs);
+}
+
 static bool sizes_differ(const oc_condition *condition, oc_subject subject) {
     int64_t axes = rank_of(subject.value), previous = -1;
     for (int64_t axis = 0; axis < axes; axis++) {
@@ -200,6 +224,16 @@ static bool declared_shape(const oc_condition *condition, oc_subject subject) {
     return subject.value && has_shape(condition, oc_value_declared_type(subject.value));
 }
 
+static bool size_name(const oc_condition *condition, oc_subject subject) {
+    const oc_type *type = subject.value ? oc_value_declared_type(subject.value) : NULL;
+    for (int64_t axis = 0; type && axis < oc_type_rank(type); axis++) {
+        const char *text = oc_dim_text(oc_type_dims(type)[axis]);
+        if (text && oc_pattern_finds(condition->pattern, text))
+            return true;
+    }
+    return false;
+}
+
 static bool uses(const oc_condition *condition, oc_subject subject) {
     return subject.value && oc_has_number(condition, (int64_t)subject.value->use_count);
 }
@@ -237,11 +271,14 @@ const oc_condition_type oc_value_conditions[] = {
     {"broadcasts_in_rank", broadcasts_in_rank, OC_TAKES_FLAG},
     {"one_for_each_axis", one_for_each_axis, OC_TAKES_FLAG},
     {"size", size, OC_TAKES_NUMBERS, OC_SELECTS_POSITIONS},
+    {"stretched", stretched, OC_TAKES_FLAG, OC_SELECTS_POSITIONS},
+    {"resized", resized, OC_TAKES_FLAG, OC_SELECTS_POSITIONS},
     {"sizes_differ", sizes_differ, OC_TAKES_NUMBERS},
     {"long_axes", long_axes, OC_TAKES_NUMBERS},
     {"elements", elements, OC_TAKES_NUMBERS},
     {"shape", shape, OC_TAKES_WORDS, OC_SELECTS_POSITIONS, .choices = shapes},
     {"declared_shape", declared_shape, OC_TAKES_WORDS, OC_SELECTS_POSITIONS, .choices = shapes},
+    {"size_name", size_name, OC_TAKES_PATTERN},
     {"uses", uses, OC_TAKES_NUMBERS},
     {"producer", producer, OC_TAKES_CONDITIONS, .inner = oc_node_conditions},
     {"reader", reader, OC_TAKES_CONDITIONS, OC_SELECTS_POSITIONS, oc_node_conditions},

@@ -54,6 +54,17 @@ START_TEST(leaves_a_model_without_the_default_domain) {
 }
 END_TEST
 
-SUITE(are_inverses_that_keep_the_name, selects_by_reader, moves_the_output_of_a_subgraph,
-      reads_every_spelling_of_a_constant, leaves_defaults_and_early_integers,
-      leaves_a_model_without_the_default_domain)
+START_TEST(copies_a_constant_output_and_keeps_it_stored_for_its_readers) {
+    assert_rewrites(
+        "CopyConstantOutputs",
+        MODEL(13, g (float[2,1] x) => (float[2] y, int64[1] s) <int64[1] s = {2}> { y = Reshape(x, s) }),
+                                      MODEL(13, g (float[2,1] x) => (float[2] y, int64[1] s) <int64[1] c = {2}> { s = Identity(c) y = Reshape(x, c) }));
+    assert_leaves_alone(
+        "CopyConstantOutputs",
+        MODEL(13, g (float[2] x, float[2] w = {1, 2}) => (float[2] y, float[2] w) { y = Neg(x) }));
+}
+END_TEST
+
+SUITE(copies_a_constant_output_and_keeps_it_stored_for_its_readers, are_inverses_that_keep_the_name,
+      selects_by_reader, moves_the_output_of_a_subgraph, reads_every_spelling_of_a_constant,
+      leaves_defaults_and_early_integers, leaves_a_model_without_the_default_domain)

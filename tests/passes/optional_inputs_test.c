@@ -46,8 +46,9 @@ START_TEST(completes_only_the_listed_operators) {
     const char *bare =
         MODEL(13, g (float[N,3] x, float[3,2] w) => (float[N,2] y) { y = Gemm(x, w) });
     assert_leaves_alone(fill, bare);
-    assert_rewrites("FillOptionalInputs:complete=Gemm", bare,
-                    MODEL(13, g (float[N,3] x, float[3,2] w) => (float[N,2] y) <float[2] c = {0, 0}> { y = Gemm(x, w, c) }));
+    assert_rewrites(
+        "FillOptionalInputs:complete=Gemm", bare,
+        MODEL(13, g (float[N,3] x, float[3,2] w) => (float[N,2] y) <float[2] c = {-0.0, -0.0}> { y = Gemm(x, w, c) }));
     assert_rewrites(
         "FillOptionalInputs:complete=QuantizeLinear",
         MODEL(13, g (float[1,2] x) => (uint8[1,2] y) <float[2] s = {1, 2}> { y = QuantizeLinear(x, s) }),
@@ -87,6 +88,25 @@ START_TEST(omits_the_empty_axes_of_a_reduction) {
 }
 END_TEST
 
-SUITE(omits_the_empty_axes_of_a_reduction, bounds_a_clip_by_its_type,
+START_TEST(gives_a_batched_gemm_a_bias_for_its_last_axis) {
+    const char *complete = "FillOptionalInputs:complete=Gemm";
+    assert_rewrites(
+        complete,
+        MODEL(29, g (float[2,4,3] x, float[3,2] w) => (float[2,4,2] y) { y = Gemm(x, w) }),
+                               MODEL(29, g (float[2,4,3] x, float[3,2] w) => (float[2,4,2] y) <float[2] c = {-0.0, -0.0}> { y = Gemm(x, w, c) }));
+    assert_leaves_alone(complete, MODEL(13, g (float[2,2] x) => (float[2,2] y) { y = Gemm <beta: float = inf> (x, x) }));
+}
+END_TEST
+
+START_TEST(keeps_the_omitted_condition_of_a_loop) {
+    assert_leaves_alone(
+        trim,
+        MODEL(13, g (float[2] x) => (float[3,2] y) <int64 n = {3}> {
+        y = Loop(n, "") <body = b (int64 i, bool c) => (bool d, float[2] o) { d = Identity(c) o = Neg(x) }> }));
+}
+END_TEST
+
+SUITE(gives_a_batched_gemm_a_bias_for_its_last_axis, keeps_the_omitted_condition_of_a_loop,
+      omits_the_empty_axes_of_a_reduction, bounds_a_clip_by_its_type,
       gives_a_slice_axes_in_the_type_of_its_starts, fills_a_recurrent_layer_of_fixed_size,
       completes_only_the_listed_operators, both_drop_the_tail, are_inverses_on_resize)

@@ -193,5 +193,30 @@ START_TEST(on_names) {
     use(NULL);
 }
 
-SUITE(on_the_model, on_nodes, on_positions, on_attributes, on_where_values_come_from_and_go,
-      on_contents, on_shapes, on_slices, on_names)
+START_TEST(on_sizes_beside_the_result) {
+    use(MODEL(22, g(float[1, 1, 5] x, float[N, 1, 6] v, float[1, 1, W] o) => (float[?, ?, ?] y)
+              <float[3] half = {1, 1, 0.5}, float[3] thrice = {1, 1, 3}, float[3, 1, 1] w = {1, 2, 3}> {
+        [odd] a = Resize(x, "", half)
+        [even] b = Resize(v, "", half)
+        [open] c = Resize(o, "", half)
+        [whole] d = Resize(o, "", thrice)
+        [behind] e = MaxPool <kernel_shape = [3], strides = [3], pads = [1, 1], ceil_mode = 1> (x)
+        [within] f = MaxPool <kernel_shape = [3], strides = [3], pads = [1, 1], ceil_mode = 1> (v)
+        [maybe] h = MaxPool <kernel_shape = [3], strides = [3], pads = [1, 1], ceil_mode = 1> (o)
+        [never] i = MaxPool <kernel_shape = [3], strides = [2], ceil_mode = 1> (o)
+        [sum] y = Add(x, w)
+    }));
+    finds("node: {scales_unevenly: true}", "odd open");
+    finds("node: {window_behind_image: true}", "behind maybe");
+    finds("node: {op: MaxPool, repeated: false}", "behind");
+    finds("node: {input 0: {stretched 0: true}}", "sum");
+    finds("node: {input 0: {stretched 1..: true}}", "");
+    finds("node: {op: Resize, input 0: {shape -1: fixed, resized -1: true}}", "odd even");
+    finds("node: {op: Resize, input 0: {resized 0..1: true}}", "");
+    finds("value: {size_name: W}", "o");
+    finds("value: {has_other_than: power_of_two}", "thrice w");
+    use(NULL);
+}
+
+SUITE(on_sizes_beside_the_result, on_the_model, on_nodes, on_positions, on_attributes,
+      on_where_values_come_from_and_go, on_contents, on_shapes, on_slices, on_names)

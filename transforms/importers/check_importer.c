@@ -1,23 +1,6 @@
-/* CheckImporter: warns of what an importer will refuse or compute wrongly. It changes nothing. */
-#include "onnxclean/importer.h"
-#include "onnxclean/rewrite.h"
-
-static oc_profile *open_profile(oc_rewriter *rewriter) {
-    const char *importer = oc_option_item(rewriter, "importer", 0);
-    if (!importer || oc_option_item(rewriter, "importer", 1)) {
-        oc_rewriter_fail(rewriter, OC_ERROR_USAGE, "'importer' must name one importer");
-        return NULL;
-    }
-    oc_error error;
-    oc_profile *profile = oc_profile_open(importer, &error);
-    if (!profile)
-        oc_rewriter_fail(rewriter, error.status, "%s", error.message);
-    return profile;
-}
-
-static void check_options(oc_rewriter *rewriter) {
-    oc_profile_free(open_profile(rewriter));
-}
+/* CheckImporter: fails on what an importer will compute wrongly, since nothing later would tell,
+ * and warns of what it will refuse. It changes nothing. */
+#include "importers/importer_option.h"
 
 static void warn(void *rewriter, const char *text) {
     oc_note(rewriter, "%s", text);
@@ -25,8 +8,10 @@ static void warn(void *rewriter, const char *text) {
 
 static void run(oc_rewriter *rewriter) {
     oc_error error;
-    oc_profile *profile = open_profile(rewriter);
-    if (profile && !oc_profile_check(profile, oc_rewriter_model(rewriter), warn, rewriter, &error))
+    oc_profile *profile = oc_open_importer(rewriter);
+    oc_model *model = oc_rewriter_model(rewriter);
+    if (profile && !(oc_profile_admits(profile, model, &error) &&
+                     oc_profile_check(profile, model, warn, rewriter, &error)))
         oc_rewriter_fail(rewriter, error.status, "%s", error.message);
     oc_profile_free(profile);
 }
@@ -34,11 +19,8 @@ static void run(oc_rewriter *rewriter) {
 const oc_pass oc_check_importer = {
     OC_PASS_ABI,
     "CheckImporter",
-    "Warn of what an importer will refuse or compute wrongly",
-    (const oc_option[]){
-        {"importer", OC_OPTION_LIST, NULL, "one importer, as NAME or NAME@VERSION"},
-        {0},
-    },
+    "Fail on what an importer will compute wrongly, and warn of what it will refuse",
+    oc_importer_options,
     .run = run,
-    .check_options = check_options,
+    .check_options = oc_check_importer_option,
 };

@@ -1,6 +1,8 @@
 /* ConstantsToNodes and its inverse, ConstantsToInitializers. Each constant keeps its name.
  *
- *     <float w = {2}> Mul(x, w)   <->   w = Constant <value = float {2}> (); Mul(x, w) */
+ *     <float w = {2}> Mul(x, w)   <->   w = Constant <value = float {2}> (); Mul(x, w)
+ *
+ * CopyConstantOutputs is for importers that write an output only if a node makes it. */
 #include "common/match.h"
 #include "common/selection.h"
 
@@ -53,6 +55,30 @@ static bool move_to_initializer(oc_rewriter *rewriter, oc_node *node) {
     return oc_remove_unused_node(rewriter, node) ||
            oc_replace(rewriter, value, oc_constant(rewriter, "value", oc_value_constant(value)));
 }
+
+static void copy_constant_outputs(oc_rewriter *rewriter) {
+    oc_graph *graph = oc_model_graph(oc_rewriter_model(rewriter));
+    for (size_t i = 0; i < oc_graph_output_count(graph); i++) {
+        oc_value *value = oc_graph_output(graph, i);
+        const oc_tensor *tensor = oc_value_initializer(value);
+        if (!tensor || oc_tensor_count(tensor) == 0 || oc_value_is_input(value) ||
+            oc_graph_opset(graph, "") == 0)
+            continue;
+        oc_node *copy =
+            oc_graph_add_node(graph, oc_graph_first_node(graph), "", "Identity", 1, &value, 1);
+        oc_replace(rewriter, value, oc_node_output(copy, 0));
+        /* Its other readers may need a stored constant. */
+        oc_value_redirect_readers(oc_node_output(copy, 0), value);
+        oc_rewriter_commit(rewriter);
+    }
+}
+
+const oc_pass oc_copy_constant_outputs = {
+    OC_PASS_ABI,
+    "CopyConstantOutputs",
+    "Have an Identity make each output that is an initializer",
+    .run = copy_constant_outputs,
+};
 
 const oc_pass oc_constants_to_nodes = {
     OC_PASS_ABI,

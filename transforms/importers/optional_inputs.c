@@ -4,10 +4,13 @@
  *     Clip(x, "", high)           ->   Clip(x, lowest, high)        filled
  *     Conv(x, w, "")              ->   Conv(x, w)                   either
  *     Resize(x, "", [], sizes)    ->   Resize(x, "", "", sizes)     trimmed */
+#include "importers/optional_inputs.h"
+
 #include "common/match.h"
 #include "common/selection.h"
 
 #include <float.h>
+#include <math.h>
 #include <string.h>
 
 enum { ROI = 1, SCALES, SIZES };
@@ -39,6 +42,22 @@ static oc_value *constant(oc_rewriter *rewriter, oc_dtype dtype, int64_t rank, c
     return value;
 }
 
+/* Adding -0 changes no number, whereas 0 would make 0 of -0. */
+static oc_value *neutral_addend(oc_rewriter *rewriter, oc_dtype dtype, int64_t rank,
+                                const oc_dim *dims) {
+    enum { MOST_ELEMENTS = 1 << 24 };
+    int64_t count = 0;
+    if (!oc_dtype_is_float(dtype))
+        return constant(rewriter, dtype, rank, dims, NULL);
+    if (!oc_dim_is_number(oc_dim_product(dims, rank), &count) || count > MOST_ELEMENTS)
+        return NULL;
+    size_t size = oc_dtype_size(dtype);
+    unsigned char *bytes = oc_scratch(rewriter, (size_t)count, size);
+    for (size_t i = 1; i <= (size_t)count; i++)
+        bytes[i * size - 1] = 0x80;
+    return constant(rewriter, dtype, rank, dims, bytes);
+}
+
 static oc_value *zero(oc_rewriter *rewriter, const oc_node *node, size_t input) {
     (void)input;
     return constant(rewriter, dtype_of(node, 0), 0, NULL, NULL);
@@ -55,6 +74,9 @@ static oc_value *zero_per_scale(oc_rewriter *rewriter, const oc_node *node, size
         oc_node_is(node, "QuantizeLinear") ? oc_node_output(node, 0) : oc_node_input(node, 0);
     if (oc_type_rank(scale) == OC_UNKNOWN_RANK)
         return NULL;
+    if (oc_node_is(node, "LayerNormalization"))
+        return neutral_addend(rewriter, oc_value_dtype(shifted), oc_type_rank(scale),
+                              oc_type_dims(scale));
     return constant(rewriter, oc_value_dtype(shifted), oc_type_rank(scale), oc_type_dims(scale),
                     NULL);
 }
@@ -66,6 +88,17 @@ static oc_value *bias(oc_rewriter *rewriter, const oc_node *node, size_t input) 
     return constant(rewriter, dtype, 1, &channels, NULL);
 }
 
+/* It is multiplied by `beta`, which must leave it -0. */
+static oc_value *gemm_bias(oc_rewriter *rewriter, const oc_node *node, size_t input) {
+    (void)input;
+    float beta = oc_node_float(node, "beta", 1);
+    oc_dim columns = oc_value_dim(oc_node_output(node, 0), -1);
+    if (!isfinite(beta))
+        return NULL;
+    return beta < 0 ? constant(rewriter, dtype_of(node, 0), 1, &columns, NULL)
+                    : neutral_addend(rewriter, dtype_of(node, 0), 1, &columns);
+}
+
 static double highest_float(oc_dtype dtype) {
     return dtype == OC_FLOAT16    ? 0x1.FFCp15
            : dtype == OC_BFLOAT16 ? 0x1.FEp127
@@ -73,8 +106,7 @@ static double highest_float(oc_dtype dtype) {
                                   : DBL_MAX;
 }
 
-/* An end of the type's finite range. */
-static oc_value *bound(oc_rewriter *rewriter, const oc_node *node, size_t input) {
+oc_value *oc_clip_bound(oc_rewriter *rewriter, const oc_node *node, size_t input) {
     oc_dtype dtype = dtype_of(node, 0);
     bool is_upper = input == 2;
     if (oc_dtype_is_float(dtype))
@@ -117,14 +149,16 @@ static oc_value *recurrent_bias(oc_rewriter *rewriter, const oc_node *node, size
     return constant(rewriter, dtype_of(node, 0), 2, dims, NULL);
 }
 
+/* ONNX leaves the final state of a sequence of length 0 open. */
 static oc_value *full_lengths(oc_rewriter *rewriter, const oc_node *node, size_t input) {
     enum { LARGEST_BATCH = 1 << 20 };
     (void)input;
     bool is_batch_first = oc_node_int(node, "layout", 0);
     int64_t steps = 0;
     int64_t batch = 0;
-    if (!oc_dim_is_number(size_of(node, 0, is_batch_first), &steps) || steps > INT32_MAX ||
-        !oc_dim_is_number(size_of(node, 0, !is_batch_first), &batch) || batch > LARGEST_BATCH)
+    if (!oc_dim_is_number(size_of(node, 0, is_batch_first), &steps) || steps == 0 ||
+        steps > INT32_MAX || !oc_dim_is_number(size_of(node, 0, !is_batch_first), &batch) ||
+        batch > LARGEST_BATCH)
         return NULL;
     int32_t *lengths = oc_scratch(rewriter, (size_t)batch, sizeof *lengths);
     for (int64_t i = 0; i < batch; i++)
@@ -148,7 +182,7 @@ static const struct {
     int64_t since;
     filler *fillers[MOST_INPUTS];
 } operators[] = {
-    {"Clip", 11, {[1] = bound, bound}},
+    {"Clip", 11, {[1] = oc_clip_bound, oc_clip_bound}},
     {"Conv", 1, {[2] = bias}},
     {"ConvInteger", 10, {[2] = zero_point, zero_point}},
     {"ConvTranspose", 1, {[2] = bias}},
@@ -156,7 +190,7 @@ static const struct {
     {"DequantizeLinear", 10, {[2] = zero_per_scale}},
     {"Dropout", 12, {[1] = half}},
     {"GRU", 1, {[3] = recurrent_bias, full_lengths, initial_state}},
-    {"Gemm", 11, {[2] = bias}},
+    {"Gemm", 11, {[2] = gemm_bias}},
     {"LSTM", 1, {[3] = recurrent_bias, full_lengths, initial_state, initial_state}},
     {"LayerNormalization", 17, {[2] = zero_per_scale}},
     {"MatMulInteger", 10, {[2] = zero_point, zero_point}},
@@ -175,10 +209,10 @@ static filler *filler_of(const oc_node *node, size_t input) {
     return NULL;
 }
 
-/* What a count means to a foreign operator is not known. */
+/* What a count means to a foreign operator is not known, and a Loop must list what it omits. */
 static bool trim_tails(oc_rewriter *rewriter, oc_node *node) {
     (void)rewriter;
-    if (!oc_node_version(node))
+    if (!oc_node_version(node) || oc_node_subgraph(node, 0))
         return false;
     size_t inputs = oc_node_input_count(node);
     size_t outputs = oc_node_output_count(node);
@@ -186,8 +220,7 @@ static bool trim_tails(oc_rewriter *rewriter, oc_node *node) {
         oc_node_set_input(node, inputs - 1, NULL);
     /* These two read the number of their outputs as the number of parts, or as the mode. */
     bool counts_outputs = oc_is_one_of(node, (const char *[]){"Split", "BatchNormalization", NULL});
-    if (outputs > 1 && !oc_node_output(node, outputs - 1) && !counts_outputs &&
-        !oc_node_subgraph(node, 0))
+    if (outputs > 1 && !oc_node_output(node, outputs - 1) && !counts_outputs)
         oc_node_omit_output(node, outputs - 1);
     return oc_node_input_count(node) < inputs || oc_node_output_count(node) < outputs;
 }

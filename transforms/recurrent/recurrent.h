@@ -47,4 +47,7 @@ bool oc_read_activations(oc_rewriter *rewriter, const oc_node *node, const oc_ce
                          size_t directions, oc_activation *activations);
 oc_value *oc_emit_activation(oc_rewriter *rewriter, const oc_activation *activation, oc_value *x);
 
+/* A rule for any pass: writes out the steps of a GRU, LSTM or RNN, or declines. */
+bool oc_unroll_node(oc_rewriter *rewriter, oc_node *node, int64_t max_steps);
+
 #endif

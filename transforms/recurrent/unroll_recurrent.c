@@ -75,8 +75,7 @@ static bool weights_fit(const layer *l) {
            holds(l, BIAS, 2 * gates, 1) && holds(l, PEEPHOLES, PEEPHOLE_GATES, 1);
 }
 
-static bool read_layer(layer *l) {
-    int64_t limit = oc_option_int(l->rewriter, "max_steps");
+static bool read_layer(layer *l, int64_t limit) {
     l->time_axis = oc_node_int(l->node, "layout", 0) != 0;
     l->directions = runs(l, "bidirectional") ? 2 : 1;
     if (oc_node_opset(l->node) < OC_FIRST_WITH_BROADCASTING)
@@ -222,13 +221,11 @@ static void replace_output(const layer *l, size_t index, oc_value *const *matric
     oc_replace(l->rewriter, output, oc_emit_reshape(l->rewriter, joined, rank, dims));
 }
 
-static bool unroll(oc_rewriter *rewriter, oc_node *node) {
+bool oc_unroll_node(oc_rewriter *rewriter, oc_node *node, int64_t max_steps) {
     layer l = {rewriter, node, oc_find_cell_kind(oc_node_op_type(node))};
-    if (!oc_option_lists(rewriter, "operators", oc_node_op_type(node)))
-        return false;
     if (oc_remove_unused_node(rewriter, node))
         return true;
-    if (!read_layer(&l))
+    if (!read_layer(&l, max_steps))
         return false;
     /* One row of zeros broadcasts over a batch of any size. */
     l.zero_state = zeros(&l, 2, (int64_t[]){l.lengths.count ? l.batch : 1, l.size});
@@ -249,6 +246,11 @@ static bool unroll(oc_rewriter *rewriter, oc_node *node) {
     replace_output(&l, FINAL_HIDDEN, hidden);
     replace_output(&l, FINAL_MEMORY, memory);
     return true;
+}
+
+static bool unroll(oc_rewriter *rewriter, oc_node *node) {
+    return oc_option_lists(rewriter, "operators", oc_node_op_type(node)) &&
+           oc_unroll_node(rewriter, node, oc_option_int(rewriter, "max_steps"));
 }
 
 static void check_options(oc_rewriter *rewriter) {

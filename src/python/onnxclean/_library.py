@@ -53,6 +53,7 @@ _EXCEPTIONS = {
     3: errors.ModelError,
     4: errors.UnsupportedError,
     5: errors.LimitError,
+    7: errors.VerificationError,
 }
 
 
