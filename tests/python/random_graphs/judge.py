@@ -18,6 +18,8 @@ from .graphs import declared_sizes, input_names, names_read
 from .model import STALE
 from .runtime import Crash, Sandbox, attempt
 
+NO_FIXED_POINT = "a second run changes it"
+
 
 class Fault(Exception):
     def __init__(self, symptom, particulars="", feeds=None):
@@ -141,7 +143,7 @@ class Judge:
         done, again = self.clean(result, pipeline, *unverified)
         if again != result:
             passes = ", ".join(self.changing_passes(result, pipeline))
-            raise Fault("a second run changes it", passes if again else done.stderr)
+            raise Fault(NO_FIXED_POINT, passes if again else done.stderr)
         if is_verified:
             done, again = self.clean(original.serialized, pipeline, *options)
             if done.returncode:
@@ -195,17 +197,21 @@ class Judge:
             self.check(original, pipeline, is_verified)
         except Fault as fault:
             return fault
+        except Exception as error:  # such as a timeout, which must not end a long run
+            return Fault("the judge is stopped", repr(error))
         return None
 
     def suspects(self, original, pipeline, fault):
         """The passes without which the symptom is gone, in the pipeline's order."""
-        if fault.symptom == "a second run changes it":
+        if fault.symptom == NO_FIXED_POINT:
             return re.findall(r"\b(?:[A-Z][a-z]+){2,}\b", fault.particulars)[:1]
+        if fault.symptom == "the judge is stopped":
+            return []
         found, is_verified = [], "verif" in fault.symptom
         for name in self.changing_passes(original.serialized, pipeline):
             try:
                 is_cured = self.check(original, pipeline, is_verified, ("--skip", name))
-            except Fault as other:
-                is_cured = other.symptom == "a second run changes it"
+            except Exception as other:
+                is_cured = isinstance(other, Fault) and other.symptom == NO_FIXED_POINT
             found += [name] * is_cured
         return found

@@ -4,7 +4,7 @@ import numpy as np
 import onnx
 from onnx import TensorProto, helper
 
-from . import arithmetic, control, jumps, layers, measures, movement  # noqa: F401 (their patterns)
+from . import control, measures
 from .builder import FLOAT, Builder, Shared, grow
 from .feeds import draw_trials
 
@@ -39,7 +39,8 @@ def random_model(seed, draw=0):
     model = helper.make_model(
         graph, opset_imports=imports, functions=shared.functions, ir_version=version
     )
-    model.doc_string = STALE * shared.is_stale
+    if shared.is_stale:
+        model.doc_string = STALE
     if g.chance(0.15):
         model = onnx.shape_inference.infer_shapes(model)
     return model, draw_trials(shared)
