@@ -15,13 +15,17 @@ typedef struct {
 
 oc_dim oc_dim_of(int64_t number);
 oc_dim oc_dim_unknown(void);
-/* The dimension called `name`, which stands for any size from 0 up. */
+/* The dimension called `name`, for a declaration. It stands for any size from 0 up. */
 oc_dim oc_dim_named(oc_model *model, const char *name);
 
 /* Whether it is a number, which then goes to `number` unless that is NULL. */
 bool oc_dim_is_number(oc_dim dim, int64_t *number);
 bool oc_dim_is(oc_dim dim, int64_t number);
 bool oc_dim_is_unknown(oc_dim dim);
+/* The size if all that the model declares is true: sizes of one name are equal, unknown operators
+ * give the sizes that they state, and no tensor is empty. Runtimes enforce none of that, so this is
+ * for declarations and reports, and no ground for a rewrite. */
+oc_dim oc_dim_as_declared(oc_dim dim);
 /* How it is saved: a name or an expression in Python syntax. NULL for a number, and for a size
  * that depends on something without a name. */
 const char *oc_dim_text(oc_dim dim);

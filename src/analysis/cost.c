@@ -61,7 +61,7 @@ static bool multiply_sizes(const counter *c, const oc_value *value, int64_t firs
     if (oc_value_rank(value) == OC_UNKNOWN_RANK)
         return refuse_open_size(c, value);
     for (int64_t axis = first, size = 0; axis < end; axis++) {
-        if (!oc_dim_is_number(oc_value_dim(value, axis), &size))
+        if (!oc_dim_is_number(oc_dim_as_declared(oc_value_dim(value, axis)), &size))
             return refuse_open_size(c, value);
         *product *= (double)size;
     }

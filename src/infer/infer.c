@@ -29,18 +29,21 @@ static bool same_facts(const oc_facts *a, const oc_facts *b) {
     return same_elements(a->elements, b->elements, oc_type_element_count(a->type));
 }
 
+static oc_dim symbol_for(const inference *in, const oc_value *value, int64_t axis, oc_dim claim) {
+    uint64_t key = in->salt + ((uint64_t)value->id << 32) + (uint64_t)axis;
+    return oc_dim_anonymous(in->model->dims, key,
+                            oc_dim_is_placeholder(claim) ? oc_dim_unknown() : claim);
+}
+
 /* Each unknown size becomes a symbol of its own, so that it can be followed from here on. */
 static const oc_type *with_symbols(const inference *in, oc_arena *arena, const oc_value *value,
                                    const oc_type *type) {
     if (type->kind != OC_KIND_TENSOR)
         return type;
     oc_type *named = oc_type_new_tensor(arena, type->dtype, type->rank, type->dims);
-    for (int64_t axis = 0; axis < type->rank; axis++) {
-        uint64_t place[] = {value->id, (uint64_t)axis};
-        if (oc_dim_is_placeholder(type->dims[axis]))
-            ((oc_dim *)named->dims)[axis] =
-                oc_dim_anonymous(in->model->dims, oc_hash(place, sizeof place, in->salt));
-    }
+    for (int64_t axis = 0; axis < type->rank; axis++)
+        if (oc_dim_is_unknown(type->dims[axis]))
+            ((oc_dim *)named->dims)[axis] = symbol_for(in, value, axis, oc_dim_unknown());
     return named;
 }
 
@@ -66,6 +69,26 @@ static const oc_type *hint_of(const oc_value *value) {
     return is_usable ? value->label.declared : &oc_unknown_type;
 }
 
+/* Runtimes hold the inputs of a model to their numbers. They check no name and no other value. */
+static bool is_enforced(const oc_value *value, oc_dim declared) {
+    return value->is_input && !value->graph->owner && oc_dim_is_number(declared, NULL);
+}
+
+static oc_dim if_enforced(void *value, oc_dim declared) {
+    return is_enforced(value, declared) ? declared : oc_dim_unknown();
+}
+
+/* With nothing to infer from, the declared element type and rank are believed. A size that nothing
+ * enforces becomes a symbol of its own, which only remembers how it was declared. */
+static oc_facts facts_from_hint(const inference *in, oc_arena *arena, oc_value *value) {
+    const oc_type *hint = hint_of(value);
+    const oc_type *type = oc_type_map(arena, hint, if_enforced, value);
+    for (int64_t axis = 0; axis < type->rank; axis++)
+        if (oc_dim_is_unknown(type->dims[axis]))
+            ((oc_dim *)type->dims)[axis] = symbol_for(in, value, axis, hint->dims[axis]);
+    return (oc_facts){type};
+}
+
 /* Where a rule finds no element type or rank, a hint's are believed. Its sizes are not: they are
  * often those of the one input that the model was traced with. */
 static const oc_type *with_hint(oc_arena *arena, const oc_type *type, const oc_type *hint) {
@@ -87,7 +110,7 @@ static void infer_as_declared(inference *in, const oc_graph *graph) {
     for (size_t i = 0; i < graph->inputs.count; i++) {
         oc_value *input = graph->inputs.items[i];
         if (!oc_value_is_stored_constant(input))
-            learn(in, &arena, input, (oc_facts){hint_of(input)});
+            learn(in, &arena, input, facts_from_hint(in, &arena, input));
     }
     oc_arena_clear(&arena);
     infer_nodes(in, graph);
@@ -206,19 +229,19 @@ static void infer_call(inference *in, oc_arena *arena, oc_node *node, const oc_g
             continue;
         oc_facts facts = result ? result->facts : (oc_facts){&oc_unknown_type};
         if (facts.type->kind == OC_KIND_UNKNOWN)
-            facts.type = hint_of(output);
+            facts = facts_from_hint(in, arena, output);
         learn(in, arena, output, node->is_kept ? (oc_facts){facts.type} : facts);
     }
     forget_graph(body);
 }
 
-/* With nothing to infer from, what is declared is believed. */
 static void take_hints(inference *in, oc_arena *arena, const oc_node *node) {
     for (size_t i = 0; oc_node_subgraph(node, i); i++)
         infer_as_declared(in, oc_node_subgraph(node, i));
     for (size_t i = 0; i < node->outputs.count; i++)
         if (node->outputs.items[i])
-            learn(in, arena, node->outputs.items[i], (oc_facts){hint_of(node->outputs.items[i])});
+            learn(in, arena, node->outputs.items[i],
+                  facts_from_hint(in, arena, node->outputs.items[i]));
 }
 
 static void infer_node(inference *in, oc_node *node) {
@@ -241,7 +264,8 @@ static void infer_node(inference *in, oc_node *node) {
 
 static inference begin(oc_model *model) {
     enum { MOST_CALLS = 100000 };
-    return (inference){{.infer_graph = infer_subgraph}, model, .calls_left = MOST_CALLS};
+    return (inference){
+        {.infer_graph = infer_subgraph, .is_ahead_of_time = true}, model, .calls_left = MOST_CALLS};
 }
 
 void oc_infer_node(oc_node *node) {

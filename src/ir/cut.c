@@ -5,6 +5,7 @@
 /* An expression such as `height//2` would refer to inputs that may be gone. */
 static oc_dim as_input_size(void *context, oc_dim size) {
     (void)context;
+    size = oc_dim_as_declared(size);
     const char *text = oc_dim_text(size);
     return oc_dim_is_number(size, NULL) || (text && oc_is_identifier(text)) ? size
                                                                             : oc_dim_unknown();

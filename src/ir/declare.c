@@ -1,8 +1,9 @@
-/* The types that are saved with values, deliberate changes to those of the interface, and the names
- * of the dimensions in them. */
+/* The types that are saved with values, and deliberate changes to those of the interface. */
+#include "base/integer.h"
 #include "base/text.h"
 #include "ir/annotation.h"
 #include "ir/edit.h"
+#include "onnxclean/attribute.h"
 
 const oc_type *oc_value_declared_type(const oc_value *value) {
     return value->label.declared;
@@ -103,16 +104,13 @@ void oc_model_record_precision(oc_model *model, oc_dtype dtype, double rtol, dou
                      (oc_change){OC_PRECISION_LOWERED, .dtype = dtype, .rtol = rtol, .atol = atol});
 }
 
-static bool is_sayable(oc_dim dim) {
-    return oc_dim_is_number(dim, NULL) || oc_dim_text(dim);
-}
-
 static bool is_size_of_an_input(const oc_model *model, oc_dim dim) {
     const oc_values *inputs = &oc_model_graph(model)->inputs;
     for (size_t i = 0; i < inputs->count; i++) {
         const oc_type *type = inputs->items[i]->facts.type;
         for (int64_t axis = 0; axis < type->rank; axis++)
-            if (oc_dim_equal(type->dims[axis], dim))
+            if (oc_dim_equal(type->dims[axis], dim) ||
+                oc_dim_equal(oc_dim_as_declared(type->dims[axis]), dim))
                 return true;
     }
     return false;
@@ -131,7 +129,15 @@ static bool is_stale(const oc_model *model, const oc_type *hint, const oc_type *
     return false;
 }
 
-/* What was inferred, with the hint's word for whatever inference cannot put into words. */
+/* What was inferred, with the hint's word for whatever inference cannot put into words. A number
+ * that only an unknown operator claims does not displace the name of an input's size. */
+static oc_dim merge_size(const oc_model *model, oc_dim inferred, oc_dim hint) {
+    oc_dim size = oc_dim_as_declared(inferred);
+    bool is_claim = oc_dim_is_number(size, NULL) && !oc_dim_is_number(inferred, NULL);
+    bool yields = is_claim && oc_dim_text(hint) && is_size_of_an_input(model, hint);
+    return oc_dim_is_unknown(size) || yields ? hint : size;
+}
+
 static const oc_type *merge(oc_model *model, oc_arena *arena, const oc_type *inferred,
                             const oc_type *hint) {
     if (!hint || is_stale(model, hint, inferred))
@@ -143,8 +149,8 @@ static const oc_type *merge(oc_model *model, oc_arena *arena, const oc_type *inf
                                          shaped->rank, shaped->dims);
     merged->kind = inferred->kind;
     for (int64_t i = 0; i < merged->rank; i++)
-        if (!is_sayable(merged->dims[i]))
-            ((oc_dim *)merged->dims)[i] = i < hint->rank ? hint->dims[i] : oc_dim_unknown();
+        ((oc_dim *)merged->dims)[i] =
+            merge_size(model, merged->dims[i], i < hint->rank ? hint->dims[i] : oc_dim_unknown());
     if (inferred->element)
         merged->element = merge(model, arena, inferred->element, hint->element);
     return merged;
@@ -171,7 +177,44 @@ static bool saves_alike(const oc_type *a, const oc_type *b) {
     return saves_alike(a->element, b->element);
 }
 
+/* Where a loop makes no trip, runtimes shape its scan outputs by what its body declares, or by what
+ * they infer from that. So such a declaration is part of the meaning. */
+static bool shapes_empty_result(const oc_value *value, const oc_graph *body) {
+    const oc_node *owner = body->owner;
+    bool is_loop = oc_node_is(owner, "Loop");
+    if (!is_loop && !oc_node_is(owner, "Scan"))
+        return false;
+    int64_t first =
+        (int64_t)body->inputs.count - (is_loop ? 1 : oc_node_int(owner, "num_scan_inputs", 0));
+    for (size_t i = (size_t)oc_max(first, is_loop); i < body->outputs.count; i++) {
+        const oc_value *part = oc_graph_output(body, i);
+        const oc_value *whole = oc_node_output(owner, i - is_loop);
+        const oc_type *declared = part->label.declared;
+        bool may_be_empty =
+            whole && !oc_dim_less(oc_dim_of(0),
+                                  oc_dim_product(whole->facts.type->dims, whole->facts.type->rank));
+        if (may_be_empty && declared && declared->rank != OC_UNKNOWN_RANK &&
+            (part == value || oc_type_element_count(declared) < 0))
+            return true;
+    }
+    return false;
+}
+
+static bool must_stay_as_declared(const oc_value *value) {
+    if (value->label.declared && oc_type_conflicts(value->label.declared, value->facts.type))
+        return false;
+    /* The interface of a subgraph has to have types. */
+    if (!value->label.declared && (value->is_input || oc_value_is_output(value)))
+        return false;
+    for (const oc_graph *graph = value->graph; graph->owner; graph = graph->owner->graph)
+        if (shapes_empty_result(value, graph))
+            return true;
+    return false;
+}
+
 bool oc_value_declare_inferred(oc_value *value) {
+    if (must_stay_as_declared(value))
+        return false;
     oc_model *model = value->graph->model;
     oc_arena scratch = {0};
     const oc_type *merged = merge(model, &scratch, value->facts.type, value->label.declared);
@@ -182,120 +225,4 @@ bool oc_value_declare_inferred(oc_value *value) {
     }
     oc_arena_clear(&scratch);
     return changes;
-}
-
-oc_dim oc_dim_named(oc_model *model, const char *name) {
-    return oc_dim_symbol(model->dims, name);
-}
-
-/* A walk over the names in declared types. */
-typedef struct {
-    oc_model *model;
-    oc_arena scratch;
-    oc_map input_names, seen;
-    const char *replaced;
-    oc_dim replacement;
-} name_walk;
-
-static oc_dim note_input_name(void *context, oc_dim dim) {
-    name_walk *walk = context;
-    const char *name = NULL;
-    if (oc_dim_is_symbol(dim, &name) && name)
-        oc_map_put(&walk->scratch, &walk->input_names, name, name);
-    return dim;
-}
-
-static void map_declared(name_walk *walk, const oc_value *value, oc_dim (*map)(void *, oc_dim)) {
-    if (value->label.declared)
-        oc_type_map(&walk->scratch, value->label.declared, map, walk);
-}
-
-static void map_inputs(name_walk *walk, oc_dim (*map)(void *, oc_dim)) {
-    const oc_values *inputs = &oc_model_graph(walk->model)->inputs;
-    for (size_t i = 0; i < inputs->count; i++)
-        map_declared(walk, inputs->items[i], map);
-}
-
-static oc_dim input_dim_named(void *context, const char *name) {
-    name_walk *walk = context;
-    return oc_map_get(&walk->input_names, name) ? oc_dim_named(walk->model, name)
-                                                : oc_dim_unknown();
-}
-
-/* Reads a name as the expression over the inputs' names that it may be. */
-static oc_dim interpreted(name_walk *walk, oc_dim dim) {
-    const char *name = NULL;
-    if (!oc_dim_is_symbol(dim, &name) || !name || oc_dim_is_placeholder(dim) ||
-        oc_map_get(&walk->input_names, name))
-        return dim;
-    oc_dim parsed = oc_dim_parse(name, input_dim_named, walk);
-    return oc_dim_is_unknown(parsed) ? dim : parsed;
-}
-
-static oc_dim list_symbol(void *context, oc_dim symbol) {
-    name_walk *walk = context;
-    const char *name = oc_dim_text(symbol);
-    if (name && !oc_map_get(&walk->seen, name)) {
-        oc_map_put(&walk->scratch, &walk->seen, name, name);
-        OC_PUSH(&walk->model->arena, walk->model->dim_names, name);
-    }
-    return symbol;
-}
-
-static oc_dim list_names(void *context, oc_dim dim) {
-    return oc_dim_substitute(interpreted(context, dim), list_symbol, context);
-}
-
-static bool is_live(const oc_value *value) {
-    return oc_map_get(&value->graph->values, value->label.name) == value;
-}
-
-const char *oc_model_dim_name(oc_model *model, size_t index) {
-    if (model->dim_names_revision != model->revision) {
-        name_walk walk = {model};
-        model->dim_names.count = 0;
-        model->dim_names_revision = model->revision;
-        map_inputs(&walk, note_input_name);
-        map_inputs(&walk, list_names);
-        for (size_t i = 0; i < model->values.count; i++)
-            if (is_live(model->values.items[i]))
-                map_declared(&walk, model->values.items[i], list_names);
-        oc_arena_clear(&walk.scratch);
-    }
-    return index < model->dim_names.count ? model->dim_names.items[index] : NULL;
-}
-
-static oc_dim replace_symbol(void *context, oc_dim symbol) {
-    const name_walk *walk = context;
-    return oc_same(oc_or_empty(oc_dim_text(symbol)), walk->replaced) ? walk->replacement : symbol;
-}
-
-static oc_dim replace_name(void *context, oc_dim dim) {
-    oc_dim meaning = interpreted(context, dim);
-    oc_dim replaced = oc_dim_substitute(meaning, replace_symbol, context);
-    return oc_dim_identical(replaced, meaning) ? dim : replaced;
-}
-
-void oc_model_replace_dim(oc_model *model, const char *name, oc_dim replacement) {
-    name_walk walk = {model, .replaced = name, .replacement = replacement};
-    const char *new_name = oc_dim_text(replacement);
-    /* One real name for all the uses of a placeholder would claim that they are equal. */
-    bool is_dropped = new_name && oc_dim_is_placeholder(oc_dim_named(model, name));
-    if (is_dropped)
-        walk.replacement = oc_dim_unknown();
-    map_inputs(&walk, note_input_name);
-    for (size_t i = 0; i < model->values.count; i++) {
-        oc_value *value = model->values.items[i];
-        if (!value->label.declared)
-            continue;
-        const oc_type *type =
-            oc_type_map(&walk.scratch, value->label.declared, replace_name, &walk);
-        if (oc_type_identical(type, value->label.declared))
-            continue;
-        oc_value_declare(value, oc_type_map(&model->arena, type, NULL, NULL));
-        value->is_retyped |= value->is_input && !new_name;
-    }
-    if (new_name && !is_dropped)
-        oc_record_rename(model, OC_RENAMED_DIM, oc_arena_string(&model->arena, name), new_name);
-    oc_arena_clear(&walk.scratch);
 }

@@ -14,6 +14,7 @@ sources += files(
   'model.c',
   'node.c',
   'scope.c',
+  'size_names.c',
   'tensor.c',
   'type.c',
   'value.c',

@@ -205,14 +205,9 @@ static const char *input_shapes(oc_call *call) {
     return oc_text_string(&text);
 }
 
-/* A number, then what can be put into words, then an anonymous size, then nothing. */
-static int worth(oc_dim dim) {
-    return oc_dim_is_number(dim, NULL) ? 3 : oc_dim_is_unknown(dim) ? 0 : oc_dim_text(dim) ? 2 : 1;
-}
-
 bool oc_unify(oc_call *call, const char *what, oc_dim a, oc_dim b, oc_dim *unified) {
     if (unified)
-        *unified = worth(b) > worth(a) ? b : a;
+        *unified = oc_dim_better_known(a, b);
     if (!oc_dim_differs(a, b))
         return true;
     return oc_call_fail(call, "%s must agree, but %s is not %s (the inputs' shapes are %s)", what,
@@ -220,20 +215,9 @@ bool oc_unify(oc_call *call, const char *what, oc_dim a, oc_dim b, oc_dim *unifi
                         input_shapes(call));
 }
 
-static bool broadcast_size(oc_dim a, oc_dim b, oc_dim *size) {
+static bool can_broadcast(oc_dim a, oc_dim b) {
     oc_dim one = oc_dim_of(1);
-    if (oc_dim_is(a, 1) || oc_dim_is(b, 1) || oc_dim_equal(a, b)) {
-        *size = oc_dim_is(a, 1) ? b : a;
-        return true;
-    }
-    /* A size that cannot be 1 is the result, as the other has to be 1 or the same. */
-    bool a_rules = oc_dim_differs(a, one);
-    bool b_rules = oc_dim_differs(b, one);
-    if (a_rules && b_rules)
-        *size = worth(b) > worth(a) ? b : a;
-    else
-        *size = a_rules ? a : b_rules ? b : oc_dim_max(a, b);
-    return !(a_rules && b_rules && oc_dim_differs(a, b));
+    return !(oc_dim_differs(a, b) && oc_dim_differs(a, one) && oc_dim_differs(b, one));
 }
 
 bool oc_broadcast(oc_call *call, oc_shape *shape, int64_t rank, const oc_dim *dims) {
@@ -242,7 +226,8 @@ bool oc_broadcast(oc_call *call, oc_shape *shape, int64_t rank, const oc_dim *di
     for (int64_t back = 1; back <= joint_rank; back++) {
         oc_dim a = back <= shape->rank ? shape->dims[shape->rank - back] : oc_dim_of(1);
         oc_dim b = back <= rank ? dims[rank - back] : oc_dim_of(1);
-        if (!broadcast_size(a, b, &joint[joint_rank - back]))
+        joint[joint_rank - back] = oc_dim_broadcast(a, b);
+        if (!can_broadcast(a, b))
             return oc_call_fail(call, "the shapes %s and %s cannot be broadcast together",
                                 oc_shape_describe(call->arena, shape->rank, shape->dims),
                                 oc_shape_describe(call->arena, rank, dims));

@@ -93,11 +93,78 @@ END_TEST
 START_TEST(anonymous_sizes_have_no_text) {
     oc_arena arena = {0};
     oc_dim_table *table = oc_dim_table_new(&arena);
-    oc_dim size = oc_dim_anonymous(table, 7);
-    ck_assert(oc_dim_equal(size, oc_dim_anonymous(table, 7)));
-    ck_assert(!oc_dim_equal(size, oc_dim_anonymous(table, 8)));
+    oc_dim size = oc_dim_anonymous(table, 7, oc_dim_unknown());
+    ck_assert(oc_dim_equal(size, oc_dim_anonymous(table, 7, oc_dim_unknown())));
+    ck_assert(!oc_dim_equal(size, oc_dim_anonymous(table, 8, oc_dim_unknown())));
     ck_assert_ptr_null(oc_dim_text(oc_dim_min(size, parse(table, "a"))));
     ck_assert(oc_dim_is(oc_dim_sub(size, size), 0));
+    oc_arena_clear(&arena);
+}
+END_TEST
+
+START_TEST(claims_are_declared_but_not_believed) {
+    oc_arena arena = {0};
+    oc_dim_table *table = oc_dim_table_new(&arena);
+    oc_dim one = oc_dim_anonymous(table, 1, parse(table, "seq"));
+    oc_dim other = oc_dim_anonymous(table, 2, parse(table, "seq"));
+    oc_dim stated = oc_dim_anonymous(table, 3, oc_dim_of(4));
+    ck_assert(!oc_dim_equal(one, other));
+    ck_assert_str_eq(oc_dim_text(oc_dim_add(one, other)), "2*seq");
+    ck_assert_str_eq(oc_dim_text(oc_dim_broadcast(one, other)), "seq");
+    ck_assert(oc_dim_is_unknown(oc_dim_as_declared(oc_dim_sub(one, other))));
+    ck_assert(!oc_dim_is_number(stated, NULL));
+    ck_assert(oc_dim_is(oc_dim_as_declared(oc_dim_mul(stated, oc_dim_of(2))), 8));
+    oc_arena_clear(&arena);
+}
+END_TEST
+
+static oc_dim value_at(void *point, oc_dim symbol) {
+    return oc_dim_of(((const int64_t *)point)[*oc_dim_text(symbol) - 'a']);
+}
+
+static int64_t evaluated(oc_dim dim, int64_t *point) {
+    int64_t number = 0;
+    ck_assert(oc_dim_is_number(oc_dim_substitute(dim, value_at, point), &number));
+    return number;
+}
+
+static void assert_choices_hold(oc_dim x, oc_dim y) {
+    oc_dim joint = oc_dim_broadcast(x, y);
+    oc_dim copied = oc_dim_nonzero_or(x, y);
+    bool holds = true;
+    for (int64_t i = 0; i < 16; i++) {
+        int64_t point[] = {i / 4, i % 4};
+        int64_t m = evaluated(x, point);
+        int64_t n = evaluated(y, point);
+        holds &= evaluated(copied, point) == (m ? m : n);
+        holds &= !oc_dim_at_most(x, y) || m <= n;
+        if (m == n || m == 1 || n == 1)
+            holds &= evaluated(joint, point) == (m == 1 ? n : m);
+    }
+    ck_assert(holds);
+}
+
+START_TEST(choices_hold_for_empty_tensors) {
+    static const char *const plain[] = {"0",   "1",     "3",         "a",    "b",        "a*b",
+                                        "2*a", "a + b", "min(a, 2)", "a//2", "max(a, 1)"};
+    oc_arena arena = {0};
+    oc_dim_table *table = oc_dim_table_new(&arena);
+    oc_dim a = parse(table, "a");
+    oc_dim b = parse(table, "b");
+    oc_dim sizes[OC_COUNT(plain) + 3] = {oc_dim_nonzero_or(a, b),
+                                         oc_dim_nonzero_or(a, oc_dim_of(1)),
+                                         oc_dim_nonzero_or(b, oc_dim_of(3))};
+    for (size_t i = 0; i < OC_COUNT(plain); i++)
+        sizes[3 + i] = parse(table, plain[i]);
+    for (size_t i = 0; i < OC_COUNT(sizes); i++)
+        for (size_t j = 0; j < OC_COUNT(sizes); j++)
+            assert_choices_hold(sizes[i], sizes[j]);
+
+    oc_dim joint = oc_dim_broadcast(a, b);
+    ck_assert(!oc_dim_equal(joint, oc_dim_max(a, b)));
+    ck_assert(oc_dim_identical(oc_dim_broadcast(a, joint), joint));
+    ck_assert(oc_dim_identical(oc_dim_broadcast(sizes[0], a), a));
+    ck_assert(oc_dim_identical(oc_dim_nonzero_or(a, oc_dim_mul(a, b)), a));
     oc_arena_clear(&arena);
 }
 END_TEST
@@ -208,4 +275,5 @@ START_TEST(random_expressions_agree_with_arithmetic) {
 END_TEST
 
 SUITE(sizes_have_a_normal_form, comparisons_hold_for_every_input, anonymous_sizes_have_no_text,
-      growth_ends_in_unknown, random_expressions_agree_with_arithmetic)
+      claims_are_declared_but_not_believed, choices_hold_for_empty_tensors, growth_ends_in_unknown,
+      random_expressions_agree_with_arithmetic)

@@ -54,10 +54,10 @@ START_TEST(reaches_subgraphs_and_functions) {
 
 START_TEST(keeps_a_reshape_whose_zeros_would_be_copied_anyway) {
     assert_rewrites(TO_11,
-        MODEL(14, g (float[N,6] x, float[N,2,3] z) => (float[N,2,3] y) {
-            s = Shape(z) y = Reshape<allowzero = 1>(x, s) }),
-        MODEL(11, g (float[N,6] x, float[N,2,3] z) => (float[N,2,3] y) {
-            s = Shape(z) y = Reshape(x, s) }));
+        MODEL(14, g (float[N,2,3] z) => (float[N,2,3] y) {
+            x = Flatten(z) s = Shape(z) y = Reshape<allowzero = 1>(x, s) }),
+        MODEL(11, g (float[N,2,3] z) => (float[N,2,3] y) {
+            x = Flatten(z) s = Shape(z) y = Reshape(x, s) }));
 }
 
 /* Each result is run against the original. */

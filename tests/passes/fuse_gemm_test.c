@@ -7,8 +7,11 @@
 START_TEST(takes_in_the_bias_from_either_side) {
     REWRITES(13, LAYER, PRODUCT_PLUS_B, "{ y = Gemm(x, w, b) }");
     REWRITES(7, LAYER, "{ t = MatMul(x, w) y = Add(b, t) }", "{ y = Gemm(x, w, b) }");
-    REWRITES(13, "(float[N,3] x, float[3,2] w, float[N,2] z) => (float[N,2] y)",
-             "{ t = MatMul(x, w) b = Sin(z) y = Add(t, b) }", "{ b = Sin(z) y = Gemm(x, w, b) }");
+    REWRITES(13, "(float[N,2] x, float[2,2] w) => (float[N,2] y)",
+             "{ t = MatMul(x, w) b = Sin(x) y = Add(t, b) }", "{ b = Sin(x) y = Gemm(x, w, b) }");
+    /* With one row in x, the rows of z would enlarge the product. */
+    LEAVES(13, "(float[N,3] x, float[3,2] w, float[N,2] z) => (float[N,2] y)",
+           "{ t = MatMul(x, w) y = Add(t, z) }");
 }
 END_TEST
 

@@ -13,10 +13,10 @@ static void assert_declares(const char *pass, const char *text, const char *name
 START_TEST(follows_sizes_through_shape_arithmetic) {
     assert_declares(
         "InferShapes",
-        MODEL(13, g (float[N,T,6] x) => (float[?,?] y)
+        MODEL(14, g (float[N,T,6] x) => (float[?,?] y)
         <int64[1] first = {0}, int64[1] second = {1}, int64[1] rest = {-1}> {
         s = Shape(x) n = Gather(s, first) t = Gather(s, second) rows = Mul(n, t)
-        target = Concat <axis = 0> (rows, rest) y = Reshape(x, target) }),
+        target = Concat <axis = 0> (rows, rest) y = Reshape <allowzero = 1> (x, target) }),
                                                                     "y", "float[N*T,6]");
 }
 END_TEST

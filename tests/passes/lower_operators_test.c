@@ -48,9 +48,9 @@ static const example rewritten[] = {
          <float[2, 1, 2] w = {0.5, 0.5, 0.5, 0.5}> {
          y = Conv <group = 2, kernel_shape = [2]> (x, w) })},
     {LOWER("Einsum"),
-     MODEL(13, g (float[B, I, K] a, float[B, J, K] b) => (float[B, I, J] y) {
+     MODEL(13, g (float[B, I, 4] a, float[B, J, 4] b) => (float[B, I, J] y) {
          y = Einsum <equation = "bik,bjk->bij"> (a, b) }),
-     MODEL(13, g (float[B, I, K] a, float[B, J, K] b) => (float[B, I, J] y) {
+     MODEL(13, g (float[B, I, 4] a, float[B, J, 4] b) => (float[B, I, J] y) {
          t = Transpose <perm = [0, 2, 1]> (b) y = MatMul(a, t) })},
     {LOWER("Sum"),
      MODEL(13, g (bool c, float[N] x) => (float[N] y) {
@@ -85,7 +85,7 @@ static const example left_alone[] = {
     {LOWER("PRelu"),
      MODEL(13, g (int32[N] x, int32[1] s) => (int32[N] y) { y = PRelu(x, s) })},
     {LOWER("PRelu"),
-     MODEL(13, g (float[N] x) => (float[N] y) <float[1] s = {inf}> {
+     MODEL(8, g (float[N] x) => (float[N] y) <float[1] s = {inf}> {
          y = PRelu(x, s) })},
     {LOWER("Mean"),
      MODEL(13, g (float16[N] x) => (float16[N] y) { y = Mean(x, x) })},

@@ -31,7 +31,7 @@ static void run(oc_rewriter *rewriter) {
             !oc_plan_batch(&batch, rewriter, oc_model_graph(model), old_size, new_size))
             return;
         oc_apply_batch(&batch, oc_model_graph(model), oc_dim_of(new_size));
-    } else if (oc_dim_text(declared) && oc_dim_equal(declared, oc_value_dim(first, 0))) {
+    } else if (oc_dim_text(oc_value_dim(first, 0))) {
         oc_model_replace_dim(model, oc_dim_text(declared), oc_dim_of(new_size));
     } else {
         oc_value_rebatch_input(first, oc_dim_of(new_size));

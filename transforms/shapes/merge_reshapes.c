@@ -57,12 +57,12 @@ static bool reuse_target(oc_node *node, oc_value *source) {
     bool copies_alike = sizes != NULL;
     bool is_literal = sizes != NULL;
     for (int64_t axis = 0; sizes && axis < oc_value_rank(oc_node_output(node, 0)); axis++) {
-        oc_dim copied = oc_value_dim(oc_node_input(node, 0), axis);
-        copies_alike &=
-            oc_dim_differs(sizes[axis], oc_dim_of(0)) ||
-            oc_dim_equal(copied, oc_value_dim(source, axis)) ||
-            (oc_dim_equal(sizes[axis], oc_value_dim(source, axis)) && !oc_dim_is(sizes[axis], 0));
-        is_literal &= oc_dim_at_most(oc_dim_of(0), sizes[axis]) && !oc_dim_is(sizes[axis], 0);
+        oc_dim given = oc_value_dim(source, axis);
+        bool is_as_stated = oc_dim_equal(sizes[axis], oc_value_dim(oc_node_output(node, 0), axis));
+        copies_alike &= oc_dim_differs(sizes[axis], oc_dim_of(0)) ||
+                        oc_dim_equal(oc_value_dim(oc_node_input(node, 0), axis), given) ||
+                        (is_as_stated && oc_dim_equal(sizes[axis], given));
+        is_literal &= is_as_stated;
     }
     if (!copies_alike && !(target && oc_node_int(node, "allowzero", 0))) {
         if (!is_literal || oc_node_opset(node) < FIRST_WITH_ALLOWZERO)

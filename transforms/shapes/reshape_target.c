@@ -1,12 +1,12 @@
 #include "shapes/reshape_target.h"
 
 /* Whether the Reshape that makes `result` leaves this axis to be worked out, and so already fails
- * where the other sizes multiply to 0. */
+ * where the other sizes multiply to 0. With allowzero, onnxruntime does not. */
 static bool is_left_open(const oc_value *result, int64_t axis) {
     const oc_node *reshape = oc_made_by(result, "Reshape");
     const oc_value *target = reshape ? oc_node_input(reshape, 1) : NULL;
     const oc_dim *elements = target ? oc_value_elements(target) : NULL;
-    return elements && oc_dim_is(elements[axis], -1);
+    return elements && oc_dim_is(elements[axis], -1) && !oc_node_int(reshape, "allowzero", 0);
 }
 
 int64_t *oc_constant_target(oc_rewriter *rewriter, const oc_value *source, const oc_value *result) {

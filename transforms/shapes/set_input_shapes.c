@@ -2,8 +2,9 @@
  *
  *     x[batch,3,?], mask[batch]   ->   x[1,3,64], mask[1]      with the shape x=1x3x64
  *
- * A named size is fixed wherever it occurs. A size that is fixed already cannot be changed, since
- * the graph may depend on it. */
+ * A named size is fixed wherever it occurs, in expressions too, but a shape has the last word on
+ * its own input. A size that is fixed already cannot be changed, since the graph may depend on it.
+ */
 #include "onnxclean/rewrite.h"
 
 #include <errno.h>
@@ -65,17 +66,53 @@ static const char *listed(oc_rewriter *rewriter, const char *list, const char *n
     return oc_scratch_format(rewriter, "%s%s'%s'", list, *list ? ", " : "", name);
 }
 
-static void fix_dim(oc_rewriter *rewriter, const assignment *dim) {
-    oc_model *model = oc_rewriter_model(rewriter);
-    const char *names = "";
-    for (size_t i = 0; oc_model_dim_name(model, i); i++) {
-        if (strcmp(oc_model_dim_name(model, i), dim->name) == 0) {
-            oc_model_replace_dim(model, dim->name, dim->sizes[0]);
-            oc_rewriter_commit(rewriter);
-            return;
-        }
-        names = listed(rewriter, names, oc_model_dim_name(model, i));
+/* What a size that is declared as `text` becomes. */
+typedef struct named_size {
+    const char *text;
+    oc_dim size;
+    struct named_size *next;
+} named_size;
+
+/* A name that is given two sizes stands for neither of them. */
+static void assign(oc_rewriter *rewriter, named_size **list, const char *text, oc_dim size) {
+    while (*list && strcmp((*list)->text, text) != 0)
+        list = &(*list)->next;
+    if (!*list) {
+        *list = oc_scratch(rewriter, 1, sizeof **list);
+        **list = (named_size){text, size};
+    } else if (!oc_dim_equal((*list)->size, size)) {
+        (*list)->size = oc_dim_unknown();
     }
+}
+
+static bool is_name(oc_model *model, const char *text) {
+    for (size_t i = 0; oc_model_dim_name(model, i); i++)
+        if (strcmp(oc_model_dim_name(model, i), text) == 0)
+            return true;
+    return false;
+}
+
+static bool is_declared_by_an_input(const oc_graph *graph, const char *text) {
+    for (size_t i = 0; i < oc_graph_input_count(graph); i++) {
+        const oc_value *input = oc_graph_input(graph, i);
+        for (int64_t axis = 0; axis < oc_value_rank(input); axis++) {
+            const char *declared = oc_dim_text(oc_value_dim(input, axis));
+            if (declared && strcmp(declared, text) == 0)
+                return true;
+        }
+    }
+    return false;
+}
+
+static void plan_dim(oc_rewriter *rewriter, const assignment *dim, named_size **list) {
+    oc_model *model = oc_rewriter_model(rewriter);
+    if (is_name(model, dim->name) || is_declared_by_an_input(oc_model_graph(model), dim->name)) {
+        assign(rewriter, list, dim->name, dim->sizes[0]);
+        return;
+    }
+    const char *names = "";
+    for (size_t i = 0; oc_model_dim_name(model, i); i++)
+        names = listed(rewriter, names, oc_model_dim_name(model, i));
     oc_rewriter_fail(rewriter, OC_ERROR_USAGE, "no open size is called '%s'; the model has %s",
                      dim->name, *names ? names : "none with a name");
 }
@@ -94,30 +131,47 @@ static oc_value *find_input(oc_rewriter *rewriter, const char *name) {
     return NULL;
 }
 
-static void fix_shape(oc_rewriter *rewriter, const assignment *shape) {
-    oc_model *model = oc_rewriter_model(rewriter);
-    oc_value *input = find_input(rewriter, shape->name);
-    if (!input)
-        return;
-    int64_t rank = oc_value_rank(input);
+static void plan_shape(oc_rewriter *rewriter, const assignment *shape, named_size **list) {
+    const oc_value *input = find_input(rewriter, shape->name);
+    int64_t rank = input ? oc_value_rank(input) : OC_UNKNOWN_RANK;
     if (rank != OC_UNKNOWN_RANK && rank != shape->count) {
         oc_rewriter_fail(rewriter, OC_ERROR_USAGE, "input '%s' has %d axes, not %d", shape->name,
                          (int)rank, (int)shape->count);
         return;
     }
     for (int64_t axis = 0; axis < rank; axis++) {
-        oc_dim declared = oc_type_dims(oc_value_declared_type(input))[axis];
+        oc_dim size = oc_value_dim(input, axis);
         int64_t fixed = 0;
         if (oc_dim_is_unknown(shape->sizes[axis]))
-            shape->sizes[axis] = declared;
-        else if (oc_dim_is_number(declared, &fixed) && !oc_dim_is(shape->sizes[axis], fixed))
+            continue;
+        if (oc_dim_is_number(size, &fixed) && !oc_dim_is(shape->sizes[axis], fixed))
             oc_rewriter_fail(rewriter, OC_ERROR_USAGE, "axis %d of input '%s' is fixed at %lld",
                              (int)axis, shape->name, (long long)fixed);
-        else if (oc_dim_text(declared) && oc_dim_equal(declared, oc_value_dim(input, axis)))
-            oc_model_replace_dim(model, oc_dim_text(declared), shape->sizes[axis]);
+        else if (oc_dim_text(size))
+            assign(rewriter, list, oc_dim_text(size), shape->sizes[axis]);
     }
-    oc_value_retype_input(input,
-                          oc_tensor_type(model, oc_value_dtype(input), shape->count, shape->sizes));
+}
+
+/* Expressions go first, as their text changes once a part is fixed. */
+static void fix_names(oc_rewriter *rewriter, const named_size *list) {
+    oc_model *model = oc_rewriter_model(rewriter);
+    for (const named_size *named = list; named; named = named->next)
+        if (!is_name(model, named->text))
+            oc_model_replace_dim(model, named->text, named->size);
+    for (const named_size *named = list; named; named = named->next) {
+        oc_model_replace_dim(model, named->text, named->size);
+        oc_rewriter_commit(rewriter);
+    }
+}
+
+static void fix_shape(oc_rewriter *rewriter, const assignment *shape) {
+    oc_value *input = find_input(rewriter, shape->name);
+    const oc_type *declared = oc_value_declared_type(input);
+    for (int64_t axis = 0; axis < oc_type_rank(declared); axis++)
+        if (oc_dim_is_unknown(shape->sizes[axis]))
+            shape->sizes[axis] = oc_type_dims(declared)[axis];
+    oc_value_retype_input(input, oc_tensor_type(oc_rewriter_model(rewriter), oc_value_dtype(input),
+                                                shape->count, shape->sizes));
     oc_rewriter_commit(rewriter);
 }
 
@@ -130,10 +184,17 @@ static void check_options(oc_rewriter *rewriter) {
 }
 
 static void run(oc_rewriter *rewriter) {
+    named_size *names = NULL;
     assignment next;
     for (size_t i = 0; oc_option_item(rewriter, "dims", i); i++)
         if (read_dim(rewriter, oc_option_item(rewriter, "dims", i), &next))
-            fix_dim(rewriter, &next);
+            plan_dim(rewriter, &next, &names);
+    for (size_t i = 0; oc_option_item(rewriter, "shapes", i); i++)
+        if (read_shape(rewriter, oc_option_item(rewriter, "shapes", i), &next))
+            plan_shape(rewriter, &next, &names);
+    if (oc_rewriter_has_failed(rewriter))
+        return;
+    fix_names(rewriter, names);
     for (size_t i = 0; oc_option_item(rewriter, "shapes", i); i++)
         if (read_shape(rewriter, oc_option_item(rewriter, "shapes", i), &next))
             fix_shape(rewriter, &next);

@@ -58,6 +58,10 @@ oc_bounds oc_sum_bounds(const oc_term *terms, int count) {
 oc_bounds oc_operation_bounds(oc_atom_kind kind, oc_dim a, oc_dim b) {
     oc_bounds x = oc_dim_bounds(a);
     oc_bounds y = oc_dim_bounds(b);
+    if (kind == OC_ATOM_BROADCAST)
+        return between(oc_min(x.low, y.low) > 0 ? oc_max(x.low, y.low) : 0, oc_max(x.high, y.high));
+    if (kind == OC_ATOM_NONZERO_OR)
+        return between(y.low > 0, oc_max(x.high, y.high));
     if (kind != OC_ATOM_DIV)
         return over_corners(x, y, kind == OC_ATOM_MIN ? oc_min : oc_max);
     if (y.low < 0 || y.high < 1)

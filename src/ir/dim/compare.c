@@ -1,7 +1,7 @@
 /* Comparisons, and the minima and maxima that they decide.
  *
  * All rest on showing that a sum is never negative: by its bounds, or else by trading one of its
- * divisions, minima or maxima for that atom's operands and trying again. */
+ * atoms for that atom's operands and trying again. */
 #include "ir/dim/expr.h"
 
 enum { MOST_STEPS = 96, MOST_TRADES = 12 };
@@ -29,7 +29,8 @@ static site site_at(const oc_poly *sum, int term, int64_t factor) {
 
 /* Whether either operand in the atom's place can only make the sum smaller. */
 static bool either_operand_will_do(const site *at) {
-    return at->sign == (at->atom->kind == OC_ATOM_MAX ? 1 : -1);
+    return (at->atom->kind == OC_ATOM_MAX && at->sign > 0) ||
+           (at->atom->kind == OC_ATOM_MIN && at->sign < 0);
 }
 
 /* A trade that loses nothing comes first, and one that rounds comes last. 0 is no trade. */
@@ -38,7 +39,8 @@ static int merit(const site *at) {
         return at->sign != 0 && oc_dim_bounds(at->atom->b).low >= 0;
     if (at->atom->kind == OC_ATOM_MIN || at->atom->kind == OC_ATOM_MAX)
         return either_operand_will_do(at) ? 2 : 3;
-    return 0;
+    /* A choice is one of its operands, so what holds for both holds for it. */
+    return at->atom->kind > OC_ATOM_MAX;
 }
 
 static bool holds_with(proof *state, const oc_poly *sum, const site *at, oc_dim operand) {

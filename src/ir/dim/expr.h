@@ -17,14 +17,16 @@ typedef enum {
     OC_ATOM_ANONYMOUS,
     OC_ATOM_DIV,
     OC_ATOM_MIN,
-    OC_ATOM_MAX
+    OC_ATOM_MAX,
+    OC_ATOM_BROADCAST,
+    OC_ATOM_NONZERO_OR,
 } oc_atom_kind;
 
 typedef struct {
     oc_atom_kind kind;
     const char *name;
     uint64_t key;
-    oc_dim a, b;
+    oc_dim a, b; /* the operands; of an anonymous symbol, `a` is the claim */
     oc_bounds bounds;
     int depth, weight;
 } oc_atom;
@@ -41,8 +43,9 @@ typedef struct oc_expr {
     oc_dim_table *table;
     oc_bounds bounds;
     int depth, weight;
-    bool is_anonymous;
-    const char *text; /* made when first asked for */
+    /* These two are made when first asked for. */
+    const oc_dim *as_declared;
+    const char *text;
     int count;
     oc_term terms[];
 } oc_expr;
@@ -72,6 +75,10 @@ void oc_poly_remove(oc_poly *poly, int index);
 oc_dim oc_dim_of_poly(const oc_poly *poly);
 /* The atom as it stands, with no simplification. One operand at least is an expression. */
 oc_dim oc_dim_of_operation(oc_atom_kind kind, oc_dim a, oc_dim b);
+/* The operation, simplified. */
+oc_dim oc_dim_apply(oc_atom_kind kind, oc_dim a, oc_dim b);
+/* Rebuilds `dim`, which is an expression, with what `replace` returns for each of its atoms. */
+oc_dim oc_dim_map_atoms(oc_dim dim, oc_dim (*replace)(void *context, oc_dim atom), void *context);
 /* NULL unless it is one atom alone. */
 const oc_atom *oc_dim_atom(oc_dim dim);
 oc_arena *oc_dim_table_arena(const oc_dim_table *table);

@@ -1,5 +1,6 @@
 sources += files(
   'bounds.c',
+  'choices.c',
   'compare.c',
   'division.c',
   'parse.c',

@@ -120,8 +120,6 @@ static fraction parse_primary(parser *p) {
     int64_t number = 0;
     if (oc_parse_int(word, &number))
         return whole(oc_dim_of(number));
-    if (!oc_is_identifier(word))
-        return invalid();
     return accept(p, "(") ? parse_call(p, word) : whole(p->lookup(p->context, word));
 }
 

@@ -13,7 +13,7 @@ static int atom_order(const oc_atom *x, const oc_atom *y) {
         return ORDER(x->kind, y->kind);
     if (x->kind == OC_ATOM_NAMED)
         return strcmp(x->name, y->name);
-    if (x->kind == OC_ATOM_ANONYMOUS)
+    if (x->key != y->key)
         return ORDER(x->key, y->key);
     int order = oc_dim_order(x->a, y->a);
     return order ? order : oc_dim_order(x->b, y->b);

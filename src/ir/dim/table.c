@@ -7,11 +7,11 @@
 
 struct oc_dim_table {
     oc_arena *arena;
-    oc_map named, anonymous, operations; /* to atoms */
-    oc_map sums;                         /* to expressions */
+    oc_map named, others; /* to atoms */
+    oc_map sums;          /* to expressions */
 };
 
-static const oc_expr unknown = {.bounds = {INT64_MIN, INT64_MAX}, .is_anonymous = true};
+static const oc_expr unknown = {.bounds = {INT64_MIN, INT64_MAX}};
 static const oc_bounds symbol_bounds = {0, INT32_MAX};
 
 oc_dim_table *oc_dim_table_new(oc_arena *arena) {
@@ -68,11 +68,6 @@ bool oc_dim_is_symbol(oc_dim dim, const char **name) {
     return true;
 }
 
-static bool is_anonymous(const oc_atom *atom) {
-    return atom->kind == OC_ATOM_ANONYMOUS || (atom->a.expr && atom->a.expr->is_anonymous) ||
-           (atom->b.expr && atom->b.expr->is_anonymous);
-}
-
 static void summarize(const oc_poly *poly, oc_expr *expr) {
     *expr = (oc_expr){.table = poly->table, .count = poly->count};
     expr->bounds = oc_sum_bounds(poly->terms, poly->count);
@@ -80,7 +75,6 @@ static void summarize(const oc_poly *poly, oc_expr *expr) {
         for (int64_t i = 0; i < term->degree; i++) {
             expr->depth = (int)oc_max(expr->depth, term->factors[i]->depth);
             expr->weight += term->factors[i]->weight;
-            expr->is_anonymous |= is_anonymous(term->factors[i]);
         }
     }
 }
@@ -112,12 +106,14 @@ static const oc_atom *intern(oc_dim_table *table, const oc_atom *atom) {
     void **slot = NULL;
     if (atom->name) {
         slot = oc_map_slot(arena, &table->named, atom->name, strlen(atom->name));
-    } else if (atom->kind == OC_ATOM_ANONYMOUS) {
-        slot = oc_map_slot(arena, &table->anonymous, &atom->key, sizeof atom->key);
     } else {
-        uint64_t key[] = {atom->kind, (uint64_t)atom->a.number, (uintptr_t)atom->a.expr,
-                          (uint64_t)atom->b.number, (uintptr_t)atom->b.expr};
-        slot = oc_map_slot(arena, &table->operations, key, sizeof key);
+        uint64_t key[] = {atom->kind,
+                          atom->key,
+                          (uint64_t)atom->a.number,
+                          (uintptr_t)atom->a.expr,
+                          (uint64_t)atom->b.number,
+                          (uintptr_t)atom->b.expr};
+        slot = oc_map_slot(arena, &table->others, key, sizeof key);
     }
     if (!*slot) {
         oc_atom *copy = OC_COPY_ARRAY(arena, oc_atom, atom, 1);
@@ -137,8 +133,9 @@ oc_dim oc_dim_symbol(oc_dim_table *table, const char *name) {
     return dim_of_atom(table, &atom);
 }
 
-oc_dim oc_dim_anonymous(oc_dim_table *table, uint64_t key) {
-    oc_atom atom = {OC_ATOM_ANONYMOUS, .key = key, .bounds = symbol_bounds, .weight = 1};
+oc_dim oc_dim_anonymous(oc_dim_table *table, uint64_t key, oc_dim claim) {
+    oc_atom atom = {OC_ATOM_ANONYMOUS, .key = key, .a = oc_dim_import(table, claim),
+                    .bounds = symbol_bounds, .weight = 1};
     return dim_of_atom(table, &atom);
 }
 
@@ -176,31 +173,49 @@ oc_dim oc_dim_import(oc_dim_table *table, oc_dim dim) {
     return oc_dim_of_poly(&poly);
 }
 
-static oc_dim substitute_atom(oc_dim_table *table, const oc_atom *atom,
-                              oc_dim (*replace)(void *context, oc_dim symbol), void *context) {
-    if (atom->kind <= OC_ATOM_ANONYMOUS)
-        return replace(context, dim_of_atom(table, atom));
-    oc_dim a = oc_dim_substitute(atom->a, replace, context);
-    oc_dim b = oc_dim_substitute(atom->b, replace, context);
-    if (atom->kind == OC_ATOM_DIV)
-        return oc_dim_floor_div(a, b);
-    return atom->kind == OC_ATOM_MIN ? oc_dim_min(a, b) : oc_dim_max(a, b);
+oc_dim oc_dim_apply(oc_atom_kind kind, oc_dim a, oc_dim b) {
+    static oc_dim (*const operations[])(oc_dim, oc_dim) = {
+        [OC_ATOM_DIV] = oc_dim_floor_div,
+        [OC_ATOM_MIN] = oc_dim_min,
+        [OC_ATOM_MAX] = oc_dim_max,
+        [OC_ATOM_BROADCAST] = oc_dim_broadcast,
+        [OC_ATOM_NONZERO_OR] = oc_dim_nonzero_or,
+    };
+    return operations[kind](a, b);
 }
 
-oc_dim oc_dim_substitute(oc_dim dim, oc_dim (*replace)(void *context, oc_dim symbol),
-                         void *context) {
+oc_dim oc_dim_map_atoms(oc_dim dim, oc_dim (*replace)(void *context, oc_dim atom), void *context) {
     const oc_expr *expr = dim.expr;
-    if (!expr || oc_dim_is_unknown(dim))
-        return dim;
-    if (oc_dim_is_symbol(dim, NULL))
+    if (oc_dim_atom(dim))
         return replace(context, dim);
     oc_dim sum = oc_dim_of(0);
     for (const oc_term *term = expr->terms; term < expr->terms + expr->count; term++) {
         oc_dim product = oc_dim_of(term->coefficient);
         for (int64_t i = 0; i < term->degree; i++)
-            product = oc_dim_mul(product,
-                                 substitute_atom(expr->table, term->factors[i], replace, context));
+            product =
+                oc_dim_mul(product, replace(context, dim_of_atom(expr->table, term->factors[i])));
         sum = oc_dim_add(sum, product);
     }
     return sum;
+}
+
+typedef struct {
+    oc_dim (*replace)(void *context, oc_dim symbol);
+    void *context;
+} substitution;
+
+static oc_dim substitute_atom(void *context, oc_dim dim) {
+    const substitution *s = context;
+    if (oc_dim_is_symbol(dim, NULL))
+        return s->replace(s->context, dim);
+    const oc_atom *atom = oc_dim_atom(dim);
+    oc_dim a = oc_dim_substitute(atom->a, s->replace, s->context);
+    return oc_dim_apply(atom->kind, a, oc_dim_substitute(atom->b, s->replace, s->context));
+}
+
+oc_dim oc_dim_substitute(oc_dim dim, oc_dim (*replace)(void *context, oc_dim symbol),
+                         void *context) {
+    if (!dim.expr || oc_dim_is_unknown(dim))
+        return dim;
+    return oc_dim_map_atoms(dim, substitute_atom, &(substitution){replace, context});
 }

@@ -1,4 +1,4 @@
-/* Writing a size in Python syntax. */
+/* How a size is declared, and that in Python syntax. */
 #include "base/text.h"
 #include "ir/dim/expr.h"
 
@@ -60,9 +60,43 @@ static void write_dim(oc_text *text, oc_dim dim, bool in_parentheses) {
     oc_text_add(text, in_parentheses ? ")" : "");
 }
 
+static oc_dim declare_atom(void *context, oc_dim dim) {
+    bool *has_names = context;
+    const oc_atom *atom = oc_dim_atom(dim);
+    oc_dim a = atom->kind == OC_ATOM_NAMED       ? dim
+               : atom->kind == OC_ATOM_ANONYMOUS ? atom->a
+                                                 : oc_dim_as_declared(atom->a);
+    *has_names |= a.expr != NULL;
+    if (atom->kind <= OC_ATOM_ANONYMOUS || atom->kind == OC_ATOM_NONZERO_OR)
+        return a;
+    oc_dim b = oc_dim_as_declared(atom->b);
+    *has_names |= b.expr != NULL;
+    if (atom->kind != OC_ATOM_BROADCAST)
+        return oc_dim_apply(atom->kind, a, b);
+    oc_dim joint = oc_dim_broadcast(a, b);
+    const oc_atom *choice = oc_dim_atom(joint);
+    return choice && choice->kind == OC_ATOM_BROADCAST ? oc_dim_max(a, b) : joint;
+}
+
+oc_dim oc_dim_as_declared(oc_dim dim) {
+    oc_expr *expr = (oc_expr *)dim.expr;
+    if (!expr || oc_dim_is_unknown(dim))
+        return dim;
+    if (!expr->as_declared) {
+        bool has_names = false;
+        oc_dim declared = oc_dim_map_atoms(dim, declare_atom, &has_names);
+        /* Runtimes fold a declared number, so none may come of two sizes that share a name. */
+        if (has_names && !declared.expr)
+            declared = oc_dim_unknown();
+        expr->as_declared = OC_COPY_ARRAY(oc_dim_table_arena(expr->table), oc_dim, &declared, 1);
+    }
+    return *expr->as_declared;
+}
+
 const char *oc_dim_text(oc_dim dim) {
+    dim = oc_dim_as_declared(dim);
     const char *name = NULL;
-    if (!dim.expr || dim.expr->is_anonymous || oc_dim_is_symbol(dim, &name))
+    if (!dim.expr || oc_dim_is_unknown(dim) || oc_dim_is_symbol(dim, &name))
         return name;
     if (!dim.expr->text) {
         oc_text text = {oc_dim_table_arena(dim.expr->table)};
@@ -73,6 +107,7 @@ const char *oc_dim_text(oc_dim dim) {
 }
 
 const char *oc_dim_describe(oc_arena *arena, oc_dim dim) {
+    dim = oc_dim_as_declared(dim);
     if (!dim.expr)
         return oc_arena_format(arena, "%" PRId64, dim.number);
     const char *text = oc_dim_text(dim);

@@ -41,13 +41,18 @@ oc_facts *oc_infer_iterations(oc_call *call, oc_graph *body, const oc_type **inp
     }
 }
 
-static oc_dim unless_anonymous(void *context, oc_dim dim) {
-    (void)context;
-    return oc_dim_is_number(dim, NULL) || oc_dim_text(dim) ? dim : oc_dim_unknown();
-}
-
-const oc_type *oc_type_across_iterations(oc_call *call, const oc_type *type) {
-    return oc_type_map(call->arena, type, unless_anonymous, NULL);
+/* With no iteration there is nothing to take a shape from, and runtimes read the declared one. */
+const oc_type *oc_type_collected(oc_call *call, const oc_value *source, oc_dim iterations) {
+    const oc_type *type = source->facts.type;
+    if (oc_dim_less(oc_dim_of(0), iterations))
+        return type;
+    const oc_type *declared = source->label.declared;
+    bool is_declared = declared && declared->rank == type->rank;
+    oc_type *collected = oc_type_new_tensor(call->arena, type->dtype, type->rank, NULL);
+    for (int64_t i = 0; is_declared && i < type->rank; i++)
+        if (oc_dim_is_number(type->dims[i], NULL) && oc_dim_equal(type->dims[i], declared->dims[i]))
+            ((oc_dim *)collected->dims)[i] = type->dims[i];
+    return collected;
 }
 
 const oc_type *oc_type_stacked(oc_call *call, const oc_type *type, int64_t axis, oc_dim size) {

@@ -13,8 +13,8 @@ oc_graph *oc_body(oc_call *call, const char *name, size_t input_count, size_t ou
  * `first_output` on. Their entries in `inputs` become types that hold in every iteration. */
 oc_facts *oc_infer_iterations(oc_call *call, oc_graph *body, const oc_type **inputs,
                               size_t first_input, size_t first_output, size_t carried);
-/* The type with only those sizes that mean the same in every iteration. */
-const oc_type *oc_type_across_iterations(oc_call *call, const oc_type *type);
+/* The type of each part of a scan output that collects `source`, which has been inferred. */
+const oc_type *oc_type_collected(oc_call *call, const oc_value *source, oc_dim iterations);
 /* The type with an axis put in or taken out. It is unknown in shape if `type` is. */
 const oc_type *oc_type_stacked(oc_call *call, const oc_type *type, int64_t axis, oc_dim size);
 const oc_type *oc_type_sliced(oc_call *call, const oc_type *type, int64_t axis);

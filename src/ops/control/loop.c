@@ -52,14 +52,14 @@ static bool infer_loop(oc_call *call) {
                         ? call->inputs[i].type
                         : oc_type_new_tensor(call->arena, i == CONDITION ? OC_BOOL : OC_INT64,
                                              rank_expected_by(body, i), &one);
-    const oc_facts *results = oc_infer_iterations(call, body, inputs, FIRST_CARRIED, 1, carried);
+    oc_infer_iterations(call, body, inputs, FIRST_CARRIED, 1, carried);
 
     oc_list limit = oc_call_list(call, TRIP_COUNT, NULL);
     oc_dim trips = limit.count == 1 && never_stops_early(call, body)
                        ? oc_dim_max(limit.items[0], oc_dim_of(0))
                        : oc_dim_unknown();
     for (size_t i = 0; i < call->output_count; i++) {
-        const oc_type *result = oc_type_across_iterations(call, results[1 + i].type);
+        const oc_type *result = oc_type_collected(call, oc_graph_output(body, 1 + i), trips);
         oc_set_output_type(call, i,
                            i < carried ? inputs[FIRST_CARRIED + i]
                                        : oc_type_stacked(call, result, 0, trips));

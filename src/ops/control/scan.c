@@ -56,10 +56,11 @@ static bool infer_scan(oc_call *call) {
     if (call->is_running)
         return true;
 
-    const oc_facts *results = oc_infer_iterations(call, s.body, inputs, 0, 0, s.state_count);
+    oc_infer_iterations(call, s.body, inputs, 0, 0, s.state_count);
     for (size_t i = 0; i < s.output_count; i++) {
-        const oc_type *type =
-            i < s.state_count ? inputs[i] : oc_type_across_iterations(call, results[i].type);
+        const oc_type *type = i < s.state_count
+                                  ? inputs[i]
+                                  : oc_type_collected(call, oc_graph_output(s.body, i), length);
         if (i >= s.state_count) {
             int64_t axis = entry(call, &s, "scan_output_axes", i);
             if (type->rank != OC_UNKNOWN_RANK && !oc_call_axis(call, axis, type->rank + 1, &axis))

@@ -5,6 +5,12 @@ static oc_graph *body_of(oc_call *call) {
     return oc_body(call, "body", call->input_count, call->output_count);
 }
 
+/* A symbol of the body may stand for another size in each item. */
+static oc_dim if_number(void *context, oc_dim dim) {
+    (void)context;
+    return oc_dim_is_number(dim, NULL) ? dim : oc_dim_unknown();
+}
+
 static bool infer_sequence_map(oc_call *call) {
     oc_graph *body = body_of(call);
     if (!body || call->is_running)
@@ -16,9 +22,10 @@ static bool infer_sequence_map(oc_call *call) {
     }
     const oc_facts *results = oc_infer_iterations(call, body, inputs, 0, 0, 0);
     for (size_t i = 0; i < call->output_count; i++)
-        oc_set_output_type(call, i,
-                           oc_type_new_container(call->arena, OC_KIND_SEQUENCE, OC_UNDEFINED,
-                                                 oc_type_across_iterations(call, results[i].type)));
+        oc_set_output_type(
+            call, i,
+            oc_type_new_container(call->arena, OC_KIND_SEQUENCE, OC_UNDEFINED,
+                                  oc_type_map(call->arena, results[i].type, if_number, NULL)));
     return true;
 }
 

@@ -13,18 +13,6 @@ static bool run_identity(oc_call *call) {
     return true;
 }
 
-static oc_dim typical_size(void *context, oc_dim symbol) {
-    (void)context;
-    (void)symbol;
-    return oc_dim_of(4096);
-}
-
-/* An expression such as `n - 1` is -1 only for degenerate inputs, and is meant as a size. */
-static bool is_meant_as_size(const oc_call *call, oc_dim target) {
-    return oc_is_size(call, 1, target) ||
-           oc_dim_at_most(oc_dim_of(0), oc_dim_substitute(target, typical_size, NULL));
-}
-
 static bool cannot_reshape(oc_call *call, oc_list target, const char *reason) {
     return oc_call_fail(call, "%s cannot be reshaped to %s: %s",
                         oc_type_describe(call->arena, call->inputs[0].type),
@@ -34,6 +22,17 @@ static bool cannot_reshape(oc_call *call, oc_list target, const char *reason) {
 static bool copies_size(const oc_call *call, oc_list target, int64_t axis) {
     return axis < target.count && oc_dim_is(target.items[axis], 0) &&
            !oc_call_int(call, "allowzero", 0);
+}
+
+/* A computed size may turn out to be 0, and copy, or to be -1. */
+static oc_dim stated_size(const oc_call *call, oc_list target, int64_t axis) {
+    int64_t rank = oc_input_rank(call, 0);
+    oc_dim size = target.items[axis];
+    if (!oc_is_size(call, 1, size))
+        return oc_dim_unknown();
+    if (oc_call_int(call, "allowzero", 0) || (rank != OC_UNKNOWN_RANK && axis >= rank))
+        return size;
+    return oc_dim_nonzero_or(size, axis < rank ? oc_input_dims(call, 0)[axis] : oc_dim_unknown());
 }
 
 /* The size that is left for axis `open`. Copied sizes cancel, even if they are 0 or unknown. */
@@ -48,6 +47,21 @@ static oc_dim remaining_size(const oc_call *call, oc_list target, const oc_dim *
         if (i != open && !copies_size(call, target, i))
             taken = oc_dim_mul(taken, dims[i]);
     return oc_dim_floor_div(total, taken);
+}
+
+/* The axis whose size follows from the others, or -1: the one that holds a -1, or else the only
+ * one that is in doubt, if the others cannot be 0. */
+static int64_t open_axis(const oc_call *call, oc_list target, const oc_dim *dims) {
+    int64_t doubtful = -1;
+    int64_t not_positive = 0;
+    for (int64_t i = 0; i < target.count; i++) {
+        if (oc_dim_is(target.items[i], -1))
+            return i;
+        if (!copies_size(call, target, i) && !oc_dim_equal(dims[i], target.items[i]))
+            doubtful = i;
+        not_positive += !oc_dim_less(oc_dim_of(0), target.items[i]);
+    }
+    return not_positive == 1 ? doubtful : -1;
 }
 
 static bool check_target(oc_call *call, oc_list target) {
@@ -74,17 +88,11 @@ static bool infer_reshape(oc_call *call) {
         return false;
     int64_t rank = oc_input_rank(call, 0);
     oc_dim *dims = oc_set_output_shape(call, 0, target.count, NULL);
-    int64_t open = -1;
-    for (int64_t i = 0; i < target.count; i++) {
-        if (copies_size(call, target, i))
-            dims[i] = rank == OC_UNKNOWN_RANK ? oc_dim_unknown() : oc_input_dims(call, 0)[i];
-        else if (is_meant_as_size(call, target.items[i]))
-            dims[i] = target.items[i];
-        else
-            open = i;
-    }
+    for (int64_t i = 0; i < target.count; i++)
+        dims[i] = stated_size(call, target, i);
     if (rank == OC_UNKNOWN_RANK)
         return true;
+    int64_t open = open_axis(call, target, dims);
     if (open >= 0)
         dims[open] = remaining_size(call, target, dims, open);
     if (call->is_running && open >= 0 && oc_dim_is_unknown(dims[open]))

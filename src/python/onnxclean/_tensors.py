@@ -16,6 +16,7 @@ _FLOAT, _FLOAT16 = 1, 10
 
 
 def _size_of(dim: Dim) -> Size:
+    dim = c.oc_dim_as_declared(dim)
     if c.oc_dim_is_number(dim, None):
         return int(dim.number)
     text = c.oc_dim_text(dim)

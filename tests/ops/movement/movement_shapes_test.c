@@ -31,7 +31,8 @@ START_TEST(reshaping_follows_sizes) {
         {GIVEN_X(t = Concat<axis=0>(zero, lb, two, minus) y = Reshape(x, t)), "float[a,b,2,3]"},
         {GIVEN_X(y = Reshape(x, three)), "float[?,?,?]"},
         {GIVEN_X(y = Reshape(x, vast)), "float[]"},
-        {GIVEN_X(u = Reshape(x, some) y = Reshape(u, shape)), "float[a,b,6]"},
+        {GIVEN_X(u = Reshape(x, three) y = Reshape(u, shape)), "float[a,b,6]"},
+        {GIVEN_X(u = Reshape(x, some) y = Reshape<allowzero=1>(u, shape)), "float[a,b,6]"},
         {GIVEN_X(y = Flatten<axis=-1>(x)), "float[a*b,6]"},
         {GIVEN_X(u = Unsqueeze(x, minus) y = Squeeze(u, minus)), "float[a,b,6]"},
         {GIVEN_X(y = Transpose(x)), "float[6,b,a]"},
@@ -73,7 +74,7 @@ START_TEST(a_tensors_size_is_not_negative) {
         {CROPPED(y = Slice(c, zero, far, one)), "float[a,b - 2,6]"},
         {CROPPED(e = Gather(s, one) y = Slice(x, zero, e, one)), "float[a,b - 2,6]"},
         {CROPPED(e = Gather(s, s1) y = Range(s0, e, s1)), "int64[b - 2]"},
-        {CROPPED(u = Reshape(c, some) y = Reshape(u, s)), "float[a,b - 2,6]"},
+        {CROPPED(u = Reshape(c, some) y = Reshape<allowzero=1>(u, s)), "float[a,b - 2,6]"},
     };
     check_types(examples, OC_COUNT(examples));
 }
@@ -101,8 +102,8 @@ START_TEST(impossible_nodes_are_refused) {
 // clang-format on
 
 static oc_dim look_up(void *context, oc_dim symbol) {
-    const char *name = NULL;
-    ck_assert(oc_dim_is_symbol(symbol, &name) && name);
+    const char *name = oc_dim_text(symbol);
+    ck_assert_ptr_nonnull(name);
     return oc_dim_of(((const int64_t *)context)[name[0] - 'a']);
 }
 
