@@ -11,7 +11,8 @@ typedef struct oc_executor oc_executor;
 /* The model must outlive the executor, and may be edited between runs. */
 oc_executor *oc_executor_new(oc_model *model);
 /* For a pass that computes constants with oc_execute_node. It has lower limits, and one work budget
- * for all nodes, which it shares with earlier such executors of the model. */
+ * for all nodes, which it shares with earlier such executors of the model. It fails on a result
+ * that ONNX leaves open, such as a Cast of inf to an integer. */
 oc_executor *oc_executor_new_for_folding(oc_model *model);
 void oc_executor_free(oc_executor *executor);
 

@@ -18,6 +18,8 @@ typedef enum {
     /* Rules are also offered the nodes that are kept, or whose attributes refer to a function's. */
     OC_OFFER_KEPT = 1 << 0,
     OC_OFFER_REFERENCES = 1 << 1,
+    /* The nodes are on their way to another opset, so it is too early to ask what loads. */
+    OC_OFFER_BETWEEN_OPSETS = 1 << 2,
 } oc_offer_flags;
 
 /* For a pass with a `run` function: applies rules until none matches. They can read `state`. */
@@ -34,6 +36,21 @@ bool oc_rewriter_fail(oc_rewriter *rewriter, oc_status status, const char *forma
 bool oc_rewriter_has_failed(const oc_rewriter *rewriter);
 /* Tells the user something they need to know. The same note is shown once. */
 void oc_note(oc_rewriter *rewriter, const char *format, ...) OC_PRINTF(2, 3);
+
+/* What a rewrite may change of a float, and still be equal in real arithmetic. */
+typedef enum {
+    OC_LAST_BITS = 1 << 0,
+    OC_TINY_VALUES = 1 << 1, /* all their digits, as the error does not shrink with the value */
+    OC_SIGN_OF_ZERO = 1 << 2,
+    OC_NON_FINITE = 1 << 3, /* where there is a NaN or an infinity */
+} oc_float_detail;
+
+/* The details of a value that the model could magnify into another result, as a Floor does the last
+ * bits and a Log the tiny values. Last bits count only where all runtimes agree on them. */
+unsigned oc_details_read(oc_rewriter *rewriter, const oc_value *value);
+/* A rule is exact unless it asks this first, with what it changes of the value that it replaces.
+ * It declines, and returns false, if the model reads any of that. */
+bool oc_may_round(oc_rewriter *rewriter, const oc_value *value, unsigned details);
 
 /* Zeroed memory, text and hash tables. They are the rewriter's, and last until the pass ends. */
 void *oc_scratch(oc_rewriter *rewriter, size_t count, size_t size);
@@ -76,7 +93,8 @@ oc_value *oc_constant_reals(oc_rewriter *rewriter, const char *role, oc_dtype dt
 /* Makes every use of `value` a use of `replacement`, which must be in view at each of them.
  * The outputs of graphs keep their names, through an Identity if need be, and a replacement made by
  * this rule takes over the name and the annotations. Nodes made by this rule go on reading `value`.
- * It ends the pass if the two types conflict. Returns true, for a rule to return. */
+ * It ends the pass if the two types conflict. Returns true, for a rule to return, unless a built-in
+ * pass would trade a node that onnxruntime loads for one that it does not: then it declines. */
 bool oc_replace(oc_rewriter *rewriter, oc_value *value, oc_value *replacement);
 /* Whether the model is certain to fail whenever this If takes that branch. It infers the rest of
  * the node's graph twice, so ask sparingly. */

@@ -298,7 +298,9 @@ oc_executor *oc_executor_new_tallied(oc_model *model, double *work) {
 }
 
 oc_executor *oc_executor_new_for_folding(oc_model *model) {
-    return oc_executor_new_tallied(model, &model->folding_work);
+    oc_executor *executor = oc_executor_new_tallied(model, &model->folding_work);
+    executor->driver.is_ahead_of_time = true;
+    return executor;
 }
 
 void oc_executor_free(oc_executor *executor) {

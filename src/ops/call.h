@@ -31,6 +31,7 @@ typedef struct oc_driver {
     bool (*run_graph)(oc_call *call, const oc_graph *graph, oc_datum *const *inputs,
                       oc_datum **outputs);
     oc_budget budget;
+    bool is_ahead_of_time; /* the results go into the model */
 } oc_driver;
 
 struct oc_call {
@@ -159,6 +160,8 @@ bool oc_call_infer(oc_call *call);
 double oc_call_work(const oc_call *call);
 /* Applies the rule to actual inputs, then the kernel. */
 bool oc_call_run(oc_call *call);
+/* Fails, after the kernel has run, if its result is one that ONNX leaves open. */
+bool oc_expect_settled_outcome(oc_call *call);
 /* Releases the operands. The arena is left to the driver. */
 void oc_call_end(oc_call *call);
 

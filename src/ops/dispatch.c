@@ -188,5 +188,5 @@ bool oc_call_run(oc_call *call) {
               (call->op->flags & OC_OP_WIDENS ? run_widened(call) : call->op->run(call));
     for (size_t i = 0; ok && i < call->output_count; i++)
         ok = !oc_has_output(call, i) || seal_output(call, &call->outputs[i]);
-    return ok;
+    return ok && (!call->driver->is_ahead_of_time || oc_expect_settled_outcome(call));
 }

@@ -1,4 +1,4 @@
-sources += files('budget.c', 'call.c', 'dispatch.c', 'outside.c', 'registry.c', 'work.c')
+sources += files('budget.c', 'call.c', 'dispatch.c', 'open_outcomes.c', 'outside.c', 'registry.c', 'work.c')
 subdir('control')
 subdir('math')
 subdir('ml')

@@ -6,8 +6,6 @@
 
 #include <stdlib.h>
 
-extern const oc_pass *const oc_builtin_passes[];
-
 oc_registry *oc_registry_new(void) {
     oc_registry *registry = oc_alloc(sizeof *registry);
     for (const oc_pass *const *pass = oc_builtin_passes; *pass; pass++)

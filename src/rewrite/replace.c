@@ -118,15 +118,37 @@ static void hand_over_node_name(const oc_rewriter *rewriter, oc_node *node, oc_n
     node->name = name;
 }
 
+/* A new node that onnxruntime would not load, in the place of one that it does. NULL if none.
+ * A user's pass may be meant for another runtime. */
+static const oc_node *find_lost_kernel(const oc_rewriter *rewriter) {
+    if (!rewriter->is_builtin || (rewriter->offer_flags & OC_OFFER_BETWEEN_OPSETS) ||
+        !oc_rewriter_has_only_built(rewriter))
+        return NULL;
+    for (size_t i = 0; i < rewriter->touched.count; i++) {
+        const oc_node *node = rewriter->touched.items[i];
+        if (!node->is_removed && !oc_node_loads_in_onnxruntime(node))
+            return oc_node_loads_in_onnxruntime(rewriter->root) ? node : NULL;
+    }
+    return NULL;
+}
+
 bool oc_replace(oc_rewriter *rewriter, oc_value *value, oc_value *replacement) {
-    if (value == replacement)
-        return true;
+    if (value == replacement || rewriter->is_refused)
+        return !rewriter->is_refused;
     oc_rewriter_infer_touched(rewriter);
     if (oc_type_conflicts(value->facts.type, replacement->facts.type))
         return oc_rewriter_fail(rewriter, OC_ERROR_MODEL, "'%s' is %s, but its replacement is %s",
                                 value->label.name,
                                 oc_type_describe(&rewriter->arena, value->facts.type),
                                 oc_type_describe(&rewriter->arena, replacement->facts.type));
+
+    const oc_node *unloadable = find_lost_kernel(rewriter);
+    rewriter->is_refused = unloadable != NULL;
+    if (unloadable)
+        return oc_decline(rewriter, "onnxruntime has no %s for its types at this opset",
+                          unloadable->op_type);
+    if (rewriter->sensitivity)
+        oc_sensitivity_inherit(rewriter->sensitivity, replacement, value);
 
     oc_value *heir = NULL;
     if (claim_as_heir(rewriter, replacement, value))

@@ -51,6 +51,23 @@ void oc_note(oc_rewriter *rewriter, const char *format, ...) {
     oc_map_put(&rewriter->arena, &rewriter->noted, text, text);
 }
 
+unsigned oc_details_read(oc_rewriter *rewriter, const oc_value *value) {
+    if (!rewriter->sensitivity)
+        rewriter->sensitivity = oc_sensitivity_new(&rewriter->arena, rewriter->model);
+    return oc_sensitivity_of(rewriter->sensitivity, value);
+}
+
+bool oc_may_round(oc_rewriter *rewriter, const oc_value *value, unsigned details) {
+    static const char *const reasons[] = {
+        "its last bits would change, on the way to a jump or a pole",
+        "its tiny values would be lost, on the way to a node that magnifies them",
+        "the sign of a zero would change, on the way to a division",
+        "a NaN or an infinity would change, on the way to a node that tests for one",
+    };
+    unsigned read = details ? details & oc_details_read(rewriter, value) : 0;
+    return !read || oc_decline(rewriter, "%s", reasons[__builtin_ctz(read)]);
+}
+
 static void on_node_changed(void *context, oc_node *node) {
     oc_rewriter *rewriter = context;
     oc_nodes *touched = &rewriter->touched;
@@ -95,6 +112,8 @@ static void begin_rewrite(oc_rewriter *rewriter, oc_node *root) {
     rewriter->root = rewriter->cursor = root;
     rewriter->first_new_node = rewriter->model->node_ids;
     rewriter->first_new_value = rewriter->model->values.count;
+    rewriter->first_revision = rewriter->model->revision;
+    rewriter->is_refused = false;
     rewriter->touched.count = rewriter->inferred_count = 0;
 }
 
@@ -107,6 +126,38 @@ static void end_rewrite(oc_rewriter *rewriter) {
     oc_rewriter_infer_touched(rewriter);
     for (size_t i = 0; i < rewriter->touched.count; i++)
         enqueue_neighbourhood(rewriter, rewriter->touched.items[i]);
+    if (rewriter->sensitivity)
+        oc_sensitivity_update(rewriter->sensitivity, rewriter->touched.count,
+                              rewriter->touched.items);
+    begin_rewrite(rewriter, NULL);
+}
+
+bool oc_rewriter_has_only_built(const oc_rewriter *rewriter) {
+    for (size_t i = 0; i < rewriter->touched.count; i++)
+        if (rewriter->touched.items[i]->id < rewriter->first_new_node)
+            return false;
+    const oc_values *values = &rewriter->model->values;
+    for (size_t id = rewriter->first_new_value; id < values->count; id++)
+        if (oc_value_is_output(values->items[id]))
+            return false;
+    return rewriter->root && !rewriter->root->is_removed;
+}
+
+/* A rule that built nodes and then declined leaves no trace, or it would be offered the same node
+ * for ever. What was cached by the revision may have seen those nodes. */
+static void take_back(oc_rewriter *rewriter) {
+    oc_model *model = rewriter->model;
+    for (size_t id = model->values.count; id-- > rewriter->first_new_value;) {
+        oc_value *value = model->values.items[id];
+        if (value->producer && !value->producer->is_removed)
+            oc_node_remove(value->producer);
+    }
+    for (size_t id = rewriter->first_new_value; id < model->values.count; id++)
+        if (model->values.items[id]->initializer)
+            oc_graph_remove_initializer(model->values.items[id]);
+    rewriter->dropped.count = 0;
+    model->revision = rewriter->first_revision;
+    model->inferred_revision = model->dim_names_revision = 0;
     begin_rewrite(rewriter, NULL);
 }
 
@@ -126,11 +177,15 @@ static void offer(oc_rewriter *rewriter, const oc_rule *rules, oc_node *node) {
         if (!oc_same(rule->op_type, "*") && !oc_node_is(node, rule->op_type))
             continue;
         begin_rewrite(rewriter, node);
-        if (rule->apply(rewriter, node)) {
+        if (rule->apply(rewriter, node) && !rewriter->is_refused) {
             oc_rewriter_commit(rewriter);
             return;
         }
-        if (!rewriter->has_failed)
+        if (rewriter->has_failed)
+            return;
+        if (rewriter->touched.count > 0 && oc_rewriter_has_only_built(rewriter))
+            take_back(rewriter);
+        else
             end_rewrite(rewriter);
     }
 }
@@ -142,19 +197,18 @@ static void prefetch(const oc_node *node) {
         __builtin_prefetch((const char *)node + offset);
 }
 
-void oc_apply_rules(oc_rewriter *rewriter, const oc_rule *rules, unsigned flags, void *state) {
-    /* Rules that undo each other would go on for ever. */
-    enum { REWRITES_PER_NODE = 100, SPARE_REWRITES = 10000 };
-    enum { LOOKAHEAD = 8 };
+static void enqueue_all(oc_rewriter *rewriter) {
     oc_nodes *queue = &rewriter->queue;
     for (size_t i = 0; i < queue->count; i++)
         rewriter->is_queued.items[queue->items[i]->id] = false;
     queue->count = 0;
     OC_FOR_ALL_NODES(node, rewriter->model)
         oc_rewriter_enqueue(rewriter, node);
-    size_t limit = rewriter->rewrites + REWRITES_PER_NODE * queue->count + SPARE_REWRITES;
+}
 
-    rewriter->state = state;
+static void work_off_queue(oc_rewriter *rewriter, const oc_rule *rules, size_t most_rewrites) {
+    enum { LOOKAHEAD = 8 };
+    const oc_nodes *queue = &rewriter->queue;
     for (size_t next = 0; next < queue->count && !rewriter->has_failed; next++) {
         oc_node *node = queue->items[next];
         if (next + LOOKAHEAD < queue->count)
@@ -162,13 +216,32 @@ void oc_apply_rules(oc_rewriter *rewriter, const oc_rule *rules, unsigned flags,
         rewriter->is_queued.items[node->id] = false;
         if (!node->is_removed)
             oc_infer_node(node);
-        if (is_offered(node, flags))
+        if (is_offered(node, rewriter->offer_flags))
             offer(rewriter, rules, node);
-        if (rewriter->rewrites > limit)
+        if (rewriter->rewrites > most_rewrites)
             oc_rewriter_fail(rewriter, OC_ERROR_LIMIT,
                              "its rules do not settle; the last was at %s", oc_node_describe(node));
         rewriter->has_failed |= !oc_may_go_on(rewriter->model->cancellation, rewriter->error);
     }
+}
+
+/* The worklist sees only the neighbours of an edit, and a pattern may reach further. So the rules
+ * are done only when a sweep over all nodes finds nothing. */
+void oc_apply_rules(oc_rewriter *rewriter, const oc_rule *rules, unsigned flags, void *state) {
+    /* Rules that undo each other would go on for ever. */
+    enum { REWRITES_PER_NODE = 100, SPARE_REWRITES = 10000 };
+    rewriter->state = state;
+    rewriter->offer_flags = flags;
+    size_t limit = 0;
+    size_t before = 0;
+    do {
+        before = rewriter->rewrites;
+        rewriter->sensitivity = NULL;
+        enqueue_all(rewriter);
+        if (!limit)
+            limit = before + REWRITES_PER_NODE * rewriter->queue.count + SPARE_REWRITES;
+        work_off_queue(rewriter, rules, limit);
+    } while (rewriter->rewrites > before && !rewriter->has_failed);
 }
 
 static void find_annotation_targets(oc_rewriter *rewriter) {
@@ -193,6 +266,8 @@ bool oc_check_pass_options(const oc_pass *pass, const oc_setting *settings, oc_e
 bool oc_run_pass(const oc_pass *pass, const oc_setting *settings, oc_model *model,
                  oc_pass_observer observer, size_t *rewrites, oc_error *error) {
     oc_rewriter rewriter = {pass, settings, model, observer, .error = error};
+    for (const oc_pass *const *builtin = oc_builtin_passes; *builtin; builtin++)
+        rewriter.is_builtin |= *builtin == pass;
     size_t revision = model->revision;
     oc_infer_model(model);
     if (model->has_annotations)

@@ -5,6 +5,7 @@
 #include "ir/graph.h"
 #include "onnxclean/rewrite.h"
 #include "rewrite/run.h"
+#include "rewrite/sensitivity.h"
 
 typedef OC_VECTOR(oc_node *) oc_nodes;
 
@@ -15,18 +16,21 @@ struct oc_rewriter {
     oc_pass_observer observer;
     oc_arena arena;
     oc_error *error;
-    bool has_failed;
+    bool is_builtin, has_failed;
     size_t rewrites;
     oc_map noted;
-    oc_map annotation_targets; /* names of the initializers that annotations refer to */
+    oc_map annotation_targets;   /* names of the initializers that annotations refer to */
+    oc_sensitivity *sensitivity; /* NULL until a rule asks, in each sweep */
 
     void *state;
+    unsigned offer_flags;
     oc_nodes queue;
     OC_VECTOR(bool) is_queued; /* by node id */
 
     /* The rewrite under way. */
     oc_node *root, *cursor;
-    size_t first_new_node, first_new_value;
+    size_t first_new_node, first_new_value, first_revision;
+    bool is_refused; /* so all that it has made is to be taken back */
     oc_nodes touched;
     size_t inferred_count; /* of the touched nodes */
     oc_values dropped;     /* those that lost a use */
@@ -36,6 +40,8 @@ struct oc_rewriter {
 void oc_rewriter_infer_touched(oc_rewriter *rewriter);
 /* Removes the values that lost their last use, and what only they were made from. */
 void oc_rewriter_remove_orphans(oc_rewriter *rewriter);
+/* Whether the rule under way has made new nodes at most, and so can still decline. */
+bool oc_rewriter_has_only_built(const oc_rewriter *rewriter);
 void oc_rewriter_enqueue(oc_rewriter *rewriter, oc_node *node);
 
 /* `name_holder` is the one that now has the name, and the annotations, that `value` had. */

@@ -21,6 +21,9 @@ typedef struct {
     void (*declined)(void *context, const oc_node *node, const char *reason);
 } oc_pass_observer;
 
+/* Ends in NULL. */
+extern const oc_pass *const oc_builtin_passes[];
+
 bool oc_check_pass_options(const oc_pass *pass, const oc_setting *settings, oc_error *error);
 /* The pass has changed the model exactly if model->revision has. It does not validate the result,
  * and the error does not name the pass. After a failure the model is fit only to be freed. */

@@ -9,8 +9,11 @@ START_TEST(adds_the_bias_along_the_channels) {
              "<float[1,2,1] b = {1, 2}> { c = Conv <pads = [1, 0]> (x, w) y = Add(c, b) }");
     REWRITES(13, LAYER, BIAS "{ y = ConvTranspose(x, w, b) }",
              "<float[1,2,1] b = {1, 2}> { c = ConvTranspose(x, w) y = Add(c, b) }");
-    REWRITES(6, LAYER, BIAS "{ y = Conv(x, w, b) }",
-             BIAS "{ c = Conv(x, w) y = Add <axis = 1, broadcast = 1> (c, b) }");
+    /* At opset 6 onnxruntime has no Add, and a Conv only of float. */
+    LEAVES(6, LAYER, BIAS "{ y = Conv(x, w, b) }");
+    REWRITES(6, "(double[1,2,4] x, double[2,2,3] w, double[2] b) => (double[1,2,2] y)",
+             "{ y = Conv(x, w, b) }",
+             "{ c = Conv(x, w) y = Add <axis = 1, broadcast = 1> (c, b) }");
     GIVES(13,
           "(float[1,4,2] x, float[2,3,2] w) => (float[1,2,2] y)" BIAS "{ y = " LAST
           "Conv(x, w, b) }",

@@ -3,7 +3,7 @@
  *     Cast(Cast(x, wider), t)   ->   Cast(x, t)          Clip(Relu(x), -1, 6)   ->   Clip(x, 0, 6)
  *     Mul(Mul(x, a), b)         ->   Mul(x, a * b)       Mul(x, Reciprocal(y))  ->   Div(x, y)
  *
- * The last two differ by rounding alone, and are declined where that rounding would matter. */
+ * Of floats, the last two round differently. */
 #include "common/emit.h"
 
 #include <math.h>
@@ -132,6 +132,8 @@ static bool merge_constants(oc_rewriter *rewriter, oc_node *node) {
         for (int64_t i = 0; i < count; i++)
             if (!combine(first.multiplies, operand_at(&first, i), operand_at(&second, i), &both[i]))
                 return oc_decline(rewriter, "one constant would not do the work of the two");
+        if (!oc_may_round(rewriter, oc_node_output(node, 0), OC_LAST_BITS))
+            return false;
         merged = oc_constant_reals(rewriter, "operand", dtype, oc_tensor_rank(shape),
                                    oc_tensor_dims(shape), both);
     }
@@ -153,9 +155,13 @@ static oc_value *inverted(const oc_value *value) {
 static bool divide(oc_rewriter *rewriter, oc_node *node) {
     for (size_t side = 0; side < 2 && oc_node_attr_count(node) == 0; side++) {
         oc_value *divisor = inverted(oc_node_input(node, side));
-        if (divisor)
-            return oc_replace_node(
-                rewriter, node, OC_EMIT(rewriter, "Div", oc_node_input(node, 1 - side), divisor));
+        if (!divisor)
+            continue;
+        if (!oc_is_wide_float(divisor))
+            return oc_decline(rewriter, "its type is too narrow to be rounded another way");
+        return oc_may_round(rewriter, oc_node_output(node, 0), OC_LAST_BITS) &&
+               oc_replace_node(rewriter, node,
+                               OC_EMIT(rewriter, "Div", oc_node_input(node, 1 - side), divisor));
     }
     return false;
 }

@@ -2,7 +2,7 @@
  *
  *     Mul(x, 1)   Cast(x, its own type)   Slice(x, all of it)   ->   x
  *
- * Adding 0 turns -0 into +0, and that alone is given up. */
+ * Adding 0 turns -0 into +0, so that Add stays where the model reads the sign. */
 #include "common/match.h"
 #include "onnxclean/execute.h"
 
@@ -97,11 +97,25 @@ static bool dropout(oc_rewriter *rewriter, oc_node *node) {
     return bypass(rewriter, node, 0);
 }
 
+/* Whether adding or subtracting this constant of zeros turns a -0 into +0. */
+static bool clears_sign_of_zero(const oc_node *node, const oc_tensor *zeros) {
+    bool subtracts = oc_node_is(node, "Sub");
+    if (!(subtracts || oc_node_is(node, "Add")) || !oc_dtype_is_float(oc_tensor_dtype(zeros)))
+        return false;
+    for (int64_t i = 0; i < oc_tensor_count(zeros); i++)
+        if ((signbit(oc_tensor_real(zeros, i)) != 0) == subtracts)
+            return true;
+    return false;
+}
+
 static bool drop_operand(oc_rewriter *rewriter, oc_node *node, size_t operand, double neutral) {
     if (!oc_is_all(oc_node_input(node, operand), neutral))
         return false;
     if (!oc_broadcasts_into(oc_node_input(node, operand), oc_node_input(node, 1 - operand)))
         return oc_decline(rewriter, "its constant may broadcast the other operand");
+    if (clears_sign_of_zero(node, oc_value_constant(oc_node_input(node, operand))) &&
+        !oc_may_round(rewriter, oc_node_output(node, 0), OC_SIGN_OF_ZERO))
+        return false;
     return bypass(rewriter, node, 1 - operand);
 }
 

@@ -156,6 +156,10 @@ bool oc_is_all(const oc_value *value, double number) {
     return oc_is_uniform(value, &found) && found == number;
 }
 
+bool oc_is_wide_float(const oc_value *value) {
+    return oc_value_dtype(value) == OC_FLOAT || oc_value_dtype(value) == OC_DOUBLE;
+}
+
 bool oc_has_one_element(const oc_value *value) {
     int64_t rank = oc_value_rank(value);
     return rank != OC_UNKNOWN_RANK &&

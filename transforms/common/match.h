@@ -59,6 +59,8 @@ int oc_constant_operand(const oc_node *node);
 /* Whether it is a numeric constant, not empty, whose elements are all the same number. */
 bool oc_is_uniform(const oc_value *value, double *number);
 bool oc_is_all(const oc_value *value, double number);
+/* Whether it is float or double, and so wide enough to be rounded once more. */
+bool oc_is_wide_float(const oc_value *value);
 bool oc_has_one_element(const oc_value *value);
 bool oc_same_shape(const oc_value *a, const oc_value *b);
 /* Whether broadcasting `operand` with `value` leaves the shape of `value` as it is. */

@@ -58,12 +58,20 @@ static bool is_finite(const oc_tensor *tensor) {
     return true;
 }
 
-/* Relu(x) - slope * Relu(-x). Taking x - Relu(x) for the negative part would turn inf into NaN. */
+/* Relu(x) - slope * Relu(-x). Taking x - Relu(x) for the negative part would turn inf into NaN.
+ * So would a slope that is not finite, and there a Where has to choose. */
 static oc_value *prelu(oc_rewriter *rewriter, oc_node *node) {
+    enum { FIRST_WITH_WHERE = 9 };
     oc_value *x = oc_node_input(node, 0);
     oc_value *slope = oc_node_input(node, 1);
-    if (oc_value_constant(slope) && !is_finite(oc_value_constant(slope)))
-        return oc_cannot_lower(rewriter, "its slope is not finite");
+    const oc_value *y = oc_node_output(node, 0);
+    bool suits_relu = oc_value_constant(slope) && is_finite(oc_value_constant(slope)) &&
+                      oc_may_round(rewriter, y, OC_SIGN_OF_ZERO);
+    if (!suits_relu && oc_node_opset(node) < FIRST_WITH_WHERE)
+        return oc_cannot_lower(rewriter, "its lowering needs opset 9; run UpgradeOpset first");
+    if (!suits_relu)
+        return OC_APPLY(rewriter, "Where", oc_apply_number(rewriter, "Greater", x, 0), x,
+                        OC_APPLY(rewriter, "Mul", x, slope));
     oc_value *positive = OC_APPLY(rewriter, "Relu", x);
     oc_value *negative = OC_APPLY(rewriter, "Relu", oc_apply_number(rewriter, "Mul", x, -1));
     return OC_APPLY(rewriter, "Sub", positive, OC_APPLY(rewriter, "Mul", negative, slope));
@@ -83,12 +91,12 @@ static oc_value *shrink(oc_rewriter *rewriter, oc_node *node) {
 }
 
 const oc_decomposition oc_activation_lowerings[] = {
-    {"Gelu", gelu, .needs = OC_NEEDS_FLOATS},
+    {"Gelu", gelu, .needs = OC_NEEDS_FLOATS, .changes = OC_LAST_BITS},
     {"HardSigmoid", hard_sigmoid, OC_FIRST_WITH_BROADCASTING, OC_NEEDS_FLOATS},
     {"HardSwish", hard_swish},
-    {"Mish", mish},
+    {"Mish", mish, .changes = OC_LAST_BITS},
     {"PRelu", prelu, OC_FIRST_WITH_BROADCASTING, OC_NEEDS_FLOATS},
     {"Shrink", shrink, .needs = OC_NEEDS_FLOATS},
-    {"Swish", swish, .needs = OC_NEEDS_FLOATS},
+    {"Swish", swish, .needs = OC_NEEDS_FLOATS, .changes = OC_LAST_BITS},
     {0},
 };

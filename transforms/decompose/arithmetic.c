@@ -14,6 +14,15 @@ static bool suits_relu(const oc_value *x, double bound) {
                                : bound == 0 && oc_dtype_is_float(oc_value_dtype(x));
 }
 
+/* A lower bound of 0 is a Relu, and an upper one a Relu between two changes of sign. */
+static bool may_shift(oc_rewriter *rewriter, const oc_node *node, double low, double high) {
+    bool is_exact = low == 0 && high == INFINITY;
+    unsigned changes = low == -INFINITY && high == 0
+                           ? OC_SIGN_OF_ZERO
+                           : OC_LAST_BITS | OC_TINY_VALUES | OC_SIGN_OF_ZERO;
+    return is_exact || oc_may_round(rewriter, oc_node_output(node, 0), changes);
+}
+
 static oc_value *excess(oc_rewriter *rewriter, oc_value *x, double low) {
     return OC_APPLY(rewriter, "Relu", low == 0 ? x : oc_apply_number(rewriter, "Sub", x, low));
 }
@@ -70,14 +79,20 @@ static oc_value *clip(oc_rewriter *rewriter, oc_node *node) {
     double high = 0;
     if (!oc_read_bounds(node, &low, &high))
         return clip_by_inputs(rewriter, node);
-    if (high == INFINITY && suits_relu(x, low))
-        return at_least(rewriter, x, low);
-    if (low == -INFINITY && suits_relu(x, high))
-        return at_most(rewriter, x, high);
-    if (suits_relu(x, low) && suits_relu(x, high) && !is_drowned(low, high) &&
-        !is_drowned(high, low))
+    /* A bound that is left out is the largest finite number. */
+    if ((isinf(low) || isinf(high)) &&
+        !oc_may_round(rewriter, oc_node_output(node, 0), OC_NON_FINITE))
+        return NULL;
+    bool is_open_above = high == INFINITY && suits_relu(x, low);
+    bool is_open_below = low == -INFINITY && suits_relu(x, high);
+    bool is_closed = suits_relu(x, low) && suits_relu(x, high) && !is_drowned(low, high) &&
+                     !is_drowned(high, low);
+    if ((is_open_above || is_open_below || is_closed) && may_shift(rewriter, node, low, high)) {
+        if (!is_closed)
+            return is_open_above ? at_least(rewriter, x, low) : at_most(rewriter, x, high);
         return oc_subtracted_from(rewriter, high,
                                   shortfall(rewriter, excess(rewriter, x, low), high - low));
+    }
     return oc_node_opset(node) < FIRST_MAX_WITH_BROADCASTING
                ? oc_cannot_lower(rewriter, "its bounds need opset 8; run UpgradeOpset first")
                : clip_by_extrema(rewriter, x, low, high);
@@ -119,7 +134,9 @@ static oc_value *extremum(oc_rewriter *rewriter, oc_node *node) {
         return oc_cannot_lower(rewriter, "its constant does not act as a single number");
     if (!suits_relu(x, bound))
         return oc_cannot_lower(rewriter, "a Relu shifted to its bound would lose digits");
-    return oc_node_is(node, "Max") ? at_least(rewriter, x, bound) : at_most(rewriter, x, bound);
+    if (oc_node_is(node, "Max"))
+        return may_shift(rewriter, node, bound, INFINITY) ? at_least(rewriter, x, bound) : NULL;
+    return may_shift(rewriter, node, -INFINITY, bound) ? at_most(rewriter, x, bound) : NULL;
 }
 
 static bool is_scalar_over_tensor(const oc_node *node) {
@@ -136,8 +153,8 @@ static oc_value *scalar_over_tensor(oc_rewriter *rewriter, oc_node *node) {
         return OC_APPLY(rewriter, "Reciprocal", divisor);
     if (!oc_is_wide_float(dividend))
         return oc_cannot_lower(rewriter, "the reciprocal could overflow its narrow type");
-    if (oc_is_truncated(oc_node_output(node, 0)))
-        return oc_cannot_lower(rewriter, "the rounding of the reciprocal would show");
+    if (!oc_may_round(rewriter, oc_node_output(node, 0), OC_LAST_BITS | OC_NON_FINITE))
+        return NULL;
     return OC_APPLY(rewriter, "Mul", OC_APPLY(rewriter, "Reciprocal", divisor), dividend);
 }
 
@@ -158,7 +175,7 @@ const oc_decomposition oc_arithmetic_lowerings[] = {
     {"Clip", clip, OC_FIRST_WITH_BROADCASTING},
     {"Div", scalar_over_tensor, OC_FIRST_WITH_BROADCASTING, OC_NEEDS_FLOATS, is_scalar_over_tensor},
     {"Max", extremum, OC_FIRST_WITH_BROADCASTING, .applies = is_long_or_bound},
-    {"Mean", mean, OC_FIRST_WITH_BROADCASTING, OC_NEEDS_FLOATS},
+    {"Mean", mean, OC_FIRST_WITH_BROADCASTING, OC_NEEDS_FLOATS, .changes = OC_LAST_BITS},
     {"Min", extremum, OC_FIRST_WITH_BROADCASTING, .applies = is_long_or_bound},
     {"Neg", negate, OC_FIRST_WITH_BROADCASTING},
     {"Sum", sum},

@@ -95,7 +95,7 @@ static oc_value *resize_by_planes(oc_rewriter *rewriter, oc_node *node) {
 }
 
 const oc_decomposition oc_channel_lowerings[] = {
-    {"ConvTranspose", grouped_conv_transpose, .applies = is_grouped},
+    {"ConvTranspose", grouped_conv_transpose, .applies = is_grouped, .changes = OC_LAST_BITS},
     {"Resize", resize_by_planes, .needs = OC_NEEDS_SHAPE, .applies = interpolates_many_planes},
     {0},
 };

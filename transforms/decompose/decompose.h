@@ -21,6 +21,8 @@ typedef struct {
     /* For an operator of which only some forms are lowered: whether this is one. */
     bool (*applies)(const oc_node *node);
     const char *domain; /* NULL for the default one */
+    /* The oc_float_detail flags that it always changes. Others it asks for itself. */
+    unsigned changes;
 } oc_decomposition;
 
 /* Each ends in {0}. */
@@ -54,7 +56,8 @@ static inline oc_size oc_fixed_size(int64_t number) {
     return (oc_size){-1, number, 1};
 }
 
-/* Reshapes `value` to sizes taken from `source`, at run time if no constant can say them. */
+/* Reshapes `value` to sizes taken from `source`, at run time if no constant can say them.
+ * NULL after declining, or if `value` is. */
 oc_value *oc_reshaped_by(oc_rewriter *rewriter, oc_value *value, oc_value *source, size_t rank,
                          const oc_size *sizes);
 

@@ -156,6 +156,6 @@ static oc_value *einsum(oc_rewriter *rewriter, oc_node *node) {
 }
 
 const oc_decomposition oc_einsum_lowerings[] = {
-    {"Einsum", einsum, .needs = OC_NEEDS_FLOATS},
+    {"Einsum", einsum, .needs = OC_NEEDS_FLOATS, .changes = OC_LAST_BITS},
     {0},
 };

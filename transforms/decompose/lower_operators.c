@@ -38,6 +38,10 @@ static bool meets_needs(oc_rewriter *rewriter, const oc_node *node, const oc_dec
         return oc_decline(rewriter, "its input is not known to hold floats");
     if ((entry->needs & OC_NEEDS_SHAPE) && oc_value_rank(input) == OC_UNKNOWN_RANK)
         return oc_decline(rewriter, "the rank of its input is unknown");
+    for (size_t i = 0; i < oc_node_output_count(node); i++)
+        if (oc_node_output(node, i) &&
+            !oc_may_round(rewriter, oc_node_output(node, i), entry->changes))
+            return false;
     if ((entry->needs & OC_NEEDS_AXIS) &&
         (oc_node_axis(node, -1) < 0 || oc_node_axis(node, -1) >= oc_value_rank(input)))
         return oc_decline(rewriter, "its input lacks its axis");

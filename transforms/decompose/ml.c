@@ -51,7 +51,7 @@ static oc_value *linear_regressor(oc_rewriter *rewriter, oc_node *node) {
 
 const oc_decomposition oc_ml_lowerings[] = {
     {"LinearRegressor", linear_regressor, OC_FIRST_WITH_BROADCASTING, OC_NEEDS_FLOATS,
-     .domain = ML_DOMAIN},
+     .domain = ML_DOMAIN, .changes = OC_LAST_BITS},
     {"Scaler", scaler, OC_FIRST_WITH_BROADCASTING, OC_NEEDS_FLOATS, .domain = ML_DOMAIN},
     {0},
 };

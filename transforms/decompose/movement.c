@@ -32,7 +32,7 @@ static oc_value *tile(oc_rewriter *rewriter, oc_node *node) {
 static oc_value *shuffle_blocks(oc_rewriter *rewriter, oc_value *x, const oc_size *blocks,
                                 const int64_t *perm, const oc_size *result) {
     oc_value *y = oc_reshaped_by(rewriter, x, x, BLOCKS_RANK, blocks);
-    y = oc_emit_transpose(rewriter, y, BLOCKS_RANK, perm);
+    y = y ? oc_emit_transpose(rewriter, y, BLOCKS_RANK, perm) : NULL;
     return oc_reshaped_by(rewriter, y, x, IMAGE_RANK, result);
 }
 

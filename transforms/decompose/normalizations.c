@@ -35,14 +35,16 @@ static bool is_used(const oc_value *value) {
 static oc_value *layer_norm(oc_rewriter *rewriter, oc_node *node) {
     moments m = standardize(rewriter, node, oc_node_input(node, 0), oc_node_axis(node, -1));
     oc_dtype stash = (oc_dtype)oc_node_int(node, "stash_type", OC_FLOAT);
-    if (is_used(oc_node_output(node, 1)))
-        oc_replace(rewriter, oc_node_output(node, 1), oc_cast_to(rewriter, m.mean, stash));
+    oc_value *y = in_result_type(rewriter, node, m.normalized);
+    y = OC_APPLY(rewriter, "Mul", y, oc_node_input(node, 1));
+    if (oc_node_input(node, 2))
+        y = OC_APPLY(rewriter, "Add", y, oc_node_input(node, 2));
     if (is_used(oc_node_output(node, 2)))
         oc_replace(rewriter, oc_node_output(node, 2),
                    oc_cast_to(rewriter, OC_APPLY(rewriter, "Reciprocal", m.deviation), stash));
-    oc_value *y = in_result_type(rewriter, node, m.normalized);
-    y = OC_APPLY(rewriter, "Mul", y, oc_node_input(node, 1));
-    return oc_node_input(node, 2) ? OC_APPLY(rewriter, "Add", y, oc_node_input(node, 2)) : y;
+    if (is_used(oc_node_output(node, 1)))
+        oc_replace(rewriter, oc_node_output(node, 1), oc_cast_to(rewriter, m.mean, stash));
+    return y;
 }
 
 static oc_value *rms_norm(oc_rewriter *rewriter, oc_node *node) {
@@ -87,14 +89,17 @@ static oc_value *group_norm(oc_rewriter *rewriter, oc_node *node) {
     for (size_t axis = 2; axis < rank; axis++)
         grouped[axis + 1] = whole[axis];
     oc_value *y = oc_reshaped_by(rewriter, x, x, rank + 1, grouped);
+    if (!y)
+        return NULL;
     y = in_result_type(rewriter, node, standardize(rewriter, node, y, 2).normalized);
     if (oc_node_opset(node) < FIRST_WITH_SCALE_PER_CHANNEL)
         return oc_reshaped_by(rewriter, scale_channels(rewriter, node, y), x, rank, whole);
-    return scale_channels(rewriter, node, oc_reshaped_by(rewriter, y, x, rank, whole));
+    y = oc_reshaped_by(rewriter, y, x, rank, whole);
+    return y ? scale_channels(rewriter, node, y) : NULL;
 }
 
 static oc_value *mean_variance_norm(oc_rewriter *rewriter, oc_node *node) {
-    const double epsilon = 1e-9;
+    double epsilon = oc_node_float(node, "epsilon", 1e-9F);
     oc_ints axes = {true, 3, (int64_t[]){0, 2, 3}};
     oc_value *x = oc_widened(rewriter, oc_node_input(node, 0));
     if (oc_node_attr(node, "axes"))
@@ -120,11 +125,12 @@ static oc_value *lp_norm(oc_rewriter *rewriter, oc_node *node) {
 enum { NEEDS = OC_NEEDS_FLOATS | OC_NEEDS_SHAPE };
 
 const oc_decomposition oc_normalization_lowerings[] = {
-    {"GroupNormalization", group_norm, .needs = NEEDS},
-    {"InstanceNormalization", instance_norm, OC_FIRST_WITH_BROADCASTING, NEEDS},
-    {"LayerNormalization", layer_norm, .needs = NEEDS | OC_NEEDS_AXIS},
-    {"LpNormalization", lp_norm, 11, NEEDS | OC_NEEDS_AXIS},
-    {"MeanVarianceNormalization", mean_variance_norm, .needs = NEEDS},
-    {"RMSNormalization", rms_norm, .needs = NEEDS | OC_NEEDS_AXIS},
+    {"GroupNormalization", group_norm, .needs = NEEDS, .changes = OC_LAST_BITS},
+    {"InstanceNormalization", instance_norm, OC_FIRST_WITH_BROADCASTING, NEEDS,
+     .changes = OC_LAST_BITS},
+    {"LayerNormalization", layer_norm, .needs = NEEDS | OC_NEEDS_AXIS, .changes = OC_LAST_BITS},
+    {"LpNormalization", lp_norm, 11, NEEDS | OC_NEEDS_AXIS, .changes = OC_LAST_BITS},
+    {"MeanVarianceNormalization", mean_variance_norm, .needs = NEEDS, .changes = OC_LAST_BITS},
+    {"RMSNormalization", rms_norm, .needs = NEEDS | OC_NEEDS_AXIS, .changes = OC_LAST_BITS},
     {0},
 };

@@ -43,8 +43,23 @@ static oc_value *computed_size(oc_rewriter *rewriter, oc_size size, oc_value *sh
                           : OC_APPLY(rewriter, "Div", result, one_int(rewriter, size.over));
 }
 
+/* Reshape reads a 0 as the size that its input has there. */
+static bool may_copy_wrongly(const oc_value *value, const oc_value *source, size_t rank,
+                             const oc_size *sizes) {
+    for (size_t i = 0; i < rank; i++) {
+        oc_dim size = evaluate(sizes[i], source);
+        if (!oc_dim_less(oc_dim_of(0), size) &&
+            !oc_dim_equal(size, oc_value_dim(value, (int64_t)i)))
+            return true;
+    }
+    return false;
+}
+
 oc_value *oc_reshaped_by(oc_rewriter *rewriter, oc_value *value, oc_value *source, size_t rank,
                          const oc_size *sizes) {
+    enum { FIRST_WITH_ALLOWZERO = 14 };
+    if (!value)
+        return NULL;
     int64_t *target = oc_scratch(rewriter, rank, sizeof *target);
     size_t unknowns = 0;
     for (size_t i = 0; i < rank; i++) {
@@ -60,5 +75,12 @@ oc_value *oc_reshaped_by(oc_rewriter *rewriter, oc_value *value, oc_value *sourc
     for (size_t i = 0; i < rank; i++)
         parts[i] =
             target[i] < 0 ? computed_size(rewriter, sizes[i], shape) : one_int(rewriter, target[i]);
-    return OC_APPLY(rewriter, "Reshape", value, oc_concatenated(rewriter, 0, rank, parts));
+    oc_node *reshape =
+        OC_EMIT(rewriter, "Reshape", value, oc_concatenated(rewriter, 0, rank, parts));
+    if (!may_copy_wrongly(value, source, rank, sizes))
+        return oc_result(rewriter, reshape);
+    if (oc_node_opset(reshape) < FIRST_WITH_ALLOWZERO)
+        return oc_cannot_lower(rewriter, "a size of 0 needs opset 14; run UpgradeOpset first");
+    oc_node_set_int(reshape, "allowzero", 1);
+    return oc_result(rewriter, reshape);
 }

@@ -16,14 +16,29 @@ static oc_value *operand_of(const oc_value *value, const char *op_type) {
     return producer ? oc_node_input(producer, 0) : NULL;
 }
 
+/* Runtimes give Sigmoid with an absolute error, which a factor would magnify. It is harmless where
+ * the factor is small, or is large only where the result is 0 or the factor itself, as in Swish. */
+static bool is_modest_factor(oc_value *factor, oc_value *x) {
+    double number = 0;
+    if (oc_is_uniform(factor, &number))
+        return fabs(number) <= 16;
+    oc_product product = oc_read_product(x);
+    return factor == x || (product.count == 1 && product.factors[0] == factor &&
+                           fabs(product.coefficient) >= 0.25);
+}
+
 static bool sigmoid(oc_rewriter *rewriter, oc_node *node) {
     bool divides = oc_node_is(node, "Div");
     oc_value *denominator = oc_node_input(node, divides);
+    oc_value *numerator = oc_node_input(node, 0);
     oc_value *x = operand_of(operand_of(oc_less_constant(denominator, 1), "Exp"), "Neg");
     if (!x || !oc_is_fusable(x) || oc_node_attr_count(node) > 0)
         return false;
+    if (divides && !is_modest_factor(numerator, x))
+        return oc_decline(rewriter, "its numerator could magnify the error of a Sigmoid");
+    if (!oc_may_round(rewriter, oc_node_output(node, 0), OC_LAST_BITS | OC_TINY_VALUES))
+        return false;
     oc_value *result = OC_APPLY(rewriter, "Sigmoid", x);
-    oc_value *numerator = oc_node_input(node, 0);
     if (divides && !(oc_is_all(numerator, 1) && oc_broadcasts_into(numerator, x)))
         result = OC_APPLY(rewriter, "Mul", numerator, result);
     return oc_replace(rewriter, oc_node_output(node, 0), result);
@@ -97,7 +112,8 @@ static bool product(oc_rewriter *rewriter, oc_node *node) {
     for (size_t side = 0; p.count == 2 && !fused && side < 2; side++)
         fused = emit_gated(rewriter, oc_node_opset(node), p.coefficient, p.factors[side],
                            p.factors[1 - side]);
-    return fused && oc_replace_node(rewriter, node, fused);
+    return fused && oc_may_round(rewriter, oc_node_output(node, 0), OC_LAST_BITS) &&
+           oc_replace_node(rewriter, node, fused);
 }
 
 /* The axis along which `value` reduces `data` while keeping it, or -1. */
@@ -124,6 +140,11 @@ static bool softmax(oc_rewriter *rewriter, oc_node *node) {
     if (shift && reduced_axis(rewriter, oc_node_input(shift, 1), "ReduceMax",
                               oc_node_input(shift, 0)) == axis)
         x = oc_node_input(shift, 0);
+    /* Without the shift, a row can overflow or vanish and give NaN, which Softmax never does. */
+    bool is_shifted = x != oc_node_input(exp, 0);
+    if (!oc_may_round(rewriter, oc_node_output(node, 0),
+                      OC_LAST_BITS | (is_shifted ? 0 : OC_NON_FINITE)))
+        return false;
     oc_node *fused = OC_EMIT(rewriter, "Softmax", x);
     oc_node_set_int(fused, "axis", axis);
     return oc_replace_node(rewriter, node, fused);

@@ -56,6 +56,8 @@ static bool fuse(oc_rewriter *rewriter, oc_node *node) {
     const char *op_type = is_centred ? "LayerNormalization" : "RMSNormalization";
     if (oc_node_opset(node) < (is_centred ? FIRST_WITH_LAYER_NORM : FIRST_WITH_RMS_NORM))
         return oc_decline(rewriter, "this opset has no %s", op_type);
+    if (!oc_may_round(rewriter, oc_node_output(node, 0), OC_LAST_BITS))
+        return false;
     oc_value *scale = new_ones(rewriter, x, axis);
     if (!scale)
         return oc_decline(rewriter, "the normalized axes are not of a fixed, moderate size");

@@ -3,12 +3,15 @@
  *     BatchNormalization(x, ...)                       ->   Add(Mul(x, scale), shift)
  *     Squeeze(BatchNormalization(Unsqueeze(x), ...))   ->   the same
  *
- * The results differ by rounding alone. */
+ * The results round differently. A mean so large that the shift would cancel the product is taken
+ * off first, by an Add of its own. */
 #include "lowering/lowering.h"
 #include "weights/affine.h"
 
 #include <float.h>
 #include <math.h>
+
+enum { BIAS = 2, MEAN };
 
 /* The length that all four parameters have, or 0 unless they are constant vectors. */
 static int64_t count_channels(const oc_node *norm) {
@@ -35,6 +38,14 @@ static const oc_node *closing_squeeze(const oc_node *norm) {
     return keeps_channels && oc_same_shape(before, oc_node_output(squeeze, 0)) ? squeeze : NULL;
 }
 
+static oc_value *negated_mean(oc_rewriter *rewriter, const oc_node *norm, int64_t channels) {
+    double *numbers = oc_scratch(rewriter, (size_t)channels, sizeof *numbers);
+    for (int64_t c = 0; c < channels; c++)
+        numbers[c] = -oc_tensor_real(oc_value_constant(oc_node_input(norm, MEAN)), c);
+    return oc_constant_reals(rewriter, "mean", oc_value_dtype(oc_node_input(norm, 0)), 1, &channels,
+                             numbers);
+}
+
 static bool make_affine(oc_rewriter *rewriter, oc_node *norm) {
     if (!oc_is_layer(norm, "BatchNormalization"))
         return false;
@@ -46,17 +57,26 @@ static bool make_affine(oc_rewriter *rewriter, oc_node *norm) {
         return oc_decline(rewriter, "its rank is not known, or its type is too narrow");
     double *scale = oc_scratch(rewriter, (size_t)channels, sizeof *scale);
     double *shift = oc_scratch(rewriter, (size_t)channels, sizeof *shift);
+    bool cancels = false;
     for (int64_t c = 0; c < channels; c++) {
         oc_read_normalization(norm, c, &scale[c], &shift[c]);
         if (!(fabs(scale[c]) <= FLT_MAX && fabs(shift[c]) <= FLT_MAX))
             return oc_decline(rewriter, "its scale or its shift is not finite");
+        cancels |= oc_shift_cancels(norm, c, shift[c]);
     }
+    if (!oc_may_round(rewriter, oc_node_output(norm, 0), OC_LAST_BITS))
+        return false;
 
     const oc_node *squeeze = closing_squeeze(norm);
     if (squeeze)
         data = oc_node_input(oc_value_producer(data), 0);
     oc_dtype dtype = oc_value_dtype(data);
     int64_t rank = oc_value_rank(data);
+    if (cancels) {
+        data = oc_apply_per_channel(rewriter, "Add", norm, rank, data,
+                                    negated_mean(rewriter, norm, channels));
+        oc_tensor_reals(oc_value_constant(oc_node_input(norm, BIAS)), shift);
+    }
     data = oc_apply_per_channel(rewriter, "Mul", norm, rank, data,
                                 oc_constant_reals(rewriter, "scale", dtype, 1, &channels, scale));
     data = oc_apply_per_channel(rewriter, "Add", norm, rank, data,

@@ -20,11 +20,14 @@ static bool extract(oc_rewriter *rewriter, oc_node *conv) {
     int64_t rank = rank_of(conv);
     if (rank < 3 || (oc_value_rank(bias) != 1 && oc_value_rank(bias) != OC_UNKNOWN_RANK))
         return oc_decline(rewriter, "its rank is not known, or its bias is no vector");
+    if (!oc_may_round(rewriter, oc_node_output(conv, 0), OC_LAST_BITS))
+        return false;
     oc_node *unbiased = oc_emit_copy(rewriter, conv);
     oc_node_set_input(unbiased, BIAS, NULL);
     oc_value *sum =
         oc_apply_per_channel(rewriter, "Add", conv, rank, oc_result(rewriter, unbiased), bias);
-    oc_replace(rewriter, oc_node_output(conv, 0), sum);
+    if (!oc_replace(rewriter, oc_node_output(conv, 0), sum))
+        return false;
 
     /* The name is the layer's, not that of the Add which took over its result. */
     const char *name = oc_node_name(oc_value_producer(sum));

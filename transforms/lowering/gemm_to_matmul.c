@@ -3,13 +3,29 @@
  *     Gemm <alpha, beta, transB = 1> (a, b, c)   ->   Add(Mul(MatMul(a, b'), alpha), Mul(c, beta))
  *
  * A weight is transposed where it is stored, behind its quantizer if it has one. */
+#include "common/compose.h"
 #include "lowering/lowering.h"
 
+enum { FIRST_WITH_BATCH = 29 };
+
+static bool is_transposed(const oc_node *gemm, size_t side) {
+    return oc_node_int(gemm, side ? "transB" : "transA", 0);
+}
+
+static int64_t operand_rank(const oc_node *gemm, size_t side) {
+    return oc_node_opset(gemm) < FIRST_WITH_BATCH ? 2 : oc_value_rank(oc_node_input(gemm, side));
+}
+
+/* Only the last two axes are the matrix's. */
 static oc_value *operand(oc_rewriter *rewriter, const oc_node *gemm, size_t side) {
     oc_value *matrix = oc_node_input(gemm, side);
-    return oc_node_int(gemm, side ? "transB" : "transA", 0)
-               ? oc_transposed(rewriter, matrix, 2, (int64_t[]){1, 0})
-               : matrix;
+    if (!is_transposed(gemm, side))
+        return matrix;
+    int64_t rank = operand_rank(gemm, side);
+    int64_t *perm = oc_int_range(rewriter, 0, rank).items;
+    perm[rank - 2] = rank - 1;
+    perm[rank - 1] = rank - 2;
+    return oc_transposed(rewriter, matrix, rank, perm);
 }
 
 static oc_value *scaled(oc_rewriter *rewriter, oc_value *value, oc_dtype dtype, double factor) {
@@ -19,8 +35,11 @@ static oc_value *scaled(oc_rewriter *rewriter, oc_value *value, oc_dtype dtype, 
                                     oc_constant_reals(rewriter, "factor", dtype, 0, NULL, &factor));
 }
 
-static bool is_matrix(const oc_value *value) {
-    return oc_value_rank(value) == 2 || oc_value_rank(value) == OC_UNKNOWN_RANK;
+static bool has_matrices(const oc_node *gemm, size_t side) {
+    int64_t rank = oc_value_rank(oc_node_input(gemm, side));
+    if (rank == OC_UNKNOWN_RANK)
+        return operand_rank(gemm, side) == 2 || !is_transposed(gemm, side);
+    return rank >= 2 && rank == operand_rank(gemm, side);
 }
 
 /* Before opset 7, Add repeats one number or one row, but stretches no axis. */
@@ -33,7 +52,7 @@ static bool spell_out(oc_rewriter *rewriter, oc_node *gemm) {
     double alpha = oc_node_float(gemm, "alpha", 1);
     double beta = oc_node_float(gemm, "beta", 1);
     oc_value *bias = beta == 0 ? NULL : oc_node_input(gemm, 2);
-    if (!is_matrix(oc_node_input(gemm, 0)) || !is_matrix(oc_node_input(gemm, 1)))
+    if (!has_matrices(gemm, 0) || !has_matrices(gemm, 1))
         return false;
     if ((alpha != 1 || (bias && beta != 1)) && !oc_is_wide_float(result))
         return oc_decline(rewriter, "its factors would be rounded to a narrow or integer type");
@@ -41,6 +60,8 @@ static bool spell_out(oc_rewriter *rewriter, oc_node *gemm) {
         oc_node_int(gemm, "broadcast", 0) && !suits_old_add(bias, result))
         return oc_decline(rewriter, "Add cannot broadcast this bias before opset 7; "
                                     "run UpgradeOpset first");
+    if (!oc_may_round(rewriter, result, OC_LAST_BITS))
+        return false;
 
     oc_value *a = operand(rewriter, gemm, 0);
     oc_value *b = operand(rewriter, gemm, 1);

@@ -101,9 +101,10 @@ static bool div_to_mul(oc_rewriter *rewriter, oc_node *div) {
         is_exact &= frexp(size, &(int){0}) == 0.5;
     }
     const oc_value *quotient = oc_node_output(div, 0);
-    if (!is_exact && (!oc_is_wide_float(quotient) || oc_is_truncated(quotient)))
-        return oc_decline(rewriter, "the rounding of the reciprocal would show");
-    return turn_into(rewriter, div, "Mul", reciprocal);
+    if (!is_exact && !oc_is_wide_float(quotient))
+        return oc_decline(rewriter, "its type is too narrow to be rounded another way");
+    return (is_exact || oc_may_round(rewriter, quotient, OC_LAST_BITS)) &&
+           turn_into(rewriter, div, "Mul", reciprocal);
 }
 
 const oc_pass oc_convert_sub_to_add = {

@@ -97,6 +97,9 @@ static bool lower(oc_rewriter *rewriter, oc_node *conv) {
     const char *obstacle = is_pointwise ? NULL : oc_read_patches(conv, &p);
     if (obstacle)
         return oc_decline(rewriter, "%s", obstacle);
+    if (!oc_may_round(rewriter, oc_node_output(conv, 0),
+                      OC_LAST_BITS | (b.groups > 1 ? OC_NON_FINITE : 0)))
+        return false;
 
     oc_value *matrix = emit_matrix(rewriter, conv, &b);
     if (oc_rewriter_has_failed(rewriter))

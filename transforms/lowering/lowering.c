@@ -24,22 +24,6 @@ bool oc_is_layer(const oc_node *node, const char *op_type) {
     return oc_node_is(node, op_type) || oc_node_is_in(node, OC_CHANNELS_LAST, op_type);
 }
 
-bool oc_is_wide_float(const oc_value *value) {
-    return oc_value_dtype(value) == OC_FLOAT || oc_value_dtype(value) == OC_DOUBLE;
-}
-
-bool oc_is_truncated(const oc_value *quotient) {
-    static const char *const truncating[] = {"Floor", "Ceil", "Equal", NULL};
-    OC_FOR_USES(use, quotient) {
-        const oc_node *reader = oc_use_node(use);
-        if (oc_is_one_of(reader, truncating) ||
-            (oc_node_is(reader, "Cast") &&
-             oc_dtype_is_integer(oc_value_dtype(oc_node_output(reader, 0)))))
-            return true;
-    }
-    return false;
-}
-
 oc_value *oc_apply_broadcast(oc_rewriter *rewriter, const char *op_type, oc_value *data,
                              oc_value *operand) {
     oc_node *node = OC_EMIT(rewriter, op_type, data, operand);

@@ -14,10 +14,6 @@ void oc_lower(oc_rewriter *rewriter, const oc_rule *rules);
 bool oc_is_channels_last(const oc_node *node);
 /* Whether it is this operator, in either layout. */
 bool oc_is_layer(const oc_node *node, const char *op_type);
-/* Whether it is float or double, and so wide enough to be rounded once more. */
-bool oc_is_wide_float(const oc_value *value);
-/* Whether a reader would make 0 of 49 * (1 / 49), which is below 1. */
-bool oc_is_truncated(const oc_value *quotient);
 
 /* Arithmetic with an operand that matches the last axes of `data`, at any opset. */
 oc_value *oc_apply_broadcast(oc_rewriter *rewriter, const char *op_type, oc_value *data,

@@ -203,7 +203,8 @@ static void run(oc_rewriter *rewriter) {
     static const oc_rule rules[] = {{"*", downgrade_node}, {0}};
     bool must_load = oc_option_bool(rewriter, "keep_loadable") &&
                      oc_model_loads_in_onnxruntime(oc_rewriter_model(rewriter));
-    oc_apply_rules(rewriter, rules, OC_OFFER_KEPT | OC_OFFER_REFERENCES, NULL);
+    oc_apply_rules(rewriter, rules, OC_OFFER_KEPT | OC_OFFER_REFERENCES | OC_OFFER_BETWEEN_OPSETS,
+                   NULL);
     if (!oc_rewriter_has_failed(rewriter))
         import(rewriter, goal_of(rewriter));
     if (!oc_rewriter_has_failed(rewriter) && must_load)

@@ -169,7 +169,8 @@ static void upgrade_model(oc_rewriter *rewriter, int64_t asked, bool is_exact, b
     bool must_load = keep_loadable && upgrade.opset &&
                      oc_model_loads_in_onnxruntime(oc_rewriter_model(rewriter));
     if (!oc_rewriter_has_failed(rewriter))
-        oc_apply_rules(rewriter, rules, OC_OFFER_KEPT | OC_OFFER_REFERENCES, &upgrade);
+        oc_apply_rules(rewriter, rules,
+                       OC_OFFER_KEPT | OC_OFFER_REFERENCES | OC_OFFER_BETWEEN_OPSETS, &upgrade);
     if (!oc_rewriter_has_failed(rewriter) && upgrade.opset)
         import(rewriter, "", upgrade.opset);
     if (!oc_rewriter_has_failed(rewriter))

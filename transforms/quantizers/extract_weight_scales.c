@@ -112,7 +112,8 @@ static bool extract(oc_rewriter *rewriter, oc_node *layer) {
     int64_t axis = oc_node_is(layer, "Conv") ? 0 : oc_value_rank(weight) - 1;
     if (!varies_only_along(scale, weight, axis))
         return oc_decline(rewriter, "its scale varies within a sum");
-    return scale_result(rewriter, layer, quantizer, axis);
+    return oc_may_round(rewriter, oc_node_output(layer, 0), OC_LAST_BITS) &&
+           scale_result(rewriter, layer, quantizer, axis);
 }
 
 static void run(oc_rewriter *rewriter) {

@@ -57,6 +57,20 @@ static void read_channel(const oc_node *node, int64_t channel, double *scale, do
         *shift = oc_node_is(node, "Sub") && constant == 1 ? -operand : operand;
 }
 
+bool oc_shift_cancels(const oc_node *node, int64_t channel, double shift) {
+    enum { SCALE = 1, BIAS, MOST_CANCELLED = 512 };
+    double own_scale = 1;
+    double own_shift = 0;
+    if (oc_node_input_count(node) > BIAS) {
+        /* A normalization says how large its results are, whatever its input. */
+        own_scale = channel_of(node, SCALE, channel);
+        own_shift = channel_of(node, BIAS, channel);
+    } else {
+        read_channel(node, channel, &own_scale, &own_shift);
+    }
+    return fabs(shift) > MOST_CANCELLED * fmax(1, fmax(fabs(own_scale), fabs(own_shift)));
+}
+
 static bool has_channels(const oc_node *node, const oc_value *data, int64_t axis, int64_t count) {
     if (!oc_node_is(node, "BatchNormalization"))
         return oc_node_is(node, "Neg") ||

@@ -19,5 +19,8 @@ bool oc_read_affine(oc_rewriter *rewriter, const oc_node *node, int64_t axis, oc
 /* For a BatchNormalization in either layout: whether it is affine, and then one of its channels. */
 bool oc_normalizes_by_constants(const oc_node *node);
 void oc_read_normalization(const oc_node *node, int64_t channel, double *scale, double *shift);
+/* Whether one channel of the node's result is lost if it comes as a rounded product plus `shift`:
+ * a shift far above the size of the result has to cancel most digits of that product. */
+bool oc_shift_cancels(const oc_node *node, int64_t channel, double shift);
 
 #endif

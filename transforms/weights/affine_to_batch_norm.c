@@ -48,7 +48,8 @@ static bool normalize(oc_rewriter *rewriter, oc_node *node) {
         return oc_decline(rewriter, "its opset is before 7; run UpgradeOpset first");
     if (!fits_float(&affine))
         return oc_decline(rewriter, "its scale is too large or too small for a float");
-    return oc_replace(rewriter, oc_node_output(node, 0),
+    return oc_may_round(rewriter, oc_node_output(node, 0), OC_LAST_BITS | OC_SIGN_OF_ZERO) &&
+           oc_replace(rewriter, oc_node_output(node, 0),
                       emit_normalization(rewriter, data, &affine));
 }
 

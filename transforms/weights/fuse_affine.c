@@ -2,7 +2,7 @@
  *
  *     BatchNormalization(Conv(x, w, b))   ->   Conv(x, w * scale, b * scale + shift)
  *
- * Mul, Div, Add, Sub and Neg go the same way. The results differ by rounding alone. */
+ * Mul, Div, Add, Sub and Neg go the same way. The results round differently. */
 #include "common/emit.h"
 #include "common/quantized.h"
 #include "weights/affine.h"
@@ -85,9 +85,9 @@ static bool has_plain_bias(const oc_node *layer, int64_t channels) {
              (oc_tensor_count(tensor) == channels && oc_dim_is(oc_value_dim(bias, -1), channels))));
 }
 
-/* Makes the shift the whole new bias. False if that overflows, or if a large bias cancels: adding
- * and removing a large number is a way to round. */
-static bool absorb_bias(const oc_node *layer, const oc_affine *affine) {
+/* Makes the shift the whole new bias. False if that overflows, if it would cancel the sum, or if it
+ * cancels the old bias: adding and removing a large number is a way to round. */
+static bool absorb_bias(const oc_node *layer, const oc_node *node, const oc_affine *affine) {
     enum { MOST_CANCELLED = 1000 };
     const oc_value *bias = oc_node_input(layer, BIAS);
     const oc_tensor *old = bias ? oc_value_constant(bias) : NULL;
@@ -96,7 +96,7 @@ static bool absorb_bias(const oc_node *layer, const oc_affine *affine) {
         affine->shift[c] += carried;
         double size = fabs(affine->shift[c]);
         if (size > highest_of(oc_value_dtype(oc_node_input(layer, WEIGHT))) ||
-            fabs(carried) > MOST_CANCELLED * fmax(1, size))
+            fabs(carried) > MOST_CANCELLED * fmax(1, size) || oc_shift_cancels(node, c, size))
             return false;
     }
     return true;
@@ -131,8 +131,10 @@ static bool fuse(oc_rewriter *rewriter, oc_node *node) {
         return oc_decline(rewriter, "the weight is too narrow to be rounded again, or annotated");
     if (affine.scales && oc_value_use_count(weight) > 1 && oc_tensor_bytes(tensor) > LARGEST_COPY)
         return oc_decline(rewriter, "the weight is shared, and too large to copy");
-    if (!absorb_bias(layer, &affine))
+    if (!absorb_bias(layer, node, &affine))
         return oc_decline(rewriter, "one bias would not do the work of the two");
+    if (!oc_may_round(rewriter, oc_node_output(node, 0), OC_LAST_BITS | OC_SIGN_OF_ZERO))
+        return false;
     oc_tensor *scaled = affine.scales ? new_scaled(tensor, &l, affine.scale) : NULL;
     if (affine.scales && !scaled)
         return oc_decline(rewriter, "the scaled weight does not fit");

@@ -40,6 +40,8 @@ static bool fuse_bias(oc_rewriter *rewriter, oc_node *add) {
             continue;
         if (!oc_broadcasts_into(bias, result))
             return oc_decline(rewriter, "the addend may enlarge the product");
+        if (!oc_may_round(rewriter, oc_node_output(add, 0), OC_LAST_BITS))
+            return false;
         oc_node *gemm = emit_as_gemm(rewriter, product);
         oc_node_remove_attr(gemm, "beta");
         oc_node_set_input(gemm, 2, bias);
@@ -58,6 +60,8 @@ static bool fuse_transpose(oc_rewriter *rewriter, oc_node *product) {
         oc_ints perm;
         if (!transpose || !oc_read_perm(rewriter, transpose, &perm) || perm.items[0] != 1)
             continue;
+        if (!oc_may_round(rewriter, oc_node_output(product, 0), OC_LAST_BITS))
+            return false;
         oc_node *gemm = emit_as_gemm(rewriter, product);
         oc_node_set_input(gemm, side, oc_node_input(transpose, 0));
         oc_node_set_int(gemm, flag, !oc_node_int(product, flag, 0));
@@ -88,7 +92,7 @@ static bool unflatten(oc_rewriter *rewriter, oc_node *reshape) {
                 oc_dim_equal(oc_value_dim(result, -1), oc_value_dim(weight, 1));
     for (int64_t axis = 0; fits && axis < rank - 1; axis++)
         fits = oc_dim_equal(oc_value_dim(x, axis), oc_value_dim(result, axis));
-    if (!fits)
+    if (!fits || !oc_may_round(rewriter, result, OC_LAST_BITS))
         return false;
     oc_value *product = OC_APPLY(rewriter, "MatMul", x, weight);
     oc_value *bias = oc_node_input(gemm, 2);

@@ -67,6 +67,14 @@ static bool is_miscounted(const oc_node *node, const oc_ints *amounts) {
     return false;
 }
 
+/* Runtimes refuse to pool an empty image, which the Pad would have filled. */
+static bool may_be_empty_image(const oc_value *image) {
+    for (int64_t axis = 2; axis < oc_value_rank(image); axis++)
+        if (!oc_dim_less(oc_dim_of(0), oc_value_dim(image, axis)))
+            return true;
+    return false;
+}
+
 static bool fuse(oc_rewriter *rewriter, oc_node *node) {
     const oc_node *pad = oc_made_by(oc_node_input(node, 0), "Pad");
     double filler = 0;
@@ -87,6 +95,8 @@ static bool fuse(oc_rewriter *rewriter, oc_node *node) {
     if (!pads_alike(node, pad, filler, pads_itself) ||
         (!oc_node_is(node, "Conv") && !suits_pool(node, &amounts)))
         return oc_decline(rewriter, "its own padding would give other values");
+    if (!oc_node_is(node, "Conv") && may_be_empty_image(oc_node_input(pad, 0)))
+        return oc_decline(rewriter, "the image before the Pad may be empty");
     if (is_miscounted(node, &amounts))
         return oc_decline(rewriter, "onnxruntime would miscount such uneven padding");
 

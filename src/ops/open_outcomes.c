@@ -1,0 +1,151 @@
+/* Results that ONNX leaves open, and that runtimes give in ways of their own. A model that has one
+ * computed ahead of time would carry ours in the place of its runtime's. */
+#include "ops/call.h"
+
+#include <math.h>
+
+typedef bool number_test(double number, double limit);
+
+static bool has_any(const oc_tensor *tensor, number_test *test, double limit) {
+    for (int64_t i = 0; tensor && oc_dtype_is_numeric(tensor->dtype) && i < tensor->count; i++)
+        if (test(oc_tensor_real(tensor, i), limit))
+            return true;
+    return false;
+}
+
+static bool any_input_has(const oc_call *call, number_test *test, double limit) {
+    for (size_t i = 0; i < call->input_count; i++)
+        if (has_any(oc_input(call, i), test, limit))
+            return true;
+    return false;
+}
+
+/* These are true of NaN too, and the first with an infinite limit of NaN alone. */
+static bool is_above(double number, double limit) {
+    return !(number <= limit);
+}
+
+static bool is_not_above(double number, double limit) {
+    return !(number > limit);
+}
+
+static bool is_not_smaller(double number, double limit) {
+    return !(fabs(number) < limit);
+}
+
+static bool is_smaller(double number, double limit) {
+    return fabs(number) < limit;
+}
+
+static oc_dtype result_dtype(const oc_call *call) {
+    return call->outputs[0].tensor ? call->outputs[0].tensor->dtype : OC_UNDEFINED;
+}
+
+static bool is_16_bit_float(oc_dtype dtype) {
+    return dtype == OC_FLOAT16 || dtype == OC_BFLOAT16;
+}
+
+static bool casts_out_of_range(const oc_call *call) {
+    const oc_tensor *input = oc_input(call, 0);
+    oc_dtype to = result_dtype(call);
+    if (!oc_dtype_is_float(input->dtype) || !oc_dtype_is_integer(to))
+        return false;
+    double end = exp2(oc_dtype_bits(to) - oc_dtype_is_signed(to));
+    return has_any(input, is_above, nextafter(end, 0)) ||
+           has_any(input, is_not_above, oc_dtype_is_signed(to) ? -end - 1 : -1);
+}
+
+static bool spells_floats(const oc_call *call) {
+    return oc_dtype_is_float(oc_input_dtype(call, 0)) && result_dtype(call) == OC_STRING;
+}
+
+static bool has_nan(const oc_call *call) {
+    return any_input_has(call, is_above, INFINITY);
+}
+
+static bool reduces_nothing(const oc_call *call) {
+    return oc_input(call, 0)->count == 0 && call->outputs[0].tensor->count > 0;
+}
+
+static bool divides_integers_by_zero(const oc_call *call) {
+    return oc_dtype_is_integer(result_dtype(call)) && has_any(oc_input(call, 1), is_smaller, 1);
+}
+
+static bool shifts_out_all_bits(const oc_call *call) {
+    return has_any(oc_input(call, 1), is_above, oc_dtype_bits(result_dtype(call)) - 1);
+}
+
+/* Runtimes raise integers to a power in floats, and convert the result as they like. */
+static bool may_not_be_whole_power(const oc_call *call) {
+    if (!oc_dtype_is_integer(result_dtype(call)))
+        return false;
+    const oc_tensor *bases = oc_input(call, 0);
+    const oc_tensor *exponents = oc_input(call, 1);
+    double highest = 0;
+    for (int64_t i = 0; i < exponents->count; i++)
+        highest = fmax(highest, oc_tensor_real(exponents, i));
+    double bits = fmin(oc_dtype_bits(result_dtype(call)) - 1, 53);
+    return has_any(exponents, is_not_above, -0x1p-149) ||
+           has_any(bases, is_not_smaller, exp2(bits / highest));
+}
+
+static bool is_unsorted(const oc_call *call) {
+    return !oc_call_int(call, "sorted", 1);
+}
+
+/* Runtimes compute 16-bit floats in 32 bits, and some keep those from node to node. */
+static bool overflows_16_bits(const oc_call *call) {
+    return is_16_bit_float(result_dtype(call)) && call->input_count > 0 &&
+           !(call->op->flags & (OC_OP_STEPS | OC_OP_MOVES_FIRST | OC_OP_MOVES_ALL)) &&
+           !oc_node_is(call->node, "ConstantOfShape") && !oc_node_subgraph(call->node, 0) &&
+           has_any(call->outputs[0].tensor, is_not_smaller, INFINITY) &&
+           !any_input_has(call, is_not_smaller, INFINITY);
+}
+
+static bool underflows_16_bits(const oc_call *call) {
+    const double least_normal = 0x1p-14;
+    return result_dtype(call) == OC_FLOAT16 &&
+           has_any(call->outputs[0].tensor, is_smaller, least_normal) &&
+           !any_input_has(call, is_smaller, least_normal);
+}
+
+static const struct {
+    const char *const *op_types; /* NULL for all */
+    bool (*holds)(const oc_call *call);
+    const char *what;
+} open_outcomes[] = {
+#define OPERATORS(...)                                                                             \
+    (const char *const[]) {                                                                        \
+        __VA_ARGS__, NULL                                                                          \
+    }
+    {OPERATORS("Cast", "CastLike"), casts_out_of_range,
+     "a float that its integer type cannot hold"},
+    {OPERATORS("Cast", "CastLike"), spells_floats, "the spelling of a float"},
+    {OPERATORS("ArgMax", "ArgMin", "Clip", "DynamicQuantizeLinear", "GlobalMaxPool", "HardSigmoid",
+               "Hardmax", "Max", "MaxPool", "Min", "NonMaxSuppression", "QuantizeLinear",
+               "ReduceMax", "ReduceMin", "Shrink", "Sign", "ThresholdedRelu", "TopK", "Unique"),
+     has_nan, "the place of NaN in an order"},
+    {OPERATORS("ReduceMax", "ReduceMean", "ReduceMin"), reduces_nothing, "an empty reduction"},
+    {OPERATORS("Div", "Mod"), divides_integers_by_zero, "an integer over 0"},
+    {OPERATORS("BitShift"), shifts_out_all_bits, "a shift by the whole width"},
+    {OPERATORS("Pow"), may_not_be_whole_power, "a power that its integer type cannot hold"},
+    {OPERATORS("TopK"), is_unsorted, "the order of an unsorted result"},
+    {OPERATORS("Div", "Exp", "Mul", "Pow", "Reciprocal", "ReduceProd"), underflows_16_bits,
+     "an underflow in 16 bits"},
+    {NULL, overflows_16_bits, "an overflow in 16 bits"},
+#undef OPERATORS
+};
+
+static bool is_listed(const oc_node *node, const char *const *op_types) {
+    for (; op_types && *op_types; op_types++)
+        if (oc_node_is(node, *op_types))
+            return true;
+    return !op_types;
+}
+
+bool oc_expect_settled_outcome(oc_call *call) {
+    for (size_t i = 0; oc_has_output(call, 0) && i < OC_COUNT(open_outcomes); i++)
+        if (is_listed(call->node, open_outcomes[i].op_types) && open_outcomes[i].holds(call))
+            return oc_call_unsupported(call, "runtimes differ on %s", open_outcomes[i].what);
+    return true;
+}
