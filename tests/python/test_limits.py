@@ -219,3 +219,10 @@ def test_functions_that_nothing_calls_are_not_expanded(confined):
     write_functions(["b = Sin(a)", *doubling(30)[1:]], 1)
     assert confined("--pass", "InlineFunctions", "in.onnxtxt", "out.onnx").returncode == 0
     assert len(onnx.load("out.onnx").graph.node) == 1
+
+
+@pytest.mark.parametrize("pipeline", ["tidy", "simplify"])
+def test_many_functions_take_little_memory(confined, pipeline):
+    write_functions(["b = Sin(a)"] * 10000, 10000)
+    done = confined("-p", pipeline, "in.onnxtxt", "out.onnx", memory=512 * MIB)
+    assert done.returncode == 0, done.stderr

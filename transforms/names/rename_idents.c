@@ -48,10 +48,9 @@ static bool must_keep_name(oc_rewriter *rewriter, const oc_value *value) {
 
 /* A function is a scope of its own. Subgraphs are not, as importers often inline them. The inputs
  * and outputs are listed first, so they get the plainest names. */
-static void rename_values(oc_rewriter *rewriter, oc_graph *root) {
+static void rename_values(oc_rewriter *rewriter, oc_graph *root, const char **wanted) {
     name_pool pool = new_pool(rewriter, "value");
     oc_value **values = oc_list_values(rewriter, root);
-    const char **wanted = oc_no_names(rewriter);
     for (oc_value **value = values; *value; value++)
         reserve(&pool, oc_value_name(*value), *value, must_keep_name(rewriter, *value));
     for (oc_value **value = values; *value; value++)
@@ -101,8 +100,9 @@ static void rename_dims(oc_rewriter *rewriter, oc_model *model) {
 
 static void run(oc_rewriter *rewriter) {
     oc_model *model = oc_rewriter_model(rewriter);
+    const char **wanted = oc_no_names(rewriter);
     for (size_t i = 0; oc_model_root(model, i); i++)
-        rename_values(rewriter, oc_model_root(model, i));
+        rename_values(rewriter, oc_model_root(model, i), wanted);
     rename_nodes(rewriter, model);
     rename_dims(rewriter, model);
 }

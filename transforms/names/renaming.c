@@ -3,34 +3,45 @@
 #include <string.h>
 
 typedef struct {
-    oc_value **items;
-    bool *is_listed;
+    oc_value **items; /* NULL while they are only counted */
+    oc_table *listed;
     size_t count;
 } value_list;
 
 static void list(value_list *values, oc_value *value) {
-    if (!value || values->is_listed[oc_value_id(value)])
+    if (!value)
         return;
-    values->is_listed[oc_value_id(value)] = true;
-    values->items[values->count++] = value;
+    if (!values->items) {
+        values->count++;
+        return;
+    }
+    void **slot = oc_table_slot(values->listed, (const void *)&value, sizeof(oc_value *));
+    if (!*slot)
+        values->items[values->count++] = *slot = value;
 }
 
-oc_value **oc_list_values(oc_rewriter *rewriter, oc_graph *root) {
-    size_t ids = oc_model_value_ids(oc_graph_model(root));
-    value_list values = {oc_scratch(rewriter, ids + 1, sizeof(oc_value *)),
-                         oc_scratch(rewriter, ids, sizeof(bool))};
+static void list_all(value_list *values, oc_graph *root) {
     OC_FOR_GRAPHS_WITHIN(graph, root) {
         for (size_t i = 0; i < oc_graph_input_count(graph); i++)
-            list(&values, oc_graph_input(graph, i));
+            list(values, oc_graph_input(graph, i));
         for (size_t i = 0; i < oc_graph_output_count(graph); i++)
-            list(&values, oc_graph_output(graph, i));
+            list(values, oc_graph_output(graph, i));
         for (oc_value *value = oc_graph_first_initializer(graph); value;
              value = oc_value_next_initializer(value))
-            list(&values, value);
+            list(values, value);
         OC_FOR_NODES(node, graph)
             for (size_t i = 0; i < oc_node_output_count(node); i++)
-                list(&values, oc_node_output(node, i));
+                list(values, oc_node_output(node, i));
     }
+}
+
+/* It takes room for this root alone, since a model may have thousands. */
+oc_value **oc_list_values(oc_rewriter *rewriter, oc_graph *root) {
+    value_list counted = {0};
+    list_all(&counted, root);
+    value_list values = {oc_scratch(rewriter, counted.count + 1, sizeof(oc_value *)),
+                         oc_table_new(rewriter)};
+    list_all(&values, root);
     return values.items;
 }
 
