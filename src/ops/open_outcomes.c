@@ -1,8 +1,9 @@
-/* Results that ONNX leaves open, and that runtimes give in ways of their own. A model that has one
- * computed ahead of time would carry ours in the place of its runtime's. */
+/* Results that ONNX leaves open, or that runtimes are known to give in ways of their own. A model
+ * that has one computed ahead of time would carry ours in the place of its runtime's. */
 #include "ops/call.h"
 
 #include <math.h>
+#include <string.h>
 
 typedef bool number_test(double number, double limit);
 
@@ -55,6 +56,16 @@ static bool casts_out_of_range(const oc_call *call) {
            has_any(input, is_not_above, oc_dtype_is_signed(to) ? -end - 1 : -1);
 }
 
+static bool is_fraction(double number, double limit) {
+    return fabs(number - trunc(number)) > limit;
+}
+
+static bool casts_fraction_to_few_bits(const oc_call *call) {
+    oc_dtype to = result_dtype(call);
+    return oc_dtype_is_integer(to) && oc_dtype_bits(to) < 8 &&
+           has_any(oc_input(call, 0), is_fraction, 0);
+}
+
 static bool spells_floats(const oc_call *call) {
     return oc_dtype_is_float(oc_input_dtype(call, 0)) && result_dtype(call) == OC_STRING;
 }
@@ -93,6 +104,32 @@ static bool is_unsorted(const oc_call *call) {
     return !oc_call_int(call, "sorted", 1);
 }
 
+static bool has_post_transform(const oc_call *call) {
+    return !oc_same(oc_call_string(call, "post_transform", "NONE"), "NONE");
+}
+
+static bool splits_at_white_space(const oc_call *call) {
+    return !*oc_call_string(call, "delimiter", "");
+}
+
+static bool reads_scalar(const oc_call *call) {
+    return oc_input_rank(call, 0) == 0;
+}
+
+static bool lists_above(const oc_attr *list, int64_t limit) {
+    for (size_t i = 0; i < oc_attr_count(list); i++)
+        if (oc_attr_ints(list)[i] > limit)
+            return true;
+    return false;
+}
+
+/* From a stride of 3, the last window can end so early that onnxruntime crops the image. */
+static bool pads_in_dispute(const oc_call *call) {
+    return strncmp(oc_call_string(call, "auto_pad", ""), "SAME", strlen("SAME")) == 0 &&
+           (lists_above(oc_call_attr(call, "dilations"), 1) ||
+            lists_above(oc_call_attr(call, "strides"), 2));
+}
+
 /* Runtimes compute 16-bit floats in 32 bits, and some keep those from node to node. */
 static bool overflows_16_bits(const oc_call *call) {
     return is_16_bit_float(result_dtype(call)) && call->input_count > 0 &&
@@ -129,6 +166,11 @@ static const struct {
     {OPERATORS("Div", "Mod"), divides_integers_by_zero, "an integer over 0"},
     {OPERATORS("BitShift"), shifts_out_all_bits, "a shift by the whole width"},
     {OPERATORS("Pow"), may_not_be_whole_power, "a power that its integer type cannot hold"},
+    {OPERATORS("Cast", "CastLike"), casts_fraction_to_few_bits, "rounding to 4 bits or fewer"},
+    {OPERATORS("NonZero"), reads_scalar, "the indices of a scalar"},
+    {OPERATORS("StringSplit"), splits_at_white_space, "what white space is"},
+    {NULL, has_post_transform, "when a post_transform applies"},
+    {NULL, pads_in_dispute, "this auto_pad"},
     {OPERATORS("TopK"), is_unsorted, "the order of an unsorted result"},
     {OPERATORS("Div", "Exp", "Mul", "Pow", "Reciprocal", "ReduceProd"), underflows_16_bits,
      "an underflow in 16 bits"},

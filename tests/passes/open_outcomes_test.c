@@ -21,6 +21,8 @@ static const outcome outcomes[] = {
     {"uint8[1]", "y = BitShift<direction=\"LEFT\">(a, a)", "uint8[1] a = {8}", "uint8[1] a = {7}"},
     {"int32[1]", "y = Pow(a, a)", "int32[1] a = {10}", "int32[1] a = {9}"},
     {"int32[1]", "y = Pow(a, a)", "int32[1] a = {-2}", "int32[1] a = {0}"},
+    {"int4[1]", "y = Cast<to=22>(a)", "float[1] a = {1.7}", "float[1] a = {-8}"},
+    {"int64[?,?]", "y = NonZero(a)", "float a = {1}", "float[1] a = {1}"},
     /* These are bits: 256 and 255, then 2^-8 and 2^-7. */
     {"float16[1]", "y = Mul(a, a)", "float16[1] a = {23552}", "float16[1] a = {23544}"},
     {"float16[1]", "y = Mul(a, a)", "float16[1] a = {7168}", "float16[1] a = {8192}"},
@@ -29,7 +31,7 @@ static const outcome outcomes[] = {
 static size_t nodes_after_folding(const outcome *o, const char *initializers) {
     char text[512];
     (void)snprintf(text, sizeof text,
-                   MODEL(18, g) "() => (%s y) <%s> { %s }", o->result, initializers, o->nodes);
+                   MODEL(21, g) "() => (%s y) <%s> { %s }", o->result, initializers, o->nodes);
     oc_model *model = transform("FoldConstants", text);
     size_t count = oc_model_node_count(model);
     oc_model_free(model);
@@ -44,6 +46,19 @@ START_TEST(folds_only_what_is_defined) {
 }
 END_TEST
 
+// clang-format off
+START_TEST(leaves_what_onnxruntime_reads_otherwise) {
+    assert_leaves_alone("FoldConstants", MODEL(21, g () => (float[1,1,?] y, int64[3] s)
+        <float[1,1,5] x = {1, 2, 3, 4, 5}> {
+        y = MaxPool<kernel_shape=[2], dilations=[2], auto_pad="SAME_UPPER">(x) s = Shape(y) }));
+    assert_leaves_alone("FoldConstants", MODEL(21, g () => (float[1,1,1] y)
+        <float[1,1,4] x = {1, 2, 3, 4}, float[1,1,1] w = {1}> {
+        y = Conv<strides=[4], auto_pad="SAME_UPPER">(x, w) }));
+    assert_leaves_alone("FoldConstants", MODEL(21, g () => (string[1,?] y, int64[1] n)
+        <string[1] x = {"a b"}> { y, n = StringSplit(x) }));
+}
+// clang-format on
+
 START_TEST(leaves_a_loop_that_meets_an_open_outcome) {
     // clang-format off
     assert_leaves_alone("FoldConstants", MODEL(18, g () => (int64[2] y)
@@ -54,4 +69,5 @@ START_TEST(leaves_a_loop_that_meets_an_open_outcome) {
 }
 END_TEST
 
-SUITE(folds_only_what_is_defined, leaves_a_loop_that_meets_an_open_outcome)
+SUITE(folds_only_what_is_defined, leaves_what_onnxruntime_reads_otherwise,
+      leaves_a_loop_that_meets_an_open_outcome)

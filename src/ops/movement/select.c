@@ -38,7 +38,8 @@ static bool run_compress(oc_call *call) {
 
 static bool infer_non_zero(oc_call *call) {
     oc_dim *dims = oc_set_output_shape(call, 0, 2, NULL);
-    if (oc_input_rank(call, 0) != OC_UNKNOWN_RANK)
+    /* For a scalar, ONNX gives no row and onnxruntime one. */
+    if (oc_input_rank(call, 0) > 0)
         dims[0] = oc_dim_of(oc_input_rank(call, 0));
     return true;
 }

@@ -114,6 +114,13 @@ static bool checker_may_differ(const oc_call *call, const oc_window *window,
                                           : count_useful_windows(axis, image, window->rounds_up));
 }
 
+/* onnxruntime pads a pool as if it had no dilation, and so fits fewer windows. */
+static bool runtime_may_differ(const oc_call *call, const oc_window *window,
+                               const oc_window_axis *axis) {
+    return window->padding >= OC_PAD_SAME_UPPER && axis->dilation > 1 && axis->taps != 1 &&
+           call->input_count == 1;
+}
+
 bool oc_window_infer_grid(oc_call *call, const oc_window *window, const oc_dim *image,
                           oc_dim *grid) {
     for (int64_t i = 0; i < window->rank; i++) {
@@ -126,7 +133,8 @@ bool oc_window_infer_grid(oc_call *call, const oc_window *window, const oc_dim *
             return oc_call_fail(
                 call, "a window of %" PRId64 " does not fit the size %s of axis %" PRId64,
                 oc_window_extent(axis), oc_dim_describe(call->arena, image[i]), i + 2);
-        if (!call->is_running && checker_may_differ(call, window, axis, image[i], grid[i]))
+        if (!call->is_running && (checker_may_differ(call, window, axis, image[i], grid[i]) ||
+                                  runtime_may_differ(call, window, axis)))
             grid[i] = oc_dim_unknown();
     }
     return true;
