@@ -200,6 +200,12 @@ rules:
       version: 11..
       any: [{input 1: {given: false}}, {input 2: {given: false}}]
     wrong: it rounds to a float where a bound is omitted
+  - node: {bounds_cross: true}
+    wrong: it takes the lower bound where that lies above the upper one
+  - node: {op: [ReduceMax, ReduceMin], input 0: {elements: 0}, output 0: {elements: 1..}}
+    wrong: it gives a finite number for no elements
+  - node: {op: Celu, attribute alpha: {has: 0}}
+    wrong: it drops the NaN of a division by zero
   - node: {op: Relu, input 0: {any: [{rank: 0}, {size 0: 1, size 1: 1}]}}
     refused: it takes neither a scalar nor first two sizes of 1
   - node: {op: [Conv, Gemm, Resize], input -1: {blank: true}}

@@ -168,6 +168,18 @@ static bool scales_unevenly(const oc_condition *condition, oc_subject subject) {
     return !scales;
 }
 
+/* A Clip whose lower bound may lie above the upper one. */
+static bool bounds_cross(const oc_condition *condition, oc_subject subject) {
+    (void)condition;
+    const oc_node *node = subject.node;
+    if (!oc_node_is(node, "Clip") || !oc_node_input(node, 1) || !oc_node_input(node, 2))
+        return false;
+    const oc_tensor *low = oc_value_constant(oc_node_input(node, 1));
+    const oc_tensor *high = oc_value_constant(oc_node_input(node, 2));
+    return !low || !high || low->count != 1 || high->count != 1 ||
+           oc_tensor_real(low, 0) > oc_tensor_real(high, 0);
+}
+
 /* Whether it is not the first node of its operator. */
 static bool repeated(const oc_condition *condition, oc_subject subject) {
     (void)condition;
@@ -197,6 +209,7 @@ const oc_condition_type oc_node_conditions[] = {
     {"starts_before_axis", starts_before_axis, OC_TAKES_FLAG},
     {"window_behind_image", window_behind_image, OC_TAKES_FLAG},
     {"scales_unevenly", scales_unevenly, OC_TAKES_FLAG},
+    {"bounds_cross", bounds_cross, OC_TAKES_FLAG},
     {"repeated", repeated, OC_TAKES_FLAG},
     {0},
 };

@@ -141,6 +141,9 @@ ONNX2C = {
     "tiny_slope": unary("6 decimals", "LeakyRelu <alpha = 1e-7> (x)", [-1e7, -0.0, 2, NAN]),
     "threshold": unary("threshold", "ThresholdedRelu <alpha = 0.1> (x)", [0.1, 0.2, -1]),
     "open_clip": unary("omitted", "Clip(x, c)", [-1, 2**24 + 1], "int64", "<int64 c = {0}>"),
+    "crossed_clip": unary(
+        "lower bound", "Clip(x, a, b)", [0, 3], constants="<float a = {2}, float b = {1}>"
+    ),
     "scalar_max": unary("address", "Max(x, c)", 5, "int64", "<int64 c = {3}>"),
     "scalar_expand": Probe(
         "address",

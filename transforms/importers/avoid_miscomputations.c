@@ -16,6 +16,7 @@ static const detour exact_detours[] = {
     {NULL, oc_with_computed_tiny_constants},
     {"AveragePool", oc_pool_rounding_down},
     {"Clip", oc_clip_with_both_bounds},
+    {"Clip", oc_clip_by_max_and_min},
     {"DequantizeLinear", oc_dequantize_by_scalars},
     {"Gemm", oc_gemm_with_matrix_bias},
     {"LeakyRelu", oc_leaky_relu_by_prelu},

@@ -10,9 +10,10 @@ static oc_value *wide_input(oc_rewriter *rewriter, const oc_node *node) {
 
 /* max(x, 0) + Softplus(-|x|), where the exponential is at most 1. */
 oc_value *oc_softplus_of_negative(oc_rewriter *rewriter, oc_node *node) {
-    oc_value *x = wide_input(rewriter, node);
+    oc_value *x = oc_node_input(node, 0);
     const oc_node *negation = oc_made_by(x, "Neg");
-    if (!x || (negation && oc_made_by(oc_node_input(negation, 0), "Abs")))
+    if (!oc_dtype_is_float(oc_value_dtype(x)) ||
+        (negation && oc_made_by(oc_node_input(negation, 0), "Abs")))
         return NULL;
     oc_value *negative = OC_APPLY(rewriter, "Neg", OC_APPLY(rewriter, "Abs", x));
     oc_value *tail = OC_APPLY(rewriter, "Softplus", negative);

@@ -77,6 +77,13 @@ oc_value *oc_clip_with_both_bounds(oc_rewriter *rewriter, oc_node *node) {
     return bound ? with_input(rewriter, node, missing, bound) : NULL;
 }
 
+oc_value *oc_clip_by_max_and_min(oc_rewriter *rewriter, oc_node *node) {
+    oc_value *low = oc_node_input(node, 1), *high = oc_node_input(node, 2);
+    if (!low || !high || oc_value_rank(low) != 0 || oc_value_rank(high) != 0)
+        return NULL;
+    return OC_APPLY(rewriter, "Min", OC_APPLY(rewriter, "Max", oc_node_input(node, 0), low), high);
+}
+
 oc_value *oc_dequantize_by_scalars(oc_rewriter *rewriter, oc_node *node) {
     enum { SCALE = 1, ZERO_POINT };
     oc_value *scale = oc_node_input(node, SCALE), *zero = oc_node_input(node, ZERO_POINT);
