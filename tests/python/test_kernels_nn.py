@@ -128,14 +128,7 @@ def max_pool(rng):
 def average_pool(rng):
     opset = pick(rng, 7, 10, 11, 19, 22)
     *case, attributes = pool(rng, "AveragePool", opset, opset >= 19, opset >= 10)
-    # Before opset 19, onnxruntime also counts what ceil_mode adds beyond the padding.
-    if opset >= 19 or not attributes["ceil_mode"]:
-        attributes["count_include_pad"] = pick(rng, 0, 1)
-    # From opset 19, onnxruntime 1.24 miscounts padding unless it is the same on all sides.
-    if opset >= 19 and attributes["count_include_pad"]:
-        taps = attributes["kernel_shape"]
-        attributes |= {"auto_pad": None, "pads": [min(taps) // 2] * 2 * len(taps)}
-    return *case, attributes
+    return *case, attributes | {"count_include_pad": pick(rng, 0, 1)}
 
 
 def lp_pool(rng):
@@ -260,9 +253,6 @@ def recurrent(rng, op_type, blocks, gates):
 def rnn(rng):
     *case, attributes = recurrent(rng, "RNN", 1, 0)
     names = [pick(rng, "Tanh", "Relu", "Sigmoid", "Softplus") for _ in case[2][1]]
-    # For an empty sequence, onnxruntime's RNN gives a final state that its GRU and LSTM do not.
-    if case[2][4] is not None:
-        case[2][4] = np.maximum(case[2][4], 1)
     return *case, attributes | {"activations": names}, 2
 
 
@@ -334,7 +324,7 @@ CASES = [
     *(matmul, gemm, conv, conv_transpose, quantized_matmul, quantized_conv),
     *(max_pool, average_pool, lp_pool, global_pool, max_unpool),
     *(batch_norm, instance_norm, group_norm, layer_norm, other_norm),
-    *(rnn, gru, lstm, attention, rotary_embedding),
+    *(deform_conv, rnn, gru, lstm, attention, rotary_embedding),
 ]
 
 
@@ -344,11 +334,10 @@ def test_agrees_with_onnxruntime(differential, rng, case):
         differential.check_model(*one_node_model(*case(rng)), atol=1e-4)
 
 
-@pytest.mark.parametrize("case", [col2im, deform_conv])
-def test_agrees_with_reference(differential, rng, case):
-    """onnxruntime lacks DeformConv, and its Col2Im is wrong for some volumes."""
+def test_col2im_agrees_with_reference(differential, rng):
+    """That of onnxruntime is wrong for some volumes."""
     for _ in range(4):
-        differential.check_model(*one_node_model(*case(rng)), judge=run_reference, atol=1e-4)
+        differential.check_model(*one_node_model(*col2im(rng)), judge=run_reference, atol=1e-4)
 
 
 def test_einsum_agrees_with_numpy(differential, rng):

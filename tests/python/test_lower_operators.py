@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-from differential import run_reference
 from lowered import Stored, assert_agree, node_model, operators_of, rewrite
 
 DRAW = np.random.default_rng(7)
@@ -37,11 +36,10 @@ ACTIVATIONS = [
     *case("Gelu", [20, 23], [EXTREMES[1:]]),
     *case("Gelu", [20], [EXTREMES[1:]], {"approximate": "tanh"}),
     *case("Mish", [18, 22], [floats(9)]),
-    *case("Swish", [24], [floats(9)], {"alpha": 0.7}, judge=run_reference),
+    *case("Swish", [24], [floats(9)], {"alpha": 0.7}),
     *case("HardSwish", [14, 22], [EXTREMES]),
     *case("HardSigmoid", [7, 11], [EXTREMES], {"alpha": 0.3}),
-    # onnxruntime turns an infinity into NaN here.
-    *case("PRelu", [7, 16], [EXTREMES, number([0.25])], judge=run_reference),
+    *case("PRelu", [7, 16], [EXTREMES, number([0.25])]),
     *case("PRelu", [9], [IMAGE, floats(4, 1, 1)]),
     *case("Shrink", [9, 21], [EXTREMES], {"bias": 1.5, "lambd": 0.4}),
 ]
@@ -144,8 +142,8 @@ EINSUMS = [
     *einsum("k...,...j", 13),
     *einsum("i,j->ji", 12),
     *einsum("bi,ih->", 13),
-    *einsum("ij,->ji", 13, judge=run_reference),
-    *einsum("ijk->ki", 13, judge=run_reference),  # onnxruntime cannot run this one
+    *einsum("ij,->ji", 13),
+    *einsum("ijk->ki", 13),
     *case("Einsum", [13], [floats(2, 1), floats(3, 4)], {"equation": "ij,jk->ik"}),
 ]
 BILINEAR = {"mode": "linear"}
