@@ -71,6 +71,8 @@ START_TEST(converts_what_opsets_28_and_29_added) {
     CONVERTS(29, (float[3,2] x) => (float[2,2] y) <int32[2,1] i = {2, -3}> { y = GatherND(x, i) });
     CONVERTS(28, (float[1,2,4,4] x) => (float[1,8,2,2] y) {
         y = SpaceToDepth<blocksize = 2, mode = "CRD">(x) });
+    CONVERTS(29, (float[2,2,2,2] x) => (float[2,2,2,2] y) {
+        y = MeanVarianceNormalization<epsilon = 0.5>(x) });
     assert_rewrites("DowngradeOpset:to=27",
         MODEL(28, g (uint32[2] x, uint32[2] n) => (uint32[2] y) {
             y = BitShift<direction = "LEFT">(x, n) }),

@@ -216,14 +216,13 @@ bool oc_before_gemm_29(oc_rewriter *rewriter, oc_node *node) {
     return replace_output(rewriter, node, 0, result);
 }
 
-/* The new attribute of these two is past the older version only where it is not at its default. */
-bool oc_before_mode_or_epsilon(oc_rewriter *rewriter, oc_node *node) {
-    const oc_attr *usual = NULL;
-    for (size_t i = 0; (usual = oc_node_default_at(node, i)); i++) {
-        const char *name = oc_attr_name(usual);
-        if (oc_is_among_words("epsilon mode", name) && oc_node_attr(node, name) &&
-            !oc_states_default(node, usual))
-            return oc_downgrade_by_lowering(rewriter, node);
-    }
-    return false;
+bool oc_before_space_to_depth_28(oc_rewriter *rewriter, oc_node *node) {
+    return oc_says(node, "mode", "CRD") && oc_downgrade_by_lowering(rewriter, node);
+}
+
+bool oc_before_mean_variance_29(oc_rewriter *rewriter, oc_node *node) {
+    const float former_epsilon = 1e-9F;
+    if (oc_node_float(node, "epsilon", 0) != former_epsilon)
+        return oc_downgrade_by_lowering(rewriter, node);
+    return oc_state_normalized_axes(node, oc_option_int(rewriter, "to"));
 }

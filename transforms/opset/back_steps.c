@@ -47,9 +47,10 @@ static const oc_back_step steps[] = {
     {28, "BitShift", oc_before_bit_shift_28},
     {28, "Mod", oc_before_mod_28},
     {28, "ReduceLogSum ReduceLogSumExp"},
-    {28, "SpaceToDepth", oc_before_mode_or_epsilon},
+    {28, "SpaceToDepth", oc_before_space_to_depth_28},
     {29, "GatherND", oc_before_gather_nd_29},
     {29, "Gemm", oc_before_gemm_29},
+    {29, "MeanVarianceNormalization", oc_before_mean_variance_29},
     {29, "ScatterElements ScatterND", .choice = "reduction", .known = "none add mul max min"},
 };
 

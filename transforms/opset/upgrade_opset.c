@@ -70,8 +70,7 @@ static int64_t next_step(const oc_rewriter *rewriter, const oc_node *node) {
     return next <= oc_upgrade_goal(rewriter, node) ? next : 0;
 }
 
-/* From opset 18, ONNX's checker expands the operator to a body that has no default for `axes`. */
-static bool state_normalized_axes(oc_node *node, int64_t goal) {
+bool oc_state_normalized_axes(oc_node *node, int64_t goal) {
     enum { FIRST_OPSET_WITHOUT_DEFAULT = 18 };
     if (!oc_node_is(node, "MeanVarianceNormalization") || oc_node_attr(node, "axes") ||
         oc_node_is_kept(node) || goal < FIRST_OPSET_WITHOUT_DEFAULT ||
@@ -90,7 +89,7 @@ static bool upgrade_node(oc_rewriter *rewriter, oc_node *node) {
                                 "opset %" PRId64 " of ONNX has no such operator, so what it means "
                                 "at opset %" PRId64 " is unknown",
                                 oc_node_opset(node), goal);
-    bool is_changed = state_normalized_axes(node, goal);
+    bool is_changed = oc_state_normalized_axes(node, goal);
     for (int64_t opset = next_step(rewriter, node); opset; opset = next_step(rewriter, node)) {
         take_step(rewriter, node, opset);
         is_changed = true;
