@@ -38,6 +38,10 @@ EXCEPTIONS = [
     ("run fold upgrade", "training.Gradient|Gradient remains", "gradient_of_*"),
     # Only RE2 is sure to read a pattern as ONNX means it.
     ("run fold", "for RegexFullMatch|RegexFullMatch remains", "regex_full_match_*"),
+    # Outcomes on which runtimes differ.
+    ("fold", "Cast(Like)? remains", "cast*_FLOAT*_to_*INT[24]*"),
+    ("fold", "Reduce... remains", "reduce_max_empty_set reduce_min_empty_set"),
+    ("fold", "StringSplit remains", "string_split_empty_* string_split_maxsplit *_no_delimiter"),
     # Stored outputs that onnx 1.24 has corrected.
     ("run fold", DIFFERS, "attention_*_qk_matmul_bias attention_*_qk_matmul_softcap"),
     ("run fold", DIFFERS, "attention_*_qk_matmul_bias_?d_mask attention_*_bias_?d_mask_causal"),
