@@ -71,9 +71,6 @@ MOVEMENT = [
     *case("DepthToSpace", [14, 21], [floats(2, 8, 2, 3)], {"blocksize": 2}, free=[0, 1, 2, 3]),
     *case("SpaceToDepth", [14, 21], [floats(2, 3, 4, 6)], {"blocksize": 2}, free=[2, 3]),
     *case("SpaceToDepth", [7, 13], [floats(2, 3, 4, 6)], {"blocksize": 2}, free=[0]),
-    # Before opset 14, Reshape cannot be given a size that may be 0.
-    *case("DepthToSpace", [9, 13], [floats(2, 8, 2, 3)], {"blocksize": 2}, free=[2, 3], leaves=1),
-    *case("SpaceToDepth", [7, 13], [floats(2, 3, 4, 6)], {"blocksize": 2}, free=[2, 3], leaves=1),
     *case("Squeeze", [7, 11], [floats(2, 1, 3)], {"axes": [1]}, free=[0]),
     *case("Unsqueeze", [13, 21], [floats(2, 3), ints(0, -1)], free=[1]),
     *case("Flatten", [9, 13], [IMAGE], {"axis": 2}, free=[0]),
@@ -184,3 +181,10 @@ def test_half_floats_do_not_overflow(onnxclean, tmp_path, op_type):
     result = rewrite(onnxclean, tmp_path, f"LowerOperators: {{operators: [{op_type}]}}", model)
     assert op_type not in operators_of(result)
     assert_agree(result, model, feed, rtol=2e-3)
+
+
+@pytest.mark.parametrize("op_type", ["DepthToSpace", "SpaceToDepth"])
+def test_sizes_that_may_be_0_need_opset_14(onnxclean, tmp_path, op_type):
+    model, _ = node_model(op_type, 13, [floats(2, 8, 2, 4)], {"blocksize": 2}, free=[2, 3])
+    result = rewrite(onnxclean, tmp_path, f"LowerOperators: {{operators: [{op_type}]}}", model)
+    assert result.graph.node == model.graph.node

@@ -130,6 +130,14 @@ def test_a_lost_kernel_is_refused_unless_that_is_waived(onnxclean, tmp_path):
     assert "NOT_IMPLEMENTED" in refusal(onnx.load(files[1]))
 
 
+def test_a_rewritten_operator_is_named(onnxclean, tmp_path):
+    (tmp_path / "in.onnxtxt").write_text(
+        '<ir_version: 8, opset_import: ["": 18]> g (double[2] x) => (double[2] y) { y = Elu(x) }'
+    )
+    done = onnxclean("--pass", "UpgradeOpset:to=19", tmp_path / "in.onnxtxt", tmp_path / "o.onnx")
+    assert "Elu is rewritten" in done.stderr
+
+
 def test_an_opset_that_onnxruntime_lacks_gets_a_note(onnxclean, tmp_path):
     (tmp_path / "in.onnxtxt").write_text(NOISE)
     done = onnxclean("--pass", "UpgradeOpset:to=29", tmp_path / "in.onnxtxt", tmp_path / "o.onnx")

@@ -130,10 +130,16 @@ static bool can_be_rebuilt(const oc_node *node) {
 static bool restore(oc_rewriter *rewriter, oc_node *node) {
     if (oc_node_loads_in_onnxruntime(node))
         return false;
-    if (oc_remove_unused_node(rewriter, node) ||
-        (can_be_rebuilt(node) &&
-         (compute_in_another_type(rewriter, node) || expand(rewriter, node))))
+    if (oc_remove_unused_node(rewriter, node))
         return true;
+    if (can_be_rebuilt(node) &&
+        (compute_in_another_type(rewriter, node) || expand(rewriter, node))) {
+        oc_note(rewriter,
+                "%s is rewritten where onnxruntime has no kernel for it at opset %" PRId64
+                "; keep_loadable=false leaves it",
+                oc_node_op_type(node), oc_node_opset(node));
+        return true;
+    }
     return oc_rewriter_fail(rewriter, OC_ERROR_UNSUPPORTED,
                             "onnxruntime loads the model now, but has no kernel for this node at "
                             "opset %" PRId64 "; choose another opset, or set keep_loadable=false",
