@@ -281,6 +281,9 @@ void oc_model_raise_ir_version(oc_model *model, int64_t version);
 /* Copies the initializers and nodes of `body` to just before `caller`, with the caller's inputs and
  * attributes in place of its own. `results` gets what stands for each of its outputs. */
 void oc_graph_splice(const oc_graph *body, oc_node *caller, oc_value **results);
+/* Whether they have the same nodes in the same order, and differ at most in names, declared types,
+ * annotations and metadata. */
+bool oc_models_alike(const oc_model *a, const oc_model *b);
 /* Renames the values of subgraphs that would hide, or be hidden by, a value in view outside. */
 void oc_model_unshadow(oc_model *model);
 /* Orders the nodes so that each follows all it reads, captures included, moving as few as it can.

@@ -2,6 +2,7 @@ subdir('dim')
 subdir('schema')
 
 sources += files(
+  'alike.c',
   'annotation.c',
   'attribute.c',
   'clone.c',

@@ -17,9 +17,10 @@ typedef OC_VECTOR(struct oc_pipeline_step *) oc_pipeline_steps;
 
 typedef struct oc_pipeline_step {
     size_t id;
-    const oc_invocation *invocation; /* NULL for a `repeat` */
+    const oc_invocation *invocation; /* NULL for a `repeat` or a `settle`, which have these: */
     oc_pipeline_steps body;
-    const char *place; /* the file and line of a `repeat` */
+    bool settles;
+    const char *place; /* the file and line */
 } oc_pipeline_step;
 
 struct oc_pipeline {

@@ -56,6 +56,7 @@ static bool read_pass(const reader *r, const oc_yaml *name, const oc_yaml *optio
         oc_suggestion suggestion = {.typed = name->text};
         if (options) {
             oc_suggestion_consider(&suggestion, "repeat");
+            oc_suggestion_consider(&suggestion, "settle");
             oc_suggestion_consider(&suggestion, "include");
         }
         oc_refuse_pass_name(pipeline->registry, &suggestion, r->error);
@@ -70,8 +71,12 @@ static bool read_pass(const reader *r, const oc_yaml *name, const oc_yaml *optio
 static bool read_repeat(const reader *r, const oc_yaml *key, const oc_yaml *body,
                         oc_pipeline_steps *steps) {
     if (!body || body->kind != OC_YAML_LIST)
-        return refuse(r, key, "write 'repeat:', and under it the list of passes to repeat");
+        return refuse(r, key,
+                      oc_arena_format(&r->pipeline->arena,
+                                      "write '%s:', and under it the list of passes to repeat",
+                                      key->text));
     oc_pipeline_step *step = oc_pipeline_new_step(r->pipeline, steps);
+    step->settles = oc_same(key->text, "settle");
     step->place = oc_arena_format(&r->pipeline->arena, "%s:%zu", r->source.label, key->line);
     return read_steps(r, body, &step->body);
 }
@@ -117,8 +122,8 @@ static bool read_step(const reader *r, const oc_yaml *step, oc_pipeline_steps *s
         name = argument->key;
     }
     if (name->kind != OC_YAML_SCALAR)
-        return refuse(r, step, "a step is a pass, 'repeat' or 'include'");
-    if (oc_same(name->text, "repeat"))
+        return refuse(r, step, "a step is a pass, 'repeat', 'settle' or 'include'");
+    if (oc_same(name->text, "repeat") || oc_same(name->text, "settle"))
         return read_repeat(r, name, argument, steps);
     if (oc_same(name->text, "include"))
         return read_include(r, name, argument, steps);

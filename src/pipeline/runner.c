@@ -3,6 +3,7 @@
 #include "pipeline/pipeline.h"
 #include "pipeline/report.h"
 
+#include <string.h>
 #include <time.h>
 
 /* Counted over the whole run, so that nested repeats cannot multiply. */
@@ -174,6 +175,14 @@ static bool invoke(runner *r, const oc_invocation *invocation) {
 
 static bool run_steps(runner *r, const oc_pipeline_steps *steps);
 
+static bool give_up(runner *r, const oc_pipeline_step *step) {
+    note(r, oc_arena_format(&r->report->arena,
+                            "%s: '%s' did not converge in %d rounds; its passes may be undoing "
+                            "each other",
+                            step->place, step->settles ? "settle" : "repeat", MOST_ROUNDS));
+    return true;
+}
+
 static bool repeat(runner *r, const oc_pipeline_step *step) {
     while (r->rounds[step->id] < MOST_ROUNDS) {
         size_t revision = r->model->revision;
@@ -183,17 +192,56 @@ static bool repeat(runner *r, const oc_pipeline_step *step) {
             return true;
         r->rounds[step->id]++;
     }
-    note(r, oc_arena_format(&r->report->arena,
-                            "%s: 'repeat' did not converge in %d rounds; its passes may be undoing "
-                            "each other",
-                            step->place, MOST_ROUNDS));
-    return true;
+    return give_up(r, step);
+}
+
+static void work_on(runner *r, oc_model *model) {
+    model->cancellation = r->original->cancellation;
+    r->model = model;
+    memset(r->settled, 0, r->pipeline->invocations.count * sizeof *r->settled);
+}
+
+/* The records as they were, but for the time and the runs that were spent since. */
+static void restore_records(oc_report *report, size_t count, const oc_pass_record *earlier) {
+    for (size_t i = 0; i < report->passes.count; i++) {
+        report->passes.items[i]->rewrites = i < count ? earlier[i].rewrites : 0;
+        report->passes.items[i]->changed = i < count && earlier[i].changed;
+    }
+}
+
+/* Passes that take apart what others have just fused never stop changing the model, and leave it
+ * other names each time. So each round works on a copy, and the last copy is thrown away. */
+static bool settle(runner *r, const oc_pipeline_step *step) {
+    oc_report *report = r->report;
+    for (; r->rounds[step->id] < MOST_ROUNDS; r->rounds[step->id]++) {
+        size_t count = report->passes.count;
+        oc_pass_record *records = OC_NEW_ARRAY(&report->arena, oc_pass_record, count);
+        for (size_t i = 0; i < count; i++)
+            records[i] = *report->passes.items[i];
+        oc_model *before = r->model;
+        take_model_notes(r, before);
+        work_on(r, oc_model_clone(before));
+        r->model->folding_work = before->folding_work;
+        bool ok = run_steps(r, &step->body);
+        if (ok && !has_mismatch(r) && oc_models_alike(before, r->model)) {
+            oc_model_free(r->model);
+            work_on(r, before);
+            restore_records(report, count, records);
+            return true;
+        }
+        oc_model_free(before);
+        if (!ok || has_mismatch(r))
+            return ok;
+    }
+    return give_up(r, step);
 }
 
 static bool run_steps(runner *r, const oc_pipeline_steps *steps) {
     for (size_t i = 0; i < steps->count && !has_mismatch(r); i++) {
         const oc_pipeline_step *step = steps->items[i];
-        if (!(step->invocation ? invoke(r, step->invocation) : repeat(r, step)))
+        if (!(step->invocation ? invoke(r, step->invocation)
+              : step->settles  ? settle(r, step)
+                               : repeat(r, step)))
             return false;
     }
     return true;
@@ -202,11 +250,10 @@ static bool run_steps(runner *r, const oc_pipeline_steps *steps) {
 /* Leaves a model and a report in the runner, even if it fails. */
 static bool transform(runner *r) {
     const oc_pipeline *pipeline = r->pipeline;
-    r->model = oc_model_clone(r->original);
-    r->model->cancellation = r->original->cancellation;
     r->report = oc_alloc(sizeof *r->report);
     r->settled = OC_NEW_ARRAY(&r->report->arena, size_t, pipeline->invocations.count);
     r->rounds = OC_NEW_ARRAY(&r->report->arena, size_t, pipeline->step_count);
+    work_on(r, oc_model_clone(r->original));
     for (size_t i = 0; i < pipeline->kept.count; i++)
         if (!mark_kept(r, pipeline->kept.items[i]))
             return false;

@@ -131,6 +131,18 @@ START_TEST(repeat_runs_until_nothing_changes) {
 }
 END_TEST
 
+START_TEST(settle_discards_the_round_that_gives_back_its_graph) {
+    prepare("passes: [settle: [DropOneIdentity, RenameInput]]");
+    run();
+    ck_assert_uint_eq(oc_model_node_count(result), 4);
+    ck_assert_int_eq(pass_figure(0, "rewrites"), 2);
+    ck_assert_int_eq(pass_figure(1, "runs"), 3);
+    ck_assert_int_eq(pass_figure(1, "rewrites"), 2);
+    ck_assert_ptr_null(item("notes", 0));
+    ck_assert_int_eq(oc_report_verdict(report), OC_VERIFIED);
+}
+END_TEST
+
 START_TEST(a_pass_runs_again_only_after_a_change) {
     prepare("passes: [DropDoubleNeg, DropDoubleNeg, DropOneIdentity, DropDoubleNeg]");
     run();
@@ -230,9 +242,9 @@ START_TEST(odd_names_are_escaped) {
 END_TEST
 
 SUITE(the_original_is_left_as_it_was, an_unchanged_model_is_still_compared,
-      repeat_runs_until_nothing_changes, a_pass_runs_again_only_after_a_change,
-      nested_repeats_that_never_settle_are_bounded, a_replay_names_the_wrong_pass,
-      verifying_each_pass_stops_at_the_wrong_one, a_files_tolerance_applies,
-      a_skipped_pass_does_not_run, nodes_are_kept_by_their_name_or_an_outputs,
-      a_pass_that_breaks_the_model_is_named, a_pass_that_fails_is_named,
-      a_model_for_training_is_not_transformed, odd_names_are_escaped)
+      repeat_runs_until_nothing_changes, settle_discards_the_round_that_gives_back_its_graph,
+      a_pass_runs_again_only_after_a_change, nested_repeats_that_never_settle_are_bounded,
+      a_replay_names_the_wrong_pass, verifying_each_pass_stops_at_the_wrong_one,
+      a_files_tolerance_applies, a_skipped_pass_does_not_run,
+      nodes_are_kept_by_their_name_or_an_outputs, a_pass_that_breaks_the_model_is_named,
+      a_pass_that_fails_is_named, a_model_for_training_is_not_transformed, odd_names_are_escaped)
