@@ -5,20 +5,32 @@
 #include <math.h>
 #include <string.h>
 
-typedef bool number_test(double number, double limit);
-
-static bool has_any(const oc_tensor *tensor, number_test *test, double limit) {
-    for (int64_t i = 0; tensor && oc_dtype_is_numeric(tensor->dtype) && i < tensor->count; i++)
-        if (test(oc_tensor_real(tensor, i), limit))
+static bool is_listed(const oc_node *node, const char *const *op_types) {
+    for (; op_types && *op_types; op_types++)
+        if (oc_node_is(node, *op_types))
             return true;
-    return false;
+    return !op_types;
 }
 
-static bool any_input_has(const oc_call *call, number_test *test, double limit) {
+typedef bool number_test(double number, double limit);
+
+/* The share of its elements that pass the test. */
+static double share_of(const oc_tensor *tensor, number_test *test, double limit) {
+    int64_t count = 0;
+    for (int64_t i = 0; tensor && oc_dtype_is_numeric(tensor->dtype) && i < tensor->count; i++)
+        count += test(oc_tensor_real(tensor, i), limit);
+    return count ? (double)count / (double)tensor->count : 0;
+}
+
+static bool has_any(const oc_tensor *tensor, number_test *test, double limit) {
+    return share_of(tensor, test, limit) > 0;
+}
+
+static double share_of_inputs(const oc_call *call, number_test *test, double limit) {
+    double share = 0;
     for (size_t i = 0; i < call->input_count; i++)
-        if (has_any(oc_input(call, i), test, limit))
-            return true;
-    return false;
+        share = fmax(share, share_of(oc_input(call, i), test, limit));
+    return share;
 }
 
 /* These are true of NaN too, and the first with an infinite limit of NaN alone. */
@@ -71,7 +83,7 @@ static bool spells_floats(const oc_call *call) {
 }
 
 static bool has_nan(const oc_call *call) {
-    return any_input_has(call, is_above, INFINITY);
+    return share_of_inputs(call, is_above, INFINITY) > 0;
 }
 
 static bool reduces_nothing(const oc_call *call) {
@@ -132,18 +144,25 @@ static bool pads_in_dispute(const oc_call *call) {
 
 /* Runtimes compute 16-bit floats in 32 bits, and some keep those from node to node. */
 static bool overflows_16_bits(const oc_call *call) {
-    return is_16_bit_float(result_dtype(call)) && call->input_count > 0 &&
-           !(call->op->flags & (OC_OP_STEPS | OC_OP_MOVES_FIRST | OC_OP_MOVES_ALL)) &&
-           !oc_node_is(call->node, "ConstantOfShape") && !oc_node_subgraph(call->node, 0) &&
-           has_any(call->outputs[0].tensor, is_not_smaller, INFINITY) &&
-           !any_input_has(call, is_not_smaller, INFINITY);
+    static const char *const selecting[] = {"Constant", "ConstantOfShape", "Pad", "Where", NULL};
+    if (!is_16_bit_float(result_dtype(call)) || is_listed(call->node, selecting) ||
+        (call->op->flags & (OC_OP_STEPS | OC_OP_MOVES_FIRST | OC_OP_MOVES_ALL)) ||
+        oc_node_subgraph(call->node, 0))
+        return false;
+    double share = share_of(call->outputs[0].tensor, is_not_smaller, INFINITY);
+    return share > 0 && share > share_of_inputs(call, is_not_smaller, INFINITY);
 }
 
+/* Among many weights some are always tiny, and a few more do no harm. */
 static bool underflows_16_bits(const oc_call *call) {
+    enum { FEW = 1024 };
     const double least_normal = 0x1p-14;
-    return result_dtype(call) == OC_FLOAT16 &&
-           has_any(call->outputs[0].tensor, is_smaller, least_normal) &&
-           !any_input_has(call, is_smaller, least_normal);
+    const oc_tensor *result = call->outputs[0].tensor;
+    if (result_dtype(call) != OC_FLOAT16)
+        return false;
+    double before = share_of_inputs(call, is_smaller, least_normal);
+    return (before == 0 || result->count <= FEW) &&
+           share_of(result, is_smaller, least_normal) > before;
 }
 
 static const struct {
@@ -177,13 +196,6 @@ static const struct {
     {NULL, overflows_16_bits, "an overflow in 16 bits"},
 #undef OPERATORS
 };
-
-static bool is_listed(const oc_node *node, const char *const *op_types) {
-    for (; op_types && *op_types; op_types++)
-        if (oc_node_is(node, *op_types))
-            return true;
-    return !op_types;
-}
 
 bool oc_expect_settled_outcome(oc_call *call) {
     for (size_t i = 0; oc_has_output(call, 0) && i < OC_COUNT(open_outcomes); i++)

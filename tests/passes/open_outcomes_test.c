@@ -26,6 +26,9 @@ static const outcome outcomes[] = {
     /* These are bits: 256 and 255, then 2^-8 and 2^-7. */
     {"float16[1]", "y = Mul(a, a)", "float16[1] a = {23552}", "float16[1] a = {23544}"},
     {"float16[1]", "y = Mul(a, a)", "float16[1] a = {7168}", "float16[1] a = {8192}"},
+    /* The same beside an infinity. */
+    {"float16[2]", "y = Mul(a, a)", "float16[2] a = {31744, 23552}",
+     "float16[2] a = {31744, 23544}"},
 };
 
 static size_t nodes_after_folding(const outcome *o, const char *initializers) {

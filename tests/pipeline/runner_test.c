@@ -135,9 +135,9 @@ START_TEST(settle_discards_the_round_that_gives_back_its_graph) {
     prepare("passes: [settle: [DropOneIdentity, RenameInput]]");
     run();
     ck_assert_uint_eq(oc_model_node_count(result), 4);
-    ck_assert_int_eq(pass_figure(0, "rewrites"), 2);
-    ck_assert_int_eq(pass_figure(1, "runs"), 3);
-    ck_assert_int_eq(pass_figure(1, "rewrites"), 2);
+    ck_assert_int_eq(pass_figure(0, "rewrites"), 3);
+    ck_assert_int_eq(pass_figure(1, "runs"), 4);
+    ck_assert_int_eq(pass_figure(1, "rewrites"), 3);
     ck_assert_ptr_null(item("notes", 0));
     ck_assert_int_eq(oc_report_verdict(report), OC_VERIFIED);
 }

@@ -127,12 +127,18 @@ static void flood(region *r) {
     spread(r);
 }
 
-/* An anchor is a layer that changes nothing, for the region to spread from. */
+/* An anchor is a layer that changes nothing, for the region to spread from. A MaxPool would lose
+ * NaN, and runtimes refuse either pool on an empty image. */
 static bool anchor(oc_rewriter *rewriter, oc_node *node) {
     oc_value *data = oc_node_input(node, 0);
     if (!oc_has_image_rank(data) || oc_value_dtype(data) != OC_FLOAT)
         return oc_decline(rewriter, "its input is no float32 image");
-    oc_node *pool = OC_EMIT(rewriter, "MaxPool", data);
+    for (int64_t axis = 1; axis < oc_value_rank(data); axis++)
+        if (!oc_dim_less(oc_dim_of(0), oc_value_dim(data, axis)))
+            return oc_decline(rewriter, "its image may be empty");
+    if (!oc_may_round(rewriter, data, OC_SIGN_OF_ZERO))
+        return false;
+    oc_node *pool = OC_EMIT(rewriter, "AveragePool", data);
     oc_node_set_ints(pool, "kernel_shape", (size_t)oc_value_rank(data) - 2, (int64_t[]){1, 1});
     oc_node_set_input(node, 0, oc_with_datatype_of(oc_result(rewriter, pool), data));
     return true;
@@ -250,7 +256,7 @@ const oc_pass oc_convert_to_channels_last = {
          "keep AveragePool and uneven MaxPool as pools, which hls4ml takes and qonnx does not"},
         {"widen_pools", OC_OPTION_BOOL, "false", "write a 1-D pool as a 2-D pool of one row"},
         {"always", OC_OPTION_OPERATORS, NULL,
-         "operators, such as Resize, to move even with no layer near; a MaxPool that "
+         "operators, such as Resize, to move even with no layer near; an AveragePool that "
          "changes nothing then marks the layout"},
         {"keep_defaults", OC_OPTION_BOOL, "true",
          "freeze inputs with an initializer only if the exporter listed its weights as inputs"},

@@ -60,13 +60,20 @@ static void rename_values(oc_rewriter *rewriter, oc_graph *root, const char **wa
     oc_rename_values(rewriter, values, wanted);
 }
 
+/* Saving writes what was folded in a function as such a node, after this pass has run. */
+static bool is_saved_constant(const oc_node *node) {
+    return !*oc_node_name(node) && oc_graph_is_function(oc_node_graph(node)) &&
+           (oc_node_is(node, "Constant") ||
+            (oc_node_is(node, "Cast") && oc_made_by(oc_node_input(node, 0), "Constant")));
+}
+
 static void rename_nodes(oc_rewriter *rewriter, const oc_model *model) {
     name_pool pool = new_pool(rewriter, "node");
     OC_FOR_ALL_NODES(node, model)
         reserve(&pool, oc_node_name(node), node, oc_node_is_kept(node));
     OC_FOR_ALL_NODES(node, model) {
         const char *name = oc_node_name(node);
-        if (!holds(&pool, name, node) && !oc_node_is_kept(node))
+        if (!holds(&pool, name, node) && !oc_node_is_kept(node) && !is_saved_constant(node))
             oc_node_set_name(node, allot(&pool, *name ? name : oc_node_op_type(node), node));
     }
 }

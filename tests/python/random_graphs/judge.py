@@ -50,9 +50,9 @@ def sizes_by_name(graph, feeds):
     return known
 
 
-def false_declarations(graph, feeds, results):
+def false_declarations(graph, feeds, results, with_names=True):
     """By the output's position. Names bind only where the inputs keep to them."""
-    known, found = sizes_by_name(graph, feeds), {}
+    known, found = sizes_by_name(graph, feeds) if with_names else None, {}
     for i, (y, array) in enumerate(zip(graph.output, results, strict=True)):
         for declared, size in zip(declared_sizes(y), array.shape, strict=False):
             said = declared if isinstance(declared, int) else size
@@ -138,6 +138,9 @@ class Judge:
             if done.returncode == 1 and result is None and pipeline in self.importers:
                 self.tally[f"refused by {pipeline}, whose importer would miscompute it"] += 1
                 return False
+            if result is None and "DowngradeOpset" in done.stderr and "no exact" in done.stderr:
+                self.tally[f"refused by {pipeline}, whose opset cannot express it"] += 1
+                return False
             raise Fault(f"status {done.returncode}", done.stderr)
         self.compare(original, onnx.load_from_string(result), pipeline)
         done, again = self.clean(result, pipeline, *unverified)
@@ -173,6 +176,9 @@ class Judge:
             if leeway.difference(results, wanted):
                 self.require_excuse(original, feeds, results, wanted)
             elif not is_stale and (claims := false_declarations(cleaned.graph, renamed, results)):
+                # A number must always hold, and a name where no tensor is empty.
+                if self.replay(leeway.has_empty_tensor, original.serialized, feeds):
+                    claims = false_declarations(cleaned.graph, renamed, results, with_names=False)
                 for i in claims.keys() - false_declarations(original.model.graph, feeds, wanted):
                     if self.replay(leeway.is_standard, original.serialized, feeds):
                         raise Fault("a false declaration", claims[i], feeds)

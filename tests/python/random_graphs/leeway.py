@@ -15,6 +15,10 @@ cannot hold, the greatest of several values with a NaN among them, the sign of t
 -0, a window or a mean over nothing, and whether 16-bit results keep more bits. This does not hold
 for a node of constants. Only a fold could change that outcome, and a fold must leave it alone.
 
+Real arithmetic has no NaN and no infinity. Two rewrites that round move them, and may where no node
+tests for one: a written-out Softmax whose sum overflows or vanishes, and a dilated Conv, whose
+window may take in what it skips.
+
 An input proves nothing where onnxruntime is wrong about the original's shapes: ONNX's inference
 refuses a node's very operands or gives another shape, or a window that does not fit is placed all
 the same. Nor does one on which the replays take different branches, or some do not run.
@@ -53,6 +57,7 @@ LOSE_TAILS = RECURRENT | names("""Cos Elu Gelu GroupNormalization HardSigmoid Ha
 
 JUMPS = names("""ArgMax ArgMin Ceil Equal Floor Greater GreaterOrEqual Hardmax IsInf IsNaN Less
     LessOrEqual Mod Range Round Shrink Sign ThresholdedRelu""")
+TESTS = names("Equal Greater GreaterOrEqual IsInf IsNaN Less LessOrEqual")
 POLES = {"Div": 1, "Log": 0, "Reciprocal": 0}
 LAYERS = names("Conv ConvTranspose Einsum Gemm MatMul")
 WINDOWS = names("AveragePool Conv LpPool MaxPool")
@@ -114,6 +119,25 @@ def protected_slots(steps):
     return pinned, tails
 
 
+def tested_slots(steps):
+    """Those that reach a node which can tell a NaN or an infinity from a number."""
+    tested = set()
+    for step in reversed(steps):
+        if step.op_type in TESTS or tested.intersection(step.outputs):
+            tested.update(sources(step))
+    return tested
+
+
+def beyond_real_numbers(step, arrays, y, made_by):
+    """A mask of the result."""
+    operands = [made_by.get(x) for x in step.inputs]
+    if step.op_type == "Div" and operands == ["Exp", "ReduceSum"]:
+        return ~np.isfinite(arrays[1]) | (arrays[1] < np.finfo(step.outputs[0].dtype).tiny)
+    if step.op_type == "Conv" and max(step.attributes.get("dilations", [1])) > 1:
+        return ~np.isfinite(arrays[0]).all(axis=tuple(range(1, y.ndim)), keepdims=True)
+    return False
+
+
 def window_fits(step):
     sizes = np.array(step.inputs[0].array.shape[2:])
     taps = step.attributes.get("kernel_shape") or step.inputs[1].array.shape[2:]
@@ -171,6 +195,8 @@ def open_elements(step, arrays, y):
 class Replay:
     def __init__(self, tape, protected, seed):
         self.tape, (self.pinned, self.tails) = tape, protected
+        self.tested = tested_slots(tape.steps)
+        self.made_by = {y: step.op_type for step in tape.steps for y in step.outputs}
         self.rng = np.random.default_rng(seed)
         self.strength = (1, 1, 0.4, 0.15)[seed % 4]
         self.keeps_more_bits = seed // 4 % 2
@@ -203,7 +229,10 @@ class Replay:
         return self.moved(y, size, slot.dtype)
 
     def other_outcome(self, step, arrays, y):
-        if np.any(mask := open_elements(step, arrays, y)):
+        mask = open_elements(step, arrays, y)
+        if step.outputs[0] not in self.tested:
+            mask = mask | beyond_real_numbers(step, arrays, y, self.made_by)
+        if np.any(mask):
             floats = [np.nan, np.inf, -np.inf, 0, 1, -1, 50, -50]
             others = self.rng.choice(floats if y.dtype.kind == "f" else [0, 1, 2, -1], y.shape)
             y = np.where(mask, others.astype(y.dtype), y)
@@ -296,6 +325,11 @@ def weigh(serialized, feeds, results, wanted):
     except Unsettled as reason:
         return None, str(reason)
     return found, None
+
+
+def has_empty_tensor(serialized, feeds):
+    steps = Tape(onnx.load_from_string(serialized), feeds).steps
+    return any(x.array.size == 0 for step in steps for x in step.inputs + step.outputs)
 
 
 def is_standard(serialized, feeds):
