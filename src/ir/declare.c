@@ -190,9 +190,10 @@ static bool shapes_empty_result(const oc_value *value, const oc_graph *body) {
         const oc_value *part = oc_graph_output(body, i);
         const oc_value *whole = oc_node_output(owner, i - is_loop);
         const oc_type *declared = part->label.declared;
-        bool may_be_empty =
-            whole && !oc_dim_less(oc_dim_of(0),
-                                  oc_dim_product(whole->facts.type->dims, whole->facts.type->rank));
+        const oc_type *stacked = whole ? whole->facts.type : &oc_unknown_type;
+        /* A Scan may stack along any axis. */
+        int64_t axes = is_loop ? oc_min(stacked->rank, 1) : stacked->rank;
+        bool may_be_empty = !oc_dim_less(oc_dim_of(0), oc_dim_product(stacked->dims, axes));
         if (may_be_empty && declared && declared->rank != OC_UNKNOWN_RANK &&
             (part == value || oc_type_element_count(declared) < 0))
             return true;
@@ -200,24 +201,27 @@ static bool shapes_empty_result(const oc_value *value, const oc_graph *body) {
     return false;
 }
 
-static bool must_stay_as_declared(const oc_value *value) {
-    if (value->label.declared && oc_type_conflicts(value->label.declared, value->facts.type))
-        return false;
-    /* The interface of a subgraph has to have types. */
-    if (!value->label.declared && (value->is_input || oc_value_is_output(value)))
-        return false;
+static bool may_gain_sizes(const oc_value *value) {
     for (const oc_graph *graph = value->graph; graph->owner; graph = graph->owner->graph)
         if (shapes_empty_result(value, graph))
-            return true;
-    return false;
+            return false;
+    return true;
+}
+
+static oc_dim no_size(void *context, oc_dim size) {
+    (void)context;
+    (void)size;
+    return oc_dim_unknown();
 }
 
 bool oc_value_declare_inferred(oc_value *value) {
-    if (must_stay_as_declared(value))
-        return false;
     oc_model *model = value->graph->model;
     oc_arena scratch = {0};
-    const oc_type *merged = merge(model, &scratch, value->facts.type, value->label.declared);
+    const oc_type *inferred = value->facts.type;
+    const oc_type *hint = value->label.declared;
+    if (!may_gain_sizes(value) && !(hint && oc_type_conflicts(hint, inferred)))
+        inferred = oc_type_map(&scratch, inferred, no_size, NULL);
+    const oc_type *merged = merge(model, &scratch, inferred, hint);
     bool changes = can_be_saved(merged) && !saves_alike(merged, value->label.declared);
     if (changes) {
         value->label.declared = oc_type_map(&model->arena, merged, NULL, NULL);

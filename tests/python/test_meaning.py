@@ -285,3 +285,20 @@ def test_the_newest_schemas_are_followed(clean, onnxclean, tmp_path):
         assert model.graph.node[0].op_type not in {node.op_type for node in result.graph.node}
         done = onnxclean("verify", tmp_path / "in.onnx", tmp_path / "out.onnx")
         assert "verified" in done.stdout + done.stderr
+
+
+def test_a_second_run_keeps_the_defaults_that_the_first_kept(clean):
+    model = model_of("""(float[N,1] x, float[1,1] w) => (float[N,1] y)
+        <float[1,1] w = {2}, float one = {1}> { p = MatMul(x, w) y = Mul(p, one) }""")
+    once = clean(model, SIMPLIFY)
+    assert [value.name for value in once.graph.input] == ["x", "w"]
+    assert clean(once, SIMPLIFY) == once
+
+
+@pytest.mark.parametrize("pipeline", ["burn", "hls4ml", "onnx-tf", "onnx2c"])
+def test_a_pipeline_that_undoes_its_fusions_has_a_fixed_point(clean, pipeline):
+    model = model_of("""(float[1,2] x) => (float[1,2] y)
+        <float[2,2] w = {1, 2, 3, 4}, float k = {3}> {
+        g = Gemm<transB=1>(x, w, k) h = HardSwish(g) n = Neg(h) y = Mul(n, k) }""")
+    once = clean(model, f"-p {pipeline}")
+    assert clean(once, f"-p {pipeline}") == once

@@ -39,6 +39,23 @@ static bool lists_by_habit(const oc_graph *graph) {
     return lists_a_weight && listed_less_unlisted > 0;
 }
 
+/* Once the other initializers are folded away, a weight that is a default looks like the habit. So
+ * the verdict is written down for the next run. */
+static bool keeps_defaults(oc_model *model) {
+    static const char key[] = "onnxclean.defaults";
+    const oc_graph *graph = oc_model_graph(model);
+    if (oc_model_metadata(model, key))
+        return true;
+    if (lists_by_habit(graph))
+        return false;
+    for (size_t i = 0; i < oc_graph_input_count(graph); i++) {
+        const oc_value *input = oc_graph_input(graph, i);
+        if (oc_value_initializer(input) && is_layer_weight(input))
+            oc_model_set_metadata(model, key, "kept");
+    }
+    return true;
+}
+
 static bool any_input(const oc_value *input) {
     return input != NULL;
 }
@@ -51,7 +68,7 @@ static void run(oc_rewriter *rewriter) {
     if (count == 0)
         return;
     const char *inputs = count == 1 ? "input that has" : "inputs that have";
-    if (oc_option_bool(rewriter, "keep_defaults") && !lists_by_habit(graph)) {
+    if (oc_option_bool(rewriter, "keep_defaults") && keeps_defaults(oc_rewriter_model(rewriter))) {
         oc_note(rewriter, "kept %zu %s a default; without keep_defaults, this pass freezes those",
                 count, inputs);
         return;

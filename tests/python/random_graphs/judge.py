@@ -18,6 +18,7 @@ from .graphs import declared_sizes, input_names, names_read
 from .model import STALE
 from .runtime import Crash, Sandbox, attempt
 
+UNCONVERTIBLE = "cannot be converted to opset"
 NO_FIXED_POINT = "a second run changes it"
 
 
@@ -64,8 +65,9 @@ def false_declarations(graph, feeds, results, with_names=True):
     return found
 
 
-def require_same_interface(result, original):
-    """Defaults that are most of the initializers, or predate opset 9, may become constants."""
+def require_same_interface(result, original, misdeclared):
+    """Defaults that are most of the initializers, or predate opset 9, may become constants. The
+    outputs at the positions in `misdeclared` may get other sizes."""
     old, new = original.graph, result.graph
     if result.opset_import[0] != original.opset_import[0]:
         raise Fault("another interface", "the opset changed")
@@ -75,8 +77,8 @@ def require_same_interface(result, original):
     kept = set(required) | (stored if are_meant else set())
     if [x for x in new.input if x.name in kept] != [x for x in old.input if x.name in kept]:
         raise Fault("another interface", "the inputs changed")
-    for y, was in zip(new.output, old.output, strict=True):
-        pairs = zip(declared_sizes(y), declared_sizes(was), strict=False)
+    for i, (y, was) in enumerate(zip(new.output, old.output, strict=True)):
+        pairs = [] if i in misdeclared else zip(*map(declared_sizes, (y, was)), strict=False)
         if y.name != was.name or any(before not in (None, now) for now, before in pairs):
             raise Fault("another interface", f"output '{was.name}' changed")
 
@@ -138,7 +140,7 @@ class Judge:
             if done.returncode == 1 and result is None and pipeline in self.importers:
                 self.tally[f"refused by {pipeline}, whose importer would miscompute it"] += 1
                 return False
-            if result is None and "DowngradeOpset" in done.stderr and "no exact" in done.stderr:
+            if result is None and "DowngradeOpset" in done.stderr and UNCONVERTIBLE in done.stderr:
                 self.tally[f"refused by {pipeline}, whose opset cannot express it"] += 1
                 return False
             raise Fault(f"status {done.returncode}", done.stderr)
@@ -160,10 +162,16 @@ class Judge:
     def compare(self, original, cleaned, pipeline):
         names = paired_inputs(original.model.graph, cleaned.graph)
         if pipeline == "simplify":
-            require_same_interface(cleaned, original.model)
+            graph, runs = original.model.graph, original.expected
+            wrong = {i for run in runs for i in false_declarations(graph, *run, with_names=False)}
+            require_same_interface(cleaned, original.model, wrong)
         runnable = in_standard_operators(cleaned).SerializeToString()
         if original.passes_checker and (complaint := checker_complaint(runnable)):
-            raise Fault("the checker refuses it", complaint)
+            runs = original.expected
+            if any(self.replay(leeway.is_standard, original.serialized, x) for x, _ in runs):
+                raise Fault("the checker refuses it", complaint)
+            self.tally["results of a model that ONNX refuses on every input"] += 1
+            return
         expected = [pair for pair in original.expected if pair[0].keys() <= names.keys()]
         trials = [{names[name]: x for name, x in feeds.items()} for feeds, _ in expected]
         outcomes = self.sandbox.run(runnable, trials)

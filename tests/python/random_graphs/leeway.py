@@ -12,8 +12,9 @@ if it is a sum, and of 1 if it is small. There are two exceptions.
 
 What ONNX leaves open takes other outcomes in the replays: a Cast of a float that the integer
 cannot hold, the greatest of several values with a NaN among them, the sign of the greater of 0 and
--0, a window or a mean over nothing, and whether 16-bit results keep more bits. This does not hold
-for a node of constants. Only a fold could change that outcome, and a fold must leave it alone.
+-0, a window or a mean over nothing, whether an interpolation multiplies an infinity by a weight of
+0, and whether 16-bit results keep more bits. This does not hold for a node of constants. Only a
+fold could change that outcome, and a fold must leave it alone.
 
 Real arithmetic has no NaN and no infinity. Two rewrites that round move them, and may where no node
 tests for one: a written-out Softmax whose sum overflows or vanishes, and a dilated Conv, whose
@@ -25,7 +26,9 @@ the same. Nor does one on which the replays take different branches, or some do 
 
 Where onnxruntime's run of the whole model differs from its run node by node, both are accepted. Its
 MaxPool gives the lowest finite number for -inf, and its Where 0 for -0; either is accepted. Its
-recurrent layers turn NaN into numbers, so a sequence that is not finite may give anything."""
+Softplus of doubles overflows where the result is the operand. Its recurrent layers turn NaN into
+numbers, so a sequence that is not finite may give anything. ONNX's text has a Clip with no bound
+stop at the largest finite number, and its body lets an infinity pass; either is accepted."""
 
 import numpy as np
 import onnx
@@ -54,6 +57,9 @@ RECURRENT = names("GRU LSTM RNN")
 LOSE_TAILS = RECURRENT | names("""Cos Elu Gelu GroupNormalization HardSigmoid HardSwish
     InstanceNormalization LayerNormalization LogSoftmax MeanVarianceNormalization Mish
     RMSNormalization Selu Sigmoid Sin Softplus Softsign Swish""")
+
+# ONNX's bodies for these write their constants as floats, even for doubles.
+WITH_FLOAT_CONSTANTS = names("Gelu HardSwish")
 
 JUMPS = names("""ArgMax ArgMin Ceil Equal Floor Greater GreaterOrEqual Hardmax IsInf IsNaN Less
     LessOrEqual Mod Range Round Shrink Sign ThresholdedRelu""")
@@ -181,6 +187,8 @@ def open_elements(step, arrays, y):
         return ~((whole >= limits.min) & (whole < float(limits.max + 1)))
     if step.op_type in NEED_ELEMENTS and x.size == 0:
         return True
+    if step.op_type in ("Resize", "Upsample") and is_sum(step):
+        return not np.isfinite(x).all()
     if step.op_type in RECURRENT:
         return ~np.isfinite(x).all(axis=(0, 2))[:, None]
     if step.op_type in SEARCHES and x.dtype.kind == "f" and np.isnan(x).any():
@@ -226,7 +234,8 @@ class Replay:
             y = step.compute(first, *arrays[1:])[0]
         if step.op_type in LOSE_TAILS or slot not in self.tails:
             size = np.maximum(size, 1)
-        return self.moved(y, size, slot.dtype)
+        is_coarse = step.op_type in WITH_FLOAT_CONSTANTS and slot.dtype == np.float64
+        return self.moved(y, size, np.dtype(np.float32) if is_coarse else slot.dtype)
 
     def other_outcome(self, step, arrays, y):
         mask = open_elements(step, arrays, y)
@@ -242,6 +251,12 @@ class Replay:
             y = self.now_and_then(y == 0, -y, y)
         if step.op_type in ("MaxPool", "GlobalMaxPool"):
             y = self.now_and_then(y == np.finfo(y.dtype).min, -np.inf, y)
+        if step.op_type == "Clip":
+            largest = np.finfo(step.outputs[0].dtype).max
+            y = self.now_and_then(np.abs(y) >= largest, np.copysign(np.inf, y), y)
+            y = self.now_and_then(np.abs(y) >= largest, np.copysign(largest, y), y)
+        if step.op_type == "Softplus":
+            y = self.now_and_then(np.isinf(y), arrays[0], y)
         if step.outputs[0].dtype == np.float16 and not self.keeps_more_bits:
             return widened(y.astype(np.float16))
         if step.outputs[0].dtype == np.float16 and step.op_type == "Cast":
