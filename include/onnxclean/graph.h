@@ -102,6 +102,8 @@ bool oc_node_is_deprecated(const oc_node *node);
 /* Holds it against this version of its operator: its inputs, outputs and attributes, and their
  * element types as far as inference has found them. */
 bool oc_node_validate(const oc_node *node, oc_error *error);
+/* Whether inference has found that it fails on every input. In a subgraph that is no error. */
+bool oc_node_always_fails(const oc_node *node);
 /* Whether onnxruntime can load it on a CPU, at its opset and with its element types. A foreign
  * operator and an unknown type get the benefit of the doubt. Subgraphs are not looked into. */
 bool oc_node_loads_in_onnxruntime(const oc_node *node);

@@ -23,7 +23,7 @@ bool oc_dim_is_number(oc_dim dim, int64_t *number);
 bool oc_dim_is(oc_dim dim, int64_t number);
 bool oc_dim_is_unknown(oc_dim dim);
 /* The size if all that the model declares is true: sizes of one name are equal, unknown operators
- * give the sizes that they state, and no tensor is empty. Runtimes enforce none of that, so this is
+ * give the sizes that they state, and no input is empty. Runtimes enforce none of that, so this is
  * for declarations and reports, and no ground for a rewrite. */
 oc_dim oc_dim_as_declared(oc_dim dim);
 /* How it is saved: a name or an expression in Python syntax. NULL for a number, and for a size

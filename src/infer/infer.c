@@ -78,12 +78,31 @@ static oc_dim if_enforced(void *value, oc_dim declared) {
     return is_enforced(value, declared) ? declared : oc_dim_unknown();
 }
 
+static bool is_declared_fixed(const oc_type *type) {
+    for (int64_t axis = 0; axis < type->rank; axis++)
+        if (!oc_dim_is_number(oc_dim_as_declared(type->dims[axis]), NULL))
+            return false;
+    return type->rank != OC_UNKNOWN_RANK;
+}
+
+/* A result of fixed shape from an input of open shape was most likely traced with one input. */
+static bool looks_traced(const oc_value *value, const oc_type *hint) {
+    const oc_node *node = value->producer;
+    for (size_t i = 0; node && is_declared_fixed(hint) && i < node->inputs.count; i++) {
+        const oc_value *input = oc_node_input(node, i);
+        if (input && oc_value_rank(input) > 0 && !is_declared_fixed(input->facts.type))
+            return true;
+    }
+    return false;
+}
+
 /* With nothing to infer from, the declared element type and rank are believed. A size that nothing
  * enforces becomes a symbol of its own, which only remembers how it was declared. */
 static oc_facts facts_from_hint(const inference *in, oc_arena *arena, oc_value *value) {
     const oc_type *hint = hint_of(value);
     const oc_type *type = oc_type_map(arena, hint, if_enforced, value);
-    for (int64_t axis = 0; axis < type->rank; axis++)
+    bool is_credible = !looks_traced(value, hint);
+    for (int64_t axis = 0; is_credible && axis < type->rank; axis++)
         if (oc_dim_is_unknown(type->dims[axis]))
             ((oc_dim *)type->dims)[axis] = symbol_for(in, value, axis, hint->dims[axis]);
     return (oc_facts){type};

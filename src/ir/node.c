@@ -102,6 +102,10 @@ void oc_node_remove(oc_node *node) {
     node->graph->model->revision++;
 }
 
+bool oc_node_always_fails(const oc_node *node) {
+    return node && node->conflict;
+}
+
 size_t oc_node_id(const oc_node *node) {
     return node->id;
 }

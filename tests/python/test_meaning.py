@@ -302,3 +302,26 @@ def test_a_pipeline_that_undoes_its_fusions_has_a_fixed_point(clean, pipeline):
         g = Gemm<transB=1>(x, w, k) h = HardSwish(g) n = Neg(h) y = Mul(n, k) }""")
     once = clean(model, f"-p {pipeline}")
     assert clean(once, f"-p {pipeline}") == once
+
+
+def test_a_node_that_never_runs_stays_loadable(clean):
+    model = model_of("""(bool c, float[0] x) => (float[?,?] y) <int64[1] one = {1}> {
+        y = If(c) <then_branch = t () => (float[?,?] p) { p = Unsqueeze(x, one) },
+                   else_branch = e () => (float[?,?] q) {
+                       s = Shape(x) k = Concat<axis=0>(s, s) q = Reshape(x, k) }> }""")
+    assert_same(model, clean(model, "-p tidy"), [True, []])
+
+
+def test_a_declared_size_holds_where_a_slice_is_empty(clean):
+    model = model_of("""(float[N] a, float[M] b) => (float[?] y)
+        <int64[1] one = {1}, int64[1] end = {9223372036854775807}> {
+        rest = Slice(a, one, end) y = Add(rest, b) }""")
+    text = clean(model, "-p tidy").graph.output[0].type.tensor_type.shape.dim[0].dim_param
+    assert [eval(text, {"N": n, "M": m}) for n, m in [(1, 1), (2, 5), (4, 3)]] == [0, 5, 3]
+
+
+def test_a_traced_size_is_not_declared_further_on(clean):
+    model = model_of("""(float[N,4] x) => (float[?,?] y) <float[1,4] h> {
+        h = com.microsoft.QuickGelu(x) y = Neg(h) }""")
+    sizes = clean(model, "-p tidy").graph.output[0].type.tensor_type.shape.dim
+    assert not sizes[0].HasField("dim_value")

@@ -251,28 +251,35 @@ static bool is_held(const folder *f, const oc_node *node) {
     return false;
 }
 
-/* onnxruntime runs a Reshape with allowzero to a computed 0 and -1, but loads none that states
- * both. */
-static bool is_refused_target(const oc_value *value) {
-    const oc_tensor *target = value ? oc_value_constant(value) : NULL;
-    bool is_target = false;
-    for (const oc_use *use = target ? oc_value_first_use(value) : NULL; use; use = oc_use_next(use))
-        is_target |= oc_node_is(oc_use_node(use), "Reshape") && oc_use_index(use) == 1 &&
-                     oc_node_int(oc_use_node(use), "allowzero", 0);
-    bool has_zero = false;
-    bool has_wildcard = false;
-    for (int64_t i = 0; is_target && i < oc_tensor_count(target); i++) {
-        has_zero |= oc_tensor_int(target, i) == 0;
-        has_wildcard |= oc_tensor_int(target, i) == -1;
+static bool holds(const oc_tensor *integers, int64_t number) {
+    for (int64_t i = 0; i < oc_tensor_count(integers); i++)
+        if (oc_tensor_int(integers, i) == number)
+            return true;
+    return false;
+}
+
+/* onnxruntime refuses to load a node whose stored operands are invalid, even one that never runs,
+ * and even a Reshape with allowzero to both 0 and -1, which it does run if that is computed. */
+static bool would_stop_loading(const oc_value *value) {
+    const oc_tensor *tensor = value ? oc_value_constant(value) : NULL;
+    for (const oc_use *use = tensor ? oc_value_first_use(value) : NULL; use;
+         use = oc_use_next(use)) {
+        const oc_node *reader = oc_use_node(use);
+        if (oc_node_always_fails(reader) && oc_graph_owner(oc_node_graph(reader)))
+            return true;
+        if (oc_node_is(reader, "Reshape") && oc_use_index(use) == 1 &&
+            oc_node_int(reader, "allowzero", 0) && holds(tensor, 0) && holds(tensor, -1))
+            return true;
     }
-    return has_zero && has_wildcard;
+    return false;
 }
 
 static bool fold(oc_rewriter *rewriter, oc_node *node) {
     folder *f = oc_rewriter_state(rewriter);
     /* A function has no initializers, so there a Constant is as folded as can be. */
     if ((oc_node_is(node, "Constant") && oc_graph_is_function(oc_node_graph(node))) ||
-        is_held(f, node) || is_refused_target(oc_node_output(node, 0)))
+        is_held(f, node) ||
+        (oc_node_input_count(node) > 0 && would_stop_loading(oc_node_output(node, 0))))
         return false;
     read_list reads = reads_of(node);
     if (result_bytes(f, node) <= 0 && !compute(f, &reads) && result_bytes(f, node) < 0)

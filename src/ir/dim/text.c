@@ -60,22 +60,48 @@ static void write_dim(oc_text *text, oc_dim dim, bool in_parentheses) {
     oc_text_add(text, in_parentheses ? ")" : "");
 }
 
+static oc_dim one_more(void *context, oc_dim name) {
+    (void)context;
+    return oc_dim_add(name, oc_dim_of(1));
+}
+
+static bool is_positive_unless_an_input_is_empty(oc_dim declared) {
+    return oc_dim_less(oc_dim_of(0), oc_dim_substitute(declared, one_more, NULL));
+}
+
+/* In plain arithmetic, which is short unless a size can be 0 for inputs that are not empty. */
+static oc_dim declare_broadcast(oc_dim a, oc_dim b) {
+    oc_dim joint = oc_dim_broadcast(a, b);
+    const oc_atom *choice = oc_dim_atom(joint);
+    if (!choice || choice->kind != OC_ATOM_BROADCAST)
+        return joint;
+    if (is_positive_unless_an_input_is_empty(a) && is_positive_unless_an_input_is_empty(b))
+        return oc_dim_max(a, b);
+    return oc_dim_min(oc_dim_max(a, b), oc_dim_mul(a, b));
+}
+
+static oc_dim declare_nonzero_or(oc_dim size, oc_dim fallback) {
+    if (is_positive_unless_an_input_is_empty(size))
+        return size;
+    oc_dim is_zero = oc_dim_sub(oc_dim_of(1), oc_dim_min(size, oc_dim_of(1)));
+    return oc_dim_add(size, oc_dim_mul(fallback, is_zero));
+}
+
 static oc_dim declare_atom(void *context, oc_dim dim) {
     bool *has_names = context;
     const oc_atom *atom = oc_dim_atom(dim);
-    oc_dim a = atom->kind == OC_ATOM_NAMED       ? dim
-               : atom->kind == OC_ATOM_ANONYMOUS ? atom->a
-                                                 : oc_dim_as_declared(atom->a);
-    *has_names |= a.expr != NULL;
-    if (atom->kind <= OC_ATOM_ANONYMOUS || atom->kind == OC_ATOM_NONZERO_OR)
-        return a;
+    bool is_symbol = oc_dim_is_symbol(dim, NULL);
+    oc_dim a = atom->kind == OC_ATOM_NAMED ? dim
+               : is_symbol                 ? atom->a
+                                           : oc_dim_as_declared(atom->a);
     oc_dim b = oc_dim_as_declared(atom->b);
-    *has_names |= b.expr != NULL;
-    if (atom->kind != OC_ATOM_BROADCAST)
-        return oc_dim_apply(atom->kind, a, b);
-    oc_dim joint = oc_dim_broadcast(a, b);
-    const oc_atom *choice = oc_dim_atom(joint);
-    return choice && choice->kind == OC_ATOM_BROADCAST ? oc_dim_max(a, b) : joint;
+    *has_names |= a.expr || b.expr;
+    if (is_symbol)
+        return a;
+    if (atom->kind == OC_ATOM_BROADCAST)
+        return declare_broadcast(a, b);
+    return atom->kind == OC_ATOM_NONZERO_OR ? declare_nonzero_or(a, b)
+                                            : oc_dim_apply(atom->kind, a, b);
 }
 
 oc_dim oc_dim_as_declared(oc_dim dim) {

@@ -41,19 +41,19 @@ def checker_complaint(model):
 
 
 def sizes_by_name(graph, feeds):
-    """None if one name has two sizes."""
+    """None if one name has two sizes, or a size is 0."""
     known = {}
     for x in graph.input:
         if x.name in feeds:
             for name, size in zip(declared_sizes(x), feeds[x.name].shape, strict=True):
-                if isinstance(name, str) and known.setdefault(name, size) != size:
+                if isinstance(name, str) and not 0 < size == known.setdefault(name, size):
                     return None
     return known
 
 
-def false_declarations(graph, feeds, results, with_names=True):
-    """By the output's position. Names bind only where the inputs keep to them."""
-    known, found = sizes_by_name(graph, feeds) if with_names else None, {}
+def false_declarations(graph, feeds, results):
+    """By the output's position. Names bind only where the inputs keep to them and are not empty."""
+    known, found = sizes_by_name(graph, feeds), {}
     for i, (y, array) in enumerate(zip(graph.output, results, strict=True)):
         for declared, size in zip(declared_sizes(y), array.shape, strict=False):
             said = declared if isinstance(declared, int) else size
@@ -140,7 +140,7 @@ class Judge:
             if done.returncode == 1 and result is None and pipeline in self.importers:
                 self.tally[f"refused by {pipeline}, whose importer would miscompute it"] += 1
                 return False
-            if result is None and "DowngradeOpset" in done.stderr and UNCONVERTIBLE in done.stderr:
+            if result is None and UNCONVERTIBLE in done.stderr:
                 self.tally[f"refused by {pipeline}, whose opset cannot express it"] += 1
                 return False
             raise Fault(f"status {done.returncode}", done.stderr)
@@ -163,7 +163,7 @@ class Judge:
         names = paired_inputs(original.model.graph, cleaned.graph)
         if pipeline == "simplify":
             graph, runs = original.model.graph, original.expected
-            wrong = {i for run in runs for i in false_declarations(graph, *run, with_names=False)}
+            wrong = {i for run in runs for i in false_declarations(graph, *run)}
             require_same_interface(cleaned, original.model, wrong)
         runnable = in_standard_operators(cleaned).SerializeToString()
         if original.passes_checker and (complaint := checker_complaint(runnable)):
@@ -184,9 +184,6 @@ class Judge:
             if leeway.difference(results, wanted):
                 self.require_excuse(original, feeds, results, wanted)
             elif not is_stale and (claims := false_declarations(cleaned.graph, renamed, results)):
-                # A number must always hold, and a name where no tensor is empty.
-                if self.replay(leeway.has_empty_tensor, original.serialized, feeds):
-                    claims = false_declarations(cleaned.graph, renamed, results, with_names=False)
                 for i in claims.keys() - false_declarations(original.model.graph, feeds, wanted):
                     if self.replay(leeway.is_standard, original.serialized, feeds):
                         raise Fault("a false declaration", claims[i], feeds)

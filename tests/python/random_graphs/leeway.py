@@ -11,10 +11,11 @@ if it is a sum, and of 1 if it is small. There are two exceptions.
 - On the way to a pole or a root, small values keep their relative accuracy, so no tail is lost.
 
 What ONNX leaves open takes other outcomes in the replays: a Cast of a float that the integer
-cannot hold, the greatest of several values with a NaN among them, the sign of the greater of 0 and
--0, a window or a mean over nothing, whether an interpolation multiplies an infinity by a weight of
-0, and whether 16-bit results keep more bits. This does not hold for a node of constants. Only a
-fold could change that outcome, and a fold must leave it alone.
+cannot hold, the greatest of several values with a NaN among them, a Softmax over NaN or infinity,
+the sign of the greater of 0 and -0, a window or a mean over nothing, an infinity that an
+interpolation weighs with 0 or that a Clip with no bound meets, and whether 16-bit results keep more
+bits. This does not hold for a node of constants. Only a fold could change that outcome, and a fold
+must leave it alone.
 
 Real arithmetic has no NaN and no infinity. Two rewrites that round move them, and may where no node
 tests for one: a written-out Softmax whose sum overflows or vanishes, and a dilated Conv, whose
@@ -24,11 +25,11 @@ An input proves nothing where onnxruntime is wrong about the original's shapes: 
 refuses a node's very operands or gives another shape, or a window that does not fit is placed all
 the same. Nor does one on which the replays take different branches, or some do not run.
 
-Where onnxruntime's run of the whole model differs from its run node by node, both are accepted. Its
-MaxPool gives the lowest finite number for -inf, and its Where 0 for -0; either is accepted. Its
-Softplus of doubles overflows where the result is the operand. Its recurrent layers turn NaN into
-numbers, so a sequence that is not finite may give anything. ONNX's text has a Clip with no bound
-stop at the largest finite number, and its body lets an infinity pass; either is accepted."""
+Where onnxruntime's run of the whole model differs from its run node by node, both are accepted. So
+is ONNX's result where onnxruntime departs from it: its MaxPool gives the lowest finite number for
+-inf, its Where 0 for -0, its Softplus of doubles overflows, and its MeanVarianceNormalization has
+no epsilon. Its recurrent layers turn NaN into numbers, so a sequence that is not finite may give
+anything."""
 
 import numpy as np
 import onnx
@@ -189,6 +190,8 @@ def open_elements(step, arrays, y):
         return True
     if step.op_type in ("Resize", "Upsample") and is_sum(step):
         return not np.isfinite(x).all()
+    if step.op_type in ("LogSoftmax", "Softmax"):
+        return not (x < np.inf).all()
     if step.op_type in RECURRENT:
         return ~np.isfinite(x).all(axis=(0, 2))[:, None]
     if step.op_type in SEARCHES and x.dtype.kind == "f" and np.isnan(x).any():
@@ -200,6 +203,13 @@ def open_elements(step, arrays, y):
     return False
 
 
+def scaled_input(step, x, scale):
+    """onnxruntime's InstanceNormalization adds a shift to this, which may cancel it."""
+    variance = x.var(axis=tuple(range(2, x.ndim)), keepdims=True)
+    factor = scale.reshape(-1, *[1] * (x.ndim - 2))
+    return np.abs(x * factor) / np.sqrt(variance + step.attributes.get("epsilon", 1e-5))
+
+
 class Replay:
     def __init__(self, tape, protected, seed):
         self.tape, (self.pinned, self.tails) = tape, protected
@@ -207,6 +217,7 @@ class Replay:
         self.made_by = {y: step.op_type for step in tape.steps for y in step.outputs}
         self.rng = np.random.default_rng(seed)
         self.strength = (1, 1, 0.4, 0.15)[seed % 4]
+        self.prefers_numbers = seed // 8 % 2
         self.keeps_more_bits = seed // 4 % 2
 
     def now_and_then(self, mask, other, y):
@@ -232,6 +243,8 @@ class Replay:
         elif step.op_type in KEEP_TAILS | LOSE_TAILS:
             first = self.moved(arrays[0], np.abs(arrays[0]), step.inputs[0].dtype)
             y = step.compute(first, *arrays[1:])[0]
+        if step.op_type == "InstanceNormalization":
+            size = np.maximum(size, scaled_input(step, *arrays[:2]))
         if step.op_type in LOSE_TAILS or slot not in self.tails:
             size = np.maximum(size, 1)
         is_coarse = step.op_type in WITH_FLOAT_CONSTANTS and slot.dtype == np.float64
@@ -243,7 +256,9 @@ class Replay:
             mask = mask | beyond_real_numbers(step, arrays, y, self.made_by)
         if np.any(mask):
             floats = [np.nan, np.inf, -np.inf, 0, 1, -1, 50, -50]
-            others = self.rng.choice(floats if y.dtype.kind == "f" else [0, 1, 2, -1], y.shape)
+            floats = floats[3:] if self.prefers_numbers else floats
+            whole = [0, 1, 2, -1, -(2**7), -(2**31), -(2**63)]
+            others = self.rng.choice(floats if y.dtype.kind == "f" else whole, y.shape)
             y = np.where(mask, others.astype(y.dtype), y)
         if y.dtype.kind != "f":
             return y
@@ -255,6 +270,8 @@ class Replay:
             largest = np.finfo(step.outputs[0].dtype).max
             y = self.now_and_then(np.abs(y) >= largest, np.copysign(np.inf, y), y)
             y = self.now_and_then(np.abs(y) >= largest, np.copysign(largest, y), y)
+        if step.op_type == "MeanVarianceNormalization" and np.isfinite(arrays[0]).all():
+            y = self.now_and_then(np.isnan(y), 0, y)
         if step.op_type == "Softplus":
             y = self.now_and_then(np.isinf(y), arrays[0], y)
         if step.outputs[0].dtype == np.float16 and not self.keeps_more_bits:
@@ -340,11 +357,6 @@ def weigh(serialized, feeds, results, wanted):
     except Unsettled as reason:
         return None, str(reason)
     return found, None
-
-
-def has_empty_tensor(serialized, feeds):
-    steps = Tape(onnx.load_from_string(serialized), feeds).steps
-    return any(x.array.size == 0 for step in steps for x in step.inputs + step.outputs)
 
 
 def is_standard(serialized, feeds):
