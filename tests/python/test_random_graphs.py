@@ -79,7 +79,11 @@ FAULTS = {
         [10000.5],
     ),
     "a lost tail": (f"{SIGMOID} y = Log(s)", "s = Sigmoid(x) y = Log(s)", [-17, -30]),
-    "a lost NaN": ("e = Exp(x) s = ReduceSum(e) y = Div(e, s)", "y = Softmax(x)", [-1e4, -1e4]),
+    "a lost NaN": (
+        "e = Exp(x) s = ReduceSum(e) p = Div(e, s) n = IsNaN(p) y = Where(n, $0, p)",
+        "y = Softmax(x)",
+        [-1e4, -1e4],
+    ),
     "the sign of 0 at a pole": ("a = Add(x, $0) y = Div($1, a)", "y = Div($1, x)", [-0.0]),
     "a fold of what is open": (f"v = Div($1, $0) {TO_INTEGER}", "y = Abs($0)", [1]),
     "a number beside what is open": (f"v = Abs(x) {TO_INTEGER}", "y = Mul(x, $0)", [np.inf, 2]),

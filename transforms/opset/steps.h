@@ -28,7 +28,7 @@ bool oc_step_is_compatible(const char *op_type, int64_t opset);
 /* What UpgradeOpset does with `at_least`, for a pass that is about to emit newer operators. */
 void oc_raise_opset(oc_rewriter *rewriter, int64_t at_least);
 
-/* From opset 18, ONNX's checker expands MeanVarianceNormalization to a body that has no default for
+/* From opset 13, ONNX's checker expands MeanVarianceNormalization to a body that has no default for
  * `axes`. This states them on the way to such an opset, and returns whether it did. */
 bool oc_state_normalized_axes(oc_node *node, int64_t goal);
 

@@ -71,7 +71,7 @@ static int64_t next_step(const oc_rewriter *rewriter, const oc_node *node) {
 }
 
 bool oc_state_normalized_axes(oc_node *node, int64_t goal) {
-    enum { FIRST_OPSET_WITHOUT_DEFAULT = 18 };
+    enum { FIRST_OPSET_WITHOUT_DEFAULT = 13 };
     if (!oc_node_is(node, "MeanVarianceNormalization") || oc_node_attr(node, "axes") ||
         oc_node_is_kept(node) || goal < FIRST_OPSET_WITHOUT_DEFAULT ||
         oc_graph_opset(oc_node_graph(node), "") == goal)
