@@ -5,7 +5,9 @@ passes:
   - DensifyInitializers
   - SortGraph: {before_folding: true}
   # Hardware flows need every constant as an initializer, even a large one.
-  - FoldConstants: {max_growth: 268435456}
+  - repeat:
+      - FoldConstants: {max_growth: 268435456}
+      - InlineBranches: {only_invalid: true}
   - SortGraph
   - FoldTransposeIntoQuantInit
   - RemoveUnusedTensors

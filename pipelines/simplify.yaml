@@ -27,4 +27,5 @@ passes:
       - FuseGemm
       - FuseAffine
   - RemoveUnused
+  - MarkDefaults
   - InferShapes: {keep_interface: true}

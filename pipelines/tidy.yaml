@@ -7,9 +7,11 @@ passes:
   - repeat:
       - RemoveIdentity
       - FoldConstants
+      - InlineBranches: {only_invalid: true}
       - SplitToSlices
   - FillEmptyRoI
   - RemoveUnused
+  - MarkDefaults
   # Shapes go first, so that stale names of sizes are replaced and not repaired.
   - InferShapes
   - RenameIdents

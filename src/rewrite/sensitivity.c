@@ -80,6 +80,7 @@ static const behaviour behaviours[] = {
     {"Range", .reads = {AT_JUMP, AT_JUMP}},
     {"Reciprocal", .reads = {AT_POLE}},
     {"ReduceLogSum", .reads = {AT_JUMP}},
+    {"ReduceLogSumExp", true, NEAR_ZERO},
     {"Resize", .reads = {0, OC_LAST_BITS}},
     {"RoiAlign", .reads = {0, OC_LAST_BITS}},
     {"STFT", true, OC_SIGN_OF_ZERO},
@@ -179,7 +180,9 @@ static void find_blur(oc_sensitivity *analysis, const oc_node *node) {
     const oc_op *op = oc_op_of(node);
     if (!op || jumps(node, op) || oc_node_subgraph(node, 0))
         return;
-    bool is_blurred = listed_behaviour(node).blurs;
+    bool interpolates = (oc_node_is(node, "Resize") || oc_node_is(node, "Upsample")) &&
+                        strcmp(oc_node_string(node, "mode", "nearest"), "nearest") != 0;
+    bool is_blurred = interpolates || listed_behaviour(node).blurs;
     /* Where it joins or chooses, one operand's blur does not reach the other's elements. */
     bool needs_all = (op->flags & OC_OP_MOVES_ALL) || oc_node_is(node, "Where") ||
                      oc_node_is(node, "Max") || oc_node_is(node, "Min") ||

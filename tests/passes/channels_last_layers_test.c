@@ -163,7 +163,7 @@ START_TEST(anchors_listed_operators_that_no_layer_reaches) {
     AT_OPSET(13)                                                                                   \
     "(float[1,2,3,3] x) => (float[1,2,12,12] y) <float[4] s = {1, 1, 2, 2}> {"                     \
     "a = " first "(x) b = Resize(a, , s) y = Resize(b, , s) }"
-    assert_converts(PASS ":always=Resize", RESIZED("Relu"),
+    assert_converts(PASS ":always=Resize,keep_pools=true", RESIZED("Relu"),
                     "Transpose Relu AveragePool Resize Resize Transpose");
     assert_converts(PASS ":always=Resize", RESIZED(POOL),
                     "Transpose MaxPool Resize Resize Transpose");

@@ -304,12 +304,24 @@ def test_a_pipeline_that_undoes_its_fusions_has_a_fixed_point(clean, pipeline):
     assert clean(once, f"-p {pipeline}") == once
 
 
-def test_a_node_that_never_runs_stays_loadable(clean):
-    model = model_of("""(bool c, float[0] x) => (float[?,?] y) <int64[1] one = {1}> {
-        y = If(c) <then_branch = t () => (float[?,?] p) { p = Unsqueeze(x, one) },
-                   else_branch = e () => (float[?,?] q) {
-                       s = Shape(x) k = Concat<axis=0>(s, s) q = Reshape(x, k) }> }""")
-    assert_same(model, clean(model, "-p tidy"), [True, []])
+@pytest.mark.parametrize("pipeline", ["tidy", "qonnx"])
+def test_a_branch_that_folding_makes_invalid_goes(clean, pipeline):
+    model = model_of("""(float[6] x) => (float[?] y) <int64[1] two = {2}, int64[1] first = {0}> {
+        n = Shape(x) c = Less(n, two) k = Max(n, two) r = Reshape(x, k)
+        y = If(c) <then_branch = t () => (float[?] p) { s = Squeeze(r, first) p = Add(s, x) },
+                   else_branch = e () => (float[?] q) { q = Neg(r) }> }""")
+    assert_same(model, clean(model, f"-p {pipeline}"), [ramp(6)])
+
+
+@pytest.mark.parametrize("mode", ["round_prefer_ceil", "round_prefer_floor"])
+def test_a_folded_resize_takes_the_pixels_that_onnxruntime_does(clean, mode):
+    for size, resized in [(7, 2), (13, 6), (3, 14), (5, 22)]:
+        pixels = ", ".join(map(str, range(size)))
+        model = model_of(f"""() => (float[?] y)
+            <float[{size}] x = {{{pixels}}}, int64[1] s = {{{resized}}}> {{
+            y = Resize<coordinate_transformation_mode="asymmetric", nearest_mode="{mode}">(x, , , s)
+            }}""")
+        assert_same(model, clean(model, SIMPLIFY), [])
 
 
 def test_a_declared_size_holds_where_a_slice_is_empty(clean):

@@ -3,11 +3,16 @@
  *     (x, w = [...]) => Conv(x, w)   ->   (x) => Conv(x, w = [...])
  *
  * Such an input is either a default that its author means to be overridden, or a weight that the
- * exporter listed out of habit. With `keep_defaults` only the latter are frozen. */
+ * exporter listed out of habit. With `keep_defaults` only the latter are frozen.
+ *
+ * Once the other initializers are folded away, a weight that is a default looks like the habit.
+ * MarkDefaults then says in the metadata that it is not, for the next run. */
 #include "common/match.h"
 
 /* Until opset 9 brought IR version 4, every initializer had to be listed. */
 enum { FIRST_IR_WITH_DEFAULTS = 4, FIRST_OPSET_WITH_DEFAULTS = 9 };
+
+static const char mark[] = "onnxclean.defaults";
 
 static bool is_layer_weight(const oc_value *value) {
     static const char *const layers[] = {
@@ -20,12 +25,18 @@ static bool is_layer_weight(const oc_value *value) {
     return false;
 }
 
+static bool must_list_all(const oc_graph *graph) {
+    int64_t opset = oc_graph_opset(graph, "");
+    return oc_model_ir_version(oc_graph_model(graph)) < FIRST_IR_WITH_DEFAULTS ||
+           (opset > 0 && opset < FIRST_OPSET_WITH_DEFAULTS);
+}
+
 /* An exporter with the habit lists the weights of all layers, and most other initializers too. */
 static bool lists_by_habit(const oc_graph *graph) {
-    int64_t opset = oc_graph_opset(graph, "");
-    if (oc_model_ir_version(oc_graph_model(graph)) < FIRST_IR_WITH_DEFAULTS ||
-        (opset > 0 && opset < FIRST_OPSET_WITH_DEFAULTS))
+    if (must_list_all(graph))
         return true;
+    if (oc_model_metadata(oc_graph_model(graph), mark))
+        return false;
     bool lists_a_weight = false;
     int64_t listed_less_unlisted = 0;
     for (const oc_value *value = oc_graph_first_initializer(graph); value;
@@ -37,23 +48,6 @@ static bool lists_by_habit(const oc_graph *graph) {
             listed_less_unlisted += oc_value_is_input(value) ? 1 : -1;
     }
     return lists_a_weight && listed_less_unlisted > 0;
-}
-
-/* Once the other initializers are folded away, a weight that is a default looks like the habit. So
- * the verdict is written down for the next run. */
-static bool keeps_defaults(oc_model *model) {
-    static const char key[] = "onnxclean.defaults";
-    const oc_graph *graph = oc_model_graph(model);
-    if (oc_model_metadata(model, key))
-        return true;
-    if (lists_by_habit(graph))
-        return false;
-    for (size_t i = 0; i < oc_graph_input_count(graph); i++) {
-        const oc_value *input = oc_graph_input(graph, i);
-        if (oc_value_initializer(input) && is_layer_weight(input))
-            oc_model_set_metadata(model, key, "kept");
-    }
-    return true;
 }
 
 static bool any_input(const oc_value *input) {
@@ -68,7 +62,7 @@ static void run(oc_rewriter *rewriter) {
     if (count == 0)
         return;
     const char *inputs = count == 1 ? "input that has" : "inputs that have";
-    if (oc_option_bool(rewriter, "keep_defaults") && keeps_defaults(oc_rewriter_model(rewriter))) {
+    if (oc_option_bool(rewriter, "keep_defaults") && !lists_by_habit(graph)) {
         oc_note(rewriter, "kept %zu %s a default; without keep_defaults, this pass freezes those",
                 count, inputs);
         return;
@@ -78,6 +72,22 @@ static void run(oc_rewriter *rewriter) {
     while (count-- > 0)
         oc_rewriter_commit(rewriter);
 }
+
+static void mark_defaults(oc_rewriter *rewriter) {
+    oc_model *model = oc_rewriter_model(rewriter);
+    const oc_graph *graph = oc_model_graph(model);
+    if (must_list_all(graph) || !lists_by_habit(graph))
+        return;
+    oc_model_set_metadata(model, mark, "kept");
+    oc_rewriter_commit(rewriter);
+}
+
+const oc_pass oc_mark_defaults = {
+    OC_PASS_ABI,
+    "MarkDefaults",
+    "Note in the metadata that inputs with an initializer are defaults, if they look like weights",
+    .run = mark_defaults,
+};
 
 const oc_pass oc_remove_static_graph_inputs = {
     OC_PASS_ABI,

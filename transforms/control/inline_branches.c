@@ -20,11 +20,24 @@ static bool ranks_differ(const oc_node *node) {
     return false;
 }
 
+static bool holds_failing_node(const oc_graph *graph) {
+    OC_FOR_NODES(node, graph) {
+        bool fails = oc_node_always_fails(node);
+        for (size_t i = 0; !fails && oc_node_subgraph(node, i); i++)
+            fails = holds_failing_node(oc_node_subgraph(node, i));
+        if (fails)
+            return true;
+    }
+    return false;
+}
+
 static bool inline_branch(oc_rewriter *rewriter, oc_node *node) {
     double condition = 0;
+    bool takes_any = !oc_option_bool(rewriter, "only_invalid");
     if (oc_is_uniform(oc_node_input(node, 0), &condition))
-        return oc_inline(rewriter, node, branch(node, condition != 0));
-    if (!ranks_differ(node))
+        return (takes_any || holds_failing_node(branch(node, condition == 0))) &&
+               oc_inline(rewriter, node, branch(node, condition != 0));
+    if (!takes_any || !ranks_differ(node))
         return false;
     bool else_fails = oc_branch_always_fails(rewriter, node, false);
     return else_fails != oc_branch_always_fails(rewriter, node, true) &&
@@ -35,5 +48,10 @@ const oc_pass oc_inline_branches = {
     OC_PASS_ABI,
     "InlineBranches",
     "Replace an If with the only branch that it can take",
+    (const oc_option[]){
+        {"only_invalid", OC_OPTION_BOOL, "false",
+         "only if the condition is known and the other branch has a node that cannot run"},
+        {0},
+    },
     .rules = (const oc_rule[]){{"If", inline_branch}, {0}},
 };

@@ -48,7 +48,8 @@ static bool is_miscomputed(oc_rewriter *rewriter, const oc_node *node) {
            oc_profile_miscomputes(oc_rewriter_state(rewriter), oc_rewriter_model(rewriter), node);
 }
 
-static bool take_detour(oc_rewriter *rewriter, oc_node *node, const detour *table) {
+static bool take_detour(oc_rewriter *rewriter, oc_node *node, const detour *table,
+                        unsigned changes) {
     if (oc_node_opset(node) < FIRST_OPSET || !oc_node_output(node, 0) ||
         oc_node_output_count(node) > 1 || oc_node_subgraph(node, 0))
         return false;
@@ -58,13 +59,14 @@ static bool take_detour(oc_rewriter *rewriter, oc_node *node, const detour *tabl
         bool suits = !row->op_type || oc_node_is(node, row->op_type);
         oc_value *result = suits ? row->make(rewriter, node) : NULL;
         if (result)
-            return oc_replace(rewriter, oc_node_output(node, 0), result);
+            return oc_may_round(rewriter, oc_node_output(node, 0), changes) &&
+                   oc_replace(rewriter, oc_node_output(node, 0), result);
     }
     return false;
 }
 
 static bool avoid_exactly(oc_rewriter *rewriter, oc_node *node) {
-    return is_miscomputed(rewriter, node) && take_detour(rewriter, node, exact_detours);
+    return is_miscomputed(rewriter, node) && take_detour(rewriter, node, exact_detours, 0);
 }
 
 static bool avoid_with_rounding(oc_rewriter *rewriter, oc_node *node) {
@@ -72,7 +74,8 @@ static bool avoid_with_rounding(oc_rewriter *rewriter, oc_node *node) {
         return false;
     if (oc_find_cell_kind(oc_node_op_type(node)))
         return oc_unroll_node(rewriter, node, MOST_STEPS);
-    return take_detour(rewriter, node, rounding_detours) || oc_lower_node(rewriter, node);
+    return take_detour(rewriter, node, rounding_detours, OC_LAST_BITS) ||
+           oc_lower_node(rewriter, node);
 }
 
 static void run(oc_rewriter *rewriter) {

@@ -44,10 +44,12 @@ static float source_coordinate(const oc_resize *resize, stretch axis, int64_t in
     }
 }
 
+/* A scale in floats leaves a tie slightly off, which onnxruntime forgives by this much. */
 static double round_coordinate(int rounding, double x, float scale) {
+    const double slack = 1e-6;
     switch (rounding) {
-    case OC_HALF_DOWN: return ceil(x - 0.5);
-    case OC_HALF_UP: return floor(x + 0.5);
+    case OC_HALF_DOWN: return ceil(x - 0.5 - slack);
+    case OC_HALF_UP: return floor(x + 0.5 + slack);
     case OC_ROUND_DOWN: return floor(x);
     case OC_ROUND_UP: return ceil(x);
     default: return scale < 1 ? ceil(x) : floor(x);

@@ -18,6 +18,7 @@ oc_value *oc_scatter_from_start(oc_rewriter *rewriter, oc_node *node) {
     for (int64_t axis = 0; axis < depth; axis++)
         if (!oc_dim_is_number(oc_value_dim(data, axis), &sizes[axis]))
             return oc_cannot_lower(rewriter, "it indexes an axis of open size");
+    indices = oc_cast_to(rewriter, indices, OC_INT64);
     oc_value *is_negative = oc_apply_number(rewriter, "Less", indices, 0);
     oc_value *wrapped = OC_APPLY(rewriter, "Add", indices,
                                  oc_constant_ints(rewriter, "sizes", (size_t)depth, sizes));
@@ -36,6 +37,7 @@ static bool count_elements(const oc_value *value, int64_t first, int64_t end, in
 /* The row of the flattened data that each tuple of indices names. */
 static oc_value *named_rows(oc_rewriter *rewriter, const oc_value *data, oc_value *indices,
                             int64_t depth) {
+    indices = oc_cast_to(rewriter, indices, OC_INT64);
     int64_t *strides = oc_scratch(rewriter, (size_t)depth, sizeof *strides);
     for (int64_t axis = 0; axis < depth; axis++)
         count_elements(data, axis + 1, depth, &strides[axis]);
