@@ -135,8 +135,11 @@ static bool jumps(const oc_node *node, const oc_op *op) {
 static behaviour behaviour_of(const oc_node *node) {
     const double large = 1024;
     const oc_op *op = oc_op_of(node);
-    if (!op)
-        return (behaviour){.reads = {EVERY_DETAIL, EVERY_DETAIL}};
+    if (!op) {
+        /* Hardware flows put nodes of their own behind every layer, and none tests for NaN. */
+        unsigned unknown = oc_node_function(node) || node->schema ? EVERY_DETAIL : AT_POLE;
+        return (behaviour){.reads = {unknown, unknown}};
+    }
     behaviour b = listed_behaviour(node);
     const oc_value *left = oc_node_input(node, 0);
     const oc_value *right = oc_node_input(node, 1);

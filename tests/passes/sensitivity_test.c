@@ -30,7 +30,7 @@ static const struct {
     {"v = Neg(x) y = Mul(v, million)", TINY},
     {"v = Neg(x) y = IsNaN(v)", BITS | NANS},
     {"v = Neg(x) y = QuantizeLinear(v, one)", BITS},
-    {"v = Neg(x) y = other.Unknown(v)", BITS | TINY | SIGN | NANS},
+    {"v = Neg(x) y = other.Unknown(v)", BITS | TINY | SIGN},
     /* Runtimes differ behind a product, before or after the value. */
     {"v = MatMul(x, x) y = QuantizeLinear(v, one)", 0},
     {"v = MatMul(x, x) y = Log(v)", TINY},

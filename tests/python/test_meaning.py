@@ -337,3 +337,11 @@ def test_a_traced_size_is_not_declared_further_on(clean):
         h = com.microsoft.QuickGelu(x) y = Neg(h) }""")
     sizes = clean(model, "-p tidy").graph.output[0].type.tensor_type.shape.dim
     assert not sizes[0].HasField("dim_value")
+
+
+def test_hls4ml_gets_the_bias_inside_its_conv(clean):
+    model = model_of("""(float[1,1,3,3] x) => (float[1,2,3,3] y)
+        <float[2,1,1,1] w = {2, 3}, float[2] b = {4, 5}> { y = Conv(x, w, b) }""")
+    once = clean(model, "-p hls4ml")
+    assert "Add" not in {node.op_type for node in once.graph.node}
+    assert clean(once, "-p hls4ml") == once

@@ -23,6 +23,8 @@ static bool sort_inputs(oc_rewriter *rewriter, oc_node *node) {
         return false;
     if (oc_node_int(node, "broadcast", 0))
         return oc_decline(rewriter, "before opset 7 only the second operand can be broadcast");
+    if (count > 2 && !oc_may_round(rewriter, oc_node_output(node, 0), OC_LAST_BITS))
+        return false;
     for (size_t i = 0; i < count; i++)
         oc_node_set_input(node, i, sorted[i]);
     return true;

@@ -104,6 +104,9 @@ static bool convert(oc_rewriter *rewriter, oc_node *quant) {
     const char *obstacle = make_plan(quant, &p);
     if (obstacle)
         return oc_decline(rewriter, "%s", obstacle);
+    /* No integer stands for NaN. */
+    if (!oc_may_round(rewriter, oc_node_output(quant, 0), OC_NON_FINITE | OC_SIGN_OF_ZERO))
+        return false;
 
     const oc_tensor *given = oc_value_constant(oc_node_input(quant, OC_QUANT_SCALE));
     int64_t count = oc_tensor_count(given);

@@ -5,6 +5,7 @@
  * Mul, Div, Add, Sub and Neg go the same way. The results round differently. */
 #include "common/emit.h"
 #include "common/quantized.h"
+#include "onnxclean/annotation.h"
 #include "weights/affine.h"
 
 #include <math.h>
@@ -19,6 +20,10 @@ typedef struct {
     bool can_have_bias;
 } layout;
 
+static bool is_channels_last_conv(const oc_node *node) {
+    return oc_node_is_in(node, OC_CHANNELS_LAST, "Conv") && oc_is_editable(node);
+}
+
 static bool read_layout(const oc_node *layer, const oc_tensor *weight, layout *l) {
     const int64_t *dims = oc_tensor_dims(weight);
     int64_t count = oc_tensor_count(weight);
@@ -26,6 +31,10 @@ static bool read_layout(const oc_node *layer, const oc_tensor *weight, layout *l
     int64_t last = oc_value_rank(oc_node_output(layer, 0)) - 1;
     if (count == 0 || rank == 0)
         return false;
+    if (is_channels_last_conv(layer)) {
+        *l = (layout){last, count / dims[0], dims[0], count, true};
+        return true;
+    }
     if (oc_node_is(layer, "Conv") || oc_node_is(layer, "BatchNormalization") ||
         oc_node_is(layer, "InstanceNormalization")) {
         *l = (layout){1, count / dims[0], dims[0], count, true};
@@ -113,7 +122,8 @@ static bool fuse(oc_rewriter *rewriter, oc_node *node) {
     enum { LARGEST_COPY = 16 << 10 };
     const oc_value *data = oc_affine_input(node);
     const oc_node *layer = oc_only_reader(data) ? oc_value_producer(data) : NULL;
-    if (!oc_is_open(layer) || oc_node_output_count(layer) != 1 || !oc_node_input(layer, WEIGHT))
+    if (!(oc_is_open(layer) || is_channels_last_conv(layer)) || oc_node_output_count(layer) != 1 ||
+        !oc_node_input(layer, WEIGHT))
         return false;
     const oc_value *weight = oc_node_input(layer, WEIGHT);
     const oc_tensor *tensor = oc_weight_quantizer(weight) ? NULL : oc_value_constant(weight);
