@@ -24,6 +24,8 @@ passes:
       # bias.
       - FillEmptyRoI
       - FillOptionalInputs: {complete: [Gemm]}
-  # The order, names and declared shapes that its own cleanup would give.
+      # The order that its own cleanup would give.
+      - include: qonnx
+  # And its names and declared shapes.
   - include: qonnx
   - CheckImporter: {importer: finn}

@@ -112,6 +112,31 @@ static bool may_not_be_whole_power(const oc_call *call) {
            has_any(bases, is_not_smaller, exp2(bits / highest));
 }
 
+/* Runtimes reduce integers in doubles, and saturate or wrap. */
+static bool may_overflow_integers(const oc_call *call) {
+    const oc_tensor *terms = oc_input(call, 0);
+    if (!oc_dtype_is_integer(terms->dtype))
+        return false;
+    bool multiplies = oc_node_is(call->node, "ReduceProd");
+    double bound = multiplies;
+    for (int64_t i = 0; i < terms->count; i++) {
+        double size = fabs(oc_tensor_real(terms, i));
+        bound = multiplies ? bound * fmax(size, 1) : bound + size;
+    }
+    return bound > fmin(oc_dtype_highest(result_dtype(call)), 0x1p53);
+}
+
+static bool reads_other_than_digits(const oc_call *call) {
+    const oc_tensor *texts = oc_input(call, 0);
+    for (int64_t i = 0; texts->dtype == OC_STRING && i < texts->count; i++) {
+        oc_string text = ((const oc_string *)texts->data)[i];
+        for (size_t j = text.size > 0 && text.bytes[0] == '-'; j < text.size; j++)
+            if (text.bytes[j] < '0' || text.bytes[j] > '9')
+                return !oc_dtype_is_float(result_dtype(call));
+    }
+    return false;
+}
+
 static bool is_unsorted(const oc_call *call) {
     return !oc_call_int(call, "sorted", 1);
 }
@@ -186,6 +211,9 @@ static const struct {
     {OPERATORS("BitShift"), shifts_out_all_bits, "a shift by the whole width"},
     {OPERATORS("Pow"), may_not_be_whole_power, "a power that its integer type cannot hold"},
     {OPERATORS("Cast", "CastLike"), casts_fraction_to_few_bits, "rounding to 4 bits or fewer"},
+    {OPERATORS("Cast", "CastLike"), reads_other_than_digits, "such a string as an integer"},
+    {OPERATORS("ReduceL1", "ReduceMean", "ReduceProd", "ReduceSum"), may_overflow_integers,
+     "integers that may overflow"},
     {OPERATORS("NonZero"), reads_scalar, "the indices of a scalar"},
     {OPERATORS("StringSplit"), splits_at_white_space, "what white space is"},
     {NULL, has_post_transform, "when a post_transform applies"},

@@ -40,7 +40,7 @@ static const behaviour behaviours[] = {
     {"BitCast", .reads = {EVERY_DETAIL}},
     {"Conv", true, OC_SIGN_OF_ZERO},
     {"ConvTranspose", true, OC_SIGN_OF_ZERO},
-    {"Cos", .forgets = NEAR_ZERO},
+    {"Cos", .forgets = NEAR_ZERO, .reads = {OC_LAST_BITS}},
     {"DFT", true, OC_SIGN_OF_ZERO},
     {"DeformConv", true, OC_SIGN_OF_ZERO},
     {"Div", .reads = {0, AT_POLE}},
@@ -74,17 +74,22 @@ static const behaviour behaviours[] = {
     {"MaxRoiPool", .reads = {0, OC_LAST_BITS}},
     {"MeanVarianceNormalization", true, .reads = {OC_TINY_VALUES}},
     {"Mish", true},
+    {"Normalizer", true, .reads = {OC_TINY_VALUES}},
     {"OneHot", .reads = {OC_LAST_BITS, OC_LAST_BITS}},
     {"RMSNormalization", true},
     {"RNN", true, NEAR_ZERO},
     {"Range", .reads = {AT_JUMP, AT_JUMP}},
     {"Reciprocal", .reads = {AT_POLE}},
+    {"ReduceL1", .forgets = OC_SIGN_OF_ZERO},
+    {"ReduceL2", .forgets = OC_SIGN_OF_ZERO},
     {"ReduceLogSum", .reads = {AT_JUMP}},
     {"ReduceLogSumExp", true, NEAR_ZERO},
+    {"ReduceSumSquare", .forgets = OC_SIGN_OF_ZERO},
     {"Resize", .reads = {0, OC_LAST_BITS}},
     {"RoiAlign", .reads = {0, OC_LAST_BITS}},
     {"STFT", true, OC_SIGN_OF_ZERO},
     {"Sigmoid", true, NEAR_ZERO},
+    {"Sin", .reads = {OC_LAST_BITS}},
     {"Softmax", true, NEAR_ZERO},
     {"Softplus", true, NEAR_ZERO},
     {"Sqrt", .reads = {AT_JUMP}},
@@ -116,6 +121,16 @@ static bool has_sizes_within(const oc_value *value, double least, double most) {
     return is_within;
 }
 
+/* Of a large weight, the first elements stand for all. */
+static bool has_size_from(const oc_value *value, double least) {
+    enum { MOST_READ = 1024 };
+    const oc_tensor *tensor = value && !oc_value_is_sparse(value) ? oc_value_constant(value) : NULL;
+    for (int64_t i = 0; tensor && i < tensor->count && i < MOST_READ; i++)
+        if (oc_dtype_is_float(tensor->dtype) && fabs(oc_tensor_real(tensor, i)) >= least)
+            return true;
+    return false;
+}
+
 static bool is_whole_power(const oc_node *pow) {
     const oc_tensor *exponent = oc_value_constant(oc_node_input(pow, 1));
     double power = exponent && exponent->count == 1 ? oc_tensor_real(exponent, 0) : -1;
@@ -133,7 +148,7 @@ static bool jumps(const oc_node *node, const oc_op *op) {
 
 /* The table's row, with what depends on the node's constants. */
 static behaviour behaviour_of(const oc_node *node) {
-    const double large = 1024;
+    const double large = 64;
     const oc_op *op = oc_op_of(node);
     if (!op) {
         /* Hardware flows put nodes of their own behind every layer, and none tests for NaN. */
@@ -148,6 +163,8 @@ static behaviour behaviour_of(const oc_node *node) {
         /* A quantizer has no step as close to 0 as a comparison can. */
         reads = op->flags & OC_OP_QUANTIZES ? OC_LAST_BITS : AT_JUMP;
         b.forgets = OC_TINY_VALUES;
+        if (oc_node_output(node, 0) && oc_value_dtype(oc_node_output(node, 0)) == OC_STRING)
+            reads = EVERY_DETAIL;
     } else if (oc_node_is(node, "Pow") && !is_whole_power(node)) {
         reads = AT_POLE;
     } else if (oc_node_is(node, "Add") || oc_node_is(node, "Sub")) {
@@ -156,9 +173,12 @@ static behaviour behaviour_of(const oc_node *node) {
         else if (has_sizes_within(left, 0x1p-149, INFINITY) ||
                  has_sizes_within(right, 0x1p-149, INFINITY))
             b.forgets = OC_SIGN_OF_ZERO;
-    } else if (oc_node_is(node, "Mul")) {
-        if (has_sizes_within(left, large, INFINITY) || has_sizes_within(right, large, INFINITY))
+    } else if (oc_node_is(node, "Mul") || oc_node_is(node, "MatMul") || oc_node_is(node, "Gemm") ||
+               oc_node_is(node, "Conv")) {
+        if (has_size_from(left, large) || has_size_from(right, large))
             reads = OC_TINY_VALUES;
+    } else if (oc_node_attr(node, "epsilon") && oc_node_float(node, "epsilon", 0) < 1e-9) {
+        reads = OC_TINY_VALUES;
     } else if (oc_node_is(node, "Div") && has_sizes_within(right, 0, 1 / large)) {
         reads = OC_TINY_VALUES;
     }

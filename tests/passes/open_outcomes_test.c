@@ -21,6 +21,9 @@ static const outcome outcomes[] = {
     {"uint8[1]", "y = BitShift<direction=\"LEFT\">(a, a)", "uint8[1] a = {8}", "uint8[1] a = {7}"},
     {"int32[1]", "y = Pow(a, a)", "int32[1] a = {10}", "int32[1] a = {9}"},
     {"int32[1]", "y = Pow(a, a)", "int32[1] a = {-2}", "int32[1] a = {0}"},
+    {"int32[1]", "y = ReduceSum(a)", "int32[2] a = {2000000000, 2000000000}",
+     "int32[2] a = {2, 2}"},
+    {"int32[1]", "y = Cast<to=6>(a)", "string[1] a = {\"1e3\"}", "string[1] a = {\"-13\"}"},
     {"int4[1]", "y = Cast<to=22>(a)", "float[1] a = {1.7}", "float[1] a = {-8}"},
     {"int64[?,?]", "y = NonZero(a)", "float a = {1}", "float[1] a = {1}"},
     /* These are bits: 256 and 255, then 2^-8 and 2^-7. */

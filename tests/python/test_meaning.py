@@ -8,7 +8,7 @@ import pytest
 from onnx import parser
 
 INF = np.inf
-UNPARSABLE_SIZES = {"past": "past:0", "total": "past:0 + seq"}
+UNPARSABLE_SIZES = {"past": "past:0", "total": "past:0 + seq", "less": "seq - 1"}
 
 
 def ramp(*shape):
@@ -164,6 +164,21 @@ ROUNDING = {
            p = MatMul(x, w) c = Sub(p, m) y = Div(c, s) }""",
         [[[1e9 + 128], [1e9 + 192], [1e9 + 320]]],
     ),
+    "a large phase": (
+        SIMPLIFY,
+        """(float[N] x) => (float[N] y) <float turn = {6.2831855}, float pitch = {440}> {
+           t = Mul(x, turn) p = Mul(t, pitch) y = Sin(p) }""",
+        [np.linspace(3000, 3600, 101)],
+    ),
+    "the steps of a folded Range and CumSum": (
+        SIMPLIFY,
+        """() => (int64[?] y, int64[?] z)
+           <float zero = {0}, float ten = {10}, float step = {0.1}, int64[1] n = {100},
+            int64 a = {0}> {
+           r = Range(zero, ten, step) y = Cast<to=7>(r)
+           e = Expand(step, n) c = CumSum(e, a) z = Cast<to=7>(c) }""",
+        [],
+    ),
     "a bound shifted before a divisor": (
         lower("Min"),
         """(float[N] x) => (float[N] y) <float six = {6}> { t = Min(x, six) y = Reciprocal(t) }""",
@@ -262,6 +277,13 @@ def input_sizes(model):
 )
 def test_an_expression_follows_its_parts(clean, flags, sizes):
     assert input_sizes(clean(model_of(CACHED), flags)) == sizes
+
+
+def test_sizes_that_make_an_expression_negative_are_refused(onnxclean, tmp_path):
+    model = model_of("(float[seq] a, float[less] b) => (float[?] y) { y = Concat<axis=0>(a, b) }")
+    onnx.save(model, tmp_path / "in.onnx")
+    done = onnxclean("--dim", "seq=0", tmp_path / "in.onnx", tmp_path / "out.onnx", status=2)
+    assert "axis 0 of input 'b' negative" in done.stderr
 
 
 def test_inputs_that_share_a_name_may_get_different_shapes(clean):

@@ -142,6 +142,9 @@ static bool softmax(oc_rewriter *rewriter, oc_node *node) {
         x = oc_node_input(shift, 0);
     /* Without the shift, a row can overflow or vanish and give NaN, which Softmax never does. */
     bool is_shifted = x != oc_node_input(exp, 0);
+    if (!is_shifted && !oc_is_wide_float(x))
+        return oc_decline(rewriter,
+                          "its powers overflow on everyday numbers, and Softmax's do not");
     if (!oc_may_round(rewriter, oc_node_output(node, 0),
                       OC_LAST_BITS | (is_shifted ? 0 : OC_NON_FINITE)))
         return false;

@@ -175,6 +175,17 @@ static void fix_shape(oc_rewriter *rewriter, const assignment *shape) {
     oc_rewriter_commit(rewriter);
 }
 
+static void refuse_negative_sizes(oc_rewriter *rewriter, const oc_graph *graph) {
+    for (size_t i = 0; i < oc_graph_input_count(graph); i++) {
+        const oc_type *type = oc_value_declared_type(oc_graph_input(graph, i));
+        for (int64_t axis = 0; type && axis < oc_type_rank(type); axis++)
+            if (oc_dim_less(oc_type_dims(type)[axis], oc_dim_of(0)))
+                oc_rewriter_fail(rewriter, OC_ERROR_USAGE,
+                                 "these sizes make axis %d of input '%s' negative", (int)axis,
+                                 oc_value_name(oc_graph_input(graph, i)));
+    }
+}
+
 static void check_options(oc_rewriter *rewriter) {
     assignment unused;
     for (size_t i = 0; oc_option_item(rewriter, "dims", i); i++)
@@ -198,6 +209,7 @@ static void run(oc_rewriter *rewriter) {
     for (size_t i = 0; oc_option_item(rewriter, "shapes", i); i++)
         if (read_shape(rewriter, oc_option_item(rewriter, "shapes", i), &next))
             fix_shape(rewriter, &next);
+    refuse_negative_sizes(rewriter, oc_model_graph(oc_rewriter_model(rewriter)));
 }
 
 const oc_pass oc_set_input_shapes = {

@@ -143,7 +143,10 @@ static bool fuse(oc_rewriter *rewriter, oc_node *node) {
         return oc_decline(rewriter, "the weight is shared, and too large to copy");
     if (!absorb_bias(layer, node, &affine))
         return oc_decline(rewriter, "one bias would not do the work of the two");
-    if (!oc_may_round(rewriter, oc_node_output(node, 0), OC_LAST_BITS | OC_SIGN_OF_ZERO))
+    /* The sign of a sum that is 0 is the runtime's choice, unless an Add of 0 has settled it. */
+    bool only_adds_zero = !affine.scales && !affine.shifts;
+    if (!oc_may_round(rewriter, oc_node_output(node, 0),
+                      only_adds_zero ? OC_SIGN_OF_ZERO : OC_LAST_BITS))
         return false;
     oc_tensor *scaled = affine.scales ? new_scaled(tensor, &l, affine.scale) : NULL;
     if (affine.scales && !scaled)

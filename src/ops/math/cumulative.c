@@ -34,8 +34,14 @@ static void scan_lane(const oc_call *call, const oc_lanes *lanes, oc_dtype wide)
                 (size_t)(lanes->length - 1) * sizeof *elements);
         oc_convert(wide, first, OC_DOUBLE, &s->identity, 1);
     }
-    for (int64_t i = 1; i < lanes->length; i++)
-        oc_loop_apply(combine, 1, &first[i * step], &first[(i - 1) * step], &first[i * step]);
+    /* Each partial result is an element, and runtimes go on from it as it was rounded. */
+    bool rounds = wide == OC_DOUBLE && oc_input_dtype(call, 0) != OC_DOUBLE;
+    for (int64_t i = 1; i < lanes->length; i++) {
+        oc_wide *next = &first[i * step];
+        oc_loop_apply(combine, 1, next, next - step, next);
+        if (rounds)
+            *(double *)next = (float)*(double *)next;
+    }
 }
 
 static bool run_cumulative(oc_call *call) {

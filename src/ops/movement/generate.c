@@ -120,8 +120,11 @@ static bool run_range(oc_call *call) {
     if (oc_dtype_is_float(y->dtype)) {
         double start = oc_tensor_real(oc_input(call, 0), 0);
         double delta = oc_tensor_real(oc_input(call, 2), 0);
-        for (int64_t i = 0; i < y->count; i++)
-            oc_tensor_write(y, i, 1, OC_DOUBLE, &(double){start + (double)i * delta});
+        /* ONNX's body and runtimes add step by step, in 32 bits at least, and a Floor shows it. */
+        for (int64_t i = 0; i < y->count; i++) {
+            oc_tensor_write(y, i, 1, OC_DOUBLE, &start);
+            start = y->dtype == OC_DOUBLE ? start + delta : (float)(start + delta);
+        }
         return true;
     }
     int64_t start = oc_tensor_int(oc_input(call, 0), 0);
