@@ -40,10 +40,10 @@ static void infer_with_unknown_axes(oc_call *call, oc_list axes) {
     }
 }
 
-/* Follows symbolic elements where they all go into one. */
+/* Follows symbolic elements where they all go into one. Constants are left to the kernel. */
 static void reduce_elements(oc_call *call) {
     const reduction *r = call->op->data;
-    const oc_dim *elements = call->inputs[0].elements;
+    const oc_dim *elements = oc_input(call, 0) ? NULL : call->inputs[0].elements;
     int64_t count = oc_type_element_count(call->inputs[0].type);
     if (!r->on_dims || !elements || count < 1 || oc_type_element_count(call->outputs[0].type) != 1)
         return;
