@@ -49,6 +49,7 @@ dependencies = [
   dependency('libprotobuf-c'),
   dependency('libutf8proc'),
   dependency('libxxhash'),
+  dependency('minizip', include_type: 'system'),
   dependency('yaml-0.1'),
 ]
 

@@ -90,6 +90,8 @@ const char *oc_node_name(const oc_node *node);
 const char *oc_node_describe(const oc_node *node);
 /* Whether it is this standard operator of the default domain, and no foreign look-alike. */
 bool oc_node_is(const oc_node *node, const char *op_type);
+/* The same for a list that ends in NULL. */
+bool oc_node_is_any(const oc_node *node, const char *const *op_types);
 /* The same for any domain. OC_QONNX stands for its older spellings too. `node` may be NULL. */
 bool oc_node_is_in(const oc_node *node, const char *domain, const char *op_type);
 /* The opset under which it is read. */

@@ -29,11 +29,16 @@ typedef struct {
 } oc_option;
 
 typedef struct {
-    /* A standard operator of the default domain, or "*" for every node. */
+    /* A standard operator of the default domain, or "*" for every node. After a space may come the
+     * name by which messages tell the rule from the others of its pass. */
     const char *op_type;
     /* Checks first, and edits only once it is certain. Returns whether it rewrote the node. */
     bool (*apply)(oc_rewriter *rewriter, oc_node *node);
 } oc_rule;
+
+/* A rule that is named after its function. */
+#define OC_RULE(op_type, apply)                                                                    \
+    { op_type " " #apply, apply }
 
 typedef struct {
     int abi; /* OC_PASS_ABI */

@@ -42,6 +42,8 @@ const char *oc_pipeline_description(const oc_pipeline *pipeline);
 bool oc_pipeline_skip(oc_pipeline *pipeline, const char *pass, oc_error *error);
 /* Has the passes leave alone the nodes with this name or with an output of this name. */
 void oc_pipeline_keep(oc_pipeline *pipeline, const char *node);
+/* Ends each run after this many rewrites, for bisecting. A change of opset is not cut short. */
+void oc_pipeline_stop_after(oc_pipeline *pipeline, size_t rewrites);
 
 typedef enum { OC_VERIFY_FINAL, OC_VERIFY_EACH, OC_VERIFY_OFF } oc_verify_mode;
 

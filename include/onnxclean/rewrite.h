@@ -24,6 +24,7 @@ typedef enum {
 
 /* For a pass with a `run` function: applies rules until none matches. They can read `state`. */
 void oc_apply_rules(oc_rewriter *rewriter, const oc_rule *rules, unsigned flags, void *state);
+bool oc_rule_is_for(const oc_rule *rule, const oc_node *node);
 void *oc_rewriter_state(const oc_rewriter *rewriter);
 /* For a pass that edits outside a rule: counts one rewrite, and tidies up as after a rule. */
 void oc_rewriter_commit(oc_rewriter *rewriter);
@@ -49,8 +50,11 @@ typedef enum {
  * bits and a Log the tiny values. Last bits count only where all runtimes agree on them. */
 unsigned oc_details_read(oc_rewriter *rewriter, const oc_value *value);
 /* A rule is exact unless it asks this first, with what it changes of the value that it replaces.
- * It declines, and returns false, if the model reads any of that. */
+ * It declines, and returns false, if the model reads any of that, or if verification has found that
+ * the rewrite rounds too much. */
 bool oc_may_round(oc_rewriter *rewriter, const oc_value *value, unsigned details);
+/* Marks the rewrite under way as one that may move a result by a step, as the user has allowed. */
+void oc_approximate(oc_rewriter *rewriter);
 
 /* Zeroed memory, text and hash tables. They are the rewriter's, and last until the pass ends. */
 void *oc_scratch(oc_rewriter *rewriter, size_t count, size_t size);

@@ -1,4 +1,5 @@
-/* Verification: running two models on the same seeded inputs and comparing what comes out. */
+/* Verification: every difference between two models is checked by itself, and then both run whole.
+ */
 #ifndef ONNXCLEAN_VERIFY_H
 #define ONNXCLEAN_VERIFY_H
 
@@ -25,6 +26,15 @@ void oc_verifier_set_memory_limit(oc_verifier *verifier, int64_t bytes);
  */
 void oc_verifier_set_input(oc_verifier *verifier, const char *name, const oc_datum *datum);
 void oc_verifier_set_dim(oc_verifier *verifier, const char *name, int64_t size);
+/* Data for every input that has no default, which is retained. Once there are samples, the whole
+ * models run on each of them, and on no made-up data. */
+void oc_verifier_add_sample(oc_verifier *verifier, const char *label, size_t count,
+                            const char *const *names, oc_datum *const *data);
+/* Adds the samples of an .npz file, of a test_data_set_N folder, or of a folder of such. */
+bool oc_verifier_add_data(oc_verifier *verifier, const oc_model *original, const char *path,
+                          oc_error *error);
+/* Has the error measured layer by layer too, which takes one more run of both. */
+void oc_verifier_set_layers(oc_verifier *verifier, bool wanted);
 
 /* `result` is a transformed clone of `original`, whose interface may differ only as it records.
  * NULL means that a setting does not fit the model. The caller frees the comparison. */
@@ -47,6 +57,14 @@ double oc_comparison_largest_error(const oc_comparison *comparison);
 const char *oc_comparison_trial(const oc_comparison *comparison, size_t index);
 /* The name of each output, NULL past the last, and the largest absolute difference in it. */
 const char *oc_comparison_output(const oc_comparison *comparison, size_t index, double *error);
+/* Of an output, over all trials: the cosine between the two, and the share of its rows of class
+ * scores that have the same largest. NaN where there is none. */
+double oc_comparison_cosine(const oc_comparison *comparison, size_t index);
+double oc_comparison_top_1(const oc_comparison *comparison, size_t index);
+/* As oc_comparison_output, for the values that both models have, in the first trial. */
+const char *oc_comparison_layer(const oc_comparison *comparison, size_t index, double *error);
+/* The rewrites that were checked and agreed or, for two models compared directly, the regions. */
+size_t oc_comparison_checked(const oc_comparison *comparison);
 
 OC_END_API
 #endif

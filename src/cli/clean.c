@@ -36,6 +36,7 @@ static bool set_up_pipeline(oc_cli *cli, oc_pipeline *pipeline) {
         case OC_FLAG_PASS: ok = oc_pipeline_add_pass(pipeline, given->text, error); break;
         case OC_FLAG_SKIP: ok = oc_pipeline_skip(pipeline, given->text, error); break;
         case OC_FLAG_KEEP: oc_pipeline_keep(pipeline, given->text); break;
+        case OC_FLAG_STOP_AFTER: oc_pipeline_stop_after(pipeline, (size_t)given->integer); break;
         default: break;
         }
     }
@@ -99,10 +100,15 @@ static bool print_outcome(void *context, oc_error *error) {
     const outcome *o = context;
     FILE *stream = writes_to_stdout(o->cli) ? stderr : stdout;
     oc_cli_end_progress(o->cli);
+    const oc_comparison *comparison = oc_report_comparison(o->report);
+    if (oc_cli_flag(o->cli, OC_FLAG_VERBOSE))
+        fputs(oc_layer_lines(&o->cli->arena, comparison), stderr);
     if (oc_cli_flag(o->cli, OC_FLAG_JSON))
         fputs(adopted(o->cli, oc_report_json(o->report), "\n"), stream);
     else if (o->status == OC_EXIT_DONE && !oc_cli_flag(o->cli, OC_FLAG_QUIET))
         print_summary(o->cli, o->report, stream);
+    else if (o->status != OC_EXIT_DONE)
+        fputs(oc_score_lines(&o->cli->arena, comparison), stderr);
     return oc_cli_flush(stream, error);
 }
 
@@ -194,9 +200,9 @@ const oc_command oc_clean_command = {
     .fewest_operands = 2,
     .most_operands = 2,
     .flags = OC_TAKES(PLUGIN) | OC_TAKES(PIPELINE) | OC_TAKES(PASS) | OC_TAKES(SKIP) |
-             OC_TAKES(KEEP) | OC_TAKES(DIM) | OC_TAKES(SHAPE) | OC_TAKES(VERIFY) |
-             OC_TAKES(REQUIRE_VERIFIED) | OC_TAKES_VERIFIER_FLAGS | OC_TAKES(EXTERNAL_DATA) |
-             OC_TAKES(REPORT) | OC_TAKES(JSON) | OC_TAKES(QUIET) | OC_TAKES(VERBOSE) |
-             OC_TAKES(VERSION),
+             OC_TAKES(KEEP) | OC_TAKES(STOP_AFTER) | OC_TAKES(DIM) | OC_TAKES(SHAPE) |
+             OC_TAKES(VERIFY) | OC_TAKES(REQUIRE_VERIFIED) | OC_TAKES_VERIFIER_FLAGS |
+             OC_TAKES(EXTERNAL_DATA) | OC_TAKES(REPORT) | OC_TAKES(JSON) | OC_TAKES(QUIET) |
+             OC_TAKES(VERBOSE) | OC_TAKES(VERSION),
     .run = clean,
 };

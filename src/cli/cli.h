@@ -26,6 +26,7 @@ typedef enum {
     OC_FLAG_PLUGIN,
     OC_FLAG_SKIP,
     OC_FLAG_KEEP,
+    OC_FLAG_STOP_AFTER,
     OC_FLAG_DIM,
     OC_FLAG_SHAPE,
     OC_FLAG_FOR,
@@ -43,6 +44,7 @@ typedef enum {
     OC_FLAG_ATOL,
     OC_FLAG_SEED,
     OC_FLAG_INPUT,
+    OC_FLAG_DATA,
     OC_FLAG_TEST_DIM,
     OC_FLAG_LOOP_BUDGET,
     OC_FLAG_WORK_BUDGET,
@@ -82,7 +84,7 @@ extern const oc_flag_info oc_flags[OC_FLAG_COUNT];
 #define OC_TAKES_LIMITS (OC_TAKES(LOOP_BUDGET) | OC_TAKES(WORK_BUDGET) | OC_TAKES(MEMORY_LIMIT))
 #define OC_TAKES_VERIFIER_FLAGS                                                                    \
     (OC_TAKES(RTOL) | OC_TAKES(ATOL) | OC_TAKES(SEED) | OC_TAKES(INPUT) | OC_TAKES(TEST_DIM) |     \
-     OC_TAKES_LIMITS)
+     OC_TAKES(DATA) | OC_TAKES_LIMITS)
 
 #define OC_STANDARD_OUTPUT "/dev/stdout"
 

@@ -103,6 +103,9 @@ static bool set_input(oc_cli *cli, oc_verifier *verifier, const oc_model *model,
 }
 
 bool oc_cli_set_up_verifier(oc_cli *cli, oc_verifier *verifier, const oc_model *original) {
+    const oc_argument *report = oc_cli_flag(cli, OC_FLAG_REPORT);
+    oc_verifier_set_layers(verifier, oc_cli_flag(cli, OC_FLAG_VERBOSE) ||
+                                         (report && oc_ends_with(report->text, ".html")));
     bool ok = true;
     for (size_t i = 0; ok && i < cli->arguments.count; i++) {
         const oc_argument *given = &cli->arguments.items[i];
@@ -115,6 +118,9 @@ bool oc_cli_set_up_verifier(oc_cli *cli, oc_verifier *verifier, const oc_model *
         case OC_FLAG_MEMORY_LIMIT: oc_verifier_set_memory_limit(verifier, given->integer); break;
         case OC_FLAG_TEST_DIM: oc_verifier_set_dim(verifier, given->name, given->integer); break;
         case OC_FLAG_INPUT: ok = set_input(cli, verifier, original, given); break;
+        case OC_FLAG_DATA:
+            ok = oc_verifier_add_data(verifier, original, given->text, &cli->error);
+            break;
         default: break;
         }
     }

@@ -8,11 +8,15 @@ static oc_exit conclude(oc_cli *cli, const oc_comparison *comparison) {
                                        [OC_NOT_VERIFIED] = OC_EXIT_NOT_VERIFIED};
     const char *reason = oc_comparison_reason(comparison);
     oc_exit status = statuses[oc_comparison_verdict(comparison)];
-    if (oc_cli_flag(cli, OC_FLAG_JSON))
+    if (oc_cli_flag(cli, OC_FLAG_JSON)) {
         oc_cli_print_json(oc_comparison_json(comparison, reason));
-    else if (status != OC_EXIT_DONE || !oc_cli_flag(cli, OC_FLAG_QUIET))
+    } else if (status != OC_EXIT_DONE || !oc_cli_flag(cli, OC_FLAG_QUIET)) {
+        if (oc_cli_flag(cli, OC_FLAG_VERBOSE))
+            fputs(oc_layer_lines(&cli->arena, comparison), stdout);
+        fputs(oc_score_lines(&cli->arena, comparison), stdout);
         oc_cli_print_in(oc_cli_colour_of(oc_comparison_verdict(comparison)), stdout, "%s",
                         oc_verdict_line(&cli->arena, comparison, reason));
+    }
     return status;
 }
 
@@ -39,6 +43,7 @@ const oc_command oc_verify_command = {
     .help = "Compare what two models compute.",
     .fewest_operands = 2,
     .most_operands = 2,
-    .flags = OC_TAKES(PLUGIN) | OC_TAKES_VERIFIER_FLAGS | OC_TAKES(JSON) | OC_TAKES(QUIET),
+    .flags = OC_TAKES(PLUGIN) | OC_TAKES_VERIFIER_FLAGS | OC_TAKES(JSON) | OC_TAKES(QUIET) |
+             OC_TAKES(VERBOSE),
     .run = verify,
 };

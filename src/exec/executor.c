@@ -303,6 +303,10 @@ oc_executor *oc_executor_new_for_folding(oc_model *model) {
     return executor;
 }
 
+void oc_executor_refuse_open_outcomes(oc_executor *executor, bool refuses) {
+    executor->driver.is_ahead_of_time = refuses;
+}
+
 void oc_executor_free(oc_executor *executor) {
     if (!executor)
         return;

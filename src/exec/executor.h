@@ -26,6 +26,8 @@ typedef struct {
 
 void oc_executor_watch(oc_executor *executor, oc_watcher watcher);
 void oc_executor_set_limits(oc_executor *executor, oc_limits limits);
+/* Has it fail at a result that ONNX leaves open, as one for folding does. */
+void oc_executor_refuse_open_outcomes(oc_executor *executor, bool refuses);
 /* The steps that the latest run took. */
 double oc_executor_work(const oc_executor *executor);
 /* Like oc_executor_new_for_folding, but counts its steps in `work`, and not in the model. */

@@ -34,6 +34,7 @@ sources += files(
   'ir_version.c',
   'load.c',
   'npy.c',
+  'samples.c',
   'save.c',
   'sniff.c',
   'storage.c',

@@ -46,6 +46,7 @@ static bool attrs_alike(const matching *m, const oc_attr *a, const oc_attr *b) {
 
 static bool nodes_alike(const matching *m, const oc_node *a, const oc_node *b) {
     bool alike = oc_same(a->op_type, b->op_type) && oc_same(a->domain, b->domain) &&
+                 oc_same(oc_or_empty(a->overload), oc_or_empty(b->overload)) &&
                  a->opset == b->opset && a->inputs.count == b->inputs.count &&
                  a->attrs.count == b->attrs.count;
     for (size_t i = 0; alike && i < a->inputs.count; i++)
@@ -85,5 +86,45 @@ bool oc_models_alike(const oc_model *a, const oc_model *b) {
     for (size_t i = 0; alike && i < a->roots.count; i++)
         alike = graphs_alike(&m, a->roots.items[i], b->roots.items[i]);
     oc_arena_clear(&scratch);
+    return alike;
+}
+
+static bool functions_alike(const matching *m, const oc_graph *a, const oc_graph *b) {
+    bool alike = b && a->function->defaults.count == b->function->defaults.count;
+    for (size_t i = 0; alike && i < a->function->defaults.count; i++)
+        alike = attrs_alike(m, a->function->defaults.items[i], b->function->defaults.items[i]);
+    return alike && graphs_alike(m, a, b);
+}
+
+const bool *oc_find_alike_functions(oc_arena *arena, const oc_model *a, const oc_model *b) {
+    typedef OC_VECTOR(size_t) indices;
+    bool *alike = OC_NEW_ARRAY(arena, bool, a->roots.count);
+    indices *callers = OC_NEW_ARRAY(arena, indices, a->roots.count);
+    indices unlike = {0};
+    matching m = {OC_NEW_ARRAY(arena, const oc_value *, a->values.count),
+                  OC_NEW_ARRAY(arena, const oc_value *, b->values.count)};
+    for (size_t i = 1; i < a->roots.count; i++) {
+        oc_graph *body = a->roots.items[i];
+        alike[i] = functions_alike(&m, body,
+                                   oc_model_find_function(b, body->function->domain, body->name,
+                                                          body->function->overload));
+        if (!alike[i])
+            OC_PUSH(arena, unlike, i);
+    }
+    OC_FOR_ALL_NODES(node, a) {
+        const oc_graph *root = node->graph;
+        while (root->owner)
+            root = root->owner->graph;
+        if (oc_node_function(node))
+            OC_PUSH(arena, callers[oc_node_function(node)->root_index], root->root_index);
+    }
+    for (size_t next = 0; next < unlike.count; next++) {
+        const indices *affected = &callers[unlike.items[next]];
+        for (size_t i = 0; i < affected->count; i++) {
+            if (alike[affected->items[i]])
+                OC_PUSH(arena, unlike, affected->items[i]);
+            alike[affected->items[i]] = false;
+        }
+    }
     return alike;
 }

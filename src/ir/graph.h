@@ -284,6 +284,10 @@ void oc_graph_splice(const oc_graph *body, oc_node *caller, oc_value **results);
 /* Whether they have the same nodes in the same order, and differ at most in names, declared types,
  * annotations and metadata. */
 bool oc_models_alike(const oc_model *a, const oc_model *b);
+/* By the root index of each function of `a`: whether `b` has it alike, and all that it calls. */
+const bool *oc_find_alike_functions(oc_arena *arena, const oc_model *a, const oc_model *b);
+oc_graph *oc_model_find_function(const oc_model *model, const char *domain, const char *name,
+                                 const char *overload);
 /* Renames the values of subgraphs that would hide, or be hidden by, a value in view outside. */
 void oc_model_unshadow(oc_model *model);
 /* Orders the nodes so that each follows all it reads, captures included, moving as few as it can.

@@ -98,15 +98,20 @@ void oc_model_remove_function(oc_graph *body) {
     model->revision++;
 }
 
-oc_graph *oc_node_function(const oc_node *node) {
-    const oc_map *functions = &node->graph->model->functions;
-    if (node->schema || functions->count == 0)
-        return NULL;
+oc_graph *oc_model_find_function(const oc_model *model, const char *domain, const char *name,
+                                 const char *overload) {
     oc_arena arena = {0};
-    oc_text key = function_key(&arena, node->domain, node->op_type, node->overload);
-    oc_graph *body = oc_map_find(functions, key.bytes, key.size);
+    oc_text key = function_key(&arena, domain, name, overload);
+    oc_graph *body = oc_map_find(&model->functions, key.bytes, key.size);
     oc_arena_clear(&arena);
     return body;
+}
+
+oc_graph *oc_node_function(const oc_node *node) {
+    const oc_model *model = node->graph->model;
+    if (node->schema || model->functions.count == 0)
+        return NULL;
+    return oc_model_find_function(model, node->domain, node->op_type, node->overload);
 }
 
 oc_graph *oc_model_graph(const oc_model *model) {

@@ -156,6 +156,12 @@ bool oc_node_is(const oc_node *node, const char *op_type) {
     return node && node->schema && !*node->domain && oc_same(node->op_type, op_type);
 }
 
+bool oc_node_is_any(const oc_node *node, const char *const *op_types) {
+    while (*op_types && !oc_node_is(node, *op_types))
+        op_types++;
+    return *op_types != NULL;
+}
+
 /* It has the name of one of qonnx's operators, but was found to be something else. */
 static bool is_look_alike(const oc_node *node) {
     return !node->schema && oc_domain_is_of_qonnx(node->domain) &&

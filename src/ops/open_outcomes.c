@@ -6,10 +6,7 @@
 #include <string.h>
 
 static bool is_listed(const oc_node *node, const char *const *op_types) {
-    for (; op_types && *op_types; op_types++)
-        if (oc_node_is(node, *op_types))
-            return true;
-    return !op_types;
+    return !op_types || oc_node_is_any(node, op_types);
 }
 
 typedef bool number_test(double number, double limit);
@@ -88,6 +85,23 @@ static bool has_nan(const oc_call *call) {
 
 static bool reduces_nothing(const oc_call *call) {
     return oc_input(call, 0)->count == 0 && call->outputs[0].tensor->count > 0;
+}
+
+static bool infers_size_from_nothing(const oc_call *call) {
+    const oc_tensor *target = oc_input(call, 1);
+    for (int64_t i = 0; target && oc_input(call, 0)->count == 0 && i < target->count; i++)
+        if (oc_tensor_int(target, i) == -1)
+            return call->outputs[0].tensor->dims[i] != 0;
+    return false;
+}
+
+static bool is_zero(double number, double limit) {
+    return fabs(number) <= limit;
+}
+
+static bool has_scale_of_zero(const oc_call *call) {
+    enum { RESULT_SCALE = 6 };
+    return has_any(oc_input(call, RESULT_SCALE), is_zero, 0);
 }
 
 static bool divides_integers_by_zero(const oc_call *call) {
@@ -206,7 +220,10 @@ static const struct {
                "Hardmax", "Max", "MaxPool", "Min", "NonMaxSuppression", "QuantizeLinear",
                "ReduceMax", "ReduceMin", "Shrink", "Sign", "ThresholdedRelu", "TopK", "Unique"),
      has_nan, "the place of NaN in an order"},
-    {OPERATORS("ReduceMax", "ReduceMean", "ReduceMin"), reduces_nothing, "an empty reduction"},
+    {OPERATORS("GlobalAveragePool", "GlobalMaxPool", "ReduceMax", "ReduceMean", "ReduceMin"),
+     reduces_nothing, "an empty reduction"},
+    {OPERATORS("Reshape"), infers_size_from_nothing, "a size of -1 beside one of 0"},
+    {OPERATORS("QLinearConv", "QLinearMatMul"), has_scale_of_zero, "a scale of 0"},
     {OPERATORS("Div", "Mod"), divides_integers_by_zero, "an integer over 0"},
     {OPERATORS("BitShift"), shifts_out_all_bits, "a shift by the whole width"},
     {OPERATORS("Pow"), may_not_be_whole_power, "a power that its integer type cannot hold"},

@@ -18,6 +18,7 @@ generated_headers += custom_target(
 )
 
 sources += files(
+  'audit.c',
   'options.c',
   'pipeline.c',
   'plugin.c',

@@ -10,6 +10,7 @@ oc_pipeline *oc_pipeline_new(const oc_registry *registry) {
     if (!registry)
         registry = pipeline->own_registry = oc_registry_new();
     pipeline->registry = registry;
+    pipeline->most_rewrites = SIZE_MAX;
     pipeline->verifier = oc_verifier_new();
     return pipeline;
 }
@@ -109,6 +110,10 @@ bool oc_pipeline_skip(oc_pipeline *pipeline, const char *pass, oc_error *error) 
 
 void oc_pipeline_keep(oc_pipeline *pipeline, const char *node) {
     OC_PUSH(&pipeline->arena, pipeline->kept, oc_arena_string(&pipeline->arena, node));
+}
+
+void oc_pipeline_stop_after(oc_pipeline *pipeline, size_t rewrites) {
+    pipeline->most_rewrites = rewrites;
 }
 
 void oc_pipeline_set_verify_mode(oc_pipeline *pipeline, oc_verify_mode mode) {

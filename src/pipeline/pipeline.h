@@ -33,6 +33,7 @@ struct oc_pipeline {
     OC_VECTOR(const oc_invocation *) invocations;
     OC_VECTOR(const oc_pass *) skipped;
     OC_VECTOR(const char *) kept;
+    size_t most_rewrites;
     oc_verify_mode verify_mode;
     oc_verifier *verifier;
     oc_message_handler *handler;

@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -52,22 +53,66 @@ bool oc_report_changed(const oc_report *report) {
     return false;
 }
 
+static const char *two_digits(oc_arena *arena, double number) {
+    if (isinf(number))
+        return "infinite";
+    double unit = isnormal(number) ? pow(10, floor(log10(number)) - 1) : 1;
+    return oc_format_real(arena, round(number / unit) * unit, true);
+}
+
+static const char *describe_checks(oc_arena *arena, const oc_ledger *ledger) {
+    const char *noun = ledger->is_of_rewrites ? "rewrite" : "region";
+    if (!ledger->unchecked)
+        return oc_arena_format(arena, "%zu %s%s checked", ledger->checked, noun,
+                               oc_plural(ledger->checked));
+    size_t all = ledger->checked + ledger->unchecked;
+    return oc_arena_format(arena, "%zu of %zu %s%s checked", ledger->checked, all, noun,
+                           oc_plural(all));
+}
+
 const char *oc_verdict_line(oc_arena *arena, const oc_comparison *comparison, const char *reason) {
+    oc_verdict verdict = verdict_of(comparison);
     oc_text line = {arena};
-    oc_text_format(&line, "%s: ", verdict_names[verdict_of(comparison)]);
-    if (verdict_of(comparison) == OC_VERIFIED) {
-        size_t trials = 0;
-        while (oc_comparison_trial(comparison, trials))
-            trials++;
-        /* Two digits are enough. */
-        double error = oc_comparison_largest_error(comparison);
-        double unit = isnormal(error) ? pow(10, floor(log10(error)) - 1) : 1;
-        oc_text_format(&line, "largest error %s in %zu trial%s%s",
-                       oc_format_real(arena, round(error / unit) * unit, true), trials,
-                       oc_plural(trials), *reason ? "; " : "");
-    }
+    oc_text_format(&line, "%s: ", verdict_names[verdict]);
+    if (verdict == OC_VERIFIED)
+        oc_text_format(&line, "largest error %s in %zu trial%s, %s%s",
+                       two_digits(arena, oc_comparison_largest_error(comparison)),
+                       comparison->trials.count, oc_plural(comparison->trials.count),
+                       describe_checks(arena, &comparison->ledger), *reason ? "; " : "");
     oc_text_add(&line, oc_escape(arena, reason));
+    if (comparison && verdict == OC_NOT_VERIFIED)
+        oc_text_format(&line, "; %s", describe_checks(arena, &comparison->ledger));
     return oc_text_string(&line);
+}
+
+const char *oc_score_lines(oc_arena *arena, const oc_comparison *comparison) {
+    oc_text text = {arena};
+    for (size_t i = 0; comparison && comparison->is_on_samples && i < comparison->outputs.count;
+         i++) {
+        const oc_compared_value *output = &comparison->outputs.items[i];
+        if (!output->scores.elements)
+            continue;
+        oc_text_format(&text, "output %s: largest error %s", oc_escape(arena, output->name),
+                       two_digits(arena, output->scores.error));
+        double cosine = oc_comparison_cosine(comparison, i);
+        if (isfinite(cosine))
+            oc_text_format(&text, ", cosine %s",
+                           oc_format_real(arena, round(cosine * 1e6) / 1e6, true));
+        if (output->scores.rows)
+            oc_text_format(&text, ", top-1 agrees in %" PRId64 " of %" PRId64,
+                           output->scores.same_top, output->scores.rows);
+        oc_text_add(&text, "\n");
+    }
+    return oc_text_string(&text);
+}
+
+const char *oc_layer_lines(oc_arena *arena, const oc_comparison *comparison) {
+    oc_text text = {arena};
+    for (size_t i = 0; comparison && i < comparison->layers.count; i++)
+        oc_text_format(&text, "layer %s: largest error %s\n",
+                       oc_escape(arena, comparison->layers.items[i].name),
+                       two_digits(arena, comparison->layers.items[i].scores.error));
+    return oc_text_string(&text);
 }
 
 static void add_interface_renames(oc_text *text, const oc_report *report) {
@@ -102,7 +147,7 @@ char *oc_report_summary(const oc_report *report) {
     oc_text_format(&text, "nodes: %zu -> %zu\n", report->before.nodes, report->after.nodes);
     oc_text_format(&text, "weights: %zu -> %zu bytes\n", report->before.weight_bytes,
                    report->after.weight_bytes);
-    oc_text_format(&text, "%s\n",
+    oc_text_format(&text, "%s%s\n", oc_score_lines(&arena, report->comparison),
                    oc_verdict_line(&arena, report->comparison, oc_report_reason(report)));
     char *summary = memcpy(oc_alloc(text.size + 1), text.bytes, text.size);
     oc_arena_clear(&arena);
@@ -110,19 +155,26 @@ char *oc_report_summary(const oc_report *report) {
 }
 
 json_t *oc_comparison_json(const oc_comparison *comparison, const char *reason) {
-    json_t *outputs = json_array(), *trials = json_array();
+    json_t *outputs = json_array(), *trials = json_array(), *layers = json_array();
     const char *text = NULL;
     double error = 0;
     for (size_t i = 0; comparison && (text = oc_comparison_output(comparison, i, &error)); i++)
-        json_array_append_new(outputs, json_pack("{so so}", "name", oc_json_text(text),
-                                                 "largest_error", oc_json_real(error)));
+        json_array_append_new(outputs,
+                              json_pack("{so so so so}", "name", oc_json_text(text),
+                                        "largest_error", oc_json_real(error), "cosine",
+                                        oc_json_real(oc_comparison_cosine(comparison, i)), "top_1",
+                                        oc_json_real(oc_comparison_top_1(comparison, i))));
+    for (size_t i = 0; comparison && (text = oc_comparison_layer(comparison, i, &error)); i++)
+        json_array_append_new(layers, json_pack("{so so}", "name", oc_json_text(text),
+                                                "largest_error", oc_json_real(error)));
     for (size_t i = 0; comparison && (text = oc_comparison_trial(comparison, i)); i++)
         json_array_append_new(trials, oc_json_text(text));
     oc_verdict verdict = verdict_of(comparison);
     error = verdict == OC_NOT_VERIFIED ? NAN : oc_comparison_largest_error(comparison);
-    return json_pack("{ss so so so so}", "verdict", verdict_names[verdict], "reason",
-                     oc_json_text(reason), "largest_error", oc_json_real(error), "outputs", outputs,
-                     "trials", trials);
+    return json_pack(
+        "{ss so so so so sI so}", "verdict", verdict_names[verdict], "reason", oc_json_text(reason),
+        "largest_error", oc_json_real(error), "outputs", outputs, "trials", trials, "checked",
+        (json_int_t)(comparison ? oc_comparison_checked(comparison) : 0), "layers", layers);
 }
 
 static json_t *size_json(oc_model_size size) {

@@ -5,6 +5,7 @@
 #include "base/json.h"
 #include "ir/graph.h"
 #include "onnxclean/pipeline.h"
+#include "verify/verify.h"
 
 /* All the runs of one pass together. */
 typedef struct {
@@ -35,6 +36,9 @@ extern const char *const oc_rename_kinds[];
 
 /* "verified: largest error ...", or the other verdicts with their reason; safe to show. */
 const char *oc_verdict_line(oc_arena *arena, const oc_comparison *comparison, const char *reason);
+/* A line for each output if the user gave samples, and one for each layer that was measured. */
+const char *oc_score_lines(oc_arena *arena, const oc_comparison *comparison);
+const char *oc_layer_lines(oc_arena *arena, const oc_comparison *comparison);
 json_t *oc_comparison_json(const oc_comparison *comparison, const char *reason);
 
 #endif

@@ -1,5 +1,6 @@
 /* Runs a pipeline on a clone of a model, and has the result verified against the original. */
 #include "onnxclean/plugin.h"
+#include "pipeline/audit.h"
 #include "pipeline/pipeline.h"
 #include "pipeline/report.h"
 
@@ -17,6 +18,9 @@ typedef struct {
     oc_report *report;
     size_t *settled; /* by invocation: 1 + the revision at which it has nothing left to do */
     size_t *rounds;  /* by step */
+    oc_map *vetoes;  /* by invocation */
+    size_t rewrites;
+    oc_audit audit;
     const oc_pass *running;
     oc_error *error;
 } runner;
@@ -98,7 +102,8 @@ static bool compare(runner *r) {
     double start = now();
     tell(r, OC_MESSAGE_PROGRESS, "comparing with the original");
     oc_comparison_free(report->comparison);
-    report->comparison = oc_verify(r->pipeline->verifier, r->original, r->model, r->error);
+    report->comparison =
+        oc_confirm(r->pipeline->verifier, r->original, r->model, r->audit.ledger, r->error);
     double seconds = now() - start;
     report->verify_seconds += seconds;
     if (report->comparison)
@@ -111,18 +116,57 @@ static void blame(oc_report *report, const char *pass, const char *reason) {
     report->blame = oc_arena_format(&report->arena, "after pass %s, %s", pass, reason);
 }
 
+static void forget_copy(runner *r) {
+    oc_model_free(r->audit.before);
+    r->audit.before = NULL;
+}
+
+static void work_on(runner *r, oc_model *model) {
+    model->cancellation = r->original->cancellation;
+    r->model = model;
+    memset(r->settled, 0, r->pipeline->invocations.count * sizeof *r->settled);
+    forget_copy(r);
+}
+
+static oc_model *copy_of(const oc_model *model) {
+    oc_model *copy = oc_model_clone(model);
+    copy->folding_work = model->folding_work;
+    copy->cancellation = model->cancellation;
+    return copy;
+}
+
 /* A pass is not blamed for a fault that it was handed. */
-static bool check_changed_model(runner *r) {
-    const char *name = r->running->name;
-    if (!oc_model_validate(r->model, r->error))
-        return oc_model_validate(r->original, r->error) &&
-               oc_fail_within(r->error, "pass %s left the model invalid", name);
-    if (r->mode != OC_VERIFY_EACH)
+static bool validate(runner *r) {
+    return oc_model_validate(r->model, r->error) ||
+           (oc_model_validate(r->original, r->error) &&
+            oc_fail_within(r->error, "pass %s left the model invalid", r->running->name));
+}
+
+/* Returns whether the pass's work stands, right or wrong. If not, it has been taken back. */
+static bool audit(runner *r, const oc_invocation *invocation, const oc_record *record) {
+    const char *name = invocation->pass->name;
+    double start = now();
+    oc_ruling ruling = oc_audit_pass(&r->audit, name, r->model, record, &r->vetoes[invocation->id]);
+    r->report->verify_seconds += now() - start;
+    if (ruling == OC_PASS_TO_REDO) {
+        oc_model_free(r->model);
+        work_on(r, copy_of(r->audit.before));
+    } else if (ruling == OC_PASS_IS_WRONG) {
+        oc_comparison_free(r->report->comparison);
+        r->report->comparison = r->audit.mismatch;
+        blame(r->report, name, oc_comparison_reason(r->audit.mismatch));
+    }
+    forget_copy(r);
+    return ruling != OC_PASS_TO_REDO;
+}
+
+static bool compare_after_pass(runner *r) {
+    if (r->mode != OC_VERIFY_EACH || has_mismatch(r))
         return true;
     if (!compare(r))
         return false;
     if (has_mismatch(r))
-        blame(r->report, name, oc_comparison_reason(r->report->comparison));
+        blame(r->report, r->running->name, oc_comparison_reason(r->report->comparison));
     return true;
 }
 
@@ -143,34 +187,70 @@ static bool is_skipped(const oc_pipeline *pipeline, const oc_pass *pass) {
     return false;
 }
 
+static bool is_over(const runner *r) {
+    return has_mismatch(r) || r->rewrites >= r->pipeline->most_rewrites;
+}
+
+static void count_rewrites(runner *r, const oc_record *record, double seconds) {
+    size_t count = record->rewrites.count;
+    record_of(r->report, r->running)->rewrites += count;
+    r->rewrites += count;
+    tell(r, OC_MESSAGE_PROGRESS, "%s: %zu rewrite%s in %.0f ms", r->running->name, count,
+         oc_plural(count), seconds * 1e3);
+    if (r->rewrites < r->pipeline->most_rewrites)
+        return;
+    const oc_rewrite *last = &record->rewrites.items[count - 1];
+    note(r, oc_arena_format(&r->report->arena, "stopped after rewrite %zu: %s%s%s at '%s'",
+                            r->rewrites, r->running->name, last->rule ? ", rule " : "",
+                            oc_or_empty(last->rule),
+                            last->values.count ? last->values.items[0]
+                                               : oc_or_empty(oc_model_graph(r->model)->name)));
+}
+
+static bool attempt(runner *r, const oc_invocation *invocation, oc_record *record, bool *stands) {
+    const oc_pass *pass = invocation->pass;
+    bool is_audited = r->mode != OC_VERIFY_OFF;
+    if (is_audited && !r->audit.before)
+        r->audit.before = copy_of(r->model);
+    size_t revision = r->model->revision;
+    double start = now();
+    oc_pass_observer observer = {r, note, r->handler ? declined : NULL};
+    if (!oc_run_pass(pass, invocation->settings, r->model, observer, record, r->error))
+        return oc_fail_within(r->error, "%s", pass->name);
+    double seconds = now() - start;
+    bool changed = r->model->revision != revision;
+    oc_pass_record *totals = record_of(r->report, pass);
+    totals->seconds += seconds;
+    if (changed && !validate(r))
+        return false;
+    *stands = !changed || !is_audited || audit(r, invocation, record);
+    if (!*stands)
+        return may_go_on(r);
+    /* Rules run until none matches. A function is known to be done only once it changes nothing. */
+    r->settled[invocation->id] = 1 + (pass->rules ? r->model->revision : revision);
+    totals->runs++;
+    totals->changed |= changed;
+    count_rewrites(r, record, seconds);
+    return !changed || compare_after_pass(r);
+}
+
 static bool invoke(runner *r, const oc_invocation *invocation) {
-    const oc_pass *pass = r->running = invocation->pass;
-    size_t revision = r->model->revision, rewrites = 0;
+    r->running = invocation->pass;
     if (!may_go_on(r))
         return false;
-    if (is_skipped(r->pipeline, pass) || r->settled[invocation->id] == revision + 1)
+    if (is_skipped(r->pipeline, r->running) || r->settled[invocation->id] == r->model->revision + 1)
         return true;
     if (r->model->has_training_info)
         return oc_fail(r->error, OC_ERROR_UNSUPPORTED,
                        "the model holds training information, which passes would break; "
                        "export it for inference");
-    double start = now();
-    oc_pass_observer observer = {r, note, r->handler ? declined : NULL};
-    if (!oc_run_pass(pass, invocation->settings, r->model, observer, &rewrites, r->error))
-        return oc_fail_within(r->error, "%s", pass->name);
-    double seconds = now() - start;
-    bool changed = r->model->revision != revision;
-    /* Rules run until none matches. A function is known to be done only once it changes nothing. */
-    r->settled[invocation->id] = 1 + (pass->rules ? r->model->revision : revision);
-
-    oc_pass_record *record = record_of(r->report, pass);
-    record->runs++;
-    record->rewrites += rewrites;
-    record->changed |= changed;
-    record->seconds += seconds;
-    tell(r, OC_MESSAGE_PROGRESS, "%s: %zu rewrite%s in %.0f ms", pass->name, rewrites,
-         oc_plural(rewrites), seconds * 1e3);
-    return !changed || check_changed_model(r);
+    bool ok = true;
+    for (bool stands = false; ok && !stands;) {
+        oc_record record = {&r->vetoes[invocation->id], r->pipeline->most_rewrites - r->rewrites};
+        ok = attempt(r, invocation, &record, &stands);
+        oc_arena_clear(&record.arena);
+    }
+    return ok;
 }
 
 static bool run_steps(runner *r, const oc_pipeline_steps *steps);
@@ -188,17 +268,11 @@ static bool repeat(runner *r, const oc_pipeline_step *step) {
         size_t revision = r->model->revision;
         if (!run_steps(r, &step->body))
             return false;
-        if (r->model->revision == revision || has_mismatch(r))
+        if (r->model->revision == revision || is_over(r))
             return true;
         r->rounds[step->id]++;
     }
     return give_up(r, step);
-}
-
-static void work_on(runner *r, oc_model *model) {
-    model->cancellation = r->original->cancellation;
-    r->model = model;
-    memset(r->settled, 0, r->pipeline->invocations.count * sizeof *r->settled);
 }
 
 /* The records as they were, but for the time and the runs that were spent since. */
@@ -220,24 +294,27 @@ static bool settle(runner *r, const oc_pipeline_step *step) {
             records[i] = *report->passes.items[i];
         oc_model *before = r->model;
         take_model_notes(r, before);
-        work_on(r, oc_model_clone(before));
-        r->model->folding_work = before->folding_work;
+        oc_ledger ledger = r->audit.ledger;
+        size_t rewrites = r->rewrites;
+        work_on(r, copy_of(before));
         bool ok = run_steps(r, &step->body);
-        if (ok && !has_mismatch(r) && oc_models_alike(before, r->model)) {
+        if (ok && !is_over(r) && oc_models_alike(before, r->model)) {
             oc_model_free(r->model);
             work_on(r, before);
             restore_records(report, count, records);
+            r->audit.ledger = ledger;
+            r->rewrites = rewrites;
             return true;
         }
         oc_model_free(before);
-        if (!ok || has_mismatch(r))
+        if (!ok || is_over(r))
             return ok;
     }
     return give_up(r, step);
 }
 
 static bool run_steps(runner *r, const oc_pipeline_steps *steps) {
-    for (size_t i = 0; i < steps->count && !has_mismatch(r); i++) {
+    for (size_t i = 0; i < steps->count && !is_over(r); i++) {
         const oc_pipeline_step *step = steps->items[i];
         if (!(step->invocation ? invoke(r, step->invocation)
               : step->settles  ? settle(r, step)
@@ -253,12 +330,16 @@ static bool transform(runner *r) {
     r->report = oc_alloc(sizeof *r->report);
     r->settled = OC_NEW_ARRAY(&r->report->arena, size_t, pipeline->invocations.count);
     r->rounds = OC_NEW_ARRAY(&r->report->arena, size_t, pipeline->step_count);
+    r->vetoes = OC_NEW_ARRAY(&r->report->arena, oc_map, pipeline->invocations.count);
+    r->audit = (oc_audit){&r->report->arena, pipeline->verifier, {.is_of_rewrites = true}};
     work_on(r, oc_model_clone(r->original));
     for (size_t i = 0; i < pipeline->kept.count; i++)
         if (!mark_kept(r, pipeline->kept.items[i]))
             return false;
     take_model_notes(r, r->original);
-    return run_steps(r, &pipeline->steps);
+    bool ok = run_steps(r, &pipeline->steps);
+    forget_copy(r);
+    return ok;
 }
 
 /* Starts over in silence, comparing after each pass. */

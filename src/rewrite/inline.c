@@ -94,5 +94,8 @@ bool oc_branch_always_fails(oc_rewriter *rewriter, oc_node *node, bool condition
     oc_tensor *assumed = oc_tensor_new(OC_BOOL, rank, ones, &condition, &error);
     bool fails = assumed && oc_count_conflicts_if(node, chooser, assumed) > 0;
     oc_tensor_release(assumed);
+    if (fails && oc_node_output(node, 0))
+        oc_map_put(&rewriter->record->arena, &rewriter->record->only_branches,
+                   oc_node_output(node, 0)->label.name, condition ? "else_branch" : "then_branch");
     return fails;
 }

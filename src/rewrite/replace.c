@@ -121,7 +121,7 @@ static void hand_over_node_name(const oc_rewriter *rewriter, oc_node *node, oc_n
 /* A new node that onnxruntime would not load, in the place of one that it does. NULL if none.
  * A user's pass may be meant for another runtime. */
 static const oc_node *find_lost_kernel(const oc_rewriter *rewriter) {
-    if (!rewriter->is_builtin || (rewriter->offer_flags & OC_OFFER_BETWEEN_OPSETS) ||
+    if (!rewriter->record->is_graded || (rewriter->offer_flags & OC_OFFER_BETWEEN_OPSETS) ||
         !oc_rewriter_has_only_built(rewriter))
         return NULL;
     for (size_t i = 0; i < rewriter->touched.count; i++) {
@@ -149,6 +149,8 @@ bool oc_replace(oc_rewriter *rewriter, oc_value *value, oc_value *replacement) {
                           unloadable->op_type);
     if (rewriter->sensitivity)
         oc_sensitivity_inherit(rewriter->sensitivity, replacement, value);
+    oc_record_replacement(rewriter->record, value, replacement);
+    OC_PUSH(&rewriter->record->arena, rewriter->rewrite.values, value->label.name);
 
     oc_value *heir = NULL;
     if (claim_as_heir(rewriter, replacement, value))

@@ -1,6 +1,7 @@
 /* Runs a pass: offers nodes to its rules from a worklist, and tidies up after each rewrite. */
 #include "rewrite/rewriter.h"
 
+#include "base/integer.h"
 #include "base/text.h"
 #include "infer/infer.h"
 #include "ir/annotation.h"
@@ -65,7 +66,21 @@ bool oc_may_round(oc_rewriter *rewriter, const oc_value *value, unsigned details
         "a NaN or an infinity would change, on the way to a node that tests for one",
     };
     unsigned read = details ? details & oc_details_read(rewriter, value) : 0;
-    return !read || oc_decline(rewriter, "%s", reasons[__builtin_ctz(read)]);
+    if (read)
+        return oc_decline(rewriter, "%s", reasons[__builtin_ctz(read)]);
+    if (!details)
+        return true;
+    oc_record *record = rewriter->record;
+    const char *veto = record->vetoes ? oc_map_get(record->vetoes, value->label.name) : NULL;
+    if (veto)
+        return oc_decline(rewriter, "%s", veto);
+    OC_PUSH(&record->arena, rewriter->rewrite.rounded, value->label.name);
+    rewriter->rewrite.grade = oc_max(rewriter->rewrite.grade, OC_ROUNDS);
+    return true;
+}
+
+void oc_approximate(oc_rewriter *rewriter) {
+    rewriter->rewrite.grade = OC_APPROXIMATES;
 }
 
 static void on_node_changed(void *context, oc_node *node) {
@@ -109,6 +124,7 @@ static void enqueue_neighbourhood(oc_rewriter *rewriter, oc_node *node) {
 }
 
 static void begin_rewrite(oc_rewriter *rewriter, oc_node *root) {
+    rewriter->rewrite = (oc_rewrite){0};
     rewriter->root = rewriter->cursor = root;
     rewriter->first_new_node = rewriter->model->node_ids;
     rewriter->first_new_value = rewriter->model->values.count;
@@ -162,7 +178,12 @@ static void take_back(oc_rewriter *rewriter) {
 }
 
 void oc_rewriter_commit(oc_rewriter *rewriter) {
-    rewriter->rewrites++;
+    oc_record *record = rewriter->record;
+    const oc_value *result = rewriter->root ? oc_node_output(rewriter->root, 0) : NULL;
+    if (result && rewriter->rewrite.values.count == 0)
+        OC_PUSH(&record->arena, rewriter->rewrite.values, result->label.name);
+    OC_PUSH(&record->arena, record->rewrites, rewriter->rewrite);
+    record->grade = oc_max(record->grade, rewriter->rewrite.grade);
     if (!rewriter->has_failed)
         end_rewrite(rewriter);
 }
@@ -172,11 +193,26 @@ static bool is_offered(const oc_node *node, unsigned flags) {
            ((flags & OC_OFFER_REFERENCES) || !oc_node_has_reference(node));
 }
 
+bool oc_rule_is_for(const oc_rule *rule, const oc_node *node) {
+    size_t length = strcspn(rule->op_type, " ");
+    return *rule->op_type == '*' || (strncmp(rule->op_type, node->op_type, length) == 0 &&
+                                     !node->op_type[length] && oc_node_is(node, node->op_type));
+}
+
+/* A model halfway between two opsets is no model. */
+static bool has_allowance(const oc_rewriter *rewriter) {
+    const oc_record *record = rewriter->record;
+    return !record->allowance || record->rewrites.count < record->allowance ||
+           (rewriter->offer_flags & OC_OFFER_BETWEEN_OPSETS);
+}
+
 static void offer(oc_rewriter *rewriter, const oc_rule *rules, oc_node *node) {
     for (const oc_rule *rule = rules; rule->op_type && !rewriter->has_failed; rule++) {
-        if (!oc_same(rule->op_type, "*") && !oc_node_is(node, rule->op_type))
+        if (!oc_rule_is_for(rule, node))
             continue;
         begin_rewrite(rewriter, node);
+        const char *space = strchr(rule->op_type, ' ');
+        rewriter->rewrite.rule = space ? space + 1 : NULL;
         if (rule->apply(rewriter, node) && !rewriter->is_refused) {
             oc_rewriter_commit(rewriter);
             return;
@@ -216,9 +252,9 @@ static void work_off_queue(oc_rewriter *rewriter, const oc_rule *rules, size_t m
         rewriter->is_queued.items[node->id] = false;
         if (!node->is_removed)
             oc_infer_node(node);
-        if (is_offered(node, rewriter->offer_flags))
+        if (is_offered(node, rewriter->offer_flags) && has_allowance(rewriter))
             offer(rewriter, rules, node);
-        if (rewriter->rewrites > most_rewrites)
+        if (rewriter->record->rewrites.count > most_rewrites)
             oc_rewriter_fail(rewriter, OC_ERROR_LIMIT,
                              "its rules do not settle; the last was at %s", oc_node_describe(node));
         rewriter->has_failed |= !oc_may_go_on(rewriter->model->cancellation, rewriter->error);
@@ -235,13 +271,13 @@ void oc_apply_rules(oc_rewriter *rewriter, const oc_rule *rules, unsigned flags,
     size_t limit = 0;
     size_t before = 0;
     do {
-        before = rewriter->rewrites;
+        before = rewriter->record->rewrites.count;
         rewriter->sensitivity = NULL;
         enqueue_all(rewriter);
         if (!limit)
             limit = before + REWRITES_PER_NODE * rewriter->queue.count + SPARE_REWRITES;
         work_off_queue(rewriter, rules, limit);
-    } while (rewriter->rewrites > before && !rewriter->has_failed);
+    } while (rewriter->record->rewrites.count > before && !rewriter->has_failed);
 }
 
 static void find_annotation_targets(oc_rewriter *rewriter) {
@@ -264,10 +300,10 @@ bool oc_check_pass_options(const oc_pass *pass, const oc_setting *settings, oc_e
 }
 
 bool oc_run_pass(const oc_pass *pass, const oc_setting *settings, oc_model *model,
-                 oc_pass_observer observer, size_t *rewrites, oc_error *error) {
-    oc_rewriter rewriter = {pass, settings, model, observer, .error = error};
+                 oc_pass_observer observer, oc_record *record, oc_error *error) {
+    oc_rewriter rewriter = {pass, settings, model, observer, .error = error, .record = record};
     for (const oc_pass *const *builtin = oc_builtin_passes; *builtin; builtin++)
-        rewriter.is_builtin |= *builtin == pass;
+        record->is_graded |= *builtin == pass;
     size_t revision = model->revision;
     oc_infer_model(model);
     if (model->has_annotations)
@@ -285,7 +321,6 @@ bool oc_run_pass(const oc_pass *pass, const oc_setting *settings, oc_model *mode
         oc_model_unshadow(model);
     }
     model->listener = (oc_listener){0};
-    *rewrites = rewriter.rewrites;
     oc_arena_clear(&rewriter.arena);
     return !rewriter.has_failed;
 }

@@ -16,8 +16,8 @@ struct oc_rewriter {
     oc_pass_observer observer;
     oc_arena arena;
     oc_error *error;
-    bool is_builtin, has_failed;
-    size_t rewrites;
+    bool has_failed;
+    oc_record *record;
     oc_map noted;
     oc_map annotation_targets;   /* names of the initializers that annotations refer to */
     oc_sensitivity *sensitivity; /* NULL until a rule asks, in each sweep */
@@ -28,6 +28,7 @@ struct oc_rewriter {
     OC_VECTOR(bool) is_queued; /* by node id */
 
     /* The rewrite under way. */
+    oc_rewrite rewrite;
     oc_node *root, *cursor;
     size_t first_new_node, first_new_value, first_revision;
     bool is_refused; /* so all that it has made is to be taken back */

@@ -4,6 +4,7 @@
 
 #include "base/arena.h"
 #include "onnxclean/pass.h"
+#include "rewrite/record.h"
 
 /* The value of one option. A pass's settings are an array in the order of its options. */
 typedef struct {
@@ -28,6 +29,6 @@ bool oc_check_pass_options(const oc_pass *pass, const oc_setting *settings, oc_e
 /* The pass has changed the model exactly if model->revision has. It does not validate the result,
  * and the error does not name the pass. After a failure the model is fit only to be freed. */
 bool oc_run_pass(const oc_pass *pass, const oc_setting *settings, oc_model *model,
-                 oc_pass_observer observer, size_t *rewrites, oc_error *error);
+                 oc_pass_observer observer, oc_record *record, oc_error *error);
 
 #endif

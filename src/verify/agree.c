@@ -2,8 +2,6 @@
 
 #include "base/integer.h"
 #include "base/random.h"
-#include "base/vector.h"
-#include "ops/math/totals.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -45,8 +43,13 @@ static int order_reals(const void *a, const void *b) {
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
-double oc_median(double *numbers, size_t count) {
+/* Sorts them. What lies far above all the rest is a mask such as -1e9, and is left out. */
+static double median_below_masks(double *numbers, size_t count) {
+    enum { SMALLEST_MASK = 1000, GAP = 100 };
     qsort(numbers, count, sizeof *numbers, order_reals);
+    for (size_t i = 1; i < count; i++)
+        if (numbers[i] >= SMALLEST_MASK && numbers[i] > GAP * numbers[i - 1])
+            count = i;
     return count ? numbers[(count - 1) / 2] : 0;
 }
 
@@ -54,39 +57,19 @@ static bool has_scale(double magnitude) {
     return magnitude != 0 && isfinite(magnitude);
 }
 
-/* Quick, but it falls short where most elements are zeros. */
-static size_t sample_by_draws(const oc_tensor *tensor, double *sample) {
-    oc_random random = {0};
-    size_t taken = 0;
-    for (int draw = 0; taken < MEDIAN_SAMPLE && draw < MOST_DRAWS; draw++) {
-        uint64_t place = oc_random_bits(&random) % (uint64_t)tensor->count;
-        sample[taken] = fabs(oc_tensor_real(tensor, (int64_t)place));
-        taken += has_scale(sample[taken]);
-    }
-    return taken;
-}
-
-static size_t sample_by_scan(const oc_tensor *tensor, double *sample) {
-    oc_random random = {0};
-    uint64_t seen = 0;
-    for (int64_t i = 0; i < tensor->count; i++) {
-        double magnitude = fabs(oc_tensor_real(tensor, i));
-        if (!has_scale(magnitude))
-            continue;
-        uint64_t place = seen < MEDIAN_SAMPLE ? seen : oc_random_bits(&random) % (seen + 1);
-        seen++;
-        if (place < MEDIAN_SAMPLE)
-            sample[place] = magnitude;
-    }
-    return seen < MEDIAN_SAMPLE ? seen : MEDIAN_SAMPLE;
-}
-
 /* The median of the finite, nonzero magnitudes, or of an even sample where there are many. It is
  * the scale of the rounding errors in an element that came out near zero by cancellation. */
 static double typical_magnitude(const oc_tensor *tensor) {
     double sample[MEDIAN_SAMPLE];
-    bool is_drawn = tensor->count > MOST_DRAWS && sample_by_draws(tensor, sample) == MEDIAN_SAMPLE;
-    return oc_median(sample, is_drawn ? MEDIAN_SAMPLE : sample_by_scan(tensor, sample));
+    oc_random random = {0};
+    bool is_drawn = tensor->count > MEDIAN_SAMPLE;
+    size_t taken = 0;
+    for (int64_t i = 0; i < (is_drawn ? MOST_DRAWS : tensor->count) && taken < MEDIAN_SAMPLE; i++) {
+        int64_t place = is_drawn ? (int64_t)(oc_random_bits(&random) % (uint64_t)tensor->count) : i;
+        sample[taken] = fabs(oc_tensor_real(tensor, place));
+        taken += has_scale(sample[taken]);
+    }
+    return median_below_masks(sample, taken);
 }
 
 typedef struct {
@@ -106,65 +89,64 @@ static bool is_close(judge *j, double want, double got) {
     return error <= j->allowed.atol + j->allowed.rtol * j->typical;
 }
 
-/* The usual case, in a loop that vectorizes. It is false for NaN and infinities. */
-OC_VECTORIZED static bool are_plainly_close(const judge *j, const double *want, const double *got,
-                                            double *errors, int64_t count) {
-    int64_t close = 0;
-    for (int64_t i = 0; i < count; i++) {
-        double scale = fabs(want[i]) > j->typical ? fabs(want[i]) : j->typical;
-        errors[i] = fabs(got[i] - want[i]);
-        close += (errors[i] <= j->allowed.atol + j->allowed.rtol * scale) & (errors[i] < INFINITY);
+/* Scores have a row for each item and a column for each class. */
+static void count_same_top(const oc_tensor *want, const oc_tensor *got, oc_scores *scores) {
+    int64_t classes = want->rank == 2 ? want->dims[1] : 0;
+    for (int64_t first = 0; classes > 1 && first < want->count; first += classes) {
+        int64_t top[] = {first, first};
+        for (int64_t i = first; i < first + classes; i++) {
+            top[0] = oc_tensor_real(want, i) > oc_tensor_real(want, top[0]) ? i : top[0];
+            top[1] = oc_tensor_real(got, i) > oc_tensor_real(got, top[1]) ? i : top[1];
+        }
+        bool has_top = !isnan(oc_tensor_real(want, top[0]));
+        scores->rows += has_top;
+        scores->same_top += has_top && top[0] == top[1];
     }
-    return close == count;
 }
 
-static bool reals_agree(judge *j, const oc_tensor *got, oc_difference *difference) {
+static bool numbers_agree(judge *j, const oc_tensor *got, oc_difference *difference) {
+    oc_scores *scores = &difference->scores;
+    bool is_whole = !oc_dtype_is_float(got->dtype);
     int64_t worst = -1;
     double worst_error = 0;
-    for (int64_t first = 0; first < got->count && !(worst >= 0 && difference->is_hasty);
-         first += BLOCK) {
+    for (int64_t first = 0; first < got->count; first += BLOCK) {
         double wanted[BLOCK];
         double gotten[BLOCK];
         int64_t count = oc_min(BLOCK, got->count - first);
         oc_tensor_read(j->want, first, count, OC_DOUBLE, wanted);
         oc_tensor_read(got, first, count, OC_DOUBLE, gotten);
-        double errors[BLOCK];
-        if (are_plainly_close(j, wanted, gotten, errors, count)) {
-            difference->error = fmax(difference->error, oc_largest_of(errors, count));
-            continue;
-        }
         for (int64_t i = 0; i < count; i++) {
-            double error = errors[i];
-            if (isfinite(error) && error > difference->error)
-                difference->error = error;
-            if (!is_close(j, wanted[i], gotten[i]) && (worst < 0 || error > worst_error)) {
+            double error = fabs(gotten[i] - wanted[i]);
+            if (isfinite(error)) {
+                scores->error = error > scores->error ? error : scores->error;
+                scores->product += wanted[i] * gotten[i];
+                scores->squares[0] += wanted[i] * wanted[i];
+                scores->squares[1] += gotten[i] * gotten[i];
+            }
+            if (is_whole ? oc_tensor_int(j->want, first + i) == oc_tensor_int(got, first + i)
+                         : is_close(j, wanted[i], gotten[i]))
+                continue;
+            scores->differing++;
+            difference->has_other_nan |= !isfinite(error);
+            scores->error = isfinite(error) ? scores->error : INFINITY;
+            if (worst < 0 || error > worst_error) {
                 worst = first + i;
                 worst_error = error;
             }
         }
     }
-    return worst < 0 ||
-           oc_fail(&difference->how, OC_ERROR_MODEL,
-                   "has %.7g in place of %.7g at element %" PRId64 ", an error of %.3g",
-                   oc_tensor_real(got, worst), oc_tensor_real(j->want, worst), worst, worst_error);
-}
-
-static bool integers_agree(const oc_tensor *want, const oc_tensor *got, oc_difference *difference) {
-    bool agree = true;
-    for (int64_t i = 0; i < want->count; i++) {
-        int64_t wanted = oc_tensor_int(want, i);
-        int64_t gotten = oc_tensor_int(got, i);
-        difference->error = fmax(difference->error, fabs((double)gotten - (double)wanted));
-        if (agree && wanted != gotten)
-            agree = oc_fail(&difference->how, OC_ERROR_MODEL,
-                            "has %" PRId64 " in place of %" PRId64 " at element %" PRId64, gotten,
-                            wanted, i);
-    }
-    return agree;
+    scores->elements += got->count;
+    if (!is_whole)
+        count_same_top(j->want, got, scores);
+    return worst < 0 || oc_fail(&difference->how, OC_ERROR_MODEL,
+                                "has %.*g in place of %.*g at element %" PRId64, is_whole ? 19 : 7,
+                                oc_tensor_real(got, worst), is_whole ? 19 : 7,
+                                oc_tensor_real(j->want, worst), worst);
 }
 
 static bool types_differ(const oc_datum *want, const oc_datum *got, oc_difference *difference) {
     oc_arena arena = {0};
+    difference->has_other_shape = true;
     oc_fail(&difference->how, OC_ERROR_MODEL, "is %s in place of %s",
             got ? oc_type_describe(&arena, oc_type_of_datum(&arena, got)) : "omitted",
             want ? oc_type_describe(&arena, oc_type_of_datum(&arena, want)) : "omitted");
@@ -175,6 +157,7 @@ static bool types_differ(const oc_datum *want, const oc_datum *got, oc_differenc
 static bool items_agree(const oc_session *session, const oc_datum *want, const oc_datum *got,
                         oc_difference *difference) {
     size_t count = oc_datum_count(got);
+    difference->has_other_shape |= count != oc_datum_count(want);
     if (count != oc_datum_count(want))
         return oc_fail(&difference->how, OC_ERROR_MODEL, "holds %zu items in place of %zu", count,
                        oc_datum_count(want));
@@ -186,7 +169,7 @@ static bool items_agree(const oc_session *session, const oc_datum *want, const o
 
 bool oc_agree(const oc_session *session, const oc_datum *want, const oc_datum *got,
               oc_difference *difference) {
-    if (want == got)
+    if (!want && !got)
         return true;
     if (!want || !got || oc_datum_kind(want) != oc_datum_kind(got))
         return types_differ(want, got, difference);
@@ -198,31 +181,31 @@ bool oc_agree(const oc_session *session, const oc_datum *want, const oc_datum *g
                         oc_dtype_is_float(gotten->dtype);
     if ((wanted->dtype != gotten->dtype && !is_converted) || !oc_tensor_same_shape(wanted, gotten))
         return types_differ(want, got, difference);
-    if (oc_tensor_equal(wanted, gotten))
-        return true;
-    if (oc_dtype_is_float(wanted->dtype))
-        return reals_agree(
+    if (oc_dtype_is_numeric(wanted->dtype))
+        return numbers_agree(
             &(judge){wanted, oc_tolerance_for(session, wanted->dtype, gotten->dtype), -1}, gotten,
             difference);
-    if (oc_dtype_is_numeric(wanted->dtype))
-        return integers_agree(wanted, gotten, difference);
-    return oc_fail(&difference->how, OC_ERROR_MODEL, "has other elements");
+    bool is_equal = oc_tensor_equal(wanted, gotten);
+    difference->scores.elements++;
+    difference->scores.differing += !is_equal;
+    return is_equal || oc_fail(&difference->how, OC_ERROR_MODEL, "has other elements");
 }
 
-oc_contents oc_contents_of(const oc_datum *datum) {
+oc_contents oc_contents_of(const oc_session *session, const oc_datum *datum) {
     const oc_tensor *tensor = oc_datum_tensor(datum);
     oc_contents contents = {0};
-    for (int64_t i = 0; tensor && i < tensor->count && !contents.has_other; i++) {
-        bool is_nan = oc_dtype_is_float(tensor->dtype) && isnan(oc_tensor_real(tensor, i));
-        contents.has_nan |= is_nan;
-        contents.has_other = !is_nan;
+    bool is_float = tensor && oc_dtype_is_float(tensor->dtype);
+    double atol = is_float ? oc_tolerance_for(session, tensor->dtype, tensor->dtype).atol : 0;
+    for (int64_t i = 0; tensor && i < tensor->count && !contents.has_numbers; i++) {
+        contents.has_nan |= is_float && isnan(oc_tensor_real(tensor, i));
+        contents.has_numbers = !is_float || fabs(oc_tensor_real(tensor, i)) > atol;
     }
     /* A map's keys say nothing of what was computed. */
     size_t first = oc_datum_kind(datum) == OC_KIND_MAP;
     for (size_t i = first; !tensor && i < oc_datum_count(datum); i++) {
-        oc_contents item = oc_contents_of(oc_datum_item(datum, i));
+        oc_contents item = oc_contents_of(session, oc_datum_item(datum, i));
         contents.has_nan |= item.has_nan;
-        contents.has_other |= item.has_other;
+        contents.has_numbers |= item.has_numbers;
     }
     return contents;
 }

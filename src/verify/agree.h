@@ -5,10 +5,11 @@
 #include "verify/session.h"
 
 typedef struct {
-    double error; /* the largest finite difference so far */
+    oc_scores scores;
     oc_error how; /* after a disagreement, what the result has and what the original has */
     bool allows_conversion; /* floats may differ in type, and the coarser sets the tolerance */
-    bool is_hasty;          /* any element that differs will do, and it need not be the worst */
+    bool has_other_nan;     /* or an infinity, where the other has a number */
+    bool has_other_shape;   /* the disagreement lies in more than the elements */
 } oc_difference;
 
 /* For comparing elements of one type with those of another, or of the same. */
@@ -21,14 +22,11 @@ oc_tolerance oc_loosen_tolerances(oc_session *session, oc_dtype dtype, oc_tolera
 bool oc_agree(const oc_session *session, const oc_datum *want, const oc_datum *got,
               oc_difference *difference);
 
-/* Sorts them. It is 0 if there are none. */
-double oc_median(double *numbers, size_t count);
-
 typedef struct {
-    bool has_nan, has_other;
+    bool has_nan, has_numbers; /* the latter, beyond atol */
 } oc_contents;
 
-oc_contents oc_contents_of(const oc_datum *datum);
+oc_contents oc_contents_of(const oc_session *session, const oc_datum *datum);
 int64_t oc_datum_elements(const oc_datum *datum);
 
 #endif

@@ -1,45 +1,12 @@
 /* One comparison of two models, and the parts that it is made of.
  *
- * interface.c pairs the inputs and outputs, changes.c follows what was done to them on purpose,
- * variables.c finds their free sizes, and readers.c learns what values they may hold. search.c
- * chooses the trials, inputs.c makes their data, runs.c runs them and trial.c judges them. */
+ * pairing/ finds what is the same in both, and hands each region that differs to local/, which runs
+ * it by itself. plain/ runs the whole models, on the user's data or on what inputs/ makes up. */
 #ifndef OC_VERIFY_SESSION_H
 #define OC_VERIFY_SESSION_H
 
-#include "exec/limits.h"
-#include "ir/graph.h"
 #include "onnxclean/annotation.h"
-#include "onnxclean/verify.h"
-
-/* What the user gave for an input or a dimension. */
-typedef struct {
-    const char *name;
-    oc_datum *datum; /* NULL for a dimension */
-    int64_t size;
-} oc_given;
-
-struct oc_verifier {
-    oc_arena arena;
-    double rtol, atol; /* negative unless set */
-    uint64_t seed;
-    oc_limits limits;
-    OC_VECTOR(oc_given) settings;
-};
-
-typedef struct {
-    const char *name;
-    size_t counterpart; /* its index in the result */
-    double error;
-} oc_compared_output;
-
-struct oc_comparison {
-    oc_arena arena;
-    oc_verdict verdict;
-    const char *reason; /* NULL until there is a verdict */
-    const char *place;  /* after a mismatch, the result's first value to differ; or NULL */
-    OC_VECTOR(const char *) trials;
-    OC_VECTOR(oc_compared_output) outputs;
-};
+#include "verify/verify.h"
 
 /* A size of the inputs that the original leaves open. */
 typedef struct {
@@ -55,30 +22,14 @@ typedef struct {
 /* In elements computed: what extra runs may cost in all, and a run that is worth repeating. */
 enum { OC_WORK_BUDGET = 1 << 27, OC_LITTLE_WORK = 1 << 20 };
 
-/* A quantizer of the result that reads what one of the original did, but has other rules. */
-typedef struct {
-    const oc_node *node; /* NULL if there is none */
-    const char *rule;
-} oc_altered;
-
-/* How well a float input has exercised its first quantizer. */
-typedef struct {
-    double spread; /* the one that promises most; 0 until the quantizer has run */
-    double gain;   /* how far the latest trial was from that, as a factor */
-    bool is_reached;
-} oc_fit;
-
 /* What its annotation and the nodes that read an input tell of the values it should hold. */
 typedef struct {
     int64_t index_limit; /* 0 unless it is used as an index */
     bool is_mask;
     OC_VECTOR(int64_t) numbers; /* that it is compared with */
     OC_VECTOR(oc_string) words;
-    oc_datatype datatype;     /* none unless it has bounds */
-    const oc_node *quantizer; /* the first that it reaches, unless it has a datatype */
-    const oc_tensor *scale;   /* of that quantizer, if the values reach it unchanged */
-    oc_fit fit;
-    double fitted_spread; /* for plans that are fitted, or 0 */
+    oc_datatype datatype;  /* none unless it has bounds */
+    const oc_use *steered; /* where it must fit a node's other operands, as a Reshape's target */
 } oc_hints;
 
 /* How the result's input or output differs from the original's on purpose. */
@@ -113,7 +64,7 @@ typedef struct {
     oc_style style;
     const oc_feed *turned; /* a switch that takes its `choice`, while the others take their first */
     size_t choice;
-    bool overrides_defaults, is_fitted;
+    bool overrides_defaults;
     size_t tensor_limit; /* 0 for the executor's own */
 } oc_plan;
 
@@ -142,32 +93,41 @@ typedef struct {
     double rtol, atol;
 } oc_tolerance;
 
+/* Sums over a value's elements, which no order of its axes changes. */
+typedef struct {
+    int64_t count;
+    double sum, squares;
+} oc_moments;
+
 typedef struct {
     const oc_verifier *verifier;
     oc_model *original, *result;
     bool is_related;
     oc_model *part; /* a cut copy that the session owns, and has as its `original`; or NULL */
     oc_comparison *comparison;
+    const oc_record *record; /* NULL unless the two are one pass apart */
 
     oc_arena arena;
     oc_dim_table *dims;
     OC_VECTOR(oc_variable *) variables;
     oc_map variables_by_name;
     OC_VECTOR(oc_feed) feeds;
-    oc_map original_values; /* of the main graph, by first name */
+    const oc_givens *sample; /* the one that the plain run is on, or NULL */
+    oc_map original_values;  /* of the main graph, by first name */
     oc_form *output_forms;
     int64_t slice; /* the original's fixed batch size, if the result has another; else 0 */
     oc_dim batch;  /* that other size */
     oc_tolerance loosened[OC_DTYPE_COUNT]; /* the least, since the result computes more coarsely */
     bool is_coarser;
+    bool has_stated_tolerance; /* which local checks follow, but for built-in passes */
+    bool has_other_ranks;      /* the result has added or dropped axes of size 1 */
 
     int64_t last_work;   /* of the original's latest run, in elements */
     const char *refusal; /* why the first trial that failed did */
     OC_VECTOR(const char *) caveats;
-    bool is_quantized;    /* an input reaches a quantizer, or has a datatype */
-    const oc_node *stray; /* see oc_stray_quantizer */
-    oc_altered altered;
-    bool *has_numbers; /* by output: whether some trial gave more than NaN */
+    const char *disagreement; /* the first of the plain run, which rounding may yet explain */
+    oc_moments *moments[2];   /* by value id, if they are wanted */
+    oc_findings findings;
 } oc_session;
 
 typedef enum {
@@ -203,6 +163,9 @@ static inline oc_datum *oc_wrap(oc_tensor *tensor) {
     return datum;
 }
 
+/* Whether it is a layer, which takes far longer than it takes to read its inputs. */
+bool oc_is_costly(const oc_node *node);
+
 void oc_follow_changes(oc_session *session);
 /* The type that the result declares for an input, with the changes of its form undone. */
 const oc_type *oc_restored_type(oc_arena *arena, const oc_type *is, const oc_type *was,
@@ -220,8 +183,10 @@ void oc_study_readers(oc_session *session, oc_feed *feed);
 
 /* A switch is an optional input, or a single integer or flag that is tested. Others have 1. */
 size_t oc_choice_count(const oc_feed *feed);
-/* The standard deviation of a float input in the trial that is running. */
-double oc_spread_for(const oc_session *session, const oc_plan *plan, const oc_hints *hints);
+/* Fills in the integers of a feed that has `steered`. */
+void oc_fit_integers(const oc_session *session, const oc_plan *plan, const oc_feed *feed,
+                     oc_tensor *tensor);
+bool oc_must_fit(const oc_use *use);
 /* Fills in an entry for each feed, NULL where its default is to be used. */
 bool oc_make_inputs(const oc_session *session, const oc_plan *plan, uint64_t seed, oc_datum **data,
                     oc_error *error);
@@ -232,5 +197,8 @@ const char *oc_describe_plan(oc_session *session, const oc_plan *plan);
 
 oc_outcome oc_run_trial(oc_session *session, const oc_plan *plan);
 void oc_run_trials(oc_session *session);
+
+/* Pairs the two graphs, checks the regions between, and adds to the findings and the ledger. */
+void oc_account_for_differences(oc_session *session, oc_ledger *ledger);
 
 #endif

@@ -1,69 +1,9 @@
-/* The verifier's settings, the course of a comparison, and its findings. */
+/* The course of a comparison, and its verdict. */
 #include "base/text.h"
+#include "infer/infer.h"
 #include "verify/session.h"
 
-#include <math.h>
-#include <stdlib.h>
-
-oc_verifier *oc_verifier_new(void) {
-    oc_verifier *verifier = oc_alloc(sizeof *verifier);
-    *verifier = (oc_verifier){.rtol = -1, .atol = -1, .limits = OC_DEFAULT_LIMITS};
-    return verifier;
-}
-
-void oc_verifier_free(oc_verifier *verifier) {
-    if (!verifier)
-        return;
-    for (size_t i = 0; i < verifier->settings.count; i++)
-        oc_datum_release(verifier->settings.items[i].datum);
-    oc_arena_clear(&verifier->arena);
-    free(verifier);
-}
-
-void oc_verifier_set_rtol(oc_verifier *verifier, double rtol) {
-    verifier->rtol = rtol;
-}
-
-void oc_verifier_set_atol(oc_verifier *verifier, double atol) {
-    verifier->atol = atol;
-}
-
-void oc_verifier_set_seed(oc_verifier *verifier, uint64_t seed) {
-    verifier->seed = seed;
-}
-
-void oc_verifier_set_loop_budget(oc_verifier *verifier, int64_t iterations) {
-    verifier->limits.iterations = iterations;
-}
-
-void oc_verifier_set_work_budget(oc_verifier *verifier, int64_t steps) {
-    verifier->limits.work = steps;
-}
-
-void oc_verifier_set_memory_limit(oc_verifier *verifier, int64_t bytes) {
-    verifier->limits.memory = bytes;
-}
-
-static void put_setting(oc_verifier *verifier, oc_given setting) {
-    setting.name = oc_arena_string(&verifier->arena, setting.name);
-    for (size_t i = 0; i < verifier->settings.count; i++) {
-        oc_given *earlier = &verifier->settings.items[i];
-        if (oc_same(earlier->name, setting.name) && !earlier->datum == !setting.datum) {
-            oc_datum_release(earlier->datum);
-            *earlier = setting;
-            return;
-        }
-    }
-    OC_PUSH(&verifier->arena, verifier->settings, setting);
-}
-
-void oc_verifier_set_input(oc_verifier *verifier, const char *name, const oc_datum *datum) {
-    put_setting(verifier, (oc_given){name, oc_datum_retain(datum)});
-}
-
-void oc_verifier_set_dim(oc_verifier *verifier, const char *name, int64_t size) {
-    put_setting(verifier, (oc_given){name, NULL, size});
-}
+#include <inttypes.h>
 
 bool oc_conclude(oc_session *session, oc_verdict verdict, const char *format, ...) {
     oc_comparison *comparison = session->comparison;
@@ -92,20 +32,66 @@ void oc_add_caveat(oc_session *session, const char *format, ...) {
             session->caveats.count == MOST_CAVEATS ? "and more" : caveat);
 }
 
-static void conclude_from_trials(oc_session *session) {
+static void add_findings(oc_text *text, const oc_findings *findings) {
+    enum { MOST_NAMED = 8 };
+    for (size_t i = 0; i < findings->count && i < MOST_NAMED; i++)
+        oc_text_format(text, "%s%s", text->size ? "; " : "", findings->items[i]->text);
+    if (findings->count > MOST_NAMED)
+        oc_text_format(text, "; and %zu more", findings->count - MOST_NAMED);
+}
+
+/* Notes what the outputs did not show, and how far they strayed. Returns whether any showed much.
+ */
+static bool weigh_outputs(oc_session *session) {
     const oc_comparison *comparison = session->comparison;
-    if (comparison->trials.count == 0) {
-        oc_conclude(session, OC_NOT_VERIFIED, "%s", session->refusal);
+    bool shows_something = comparison->outputs.count == 0;
+    for (size_t i = 0; i < comparison->outputs.count; i++) {
+        const oc_compared_value *output = &comparison->outputs.items[i];
+        const oc_scores *scores = &output->scores;
+        shows_something |= output->has_numbers;
+        if (!output->has_numbers)
+            oc_add_caveat(session, "output '%s' was always empty, NaN or below atol", output->name);
+        if (session->is_coarser && scores->same_top < scores->rows)
+            oc_add_caveat(session,
+                          "the largest of '%s' is another in %" PRId64 " of %" PRId64 " rows",
+                          output->name, scores->rows - scores->same_top, scores->rows);
+        if (scores->differing)
+            oc_add_caveat(session,
+                          "%s changed %" PRId64 " of %" PRId64 " elements of '%s', by up to %.2g",
+                          session->is_coarser ? "the lower precision" : "magnified rounding",
+                          scores->differing, scores->elements, output->name, scores->error);
+    }
+    return shows_something;
+}
+
+static void conclude(oc_session *session) {
+    oc_comparison *comparison = session->comparison;
+    const oc_ledger *ledger = &comparison->ledger;
+    oc_text reason = {&session->arena};
+    bool is_witnessed = false;
+    for (size_t i = 0; i < session->findings.count; i++)
+        is_witnessed |= session->findings.items[i]->is_witnessed;
+    if (is_witnessed || (session->disagreement && !oc_explains_differences(ledger))) {
+        oc_text_add(&reason, oc_or_empty(session->disagreement));
+        add_findings(&reason, &session->findings);
+        oc_conclude(session, OC_MISMATCH, "%s", oc_text_string(&reason));
         return;
     }
-    for (size_t i = 0; i < comparison->outputs.count; i++)
-        if (!session->has_numbers[i])
-            oc_add_caveat(session, "output '%s' was always NaN or empty",
-                          comparison->outputs.items[i].name);
-    oc_text reason = {&session->arena};
-    for (size_t i = 0; i < session->caveats.count; i++)
+    comparison->place = NULL;
+    bool is_proved = !ledger->has_samples && !ledger->needs_agreement;
+    bool shows_something = weigh_outputs(session) || is_proved;
+    if (comparison->trials.count == 0)
+        oc_text_add(&reason, session->refusal);
+    else if (!shows_something)
+        oc_text_add(&reason, "every output was empty, NaN or below atol, so supply data that suits "
+                             "the model");
+    if (ledger->obstacle)
+        oc_text_format(&reason, "%s%s", reason.size ? "; " : "", ledger->obstacle);
+    add_findings(&reason, &session->findings);
+    oc_verdict verdict = reason.size ? OC_NOT_VERIFIED : OC_VERIFIED;
+    for (size_t i = 0; verdict == OC_VERIFIED && i < session->caveats.count; i++)
         oc_text_format(&reason, "%s%s", i ? "; " : "", session->caveats.items[i]);
-    oc_conclude(session, OC_VERIFIED, "%s", oc_text_string(&reason));
+    oc_conclude(session, verdict, "%s", oc_text_string(&reason));
 }
 
 static void index_original_values(oc_session *session) {
@@ -118,22 +104,64 @@ static void index_original_values(oc_session *session) {
     }
 }
 
-static oc_comparison *compare(oc_session session, oc_error *error) {
-    oc_comparison *comparison = session.comparison = oc_alloc(sizeof *comparison);
-    session.dims = oc_dim_table_new(&session.arena);
-    if (oc_repeat_cuts(&session) && oc_pair_interfaces(&session) &&
-        oc_find_variables(&session, error)) {
-        /* Inference only guides the choice of inputs. The runs show if the original is broken. */
-        (void)oc_model_infer(session.original, &(oc_error){0});
-        index_original_values(&session);
-        for (size_t i = 0; i < session.feeds.count; i++)
-            oc_study_readers(&session, &session.feeds.items[i]);
-        session.has_numbers = OC_NEW_ARRAY(&session.arena, bool, comparison->outputs.count);
-        oc_run_trials(&session);
-        conclude_from_trials(&session);
+static bool open_session(oc_session *session) {
+    session->comparison = oc_alloc(sizeof *session->comparison);
+    session->has_stated_tolerance =
+        (session->verifier->rtol >= 0 || session->verifier->atol >= 0) &&
+        !(session->record && session->record->is_graded);
+    session->dims = oc_dim_table_new(&session->arena);
+    return oc_repeat_cuts(session) && oc_pair_interfaces(session);
+}
+
+static void close_session(oc_session *session) {
+    oc_model_free(session->part);
+    oc_arena_clear(&session->arena);
+}
+
+/* False, unless it has concluded, if what the user gave does not fit. */
+static bool run_plainly(oc_session *session, oc_error *error) {
+    const oc_verifier *verifier = session->verifier;
+    /* Inference only guides the choice of inputs. The runs show if the original is broken. */
+    oc_infer_model(session->original);
+    index_original_values(session);
+    session->comparison->is_on_samples = verifier->samples.count > 0;
+    for (size_t i = 0; i == 0 || i < verifier->samples.count; i++) {
+        session->sample = verifier->samples.count ? &verifier->samples.items[i] : NULL;
+        if (!oc_find_variables(session, error))
+            return session->sample && !session->comparison->reason &&
+                   oc_fail_within(error, "%s", session->sample->label);
+        for (size_t j = 0; j < session->feeds.count; j++)
+            oc_study_readers(session, &session->feeds.items[j]);
+        size_t done = session->comparison->trials.count;
+        session->refusal = NULL;
+        oc_run_trials(session);
+        if (session->comparison->reason)
+            return false;
+        if (session->sample && session->comparison->trials.count == done)
+            return oc_conclude(session, OC_NOT_VERIFIED, "%s: %s", session->sample->label,
+                               session->refusal);
     }
-    oc_model_free(session.part);
-    oc_arena_clear(&session.arena);
+    return true;
+}
+
+/* Without a ledger, the differences are yet to be checked. */
+static oc_comparison *compare(oc_session session, const oc_ledger *ledger, oc_error *error) {
+    bool is_open = open_session(&session);
+    oc_comparison *comparison = session.comparison;
+    if (ledger) {
+        comparison->ledger = *ledger;
+        comparison->ledger.obstacle = oc_arena_string(&comparison->arena, ledger->obstacle);
+    } else {
+        session.moments[0] =
+            OC_NEW_ARRAY(&session.arena, oc_moments, session.original->values.count);
+        session.moments[1] = OC_NEW_ARRAY(&session.arena, oc_moments, session.result->values.count);
+    }
+    if (is_open && run_plainly(&session, error)) {
+        if (!ledger)
+            oc_account_for_differences(&session, &comparison->ledger);
+        conclude(&session);
+    }
+    close_session(&session);
     if (comparison->reason)
         return comparison;
     oc_comparison_free(comparison);
@@ -142,43 +170,46 @@ static oc_comparison *compare(oc_session session, oc_error *error) {
 
 oc_comparison *oc_verify(const oc_verifier *verifier, oc_model *original, oc_model *result,
                          oc_error *error) {
-    return compare((oc_session){verifier, original, result, .is_related = true}, error);
+    return compare((oc_session){verifier, original, result, .is_related = true}, NULL, error);
 }
 
 oc_comparison *oc_verify_unrelated(const oc_verifier *verifier, oc_model *a, oc_model *b,
                                    oc_error *error) {
-    return compare((oc_session){verifier, a, b}, error);
+    return compare((oc_session){verifier, a, b}, NULL, error);
 }
 
-void oc_comparison_free(oc_comparison *comparison) {
-    if (comparison)
-        oc_arena_clear(&comparison->arena);
-    free(comparison);
+oc_comparison *oc_confirm(const oc_verifier *verifier, oc_model *original, oc_model *result,
+                          oc_ledger ledger, oc_error *error) {
+    return compare((oc_session){verifier, original, result, .is_related = true}, &ledger, error);
 }
 
-oc_verdict oc_comparison_verdict(const oc_comparison *comparison) {
-    return comparison->verdict;
+/* A fault of the interface is left for the plain run to find. */
+oc_findings oc_check_pass(oc_arena *arena, const oc_verifier *verifier, oc_model *before,
+                          oc_model *after, const oc_record *record, oc_ledger *ledger) {
+    oc_session session = {verifier, before, after, .is_related = true, .record = record};
+    if (open_session(&session))
+        oc_account_for_differences(&session, ledger);
+    else
+        ledger->needs_agreement = true;
+    oc_findings findings = {0};
+    for (size_t i = 0; i < session.findings.count; i++) {
+        const oc_finding *found = session.findings.items[i];
+        oc_finding *copy = OC_NEW(arena, oc_finding);
+        *copy = (oc_finding){found->fit, oc_arena_string(arena, found->text),
+                             oc_arena_string(arena, found->place)};
+        for (size_t j = 0; j < found->values.count; j++)
+            OC_PUSH(arena, copy->values, oc_arena_string(arena, found->values.items[j]));
+        OC_PUSH(arena, findings, copy);
+    }
+    oc_comparison_free(session.comparison);
+    close_session(&session);
+    return findings;
 }
 
-const char *oc_comparison_reason(const oc_comparison *comparison) {
-    return comparison->reason;
-}
-
-double oc_comparison_largest_error(const oc_comparison *comparison) {
-    double largest = 0;
-    for (size_t i = 0; i < comparison->outputs.count; i++)
-        largest = fmax(largest, comparison->outputs.items[i].error);
-    return largest;
-}
-
-const char *oc_comparison_trial(const oc_comparison *comparison, size_t index) {
-    return index < comparison->trials.count ? comparison->trials.items[index] : NULL;
-}
-
-const char *oc_comparison_output(const oc_comparison *comparison, size_t index, double *error) {
-    if (index >= comparison->outputs.count)
-        return NULL;
-    if (error)
-        *error = comparison->outputs.items[index].error;
-    return comparison->outputs.items[index].name;
+oc_comparison *oc_comparison_of_mismatch(const char *reason, const char *place) {
+    oc_comparison *comparison = oc_alloc(sizeof *comparison);
+    comparison->verdict = OC_MISMATCH;
+    comparison->reason = oc_arena_string(&comparison->arena, reason);
+    comparison->place = oc_arena_string(&comparison->arena, place);
+    return comparison;
 }

@@ -1,10 +1,11 @@
 #include "view/page.h"
 
-#include "verify/session.h"
 #include "view/census.h"
 #include "view/drawing.h"
 #include "view/graphviz.h"
 #include "view/html.h"
+
+#include <math.h>
 
 /* More would make the page slow to open. */
 enum { MOST_ROWS = 5000 };
@@ -77,17 +78,35 @@ static void add_sizes(oc_text *html, const oc_comparison *comparison) {
     add_list(html, "Sizes at which the two agreed", sizes.items, sizes.count);
 }
 
+static const char *figure(oc_text *html, int digits, double value) {
+    return isnan(value) ? "" : oc_arena_format(html->arena, "%.*g", digits, value);
+}
+
+static void add_layers(oc_text *html, const oc_comparison *comparison) {
+    if (!comparison->layers.count)
+        return;
+    oc_text_add(html, "<details><summary>The error, layer by layer</summary><table class=figures>");
+    OC_HTML_ROW(html, "th", "Value", "Largest error");
+    for (size_t i = 0; i < comparison->layers.count && i < MOST_ROWS; i++)
+        OC_HTML_ROW(html, "td", comparison->layers.items[i].name,
+                    figure(html, 2, comparison->layers.items[i].scores.error));
+    oc_text_add(html, "</table></details>\n");
+}
+
 static void add_comparison(oc_text *html, const oc_comparison *comparison) {
     if (!comparison || comparison->verdict == OC_NOT_VERIFIED)
         return;
     oc_text_add(html, "<div class=pair><div><h2>Outputs</h2><table class=figures>");
-    OC_HTML_ROW(html, "th", "Output", "Largest error");
+    OC_HTML_ROW(html, "th", "Output", "Largest error", "Cosine", "Top-1 agreement");
     for (size_t i = 0; i < comparison->outputs.count && i < MOST_ROWS; i++)
         OC_HTML_ROW(html, "td", comparison->outputs.items[i].name,
-                    oc_arena_format(html->arena, "%.2g", comparison->outputs.items[i].error));
+                    figure(html, 2, comparison->outputs.items[i].scores.error),
+                    figure(html, 6, oc_comparison_cosine(comparison, i)),
+                    figure(html, 4, oc_comparison_top_1(comparison, i)));
     oc_text_add(html, "</table></div><div>");
     add_sizes(html, comparison);
     oc_text_add(html, "</div></div>\n");
+    add_layers(html, comparison);
 }
 
 static void add_chart(oc_text *html, const oc_model *original, const oc_model *result) {

@@ -7,9 +7,10 @@
 static bool apply(oc_model *model, const char *op_type, bool (*rule)(oc_rewriter *, oc_node *),
                   oc_error *error) {
     oc_pass pass = {OC_PASS_ABI, "Test", "", .rules = (const oc_rule[]){{op_type, rule}, {0}}};
-    size_t rewrites = 0;
-    return oc_run_pass(&pass, NULL, model, (oc_pass_observer){0}, &rewrites, error) &&
-           oc_model_validate(model, error);
+    oc_record record = {0};
+    bool ran = oc_run_pass(&pass, NULL, model, (oc_pass_observer){0}, &record, error);
+    oc_arena_clear(&record.arena);
+    return ran && oc_model_validate(model, error);
 }
 
 static bool sub_to_add(oc_rewriter *rewriter, oc_node *node) {

@@ -184,7 +184,7 @@ START_TEST(verifying_each_pass_stops_at_the_wrong_one) {
 END_TEST
 
 START_TEST(a_files_tolerance_applies) {
-    prepare("passes: [DropRelu]\nverify: {atol: 2}");
+    prepare("passes: [DropRelu]\nverify: {rtol: 1000}");
     run();
     ck_assert_int_eq(oc_report_verdict(report), OC_VERIFIED);
 }

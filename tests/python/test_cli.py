@@ -112,7 +112,9 @@ def test_the_report():
     assert json.loads(done.stdout) == report
     assert (report["before"]["nodes"], report["after"]["nodes"]) == (2, 1)
     assert report["verification"]["verdict"] == "verified"
-    assert report["verification"]["outputs"] == [{"name": "y", "largest_error": 0}]
+    assert report["verification"]["outputs"] == [
+        {"name": "y", "largest_error": 0, "cosine": pytest.approx(1), "top_1": 1}
+    ]
     assert set(report["verification"]["trials"]) == {"N=7"}
     assert {p["name"]: p["rewrites"] for p in report["passes"]}["RemoveIdentity"] == 1
 

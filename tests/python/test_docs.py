@@ -35,6 +35,7 @@ def folder(tmp_path, monkeypatch):
     for name in ("mine", "other"):
         Path(f"{name}.yaml").write_text("passes: [RenameIdents]")
     np.save("x.npy", np.ones((1, 1, 4, 4), np.float32))
+    np.savez("sample.npz", x=np.load("x.npy"))
     shutil.copytree(EXAMPLES, "examples")
 
 

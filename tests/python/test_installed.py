@@ -101,7 +101,7 @@ def test_a_plugin_is_listed_piped_inferred_folded_and_verified(installed, plugin
         ('ABI, "com.example", "SquaredRelu"', 'ABI, "onnx.brevitas", "Quant"', 2, "Quant already"),
         ('"com.example", "SquaredRelu", 1, &x', '"", "Add", 1, &x', 3, "FuseSquaredRelu left"),
         ("x[i] * x[i]", "x[i]", 1, "after pass FuseSquaredRelu"),
-        ("1, infer, run", "2, infer, run", 4, "input 1 is missing"),
+        ("1, infer, run", "2, infer, run", 1, "input 1 is missing"),
         ("oc_call_set_output(call, 0", "oc_call_set_output(call, 1", 4, "left its type open"),
     ],
 )

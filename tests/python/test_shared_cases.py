@@ -1,16 +1,18 @@
-"""Small models that each show a way to change a result, judged by onnx and onnxruntime alone."""
+"""Small models that each show a way to change a result or to hide that."""
 
 import os
 import subprocess
 import sys
 
+import pytest
 from collection import SHARED, needs_shared
 
 
 @needs_shared
-def test_every_case_keeps_its_meaning(program):
+@pytest.mark.parametrize("folder", ["meaning", "verdicts"])
+def test_every_case_holds(program, folder):
     done = subprocess.run(
-        [sys.executable, SHARED / "tools/cases.py", SHARED / "cases/meaning"],
+        [sys.executable, SHARED / "tools/cases.py", SHARED / "cases" / folder],
         env=os.environ | {"PATH": f"{program.parent}{os.pathsep}{os.environ['PATH']}"},
         capture_output=True,
         text=True,

@@ -73,9 +73,9 @@ def rewrite(onnxclean, tmp_path, rng):
 
 @pytest.mark.parametrize("sizes", [[48], [6, 8]], ids=["1-d", "2-d"])
 @pytest.mark.parametrize("name", REWRITES)
-def test_a_sound_rewrite_is_verified_without_remark(rewrite, name, sizes):
+def test_a_sound_rewrite_is_verified(rewrite, name, sizes):
     *_, report = rewrite(REWRITES[name], sizes)
-    assert re.search(r"^verified: .* trials$", report, re.MULTILINE), report
+    assert re.search(r"^verified: .* rewrites checked", report, re.MULTILINE), report
 
 
 def test_steps_really_flip_in_a_plain_run(rewrite, onnxclean, tmp_path, rng):
@@ -110,8 +110,9 @@ TO_ACTIVATIONS = [set_attribute("rounding_mode", "HALF_UP"), set_attribute("narr
 
 
 @pytest.mark.parametrize("name", ["lowering", "channels-last"])
-def test_damage_to_any_quantizer_is_a_mismatch(rewrite, onnxclean, name):
+def test_damage_to_any_quantizer_is_never_verified(rewrite, oc, name):
     source, target, _ = rewrite(REWRITES[name], [6, 8])
+    assert oc.ModelWrapper(source).verify(oc.ModelWrapper(target))
     sound = onnx.load(target)
     stored = {tensor.name for tensor in sound.graph.initializer}
     places = [i for i, node in enumerate(sound.graph.node) if node.op_type == "Quant"]
@@ -122,4 +123,4 @@ def test_damage_to_any_quantizer_is_a_mismatch(rewrite, onnxclean, name):
             model = copy.deepcopy(sound)
             damage(model, model.graph.node[place])
             onnx.save(model, target)
-            onnxclean("verify", source, target, status=1)
+            assert not oc.ModelWrapper(source).verify(oc.ModelWrapper(target)), (place, damage)

@@ -5,17 +5,20 @@
 #define CONSTANT(type, elements)                                                                   \
     HEADER "g () => (" type " y) { y = Constant<value = " type " {" elements "}>() }"
 
+/* What the plain run lets pass, and no rounding explains, is not verified. */
 START_TEST(the_tolerance_follows_the_type_and_the_typical_size) {
     static const struct {
         const char *want, *got;
         oc_verdict verdict;
     } cases[] = {
-        {CONSTANT("float", "1"), CONSTANT("float", "1.00005"), OC_VERIFIED},
+        {CONSTANT("float", "1"), CONSTANT("float", "1.00005"), OC_NOT_VERIFIED},
         {CONSTANT("float", "1"), CONSTANT("float", "1.0002"), OC_MISMATCH},
         {CONSTANT("double", "1"), CONSTANT("double", "1.000001"), OC_MISMATCH},
-        {CONSTANT("float[3]", "0, 99, 99"), CONSTANT("float[3]", "0.005, 99, 99"), OC_VERIFIED},
+        {CONSTANT("float[3]", "0, 99, 99"), CONSTANT("float[3]", "0.005, 99, 99"), OC_NOT_VERIFIED},
         {CONSTANT("float[3]", "1, 1, 1e30"), CONSTANT("float[3]", "1.1, 1, 1e30"), OC_MISMATCH},
-        {CONSTANT("float[2]", "1, nan"), CONSTANT("float[2]", "1.00001, nan"), OC_VERIFIED},
+        {CONSTANT("float[2]", "1, nan"), CONSTANT("float[2]", "1.00001, nan"), OC_NOT_VERIFIED},
+        {CONSTANT("float[2]", "1, nan"), CONSTANT("float[2]", "1, nan"), OC_VERIFIED},
+        {CONSTANT("float[3]", "1, -1e9, -1e9"), CONSTANT("float[3]", "2, -1e9, -1e9"), OC_MISMATCH},
         {CONSTANT("float[2]", "1, nan"), CONSTANT("float[2]", "1, 0"), OC_MISMATCH},
         {CONSTANT("float[2]", "1, 0"), CONSTANT("float[2]", "1, nan"), OC_MISMATCH},
         {CONSTANT("float", "inf"), CONSTANT("float", "3e38"), OC_MISMATCH},
@@ -86,9 +89,9 @@ END_TEST
            "{ r = Ceil(x) s = Mul(r, scale) " step " }"
 #define ARG_MAX(last) "i = ArgMax<axis = 1, select_last_index = " last ">(s) y = Cast<to = 1>(i)"
 
-START_TEST(rounding_before_a_step_is_forgiven_and_nothing_else) {
-    assert_verdict(STEPPING("1", "y = Floor(s)"), STEPPING("0.999999", "y = Floor(s)"), OC_VERIFIED,
-                   "");
+START_TEST(no_step_is_snapped) {
+    assert_verdict(STEPPING("1", "y = Floor(s)"), STEPPING("0.999999", "y = Floor(s)"), OC_MISMATCH,
+                   "output 'y' differs");
     assert_verdict(STEPPING("1", "y = Floor(s)"), STEPPING("0.99", "y = Floor(s)"), OC_MISMATCH,
                    "the first value to differ is 's', from Mul node");
     assert_verdict(STEPPING("1", ARG_MAX("0")), STEPPING("1", ARG_MAX("1")), OC_MISMATCH,
@@ -102,7 +105,8 @@ END_TEST
 
 START_TEST(random_nodes_draw_the_same_stream) {
     assert_verdict(DRAWING(DRAW_A DRAW_B), DRAWING(DRAW_B DRAW_A), OC_VERIFIED, "");
-    assert_verdict(DRAWING(DRAW_A "b = Identity(a)"), DRAWING(DRAW_B DRAW_A), OC_MISMATCH, "'y'");
+    assert_verdict(DRAWING(DRAW_A "b = Identity(a)"), DRAWING(DRAW_B DRAW_A), OC_NOT_VERIFIED,
+                   "has other random or unknown nodes");
     assert_verdict(DRAWING(DRAW_A DRAW_B), DRAWING(DRAW_A "b = RandomNormalLike<scale = 2.0>(x)"),
                    OC_MISMATCH, "the first value to differ is 'b'");
 }
@@ -113,37 +117,42 @@ END_TEST
 
 START_TEST(unknown_nodes_are_opaque) {
     const char *original = FOREIGN("float[N]", "u = acme.Warp<k = 1>(x)");
-    assert_tries(original, "the unknown operator acme.Warp was given made-up results");
+    assert_tries(original, "unknown operators, as of Warp node of 'u', were given made-up results");
+    assert_verdict(original, FOREIGN("float[N]", "i = Identity(x) u = acme.Warp<k = 1>(i)"),
+                   OC_VERIFIED, "");
     assert_verdict(original, FOREIGN("float[N]", "u = acme.Warp<k = 2>(x)"), OC_MISMATCH,
-                   "its attribute 'k' has changed");
-    assert_verdict(original, FOREIGN("float[N]", "n = Neg(x) u = acme.Warp<k = 1>(n)"), OC_MISMATCH,
-                   "its input 0 has");
-    assert_verdict(original, FOREIGN("float[N]", "w = acme.Warp<k = 1>(x) u = Abs(w)"), OC_MISMATCH,
                    "output 'y'");
+    assert_verdict(original, FOREIGN("float[N]", "n = Neg(x) u = acme.Warp<k = 1>(n)"),
+                   OC_NOT_VERIFIED, "the region up to Warp node of 'u'");
+    assert_verdict(original, FOREIGN("float[N]", "w = acme.Warp<k = 1>(x) u = Abs(w)"),
+                   OC_NOT_VERIFIED, "the type or shape of 'w'");
     const char *standard = FOREIGN("float[N]", "u = Abs(x)");
     assert_verdict(original, standard, OC_NOT_VERIFIED, "the result does without");
-    assert_verdict(standard, original, OC_NOT_VERIFIED, "the original has no such node");
+    assert_verdict(standard, original, OC_NOT_VERIFIED, "whose operator is unknown");
     const char *shapeless = FOREIGN("float[]", "u = acme.Warp(x)");
     assert_verdict(shapeless, shapeless, OC_NOT_VERIFIED, "the type or shape of 'u'");
 }
 END_TEST
 
 START_TEST(an_output_that_is_always_nan_is_named) {
-    assert_tries(HEADER
-                 "g (float[N] x) => (float[N] y, float[N] z) { y = Sub(x, x) z = Div(y, y) }",
-                 "output 'z' was always NaN");
+    assert_tries(
+        HEADER
+        "g (float[N] x) => (float[N] y, float[N] z) { y = Neg(x) o = Sub(x, x) z = Div(o, o) }",
+        "output 'z' was always empty, NaN or below atol");
 }
 END_TEST
 
 #define MAGNIFYING(nodes)                                                                          \
-    HEADER "g (float[64] x) => (float[64] y) <float a = {3.3}, float b = {1.7},"                   \
-           "float ab = {5.61}, float off = {5.7}, float big = {1e6}> {" nodes                      \
-           " m = Mul(t, big) y = Sin(m) }"
+    HEADER                                                                                         \
+    "g (float[64] x) => (float[64] y) <float a = {3.3}, float b = {1.7}, float big = {1e6},"       \
+    "float ab = {5.61}, float off = {5.6101}> {" nodes                                             \
+    " w = Mul(x, ab) d = Sub(t, w) m = Mul(d, big) y = Add(m, x) }"
 
-START_TEST(a_model_that_magnifies_rounding_is_compared_value_by_value) {
+START_TEST(magnified_rounding_is_measured_and_a_small_fault_is_not_taken_for_it) {
     const char *original = MAGNIFYING("s = Mul(x, a) t = Mul(s, b)");
-    assert_verdict(original, MAGNIFYING("t = Mul(x, ab)"), OC_VERIFIED, "value by value");
-    assert_verdict(original, MAGNIFYING("t = Mul(x, off)"), OC_MISMATCH, "to differ is 't'");
+    assert_verdict(original, MAGNIFYING("s = Mul(x, b) t = Mul(s, a)"), OC_VERIFIED,
+                   "magnified rounding changed");
+    assert_verdict(original, MAGNIFYING("t = Mul(x, off)"), OC_MISMATCH, "output 'y' differs");
 }
 END_TEST
 
@@ -154,9 +163,9 @@ END_TEST
            "s = Expand(a, n) t = Expand(z, m) y = Concat<axis = 0>(s, t, e) }"
 
 START_TEST(the_typical_size_of_a_large_tensor_leaves_out_its_zeros) {
-    assert_verdict(MOSTLY("40000", "59999", "0"), MOSTLY("40000", "59999", "0.005"), OC_VERIFIED,
-                   "");
-    assert_verdict(MOSTLY("1", "99998", "0"), MOSTLY("1", "99998", "0.005"), OC_VERIFIED, "");
+    assert_verdict(MOSTLY("40000", "59999", "0"), MOSTLY("40000", "59999", "0.005"),
+                   OC_NOT_VERIFIED, "");
+    assert_verdict(MOSTLY("1", "99998", "0"), MOSTLY("1", "99998", "0.005"), OC_MISMATCH, "");
     assert_verdict(MOSTLY("40000", "59999", "0"), MOSTLY("40000", "59999", "0.02"), OC_MISMATCH,
                    "");
 }
@@ -174,10 +183,10 @@ END_TEST
 
 SUITE(the_typical_size_of_a_large_tensor_leaves_out_its_zeros,
       a_product_is_reused_only_with_the_same_operands_and_attributes,
-      a_model_that_magnifies_rounding_is_compared_value_by_value,
+      magnified_rounding_is_measured_and_a_small_fault_is_not_taken_for_it,
       the_tolerance_follows_the_type_and_the_typical_size,
       the_interface_may_not_narrow_or_change_unrecorded,
       unrelated_models_pair_by_name_or_else_by_position,
-      declared_types_must_be_true_unless_inherited,
-      rounding_before_a_step_is_forgiven_and_nothing_else, random_nodes_draw_the_same_stream,
-      unknown_nodes_are_opaque, an_output_that_is_always_nan_is_named)
+      declared_types_must_be_true_unless_inherited, no_step_is_snapped,
+      random_nodes_draw_the_same_stream, unknown_nodes_are_opaque,
+      an_output_that_is_always_nan_is_named)

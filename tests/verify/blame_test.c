@@ -53,12 +53,12 @@ static const struct {
     void (*damage)(oc_rewriter *rewriter, oc_node *node);
     const char *finding;
 } faults[] = {
-    {"Gemm", scale_weight, "the first value to differ is 'product'"},
-    {"Gemm", flip_attribute, "output 'y' differs at batch=2"},
-    {"Reshape", bake_in_batch, "the result fails at batch=3"},
+    {"Gemm", scale_weight, "the region up to Gemm node of 'product' differs: it has"},
+    {"Gemm", flip_attribute, "where 'in:0' is float[2,2] {"},
+    {"Reshape", bake_in_batch, "the region up to Reshape node of 'y' differs: it fails"},
     {"Tanh", declare_wrong_shape, "'active' is declared as float[2,2] but is float[3,2]"},
     {"Gemm", narrow_input, "input 'in:0' is float[batch,2] in the original"},
-    {"Sub", merge_draws, "output 'noise' differs"},
+    {"Sub", merge_draws, "the region up to Sub node of 'noise' differs"},
 };
 
 static void run_broken(oc_rewriter *rewriter) {

@@ -1,4 +1,4 @@
-/* Other rounding errors may flip a quantizer by a step, and must not count. Real faults must. */
+/* Quantizers are equal in another layout or spelling, and only if every step and tie is. */
 #include "comparing.h"
 
 #include "onnxclean/onnxclean.h"
@@ -19,9 +19,9 @@
 #define QUANT QUANT_WITH("signed = 1, narrow = 0")
 #define ROUNDING(mode) QUANT_WITH("signed = 1, narrow = 0, rounding_mode = \"" mode "\"")
 
-/* Each gives t: x with other rounding errors, which tip the ties that are drawn for a quantizer. */
-#define NUDGED "t = Mul(x, off) "
-#define NUDGED_LAST "n = Mul(x, off) t = Transpose <perm = [0,2,3,1]> (n) "
+/* Each gives t, which holds the numbers of x. */
+#define COPIED "t = Mul(x, one) "
+#define COPIED_LAST "n = Mul(x, one) t = Transpose <perm = [0,2,3,1]> (n) "
 #define BACK " y = Transpose <perm = [0,3,1,2]> (q)"
 #define QCDQ(scale, zero, lowest)                                                                  \
     "i = QuantizeLinear(t, " scale ", " zero ") c = Clip(i, " lowest ", hi)"                       \
@@ -33,34 +33,34 @@
 #define FLOORED GRAPH("y =" ROUNDING("FLOOR") "(x, s, z, b)")
 
 static const char *const alike[][2] = {
-    {PLAIN, GRAPH(NUDGED "y =" QUANT "(t, s, z, b)")},
-    {PLAIN, GRAPH(NUDGED_LAST "q =" QUANT "(t, s, z, b)" BACK)},
-    {BY_CHANNEL, GRAPH(NUDGED_LAST "q =" QUANT "(t, last, z, b)" BACK)},
-    {FLOORED, GRAPH(NUDGED_LAST "q =" ROUNDING("FLOOR") "(t, s, z, b)" BACK)},
-    {PLAIN, GRAPH(NUDGED "u = Unsqueeze(t, end) q =" QUANT "(u, s, z, b) y = Squeeze(q, end)")},
+    {PLAIN, GRAPH(COPIED "y =" QUANT "(t, s, z, b)")},
+    {PLAIN, GRAPH(COPIED_LAST "q =" QUANT "(t, s, z, b)" BACK)},
+    {BY_CHANNEL, GRAPH(COPIED_LAST "q =" QUANT "(t, last, z, b)" BACK)},
+    {FLOORED, GRAPH(COPIED_LAST "q =" ROUNDING("FLOOR") "(t, s, z, b)" BACK)},
+    {PLAIN, GRAPH(COPIED "u = Unsqueeze(t, end) q =" QUANT "(u, s, z, b) y = Squeeze(q, end)")},
     {GRAPH("f = Reshape(x, flat) q =" QUANT "(f, s, z, b) y = Reshape(q, shape)"),
-     GRAPH(NUDGED_LAST "f = Reshape(t, flat) p =" QUANT "(f, s, z, b) q = Reshape(p, moved)" BACK)},
-    {PLAIN, GRAPH(NUDGED QCDQ("s", "z8", "lo"))},
-    {BY_CHANNEL, GRAPH(NUDGED QCDQ("last", "zs", "lo"))},
-    {GRAPH("t = Identity(x) " QCDQ("s", "z8", "lo")), GRAPH(NUDGED "y =" QUANT "(t, s, z, b)")},
-    {SHIFTED, GRAPH(NUDGED "d = Div(t, s) a = Add(d, one) q =" QUANT "(a, one, z, b)"
+     GRAPH(COPIED_LAST "f = Reshape(t, flat) p =" QUANT "(f, s, z, b) q = Reshape(p, moved)" BACK)},
+    {PLAIN, GRAPH(COPIED QCDQ("s", "z8", "lo"))},
+    {BY_CHANNEL, GRAPH(COPIED QCDQ("last", "zs", "lo"))},
+    {GRAPH("t = Identity(x) " QCDQ("s", "z8", "lo")), GRAPH(COPIED "y =" QUANT "(t, s, z, b)")},
+    {SHIFTED, GRAPH(COPIED "d = Div(t, s) a = Add(d, one) q =" QUANT "(a, one, z, b)"
                            " m = Sub(q, one) y = Mul(m, s)")},
     {GRAPH("y =" QUANT "(x, s, z, eight)"),
-     GRAPH(NUDGED "d = Div(t, s) r = Round(d) l = Constant <value_float = -128.0> ()"
+     GRAPH(COPIED "d = Div(t, s) r = Round(d) l = Constant <value_float = -128.0> ()"
                   " h = Constant <value_float = 127.0> () c = Clip(r, l, h) y = Mul(c, s)")},
     {GRAPH("y =" OP "Trunc <rounding_mode = \"FLOOR\"> (x, s, z, eight, b)"),
-     GRAPH(NUDGED_LAST "q =" OP "Trunc <rounding_mode = \"FLOOR\"> (t, s, z, eight, b)" BACK)},
+     GRAPH(COPIED_LAST "q =" OP "Trunc <rounding_mode = \"FLOOR\"> (t, s, z, eight, b)" BACK)},
     {GRAPH("p =" QUANT "(x, s, z, b) y =" OP "BipolarQuant(p, s)"),
-     GRAPH(NUDGED_LAST "p =" QUANT "(t, s, z, b) e = Constant <value_float = 1e-7> ()"
+     GRAPH(COPIED_LAST "p =" QUANT "(t, s, z, b) e = Constant <value_float = 0.0> ()"
                        " m = Sub(p, e) q =" OP "BipolarQuant(m, s)" BACK)},
     {GRAPH("p =" QUANT "(x, s, z, b) h = Div(p, two) y =" OP
            "MultiThreshold <out_dtype = \"UINT2\"> (h, steps)"),
-     GRAPH(NUDGED_LAST
-           "p =" QUANT "(t, s, z, b) d = Div(p, off) h = Div(d, two) q =" OP
+     GRAPH(COPIED_LAST
+           "p =" QUANT "(t, s, z, b) d = Div(p, one) h = Div(d, two) q =" OP
            "MultiThreshold <out_dtype = \"UINT2\", data_layout = \"NHWC\"> (h, steps)" BACK)},
 };
 
-START_TEST(a_flipped_step_is_no_mismatch) {
+START_TEST(another_spelling_is_verified) {
     for (size_t i = 0; i < OC_COUNT(alike); i++)
         assert_verdict(alike[i][0], alike[i][1], OC_VERIFIED, "");
 }
@@ -68,15 +68,16 @@ END_TEST
 
 static const char *const unlike[][2] = {
     {PLAIN, GRAPH("y =" ROUNDING("HALF_UP") "(x, s, z, b)")},
-    {PLAIN, GRAPH(NUDGED_LAST "q =" ROUNDING("HALF_UP") "(t, s, z, b)" BACK)},
-    {PLAIN, GRAPH(NUDGED_LAST "q =" ROUNDING("HALF_DOWN") "(t, s, z, b)" BACK)},
-    {FLOORED, GRAPH(NUDGED QCDQ("s", "z8", "lo"))},
-    {PLAIN, GRAPH(NUDGED QCDQ("s", "z8", "narrow"))},
-    {PLAIN, GRAPH(NUDGED QCDQ("s2", "z8", "lo"))},
+    {PLAIN, GRAPH("t = Mul(x, off) y =" QUANT "(t, s, z, b)")},
+    {PLAIN, GRAPH(COPIED_LAST "q =" ROUNDING("HALF_UP") "(t, s, z, b)" BACK)},
+    {PLAIN, GRAPH(COPIED_LAST "q =" ROUNDING("HALF_DOWN") "(t, s, z, b)" BACK)},
+    {FLOORED, GRAPH(COPIED QCDQ("s", "z8", "lo"))},
+    {PLAIN, GRAPH(COPIED QCDQ("s", "z8", "narrow"))},
+    {PLAIN, GRAPH(COPIED QCDQ("s2", "z8", "lo"))},
     /* QuantizeLinear adds its zero point after rounding, so an odd one sends ties the other way. */
-    {SHIFTED, GRAPH(NUDGED QCDQ("s", "one8", "lo"))},
-    {BY_CHANNEL, GRAPH(NUDGED_LAST "q =" QUANT "(t, mixed, z, b)" BACK)},
-    {PLAIN, GRAPH(NUDGED_LAST "q =" QUANT "(t, s, z, b) y = Reshape(q, shape)")},
+    {SHIFTED, GRAPH(COPIED QCDQ("s", "one8", "lo"))},
+    {BY_CHANNEL, GRAPH(COPIED_LAST "q =" QUANT "(t, mixed, z, b)" BACK)},
+    {PLAIN, GRAPH(COPIED_LAST "q =" QUANT "(t, s, z, b) y = Reshape(q, shape)")},
     {PLAIN, GRAPH("t = Transpose <perm = [0,1,3,2]> (x) y =" QUANT "(t, s, z, b)")},
     {PLAIN, GRAPH("t = Mul(x, far) y =" QUANT "(t, s, z, b)")},
     {PLAIN, GRAPH("d = Div(x, s) q =" QUANT "(d, one, z, b) y = Mul(q, s2)")},
@@ -87,9 +88,25 @@ static const char *const unlike[][2] = {
      GRAPH("i = QuantizeLinear(x, two) y = DequantizeLinear(i, two)")},
 };
 
+static oc_verdict verdict_on(const char *datatype, const char *original, const char *result) {
+    oc_model *a = parse_model(original);
+    oc_model *b = parse_model(result);
+    oc_value_set_datatype(oc_graph_input(oc_model_graph(a), 0), oc_datatype_from_name(datatype));
+    oc_verifier *verifier = oc_verifier_new();
+    oc_error error = {0};
+    oc_comparison *comparison = oc_verify(verifier, a, b, &error);
+    assert_ok(comparison, error);
+    oc_verdict verdict = oc_comparison_verdict(comparison);
+    oc_comparison_free(comparison);
+    oc_verifier_free(verifier);
+    oc_model_free(a);
+    oc_model_free(b);
+    return verdict;
+}
+
 START_TEST(a_wrong_quantizer_is_caught) {
     for (size_t i = 0; i < OC_COUNT(unlike); i++)
-        assert_verdict(unlike[i][0], unlike[i][1], OC_MISMATCH, "output 'y' differs");
+        ck_assert_msg(verdict_on("FLOAT32", unlike[i][0], unlike[i][1]) != OC_VERIFIED, "%zu", i);
 }
 END_TEST
 
@@ -98,15 +115,9 @@ END_TEST
 #define FORK(first, second)                                                                        \
     INNER("p =" QUANT "(t, s, z, " first ") q =" QUANT "(t, s, z, " second ") y = Add(p, q)")
 
-START_TEST(other_rules_that_no_trial_shows_are_not_verified) {
+START_TEST(what_no_value_reaches_makes_no_difference) {
     const char *original = INNER("y =" QUANT "(t, s, z, b)");
-    assert_verdict(original, INNER("y =" QUANT "(t, s, z, eight)"), OC_NOT_VERIFIED, "the range");
-    assert_verdict(original, INNER(QCDQ("s", "z8", "narrow")), OC_NOT_VERIFIED, "the range");
-    assert_verdict(INNER("y =" QUANT "(t, two, z, b)"),
-                   INNER("y =" ROUNDING("HALF_DOWN") "(t, two, z, b)"), OC_NOT_VERIFIED, "ties");
-    assert_verdict(INNER("y =" QUANT "(t, eight, one, b)"), INNER(QCDQ("eight", "one8", "lo")),
-                   OC_NOT_VERIFIED, "ties");
-
+    assert_verdict(original, INNER("y =" QUANT "(t, s, z, eight)"), OC_VERIFIED, "");
     assert_verdict(original, INNER(QCDQ("s", "z8", "lo")), OC_VERIFIED, "");
     assert_verdict(FORK("b", "eight"), FORK("eight", "b"), OC_VERIFIED, "");
     assert_verdict(original,
@@ -116,15 +127,9 @@ START_TEST(other_rules_that_no_trial_shows_are_not_verified) {
 }
 END_TEST
 
-START_TEST(a_difference_that_a_quantizer_swallows_is_mentioned) {
+START_TEST(a_positive_factor_before_a_sign_makes_no_difference) {
     assert_verdict(GRAPH("y =" OP "BipolarQuant(x, s)"),
-                   GRAPH("t = Mul(x, two) y =" OP "BipolarQuant(t, s)"), OC_VERIFIED,
-                   "reads other values than in the original");
-}
-END_TEST
-
-START_TEST(a_quantizer_that_no_input_moves_is_mentioned) {
-    assert_tries(GRAPH("t = Mul(x, z) y =" QUANT "(t, s, z, b)"), "input 'x' hardly exercised");
+                   GRAPH("t = Mul(x, two) y =" OP "BipolarQuant(t, s)"), OC_VERIFIED, "");
 }
 END_TEST
 
@@ -152,22 +157,6 @@ static const struct {
     {"FLOAT<2,1,1>", SAME("float"), CLIPPED("float", -6, 6), CLIPPED("float", -4, 6)},
 };
 
-static oc_verdict verdict_on(const char *datatype, const char *original, const char *result) {
-    oc_model *a = parse_model(original);
-    oc_model *b = parse_model(result);
-    oc_value_set_datatype(oc_graph_input(oc_model_graph(a), 0), oc_datatype_from_name(datatype));
-    oc_verifier *verifier = oc_verifier_new();
-    oc_error error = {0};
-    oc_comparison *comparison = oc_verify(verifier, a, b, &error);
-    assert_ok(comparison, error);
-    oc_verdict verdict = oc_comparison_verdict(comparison);
-    oc_comparison_free(comparison);
-    oc_verifier_free(verifier);
-    oc_model_free(a);
-    oc_model_free(b);
-    return verdict;
-}
-
 START_TEST(an_input_gets_all_of_its_datatype_and_no_more) {
     for (size_t i = 0; i < OC_COUNT(domains); i++) {
         const char *type = domains[i].datatype;
@@ -192,7 +181,7 @@ START_TEST(a_cast_is_not_moved_to_the_position_of_a_quantizer) {
 }
 END_TEST
 
-SUITE(a_cast_is_not_moved_to_the_position_of_a_quantizer, a_flipped_step_is_no_mismatch,
-      a_wrong_quantizer_is_caught, other_rules_that_no_trial_shows_are_not_verified,
-      a_difference_that_a_quantizer_swallows_is_mentioned,
-      a_quantizer_that_no_input_moves_is_mentioned, an_input_gets_all_of_its_datatype_and_no_more)
+SUITE(a_cast_is_not_moved_to_the_position_of_a_quantizer, another_spelling_is_verified,
+      a_wrong_quantizer_is_caught, what_no_value_reaches_makes_no_difference,
+      a_positive_factor_before_a_sign_makes_no_difference,
+      an_input_gets_all_of_its_datatype_and_no_more)

@@ -33,8 +33,9 @@ START_TEST(a_name_that_need_not_be_equal_is_set_apart) {
         y = Add(a, b)
         n = Shape(a)
     }),
-                                                            OC_MISMATCH,
-                                                            "output 'n' differs at A=2 B=2 C=3");
+                                                                          OC_MISMATCH,
+                                                                          "the region up to Shape "
+                                                                          "node of 'n' differs");
 }
 END_TEST
 
@@ -45,12 +46,12 @@ START_TEST(refused_sizes_are_searched_for) {
                                "[N=2 H=64 W=96] [N=3 H=96 W=128]");
     assert_tries(MODEL(18, g (float[N, K] x) => (float[N] y)
         <float[7] w = {1, 2, 3, 4, 5, 6, 7}> { y = MatMul(x, w) }),
-                                                     "'K' was tried only at 7 [N=2 K=7] [N=3 K=7]");
+                                                                  "[N=2 K=7] [N=3 K=7]");
     assert_tries(MODEL(18, g (float[N, T] x) => (float[1, ?] y) <int64[1] axes = {0}> {
         s = Squeeze(x, axes)
         y = Unsqueeze(s, axes)
     }),
-                                                               "'N' was tried only at 1");
+                                                               "[N=1 T=5]");
 }
 END_TEST
 
@@ -78,12 +79,13 @@ START_TEST(indices_cover_their_table) {
 }
 END_TEST
 
-START_TEST(integers_take_both_signs_but_masks_do_not) {
+START_TEST(integers_take_both_signs_and_masks_more_than_0_and_1) {
     const char *same = MODEL(18, g (int64[40] x) => (int64[40] y) { y = Identity(x) });
     assert_verdict(same, MODEL(18, g (int64[40] x) => (int64[40] y) { y = Abs(x) }), OC_MISMATCH,
                                                                       "in place of -");
     assert_verdict(MODEL(18, g (int64[40] m) => (int64[40] y) <int64 one = {1}> { y = Sub(one, m) }),
-                                 MODEL(18, g (int64[40] m) => (int64[40] y) <int64 one = {1}> { y = BitwiseXor(one, m) }), OC_VERIFIED, "");
+                                 MODEL(18, g (int64[40] m) => (int64[40] y) <int64 one = {1}> { y = BitwiseXor(one, m) }), OC_MISMATCH,
+                                               "has 3 in place of -1");
 }
 END_TEST
 
@@ -153,6 +155,13 @@ START_TEST(floats_come_small_and_large) {
 }
 END_TEST
 
+START_TEST(integers_that_must_fit_are_made_to) {
+    assert_tries(MODEL(18, g (float[2, 3, 5] x, int64[2] shape) => (float[?, ?] y) { y = Reshape(x, shape) }), "[]");
+    assert_tries(MODEL(18, g (float[37] x, int64[2] sizes) => (float[?] a, float[?] b) { a, b = Split(x, sizes) }), "[]");
+    assert_tries(MODEL(18, g (float[5, 5, 5] x, int64[3] s, int64[3] e, int64[3] axes) => (float[?, ?, ?] y) { y = Slice(x, s, e, axes) }), "[]");
+}
+END_TEST
+
 START_TEST(nan_is_retried_with_positive_values) {
     assert_verdict(SUM_OF_LOGS("ReduceSum"), SUM_OF_LOGS("ReduceMean"), OC_MISMATCH, "output 'y'");
 }
@@ -204,7 +213,7 @@ START_TEST(given_data_and_sizes_are_used) {
     assert_finds(oc_verify, with_dim(oc_verifier_new(), "T", 11), relu, relu, OC_VERIFIED,
                  "[N=2 T=11] [N=3 T=11]");
     assert_finds(oc_verify, verifier_with_input("x", OC_FLOAT), relu,
-                 MODEL(18, g (float[N, T] x) => (float[N, T] y) { y = Abs(x) }), OC_VERIFIED,
+                 MODEL(18, g (float[N, T] x) => (float[N, T] y) { y = Abs(x) }), OC_MISMATCH,
                                                                   "[N=4 T=7]");
 }
 END_TEST
@@ -232,8 +241,9 @@ SUITE(names_get_distinct_sizes_twice_and_then_one, a_name_that_is_an_expression_
       unnamed_sizes_are_apart_unless_they_must_be_equal, a_name_that_need_not_be_equal_is_set_apart,
       refused_sizes_are_searched_for, an_empty_output_brings_larger_sizes,
       an_undeclared_rank_is_searched_for, indices_cover_their_table,
-      integers_take_both_signs_but_masks_do_not, both_branches_are_taken,
+      integers_take_both_signs_and_masks_more_than_0_and_1, both_branches_are_taken,
       an_input_with_a_default_gets_other_values, containers_and_strings_are_made_and_compared,
       maps_get_the_keys_that_are_looked_up, floats_come_small_and_large,
-      nan_is_retried_with_positive_values, what_shows_nothing_is_not_verified,
-      given_data_and_sizes_are_used, settings_that_do_not_fit_are_refused)
+      integers_that_must_fit_are_made_to, nan_is_retried_with_positive_values,
+      what_shows_nothing_is_not_verified, given_data_and_sizes_are_used,
+      settings_that_do_not_fit_are_refused)

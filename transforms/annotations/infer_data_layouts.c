@@ -63,7 +63,7 @@ static const char *fixed_layout(const oc_node *node, int64_t rank) {
                                                  "RoiAlign",
                                                  "SpaceToDepth",
                                                  NULL};
-    if (oc_is_one_of(node, channels_first))
+    if (oc_node_is_any(node, channels_first))
         return usual_layout(rank, false);
     if (is_qonnx(node, "MultiThreshold") || is_qonnx(node, "QuantAvgPool2d")) {
         const char *channel = strrchr(oc_node_string(node, "data_layout", "NCHW"), 'C');
@@ -91,12 +91,12 @@ static bool keeps_axes(const oc_node *node, size_t index, const oc_value *result
         "Pow",  "Sub",         "Sum",    "Where", "Xor",   NULL};
     const oc_value *input = oc_node_input(node, index);
     if (!input || oc_value_rank(input) != oc_value_rank(result) || oc_node_function(node) ||
-        oc_is_one_of(node, mixing) ||
+        oc_node_is_any(node, mixing) ||
         (is_matrix_product(node) && (oc_value_rank(result) == 2 || oc_node_int(node, "transA", 0))))
         return false;
     if (oc_node_is(node, "Reshape") || oc_node_is(node, "Flatten"))
         return index == 0 && oc_same_shape(input, result);
-    return index == 0 || oc_is_one_of(node, symmetric);
+    return index == 0 || oc_node_is_any(node, symmetric);
 }
 
 /* For a node that only rearranges axes: which one of its input each of its result is, or -1. */

@@ -81,7 +81,8 @@ typedef struct {
 
 static bool read_step(const oc_node *node, step *s) {
     static const char *const arithmetic[] = {"Add", "Sub", "Mul", "Div", NULL};
-    int side = oc_is_open(node) && oc_is_one_of(node, arithmetic) ? oc_constant_operand(node) : -1;
+    int side =
+        oc_is_open(node) && oc_node_is_any(node, arithmetic) ? oc_constant_operand(node) : -1;
     if (side < 0)
         return false;
     *s = (step){oc_node_input(node, (size_t)(1 - side)), oc_node_input(node, (size_t)side),
@@ -170,10 +171,10 @@ const oc_pass oc_merge_elementwise = {
     OC_PASS_ABI,
     "MergeElementwise",
     "Merge runs of Cast, of Relu and Clip, and of arithmetic with constants",
-    .rules = (const oc_rule[]){{"Cast", merge_casts},
-                               {"Clip", merge_clips},
-                               {"Relu", merge_clips},
-                               {"Mul", divide},
-                               {"*", merge_constants},
+    .rules = (const oc_rule[]){OC_RULE("Cast", merge_casts),
+                               OC_RULE("Clip", merge_clips),
+                               OC_RULE("Relu", merge_clips),
+                               OC_RULE("Mul", divide),
+                               OC_RULE("*", merge_constants),
                                {0}},
 };

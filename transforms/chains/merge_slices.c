@@ -235,9 +235,9 @@ const oc_pass oc_merge_slices = {
     OC_PASS_ABI,
     "MergeSlices",
     "Merge runs of Slice and of Concat, and make one Split of Slices that share out a tensor",
-    .rules = (const oc_rule[]){{"Slice", merge_run},
-                               {"Slice", siblings_to_split},
-                               {"Concat", merge_concats},
-                               {"Concat", rejoin},
+    .rules = (const oc_rule[]){OC_RULE("Slice", merge_run),
+                               OC_RULE("Slice", siblings_to_split),
+                               OC_RULE("Concat", merge_concats),
+                               OC_RULE("Concat", rejoin),
                                {0}},
 };

@@ -90,7 +90,7 @@ static int64_t id_of(const oc_value *value) {
 /* Legacy broadcasting, which has attributes, goes one way. */
 static bool commutes(const oc_node *node) {
     static const char *const commutative[] = {"Add", "Mul", "And", "Or", "Xor", "Equal", NULL};
-    return oc_is_one_of(node, commutative) && oc_node_attr_count(node) == 0;
+    return oc_node_is_any(node, commutative) && oc_node_attr_count(node) == 0;
 }
 
 /* Which outputs a node has can change what it computes, so they are part of the key. */

@@ -20,7 +20,7 @@ static bool is_layer_weight(const oc_value *value) {
         "GRU",  "BatchNormalization", "LSTM", NULL,
     };
     OC_FOR_USES(use, value)
-        if (oc_use_index(use) > 0 && oc_is_one_of(oc_use_node(use), layers))
+        if (oc_use_index(use) > 0 && oc_node_is_any(oc_use_node(use), layers))
             return true;
     return false;
 }

@@ -5,7 +5,7 @@
 
 static bool sort_inputs(oc_rewriter *rewriter, oc_node *node) {
     static const char *const commutative[] = {"Add", "Mul", "Sum", "And", "Or", "Xor", NULL};
-    if (!oc_is_one_of(node, commutative))
+    if (!oc_node_is_any(node, commutative))
         return false;
     size_t count = oc_node_input_count(node), placed = 0;
     oc_value **sorted = oc_scratch(rewriter, count, sizeof(oc_value *));

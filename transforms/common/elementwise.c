@@ -22,16 +22,16 @@ static const char *const of_several_operands[] = {
 };
 
 bool oc_is_unary(const oc_node *node) {
-    return oc_is_one_of(node, unary);
+    return oc_node_is_any(node, unary);
 }
 
 bool oc_is_broadcasting(const oc_node *node) {
-    return oc_is_one_of(node, of_several_operands) &&
+    return oc_node_is_any(node, of_several_operands) &&
            oc_node_opset(node) >= OC_FIRST_WITH_BROADCASTING;
 }
 
 bool oc_is_elementwise(const oc_node *node) {
     if (oc_node_is(node, "Dropout"))
         return !oc_node_input(node, 2) || oc_is_all(oc_node_input(node, 2), 0);
-    return oc_is_unary(node) || oc_is_one_of(node, of_several_operands) || oc_is_quantizer(node);
+    return oc_is_unary(node) || oc_node_is_any(node, of_several_operands) || oc_is_quantizer(node);
 }

@@ -21,12 +21,6 @@ bool oc_is_open(const oc_node *node) {
     return oc_is_editable(node) && oc_node_version(node);
 }
 
-bool oc_is_one_of(const oc_node *node, const char *const *op_types) {
-    while (*op_types && !oc_node_is(node, *op_types))
-        op_types++;
-    return *op_types != NULL;
-}
-
 bool oc_is_reduction(const oc_node *node) {
     return oc_node_version(node) && strncmp(oc_node_op_type(node), "Reduce", strlen("Reduce")) == 0;
 }

@@ -17,8 +17,6 @@ oc_graph *oc_next_subgraph(const oc_graph *graph);
 bool oc_is_editable(const oc_node *node);
 /* Whether a rule may look through the node: it is standard and editable. */
 bool oc_is_open(const oc_node *node);
-/* Whether it is a standard node of one of these types, which end in NULL. */
-bool oc_is_one_of(const oc_node *node, const char *const *op_types);
 /* Whether it is ReduceSum or another standard Reduce operator. */
 bool oc_is_reduction(const oc_node *node);
 /* The open node of this type that makes `value`, else NULL. `value` may be NULL. */

@@ -74,7 +74,7 @@ static oc_value *used_output(const oc_node *node, size_t index) {
 static bool is_only_arithmetic_operand(const oc_value *value) {
     static const char *const arithmetic[] = {"Add", "Div", "Mul", "Sub", NULL};
     OC_FOR_USES(use, value)
-        if (!oc_is_one_of(oc_use_node(use), arithmetic))
+        if (!oc_node_is_any(oc_use_node(use), arithmetic))
             return false;
     return true;
 }

@@ -81,9 +81,10 @@ static bool avoid_with_rounding(oc_rewriter *rewriter, oc_node *node) {
 static void run(oc_rewriter *rewriter) {
     oc_profile *profile = oc_open_importer(rewriter);
     if (profile)
-        oc_apply_rules(rewriter,
-                       (const oc_rule[]){{"*", avoid_exactly}, {"*", avoid_with_rounding}, {0}}, 0,
-                       profile);
+        oc_apply_rules(
+            rewriter,
+            (const oc_rule[]){OC_RULE("*", avoid_exactly), OC_RULE("*", avoid_with_rounding), {0}},
+            0, profile);
     oc_profile_free(profile);
 }
 

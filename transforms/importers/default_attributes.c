@@ -135,9 +135,10 @@ const oc_pass oc_write_default_attributes = {
     "WriteDefaultAttributes",
     "State the attributes that a node leaves at their defaults",
     options,
-    .rules =
-        (const oc_rule[]){
-            {"*", write_stated_defaults}, {"*", write_window}, {"Transpose", write_perm}, {0}},
+    .rules = (const oc_rule[]){OC_RULE("*", write_stated_defaults),
+                               OC_RULE("*", write_window),
+                               OC_RULE("Transpose", write_perm),
+                               {0}},
 };
 
 const oc_pass oc_remove_default_attributes = {
@@ -145,9 +146,9 @@ const oc_pass oc_remove_default_attributes = {
     "RemoveDefaultAttributes",
     "Remove the attributes that say no more than their defaults",
     options,
-    .rules = (const oc_rule[]){{"*", remove_stated_defaults},
-                               {"*", remove_window_lists},
-                               {"*", remove_noop_flag},
-                               {"Reshape", remove_allowzero},
+    .rules = (const oc_rule[]){OC_RULE("*", remove_stated_defaults),
+                               OC_RULE("*", remove_window_lists),
+                               OC_RULE("*", remove_noop_flag),
+                               OC_RULE("Reshape", remove_allowzero),
                                {0}},
 };

@@ -156,7 +156,8 @@ const oc_pass oc_normalize_resize = {
          (const char *const[]){"keep", "asymmetric", NULL}},
         {0},
     },
-    .rules =
-        (const oc_rule[]){
-            {"Resize", sizes_to_scales}, {"Resize", list_every_axis}, {"Resize", round_down}, {0}},
+    .rules = (const oc_rule[]){OC_RULE("Resize", sizes_to_scales),
+                               OC_RULE("Resize", list_every_axis),
+                               OC_RULE("Resize", round_down),
+                               {0}},
 };

@@ -219,7 +219,8 @@ static bool trim_tails(oc_rewriter *rewriter, oc_node *node) {
     if (inputs > 0 && !oc_node_input(node, inputs - 1))
         oc_node_set_input(node, inputs - 1, NULL);
     /* These two read the number of their outputs as the number of parts, or as the mode. */
-    bool counts_outputs = oc_is_one_of(node, (const char *[]){"Split", "BatchNormalization", NULL});
+    bool counts_outputs =
+        oc_node_is_any(node, (const char *[]){"Split", "BatchNormalization", NULL});
     if (outputs > 1 && !oc_node_output(node, outputs - 1) && !counts_outputs)
         oc_node_omit_output(node, outputs - 1);
     return oc_node_input_count(node) < inputs || oc_node_output_count(node) < outputs;
@@ -273,14 +274,15 @@ const oc_pass oc_fill_optional_inputs = {
         {"complete", OC_OPTION_OPERATORS, NULL, "operators that also get the inputs at the end"},
         {0},
     },
-    .rules = (const oc_rule[]){{"*", trim_tails}, {"*", fill_inputs}, {0}},
+    .rules = (const oc_rule[]){OC_RULE("*", trim_tails), OC_RULE("*", fill_inputs), {0}},
 };
 
 const oc_pass oc_trim_optional_inputs = {
     OC_PASS_ABI,
     "TrimOptionalInputs",
     "Drop the omitted inputs and outputs at the end, and omit optional lists of length zero",
-    .rules =
-        (const oc_rule[]){
-            {"*", trim_tails}, {"*", omit_empty_axes}, {"Resize", omit_empty_lists}, {0}},
+    .rules = (const oc_rule[]){OC_RULE("*", trim_tails),
+                               OC_RULE("*", omit_empty_axes),
+                               OC_RULE("Resize", omit_empty_lists),
+                               {0}},
 };

@@ -161,7 +161,7 @@ static bool needs_channels_first(const oc_node *node) {
         "ConvInteger", "ConvTranspose", "GroupNormalization", "InstanceNormalization",
         "LRN",         "LpPool",        "QLinearConv",        NULL,
     };
-    return oc_is_one_of(node, op_types);
+    return oc_node_is_any(node, op_types);
 }
 
 static bool move_node(oc_rewriter *rewriter, oc_node *node) {
@@ -200,8 +200,8 @@ static bool has_layer_to_move(const oc_model *model) {
 /* Weights that are listed as inputs could not be permuted. */
 static void prepare(oc_rewriter *rewriter) {
     oc_remove_static_graph_inputs.run(rewriter);
-    oc_apply_rules(rewriter, (const oc_rule[]){{"Reshape", oc_gather_shuffled_channels}, {0}}, 0,
-                   NULL);
+    oc_apply_rules(
+        rewriter, (const oc_rule[]){OC_RULE("Reshape", oc_gather_shuffled_channels), {0}}, 0, NULL);
 }
 
 static void declare_if_new(const oc_layout *layout, oc_value *value) {
@@ -229,13 +229,13 @@ static void run(oc_rewriter *rewriter) {
     /* Beside a moved layer, a Resize or the like may have its channels last already. */
     if (oc_option_is_set(rewriter, "always") && !oc_has_moved_layer(model)) {
         flood(&r);
-        oc_apply_rules(rewriter, (const oc_rule[]){{"*", anchor_if_listed}, {0}}, 0, &r);
+        oc_apply_rules(rewriter, (const oc_rule[]){OC_RULE("*", anchor_if_listed), {0}}, 0, &r);
     }
     flood(&r);
-    oc_apply_rules(rewriter, (const oc_rule[]){{"*", move_node}, {0}}, 0, &r);
+    oc_apply_rules(rewriter, (const oc_rule[]){OC_RULE("*", move_node), {0}}, 0, &r);
     if (oc_option_bool(rewriter, "make_input_channels_last") && !oc_rewriter_has_failed(rewriter))
         oc_make_inputs_channels_last(&r.layout);
-    oc_apply_rules(rewriter, (const oc_rule[]){{"*", absorb_bridge}, {0}}, 0, &r.layout);
+    oc_apply_rules(rewriter, (const oc_rule[]){OC_RULE("*", absorb_bridge), {0}}, 0, &r.layout);
     if (oc_rewriter_has_failed(rewriter))
         return;
     if (oc_option_bool(rewriter, "make_output_channels_last"))

@@ -8,7 +8,7 @@
 enum { LONGEST_WEIGHT_CHAIN = 6 };
 
 static bool is_linear_quantizer(const oc_node *node) {
-    return oc_is_one_of(node, (const char *[]){"QuantizeLinear", "DequantizeLinear", NULL}) &&
+    return oc_node_is_any(node, (const char *[]){"QuantizeLinear", "DequantizeLinear", NULL}) &&
            !oc_node_int(node, "block_size", 0);
 }
 
@@ -117,7 +117,7 @@ typedef struct reader {
 static bool is_dense_use(oc_rewriter *rewriter, const oc_use *use, int64_t length,
                          weight_chain *weights) {
     const oc_node *node = oc_use_node(use);
-    return oc_is_open(node) && oc_is_one_of(node, (const char *[]){"MatMul", "Gemm", NULL}) &&
+    return oc_is_open(node) && oc_node_is_any(node, (const char *[]){"MatMul", "Gemm", NULL}) &&
            oc_use_index(use) == 0 && !oc_node_int(node, "transA", 0) &&
            trace_weights(rewriter, node, weights) &&
            oc_dim_is(oc_value_dim(weights->source, weights->axis), length);

@@ -99,7 +99,7 @@ bool oc_absorb_bridge(oc_layout *layout, oc_node *node) {
         return absorb_into_transpose(rewriter, node);
     if (oc_node_is(node, "Shape"))
         return absorb_into_shape(rewriter, node, twin);
-    if (oc_is_one_of(node, reshapes))
+    if (oc_node_is_any(node, reshapes))
         return absorb_into_reshape(rewriter, node, twin);
     return absorb_into_reduction(layout, node, twin);
 }

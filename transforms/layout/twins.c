@@ -91,7 +91,7 @@ static oc_value *at_rank(oc_rewriter *rewriter, oc_value *value, int64_t rank) {
 static oc_value *twin_by_reshape(oc_rewriter *rewriter, const oc_value *value) {
     const oc_node *producer = oc_value_producer(value);
     if (!oc_is_open(producer) || !oc_twin_keeps_order(value) ||
-        !oc_is_one_of(producer, (const char *[]){"Reshape", "Unsqueeze", NULL}))
+        !oc_node_is_any(producer, (const char *[]){"Reshape", "Unsqueeze", NULL}))
         return NULL;
     int64_t rank = oc_value_rank(value);
     oc_dim dims[OC_IMAGE_RANK];

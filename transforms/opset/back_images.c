@@ -32,7 +32,7 @@ bool oc_before_roi_align_16(oc_rewriter *rewriter, oc_node *node) {
 bool oc_before_listed_axes_18(oc_rewriter *rewriter, oc_node *node) {
     const oc_pass *pass = oc_node_is(node, "Pad") ? &oc_make_pads_explicit : &oc_normalize_resize;
     for (const oc_rule *rule = pass->rules; rule->op_type; rule++)
-        if (oc_node_is(node, rule->op_type) && rule->apply(rewriter, node))
+        if (oc_rule_is_for(rule, node) && rule->apply(rewriter, node))
             return true;
     return false;
 }

@@ -29,7 +29,7 @@ static size_t first_operand(const oc_node *node) {
 static bool can_stand_in(const oc_node *node, oc_dtype own, oc_dtype other) {
     if (own == OC_FLOAT16 || own == OC_BFLOAT16)
         return other == OC_FLOAT;
-    if (!oc_is_one_of(node, choosing) || (!oc_dtype_is_integer(own) && own != OC_BOOL))
+    if (!oc_node_is_any(node, choosing) || (!oc_dtype_is_integer(own) && own != OC_BOOL))
         return false;
     /* Where does not look at what it chooses, and the Cast back undoes the wrapping. */
     if (oc_node_is(node, "Where") && own == OC_UINT64)

@@ -84,9 +84,9 @@ static bool is_float(const oc_value *value) {
 static bool is_wanted(const oc_node *node) {
     const oc_tensor *table =
         oc_node_is(node, "Gather") ? oc_value_constant(oc_node_input(node, 0)) : NULL;
-    if (oc_is_one_of(node, layers) || (table && oc_tensor_count(table) >= SMALLEST_TABLE))
+    if (oc_node_is_any(node, layers) || (table && oc_tensor_count(table) >= SMALLEST_TABLE))
         return true;
-    for (size_t i = 0; oc_is_one_of(node, followers) && i < oc_node_input_count(node); i++)
+    for (size_t i = 0; oc_node_is_any(node, followers) && i < oc_node_input_count(node); i++)
         if (is_float(oc_node_input(node, i)) && source_of(oc_node_input(node, i)))
             return true;
     return false;
@@ -173,9 +173,9 @@ static void run(oc_rewriter *rewriter) {
     oc_model_record_precision(oc_rewriter_model(rewriter), OC_FLOAT16,
                               oc_option_real(rewriter, "rtol"), oc_option_real(rewriter, "atol"));
     oc_note(rewriter,
-            "%zu nodes now compute in float16, so results are approximate, and a value past "
-            "65504 overflows; verify with your own data, by --input",
-            state.converted);
+            "%zu node%s now compute%s in float16, so results are approximate, and a value past "
+            "65504 overflows; only your own data, by --data, can show if that matters",
+            state.converted, state.converted == 1 ? "" : "s", state.converted == 1 ? "s" : "");
 }
 
 static void check_options(oc_rewriter *rewriter) {

@@ -105,6 +105,7 @@ static bool choose_grid(oc_rewriter *rewriter, oc_code_range range, mapping *m, 
         m->zero = NULL;
         return true;
     }
+    oc_approximate(rewriter);
     return find_grid(rewriter, range, grid) &&
            (oc_option_bool(rewriter, "any_zero_point") ||
             oc_decline(rewriter, "with its zero point Quant would round ties another way; set "

@@ -212,7 +212,7 @@ const oc_form *oc_find_form(const oc_node *node) {
     if (form || !has_old_rank(oc_node_input(node, 0)))
         return form;
     for (size_t i = 0; i < OC_COUNT(forms); i++)
-        if (oc_is_one_of(node, forms[i].op_types))
+        if (oc_node_is_any(node, forms[i].op_types))
             return &forms[i].form;
     return oc_node_is_in(node, OC_QONNX, "MultiThreshold") ? &thresholds : NULL;
 }

@@ -37,7 +37,7 @@ static bool is_filled_with(const oc_value *value, int64_t number) {
     if (oc_value_dtype(value) != OC_INT32 && oc_value_dtype(value) != OC_INT64)
         return false;
     const oc_node *producer = oc_value_producer(value);
-    if (oc_is_one_of(producer, spreading))
+    if (oc_node_is_any(producer, spreading))
         return is_filled_with(oc_node_input(producer, 0), number);
     const oc_tensor *fill = oc_made_by(value, "ConstantOfShape")
                                 ? oc_attr_tensor(oc_node_attr(producer, "value"), 0)
@@ -227,6 +227,10 @@ bool oc_unroll_node(oc_rewriter *rewriter, oc_node *node, int64_t max_steps) {
         return true;
     if (!read_layer(&l, max_steps))
         return false;
+    for (size_t i = 0; i < oc_node_output_count(node); i++)
+        if (oc_node_output(node, i) &&
+            !oc_may_round(rewriter, oc_node_output(node, i), OC_LAST_BITS))
+            return false;
     /* One row of zeros broadcasts over a batch of any size. */
     l.zero_state = zeros(&l, 2, (int64_t[]){l.lengths.count ? l.batch : 1, l.size});
     l.zero_bias = zeros(&l, 1, &l.size);

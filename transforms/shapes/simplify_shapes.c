@@ -194,7 +194,7 @@ static void compute_once(oc_rewriter *rewriter, const oc_model *model) {
 
 static void run(oc_rewriter *rewriter) {
     static const oc_rule rules[] = {
-        {"Reshape", reshape}, {"Expand", expand}, {"Slice", slice}, {0}};
+        OC_RULE("Reshape", reshape), OC_RULE("Expand", expand), OC_RULE("Slice", slice), {0}};
     oc_apply_rules(rewriter, rules, 0, NULL);
     compute_once(rewriter, oc_rewriter_model(rewriter));
 }

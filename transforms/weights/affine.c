@@ -15,7 +15,7 @@ oc_value *oc_affine_input(const oc_node *node) {
     if (oc_node_is(node, "Neg") ||
         (oc_node_is(node, "BatchNormalization") && oc_normalizes_by_constants(node)))
         return oc_node_input(node, 0);
-    int constant = oc_is_one_of(node, arithmetic) ? oc_constant_operand(node) : -1;
+    int constant = oc_node_is_any(node, arithmetic) ? oc_constant_operand(node) : -1;
     if (constant < 0 || (constant == 0 && oc_node_is(node, "Div")))
         return NULL;
     return oc_node_input(node, (size_t)(1 - constant));

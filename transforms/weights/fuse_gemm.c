@@ -103,9 +103,9 @@ const oc_pass oc_fuse_gemm = {
     OC_PASS_ABI,
     "FuseGemm",
     "Take the Add, the Transposes and the Reshapes around a matrix product into it",
-    .rules = (const oc_rule[]){{"Add", fuse_bias},
-                               {"Gemm", fuse_transpose},
-                               {"MatMul", fuse_transpose},
-                               {"Reshape", unflatten},
+    .rules = (const oc_rule[]){OC_RULE("Add", fuse_bias),
+                               OC_RULE("Gemm", fuse_transpose),
+                               OC_RULE("MatMul", fuse_transpose),
+                               OC_RULE("Reshape", unflatten),
                                {0}},
 };

@@ -167,10 +167,11 @@ static bool infer_resize(oc_call *call) {
 static bool run_resize(oc_call *call) {
     oc_resize resize = {0};
     oc_tensor *y = plan(call, &resize) ? oc_output(call, 0) : NULL;
+    for (int64_t axis = 0; y && axis < y->rank; axis++)
+        if (oc_input(call, 0)->dims[axis] == 0 && y->dims[axis] > 0)
+            return oc_call_fail(call, "a tensor with no elements cannot be enlarged");
     if (!y || y->count == 0)
         return y;
-    if (oc_input(call, 0)->count == 0)
-        return oc_call_fail(call, "a tensor with no elements cannot be enlarged");
     /* Runtimes leave a tensor alone if it keeps its shape, even where a scale is not quite 1. */
     if (resize.coordinates != OC_TF_CROP_AND_RESIZE && oc_tensor_same_shape(y, oc_input(call, 0)))
         return oc_run_as_view(call);

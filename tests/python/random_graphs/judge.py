@@ -150,10 +150,13 @@ class Judge:
             passes = ", ".join(self.changing_passes(result, pipeline))
             raise Fault(NO_FIXED_POINT, passes if again else done.stderr)
         if is_verified:
-            done, again = self.clean(original.serialized, pipeline, *options)
+            done, again = self.clean(original.serialized, pipeline, "-v", *options)
             if done.returncode:
-                raise Fault("verification objects", done.stdout + done.stderr)
-            if again != result:
+                raise Fault("verification objects", done.stderr.splitlines()[-1])
+            if "the rewrite is not made" in done.stderr:
+                self.compare(original, onnx.load_from_string(again), pipeline)
+                self.tally["results in which verification left out a rewrite"] += 1
+            elif again != result:
                 raise Fault("a verified run gives other bytes")
             self.tally["results also made with verification"] += 1
         self.tally[f"right after {pipeline}"] += 1

@@ -1,0 +1,16 @@
+#include "rewrite/record.h"
+
+void oc_record_replacement(oc_record *record, const oc_value *value, const oc_value *replacement) {
+    static const char *const forms[] = {"Cast", "Squeeze", "Transpose", "Unsqueeze", NULL};
+    const oc_node *maker = replacement->producer;
+    oc_replacement *made = OC_NEW(&record->arena, oc_replacement);
+    *made =
+        (oc_replacement){replacement, oc_node_is_any(maker, forms) ? oc_node_input(maker, 0) : NULL,
+                         value->graph, oc_map_get(&record->by_name, value->label.name)};
+    oc_map_put(&record->arena, &record->by_name, value->label.name, made);
+    *oc_map_slot(&record->arena, &record->by_value, &value->id, sizeof value->id) = made;
+}
+
+const oc_replacement *oc_record_replacement_of(const oc_record *record, const oc_value *value) {
+    return oc_map_find(&record->by_value, &value->id, sizeof value->id);
+}

@@ -1,0 +1,153 @@
+/* The check of one region: the nodes of each model between paired values and one more pair.
+ *
+ * region.c finds its nodes, and edge.c makes data for the values that it reads, as schedule.c asks.
+ * check.c has both sides run on each set, and rounding.c tells whether rounding explains a
+ * difference. */
+#ifndef OC_VERIFY_LOCAL_H
+#define OC_VERIFY_LOCAL_H
+
+#include "base/random.h"
+#include "onnxclean/rewrite.h"
+#include "rewrite/sensitivity.h"
+#include "verify/pairing/pairing.h"
+#include "verify/stand_ins.h"
+
+typedef struct {
+    const oc_value *value, *other; /* of the original, and a leader of the result */
+    const oc_form *form;           /* NULL if any will do */
+    size_t most_nodes;
+    bool is_likely_moved;  /* the other has its channels last */
+    bool ignores_bounds;   /* the context only ties leaves to each other */
+    bool looks_past_doubt; /* pairs in doubt lie within the region, and not at its edge */
+} oc_request;
+
+typedef struct {
+    oc_fit fit;
+    bool is_in_doubt; /* a value at the edge is */
+    bool has_same_shape, has_own_table;
+    bool is_sampled; /* it reads more than constants */
+    oc_form form, inverse;
+    const oc_finding *finding; /* NULL if it agrees, or was too large to try */
+} oc_check;
+
+typedef struct oc_checker oc_checker;
+
+oc_checker *oc_checker_new(oc_pairing *pairing);
+void oc_checker_free(oc_checker *checker);
+oc_check oc_check_region(oc_checker *checker, const oc_request *request);
+
+/* The rest is for the files of this folder. */
+
+typedef OC_VECTOR(const oc_node *) oc_node_list;
+
+typedef struct {
+    oc_pairing *pairing;
+    oc_arena *arena;
+    const oc_request *request;
+    oc_node_list nodes[2]; /* of the original and of the result, in order */
+    /* Nodes of the result that make the edge from values further up, which then are the leaves. */
+    oc_node_list context;
+    oc_values leaves;
+    bool is_in_doubt;
+} oc_region;
+
+/* How far the context reaches up from the edge. */
+typedef enum {
+    OC_NO_CONTEXT,   /* only to values that data can be made for */
+    OC_NEAR_CONTEXT, /* to what bounds a value, and to where one leaf comes of another */
+    OC_FAR_CONTEXT,
+    OC_GUESSED_RANKS, /* not at all, as a last resort: ranks that are not known are guessed */
+} oc_reach;
+
+/* False if it has more nodes than the request allows. */
+bool oc_find_region(oc_region *region, oc_reach reach);
+/* Whether the original's side takes this value from its partner. */
+bool oc_is_at_edge(const oc_region *region, const oc_value *value);
+/* The value that this one is a mere copy of, or itself. */
+const oc_value *oc_source_of(const oc_region *region, int side, const oc_value *value);
+/* Equal for regions that would run alike. */
+uint64_t oc_region_hash(const oc_region *region);
+
+typedef enum {
+    OC_SIZES_DISTINCT,
+    OC_SIZES_BY_NAME,
+    OC_SIZES_MULTIPLES,
+    OC_SIZES_EQUAL,
+    OC_SIZES_ONE,
+    OC_SIZES_ZERO,
+    OC_SIZES_AT_BOUND, /* one of them, and the rest are 1 */
+} oc_sizing;
+
+typedef enum {
+    OC_DRAW_NORMAL,
+    OC_DRAW_AIMED,
+    OC_DRAW_WIDE,
+    OC_DRAW_TAME,
+    OC_DRAW_LEVEL,
+    OC_DRAW_EXTREME
+} oc_drawing;
+
+/* The maker of a region's data, for one trial after another. */
+typedef struct {
+    const oc_region *region;
+    OC_VECTOR(double) numbers; /* that its nodes hold */
+    OC_VECTOR(int64_t) bounds; /* those of them that a size could pass */
+    oc_map weight_sizes;
+    int64_t window;  /* the widest, with its stride */
+    bool may_shrink; /* fixed sizes that no weight shares */
+    /* No rule of ours made it. Sizes of one name are then equal and none is 0, as other tools
+     * assume, and the numbers go further, as nothing has asked what the model reads of them. */
+    bool is_foreign;
+    bool tests_floats, is_arithmetic; /* so NaN, and large integers, mean something to it */
+
+    size_t turn;
+    oc_sizing sizing;
+    oc_drawing drawing;
+    int64_t bound_symbol, bound; /* which size, by the order in which they are met */
+    double level, spread;        /* that all numbers lie around, and how far */
+    bool shrinks;
+    oc_random random;
+    oc_map sizes;
+    int64_t scale;          /* of the sizes that are being chosen */
+    int64_t symbols, drawn; /* the sizes and the elements that were chosen in this trial */
+    bool has_shrunk;
+} oc_edge;
+
+void oc_study_region(oc_edge *edge);
+oc_datum *oc_make_leaf(oc_edge *edge, const oc_value *leaf, oc_error *error);
+
+/* Which results a probe moves, as another rounding could. */
+typedef enum {
+    OC_MOVES_NOTHING,
+    OC_MOVES_INEXACT,
+    OC_MOVES_ALL_FLOATS,
+    OC_MOVES_OVER_STEPS
+} oc_probing;
+
+typedef struct {
+    oc_probing probing;
+    oc_random random;
+    bool minds_overflow, has_overflowed;
+} oc_probe;
+
+/* Whether its result jumps, as that of a quantizer or a comparison does. */
+bool oc_is_step(const oc_node *node);
+/* For a watcher to call before and after each node. */
+void oc_probe_step(oc_probe *probe, oc_step *step, bool is_done);
+
+/* The elements of a result, and how far each may be off. */
+typedef struct {
+    const oc_tensor *want, *got;
+    bool may_drop_nan; /* or an infinity, of which real arithmetic says nothing */
+    double *leeway, largest;
+    int64_t first_off; /* the first that is further off than that, or -1 */
+} oc_leeway;
+
+oc_leeway oc_leeway_new(oc_arena *arena, const oc_tensor *want, const oc_tensor *got,
+                        bool may_drop_nan);
+/* Allows for the distance between a side's result and its result under a probe, up to `most`
+ * times the element or 1. */
+void oc_widen_leeway(oc_leeway *leeway, const oc_tensor *plain, const oc_tensor *probed,
+                     double most);
+
+#endif

@@ -1,0 +1,133 @@
+/* How far rounding can move the result of a region.
+ *
+ * That depends on the terms that each element is made of, and not on its own size or on that of its
+ * neighbours. So it is measured: the region runs again with its inner results moved by a unit in
+ * the last place, and an element may be off by a few times what that did to it. */
+#include "base/integer.h"
+#include "verify/local/local.h"
+
+#include <float.h>
+
+enum { BLOCK = 512, UNITS_OF_INEXACT = 8, UNITS_NEAR_A_TIE = 1024, MARGIN = 8 };
+
+static double unit_of(oc_dtype dtype) {
+    switch (dtype) {
+    case OC_DOUBLE: return DBL_EPSILON;
+    case OC_FLOAT: return FLT_EPSILON;
+    case OC_FLOAT16: return 0x1p-10;
+    case OC_BFLOAT16: return 0x1p-7;
+    default: return 0;
+    }
+}
+
+bool oc_is_step(const oc_node *node) {
+    const oc_op *op = oc_op_of(node);
+    return op && (op->flags & OC_OP_STEPS) && !oc_node_is(node, "Cast") &&
+           !oc_node_is(node, "CastLike");
+}
+
+/* Whether it only moves or chooses elements, and so rounds nothing. */
+static bool is_exact(const oc_step *step) {
+    static const char *const choosing[] = {
+        "Abs",           "Clip",   "Constant",  "ConstantOfShape", "Expand",
+        "GlobalMaxPool", "Im2Col", "Max",       "MaxPool",         "Min",
+        "Neg",           "Pad",    "ReduceMax", "ReduceMin",       "Relu",
+        "Trilu",         "Where",  NULL};
+    return !step->op || oc_node_subgraph(step->node, 0) ||
+           (step->op->flags & (OC_OP_MOVES_FIRST | OC_OP_MOVES_ALL)) || oc_is_step(step->node) ||
+           oc_node_is_any(step->node, choosing);
+}
+
+/* Whether IEEE 754 says what its bits are. */
+static bool is_standard(const oc_step *step) {
+    static const char *const standard[] = {"Add", "Cast",  "DequantizeLinear", "Div",  "LeakyRelu",
+                                           "Mul", "PRelu", "Reciprocal",       "Sqrt", "Sub",
+                                           NULL};
+    return oc_node_is_any(step->node, standard);
+}
+
+static void move(oc_probe *probe, oc_datum **datum, double units) {
+    const oc_tensor *tensor = *datum ? oc_datum_tensor(*datum) : NULL;
+    double unit = tensor && tensor->data ? unit_of(tensor->dtype) : 0;
+    oc_tensor *moved = tensor && unit
+                           ? oc_tensor_allocate(tensor->dtype, tensor->rank, tensor->dims,
+                                                OC_UNFILLED, &(oc_error){0})
+                           : NULL;
+    if (!moved)
+        return;
+    bool is_narrow = unit > FLT_EPSILON;
+    double least = tensor->dtype == OC_FLOAT16  ? 0x1p-24
+                   : tensor->dtype == OC_DOUBLE ? 0
+                                                : 0x1p-149;
+    uint64_t signs = 0;
+    for (int64_t first = 0; first < tensor->count; first += BLOCK) {
+        double block[BLOCK];
+        int64_t count = oc_min(BLOCK, tensor->count - first);
+        oc_tensor_read(tensor, first, count, OC_DOUBLE, block);
+        for (int64_t i = 0; i < count; i++, signs >>= 1) {
+            signs = i % 64 ? signs : oc_random_bits(&probe->random);
+            probe->has_overflowed |= probe->minds_overflow && isinf(block[i]);
+            double step = fabs(block[i]) * unit * (is_narrow ? 1 : units) + least;
+            block[i] += isfinite(step) ? signs & 1 ? step : -step : 0;
+        }
+        oc_tensor_write(moved, first, count, OC_DOUBLE, block);
+    }
+    oc_datum_release(*datum);
+    *datum = oc_wrap(moved);
+}
+
+void oc_probe_step(oc_probe *probe, oc_step *step, bool is_done) {
+    if (probe->probing == OC_MOVES_OVER_STEPS && !is_done && oc_is_step(step->node))
+        move(probe, &step->inputs[0], UNITS_NEAR_A_TIE);
+    if (probe->probing == OC_MOVES_NOTHING || is_exact(step))
+        return;
+    bool is_inexact = !is_standard(step);
+    size_t terms = is_inexact ? 1 : probe->probing >= OC_MOVES_ALL_FLOATS ? 2 : 0;
+    for (size_t i = 0; !is_done && i < terms && i < step->node->inputs.count; i++)
+        move(probe, &step->inputs[i], is_inexact ? UNITS_OF_INEXACT : 1);
+    for (size_t i = 0; is_done && i < step->node->outputs.count; i++)
+        if (is_inexact || probe->probing >= OC_MOVES_ALL_FLOATS)
+            move(probe, &step->outputs[i], is_inexact ? UNITS_OF_INEXACT : 1);
+}
+
+static void find_first_off(oc_leeway *l) {
+    for (; l->first_off < l->want->count; l->first_off++) {
+        double want = oc_tensor_real(l->want, l->first_off);
+        double got = oc_tensor_real(l->got, l->first_off);
+        if (isfinite(want) ? !(fabs(got - want) <= l->leeway[l->first_off])
+                           : !l->may_drop_nan && got != want && !(isnan(got) && isnan(want)))
+            return;
+    }
+    l->first_off = -1;
+}
+
+oc_leeway oc_leeway_new(oc_arena *arena, const oc_tensor *want, const oc_tensor *got,
+                        bool may_drop_nan) {
+    oc_leeway l = {want, got, may_drop_nan, OC_NEW_ARRAY(arena, double, want->count)};
+    find_first_off(&l);
+    return l;
+}
+
+void oc_widen_leeway(oc_leeway *l, const oc_tensor *plain, const oc_tensor *probed, double most) {
+    if (!probed || !oc_tensor_same_shape(plain, probed))
+        return;
+    double margin = !oc_dtype_is_float(plain->dtype)   ? 2
+                    : oc_dtype_bits(plain->dtype) > 16 ? MARGIN
+                                                       : MARGIN / 2;
+    for (int64_t first = l->first_off; first < plain->count; first += BLOCK) {
+        double before[BLOCK];
+        double after[BLOCK];
+        int64_t count = oc_min(BLOCK, plain->count - first);
+        oc_tensor_read(plain, first, count, OC_DOUBLE, before);
+        oc_tensor_read(probed, first, count, OC_DOUBLE, after);
+        for (int64_t i = 0; i < count; i++) {
+            double moved =
+                isfinite(before[i]) && isnan(after[i]) ? INFINITY : fabs(after[i] - before[i]);
+            l->leeway[first + i] =
+                fmax(l->leeway[first + i],
+                     isnan(moved) ? 0 : fmin(margin * moved, most * fmax(fabs(before[i]), 1)));
+            l->largest = fmax(l->largest, l->leeway[first + i]);
+        }
+    }
+    find_first_off(l);
+}

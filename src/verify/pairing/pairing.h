@@ -1,0 +1,76 @@
+/* Which value of the result stands for which of the original.
+ *
+ * classes.c numbers the result's values, so that those computed alike are one. walk.c then goes
+ * through the original. A node with a twin in the result is paired with no run; for any other,
+ * proposals.c names a value of the result, and the region that leads to the two is checked. */
+#ifndef OC_VERIFY_PAIRING_H
+#define OC_VERIFY_PAIRING_H
+
+#include "verify/pairing/forms.h"
+
+/* What is known of a value of the original. */
+typedef struct {
+    const oc_value *partner; /* the leader of a class of the result, or NULL */
+    oc_form form;            /* what makes the partner's data of this value's */
+    oc_form inverse;
+    bool is_in_doubt;          /* it rests on a pair that was not shown to agree */
+    const oc_finding *finding; /* why its own check did not pass */
+} oc_pair;
+
+/* What is known of a value of the result. */
+typedef struct {
+    const oc_value *leader;
+    bool has_partner, has_sure_partner; /* of a leader */
+    oc_datatype datatype; /* as the original has it, since what the result adds is a mere claim */
+} oc_member;
+
+typedef struct oc_twin {
+    const oc_node *node;
+    bool is_taken;
+    struct oc_twin *next;
+} oc_twin;
+
+typedef struct {
+    oc_session *session;
+    oc_pair *pairs;           /* by the original's value ids */
+    oc_member *members;       /* by the result's */
+    const oc_value **origins; /* by the original's: what an Identity or a decided If hands on */
+    oc_map twins, constants, by_moments, by_first_name;
+    const bool *has_same_body; /* by the root index of the original's function */
+} oc_pairing;
+
+static inline const oc_value *oc_leader(const oc_pairing *p, const oc_value *value) {
+    return value && p->members[value->id].leader ? p->members[value->id].leader : value;
+}
+
+/* The input of an Identity, or NULL for any other node. */
+static inline const oc_value *oc_copied_value(const oc_node *node) {
+    return oc_node_is(node, "Identity") && oc_node_output(node, 0) ? oc_node_input(node, 0) : NULL;
+}
+
+/* What an initializer or a Constant node holds, unless it is an input that is fed; else NULL. */
+const oc_tensor *oc_stored_constant(const oc_pairing *p, int side, const oc_value *value);
+/* The operator, its version and its attributes, but for subgraphs. */
+bool oc_same_operation(const oc_node *a, const oc_node *b);
+uint64_t oc_operation_hash(const oc_node *node);
+uint64_t oc_tensor_hash(const oc_tensor *tensor, uint64_t seed);
+
+void oc_number_result(oc_pairing *p);
+/* The leader of the result's constants that equal it, or NULL. */
+const oc_value *oc_find_constant(oc_pairing *p, const oc_tensor *tensor);
+/* A node of the result that does the same with the partners of this one's inputs, or NULL. Of
+ * several that cannot stand in for each other, it is `likely` if that is one of them. */
+const oc_node *oc_find_twin(oc_pairing *p, const oc_node *node, const oc_node *likely);
+
+/* Values of the result that may be equal to one of the original. */
+typedef struct {
+    const oc_value *heir; /* the one that should be, by its name or by the record; or NULL */
+    size_t guess_count;
+    const oc_value *guesses[4];
+} oc_proposals;
+
+oc_moments oc_moments_of(const oc_tensor *tensor);
+/* `graph` is the result's counterpart of the graph that the value is in. */
+oc_proposals oc_propose(oc_pairing *p, const oc_value *value, const oc_graph *graph);
+
+#endif

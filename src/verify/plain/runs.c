@@ -1,0 +1,251 @@
+#include "verify/plain/runs.h"
+
+#include "base/integer.h"
+#include "verify/pairing/pairing.h"
+
+#include <math.h>
+
+enum { STEPS_PER_ELEMENT = 32, WORK_PER_NODE = 256, MOST_SLICES = 1 << 16 };
+static const int64_t most_kept_elements = 1 << 27;
+
+/* Takes over a reference, which may be NULL, until the trial ends. */
+static oc_datum *hold(oc_trial *t, oc_datum *datum) {
+    OC_PUSH(&t->arena, t->held, datum);
+    return datum;
+}
+
+static bool is_in_main_graph(const oc_side *of, const oc_step *step) {
+    return step->node->graph == oc_model_graph(of->model);
+}
+
+static const oc_value *namesake(const oc_trial *t, const oc_value *value) {
+    return oc_map_get(&t->session->original_values, oc_first_name(value));
+}
+
+static bool before_original(void *context, oc_step *step, oc_error *error) {
+    return oc_stand_in(&((oc_trial *)context)->original.stand_ins, step, error);
+}
+
+static bool before_result(void *context, oc_step *step, oc_error *error) {
+    oc_trial *t = context;
+    oc_memo_recall(&t->memo, step);
+    return oc_stand_in(&t->result.stand_ins, step, error);
+}
+
+/* Only the first trial that counts is noted. */
+static void note_moments(const oc_trial *t, int side, const oc_step *step) {
+    for (size_t i = 0; t->session->moments[side] && i < step->node->outputs.count; i++) {
+        const oc_tensor *tensor = step->outputs[i] ? oc_datum_tensor(step->outputs[i]) : NULL;
+        if (tensor && oc_dtype_is_float(tensor->dtype) && !t->session->comparison->trials.count)
+            t->session->moments[side][step->node->outputs.items[i]->id] = oc_moments_of(tensor);
+    }
+}
+
+static bool after_original(void *context, oc_step *step, oc_error *error) {
+    (void)error;
+    oc_trial *t = context;
+    oc_memo_record(&t->memo, step);
+    note_moments(t, 0, step);
+    t->session->last_work += WORK_PER_NODE;
+    for (size_t i = 0; i < step->node->outputs.count; i++) {
+        const oc_value *value = step->node->outputs.items[i];
+        const oc_tensor *tensor = step->outputs[i] ? oc_datum_tensor(step->outputs[i]) : NULL;
+        t->session->last_work += tensor ? tensor->count : 0;
+        if (t->kept && value && step->outputs[i] && is_in_main_graph(&t->original, step) &&
+            t->kept_elements < most_kept_elements) {
+            t->kept[value->id * t->slice_count + t->slice] =
+                hold(t, oc_datum_retain(step->outputs[i]));
+            t->kept_elements += oc_datum_elements(step->outputs[i]);
+        }
+    }
+    return true;
+}
+
+static void check_datatype(oc_trial *t, const oc_value *value, const oc_value *was,
+                           const oc_tensor *tensor) {
+    oc_datatype claimed = oc_value_datatype(value);
+    char name[OC_DATATYPE_NAME_SIZE];
+    if (!t->false_claim && tensor && claimed.kind != OC_DATATYPE_NONE &&
+        !(was && oc_datatype_equal(claimed, oc_value_datatype(was))) &&
+        !t->original.stand_ins.unknown && !oc_datatype_allows_tensor(claimed, tensor))
+        t->false_claim =
+            oc_arena_format(&t->arena, "'%s' is annotated as %s but holds other numbers",
+                            value->label.name, oc_datatype_name(claimed, name));
+}
+
+void oc_check_claim(oc_trial *t, const oc_value *value, const oc_value *was,
+                    const oc_datum *datum) {
+    check_datatype(t, value, was, oc_datum_tensor(datum));
+    const oc_type *declared = value->label.declared;
+    if (!declared || t->false_claim)
+        return;
+    const oc_type *claimed = oc_scope_evaluate(&t->result.scope, declared);
+    if (oc_claims_hold(claimed, NULL, datum) ||
+        (was && oc_claims_hold(claimed, oc_scope_evaluate(&t->original.scope, was->label.declared),
+                               datum)))
+        return;
+    t->false_claim =
+        oc_arena_format(&t->arena, "in the result, '%s' is declared as %s but is %s",
+                        value->label.name, oc_type_describe(&t->arena, declared),
+                        oc_type_describe(&t->arena, oc_type_of_datum(&t->arena, datum)));
+}
+
+/* A value may keep its name in another layout, and is then passed over. */
+static void compare_layer(oc_trial *t, const oc_value *value, const oc_value *was,
+                          const oc_datum *got) {
+    oc_comparison *comparison = t->session->comparison;
+    oc_difference difference = {.allows_conversion = t->session->is_coarser};
+    oc_datum **parts = was ? &t->kept[was->id * t->slice_count] : NULL;
+    const oc_datum *want =
+        parts && *parts ? hold(t, oc_joined(parts, t->slicing, got, &difference.how)) : NULL;
+    bool agrees = want && oc_agree(t->session, want, got, &difference);
+    if (!want || (difference.has_other_shape && oc_datum_elements(want) == oc_datum_elements(got)))
+        return;
+    const char *name = oc_arena_string(&comparison->arena, value->label.name);
+    OC_PUSH(&comparison->arena, comparison->layers,
+            (oc_compared_value){name, .scores = difference.scores});
+    if (agrees || t->first_difference)
+        return;
+    comparison->place = name;
+    t->first_difference = oc_arena_format(
+        &t->session->arena, "; the first value to differ is '%s', from %s, which %s", name,
+        oc_node_describe(value->producer), difference.how.message);
+}
+
+static bool after_result(void *context, oc_step *step, oc_error *error) {
+    (void)error;
+    oc_trial *t = context;
+    note_moments(t, 1, step);
+    for (size_t i = 0; is_in_main_graph(&t->result, step) && i < step->node->inputs.count; i++) {
+        const oc_value *weight = oc_node_input(step->node, i);
+        if (weight && weight->initializer && !weight->is_input &&
+            !t->session->comparison->trials.count)
+            check_datatype(t, weight, namesake(t, weight), weight->initializer);
+    }
+    for (size_t i = 0; is_in_main_graph(&t->result, step) && i < step->node->outputs.count; i++) {
+        const oc_value *value = step->node->outputs.items[i];
+        if (value && step->outputs[i] && t->kept)
+            compare_layer(t, value, namesake(t, value), step->outputs[i]);
+        if (value && step->outputs[i] && !oc_value_is_output(value))
+            oc_check_claim(t, value, namesake(t, value), step->outputs[i]);
+    }
+    return true;
+}
+
+/* The inputs of a slice for the original, or those of the whole batch for the result. */
+static bool gather_inputs(oc_trial *t, oc_side *of, bool is_original, oc_datum **inputs) {
+    for (size_t i = 0; i < t->session->feeds.count; i++) {
+        const oc_feed *feed = &t->session->feeds.items[i];
+        oc_datum *datum = t->data[i];
+        if (!datum)
+            continue;
+        /* Both get the values that the result's type can hold. */
+        if (feed->form.dtype)
+            datum = hold(t, oc_converted(datum, feed->form.dtype, &of->error));
+        if (datum && feed->form.dtype && is_original)
+            datum = hold(t, oc_converted(datum, feed->type->dtype, &of->error));
+        if (datum && is_original && feed->is_sliced)
+            datum = hold(t, oc_rows_of(datum, (int64_t)t->slice * t->slicing.slice,
+                                       t->slicing.slice, &of->error));
+        if (datum && !is_original)
+            datum = hold(t, oc_rearranged(datum, &feed->form, &of->error));
+        if (!datum)
+            return false;
+        inputs[is_original ? feed->index : feed->counterpart_index] = datum;
+    }
+    return true;
+}
+
+static bool run_once(oc_trial *t, oc_side *of, bool is_original, oc_watcher watcher,
+                     oc_datum **outputs) {
+    const oc_graph *graph = oc_model_graph(of->model);
+    oc_datum **inputs = OC_NEW_ARRAY(&t->arena, oc_datum *, graph->inputs.count);
+    if (!gather_inputs(t, of, is_original, inputs))
+        return false;
+    of->scope.arena = &t->arena;
+    for (size_t i = 0; i < graph->inputs.count; i++) {
+        const oc_value *input = graph->inputs.items[i];
+        bool has_default = !inputs[i] && input->initializer;
+        oc_scope_bind(&of->scope, input->label.declared,
+                      has_default ? hold(t, oc_datum_new_tensor(input->initializer)) : inputs[i]);
+    }
+
+    oc_executor *executor = oc_executor_new(of->model);
+    oc_executor_watch(executor, watcher);
+    oc_executor_set_limits(executor, t->session->verifier->limits);
+    if (is_original && t->plan->tensor_limit)
+        oc_executor_set_tensor_limit(executor, t->plan->tensor_limit);
+    bool ran = oc_execute(executor, inputs, outputs, &of->error);
+    /* A run can be costly though it gives few elements. */
+    int64_t work = (int64_t)fmin(oc_executor_work(executor) / STEPS_PER_ELEMENT, INT32_MAX);
+    if (is_original)
+        t->session->last_work = oc_max(t->session->last_work, work);
+    oc_executor_free(executor);
+    return ran;
+}
+
+static bool run(oc_trial *t, oc_side *of, bool is_original, oc_watcher watcher) {
+    size_t count = t->session->comparison->outputs.count;
+    size_t slices = is_original ? t->slice_count : 1;
+    oc_datum **all = OC_NEW_ARRAY(&t->arena, oc_datum *, count * slices);
+    for (t->slice = 0; t->slice < slices; t->slice++) {
+        oc_datum **outputs = OC_NEW_ARRAY(&t->arena, oc_datum *, count);
+        if (!run_once(t, of, is_original, watcher, outputs))
+            return false;
+        for (size_t i = 0; i < count; i++)
+            all[i * slices + t->slice] = hold(t, outputs[i]);
+    }
+    of->outputs = all;
+    return true;
+}
+
+static bool plan_slices(oc_trial *t) {
+    const oc_session *session = t->session;
+    if (session->slice)
+        t->slicing =
+            (oc_slicing){oc_resolve_size(session, t->plan, session->batch).number, session->slice};
+    t->slice_count = (size_t)oc_slice_count(t->slicing);
+    return t->slice_count <= MOST_SLICES ||
+           oc_fail(&t->original.error, OC_ERROR_LIMIT, "the batch has too many slices");
+}
+
+void oc_run_both(oc_trial *t) {
+    oc_session *session = t->session;
+    t->original =
+        (oc_side){session->original, .stand_ins = {t->seed, &t->original.scope, &t->made_up_types}};
+    t->result =
+        (oc_side){session->result, .stand_ins = {t->seed, &t->result.scope, &t->made_up_types}};
+    t->data = OC_NEW_ARRAY(&t->arena, oc_datum *, session->feeds.count);
+    bool has_inputs =
+        plan_slices(t) && oc_make_inputs(session, t->plan, t->seed, t->data, &t->original.error);
+    t->memo = (oc_memo){&t->arena};
+    session->last_work = 0;
+    for (size_t i = 0; i < session->feeds.count; i++)
+        session->last_work += oc_datum_elements(hold(t, t->data[i]));
+    if (!has_inputs)
+        return;
+    if (t->compares_layers)
+        t->kept = OC_NEW_ARRAY(&t->arena, oc_datum *,
+                               oc_model_value_ids(session->original) * t->slice_count);
+    if (run(t, &t->original, true, (oc_watcher){t, before_original, after_original}))
+        run(t, &t->result, false, (oc_watcher){t, before_result, after_result});
+}
+
+bool oc_output_agrees(oc_trial *t, size_t index, oc_difference *difference) {
+    const oc_session *session = t->session;
+    size_t first = index * t->slice_count;
+    const oc_form *form = &session->output_forms[index];
+    const oc_datum *got = t->result.outputs[session->comparison->outputs.items[index].counterpart];
+    oc_datum *want =
+        hold(t, oc_joined(&t->original.outputs[first], t->slicing, got, &difference->how));
+    want = want ? hold(t, oc_rearranged(want, form, &difference->how)) : NULL;
+    difference->allows_conversion =
+        oc_datum_tensor(got) && oc_datum_tensor(got)->dtype == form->dtype;
+    return want && oc_agree(session, want, got, difference);
+}
+
+void oc_release_trial(oc_trial *t) {
+    oc_release_data(t->held.items, t->held.count);
+    oc_memo_release(&t->memo);
+    oc_arena_clear(&t->arena);
+}

@@ -1,0 +1,45 @@
+/* A run of both models on the same data, each in its own form and each by itself. */
+#ifndef OC_VERIFY_RUNS_H
+#define OC_VERIFY_RUNS_H
+
+#include "verify/agree.h"
+#include "verify/plain/claims.h"
+#include "verify/plain/memo.h"
+#include "verify/stand_ins.h"
+
+typedef struct {
+    oc_model *model;
+    oc_datum **outputs; /* by output, then by slice; NULL unless it ran to the end */
+    oc_scope scope;
+    oc_stand_ins stand_ins;
+    oc_error error;
+} oc_side;
+
+/* Start with the first four fields. */
+typedef struct {
+    oc_session *session;
+    const oc_plan *plan;
+    uint64_t seed;
+    bool compares_layers; /* the values that have one name in both */
+    oc_arena arena;
+    oc_slicing slicing;
+    size_t slice, slice_count; /* `slice` is the one that is running */
+    oc_datum **data;           /* by feed */
+    OC_VECTOR(oc_datum *) held;
+    oc_side original, result;
+    oc_map made_up_types;
+    oc_memo memo;
+    const char *false_claim;
+    oc_datum **kept; /* for the layers: by the original's value ids, then by slice */
+    int64_t kept_elements;
+    const char *first_difference;
+} oc_trial;
+
+void oc_run_both(oc_trial *t);
+/* For an output of the original, once both have run. */
+bool oc_output_agrees(oc_trial *t, size_t index, oc_difference *difference);
+/* Notes the first false claim. `was` is the original's value for the result's, or NULL. */
+void oc_check_claim(oc_trial *t, const oc_value *value, const oc_value *was, const oc_datum *datum);
+void oc_release_trial(oc_trial *t);
+
+#endif
