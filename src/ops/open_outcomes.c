@@ -100,8 +100,8 @@ static bool is_zero(double number, double limit) {
 }
 
 static bool has_scale_of_zero(const oc_call *call) {
-    enum { RESULT_SCALE = 6 };
-    return has_any(oc_input(call, RESULT_SCALE), is_zero, 0);
+    size_t result_scale = oc_node_is(call->node, "QuantizeLinear") ? 1 : 6;
+    return has_any(oc_input(call, result_scale), is_zero, 0);
 }
 
 static bool divides_integers_by_zero(const oc_call *call) {
@@ -223,7 +223,8 @@ static const struct {
     {OPERATORS("GlobalAveragePool", "GlobalMaxPool", "ReduceMax", "ReduceMean", "ReduceMin"),
      reduces_nothing, "an empty reduction"},
     {OPERATORS("Reshape"), infers_size_from_nothing, "a size of -1 beside one of 0"},
-    {OPERATORS("QLinearConv", "QLinearMatMul"), has_scale_of_zero, "a scale of 0"},
+    {OPERATORS("QLinearConv", "QLinearMatMul", "QuantizeLinear"), has_scale_of_zero,
+     "a scale of 0"},
     {OPERATORS("Div", "Mod"), divides_integers_by_zero, "an integer over 0"},
     {OPERATORS("BitShift"), shifts_out_all_bits, "a shift by the whole width"},
     {OPERATORS("Pow"), may_not_be_whole_power, "a power that its integer type cannot hold"},

@@ -95,6 +95,14 @@ START_TEST(a_rewrite_that_rounds_too_much_is_not_made) {
 }
 END_TEST
 
+START_TEST(a_scale_of_zero_is_no_ground_for_blame) {
+    assert_outcome(
+        "<ir_version: 10, opset_import: [\"\" : 13]> g (float[2, 5] x, float[5] s, int8[5] z)"
+        " => (int8[2, 5] y) { y = QuantizeLinear(x, s, z) }",
+        "DowngradeOpset:to=12", SIZE_MAX, OC_VERIFIED, SAYING("DowngradeOpset ("));
+}
+END_TEST
+
 START_TEST(a_run_stops_after_the_rewrite_that_is_asked_for) {
     const char *model =
         ON_X("float k = {1}", "a = Mul(x, k) b = Div(a, k) c = Mul(b, k) y = Neg(c)");
@@ -107,5 +115,5 @@ START_TEST(a_run_stops_after_the_rewrite_that_is_asked_for) {
 }
 END_TEST
 
-SUITE(a_wrong_rule_is_named_where_no_output_shows_it, a_rewrite_that_rounds_too_much_is_not_made,
-      a_run_stops_after_the_rewrite_that_is_asked_for)
+SUITE(a_scale_of_zero_is_no_ground_for_blame, a_wrong_rule_is_named_where_no_output_shows_it,
+      a_rewrite_that_rounds_too_much_is_not_made, a_run_stops_after_the_rewrite_that_is_asked_for)
