@@ -61,6 +61,9 @@ double oc_option_real(const oc_rewriter *rewriter, const char *name);
 size_t oc_option_choice(const oc_rewriter *rewriter, const char *name);
 /* NULL past the last. */
 const char *oc_option_item(const oc_rewriter *rewriter, const char *name, size_t index);
+bool oc_option_lists(const oc_rewriter *rewriter, const char *option, const char *name);
+/* The same, but an option that is not set selects everything. */
+bool oc_option_selects(const oc_rewriter *rewriter, const char *option, const char *name);
 
 OC_END_API
 #endif

@@ -166,7 +166,7 @@ static bool run_node(oc_executor *executor, const oc_node *node, const oc_frame 
 static const oc_planned_node *plan_of(oc_executor *executor, const oc_graph *graph) {
     void **plan = oc_map_slot(&executor->plan_arena, &executor->plans, &graph, sizeof(void *));
     if (!*plan)
-        *plan = (void *)oc_plan(&executor->plan_arena, graph);
+        *plan = (void *)oc_plan_run(&executor->plan_arena, graph);
     return *plan;
 }
 

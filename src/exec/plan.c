@@ -18,7 +18,7 @@ static bool is_needed(const oc_map *needed, const oc_node *node) {
 }
 
 /* Going backwards, the first node seen to touch a value is the last to do so in a run. */
-const oc_planned_node *oc_plan(oc_arena *arena, const oc_graph *graph) {
+const oc_planned_node *oc_plan_run(oc_arena *arena, const oc_graph *graph) {
     oc_arena scratch = {0};
     oc_map needed = {0};
     oc_values touched = {0};

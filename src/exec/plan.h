@@ -11,6 +11,6 @@ typedef struct oc_planned_node {
 } oc_planned_node;
 
 /* Returns the first node to run, or NULL if none has to. */
-const oc_planned_node *oc_plan(oc_arena *arena, const oc_graph *graph);
+const oc_planned_node *oc_plan_run(oc_arena *arena, const oc_graph *graph);
 
 #endif

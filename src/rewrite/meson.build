@@ -1,1 +1,12 @@
-sources += files('build.c', 'inherit.c', 'inline.c', 'options.c', 'record.c', 'replace.c', 'rewriter.c', 'sensitivity.c')
+sources += files(
+  'build.c',
+  'inherit.c',
+  'inline.c',
+  'naming.c',
+  'options.c',
+  'record.c',
+  'replace.c',
+  'rewriter.c',
+  'seen.c',
+  'sensitivity.c',
+)

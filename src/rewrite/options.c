@@ -62,3 +62,14 @@ oc_table *oc_table_new(oc_rewriter *rewriter) {
 void **oc_table_slot(oc_table *table, const void *key, size_t size) {
     return oc_map_slot(table->arena, &table->map, key, size);
 }
+
+bool oc_option_lists(const oc_rewriter *rewriter, const char *option, const char *name) {
+    for (size_t i = 0; oc_option_item(rewriter, option, i); i++)
+        if (strcmp(oc_option_item(rewriter, option, i), name) == 0)
+            return true;
+    return false;
+}
+
+bool oc_option_selects(const oc_rewriter *rewriter, const char *option, const char *name) {
+    return !oc_option_is_set(rewriter, option) || oc_option_lists(rewriter, option, name);
+}

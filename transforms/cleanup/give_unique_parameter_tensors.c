@@ -1,8 +1,8 @@
 /* GiveUniqueParameterTensors: gives each reader of a shared initializer a copy of its own.
  *
  *     Mul(a, w), Mul(b, w)   ->   Mul(a, w), Mul(b, w_1) */
-#include "common/match.h"
-#include "common/selection.h"
+#include "onnxclean/match.h"
+#include "onnxclean/rewrite.h"
 
 static oc_value *copy_for(const oc_node *node, const oc_value *value) {
     static const char *const keys[] = {"finn_datatype", "tensor_layout", "tensor_sparsity",

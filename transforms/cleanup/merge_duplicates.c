@@ -3,9 +3,9 @@
  *     a = Mul(x, w1); b = Mul(w2, x)   ->   a = Mul(x, w1)      where w1 and w2 are equal
  *
  * Each QuantizeLinear and DequantizeLinear stays, as runtimes match them with their own readers. */
-#include "common/match.h"
-#include "common/seen.h"
 #include "onnxclean/execute.h"
+#include "onnxclean/match.h"
+#include "onnxclean/seen.h"
 
 /* A sample tells weights apart without reading them, and a full comparison settles it. */
 static void add_sample(oc_seen *seen, const oc_tensor *tensor) {

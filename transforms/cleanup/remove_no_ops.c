@@ -3,8 +3,8 @@
  *     Mul(x, 1)   Cast(x, its own type)   Slice(x, all of it)   ->   x
  *
  * Adding 0 turns -0 into +0, so that Add stays where the model reads the sign. */
-#include "common/match.h"
 #include "onnxclean/execute.h"
+#include "onnxclean/match.h"
 
 #include <math.h>
 

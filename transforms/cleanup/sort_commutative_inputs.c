@@ -1,7 +1,7 @@
 /* SortCommutativeInputsInitializerLast: puts the stored operands last, each kind in its order.
  *
  *     Add(w, x)   ->   Add(x, w) */
-#include "common/match.h"
+#include "onnxclean/match.h"
 
 static bool sort_inputs(oc_rewriter *rewriter, oc_node *node) {
     static const char *const commutative[] = {"Add", "Mul", "Sum", "And", "Or", "Xor", NULL};

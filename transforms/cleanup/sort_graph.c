@@ -5,8 +5,8 @@
  *
  * qonnx sorts again after each node that it folds, so there the order of the folds breaks the ties.
  * `before_folding` plays that through, and itself folds only the Shape nodes. */
-#include "common/match.h"
 #include "onnxclean/execute.h"
+#include "onnxclean/match.h"
 
 #include <string.h>
 

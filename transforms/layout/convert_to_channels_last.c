@@ -5,9 +5,9 @@
  * The region to move is flooded from the layers. Each node in it is then rebuilt on the twins of
  * its inputs, with a bridge back to the old layout. The next node looks through that bridge, so
  * only those at the region's edge stay in use. */
-#include "common/elementwise.h"
-#include "common/selection.h"
-#include "layout/channels_last.h"
+#include "channels_last/channels_last.h"
+#include "onnxclean/match.h"
+#include "onnxclean/rewrite.h"
 
 extern const oc_pass oc_remove_static_graph_inputs;
 

@@ -1,7 +1,6 @@
 /* The steps back of operators that changed how they are told their axes and sizes. */
 #include "back_steps.h"
-#include "common/compose.h"
-#include "lowering/lowering.h"
+#include "onnxclean/emit.h"
 
 static bool replace_output(oc_rewriter *rewriter, const oc_node *node, size_t index,
                            oc_value *result) {

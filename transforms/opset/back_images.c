@@ -1,7 +1,7 @@
 /* The steps back of operators that resize, sample, pad and pool. */
 #include "back_steps.h"
-#include "common/compose.h"
-#include "common/sliding.h"
+#include "onnxclean/emit.h"
+#include "onnxclean/window.h"
 
 extern const oc_pass oc_make_pads_explicit, oc_normalize_resize;
 

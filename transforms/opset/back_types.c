@@ -1,6 +1,6 @@
 /* The steps back of operators that gained element types, or ways to state them. */
 #include "back_steps.h"
-#include "common/compose.h"
+#include "onnxclean/emit.h"
 
 #include <float.h>
 

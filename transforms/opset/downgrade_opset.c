@@ -4,8 +4,8 @@
  *
  * An operator that the target lacks is lowered. What has no exact form there fails the pass. */
 #include "back_steps.h"
-#include "decompose/decompose.h"
 #include "loadable.h"
+#include "onnxclean/emit.h"
 
 #include <inttypes.h>
 #include <string.h>

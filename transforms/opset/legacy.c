@@ -1,5 +1,5 @@
 /* The conversions up to opset 7, which left Caffe2's conventions behind. */
-#include "common/match.h"
+#include "onnxclean/match.h"
 #include "steps.h"
 
 #include <math.h>

@@ -5,8 +5,7 @@
  */
 #include "loadable.h"
 
-#include "common/compose.h"
-#include "decompose/decompose.h"
+#include "onnxclean/emit.h"
 
 #include <inttypes.h>
 

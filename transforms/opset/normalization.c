@@ -1,5 +1,5 @@
 /* The conversions of BatchNormalization, GroupNormalization and the Softmax family. */
-#include "common/emit.h"
+#include "onnxclean/emit.h"
 #include "steps.h"
 
 enum { BATCH_NORM_INPUTS = 5, TRAINING_OUTPUTS = 3 };

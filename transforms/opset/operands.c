@@ -1,5 +1,5 @@
 /* The conversions of operators whose inputs, element types or defaults changed. */
-#include "common/compose.h"
+#include "onnxclean/emit.h"
 #include "steps.h"
 
 #include <float.h>

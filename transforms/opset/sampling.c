@@ -1,6 +1,6 @@
 /* The conversions of Upsample, Resize, RoiAlign and GridSample, which move their sampling points.
  */
-#include "common/match.h"
+#include "onnxclean/match.h"
 #include "steps.h"
 
 #include <math.h>

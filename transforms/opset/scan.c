@@ -1,5 +1,5 @@
 /* Scan-8 ran once for each entry of a batch axis. From opset 9 that is a Scan around a Scan. */
-#include "common/emit.h"
+#include "onnxclean/emit.h"
 #include "steps.h"
 
 static bool runs_whole_sequences(const oc_node *node) {

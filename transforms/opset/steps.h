@@ -2,7 +2,7 @@
 #ifndef OC_TRANSFORMS_OPSET_STEPS_H
 #define OC_TRANSFORMS_OPSET_STEPS_H
 
-#include "onnxclean/rewrite.h"
+#include "onnxclean/emit.h"
 
 /* The node is already read under the step's opset, and so are the nodes emitted for it. Returns
  * whether it had to change anything. Where nothing exact can be done, it fails the pass. */
@@ -24,9 +24,6 @@ bool oc_is_among_words(const char *words, const char *word);
 const oc_conversion *oc_conversion_find(const char *op_type, int64_t opset);
 /* Whether the step leaves the meaning of every valid node as it is. */
 bool oc_step_is_compatible(const char *op_type, int64_t opset);
-
-/* What UpgradeOpset does with `at_least`, for a pass that is about to emit newer operators. */
-void oc_raise_opset(oc_rewriter *rewriter, int64_t at_least);
 
 /* From opset 13, ONNX's checker expands MeanVarianceNormalization to a body that has no default for
  * `axes`. This states them on the way to such an opset, and returns whether it did. */

@@ -1,6 +1,6 @@
 /* What the converters share: moving attributes to inputs, and putting new nodes in a node's place.
  */
-#include "common/compose.h"
+#include "onnxclean/emit.h"
 #include "steps.h"
 
 #include <inttypes.h>

@@ -4,8 +4,8 @@
  *
  * Each node is rebuilt between Casts, and the next one looks through the Cast back. A region starts
  * only at a layer, so arithmetic on sizes, positions and masks stays exact. */
-#include "common/compose.h"
-#include "common/selection.h"
+#include "onnxclean/emit.h"
+#include "onnxclean/rewrite.h"
 
 #include <math.h>
 

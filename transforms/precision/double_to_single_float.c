@@ -3,8 +3,8 @@
  *     y = Mul(Cast<to = double>(x), w: double)   ->   y = Mul(Cast<to = float>(x), w: float)
  *
  * Inputs and outputs change with the rest, since an operator takes operands of one type. */
-#include "common/match.h"
-#include "names/renaming.h"
+#include "onnxclean/match.h"
+#include "onnxclean/naming.h"
 
 #include <math.h>
 

@@ -1,0 +1,96 @@
+/* Shorthands for building nodes, in the form that the opset at hand asks for. Axes count from 0. */
+#ifndef ONNXCLEAN_EMIT_H
+#define ONNXCLEAN_EMIT_H
+
+#include "onnxclean/annotation.h"
+#include "onnxclean/quantizer.h"
+
+OC_BEGIN_API
+
+void oc_copy_attrs(oc_node *node, const oc_node *model);
+/* A node with one output, and the domain, operator, inputs and attributes of `model`, to be
+ * changed. */
+oc_node *oc_emit_copy(oc_rewriter *rewriter, const oc_node *model);
+/* Sets the attribute before `input_since`, and the input from that opset on. */
+void oc_give_ints(oc_rewriter *rewriter, oc_node *node, size_t input, const char *attr,
+                  int64_t input_since, const oc_ints *ints);
+/* The same for the axes of a Squeeze, an Unsqueeze or a Reduce node. */
+void oc_give_axes(oc_rewriter *rewriter, oc_node *node, const oc_ints *axes);
+/* Replaces the only output of `node` with that of `replacement`. */
+bool oc_replace_node(oc_rewriter *rewriter, const oc_node *node, oc_node *replacement);
+
+/* Gives `value` the datatype annotation of `source`, if that has one, and returns it. */
+oc_value *oc_with_datatype_of(oc_value *value, const oc_value *source);
+/* A constant with the element type and the datatype of `source`. NULL `elements` stand for a lack
+ * of memory: that ends the pass, and the rule gets `source` to end with. */
+oc_value *oc_constant_like(oc_rewriter *rewriter, oc_value *source, int64_t rank,
+                           const int64_t *dims, const void *elements);
+/* Plain nodes, at any opset, whose result has the datatype of `value`. `dims` are Reshape's. */
+oc_value *oc_emit_transpose(oc_rewriter *rewriter, oc_value *value, int64_t rank,
+                            const int64_t *perm);
+oc_value *oc_emit_reshape(oc_rewriter *rewriter, oc_value *value, int64_t rank,
+                          const int64_t *dims);
+
+oc_value *oc_scalar(oc_rewriter *rewriter, const char *role, oc_dtype dtype, double number);
+/* A scalar with the element type of `like`. */
+oc_value *oc_number_like(oc_rewriter *rewriter, const oc_value *like, double number);
+/* op(value, number), and number - value. Both need opset 7. */
+oc_value *oc_apply_number(oc_rewriter *rewriter, const char *op_type, oc_value *value,
+                          double number);
+oc_value *oc_subtracted_from(oc_rewriter *rewriter, double number, oc_value *value);
+/* What an omitted bound of a Clip stands for: an end of the type's finite range. NULL if the type
+ * is not known. */
+oc_value *oc_clip_bound(oc_rewriter *rewriter, const oc_node *node, size_t input);
+/* A Clip of floats. */
+oc_value *oc_clipped(oc_rewriter *rewriter, oc_value *value, double low, double high);
+/* The numbers from `first` to before `end`. */
+oc_ints oc_int_range(oc_rewriter *rewriter, int64_t first, int64_t end);
+
+/* These add no node where it would change nothing. */
+oc_value *oc_over_axes(oc_rewriter *rewriter, const char *op_type, oc_value *value,
+                       const oc_ints *axes); /* Squeeze, Unsqueeze, or a Reduce with keepdims */
+oc_value *oc_unsqueezed_to(oc_rewriter *rewriter, oc_value *value, int64_t rank);
+oc_value *oc_cast_to(oc_rewriter *rewriter, oc_value *value, oc_dtype dtype);
+oc_value *oc_sliced(oc_rewriter *rewriter, oc_value *value, int64_t axis, int64_t start,
+                    int64_t end);
+oc_value *oc_concatenated(oc_rewriter *rewriter, int64_t axis, size_t count,
+                          oc_value *const *parts);
+
+/* These two rearrange a weight without hiding its quantizer, which hardware flows look for right in
+ * front of the layer. A stored value gives a new initializer, that of a weight quantizer a new
+ * quantizer of new initializers, and any other a plain node. The datatype annotation follows, and
+ * the old value stays for its other readers. `perm` is valid for the value's rank. `dims` are sizes
+ * whose product is the value's count, so neither 0 nor -1 has a special meaning. */
+oc_value *oc_transposed(oc_rewriter *rewriter, oc_value *value, int64_t rank, const int64_t *perm);
+oc_value *oc_reshaped(oc_rewriter *rewriter, oc_value *value, int64_t rank, const int64_t *dims);
+
+/* Numbers, 0 and -1 that give `source` the shape of `result` for every size, or NULL. `result` has
+ * the elements of `source`, and comes from a Reshape or another node that only changes a shape. */
+int64_t *oc_constant_target(oc_rewriter *rewriter, const oc_value *source, const oc_value *result);
+/* Replaces `result` with a Reshape of `source` to that target. */
+bool oc_replace_with_reshape(oc_rewriter *rewriter, oc_value *result, oc_value *source,
+                             const int64_t *target);
+
+/* Declares the result types of the nodes from this id on. Without them qonnx runs nothing. */
+void oc_declare_new_results(oc_model *model, size_t first_new);
+/* Applies the rules, and declares what they made. */
+void oc_lower(oc_rewriter *rewriter, const oc_rule *rules);
+
+/* Arithmetic with an operand that matches the last axes of `data`, at any opset. */
+oc_value *oc_apply_broadcast(oc_rewriter *rewriter, const char *op_type, oc_value *data,
+                             oc_value *operand);
+/* Arithmetic with a vector along the channels of `data`, which has this rank and is laid out as
+ * for `layer`. */
+oc_value *oc_apply_per_channel(oc_rewriter *rewriter, const char *op_type, const oc_node *layer,
+                               int64_t rank, oc_value *data, oc_value *vector);
+
+/* Corrects the datatype annotation of a value into which zeros were put, and returns it. */
+oc_value *oc_admit_zero(oc_value *value);
+
+/* A rule for any pass: lowers the node as LowerOperators would, or declines. */
+bool oc_lower_node(oc_rewriter *rewriter, oc_node *node);
+/* What UpgradeOpset does with `at_least`, for a pass that is about to emit newer operators. */
+void oc_raise_opset(oc_rewriter *rewriter, int64_t at_least);
+
+OC_END_API
+#endif

@@ -1,0 +1,100 @@
+/* The questions that rules keep asking of a graph. Each answer holds for every input. */
+#ifndef ONNXCLEAN_MATCH_H
+#define ONNXCLEAN_MATCH_H
+
+#include "onnxclean/rewrite.h"
+
+OC_BEGIN_API
+
+/* Before this opset, attributes say how operands line up. */
+enum { OC_FIRST_WITH_BROADCASTING = 7 };
+
+/* `root` and then its subgraphs at every depth. */
+#define OC_FOR_GRAPHS_WITHIN(graph, root)                                                          \
+    for (oc_graph *graph = (root); (graph); (graph) = oc_next_subgraph(graph))
+
+oc_graph *oc_next_subgraph(const oc_graph *graph);
+
+/* Whether the node is not kept, and its attributes are its own and not a function's. */
+bool oc_is_editable(const oc_node *node);
+/* Whether a rule may look through the node: it is standard and editable. */
+bool oc_is_open(const oc_node *node);
+/* Whether it is ReduceSum or another standard Reduce operator. */
+bool oc_is_reduction(const oc_node *node);
+/* The open node of this type that makes `value`, else NULL. `value` may be NULL. */
+oc_node *oc_made_by(const oc_value *value, const char *op_type);
+/* The open node of the same graph that is the only use of `value`, else NULL. */
+oc_node *oc_only_reader(const oc_value *value);
+/* Like oc_made_by, if the value has only one reader, so that the producer goes when that does. */
+oc_node *oc_made_only_for(const oc_value *value, const char *op_type);
+
+/* Whether this string attribute, or else its default, is `text`. */
+bool oc_says(const oc_node *node, const char *attr, const char *text);
+/* Whether it states this attribute, which is one number or string, and at its default. */
+bool oc_states_default(const oc_node *node, const oc_attr *usual);
+
+/* Constant integers that steer an operator. */
+typedef struct {
+    bool is_given;
+    size_t count;
+    int64_t *items; /* scratch memory, which may be changed */
+} oc_ints;
+
+/* From the attribute if `attr` is not NULL and the node states it, else from the input. That serves
+ * the versions before and after an attribute became an input. False if they are not constant. */
+bool oc_read_ints(oc_rewriter *rewriter, const oc_node *node, size_t input, const char *attr,
+                  oc_ints *ints);
+/* An axis that may count from the end, as one from 0 up; -1 if there is no such axis. */
+int64_t oc_axis_from_start(int64_t axis, int64_t rank);
+/* A Transpose's permutation, with the default spelled out. False if it is not known. */
+bool oc_read_perm(oc_rewriter *rewriter, const oc_node *transpose, oc_ints *perm);
+
+/* The axes that a Reduce node reduces, from 0 up and in order. False if they are not known. */
+bool oc_read_reduced_axes(oc_rewriter *rewriter, const oc_node *reduce, oc_ints *axes);
+/* The bounds of a Relu or a Clip of floats, infinite where there is none. False unless constant. */
+bool oc_read_bounds(const oc_node *node, double *low, double *high);
+/* Of a node with two inputs of which just one is a constant: its index, else -1. */
+int oc_constant_operand(const oc_node *node);
+
+/* Whether it is a numeric constant, not empty, whose elements are all the same number. */
+bool oc_is_uniform(const oc_value *value, double *number);
+bool oc_is_all(const oc_value *value, double number);
+/* Whether it is float or double, and so wide enough to be rounded once more. */
+bool oc_is_wide_float(const oc_value *value);
+bool oc_has_one_element(const oc_value *value);
+bool oc_same_shape(const oc_value *a, const oc_value *b);
+/* Whether broadcasting `operand` with `value` leaves the shape of `value` as it is. */
+bool oc_broadcasts_into(const oc_value *operand, const oc_value *value);
+
+/* Whether it is a function of one element. Any further inputs are scalars. */
+bool oc_is_unary(const oc_node *node);
+/* Whether it has several operands, and broadcasts them as NumPy does. */
+bool oc_is_broadcasting(const oc_node *node);
+/* Either of those at any opset, a quantizer, or a Dropout that drops nothing. */
+bool oc_is_elementwise(const oc_node *node);
+
+bool oc_is_channels_last(const oc_node *node);
+/* Whether it is this operator, in either layout. */
+bool oc_is_layer(const oc_node *node, const char *op_type);
+
+/* y = x * scale + shift, with an entry for each channel. */
+typedef struct {
+    int64_t channels;
+    double *scale, *shift;
+    bool scales, shifts;
+} oc_affine;
+
+/* The input that such a node transforms, or NULL if it cannot be one. */
+oc_value *oc_affine_input(const oc_node *node);
+/* False unless the node is affine along `axis` of that input, which must have a fixed size. */
+bool oc_read_affine(oc_rewriter *rewriter, const oc_node *node, int64_t axis, oc_affine *affine);
+
+/* For a BatchNormalization in either layout: whether it is affine, and then one of its channels. */
+bool oc_normalizes_by_constants(const oc_node *node);
+void oc_read_normalization(const oc_node *node, int64_t channel, double *scale, double *shift);
+/* Whether one channel of the node's result is lost if it comes as a rounded product plus `shift`:
+ * a shift far above the size of the result has to cancel most digits of that product. */
+bool oc_shift_cancels(const oc_node *node, int64_t channel, double shift);
+
+OC_END_API
+#endif

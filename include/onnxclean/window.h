@@ -1,0 +1,42 @@
+/* The operators that slide a window over an image: convolutions and pools. */
+#ifndef ONNXCLEAN_WINDOW_H
+#define ONNXCLEAN_WINDOW_H
+
+#include "onnxclean/match.h"
+
+OC_BEGIN_API
+
+typedef struct {
+    size_t axes;           /* of the image */
+    const int64_t *kernel; /* NULL if its sizes are not known */
+    bool has_dilations;
+} oc_sliding;
+
+/* False for any other node, and where the number of axes is not known. */
+bool oc_read_sliding(oc_rewriter *rewriter, const oc_node *node, oc_sliding *sliding);
+/* Whether `auto_pad` leaves the padding to `pads`. */
+bool oc_has_explicit_pads(const oc_node *node);
+/* Whether `auto_pad` is SAME_UPPER or SAME_LOWER. */
+bool oc_pads_to_same(const oc_node *node);
+
+/* An item of a list such as `strides`, or `fallback` if the node states none. */
+int64_t oc_list_item(const oc_node *node, const char *attr, int64_t index, int64_t fallback);
+/* Whether each item that the node states in this list, if any, is `number`. */
+bool oc_list_has_only(const oc_node *node, const char *attr, int64_t number);
+
+/* One axis of the image, and the window that slides along it. */
+typedef struct {
+    oc_dim image;
+    int64_t kernel, stride, dilation;
+} oc_slide;
+
+/* What the dilated window covers. */
+oc_dim oc_slide_extent(oc_slide slide);
+/* The padding that SAME stands for. False if it depends on an open size. */
+bool oc_same_pads(const oc_node *node, oc_slide slide, int64_t *before, int64_t *after);
+/* Why runtimes disagree on the node's SAME along this axis, else NULL. No other form of the node
+ * can then stand in for it. */
+const char *oc_padding_dispute(const oc_node *node, oc_slide slide);
+
+OC_END_API
+#endif

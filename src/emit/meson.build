@@ -1,0 +1,7 @@
+sources += files(
+  'arithmetic.c',
+  'layers.c',
+  'nodes.c',
+  'reshape_target.c',
+  'weights.c',
+)

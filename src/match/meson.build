@@ -1,0 +1,7 @@
+sources += files(
+  'affine.c',
+  'elementwise.c',
+  'nodes.c',
+  'quantizer.c',
+  'window.c',
+)

@@ -1,0 +1,178 @@
+#include "onnxclean/match.h"
+
+#include <math.h>
+#include <string.h>
+
+oc_graph *oc_next_subgraph(const oc_graph *graph) {
+    oc_graph *next = oc_graph_successor(graph);
+    return next && oc_graph_owner(next) ? next : NULL;
+}
+
+bool oc_is_editable(const oc_node *node) {
+    if (!node || oc_node_is_kept(node))
+        return false;
+    for (size_t i = 0; i < oc_node_attr_count(node); i++)
+        if (oc_attr_reference(oc_node_attr_at(node, i)))
+            return false;
+    return true;
+}
+
+bool oc_is_open(const oc_node *node) {
+    return oc_is_editable(node) && oc_node_version(node);
+}
+
+bool oc_is_reduction(const oc_node *node) {
+    return oc_node_version(node) && strncmp(oc_node_op_type(node), "Reduce", strlen("Reduce")) == 0;
+}
+
+oc_node *oc_made_by(const oc_value *value, const char *op_type) {
+    oc_node *producer = value ? oc_value_producer(value) : NULL;
+    return oc_node_is(producer, op_type) && oc_is_open(producer) ? producer : NULL;
+}
+
+oc_node *oc_only_reader(const oc_value *value) {
+    oc_node *reader =
+        value && oc_value_use_count(value) == 1 ? oc_use_node(oc_value_first_use(value)) : NULL;
+    return oc_is_open(reader) && oc_node_graph(reader) == oc_value_graph(value) ? reader : NULL;
+}
+
+oc_node *oc_made_only_for(const oc_value *value, const char *op_type) {
+    return oc_only_reader(value) ? oc_made_by(value, op_type) : NULL;
+}
+
+bool oc_says(const oc_node *node, const char *attr, const char *text) {
+    return strcmp(oc_node_string(node, attr, ""), text) == 0;
+}
+
+bool oc_states_default(const oc_node *node, const oc_attr *usual) {
+    const oc_attr *stated = oc_node_attr(node, oc_attr_name(usual));
+    if (oc_attr_count(stated) != 1 || oc_attr_count(usual) != 1)
+        return false;
+    if (oc_attr_ints(usual))
+        return *oc_attr_ints(stated) == *oc_attr_ints(usual);
+    if (oc_attr_floats(usual))
+        return *oc_attr_floats(stated) == *oc_attr_floats(usual);
+    return strcmp(oc_attr_strings(stated)->bytes, oc_attr_strings(usual)->bytes) == 0;
+}
+
+bool oc_read_ints(oc_rewriter *rewriter, const oc_node *node, size_t input, const char *attr,
+                  oc_ints *ints) {
+    const oc_attr *stated = attr ? oc_node_attr(node, attr) : NULL;
+    const oc_value *given = stated ? NULL : oc_node_input(node, input);
+    const oc_tensor *tensor = given ? oc_value_constant(given) : NULL;
+    size_t count = tensor ? (size_t)oc_tensor_count(tensor) : oc_attr_count(stated);
+    *ints = (oc_ints){stated || given, count, oc_scratch(rewriter, count, sizeof(int64_t))};
+    if (given && !(tensor && oc_dtype_is_integer(oc_tensor_dtype(tensor))))
+        return false;
+    for (size_t i = 0; i < count; i++)
+        ints->items[i] = tensor ? oc_tensor_int(tensor, (int64_t)i) : oc_attr_ints(stated)[i];
+    return true;
+}
+
+int64_t oc_axis_from_start(int64_t axis, int64_t rank) {
+    return axis < -rank || axis >= rank ? -1 : axis < 0 ? axis + rank : axis;
+}
+
+bool oc_read_perm(oc_rewriter *rewriter, const oc_node *transpose, oc_ints *perm) {
+    int64_t rank = oc_value_rank(oc_node_input(transpose, 0));
+    oc_read_ints(rewriter, transpose, 1, "perm", perm);
+    if (!perm->is_given && rank != OC_UNKNOWN_RANK) {
+        *perm = (oc_ints){true, (size_t)rank, oc_scratch(rewriter, (size_t)rank, sizeof(int64_t))};
+        for (int64_t i = 0; i < rank; i++)
+            perm->items[i] = rank - 1 - i;
+    }
+    int64_t count = (int64_t)perm->count;
+    bool *is_taken = oc_scratch(rewriter, perm->count, sizeof(bool));
+    for (int64_t i = 0; i < count; i++) {
+        if (perm->items[i] < 0 || perm->items[i] >= count || is_taken[perm->items[i]])
+            return false;
+        is_taken[perm->items[i]] = true;
+    }
+    return perm->is_given && (rank == OC_UNKNOWN_RANK || rank == count);
+}
+
+bool oc_read_reduced_axes(oc_rewriter *rewriter, const oc_node *reduce, oc_ints *axes) {
+    int64_t rank = oc_value_rank(oc_node_input(reduce, 0));
+    oc_ints given;
+    if (rank == OC_UNKNOWN_RANK || !oc_read_ints(rewriter, reduce, 1, "axes", &given))
+        return false;
+    *axes = (oc_ints){true, 0, oc_scratch(rewriter, (size_t)rank, sizeof(int64_t))};
+    for (int64_t axis = 0; axis < rank; axis++) {
+        bool is_reduced = given.count == 0 && !oc_node_int(reduce, "noop_with_empty_axes", 0);
+        for (size_t i = 0; i < given.count; i++)
+            is_reduced |= given.items[i] == axis || given.items[i] == axis - rank;
+        if (is_reduced)
+            axes->items[axes->count++] = axis;
+    }
+    return true;
+}
+
+static bool read_bound(const oc_node *clip, size_t input, const char *attr, double *bound) {
+    if (oc_node_attr(clip, attr))
+        *bound = oc_node_float(clip, attr, 0);
+    return !oc_node_input(clip, input) || oc_is_uniform(oc_node_input(clip, input), bound);
+}
+
+bool oc_read_bounds(const oc_node *node, double *low, double *high) {
+    *low = oc_node_is(node, "Relu") ? 0 : -INFINITY;
+    *high = INFINITY;
+    return (oc_node_is(node, "Relu") || oc_node_is(node, "Clip")) &&
+           oc_dtype_is_float(oc_value_dtype(oc_node_input(node, 0))) &&
+           read_bound(node, 1, "min", low) && read_bound(node, 2, "max", high) && *low <= *high;
+}
+
+int oc_constant_operand(const oc_node *node) {
+    /* Before opset 7, an attribute says how the operands line up. */
+    if (!node || oc_node_input_count(node) != 2 || !oc_node_input(node, 0) ||
+        oc_node_attr(node, "broadcast"))
+        return -1;
+    bool left = oc_value_constant(oc_node_input(node, 0)) != NULL;
+    bool right = oc_value_constant(oc_node_input(node, 1)) != NULL;
+    return left == right ? -1 : right;
+}
+
+bool oc_is_uniform(const oc_value *value, double *number) {
+    const oc_tensor *tensor = value ? oc_value_constant(value) : NULL;
+    oc_dtype dtype = tensor ? oc_tensor_dtype(tensor) : OC_UNDEFINED;
+    if (!(oc_dtype_is_float(dtype) || oc_dtype_is_integer(dtype) || dtype == OC_BOOL) ||
+        oc_tensor_count(tensor) == 0)
+        return false;
+    *number = oc_tensor_real(tensor, 0);
+    for (int64_t i = 1; i < oc_tensor_count(tensor); i++)
+        if (oc_tensor_real(tensor, i) != *number ||
+            oc_tensor_int(tensor, i) != oc_tensor_int(tensor, 0))
+            return false;
+    return true;
+}
+
+bool oc_is_all(const oc_value *value, double number) {
+    double found = 0;
+    return oc_is_uniform(value, &found) && found == number;
+}
+
+bool oc_is_wide_float(const oc_value *value) {
+    return oc_value_dtype(value) == OC_FLOAT || oc_value_dtype(value) == OC_DOUBLE;
+}
+
+bool oc_has_one_element(const oc_value *value) {
+    int64_t rank = oc_value_rank(value);
+    return rank != OC_UNKNOWN_RANK &&
+           oc_dim_is(oc_dim_product(oc_type_dims(oc_value_type(value)), rank), 1);
+}
+
+bool oc_same_shape(const oc_value *a, const oc_value *b) {
+    int64_t rank = oc_value_rank(a);
+    for (int64_t axis = 0; axis < rank; axis++)
+        if (!oc_dim_equal(oc_value_dim(a, axis), oc_value_dim(b, axis)))
+            return false;
+    return rank != OC_UNKNOWN_RANK && rank == oc_value_rank(b);
+}
+
+bool oc_broadcasts_into(const oc_value *operand, const oc_value *value) {
+    int64_t rank = oc_value_rank(operand);
+    for (int64_t axis = -rank; rank != OC_UNKNOWN_RANK && axis < 0; axis++)
+        if (!oc_dim_is(oc_value_dim(operand, axis), 1) &&
+            !oc_dim_equal(oc_value_dim(operand, axis), oc_value_dim(value, axis)))
+            return false;
+    return rank == 0 || (rank > 0 && rank <= oc_value_rank(value));
+}

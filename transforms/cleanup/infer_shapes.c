@@ -1,0 +1,67 @@
+/* InferShapes: writes down the type and shape of every value.
+ *
+ *     y = Flatten(x[batch,3,h,w])   ->   y[batch, 3*h*w] = Flatten(x)
+ *
+ * Every pass works on inferred shapes. This one makes them part of the model. */
+#include "onnxclean/match.h"
+
+/* Whether it is an output of the model whose rank and fixed sizes are declared rightly. */
+static bool is_sound_output(oc_rewriter *rewriter, const oc_value *value) {
+    const oc_type *declared = oc_value_declared_type(value);
+    bool is_sound = oc_value_is_output(value) && declared &&
+                    oc_value_graph(value) == oc_model_graph(oc_rewriter_model(rewriter)) &&
+                    oc_type_dtype(declared) == oc_value_dtype(value) && oc_value_rank(value) >= 0 &&
+                    oc_type_rank(declared) == oc_value_rank(value);
+    for (int64_t axis = 0; is_sound && axis < oc_value_rank(value); axis++) {
+        oc_dim size = oc_type_dims(declared)[axis];
+        is_sound = !oc_dim_is_number(size, NULL) || oc_dim_equal(size, oc_value_dim(value, axis));
+    }
+    return is_sound;
+}
+
+static void declare(oc_rewriter *rewriter, oc_value *value) {
+    if (!value || (oc_option_bool(rewriter, "keep_interface") && is_sound_output(rewriter, value)))
+        return;
+    if (oc_value_declare_inferred(value))
+        oc_rewriter_commit(rewriter);
+}
+
+static void declare_graph(oc_rewriter *rewriter, const oc_graph *graph) {
+    for (size_t i = 0; oc_graph_owner(graph) && i < oc_graph_input_count(graph); i++)
+        declare(rewriter, oc_graph_input(graph, i));
+    /* An initializer shows its own type, so only one that is declared as well can be stale. */
+    for (oc_value *value = oc_graph_first_initializer(graph); value;
+         value = oc_value_next_initializer(value))
+        if (!oc_value_is_input(value) &&
+            (oc_value_declared_type(value) || oc_value_is_output(value) ||
+             oc_option_bool(rewriter, "initializers")))
+            declare(rewriter, value);
+    OC_FOR_NODES(node, graph)
+        for (size_t i = 0; i < oc_node_output_count(node); i++)
+            declare(rewriter, oc_node_output(node, i));
+}
+
+static void run(oc_rewriter *rewriter) {
+    oc_model *model = oc_rewriter_model(rewriter);
+    oc_error error;
+    if (!oc_model_infer(model, &error)) {
+        oc_rewriter_fail(rewriter, error.status, "%s", error.message);
+        return;
+    }
+    /* The shapes in a function differ from call to call. */
+    OC_FOR_GRAPHS_WITHIN(graph, oc_model_graph(model))
+        declare_graph(rewriter, graph);
+}
+
+const oc_pass oc_infer_shapes = {
+    OC_PASS_ABI,
+    "InferShapes",
+    "Give every value its type and shape, with sizes as expressions over the inputs' sizes",
+    (const oc_option[]){
+        {"keep_interface", OC_OPTION_BOOL, "false",
+         "leave the open sizes of the outputs as they are declared"},
+        {"initializers", OC_OPTION_BOOL, "false", "declare the initializers too, as qonnx does"},
+        {0},
+    },
+    .run = run,
+};

@@ -1,0 +1,57 @@
+/* InlineBranches: replaces an If with the only branch that it can take.
+ *
+ *     y = If(true, then: Neg(x), else: Abs(x))   ->   y = Neg(x)
+ *
+ * That is so if the condition is known, and also if the other branch gives a rank that later nodes
+ * refuse, as when an exporter wraps a Squeeze in a test for size 1. */
+#include "onnxclean/match.h"
+
+static const oc_graph *branch(const oc_node *node, bool condition) {
+    return oc_attr_graph(oc_node_attr(node, condition ? "then_branch" : "else_branch"), 0);
+}
+
+static bool ranks_differ(const oc_node *node) {
+    for (size_t i = 0; i < oc_node_output_count(node); i++) {
+        int64_t if_true = oc_value_rank(oc_graph_output(branch(node, true), i));
+        int64_t if_false = oc_value_rank(oc_graph_output(branch(node, false), i));
+        if (if_true != if_false && if_true != OC_UNKNOWN_RANK && if_false != OC_UNKNOWN_RANK)
+            return true;
+    }
+    return false;
+}
+
+static bool holds_failing_node(const oc_graph *graph) {
+    OC_FOR_NODES(node, graph) {
+        bool fails = oc_node_always_fails(node);
+        for (size_t i = 0; !fails && oc_node_subgraph(node, i); i++)
+            fails = holds_failing_node(oc_node_subgraph(node, i));
+        if (fails)
+            return true;
+    }
+    return false;
+}
+
+static bool inline_branch(oc_rewriter *rewriter, oc_node *node) {
+    double condition = 0;
+    bool takes_any = !oc_option_bool(rewriter, "only_invalid");
+    if (oc_is_uniform(oc_node_input(node, 0), &condition))
+        return (takes_any || holds_failing_node(branch(node, condition == 0))) &&
+               oc_inline(rewriter, node, branch(node, condition != 0));
+    if (!takes_any || !ranks_differ(node))
+        return false;
+    bool else_fails = oc_branch_always_fails(rewriter, node, false);
+    return else_fails != oc_branch_always_fails(rewriter, node, true) &&
+           oc_inline(rewriter, node, branch(node, else_fails));
+}
+
+const oc_pass oc_inline_branches = {
+    OC_PASS_ABI,
+    "InlineBranches",
+    "Replace an If with the only branch that it can take",
+    (const oc_option[]){
+        {"only_invalid", OC_OPTION_BOOL, "false",
+         "only if the condition is known and the other branch has a node that cannot run"},
+        {0},
+    },
+    .rules = (const oc_rule[]){{"If", inline_branch}, {0}},
+};

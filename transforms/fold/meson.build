@@ -1,0 +1,7 @@
+transform_sources += files(
+  'fold_constants.c',
+  'fold_transpose_into_quant_init.c',
+  'inline_branches.c',
+  'inline_functions.c',
+  'simplify_shapes.c',
+)

@@ -1,0 +1,243 @@
+/* MergeSlices: merges runs of Slice and of Concat, and Slices that share out a tensor.
+ *
+ *     Slice(Slice(x, rows), columns)          ->   Slice(x, rows and columns)
+ *     a = Slice(x, 0, 2); b = Slice(x, 2, 5)  ->   a, b = Split(x[5], [2, 3])
+ *     Concat(a, Concat(b, c))                 ->   Concat(a, b, c)
+ *     Concat(every part of Split(x))          ->   x */
+#include "onnxclean/emit.h"
+
+#include <stdlib.h>
+
+enum { FIRST_SLICE_WITH_INPUTS = 10, FIRST_SPLIT_WITH_INPUTS = 13 };
+enum { STARTS, ENDS, AXES, STEPS, LISTS };
+static const char *const list_names[LISTS] = {"starts", "ends", "axes", "steps"};
+
+typedef struct {
+    int64_t start, end, step;
+} range;
+
+static const range whole_axis = {0, INT64_MAX, 1};
+
+static bool is_whole(range r) {
+    return r.start == 0 && r.end == INT64_MAX && r.step == 1;
+}
+
+/* On an axis of fixed size, a forward range gets bounds from 0 up, and the end is the end. */
+static range normalized(range r, oc_dim size) {
+    int64_t length = 0;
+    if (r.step < 0 || !oc_dim_is_number(size, &length))
+        return (range){r.start, r.step > 0 && r.end >= INT32_MAX ? INT64_MAX : r.end, r.step};
+    int64_t start = r.start >= 0 ? r.start : r.start < -length ? 0 : r.start + length;
+    int64_t end = r.end >= 0 ? r.end : r.end < -length ? 0 : r.end + length;
+    return (range){start < length ? start : length, end < length ? end : INT64_MAX, r.step};
+}
+
+/* A range for every axis, or NULL if they are not constant. */
+static range *read_ranges(oc_rewriter *rewriter, const oc_node *slice) {
+    const oc_value *data = oc_node_input(slice, 0);
+    int64_t rank = oc_value_rank(data);
+    oc_ints lists[LISTS];
+    for (size_t i = 0; i < LISTS; i++)
+        if (rank < 1 || !oc_read_ints(rewriter, slice, i + 1, list_names[i], &lists[i]) ||
+            (lists[i].is_given && lists[i].count != lists[STARTS].count))
+            return NULL;
+    range *ranges = oc_scratch(rewriter, (size_t)rank, sizeof *ranges);
+    for (int64_t axis = 0; axis < rank; axis++)
+        ranges[axis] = whole_axis;
+    for (size_t i = 0; i < lists[STARTS].count; i++) {
+        int64_t axis = lists[AXES].is_given ? lists[AXES].items[i] : (int64_t)i;
+        range r = {lists[STARTS].items[i], lists[ENDS].items[i],
+                   lists[STEPS].is_given ? lists[STEPS].items[i] : 1};
+        if (axis < -rank || axis >= rank || r.step == 0)
+            return NULL;
+        ranges[axis < 0 ? axis + rank : axis] = normalized(r, oc_value_dim(data, axis));
+    }
+    return ranges;
+}
+
+static int64_t offset_by(int64_t bound, int64_t offset) {
+    return bound > INT64_MAX - offset ? INT64_MAX : bound + offset;
+}
+
+/* Narrows `first` to what `second` then takes of it. */
+static bool compose(range *first, range second) {
+    if (is_whole(second) || is_whole(*first)) {
+        *first = is_whole(second) ? *first : second;
+        return true;
+    }
+    if (first->step != 1 || second.step < 0 || first->start < 0 || first->end < 0 ||
+        second.start < 0 || second.end < 0)
+        return false;
+    int64_t end = offset_by(second.end, first->start);
+    *first = (range){offset_by(second.start, first->start), end < first->end ? end : first->end,
+                     second.step};
+    return true;
+}
+
+static oc_value *emit_slice(oc_rewriter *rewriter, oc_value *data, const range *ranges) {
+    size_t rank = (size_t)oc_value_rank(data);
+    oc_ints lists[LISTS];
+    for (size_t i = 0; i < LISTS; i++)
+        lists[i] = (oc_ints){true, 0, oc_scratch(rewriter, rank, sizeof(int64_t))};
+    bool has_steps = false;
+    for (size_t axis = 0; axis < rank; axis++) {
+        range r = ranges[axis];
+        int64_t entries[LISTS] = {r.start, r.end, (int64_t)axis, r.step};
+        for (size_t i = 0; i < LISTS && !is_whole(r); i++)
+            lists[i].items[lists[i].count++] = entries[i];
+        has_steps |= r.step != 1;
+    }
+    if (lists[AXES].count == 0)
+        return data;
+    oc_node *slice = OC_EMIT(rewriter, "Slice", data);
+    for (size_t i = 0; i < (has_steps ? LISTS : STEPS); i++)
+        oc_give_ints(rewriter, slice, i + 1, list_names[i], FIRST_SLICE_WITH_INPUTS, &lists[i]);
+    return oc_result(rewriter, slice);
+}
+
+static bool merge_run(oc_rewriter *rewriter, oc_node *node) {
+    const oc_node *inner = oc_made_by(oc_node_input(node, 0), "Slice");
+    range *first = inner ? read_ranges(rewriter, inner) : NULL;
+    const range *second = first ? read_ranges(rewriter, node) : NULL;
+    if (!second)
+        return false;
+    oc_value *data = oc_node_input(inner, 0);
+    for (int64_t axis = 0; axis < oc_value_rank(data); axis++)
+        if (!compose(&first[axis], second[axis]))
+            return oc_decline(rewriter, "the two ranges on one axis do not make one");
+    return oc_replace(rewriter, oc_node_output(node, 0), emit_slice(rewriter, data, first));
+}
+
+typedef struct {
+    int64_t axis, start, end;
+    oc_value *value;
+} part;
+
+/* False unless the Slice takes one plain range, not empty, of one axis of fixed size. */
+static bool read_part(oc_rewriter *rewriter, const oc_node *slice, part *p) {
+    const oc_value *data = oc_node_input(slice, 0);
+    const range *ranges = read_ranges(rewriter, slice);
+    size_t sliced = 0;
+    for (int64_t axis = 0; ranges && axis < oc_value_rank(data); axis++) {
+        range r = ranges[axis];
+        int64_t length = 0;
+        if (is_whole(r))
+            continue;
+        if (r.step != 1 || !oc_dim_is_number(oc_value_dim(data, axis), &length))
+            return false;
+        *p = (part){axis, r.start, r.end < length ? r.end : length, oc_node_output(slice, 0)};
+        sliced++;
+    }
+    return sliced == 1 && p->start < p->end;
+}
+
+static int by_start(const void *a, const void *b) {
+    const part *left = a;
+    const part *right = b;
+    if (left->start != right->start)
+        return left->start < right->start ? -1 : 1;
+    return oc_value_id(left->value) < oc_value_id(right->value) ? -1 : 1;
+}
+
+/* Puts in `parts` the Slices that follow on from the first without a gap. */
+static size_t find_tiling(oc_rewriter *rewriter, const oc_node *node, part *parts) {
+    const oc_value *data = oc_node_input(node, 0);
+    size_t count = 1;
+    OC_FOR_USES(use, data) {
+        const oc_node *sibling = oc_use_node(use);
+        if (oc_use_index(use) == 0 && oc_node_is(sibling, "Slice") && oc_is_open(sibling) &&
+            oc_node_graph(sibling) == oc_node_graph(node) &&
+            read_part(rewriter, sibling, &parts[count]) && parts[count].axis == parts[0].axis &&
+            parts[count].start > 0)
+            count++;
+    }
+    qsort(parts, count, sizeof *parts, by_start);
+    size_t tiled = 1;
+    for (size_t i = 1; i < count; i++)
+        if (parts[i].start == parts[tiled - 1].end)
+            parts[tiled++] = parts[i];
+    return tiled;
+}
+
+static bool siblings_to_split(oc_rewriter *rewriter, oc_node *node) {
+    oc_value *data = oc_node_input(node, 0);
+    part first;
+    if (!read_part(rewriter, node, &first) || first.start != 0)
+        return false;
+    part *parts = oc_scratch(rewriter, oc_value_use_count(data) + 1, sizeof *parts);
+    parts[0] = first;
+    size_t count = find_tiling(rewriter, node, parts);
+    if (count < 2 || !oc_dim_is(oc_value_dim(data, first.axis), parts[count - 1].end))
+        return false;
+
+    /* Any of the siblings may be the earliest. */
+    const oc_graph *graph = oc_node_graph(node);
+    const oc_node *producer = oc_value_graph(data) == graph ? oc_value_producer(data) : NULL;
+    oc_rewriter_move_to(rewriter, producer ? oc_node_next(producer) : oc_graph_first_node(graph));
+    oc_ints sizes = {true, count, oc_scratch(rewriter, count, sizeof(int64_t))};
+    for (size_t i = 0; i < count; i++)
+        sizes.items[i] = parts[i].end - parts[i].start;
+    oc_node *split = oc_emit(rewriter, "Split", 1, &data, count);
+    oc_node_set_int(split, "axis", first.axis);
+    oc_give_ints(rewriter, split, 1, "split", FIRST_SPLIT_WITH_INPUTS, &sizes);
+    for (size_t i = 0; i < count; i++)
+        oc_replace(rewriter, parts[i].value, oc_node_output(split, i));
+    return true;
+}
+
+static bool same_axis(const oc_node *a, const oc_node *b) {
+    int64_t rank = oc_value_rank(oc_node_input(a, 0));
+    int64_t left = oc_node_int(a, "axis", 0);
+    int64_t right = oc_node_int(b, "axis", 0);
+    if (rank != OC_UNKNOWN_RANK) {
+        left += left < 0 ? rank : 0;
+        right += right < 0 ? rank : 0;
+    }
+    return oc_node_attr(a, "axis") && left == right;
+}
+
+static const oc_node *inner_concat(const oc_node *concat, size_t input) {
+    const oc_node *inner = oc_made_only_for(oc_node_input(concat, input), "Concat");
+    return inner && same_axis(concat, inner) ? inner : NULL;
+}
+
+static bool merge_concats(oc_rewriter *rewriter, oc_node *node) {
+    /* Some runtimes limit the inputs, and a long run would be copied again at every step. */
+    enum { MOST_INPUTS = 64 };
+    oc_value *inputs[MOST_INPUTS];
+    size_t count = 0;
+    bool has_inner = false;
+    for (size_t i = 0; i < oc_node_input_count(node); i++) {
+        const oc_node *inner = inner_concat(node, i);
+        size_t added = inner ? oc_node_input_count(inner) : 1;
+        if (count + added > MOST_INPUTS)
+            return false;
+        for (size_t j = 0; j < added; j++)
+            inputs[count++] = inner ? oc_node_input(inner, j) : oc_node_input(node, i);
+        has_inner |= inner != NULL;
+    }
+    for (size_t i = 0; has_inner && i < count; i++)
+        oc_node_set_input(node, i, inputs[i]);
+    (void)rewriter;
+    return has_inner;
+}
+
+static bool rejoin(oc_rewriter *rewriter, oc_node *node) {
+    const oc_node *split = oc_made_by(oc_node_input(node, 0), "Split");
+    bool rejoins =
+        split && same_axis(node, split) && oc_node_output_count(split) == oc_node_input_count(node);
+    for (size_t i = 0; rejoins && i < oc_node_input_count(node); i++)
+        rejoins = oc_node_input(node, i) == oc_node_output(split, i);
+    return rejoins && oc_replace(rewriter, oc_node_output(node, 0), oc_node_input(split, 0));
+}
+
+const oc_pass oc_merge_slices = {
+    OC_PASS_ABI,
+    "MergeSlices",
+    "Merge runs of Slice and of Concat, and make one Split of Slices that share out a tensor",
+    .rules = (const oc_rule[]){OC_RULE("Slice", merge_run),
+                               OC_RULE("Slice", siblings_to_split),
+                               OC_RULE("Concat", merge_concats),
+                               OC_RULE("Concat", rejoin),
+                               {0}},
+};

@@ -1,0 +1,10 @@
+transform_sources += files(
+  'batch_axis.c',
+  'change_batch_size.c',
+  'extract_subgraph.c',
+  'make_dim_dynamic.c',
+  'rebatch.c',
+  'remove_static_graph_inputs.c',
+  'rename_interface.c',
+  'set_input_shapes.c',
+)

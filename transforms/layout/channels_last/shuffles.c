@@ -1,0 +1,43 @@
+/* ShuffleNet's exchange of channels, as a node that can follow the layers.
+ *
+ *     x[N, g*k, H, W] -> Reshape[N, g, k, H, W] -> Transpose -> Reshape   ->   Gather(x, order) */
+#include "channels_last.h"
+
+static bool swaps_groups(oc_rewriter *rewriter, const oc_node *transpose) {
+    oc_ints perm;
+    if (!oc_read_perm(rewriter, transpose, &perm) || perm.count < 3)
+        return false;
+    for (int64_t axis = 0; axis < (int64_t)perm.count; axis++)
+        if (perm.items[axis] != (axis == 1 || axis == 2 ? 3 - axis : axis))
+            return false;
+    return true;
+}
+
+static bool read_count(const oc_value *value, int64_t axis, int64_t *count) {
+    return oc_dim_is_number(oc_value_dim(value, axis), count) && *count >= 1 &&
+           *count <= OC_MOST_LISTED_CHANNELS;
+}
+
+bool oc_gather_shuffled_channels(oc_rewriter *rewriter, oc_node *reshape) {
+    const oc_node *transpose = oc_made_only_for(oc_node_input(reshape, 0), "Transpose");
+    const oc_value *grouped = transpose ? oc_node_input(transpose, 0) : NULL;
+    const oc_node *grouping = oc_made_by(grouped, "Reshape");
+    if (!grouping || !swaps_groups(rewriter, transpose))
+        return false;
+    oc_value *image = oc_node_input(grouping, 0);
+    int64_t channels = 0;
+    int64_t groups = 0;
+    int64_t members = 0;
+    if (!oc_has_image_rank(image) || !oc_same_shape(image, oc_node_output(reshape, 0)) ||
+        !oc_dim_equal(oc_value_dim(image, 0), oc_value_dim(grouped, 0)) ||
+        !read_count(image, 1, &channels) || !read_count(grouped, 1, &groups) ||
+        !read_count(grouped, 2, &members) || groups * members != channels)
+        return false;
+    int64_t *order = oc_scratch(rewriter, (size_t)channels, sizeof *order);
+    for (int64_t i = 0; i < channels; i++)
+        order[i] = i % groups * members + i / groups;
+    oc_node *gather = OC_EMIT(rewriter, "Gather", image,
+                              oc_constant_ints(rewriter, "order", (size_t)channels, order));
+    oc_node_set_int(gather, "axis", 1);
+    return oc_replace_node(rewriter, reshape, gather);
+}

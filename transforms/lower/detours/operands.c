@@ -1,0 +1,130 @@
+/* Detours that keep the operator, and give it its operands in another form. */
+#include "detours.h"
+#include "onnxclean/emit.h"
+#include "onnxclean/match.h"
+
+#include <float.h>
+#include <math.h>
+
+static oc_value *with_input(oc_rewriter *rewriter, const oc_node *node, size_t index,
+                            oc_value *value) {
+    oc_node *copy = oc_emit_copy(rewriter, node);
+    oc_node_set_input(copy, index, value);
+    return oc_result(rewriter, copy);
+}
+
+/* f(x)   ->   Squeeze(f(Unsqueeze(x))) */
+oc_value *oc_without_scalars(oc_rewriter *rewriter, oc_node *node) {
+    oc_value *x = oc_node_input(node, 0);
+    if (!x || oc_value_rank(x) != 0)
+        return NULL;
+    int64_t rank = oc_value_rank(oc_node_output(node, 0));
+    if (oc_node_is(node, "Expand") && rank > 0)
+        return with_input(rewriter, node, 0, oc_unsqueezed_to(rewriter, x, 1));
+    if (rank != 0 || !(oc_is_unary(node) || oc_is_broadcasting(node)))
+        return NULL;
+    size_t count = oc_is_unary(node) ? 1 : oc_node_input_count(node);
+    oc_value **vectors = oc_scratch(rewriter, count, sizeof(oc_value *));
+    for (size_t i = 0; i < count; i++)
+        vectors[i] = oc_unsqueezed_to(rewriter, oc_node_input(node, i), 1);
+    oc_node *copy = oc_emit_copy(rewriter, node);
+    for (size_t i = 0; i < count; i++)
+        oc_node_set_input(copy, i, vectors[i]);
+    oc_ints first = oc_int_range(rewriter, 0, 1);
+    return oc_over_axes(rewriter, "Squeeze", oc_result(rewriter, copy), &first);
+}
+
+/* A power of two that brings the smallest float to where 20 decimals hold all its digits. */
+static const double magnifier = 0x1p120;
+
+static bool is_tiny(const oc_value *value) {
+    double number = 0;
+    return value && oc_stored(value) && oc_is_wide_float(value) && oc_has_one_element(value) &&
+           oc_is_uniform(value, &number) && fabs(number) >= FLT_TRUE_MIN && fabs(number) <= 1e-17;
+}
+
+/* c   ->   Div(c * 2^120, 2^120). FoldConstants undoes it. */
+oc_value *oc_with_computed_tiny_constants(oc_rewriter *rewriter, oc_node *node) {
+    size_t index = 0;
+    while (index < oc_node_input_count(node) && !is_tiny(oc_node_input(node, index)))
+        index++;
+    oc_value *tiny = oc_node_input(node, index);
+    if (!tiny)
+        return NULL;
+    /* A bound must stay a scalar, and not every importer can compute one. */
+    if (oc_node_is(node, "Clip") && index == 1) {
+        oc_value *raised = OC_APPLY(rewriter, "Max", oc_node_input(node, 0), tiny);
+        return OC_APPLY(rewriter, "Clip", raised, oc_number_like(rewriter, tiny, -INFINITY),
+                        oc_node_input(node, 2));
+    }
+    int64_t rank = oc_value_rank(tiny);
+    if (oc_is_broadcasting(node) && rank == 0 && oc_value_rank(oc_node_output(node, 0)) > 0)
+        rank = 1;
+    int64_t *ones = oc_scratch(rewriter, (size_t)rank, sizeof *ones);
+    for (int64_t axis = 0; axis < rank; axis++)
+        ones[axis] = 1;
+    double number = oc_tensor_real(oc_stored(tiny), 0) * magnifier;
+    oc_value *large =
+        oc_constant_reals(rewriter, "magnified", oc_value_dtype(tiny), rank, ones, &number);
+    return with_input(rewriter, node, index, oc_apply_number(rewriter, "Div", large, magnifier));
+}
+
+oc_value *oc_clip_with_both_bounds(oc_rewriter *rewriter, oc_node *node) {
+    enum { LOW = 1, HIGH };
+    size_t missing = oc_node_input(node, LOW) ? HIGH : LOW;
+    oc_value *bound = oc_node_input(node, missing) ? NULL : oc_clip_bound(rewriter, node, missing);
+    return bound ? with_input(rewriter, node, missing, bound) : NULL;
+}
+
+oc_value *oc_clip_by_max_and_min(oc_rewriter *rewriter, oc_node *node) {
+    oc_value *low = oc_node_input(node, 1), *high = oc_node_input(node, 2);
+    if (!low || !high || oc_value_rank(low) != 0 || oc_value_rank(high) != 0)
+        return NULL;
+    return OC_APPLY(rewriter, "Min", OC_APPLY(rewriter, "Max", oc_node_input(node, 0), low), high);
+}
+
+oc_value *oc_dequantize_by_scalars(oc_rewriter *rewriter, oc_node *node) {
+    enum { SCALE = 1, ZERO_POINT };
+    oc_value *scale = oc_node_input(node, SCALE), *zero = oc_node_input(node, ZERO_POINT);
+    if (oc_value_rank(scale) != 1 || !oc_has_one_element(scale) ||
+        oc_node_int(node, "block_size", 0))
+        return NULL;
+    scale = oc_reshaped(rewriter, scale, 0, NULL);
+    zero = zero ? oc_reshaped(rewriter, zero, 0, NULL) : NULL;
+    oc_node *copy = oc_emit_copy(rewriter, node);
+    oc_node_set_input(copy, SCALE, scale);
+    oc_node_set_input(copy, ZERO_POINT, zero);
+    return oc_result(rewriter, copy);
+}
+
+oc_value *oc_gemm_with_matrix_bias(oc_rewriter *rewriter, oc_node *node) {
+    enum { BIAS = 2 };
+    oc_value *bias = oc_node_input(node, BIAS);
+    if (!bias || oc_value_rank(bias) != 1 || oc_value_rank(oc_node_output(node, 0)) < 2)
+        return NULL;
+    return with_input(rewriter, node, BIAS, oc_unsqueezed_to(rewriter, bias, 2));
+}
+
+/* Expands a factor along the batch axes where it has size 1, and the product a fixed other size. */
+oc_value *oc_matmul_of_equal_batches(oc_rewriter *rewriter, oc_node *node) {
+    const oc_value *product = oc_node_output(node, 0);
+    int64_t ranks[] = {oc_value_rank(oc_node_input(node, 0)),
+                       oc_value_rank(oc_node_input(node, 1))};
+    size_t side = ranks[1] >= ranks[0];
+    if (ranks[!side] < 2)
+        return NULL;
+    oc_value *factor = oc_node_input(node, side);
+    size_t rank = (size_t)ranks[side];
+    int64_t *target = oc_scratch(rewriter, rank, sizeof *target);
+    bool grows = false;
+    for (int64_t axis = 0; axis < ranks[side]; axis++) {
+        target[axis] = 1;
+        if (axis < ranks[side] - 2 && oc_dim_is(oc_value_dim(factor, axis), 1))
+            oc_dim_is_number(oc_value_dim(product, axis), &target[axis]);
+        grows |= target[axis] != 1;
+    }
+    if (!grows)
+        return NULL;
+    oc_value *shape = oc_constant_ints(rewriter, "batch", rank, target);
+    return with_input(rewriter, node, side, OC_APPLY(rewriter, "Expand", factor, shape));
+}

@@ -1,0 +1,87 @@
+/* LowerOperators: writes each listed operator in terms of simpler ones, at the model's own opset.
+ * What one lowering builds is lowered in turn if it is listed too. */
+#include "onnxclean/rewrite.h"
+#include "operators/lowering.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+static const oc_decomposition *const families[] = {
+    oc_activation_lowerings, oc_arithmetic_lowerings,    oc_cast_lowerings,
+    oc_channel_lowerings,    oc_einsum_lowerings,        oc_ml_lowerings,
+    oc_movement_lowerings,   oc_normalization_lowerings, oc_region_lowerings,
+    oc_window_lowerings,
+};
+
+static const oc_decomposition *find_lowering(const char *op_type) {
+    for (size_t i = 0; i < OC_COUNT(families); i++)
+        for (const oc_decomposition *entry = families[i]; entry->op_type; entry++)
+            if (strcmp(entry->op_type, op_type) == 0)
+                return entry;
+    return NULL;
+}
+
+static bool may_have_elements(const oc_value *value) {
+    for (int64_t axis = 0; axis < oc_value_rank(value); axis++)
+        if (oc_dim_is(oc_value_dim(value, axis), 0))
+            return false;
+    return true;
+}
+
+static bool meets_needs(oc_rewriter *rewriter, const oc_node *node, const oc_decomposition *entry) {
+    const oc_value *input = oc_node_input(node, 0);
+    int64_t opset = entry->domain ? oc_graph_opset(oc_node_graph(node), "") : oc_node_opset(node);
+    if (opset < entry->since)
+        return oc_decline(rewriter, "its lowering needs opset %" PRId64 "; run UpgradeOpset first",
+                          entry->since);
+    if ((entry->needs & OC_NEEDS_FLOATS) && !oc_dtype_is_float(oc_value_dtype(input)))
+        return oc_decline(rewriter, "its input is not known to hold floats");
+    if ((entry->needs & OC_NEEDS_SHAPE) && oc_value_rank(input) == OC_UNKNOWN_RANK)
+        return oc_decline(rewriter, "the rank of its input is unknown");
+    for (size_t i = 0; i < oc_node_output_count(node); i++)
+        if (oc_node_output(node, i) &&
+            !oc_may_round(rewriter, oc_node_output(node, i), entry->changes))
+            return false;
+    if ((entry->needs & OC_NEEDS_AXIS) &&
+        (oc_node_axis(node, -1) < 0 || oc_node_axis(node, -1) >= oc_value_rank(input)))
+        return oc_decline(rewriter, "its input lacks its axis");
+    return !(entry->needs & OC_NEEDS_SHAPE) || may_have_elements(input) ||
+           oc_decline(rewriter, "its input is empty");
+}
+
+bool oc_lower_node(oc_rewriter *rewriter, oc_node *node) {
+    const oc_decomposition *entry = find_lowering(oc_node_op_type(node));
+    if (!entry || !oc_node_is_in(node, entry->domain ? entry->domain : "", entry->op_type) ||
+        (entry->applies && !entry->applies(node)))
+        return false;
+    if (oc_remove_unused_node(rewriter, node))
+        return true;
+    oc_value *result = meets_needs(rewriter, node, entry) ? entry->lower(rewriter, node) : NULL;
+    return result && oc_replace(rewriter, oc_node_output(node, 0), result);
+}
+
+static bool lower_if_listed(oc_rewriter *rewriter, oc_node *node) {
+    return oc_option_lists(rewriter, "operators", oc_node_op_type(node)) &&
+           oc_lower_node(rewriter, node);
+}
+
+static void check_options(oc_rewriter *rewriter) {
+    if (!oc_option_is_set(rewriter, "operators"))
+        oc_rewriter_fail(rewriter, OC_ERROR_USAGE, "give the operators to lower in 'operators'");
+    const char *name = NULL;
+    for (size_t i = 0; (name = oc_option_item(rewriter, "operators", i)); i++)
+        if (!find_lowering(name))
+            oc_rewriter_fail(rewriter, OC_ERROR_USAGE, "there is no lowering for '%s'", name);
+}
+
+const oc_pass oc_lower_operators = {
+    OC_PASS_ABI,
+    "LowerOperators",
+    "Rewrite the listed operators into simpler ones that are equal in real arithmetic",
+    (const oc_option[]){
+        {"operators", OC_OPTION_OPERATORS, NULL, "the operators to lower, from docs/lowerings.md"},
+        {0},
+    },
+    .rules = (const oc_rule[]){{"*", lower_if_listed}, {0}},
+    .check_options = check_options,
+};

@@ -1,0 +1,82 @@
+/* Lowerings of operators that change the element type. */
+#include "lowering.h"
+
+#include <math.h>
+
+enum { SCALE = 1, ZERO_POINT = 2 };
+
+static oc_value *cast_like(oc_rewriter *rewriter, oc_node *node) {
+    oc_dtype dtype = oc_value_dtype(oc_node_input(node, 1));
+    if (dtype == OC_UNDEFINED)
+        return oc_cannot_lower(rewriter, "the type it casts to is unknown");
+    oc_node *cast = OC_EMIT(rewriter, "Cast", oc_node_input(node, 0));
+    oc_node_set_int(cast, "to", dtype);
+    oc_copy_attrs(cast, node);
+    return oc_result(rewriter, cast);
+}
+
+static bool is_single(const oc_value *parameter) {
+    return oc_value_rank(parameter) == 0 ||
+           (oc_value_rank(parameter) == 1 && oc_dim_is(oc_value_dim(parameter, 0), 1));
+}
+
+static bool has_simple_grid(oc_rewriter *rewriter, const oc_node *node, const oc_value *codes) {
+    const oc_value *scale = oc_node_input(node, SCALE);
+    int64_t axis = oc_node_axis(node, 1);
+    if (!oc_dtype_is_integer(oc_value_dtype(codes)) || oc_value_dtype(scale) != OC_FLOAT)
+        return oc_decline(rewriter, "its codes are not integers, or its scale is not a float");
+    return is_single(scale) ||
+           (oc_value_rank(scale) == 1 && oc_node_int(node, "block_size", 0) == 0 && axis >= 0 &&
+            axis < oc_value_rank(oc_node_input(node, 0))) ||
+           oc_decline(rewriter, "its scale is neither one number nor one for each channel");
+}
+
+/* The scale or the zero point as floats that broadcast against the data. */
+static oc_value *grid_parameter(oc_rewriter *rewriter, const oc_node *node, size_t index) {
+    oc_value *parameter = oc_node_input(node, index);
+    if (!is_single(parameter))
+        parameter = oc_along_axis(rewriter, parameter, oc_node_axis(node, 1),
+                                  oc_value_rank(oc_node_input(node, 0)));
+    else if (oc_value_rank(parameter) == 1)
+        parameter = oc_reshaped(rewriter, parameter, 0, NULL);
+    return oc_cast_to(rewriter, parameter, OC_FLOAT);
+}
+
+static oc_value *shifted(oc_rewriter *rewriter, const char *op_type, const oc_node *node,
+                         oc_value *codes) {
+    const oc_value *zero_point = oc_node_input(node, ZERO_POINT);
+    return !zero_point || oc_is_all(zero_point, 0)
+               ? codes
+               : OC_APPLY(rewriter, op_type, codes, grid_parameter(rewriter, node, ZERO_POINT));
+}
+
+static oc_value *dequantize(oc_rewriter *rewriter, oc_node *node) {
+    oc_value *codes = oc_node_input(node, 0);
+    if (!has_simple_grid(rewriter, node, codes))
+        return NULL;
+    oc_value *steps = shifted(rewriter, "Sub", node, oc_cast_to(rewriter, codes, OC_FLOAT));
+    oc_value *y = OC_APPLY(rewriter, "Mul", steps, grid_parameter(rewriter, node, SCALE));
+    return oc_cast_to(rewriter, y, oc_value_dtype(oc_node_output(node, 0)));
+}
+
+static oc_value *quantize(oc_rewriter *rewriter, oc_node *node) {
+    oc_value *x = oc_node_input(node, 0);
+    int64_t precision = oc_node_int(node, "precision", OC_UNDEFINED);
+    if (oc_value_dtype(x) != OC_FLOAT || (precision != OC_UNDEFINED && precision != OC_FLOAT))
+        return oc_cannot_lower(rewriter, "it does not divide in float");
+    if (!has_simple_grid(rewriter, node, oc_node_output(node, 0)))
+        return NULL;
+    oc_dtype dtype = oc_value_dtype(oc_node_output(node, 0));
+    double levels = exp2(oc_dtype_bits(dtype));
+    double lowest = oc_dtype_is_signed(dtype) ? -levels / 2 : 0;
+    oc_value *steps = OC_APPLY(rewriter, "Div", x, grid_parameter(rewriter, node, SCALE));
+    oc_value *codes = shifted(rewriter, "Add", node, OC_APPLY(rewriter, "Round", steps));
+    return oc_cast_to(rewriter, oc_clipped(rewriter, codes, lowest, lowest + levels - 1), dtype);
+}
+
+const oc_decomposition oc_cast_lowerings[] = {
+    {"CastLike", cast_like},
+    {"DequantizeLinear", dequantize},
+    {"QuantizeLinear", quantize, 11},
+    {0},
+};

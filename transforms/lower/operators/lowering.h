@@ -1,0 +1,60 @@
+/* The lowerings of LowerOperators: a table for each family, and the tools they share. */
+#ifndef OC_TRANSFORMS_DECOMPOSE_H
+#define OC_TRANSFORMS_DECOMPOSE_H
+
+#include "onnxclean/emit.h"
+
+/* What must be known of a node's first input. */
+typedef enum {
+    OC_NEEDS_FLOATS = 1 << 0,
+    OC_NEEDS_SHAPE = 1 << 1, /* its rank, and that no size is fixed at 0 */
+    OC_NEEDS_AXIS = 1 << 2,  /* that it has the axis in the node's attribute */
+} oc_needs;
+
+typedef struct {
+    const char *op_type;
+    /* Checks, then builds what replaces the first output. It returns NULL to leave the node. */
+    oc_value *(*lower)(oc_rewriter *rewriter, oc_node *node);
+    int64_t since; /* the first opset that has what it builds */
+    unsigned needs;
+    /* For an operator of which only some forms are lowered: whether this is one. */
+    bool (*applies)(const oc_node *node);
+    const char *domain; /* NULL for the default one */
+    /* The oc_float_detail flags that it always changes. Others it asks for itself. */
+    unsigned changes;
+} oc_decomposition;
+
+/* Each ends in {0}. */
+extern const oc_decomposition oc_activation_lowerings[], oc_arithmetic_lowerings[],
+    oc_cast_lowerings[], oc_channel_lowerings[], oc_einsum_lowerings[], oc_ml_lowerings[],
+    oc_movement_lowerings[], oc_normalization_lowerings[], oc_region_lowerings[],
+    oc_window_lowerings[];
+
+/* Declines, and returns NULL for a lowering to return. */
+oc_value *oc_cannot_lower(oc_rewriter *rewriter, const char *reason);
+/* The attribute as an axis of the first input, from 0 up. */
+int64_t oc_node_axis(const oc_node *node, int64_t fallback);
+/* Casts floats narrower than float up to it, for a formula whose steps would overflow them. */
+oc_value *oc_widened(oc_rewriter *rewriter, oc_value *value);
+/* Makes a vector broadcast along this axis of a tensor of this rank. */
+oc_value *oc_along_axis(oc_rewriter *rewriter, oc_value *vector, int64_t axis, int64_t rank);
+
+/* The size of some value's axis, times one number and over another. */
+typedef struct {
+    int64_t axis, times, over;
+} oc_size;
+
+static inline oc_size oc_size_of(int64_t axis) {
+    return (oc_size){axis, 1, 1};
+}
+
+static inline oc_size oc_fixed_size(int64_t number) {
+    return (oc_size){-1, number, 1};
+}
+
+/* Reshapes `value` to sizes taken from `source`, at run time if no constant can say them.
+ * NULL after declining, or if `value` is. */
+oc_value *oc_reshaped_by(oc_rewriter *rewriter, oc_value *value, oc_value *source, size_t rank,
+                         const oc_size *sizes);
+
+#endif

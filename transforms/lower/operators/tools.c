@@ -1,0 +1,86 @@
+#include "lowering.h"
+
+oc_value *oc_cannot_lower(oc_rewriter *rewriter, const char *reason) {
+    oc_decline(rewriter, "%s", reason);
+    return NULL;
+}
+
+int64_t oc_node_axis(const oc_node *node, int64_t fallback) {
+    int64_t axis = oc_node_int(node, "axis", fallback);
+    return axis < 0 ? axis + oc_value_rank(oc_node_input(node, 0)) : axis;
+}
+
+oc_value *oc_widened(oc_rewriter *rewriter, oc_value *value) {
+    return oc_is_wide_float(value) ? value : oc_cast_to(rewriter, value, OC_FLOAT);
+}
+
+oc_value *oc_along_axis(oc_rewriter *rewriter, oc_value *vector, int64_t axis, int64_t rank) {
+    if (axis == rank - 1)
+        return vector;
+    int64_t *dims = oc_scratch(rewriter, (size_t)(rank - axis), sizeof *dims);
+    for (int64_t i = 1; i < rank - axis; i++)
+        dims[i] = 1;
+    if (oc_dim_is_number(oc_value_dim(vector, 0), &dims[0]))
+        return oc_reshaped(rewriter, vector, rank - axis, dims);
+    dims[0] = -1;
+    return oc_emit_reshape(rewriter, vector, rank - axis, dims);
+}
+
+static oc_dim evaluate(oc_size size, const oc_value *source) {
+    oc_dim base = size.axis < 0 ? oc_dim_of(1) : oc_value_dim(source, size.axis);
+    return oc_dim_floor_div(oc_dim_mul(base, oc_dim_of(size.times)), oc_dim_of(size.over));
+}
+
+static oc_value *one_int(oc_rewriter *rewriter, int64_t number) {
+    return oc_constant_ints(rewriter, "size", 1, &number);
+}
+
+static oc_value *computed_size(oc_rewriter *rewriter, oc_size size, oc_value *shape) {
+    oc_value *result = oc_sliced(rewriter, shape, 0, size.axis, size.axis + 1);
+    if (size.times != 1)
+        result = OC_APPLY(rewriter, "Mul", result, one_int(rewriter, size.times));
+    return size.over == 1 ? result
+                          : OC_APPLY(rewriter, "Div", result, one_int(rewriter, size.over));
+}
+
+/* Reshape reads a 0 as the size that its input has there. */
+static bool may_copy_wrongly(const oc_value *value, const oc_value *source, size_t rank,
+                             const oc_size *sizes) {
+    for (size_t i = 0; i < rank; i++) {
+        oc_dim size = evaluate(sizes[i], source);
+        if (!oc_dim_less(oc_dim_of(0), size) &&
+            !oc_dim_equal(size, oc_value_dim(value, (int64_t)i)))
+            return true;
+    }
+    return false;
+}
+
+oc_value *oc_reshaped_by(oc_rewriter *rewriter, oc_value *value, oc_value *source, size_t rank,
+                         const oc_size *sizes) {
+    enum { FIRST_WITH_ALLOWZERO = 14 };
+    if (!value)
+        return NULL;
+    int64_t *target = oc_scratch(rewriter, rank, sizeof *target);
+    size_t unknowns = 0;
+    for (size_t i = 0; i < rank; i++) {
+        if (!oc_dim_is_number(evaluate(sizes[i], source), &target[i])) {
+            target[i] = -1;
+            unknowns++;
+        }
+    }
+    if (unknowns <= 1)
+        return oc_emit_reshape(rewriter, value, (int64_t)rank, target);
+    oc_value *shape = OC_APPLY(rewriter, "Shape", source);
+    oc_value **parts = oc_scratch(rewriter, rank, sizeof(oc_value *));
+    for (size_t i = 0; i < rank; i++)
+        parts[i] =
+            target[i] < 0 ? computed_size(rewriter, sizes[i], shape) : one_int(rewriter, target[i]);
+    oc_node *reshape =
+        OC_EMIT(rewriter, "Reshape", value, oc_concatenated(rewriter, 0, rank, parts));
+    if (!may_copy_wrongly(value, source, rank, sizes))
+        return oc_result(rewriter, reshape);
+    if (oc_node_opset(reshape) < FIRST_WITH_ALLOWZERO)
+        return oc_cannot_lower(rewriter, "a size of 0 needs opset 14; run UpgradeOpset first");
+    oc_node_set_int(reshape, "allowzero", 1);
+    return oc_result(rewriter, reshape);
+}

@@ -1,0 +1,92 @@
+/* MakePadsExplicit: states the padding of every axis as numbers.
+ *
+ *     Conv <auto_pad = "SAME_UPPER"> (x, w[8,1,2,2])   ->   Conv <pads = [0, 0, 1, 1]> (x, w)
+ *     Pad(x[2,3], [1, 2], "", axes = [1])              ->   Pad(x, [0, 1, 0, 2]) */
+#include "onnxclean/window.h"
+
+/* What a ConvTranspose crops of an axis in all. */
+static oc_dim cropped_total(const oc_node *node, int64_t axes, int64_t axis, oc_slide slide) {
+    oc_dim overlap = oc_dim_add(oc_dim_sub(oc_slide_extent(slide), oc_dim_of(slide.stride)),
+                                oc_dim_of(oc_list_item(node, "output_padding", axis, 0)));
+    int64_t stated = (int64_t)oc_attr_count(oc_node_attr(node, "output_shape"));
+    if (stated < axes)
+        return overlap;
+    oc_dim full = oc_dim_add(oc_dim_mul(slide.image, oc_dim_of(slide.stride)), overlap);
+    return oc_dim_sub(full, oc_dim_of(oc_list_item(node, "output_shape", stated - axes + axis, 0)));
+}
+
+/* Fills in the two pads of an axis, or says why it cannot. */
+static const char *find_pads(const oc_node *node, const oc_sliding *sliding, int64_t axis,
+                             int64_t *pads) {
+    static const char is_open[] = "its padding depends on an open size; fix that with --dim";
+    int64_t axes = (int64_t)sliding->axes;
+    oc_slide slide = {
+        oc_value_dim(oc_node_input(node, 0), axis + 2), sliding->kernel ? sliding->kernel[axis] : 0,
+        oc_list_item(node, "strides", axis, 1), oc_list_item(node, "dilations", axis, 1)};
+    if (slide.kernel < 1 || slide.stride < 1 || slide.dilation < 1)
+        return "the size of its window is not known";
+    if (!oc_node_is(node, "ConvTranspose"))
+        return oc_same_pads(node, slide, &pads[axis], &pads[axes + axis])
+                   ? oc_padding_dispute(node, slide)
+                   : is_open;
+    int64_t total = 0;
+    if (!oc_dim_is_number(cropped_total(node, axes, axis, slide), &total))
+        return is_open;
+    pads[axis] = oc_says(node, "auto_pad", "SAME_UPPER") ? total / 2 : total - total / 2;
+    pads[axes + axis] = total - pads[axis];
+    return total < 0 ? "its output is larger than any pads make it" : NULL;
+}
+
+static bool pad_window(oc_rewriter *rewriter, oc_node *node) {
+    bool has_output_shape = oc_attr_count(oc_node_attr(node, "output_shape")) > 0;
+    oc_sliding sliding;
+    if ((oc_has_explicit_pads(node) && !has_output_shape) ||
+        !oc_read_sliding(rewriter, node, &sliding))
+        return false;
+    bool is_padded = has_output_shape || oc_pads_to_same(node);
+    if (!is_padded && !oc_says(node, "auto_pad", "VALID"))
+        return oc_decline(rewriter, "its auto_pad is not one of ONNX's");
+
+    int64_t *pads = oc_scratch(rewriter, 2 * sliding.axes, sizeof *pads);
+    for (size_t axis = 0; is_padded && axis < sliding.axes; axis++) {
+        const char *obstacle = find_pads(node, &sliding, (int64_t)axis, pads);
+        if (obstacle)
+            return oc_decline(rewriter, "%s", obstacle);
+    }
+    oc_node_set_ints(node, "pads", 2 * sliding.axes, pads);
+    oc_node_remove_attr(node, "auto_pad");
+    oc_node_remove_attr(node, "output_shape");
+    if (is_padded) /* SAME fixed the number of windows, and rounding up could now add one */
+        oc_node_remove_attr(node, "ceil_mode");
+    return true;
+}
+
+static bool pad_every_axis(oc_rewriter *rewriter, oc_node *node) {
+    enum { PADS = 1, AXES = 3 };
+    if (!oc_node_input(node, AXES))
+        return false;
+    int64_t rank = oc_value_rank(oc_node_input(node, 0));
+    oc_ints axes;
+    oc_ints pads;
+    if (rank == OC_UNKNOWN_RANK || !oc_read_ints(rewriter, node, AXES, NULL, &axes) ||
+        !oc_read_ints(rewriter, node, PADS, NULL, &pads) || pads.count != 2 * axes.count)
+        return oc_decline(rewriter, "its rank, axes or pads are not known");
+    int64_t *all = oc_scratch(rewriter, 2 * (size_t)rank, sizeof *all);
+    for (size_t i = 0; i < axes.count; i++) {
+        int64_t axis = oc_axis_from_start(axes.items[i], rank);
+        if (axis < 0)
+            return oc_decline(rewriter, "it pads an axis that does not exist");
+        all[axis] = pads.items[i];
+        all[rank + axis] = pads.items[axes.count + i];
+    }
+    oc_node_set_input(node, PADS, oc_constant_ints(rewriter, "pads", 2 * (size_t)rank, all));
+    oc_node_set_input(node, AXES, NULL);
+    return true;
+}
+
+const oc_pass oc_make_pads_explicit = {
+    OC_PASS_ABI,
+    "MakePadsExplicit",
+    "Replace auto_pad, output_shape and the axes of a Pad with pads for every axis",
+    .rules = (const oc_rule[]){OC_RULE("*", pad_window), OC_RULE("Pad", pad_every_axis), {0}},
+};

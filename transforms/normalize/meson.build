@@ -1,0 +1,15 @@
+transform_sources += files(
+  'affine_to_batch_norm.c',
+  'align_ranks.c',
+  'constant_forms.c',
+  'default_attributes.c',
+  'densify_initializers.c',
+  'keep_reduced_axes.c',
+  'make_pads_explicit.c',
+  'normalize_resize.c',
+  'normalize_slices.c',
+  'normalize_storage.c',
+  'optional_inputs.c',
+  'promote_scalars.c',
+  'resize_roi.c',
+)
