@@ -28,7 +28,7 @@
 #define OC_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 
 /* The layout of the structures that outside code fills in: passes, operators and plug-ins. */
-enum { OC_ABI = 1 };
+enum { OC_ABI = 2 };
 
 typedef struct oc_attr oc_attr;
 typedef struct oc_datum oc_datum;

@@ -8,6 +8,7 @@ OC_BEGIN_API
 
 /* One node as its rule and its kernel see it. All that is read from it lasts until they return. */
 typedef struct oc_call oc_call;
+typedef struct oc_axis_map oc_axis_map;
 
 /* It reads and writes tensors, and gives equal outputs for equal inputs. Its functions may be
  * called from several threads at once, and return false only after oc_call_fail or a NULL output.
@@ -20,6 +21,9 @@ typedef struct {
      * input has a known element type and rank, and again, with actual sizes, before the kernel. */
     bool (*infer)(oc_call *call);
     bool (*run)(oc_call *call);
+    /* Says which axis of each input becomes which of each output: see axes.h. */
+    bool (*map_axes)(const oc_node *node, oc_axis_map *map);
+    const char *body; /* the same as a formula over other operators, in ONNX's text syntax */
 } oc_operator;
 
 /* Says why the node cannot run, and returns false. The library adds which node it was. */

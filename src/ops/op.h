@@ -41,6 +41,9 @@ typedef struct {
      * elements of the inputs at the same place. Inference does the broadcasting. */
     oc_dim (*on_elements)(const oc_call *call, const oc_dim *operands);
     bool (*is_random)(const oc_node *node);
+    /* Says which axis of each input becomes which of each output: see axes.h. */
+    bool (*map_axes)(const oc_node *node, oc_axis_map *map);
+    const char *body; /* the same as a formula over other operators, in ONNX's text syntax */
 } oc_op;
 
 /* A family is an array of operators that ends in {0}, and a group is an array of families that

@@ -37,7 +37,9 @@ const oc_op *oc_outside_op_of(const oc_node *node) {
     oc_model *model = node->graph->model;
     void **cached = oc_map_slot(&model->arena, &model->operators, &outside, sizeof(void *));
     if (!*cached) {
-        oc_op op = {outside->op_type, infer, run, .data = outside};
+        oc_op op = {
+            outside->op_type,     infer, run, .data = outside, .map_axes = outside->map_axes,
+            .body = outside->body};
         *cached = OC_COPY_ARRAY(&model->arena, oc_op, &op, 1);
     }
     return *cached;

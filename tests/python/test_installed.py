@@ -94,7 +94,7 @@ def test_a_plugin_is_listed_piped_inferred_folded_and_verified(installed, plugin
 @pytest.mark.parametrize(
     ("old", "new", "status", "message"),
     [
-        ("= {\n    OC_ABI,", "= {\n    OC_ABI + 1,", 2, "it is built for ABI 2; rebuild it for"),
+        ("= {\n    OC_ABI,", "= {\n    1,", 2, "it is built for ABI 1; rebuild it for ABI 2"),
         ("squared_relu = {OC_ABI", "squared_relu = {0", 2, "an operator is built for ABI 0"),
         ("oc_plugin_contents", "other", 2, "does not define oc_plugin_contents"),
         ('ABI, "FuseSquaredRelu"', 'ABI, "FoldConstants"', 2, "'FoldConstants' already"),
