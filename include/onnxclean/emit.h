@@ -89,6 +89,9 @@ oc_value *oc_admit_zero(oc_value *value);
 
 /* A rule for any pass: lowers the node as LowerOperators would, or declines. */
 bool oc_lower_node(oc_rewriter *rewriter, oc_node *node);
+/* Rules that make a Pad or a Resize list every axis, and so need no `axes`. */
+bool oc_pad_every_axis(oc_rewriter *rewriter, oc_node *node);
+bool oc_resize_every_axis(oc_rewriter *rewriter, oc_node *node);
 /* What UpgradeOpset does with `at_least`, for a pass that is about to emit newer operators. */
 void oc_raise_opset(oc_rewriter *rewriter, int64_t at_least);
 

@@ -1,5 +1,5 @@
 /* DowngradeOpset as a whole, and what it refuses. tests/python runs each conversion. */
-#include "../../transforms/opset/back_steps.h"
+#include "../../transforms/opset/downgrade/downgrade.h"
 #include "ir/schema.h"
 #include "onnxclean/pipeline.h"
 #include "support.h"
@@ -121,8 +121,8 @@ START_TEST(refuses_new_types_and_operators) {
 START_TEST(every_step_but_one_can_be_taken_back) {
     for (const oc_schema *s = oc_schemas; s < oc_schemas + oc_schema_count; s++)
         if (!*s->domain && s->next_version > OC_OLDEST_DOWNGRADE)
-            ck_assert_msg(oc_back_step_find(s->op_type, s->next_version) ||
-                          oc_step_is_compatible(s->op_type, s->next_version) ||
+            ck_assert_msg(oc_find_downgrade(s->op_type, s->next_version) ||
+                          oc_version_is_compatible(s->op_type, s->next_version) ||
                           strcmp(s->op_type, "HammingWindow") == 0,
                           "%s has no way back from opset %d", s->op_type, (int)s->next_version);
 }

@@ -1,6 +1,6 @@
 /* Prints docs/operators.md from the schemas, the operator registry and UpgradeOpset's steps.
  * Given the path of the page, it checks instead that the page is up to date. */
-#include "../../transforms/opset/steps.h"
+#include "../../transforms/opset/upgrade/upgrade.h"
 #include "base/text.h"
 #include "ops/ml/families.h"
 #include "ops/op.h"
@@ -42,7 +42,7 @@ static const char qonnx_introduction[] =
     "| Im2Col | The input gives the shape, with any batch size. `input_shape` is not read |\n";
 
 static void add_version(oc_text *page, const oc_schema *schema) {
-    const char *bold = oc_conversion_find(schema->op_type, schema->version) ? "**" : "";
+    const char *bold = oc_find_upgrade(schema->op_type, schema->version) ? "**" : "";
     const char *mark = schema->is_deprecated ? "~~" : bold;
     oc_text_format(page, "%s%" PRId64 "%s", mark, schema->version, mark);
 }

@@ -1,5 +1,5 @@
 /* The table of operators, and that UpgradeOpset has an answer for each step in it. */
-#include "../../transforms/opset/steps.h"
+#include "../../transforms/opset/upgrade/upgrade.h"
 #include "ir/schema.h"
 #include "support.h"
 
@@ -65,7 +65,7 @@ static bool same_default(const oc_attr *a, const oc_attr *b) {
 }
 
 /* What the schemas alone can tell of a step that has no converter. */
-static void assert_carries_over(const oc_schema *old, const oc_conversion *how) {
+static void assert_carries_over(const oc_schema *old, const oc_upgrade_conversion *how) {
     const oc_schema *next = old + 1;
     for (const oc_schema_attr *attr = old->attrs; attr < old->attrs + old->attr_count; attr++) {
         const char *name = attr->value.name;
@@ -89,12 +89,12 @@ START_TEST(every_step_is_converted_or_compatible) {
     for (const oc_schema *s = oc_schemas; s < oc_schemas + oc_schema_count; s++) {
         if (*s->domain || !s->next_version)
             continue;
-        const oc_conversion *how = oc_conversion_find(s->op_type, s->next_version);
-        ck_assert_msg(!how == oc_step_is_compatible(s->op_type, s->next_version),
+        const oc_upgrade_conversion *how = oc_find_upgrade(s->op_type, s->next_version);
+        ck_assert_msg(!how == oc_version_is_compatible(s->op_type, s->next_version),
                       "%s at opset %d must be either converted or compatible", s->op_type,
                       (int)s->next_version);
         if (!how || !how->convert)
-            assert_carries_over(s, how ? how : &(oc_conversion){0});
+            assert_carries_over(s, how ? how : &(oc_upgrade_conversion){0});
         if (s[1].is_deprecated)
             ck_assert_msg(how && how->convert, "nothing replaces %s", s->op_type);
     }

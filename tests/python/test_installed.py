@@ -1,6 +1,7 @@
 """What `meson install` gives: the libraries, the headers, and plug-ins built against them."""
 
 import json
+import shutil
 import sys
 
 import numpy as np
@@ -69,6 +70,17 @@ def test_exactly_the_public_functions_are_exported(installed, tmp_path):
     run(sys.executable, ROOT / "scripts/list_signatures.py", ROOT / "include/onnxclean", listed)
     symbols = run("nm", "-D", "--defined-only", installed.libraries / "libonnxclean.so")
     assert {line.split()[-1] for line in symbols.splitlines()} == {*json.loads(listed.read_text())}
+
+
+@pytest.mark.parametrize(
+    "name", sorted(path.name for path in (ROOT / "transforms").iterdir() if path.is_dir())
+)
+def test_each_folder_of_passes_builds_as_a_plugin(installed, tmp_path, name):
+    """A copy, so that it reaches no header and no symbol but its own and the installed ones."""
+    sources = shutil.copytree(ROOT / "transforms" / name, tmp_path / name).rglob("*.c")
+    strict = ["-std=c11", "-D_DEFAULT_SOURCE", "-Werror", "-Wl,--no-undefined"]
+    libraries = [*installed.flags("--cflags", "--libs"), "-lm"]
+    run("cc", "-shared", "-fPIC", *strict, *sources, *libraries, "-o", tmp_path / "passes.so")
 
 
 def test_the_pipelines_are_there(installed):

@@ -2,6 +2,7 @@
  *
  *     Conv <auto_pad = "SAME_UPPER"> (x, w[8,1,2,2])   ->   Conv <pads = [0, 0, 1, 1]> (x, w)
  *     Pad(x[2,3], [1, 2], "", axes = [1])              ->   Pad(x, [0, 1, 0, 2]) */
+#include "onnxclean/emit.h"
 #include "onnxclean/window.h"
 
 /* What a ConvTranspose crops of an axis in all. */
@@ -61,7 +62,7 @@ static bool pad_window(oc_rewriter *rewriter, oc_node *node) {
     return true;
 }
 
-static bool pad_every_axis(oc_rewriter *rewriter, oc_node *node) {
+bool oc_pad_every_axis(oc_rewriter *rewriter, oc_node *node) {
     enum { PADS = 1, AXES = 3 };
     if (!oc_node_input(node, AXES))
         return false;
@@ -88,5 +89,6 @@ const oc_pass oc_make_pads_explicit = {
     OC_PASS_ABI,
     "MakePadsExplicit",
     "Replace auto_pad, output_shape and the axes of a Pad with pads for every axis",
-    .rules = (const oc_rule[]){OC_RULE("*", pad_window), OC_RULE("Pad", pad_every_axis), {0}},
+    .rules =
+        (const oc_rule[]){OC_RULE("*", pad_window), {"Pad pad_every_axis", oc_pad_every_axis}, {0}},
 };

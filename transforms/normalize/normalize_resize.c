@@ -5,7 +5,7 @@
  *     half_pixel and round_prefer_floor       ->   asymmetric and floor         nearest: asymmetric
  *
  * The last holds for whole factors, where both repeat each element. */
-#include "onnxclean/match.h"
+#include "onnxclean/emit.h"
 
 #include <float.h>
 #include <math.h>
@@ -96,7 +96,7 @@ static bool give_sizes(oc_rewriter *rewriter, oc_node *node) {
     return true;
 }
 
-static bool list_every_axis(oc_rewriter *rewriter, oc_node *node) {
+bool oc_resize_every_axis(oc_rewriter *rewriter, oc_node *node) {
     if (!oc_node_attr(node, "axes"))
         return false;
     if (oc_says(node, coordinates, "tf_crop_and_resize"))
@@ -157,7 +157,7 @@ const oc_pass oc_normalize_resize = {
         {0},
     },
     .rules = (const oc_rule[]){OC_RULE("Resize", sizes_to_scales),
-                               OC_RULE("Resize", list_every_axis),
+                               {"Resize list_every_axis", oc_resize_every_axis},
                                OC_RULE("Resize", round_down),
                                {0}},
 };

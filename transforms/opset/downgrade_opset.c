@@ -1,11 +1,10 @@
-/* DowngradeOpset takes each node back through the versions of its operator, one step at a time.
+/* DowngradeOpset takes each node back through the versions of its operator, one at a time.
  *
  *     opset 13:  y = Unsqueeze(x, [0])    ->    opset 11:  y = Unsqueeze<axes = [0]>(x)
  *
  * An operator that the target lacks is lowered. What has no exact form there fails the pass. */
-#include "back_steps.h"
+#include "downgrade/downgrade.h"
 #include "loadable.h"
-#include "onnxclean/emit.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -88,7 +87,7 @@ static bool may_read_attributes(oc_rewriter *rewriter, const oc_node *node) {
                                          "run InlineFunctions first");
 }
 
-static bool convert(oc_rewriter *rewriter, oc_node *node, const oc_back_step *how) {
+static bool convert(oc_rewriter *rewriter, oc_node *node, const oc_downgrade_conversion *how) {
     if ((how->convert || how->choice) && !may_read_attributes(rewriter, node))
         return false;
     const char *choice = how->choice ? oc_node_string(node, how->choice, "") : NULL;
@@ -131,9 +130,10 @@ static bool enter_older_version(oc_rewriter *rewriter, oc_node *node) {
     return oc_node_attr_count(node) < stated;
 }
 
-static void step_back(oc_rewriter *rewriter, oc_node *node) {
-    const oc_back_step *how = oc_back_step_find(oc_node_op_type(node), oc_node_version(node));
-    if (!how && !oc_step_is_compatible(oc_node_op_type(node), oc_node_version(node))) {
+static void leave_version(oc_rewriter *rewriter, oc_node *node) {
+    const oc_downgrade_conversion *how =
+        oc_find_downgrade(oc_node_op_type(node), oc_node_version(node));
+    if (!how && !oc_version_is_compatible(oc_node_op_type(node), oc_node_version(node))) {
         oc_downgrade_refuse(rewriter, "no conversion is known");
         return;
     }
@@ -179,7 +179,7 @@ static bool downgrade_node(oc_rewriter *rewriter, oc_node *node) {
     }
     while (!oc_rewriter_has_failed(rewriter) && !oc_node_is_removed(node) &&
            oc_node_version(node) > goal)
-        step_back(rewriter, node);
+        leave_version(rewriter, node);
     return true;
 }
 

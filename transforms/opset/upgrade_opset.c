@@ -1,10 +1,10 @@
-/* UpgradeOpset takes each node through the versions of its operator, one step at a time.
+/* UpgradeOpset takes each node through the versions of its operator, one at a time.
  *
  *     opset 11:  y = Unsqueeze<axes = [0]>(x)    ->    opset 13:  y = Unsqueeze(x, [0])
  *
- * Nodes that a step emits belong to that step's opset, and take the later steps in their turn. */
+ * Nodes that a conversion emits belong to its opset, and are upgraded further in their turn. */
 #include "loadable.h"
-#include "steps.h"
+#include "upgrade/upgrade.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -29,7 +29,7 @@ static bool move_optional(oc_rewriter *rewriter, oc_node *node, const char *name
     return oc_upgrade_move(rewriter, node, name, input);
 }
 
-static bool convert(oc_rewriter *rewriter, oc_node *node, const oc_conversion *how) {
+static bool convert(oc_rewriter *rewriter, oc_node *node, const oc_upgrade_conversion *how) {
     for (size_t i = 0; i < OC_COUNT(how->reads) && how->reads[i]; i++)
         if (oc_attr_reference(oc_node_attr(node, how->reads[i])))
             return oc_upgrade_refuse(rewriter, node,
@@ -49,19 +49,19 @@ static bool convert(oc_rewriter *rewriter, oc_node *node, const oc_conversion *h
     return is_changed;
 }
 
-static void take_step(oc_rewriter *rewriter, oc_node *node, int64_t opset) {
+static void enter_version(oc_rewriter *rewriter, oc_node *node, int64_t opset) {
     const char *op_type = oc_node_op_type(node);
-    const oc_conversion *how = oc_conversion_find(op_type, opset);
+    const oc_upgrade_conversion *how = oc_find_upgrade(op_type, opset);
     oc_node_set_operator(node, op_type, opset);
     if (how && convert(rewriter, node, how) && oc_node_is_kept(node))
         oc_upgrade_refuse(rewriter, node, "it would have to change, but is to be kept as it is");
-    if (!how && !oc_step_is_compatible(op_type, opset))
+    if (!how && !oc_version_is_compatible(op_type, opset))
         oc_upgrade_refuse(rewriter, node, "no conversion is known");
 }
 
-/* The opset of the next step that the node must take, or 0. A deprecated operator that has no later
- * version takes the step that deprecated it, which puts another in its place. */
-static int64_t next_step(const oc_rewriter *rewriter, const oc_node *node) {
+/* The opset of the next conversion that the node needs, or 0. A deprecated operator that has no
+ * later version takes that of the opset that deprecated it, which puts another in its place. */
+static int64_t next_opset(const oc_rewriter *rewriter, const oc_node *node) {
     if (oc_rewriter_has_failed(rewriter) || oc_node_is_removed(node))
         return 0;
     int64_t next = oc_node_next_version(node);
@@ -90,8 +90,8 @@ static bool upgrade_node(oc_rewriter *rewriter, oc_node *node) {
                                 "at opset %" PRId64 " is unknown",
                                 oc_node_opset(node), goal);
     bool is_changed = oc_state_normalized_axes(node, goal);
-    for (int64_t opset = next_step(rewriter, node); opset; opset = next_step(rewriter, node)) {
-        take_step(rewriter, node, opset);
+    for (int64_t opset = next_opset(rewriter, node); opset; opset = next_opset(rewriter, node)) {
+        enter_version(rewriter, node, opset);
         is_changed = true;
     }
     return is_changed;

@@ -1,9 +1,6 @@
-/* The steps back of operators that resize, sample, pad and pool. */
-#include "back_steps.h"
-#include "onnxclean/emit.h"
+/* The downgrades of operators that resize, sample, pad and pool. */
+#include "downgrade.h"
 #include "onnxclean/window.h"
-
-extern const oc_pass oc_make_pads_explicit, oc_normalize_resize;
 
 /* The roi and the scales were required, and empty where they had no use. */
 bool oc_before_resize_13(oc_rewriter *rewriter, oc_node *node) {
@@ -26,15 +23,6 @@ bool oc_before_roi_align_16(oc_rewriter *rewriter, oc_node *node) {
         return oc_downgrade_refuse(rewriter, "half_pixel coordinates need opset 16");
     oc_node_remove_attr(node, coordinates);
     return true;
-}
-
-/* With no option set, these passes only make a Pad or a Resize list every axis. */
-bool oc_before_listed_axes_18(oc_rewriter *rewriter, oc_node *node) {
-    const oc_pass *pass = oc_node_is(node, "Pad") ? &oc_make_pads_explicit : &oc_normalize_resize;
-    for (const oc_rule *rule = pass->rules; rule->op_type; rule++)
-        if (oc_rule_is_for(rule, node) && rule->apply(rewriter, node))
-            return true;
-    return false;
 }
 
 bool oc_before_dilations(oc_rewriter *rewriter, oc_node *node) {

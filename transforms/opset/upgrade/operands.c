@@ -1,6 +1,5 @@
 /* The conversions of operators whose inputs, element types or defaults changed. */
-#include "onnxclean/emit.h"
-#include "steps.h"
+#include "upgrade.h"
 
 #include <float.h>
 #include <math.h>

@@ -1,9 +1,9 @@
-/* Every version step of every operator of the default domain: converted, or compatible. */
-#include "steps.h"
+/* Every version of every operator of the default domain: converted, or compatible. */
+#include "upgrade.h"
 
 #include <string.h>
 
-static const oc_conversion conversions[] = {
+static const oc_upgrade_conversion conversions[] = {
     {2, "GlobalLpPool LpPool", oc_lp_pool_2, .reads = {"p"}},
     {2, "Pad", oc_pad_2},
     {2, "Split", oc_split_2},
@@ -60,8 +60,8 @@ static const oc_conversion conversions[] = {
     {29, "HammingWindow", oc_hamming_29},
 };
 
-/* By opset. These steps add types, or options whose defaults do what was done before, or mend the
- * specification's text to say what runtimes had always done. */
+/* By opset. These versions add types, or options whose defaults do what was done before, or mend
+ * the specification's text to say what runtimes had always done. */
 static const char *const compatible[] = {
     [3] = "GRU",
     [6] = "Gemm",
@@ -123,14 +123,14 @@ bool oc_is_among_words(const char *words, const char *word) {
     return false;
 }
 
-const oc_conversion *oc_conversion_find(const char *op_type, int64_t opset) {
+const oc_upgrade_conversion *oc_find_upgrade(const char *op_type, int64_t opset) {
     for (size_t i = 0; i < OC_COUNT(conversions); i++)
         if (conversions[i].opset == opset && oc_is_among_words(conversions[i].op_types, op_type))
             return &conversions[i];
     return NULL;
 }
 
-bool oc_step_is_compatible(const char *op_type, int64_t opset) {
+bool oc_version_is_compatible(const char *op_type, int64_t opset) {
     return (uint64_t)opset < OC_COUNT(compatible) && compatible[opset] &&
            oc_is_among_words(compatible[opset], op_type);
 }

@@ -1,6 +1,5 @@
-/* The steps back of operators that changed how they are told their axes and sizes. */
-#include "back_steps.h"
-#include "onnxclean/emit.h"
+/* The downgrades of operators that changed how they are told their axes and sizes. */
+#include "downgrade.h"
 
 static bool replace_output(oc_rewriter *rewriter, const oc_node *node, size_t index,
                            oc_value *result) {

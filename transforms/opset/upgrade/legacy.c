@@ -1,6 +1,5 @@
 /* The conversions up to opset 7, which left Caffe2's conventions behind. */
-#include "onnxclean/match.h"
-#include "steps.h"
+#include "upgrade.h"
 
 #include <math.h>
 

@@ -1,25 +1,25 @@
 /* What it takes to bring a node from one version of its operator back to the one before. */
-#ifndef OC_TRANSFORMS_OPSET_BACK_STEPS_H
-#define OC_TRANSFORMS_OPSET_BACK_STEPS_H
+#ifndef OC_TRANSFORMS_OPSET_DOWNGRADE_H
+#define OC_TRANSFORMS_OPSET_DOWNGRADE_H
 
-#include "steps.h"
+#include "../upgrade/upgrade.h"
 
 enum { OC_OLDEST_DOWNGRADE = 11 };
 
-/* Only what the schemas cannot tell is listed. Every step also drops new attributes that are at
- * their defaults, and then holds the node against the older schema. */
+/* Only what the schemas cannot tell is listed. Every conversion also drops new attributes that are
+ * at their defaults, and then holds the node against the older schema. */
 typedef struct {
     int64_t opset;        /* that brought the version to be left */
     const char *op_types; /* separated by spaces */
-    /* The node is still read as the newer version. Nodes emitted for it step back in their turn. */
+    /* The node is still read as the newer version. Nodes emitted for it go back in their turn. */
     oc_converter *convert;
     const char *attribute;      /* that input 1 becomes */
     const char *drops;          /* an attribute that matters only for element types as new as it */
     const char *choice, *known; /* a string attribute, and the values that it had before */
-} oc_back_step;
+} oc_downgrade_conversion;
 
-/* NULL if the step back from `opset` has none. */
-const oc_back_step *oc_back_step_find(const char *op_type, int64_t opset);
+/* NULL if the version that `opset` brought has none. */
+const oc_downgrade_conversion *oc_find_downgrade(const char *op_type, int64_t opset);
 
 /* Fails the pass, and returns false. */
 bool oc_downgrade_refuse(oc_rewriter *rewriter, const char *reason);
@@ -36,7 +36,7 @@ oc_converter oc_before_softmax_13, oc_before_split_13, oc_before_reduce, oc_befo
     oc_before_recurrent_14, oc_before_shape_15, oc_before_split_18, oc_before_dft_20,
     oc_before_attention_24, oc_before_gemm_29, oc_before_space_to_depth_28,
     oc_before_mean_variance_29;
-oc_converter oc_before_resize_13, oc_before_roi_align_16, oc_before_listed_axes_18,
-    oc_before_dilations, oc_before_grid_sample_20, oc_before_pool_22;
+oc_converter oc_before_resize_13, oc_before_roi_align_16, oc_before_dilations,
+    oc_before_grid_sample_20, oc_before_pool_22;
 
 #endif

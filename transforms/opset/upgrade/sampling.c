@@ -1,7 +1,6 @@
 /* The conversions of Upsample, Resize, RoiAlign and GridSample, which move their sampling points.
  */
-#include "onnxclean/match.h"
-#include "steps.h"
+#include "upgrade.h"
 
 #include <math.h>
 

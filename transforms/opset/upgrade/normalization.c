@@ -1,6 +1,5 @@
 /* The conversions of BatchNormalization, GroupNormalization and the Softmax family. */
-#include "onnxclean/emit.h"
-#include "steps.h"
+#include "upgrade.h"
 
 enum { BATCH_NORM_INPUTS = 5, TRAINING_OUTPUTS = 3 };
 

@@ -1,6 +1,5 @@
-/* The steps back of operators that gained element types, or ways to state them. */
-#include "back_steps.h"
-#include "onnxclean/emit.h"
+/* The downgrades of operators that gained element types, or ways to state them. */
+#include "downgrade.h"
 
 #include <float.h>
 

@@ -1,9 +1,9 @@
-/* The version steps from opset 12 on that need more than the schemas to be taken back. */
-#include "back_steps.h"
+/* The versions from opset 12 on that need more than the schemas to be taken back. */
+#include "downgrade.h"
 
 static const char coordinates[] = "coordinate_transformation_mode";
 
-static const oc_back_step steps[] = {
+static const oc_downgrade_conversion conversions[] = {
     {12, "Clip Max Min", oc_before_extremum_12},
     {12, "Constant", oc_before_constant_12},
     {12, "Dropout", oc_before_dropout_12},
@@ -23,11 +23,12 @@ static const oc_back_step steps[] = {
     {15, "Shape", oc_before_shape_15},
     {16, "RoiAlign", oc_before_roi_align_16},
     {18, "LpPool", oc_before_dilations},
-    {18, "Pad Resize", oc_before_listed_axes_18},
+    {18, "Pad", oc_pad_every_axis},
     {18,
      "ReduceL1 ReduceL2 ReduceLogSum ReduceLogSumExp ReduceMax ReduceMean ReduceMin ReduceProd "
      "ReduceSumSquare",
      oc_before_reduce},
+    {18, "Resize", oc_resize_every_axis},
     {18, "ScatterElements ScatterND", .choice = "reduction", .known = "none add mul"},
     {18, "Split", oc_before_split_18},
     {19, "AveragePool", oc_before_dilations},
@@ -54,9 +55,9 @@ static const oc_back_step steps[] = {
     {29, "ScatterElements ScatterND", .choice = "reduction", .known = "none add mul max min"},
 };
 
-const oc_back_step *oc_back_step_find(const char *op_type, int64_t opset) {
-    for (size_t i = 0; i < OC_COUNT(steps); i++)
-        if (steps[i].opset == opset && oc_is_among_words(steps[i].op_types, op_type))
-            return &steps[i];
+const oc_downgrade_conversion *oc_find_downgrade(const char *op_type, int64_t opset) {
+    for (size_t i = 0; i < OC_COUNT(conversions); i++)
+        if (conversions[i].opset == opset && oc_is_among_words(conversions[i].op_types, op_type))
+            return &conversions[i];
     return NULL;
 }

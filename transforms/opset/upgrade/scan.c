@@ -1,6 +1,5 @@
 /* Scan-8 ran once for each entry of a batch axis. From opset 9 that is a Scan around a Scan. */
-#include "onnxclean/emit.h"
-#include "steps.h"
+#include "upgrade.h"
 
 static bool runs_whole_sequences(const oc_node *node) {
     const oc_value *lengths = oc_node_input(node, 0);

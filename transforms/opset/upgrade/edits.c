@@ -1,7 +1,5 @@
-/* What the converters share: moving attributes to inputs, and putting new nodes in a node's place.
- */
-#include "onnxclean/emit.h"
-#include "steps.h"
+/* The converters' edits: moving attributes to inputs, and putting new nodes in a node's place. */
+#include "upgrade.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -185,7 +183,7 @@ oc_node *oc_upgrade_copy(oc_rewriter *rewriter, const oc_node *node, oc_value *i
 
 bool oc_upgrade_replace(oc_rewriter *rewriter, oc_node *node, size_t count,
                         oc_value *const *results) {
-    /* The results are held against the types that it had before the step. */
+    /* The results are held against the types that it had before the conversion. */
     oc_node_set_operator(node, oc_node_op_type(node), oc_node_opset(node) - 1);
     for (size_t i = 0; i < count; i++)
         if (oc_node_output(node, i))

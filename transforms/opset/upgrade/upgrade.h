@@ -1,10 +1,10 @@
 /* What it takes to bring a node from one version of its operator to the next. */
-#ifndef OC_TRANSFORMS_OPSET_STEPS_H
-#define OC_TRANSFORMS_OPSET_STEPS_H
+#ifndef OC_TRANSFORMS_OPSET_UPGRADE_H
+#define OC_TRANSFORMS_OPSET_UPGRADE_H
 
 #include "onnxclean/emit.h"
 
-/* The node is already read under the step's opset, and so are the nodes emitted for it. Returns
+/* The node is already read under the newer opset, and so are the nodes emitted for it. Returns
  * whether it had to change anything. Where nothing exact can be done, it fails the pass. */
 typedef bool oc_converter(oc_rewriter *rewriter, oc_node *node);
 
@@ -16,14 +16,14 @@ typedef struct {
     const char *inputs[2];      /* attributes that become the inputs from 1 up */
     const char *optional_input; /* one more, after those */
     const char *drops[2];
-} oc_conversion;
+} oc_upgrade_conversion;
 
 /* Whether it is among these words, which are separated by spaces. */
 bool oc_is_among_words(const char *words, const char *word);
-/* NULL if the step that arrives at `opset` has none. */
-const oc_conversion *oc_conversion_find(const char *op_type, int64_t opset);
-/* Whether the step leaves the meaning of every valid node as it is. */
-bool oc_step_is_compatible(const char *op_type, int64_t opset);
+/* NULL if the version that `opset` brings has none. */
+const oc_upgrade_conversion *oc_find_upgrade(const char *op_type, int64_t opset);
+/* Whether that version leaves the meaning of every valid node as it is. */
+bool oc_version_is_compatible(const char *op_type, int64_t opset);
 
 /* From opset 13, ONNX's checker expands MeanVarianceNormalization to a body that has no default for
  * `axes`. This states them on the way to such an opset, and returns whether it did. */
@@ -35,7 +35,7 @@ typedef struct {
     oc_table *given; /* which attributes of functions every call gives */
 } oc_upgrade;
 
-/* Tools for converters. */
+/* The edits that converters share. */
 
 /* The opset at which the node will end up. */
 int64_t oc_upgrade_goal(const oc_rewriter *rewriter, const oc_node *node);
