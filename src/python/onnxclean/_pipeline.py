@@ -14,7 +14,7 @@ from .errors import LimitError, UsageError
 from .plugins import new_registry
 from .transformation import LibraryPass, Pipeline, Step, Transformation
 
-_ABI = 1
+_ABI = 2
 _CANCELLED = 6
 _MESSAGE_KINDS = ("note", "progress", "declined")
 _PassFunction = ctypes.CFUNCTYPE(None, ctypes.c_void_p)
