@@ -6,6 +6,7 @@ if not check.found()
 endif
 
 subdir('support')
+subdir('onnxtest')
 
 # Each folder adds its files, and each file is a suite of its own.
 suites = []

@@ -4,4 +4,5 @@ suites += files(
   'dtype_test.c',
   'model_test.c',
   'rewriter_test.c',
+  'sensitivity_test.c',
 )

@@ -53,6 +53,24 @@ def suite_texts(source):
         yield f'<ir_version: 10, opset_import: ["" : {opset}]> g {ends} {{ {value_of(nodes)} }}'
 
 
+def case_texts(path):
+    """The pipelines of an .onnxtest file, and its models, each with the first pass run on it."""
+    settings = defaults = {"run": "", "opset": "", "imports": ""}
+    for word, text in re.findall(r"^(\w+)(.*(?:\n .*)*)", path.read_text(), re.MULTILINE):
+        if word == "case":
+            settings = dict(defaults)
+        elif word == "pipeline":
+            yield text
+        elif word in ("run", "opset", "imports", "model"):
+            settings[word] = text.strip()
+        elif "model" in settings:
+            opset, graph = re.fullmatch(r"(?s)(?:opset (\d+))?\s*(.*)", settings["model"]).groups()
+            imports = filter(None, [f'"" : {opset or settings["opset"]}', settings["imports"]])
+            header = f"<ir_version: 10, opset_import: [{', '.join(imports)}]>\n"
+            spec = settings["run"].partition(" ")[0]
+            yield f"#{spec}\n" * spec[:1].isupper() + header * (graph[0] != "<") + graph
+
+
 class KernelCases:
     """A pytest plug-in that keeps a few of each operator's models, instead of running them."""
 
@@ -138,6 +156,7 @@ def write(folder, seeds):
 
 def main(build, folder):
     strings = {text for source in preprocessed_suites(build) for text in suite_texts(source)}
+    strings |= {text for path in ROOT.glob("tests/**/*.onnxtest") for text in case_texts(path)}
     texts = [text for text in strings if "ir_version" in text and "{" in text]
     texts += files_in("data/*.onnxtxt", "examples/*.onnxtxt")
     models = python_models()

@@ -1,8 +1,6 @@
 suites += files(
   'conversions_test.c',
-  'downgrade_opset_test.c',
   'schema_test.c',
-  'upgrade_opset_test.c',
   'validate_test.c',
 )
 

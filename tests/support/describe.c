@@ -11,6 +11,7 @@ typedef struct {
     oc_text text;
     const char **labels; /* by value id */
     size_t label_count;
+    bool has_names;
 } description;
 
 static void add_bytes(oc_text *text, const void *bytes, size_t size) {
@@ -61,8 +62,8 @@ static void add_value(description *d, const oc_value *value) {
                         (value->is_input || oc_value_is_output(value));
     bool is_new = !*label;
     if (is_new)
-        *label =
-            is_interface ? value->label.name : oc_arena_format(arena, "%%%zu", d->label_count++);
+        *label = is_interface || d->has_names ? value->label.name
+                                              : oc_arena_format(arena, "%%%zu", d->label_count++);
     oc_text_format(&d->text, " %s", *label);
     if (is_new && is_interface && value->label.declared)
         oc_text_format(&d->text, ":%s", oc_type_describe(arena, value->label.declared));
@@ -112,6 +113,8 @@ static void add_attrs(description *d, const oc_attr *const *attrs, size_t count)
 
 static void add_node(description *d, const oc_node *node) {
     oc_text_add(&d->text, " ");
+    if (d->has_names && *oc_or_empty(node->name))
+        oc_text_format(&d->text, " [%s]", node->name);
     for (size_t i = 0; i < oc_node_output_count(node); i++)
         add_value(d, oc_node_output(node, i));
     oc_text_format(&d->text, " = %s%s%s%s%s (", node->domain, *node->domain ? "." : "",
@@ -163,9 +166,19 @@ static void add_root(description *d, const oc_graph *root) {
     oc_text_add(&d->text, "\n");
 }
 
-const char *describe_model(oc_arena *arena, const oc_model *model) {
-    description d = {{arena}, OC_NEW_ARRAY(arena, const char *, oc_model_value_ids(model))};
+static const char *describe(oc_arena *arena, const oc_model *model, bool has_names) {
+    description d = {{arena},
+                     OC_NEW_ARRAY(arena, const char *, oc_model_value_ids(model)),
+                     .has_names = has_names};
     for (size_t i = 0; oc_model_root(model, i); i++)
         add_root(&d, oc_model_root(model, i));
     return oc_text_string(&d.text);
+}
+
+const char *describe_model(oc_arena *arena, const oc_model *model) {
+    return describe(arena, model, false);
+}
+
+const char *describe_named_model(oc_arena *arena, const oc_model *model) {
+    return describe(arena, model, true);
 }
