@@ -83,8 +83,8 @@ START_TEST(padding_counts_where_a_window_meets_it) {
           1, 2, "-inf..2");
     CHECK(QONNX(g (float[1,1,W] x) => (float[1,1,?] y)
                 { y = MaxPool <kernel_shape = [2], pads = [1,1]> (x) }), 1, 2, "-inf..2");
-    CHECK("<ir_version: 10, opset_import: [\"\" : 29]> g (float[5,2,3] x) => (float[5,3,2] y)"
-          "<float[2,2] w = {1,2, 3,4}> { y = Gemm <transA = 1> (x, w) }", 1, 2, "4..8 6..12");
+    CHECK(MODEL(29, g (float[5,2,3] x) => (float[5,3,2] y)
+                <float[2,2] w = {1,2, 3,4}> { y = Gemm <transA = 1> (x, w) }), 1, 2, "4..8 6..12");
     CHECK(QONNX(g (float[1,1,4] x) => (float[1,1,5] y) <int64[6] p = {0,0,1,0,0,0}, float v = {7}>
                 { y = Pad(x, p, v) }), 1, 2, "1..7");
 }

@@ -97,17 +97,16 @@ static const struct {
     {"[4] s = {1, 64, 1, 1}", "[2] t = {1, 4}", "RoiAlign<sampling_ratio = 4096>(a, b, zero)"},
     {"[3] s = {1, 16384, 4}", "[3] t = {1, 1, 16384}", "NonMaxSuppression(a, b, many)"},
 };
-// clang-format on
 
 START_TEST(costly_nodes_are_refused) {
     for (size_t i = 0; i < OC_COUNT(costly); i++) {
         char text[1024];
-        snprintf(text, sizeof text,
-                 "<ir_version: 10, opset_import: [\"\" : 23]> g () => (y) "
-                 "<int64%s, int64%s, int64[1] zero = {0}, int64 many = {99999}> {"
-                 " a = ConstantOfShape<value = float[1] {1}>(s)"
-                 " b = ConstantOfShape<value = float[1] {1}>(t)  y = %s }",
-                 costly[i].a, costly[i].b, costly[i].node);
+        snprintf(text, sizeof text, MODEL(23,
+            g () => (y) <int64%s, int64%s, int64[1] zero = {0}, int64 many = {99999}> {
+                a = ConstantOfShape <value = float[1] {1}> (s)
+                b = ConstantOfShape <value = float[1] {1}> (t)
+                y = %s
+            }), costly[i].a, costly[i].b, costly[i].node);
         oc_error error = run_within(text, UNSET, 20000000);
         ck_assert_msg(error.status == OC_ERROR_LIMIT, "%s: %s", costly[i].node, error.message);
         assert_contains(error.message, "work budget");
@@ -115,7 +114,6 @@ START_TEST(costly_nodes_are_refused) {
 }
 END_TEST
 
-// clang-format off
 START_TEST(picking_from_a_large_tensor_is_cheap) {
     oc_error error = run_within(MODEL(17, g () => (float[N] y) <int64 n = {1000}, int64[1] size = {1000000}> {
         table = ConstantOfShape(size)
@@ -148,15 +146,18 @@ START_TEST(a_loop_that_may_stop_is_tried_and_one_that_cannot_is_not) {
 }
 END_TEST
 
-START_TEST(folding_gives_up_on_costly_constants) {
-    const char *text = MODEL(17, g (float x) => (float y) <int64[1] size = {100000}> {
-        ones = ConstantOfShape<value = float[1] {1}>(size)
-        sum = ReduceSum<keepdims = 0>(ones)
-        y = Add(x, sum)
-    });
-    assert_leaves_alone("FoldConstants:work_budget=100000", text);
-    assert_rewrites("FoldConstants", text,
-                    MODEL(17, g (float x) => (float y) <float sum = {100000}> { y = Add(x, sum) }));
+START_TEST(endless_loop_is_an_error) {
+    oc_model *model = parse_model(MODEL(13, g () => (float y) <bool go = {1}, float x = {1}> {
+        y = Loop("", go, x) <body = b (int64 i, bool c, float p) => (bool d, float q) {
+            d = Or(c, c) q = Neg(p) }> }));
+    oc_executor *executor = oc_executor_new(model);
+    oc_executor_set_loop_budget(executor, 50);
+    oc_datum *output = NULL;
+    oc_error error;
+    ck_assert(!oc_execute(executor, NULL, &output, &error));
+    ck_assert_int_eq(error.status, OC_ERROR_LIMIT);
+    oc_executor_free(executor);
+    oc_model_free(model);
 }
 END_TEST
 // clang-format on
@@ -164,5 +165,4 @@ END_TEST
 SUITE(only_live_tensors_count, what_a_loop_collects_counts, the_text_of_strings_counts,
       an_output_outlives_its_executor, costly_nodes_are_refused,
       picking_from_a_large_tensor_is_cheap, the_work_of_a_loop_adds_up,
-      a_loop_that_may_stop_is_tried_and_one_that_cannot_is_not,
-      folding_gives_up_on_costly_constants)
+      a_loop_that_may_stop_is_tried_and_one_that_cannot_is_not, endless_loop_is_an_error)

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+// clang-format off
 static const char branching[] = MODEL(13, g (float[N] x, bool c) => (float[N] y) <float w = {2}> {
     r = Mul(x, w)
     y = If(c) <then_branch = t () => (float[N] a) { a = Add(r, r) },
@@ -58,10 +59,11 @@ START_TEST(inference_follows_edits) {
 END_TEST
 
 START_TEST(a_call_follows_edits_of_its_function) {
-    oc_model *model = parse_model("<ir_version: 10, opset_import: [\"\" : 13, \"f\" : 1]>"
-                                  "g (float[2] x) => (y) { y = f.F(x) }"
-                                  "<domain: \"f\", opset_import: [\"\" : 13]>"
-                                  "F (a) => (b) { b = Cast<to = 11>(a) }");
+    oc_model *model = parse_model(TEXT(
+        <ir_version: 10, opset_import: ["" : 13, "f" : 1]>
+        g (float[2] x) => (y) { y = f.F(x) }
+        <domain: "f", opset_import: ["" : 13]>
+        F (a) => (b) { b = Cast <to = 11> (a) }));
     oc_error error;
     assert_ok(oc_model_infer(model, &error), error);
     ck_assert_int_eq(oc_value_dtype(find(model, "y")), OC_DOUBLE);
@@ -104,6 +106,7 @@ START_TEST(leaving_ir_version_3_keeps_initializers_constant) {
     oc_model_free(model);
 }
 END_TEST
+// clang-format on
 
 SUITE(captures_are_ordinary_uses, a_snapshot_shares_weights_and_outlives_its_original,
       inference_follows_edits, a_call_follows_edits_of_its_function, a_tensor_needs_a_rank,

@@ -19,6 +19,7 @@ static bool sub_to_add(oc_rewriter *rewriter, oc_node *node) {
                       OC_APPLY(rewriter, "Add", oc_node_input(node, 0), negated));
 }
 
+// clang-format off
 START_TEST(a_replacement_takes_over_names_and_annotations) {
     oc_model *model =
         parse_model(MODEL(13, g (float[N] x) => (float[N] y) { [last] y = Sub(x, x) }));
@@ -61,10 +62,11 @@ static bool bypass(oc_rewriter *rewriter, oc_node *node) {
 }
 
 START_TEST(an_identity_brings_its_import) {
-    oc_model *model = parse_model("<ir_version: 10, opset_import: [\"other\" : 1]>"
-                                  "g (float[1] x) => (float[1] y) { y = other.Copy(x) }"
-                                  "<domain: \"f\", opset_import: [\"\" : 16]>"
-                                  "F (a) => (b) { b = Identity(a) }");
+    oc_model *model = parse_model(TEXT(
+        <ir_version: 10, opset_import: ["other" : 1]>
+        g (float[1] x) => (float[1] y) { y = other.Copy(x) }
+        <domain: "f", opset_import: ["" : 16]>
+        F (a) => (b) { b = Identity(a) }));
     oc_error error;
     assert_ok(apply(model, "*", bypass, &error), error);
     ck_assert(oc_node_is(oc_model_first_node(model), "Identity"));
@@ -111,6 +113,7 @@ static void assert_refused(bool (*rule)(oc_rewriter *, oc_node *), const char *m
     assert_contains(error.message, message_part);
     oc_model_free(model);
 }
+// clang-format on
 
 START_TEST(endless_rules_and_misfits_are_errors) {
     assert_refused(rebuild, "do not settle");

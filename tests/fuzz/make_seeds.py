@@ -44,13 +44,9 @@ def value_of(literal):
 
 
 def suite_texts(source):
-    """Every string, with the pass that it is given to. Rows of kernels' cases become models."""
+    """Every string, with the pass that it is given to."""
     for name, literal in re.findall(rf'(?:\("([A-Z][^"\n]*)", *(?="<))?({LITERAL})', source):
         yield f"#{name}\n" * bool(name) + value_of(literal)
-    for opset, nodes, operands in re.findall(rf"{{(\d+), *({LITERAL}), *({LITERAL}),", source):
-        operands = value_of(operands)
-        ends = f"() => (y) <{operands}>" if "=" in operands else f"({operands}) => (y)"
-        yield f'<ir_version: 10, opset_import: ["" : {opset}]> g {ends} {{ {value_of(nodes)} }}'
 
 
 def case_texts(path):

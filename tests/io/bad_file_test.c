@@ -1,13 +1,17 @@
 /* A file that is no valid model gets one message, with its path and the cause. */
 #include "fixtures.h"
 
+// clang-format off
 static Onnx__ModelProto *good_model(void) {
-    return message_of(
-        OPSET(13) "g (float[2] x, bool c) => (float[2] y) <float[2] w = {1, 2}> {"
-                  "  a = Softmax <axis = 0> (x)"
-                  "  y = If(c) <then_branch = t () => (float[2] p) { p = Add(a, w) },"
-                  "  else_branch = e () => (int8[1] q) { q = Constant <value = int8[1] {3}> () }>"
-                  "}");
+    return message_of(MODEL(13,
+        g (float[2] x, bool c) => (float[2] y)
+        <float[2] w = {1, 2}> {
+            a = Softmax <axis = 0> (x)
+            y = If(c) <
+                then_branch = t () => (float[2] p) { p = Add(a, w) },
+                else_branch = e () => (int8[1] q) { q = Constant <value = int8[1] {3}> () }
+            >
+        }));
 }
 
 START_TEST(refuses_what_is_no_file) {
@@ -39,17 +43,28 @@ START_TEST(refuses_faults_in_the_graph) {
     static const struct {
         const char *text, *message;
     } cases[] = {
-        {OPSET(13) "g (float x) => (float y) { y = Neg(z) }", "its input 'z' is not defined"},
-        {OPSET(13) "g (float x) => (float y) { z = Neg(x) }", "the output 'y' is not defined"},
-        {OPSET(13) "g (float x) => (float y) { y = Neg(x) y = Abs(x) }", "'y' is defined twice"},
-        {OPSET(13) "g () => (float w) <float w = {1}, float w = {2}> {}", "'w' is defined twice"},
-        {OPSET(13) "g () => (float y) { y = Neg(z) z = Neg(y) }", "cycle"},
-        {OPSET(13) "g (float x) => (float y) { y = Add(x) }", "Add node"},
-        {OPSET(0) "g (float x) => (float x) {}", "opsets start at 1"},
+        {MODEL(13, g (float x) => (float y) { y = Neg(z) }), "its input 'z' is not defined"},
+        {MODEL(13, g (float x) => (float y) { z = Neg(x) }), "the output 'y' is not defined"},
+        {MODEL(13,
+            g (float x) => (float y) {
+                y = Neg(x)
+                y = Abs(x)
+            }),
+            "'y' is defined twice"},
+        {MODEL(13, g () => (float w) <float w = {1}, float w = {2}> {}), "'w' is defined twice"},
+        {MODEL(13,
+            g () => (float y) {
+                y = Neg(z)
+                z = Neg(y)
+            }),
+            "cycle"},
+        {MODEL(13, g (float x) => (float y) { y = Add(x) }), "Add node"},
+        {MODEL(0, g (float x) => (float x) {}), "opsets start at 1"},
     };
     for (size_t i = 0; i < OC_COUNT(cases); i++)
         assert_refused(packed(message_of(cases[i].text)), cases[i].message);
 }
+// clang-format on
 
 START_TEST(refuses_faults_in_attributes) {
     Onnx__ModelProto *proto = good_model();

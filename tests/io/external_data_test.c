@@ -6,10 +6,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+// clang-format off
 /* A model whose initializer w has four bytes. */
 static oc_string model_referring_to(const char *location, const char *key, const char *value) {
-    Onnx__ModelProto *proto =
-        message_of(OPSET(13) "g () => (uint8[4] w) <uint8[4] w = {0,0,0,0}> {}");
+    Onnx__ModelProto *proto = message_of(MODEL(13,
+        g () => (uint8[4] w)
+        <uint8[4] w = {0, 0, 0, 0}> {}));
     Onnx__TensorProto *w = proto->graph->initializer[0];
     w->n_int32_data = 0;
     w->has_raw_data = false;
@@ -53,7 +55,7 @@ START_TEST(stays_external_and_is_joined_by_large_new_tensors) {
 }
 
 START_TEST(a_model_without_it_gets_none) {
-    oc_model *model = parse_model(OPSET(13) "g (float x) => (float x) {}");
+    oc_model *model = parse_model(MODEL(13, g (float x) => (float x) {}));
     add_zeros(model, 4096);
     ck_assert_uint_eq(saved_message(model)->graph->initializer[0]->raw_data.len, 4096);
     ck_assert_int_eq(count_files(), 1);
@@ -61,7 +63,7 @@ START_TEST(a_model_without_it_gets_none) {
 
 START_TEST(a_model_past_2_gib_gets_it_and_shared_elements_are_written_once) {
     enum { MEBIBYTE = 1 << 20 };
-    oc_model *model = parse_model(OPSET(13) "g (float x) => (float x) {}");
+    oc_model *model = parse_model(MODEL(13, g (float x) => (float x) {}));
     add_zeros(model, MEBIBYTE);
     for (int i = 1; i < 2048; i++)
         oc_graph_add_initializer(oc_model_graph(model), "copy",
@@ -73,6 +75,7 @@ START_TEST(a_model_past_2_gib_gets_it_and_shared_elements_are_written_once) {
     ck_assert_uint_eq(saved_message(model)->graph->initializer[2047]->n_external_data, 3);
     ck_assert_uint_eq(get_file("out.onnx.data").size, MEBIBYTE);
 }
+// clang-format on
 
 START_TEST(goes_inside_for_memory_and_text) {
     oc_error error;

@@ -9,7 +9,6 @@
 #include <dirent.h>
 #include <stdlib.h>
 
-#define OPSET(version) "<ir_version: 10, opset_import: [\"\" : " #version "]> "
 #define BYTES(literal) ((oc_string){literal, sizeof(literal) - 1})
 #define NEW_MESSAGE(name) oc_message_new(test_arena(), &onnx__##name##__descriptor, NULL)
 /* Adds an item to a repeated field. */

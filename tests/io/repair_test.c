@@ -1,11 +1,13 @@
 /* What exporters get wrong is repaired with a note, and stays repaired. */
 #include "fixtures.h"
 
+// clang-format off
 static Onnx__ModelProto *plain_model(void) {
-    return message_of(OPSET(9) "g (float[2,3] x) => (float[2,3] y) {"
-                               "  a = Softmax <axis = 1> (x)"
-                               "  y = Neg(a)"
-                               "}");
+    return message_of(MODEL(9,
+        g (float[2,3] x) => (float[2,3] y) {
+            a = Softmax <axis = 1> (x)
+            y = Neg(a)
+        }));
 }
 
 static Onnx__ModelProto *repaired(const Onnx__ModelProto *proto, const char *note) {
@@ -82,18 +84,21 @@ START_TEST(names_a_graph) {
 }
 
 START_TEST(raises_the_ir_version_for_an_initializer_that_is_no_input) {
-    Onnx__ModelProto *proto =
-        message_of(OPSET(8) "g (float x) => (float y) <float w = {1}> { y = Add(x, w) }");
+    Onnx__ModelProto *proto = message_of(MODEL(8,
+        g (float x) => (float y)
+        <float w = {1}> { y = Add(x, w) }));
     proto->ir_version = 3;
     ck_assert_int_eq(repaired(proto, "raised IR version 3 to 4")->ir_version, 4);
 }
 
 START_TEST(gives_a_subgraph_outputs_of_its_own) {
-    Onnx__ModelProto *proto =
-        message_of(OPSET(13) "g (bool c, float x) => (float y) {"
-                             "  y = If(c) <then_branch = t () => (float x) {}, else_branch = e () "
-                             "=> (float n) { n = Neg(x) }>"
-                             "}");
+    Onnx__ModelProto *proto = message_of(MODEL(13,
+        g (bool c, float x) => (float y) {
+            y = If(c) <
+                then_branch = t () => (float x) {},
+                else_branch = e () => (float n) { n = Neg(x) }
+            >
+        }));
     const Onnx__GraphProto *branch = repaired(proto, "Identity")->graph->node[0]->attribute[0]->g;
     ck_assert_str_eq(branch->node[0]->input[0], "x");
     ck_assert_str_eq(branch->node[0]->output[0], branch->output[0]->name);
@@ -108,15 +113,20 @@ START_TEST(drops_value_info_of_no_value) {
 }
 
 START_TEST(warns_of_what_it_does_not_know) {
-    oc_model *newer = parse_model(OPSET(999) "g (float x) => (float y) { y = Neg(x) }");
+    oc_model *newer = parse_model(MODEL(999, g (float x) => (float y) { y = Neg(x) }));
     assert_noted(newer, "opset 999 of 'ai.onnx' is newer");
     ck_assert_pstr_eq(oc_model_note(newer, 1), NULL);
-    oc_model *odd = parse_model(OPSET(13) "g (float x) => (float y) { a = Odd(x) y = Odd(a) }");
+    oc_model *odd = parse_model(MODEL(13,
+        g (float x) => (float y) {
+            a = Odd(x)
+            y = Odd(a)
+        }));
     assert_noted(odd, "no operator 'Odd' at opset 13");
     ck_assert_pstr_eq(oc_model_note(odd, 1), NULL);
     oc_model_free(newer);
     oc_model_free(odd);
 }
+// clang-format on
 
 SUITE(reads_no_opset_as_the_first, types_attributes_by_their_value_or_their_schema, sorts_nodes,
       reads_negative_sizes_as_unknown, imports_a_domain_that_is_used,

@@ -2,22 +2,25 @@
 #include "fixtures.h"
 #include "ir/graph.h"
 
-static const char rich_model[] =
-    "<ir_version: 10, opset_import: [\"\" : 18, \"local\" : 1], producer_name: \"maker\","
-    " doc_string: \"about\", metadata_props: [\"b\" : \"1\", \"a\" : \"\"]>"
-    "g (float[N,2] x, bool c, seq(float[?]) s, optional(int64) o, map(int64, float) m)"
-    "  => (float[N,2] y, float[N,2] x)"
-    "  <float[2] scale = {1, 2}, string[2] words = {\"a\", \"\"}, float[N,2] b, float[N,2] a> {"
-    "  a = Clip(x, , )"
-    "  b = local.Twice <factor = 3.0> (a)"
-    "  y = If(c) <then_branch = t () => (float[N,2] p) { p = Mul(b, scale) },"
-    "             else_branch = e () => (float[N,2] p) { p = Neg(b) }>"
-    "}"
-    "<domain: \"local\", opset_import: [\"\" : 18]>"
-    "Twice <unset, factor: float = 2.0> (u) => (v) {"
-    "  k = Constant <value_float: float = @factor> ()"
-    "  v = Mul(u, k)"
-    "}";
+// clang-format off
+static const char rich_model[] = TEXT(
+    <ir_version: 10, opset_import: ["" : 18, "local" : 1], producer_name: "maker",
+     doc_string: "about", metadata_props: ["b" : "1", "a" : ""]>
+    g (float[N,2] x, bool c, seq(float[?]) s, optional(int64) o, map(int64, float) m)
+        => (float[N,2] y, float[N,2] x)
+    <float[2] scale = {1, 2}, string[2] words = {"a", ""}, float[N,2] b, float[N,2] a> {
+        a = Clip(x, , )
+        b = local.Twice <factor = 3.0> (a)
+        y = If(c) <
+            then_branch = t () => (float[N,2] p) { p = Mul(b, scale) },
+            else_branch = e () => (float[N,2] p) { p = Neg(b) }
+        >
+    }
+    <domain: "local", opset_import: ["" : 18]>
+    Twice <unset, factor: float = 2.0> (u) => (v) {
+        k = Constant <value_float: float = @factor> ()
+        v = Mul(u, k)
+    });
 
 static void assert_survives(const Onnx__ModelProto *proto) {
     oc_model *model = load_message(proto);
@@ -65,7 +68,7 @@ START_TEST(keeps_what_the_ir_does_not_model) {
 }
 
 START_TEST(keeps_types_that_it_does_not_know) {
-    Onnx__ModelProto *proto = message_of(OPSET(18) "g (float x, float z) => (float x) {}");
+    Onnx__ModelProto *proto = message_of(MODEL(18, g (float x, float z) => (float x) {}));
     Onnx__TypeProto *opaque = proto->graph->input[1]->type;
     opaque->value_case = ONNX__TYPE_PROTO__VALUE_OPAQUE_TYPE;
     opaque->opaque_type = NEW_MESSAGE(type_proto__opaque);
@@ -116,10 +119,14 @@ START_TEST(annotations_follow_renames) {
 }
 
 START_TEST(writes_declared_types_and_no_others) {
-    oc_model *model =
-        parse_model(OPSET(18) "g (float[N] x) => (float[N] y) <float[1] w = {1}, float[N] c> {"
-                              "  a = Add(x, w) b = Neg(a) c = Neg(b) y = Neg(c)"
-                              "}");
+    oc_model *model = parse_model(MODEL(18,
+        g (float[N] x) => (float[N] y)
+        <float[1] w = {1}, float[N] c> {
+            a = Add(x, w)
+            b = Neg(a)
+            c = Neg(b)
+            y = Neg(c)
+        }));
     oc_dim dims[] = {oc_dim_mul(oc_dim_named(model, "N"), oc_dim_of(2)), oc_dim_unknown()};
     oc_value_declare(value_named(model, "a"), oc_tensor_type(model, OC_FLOAT, 2, dims));
     const char *twice = oc_arena_string(test_arena(), oc_dim_text(dims[0]));
@@ -136,9 +143,10 @@ static oc_model *with_constant_in_function(int opset, int64_t number) {
     oc_error error;
     oc_model *model = parse_model(oc_arena_format(
         test_arena(),
-        "<ir_version: 8, opset_import: [\"\" : %d, \"local\" : 1]>"
-        "g (int64 x) => (int64 y) { y = local.F(x) }"
-        "<domain: \"local\", opset_import: [\"\" : %d]> F (u) => (v) { v = Add(u, u) }",
+        TEXT(<ir_version: 8, opset_import: ["" : %d, "local" : 1]>
+             g (int64 x) => (int64 y) { y = local.F(x) }
+             <domain: "local", opset_import: ["" : %d]>
+             F (u) => (v) { v = Add(u, u) }),
         opset, opset));
     oc_graph *body = oc_model_root(model, 1);
     oc_tensor *tensor = oc_tensor_new(OC_INT64, 0, NULL, &number, &error);
@@ -146,6 +154,7 @@ static oc_model *with_constant_in_function(int opset, int64_t number) {
     oc_tensor_release(tensor);
     return model;
 }
+// clang-format on
 
 START_TEST(initializers_of_functions_become_constants) {
     const Onnx__FunctionProto *recent =

@@ -11,12 +11,14 @@ static Onnx__TensorProto *new_tensor(oc_dtype dtype, int64_t count) {
     return tensor;
 }
 
+// clang-format off
 static Onnx__ModelProto *model_with(Onnx__TensorProto *tensor) {
-    Onnx__ModelProto *proto = message_of(OPSET(21) "g (float x) => (float x) {}");
+    Onnx__ModelProto *proto = message_of(MODEL(21, g (float x) => (float x) {}));
     if (tensor)
         APPEND(proto->graph, initializer, tensor);
     return proto;
 }
+// clang-format on
 
 /* Also holds that the model is saved as it was. The tensor outlives its model. */
 static void assert_holds(const Onnx__ModelProto *proto, int64_t count, const double *expected) {

@@ -79,11 +79,12 @@ static bool start_case(reader *r, directive d) {
 }
 
 static directive *setting_for(trial *settings, const char *word) {
-    return oc_same(word, "run") || oc_same(word, "pipeline") ? &settings->run
-           : oc_same(word, "opset")                          ? &settings->opset
-           : oc_same(word, "imports")                        ? &settings->imports
-           : oc_same(word, "model")                          ? &settings->model
-                                                             : NULL;
+    bool is_run = oc_same(word, "run") || oc_same(word, "pipeline") || oc_same(word, "compare");
+    return is_run                     ? &settings->run
+           : oc_same(word, "opset")   ? &settings->opset
+           : oc_same(word, "imports") ? &settings->imports
+           : oc_same(word, "model")   ? &settings->model
+                                      : NULL;
 }
 
 static bool set(reader *r, directive *setting, directive d) {
@@ -103,10 +104,11 @@ static bool give(reader *r, directive d) {
     return true;
 }
 
-static bool expect(reader *r, directive d) {
+static bool expect(reader *r, directive d, bool needs_run) {
     test_case *c = current_case(r);
-    if (!c || !r->settings.run.word || !r->settings.model.word)
-        return refuse(r, d.line, "'%s' needs a case, a run and a model above it", d.word);
+    if (!c || !r->settings.model.word || (needs_run && !r->settings.run.word))
+        return refuse(r, d.line, "'%s' needs a case%s and a model above it", d.word,
+                      needs_run ? ", a run" : "");
     if (r->untried.count || c->trials.count == 0)
         OC_PUSH(r->arena, c->trials, r->settings);
     r->untried.count = 0;
@@ -120,14 +122,15 @@ static bool take(reader *r, directive d) {
     bool is_case = oc_same(d.word, "case"), is_given = oc_same(d.word, "given");
     if (!setting && !kind && !is_case && !is_given)
         return refuse(r, d.line, "there is no directive '%s'", d.word);
-    bool stands_alone = kind && kind->traits & STANDS_ALONE;
-    if (stands_alone != !*single_spaced(r->arena, d.text))
+    unsigned traits = kind ? kind->traits : 0;
+    bool stands_alone = traits & STANDS_ALONE;
+    if (!(traits & MAY_STAND_ALONE) && stands_alone != !*single_spaced(r->arena, d.text))
         return refuse(r, d.line, "%s must follow '%s'", stands_alone ? "nothing" : "something",
                       d.word);
     return setting    ? set(r, setting, d)
            : is_case  ? start_case(r, d)
            : is_given ? give(r, d)
-                      : expect(r, d);
+                      : expect(r, d, !(traits & NEEDS_NO_RUN));
 }
 
 static const char *next_line(const char *text, size_t *line) {

@@ -1,4 +1,4 @@
-/* A function for each kind of expectation. */
+/* The table of expectations, and those that are about a run. */
 #include "expectations.h"
 #include "describe.h"
 #include "models.h"
@@ -9,13 +9,13 @@
 
 #include <stdlib.h>
 
-static const char *compare(outcome *o, const char *found, const char *wanted) {
+const char *compare(outcome *o, const char *found, const char *wanted) {
     if (oc_same(found, wanted))
         return NULL;
     return oc_arena_format(o->arena, "found\n%s\nand not\n%s", found, wanted);
 }
 
-static const char *look_for(outcome *o, const char *part, const char *whole) {
+const char *look_for(outcome *o, const char *part, const char *whole) {
     if (strstr(single_spaced(o->arena, whole), part))
         return NULL;
     return oc_arena_format(o->arena, "'%s' is not in\n%s", part, *whole ? whole : "(nothing)");
@@ -107,20 +107,32 @@ static const char *says(outcome *o, directive d, const char *text) {
 
 static const char *fails(outcome *o, directive d, const char *text) {
     (void)d;
-    return o->report ? "the run does not fail" : look_for(o, text, o->error.message);
+    return o->report || o->comparison ? "the run does not fail"
+                                      : look_for(o, text, o->error.message);
 }
 
 static const char *verdict(outcome *o, directive d, const char *text) {
     static const char *const words[] = {
         [OC_VERIFIED] = "verified", [OC_MISMATCH] = "mismatch", [OC_NOT_VERIFIED] = "unverified"};
-    if (!o->report)
+    if (!o->report && !o->comparison)
         return o->error.message;
-    const char *found = words[oc_report_verdict(o->report)];
-    const char *reason = oc_or_empty(oc_report_reason(o->report));
+    const char *found =
+        words[o->report ? oc_report_verdict(o->report) : oc_comparison_verdict(o->comparison)];
+    const char *reason =
+        oc_or_empty(o->report ? oc_report_reason(o->report) : oc_comparison_reason(o->comparison));
     if (!oc_same(found, d.word))
         return oc_arena_format(o->arena, "the verdict is '%s' and not '%s': %s", found, d.word,
                                reason);
     return look_for(o, text, reason);
+}
+
+static const char *tries(outcome *o, directive d, const char *text) {
+    (void)d;
+    const oc_comparison *comparison = o->report ? oc_report_comparison(o->report) : o->comparison;
+    oc_text sizes = {o->arena};
+    for (size_t i = 0; comparison && oc_comparison_trial(comparison, i); i++)
+        oc_text_format(&sizes, "[%s] ", oc_comparison_trial(comparison, i));
+    return look_for(o, text, oc_text_string(&sizes));
 }
 
 static const expectation expectations[] = {
@@ -136,9 +148,14 @@ static const expectation expectations[] = {
     {"declines", says},
     {"notes", says},
     {"fails", fails, STATES_VERDICT},
-    {"mismatch", verdict, STATES_VERDICT},
-    {"unverified", verdict, STATES_VERDICT},
-    {"verified", verdict, STATES_VERDICT | STANDS_ALONE},
+    {"mismatch", verdict, STATES_VERDICT | MAY_STAND_ALONE},
+    {"unverified", verdict, STATES_VERDICT | MAY_STAND_ALONE},
+    {"verified", verdict, STATES_VERDICT | MAY_STAND_ALONE},
+    {"tries", tries},
+    {"computes", computes, NEEDS_NO_RUN},
+    {"cannot-run", cannot_run, NEEDS_NO_RUN},
+    {"infers", infers, NEEDS_NO_RUN},
+    {"cannot-infer", cannot_infer, NEEDS_NO_RUN},
 };
 
 const expectation *find_expectation(const char *word) {

@@ -1,6 +1,6 @@
 case_files = static_library(
   'case_files',
-  files('case_file.c', 'expectations.c', 'models.c', 'run_case.c'),
+  files('case_file.c', 'executing.c', 'expectations.c', 'models.c', 'run_case.c'),
   dependencies: support_dep,
 )
 

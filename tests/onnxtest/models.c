@@ -36,6 +36,8 @@ static parts split(oc_arena *arena, directive graph) {
     parts p = {0};
     if (oc_same(graph.word, "gives"))
         oc_lex_accept_word(&lexer, "exactly");
+    if (oc_same(graph.word, "compare"))
+        oc_lex_accept_word(&lexer, "unrelated");
     if (oc_lex_accept_word(&lexer, "opset")) {
         p.opset = oc_arena_substring(arena, lexer.token.text.bytes, lexer.token.text.size);
         oc_lex_advance(&lexer);

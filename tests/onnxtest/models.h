@@ -6,7 +6,8 @@
 
 #include "onnxclean/model.h"
 
-/* The trial's own model, or that of a `gives`. An error has the line in the case's file. */
+/* The trial's own model, or that of a `gives` or a `compare`. An error has the line in the case's
+ * file. */
 oc_model *model_of(oc_arena *arena, const trial *t, directive graph, oc_error *error);
 /* `text` is what follows `given`. */
 bool annotate(oc_arena *arena, oc_model *model, const char *text, oc_error *error);

@@ -22,10 +22,12 @@
  *     run STEP...          passes as for --pass and shipped pipelines, in turn, with any of
  *                          --keep NODE, --skip PASS, --verify off, and --once for no second run
  *     pipeline YAML        the text of a pipeline file, in place of `run`
- *     opset N              for a model that has no header,
- *     imports LIST         and its other imports, as in: imports "ai.onnx.ml" : 3
- *     model GRAPH          in ONNX's text syntax. `model opset N` has an opset of its own
- *     given ANNOTATION     annotates that model, as in: given datatype x INT4
+ *     compare GRAPH        also in its place: verifies this as the model's result. It can be
+ *                          `itself`, and `compare unrelated` pairs the two as `onnxclean verify`
+ * does opset N              for a model that has no header, imports LIST         and its other
+ * imports, as in: imports "ai.onnx.ml" : 3 model GRAPH          in ONNX's text syntax. `model opset
+ * N` has an opset of its own given ANNOTATION     annotates that model, as in: given datatype x
+ * INT4
  *
  * An expectation is about the settings above it.
  *
@@ -41,12 +43,20 @@
  *     declines TEXT        part of a reason that -v shows
  *     notes TEXT           part of a note
  *     fails TEXT           part of the error
- *     mismatch TEXT        the verdict, and part of its reason. So is `unverified`
- *     verified
+ *     mismatch [TEXT]      the verdict, and part of its reason. So are `verified` and `unverified`
+ *     tries TEXT           part of the sizes that verification tried, as in: tries [N=2] [N=3]
  *
  * After `gives`, a VALUE goes by its name in that graph.
  * Unless an expectation says otherwise, the run must succeed. A result that is not `unchanged`
- * must also be valid and verified, and a second run must leave it as it is. */
+ * must also be valid and verified, and a second run must leave it as it is.
+ *
+ * These are about the model itself, and need no run.
+ *
+ *     computes TENSORS     all outputs of a model that needs no input, floats within 1e-5, as in:
+ *                          computes float[2] y = {1, 2}. Inference must not contradict them
+ *     infers VALUE TYPE
+ *     cannot-run TEXT      part of the executor's error. `cannot-infer` is the same for inference
+ */
 #include "case_file.h"
 
 #include "base/text.h"

@@ -47,6 +47,10 @@ START_TEST(each_expectation_passes_if_right_and_fails_if_wrong) {
         {"run Nope\nfails Nope", "run Nope\nfails for another reason", "is not in"},
         {"verified", "mismatch RemoveIdentity", "the verdict is 'verified'"},
         {"verified", "run RemoveIdentity --verify off\nverified", "the verdict is 'unverified'"},
+        {"compare { y = Abs(x) }\nmismatch", "compare { y = Neg(x) }\nmismatch", "is 'verified'"},
+        {"compare itself\ntries []", "compare itself\ntries [N=2]", "is not in"},
+        {"compare itself\ntries []", "compare { y = Abs(x) }\ntries []", "is 'mismatch'"},
+        {"infers t float[2]", "infers t float[?]", "found\nfloat[2]"},
         {"pipeline\n  passes:\n\n    - RemoveIdentity\noperators Neg",
          "pipeline\n  passes:\n    - Nope\noperators Neg", "pipeline:2"},
         {"run RemoveIdentity --keep t\nunchanged", "run RemoveIdentity --kep t\nunchanged", "kep"},
@@ -54,6 +58,27 @@ START_TEST(each_expectation_passes_if_right_and_fails_if_wrong) {
     for (size_t i = 0; i < OC_COUNT(rows); i++) {
         ck_assert_str_eq(complaint_after_start(rows[i].right), "");
         assert_contains(complaint_after_start(rows[i].wrong), rows[i].complaint);
+    }
+}
+END_TEST
+
+START_TEST(a_model_is_judged_without_a_run) {
+    static const char *const rows[][2] = {
+        {"computes float y = {-1.000001}", ""},
+        {"computes float y = {-1.001}", "'y' is float {-1"},
+        {"computes double y = {-1}", "and not double"},
+        {"computes float z = {-1}", "'y' is not listed"},
+        {"computes float y = {-1}, float z = {0}", "and nothing else"},
+        {"cannot-run Neg", "the executor accepts"},
+        {"cannot-infer Neg", "inference accepts"},
+        {"unchanged", "needs a case, a run and a model"},
+    };
+    for (size_t i = 0; i < OC_COUNT(rows); i++) {
+        const char *complaint = complaint_about(oc_arena_format(
+            &arena, "case c\nmodel opset 13 g () => (y) <float x = {1}> { y = Neg(x) }\n%s",
+            rows[i][0]));
+        assert_contains(complaint, rows[i][1]);
+        ck_assert_msg(!*complaint == !*rows[i][1], "%s", complaint);
     }
 }
 END_TEST
@@ -100,7 +125,7 @@ START_TEST(a_file_that_would_check_too_little_is_refused) {
         {"model g () => () {}\nverified", "f:4: nothing is expected of this 'model'"},
         {"verified\ngiven layout x C", "f:6: 'given' belongs"},
         {"fails", "f:5: something must follow 'fails'"},
-        {"verified\n    unchanged", "f:5: nothing must follow 'verified'"},
+        {"unchanged\n    verified", "f:5: nothing must follow 'unchanged'"},
         {"verified\n# A comment.\n    unchanged", "f:7: an indented line"},
     };
     for (size_t i = 0; i < OC_COUNT(rows); i++)
@@ -109,6 +134,6 @@ START_TEST(a_file_that_would_check_too_little_is_refused) {
 }
 END_TEST
 
-SUITE(each_expectation_passes_if_right_and_fails_if_wrong, reasons_and_notes_are_kept_apart,
-      a_result_must_be_verified_and_stay_as_it_is, a_complaint_has_the_file_the_line_and_the_case,
-      a_file_that_would_check_too_little_is_refused)
+SUITE(each_expectation_passes_if_right_and_fails_if_wrong, a_model_is_judged_without_a_run,
+      reasons_and_notes_are_kept_apart, a_result_must_be_verified_and_stay_as_it_is,
+      a_complaint_has_the_file_the_line_and_the_case, a_file_that_would_check_too_little_is_refused)

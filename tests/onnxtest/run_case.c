@@ -41,14 +41,31 @@ static void hear(void *context, oc_message_kind kind, const char *text) {
         oc_text_format(kind == OC_MESSAGE_NOTE ? &o->notes : &o->reasons, "%s\n", text);
 }
 
-static void run(outcome *o, oc_pipeline *pipeline, oc_model *model) {
-    o->before = describe_named_model(o->arena, model);
+static void run(outcome *o, oc_pipeline *pipeline) {
+    o->before = describe_named_model(o->arena, o->model);
     o->reasons = o->notes = (oc_text){o->arena};
     oc_pipeline_on_message(pipeline, hear, o);
-    o->report = oc_pipeline_run(pipeline, model, &o->result, &o->error);
+    o->report = oc_pipeline_run(pipeline, o->model, &o->result, &o->error);
+}
+
+static void compare_models(outcome *o) {
+    const trial *t = o->trial;
+    const char *words = single_spaced(o->arena, t->run.text);
+    oc_model *other =
+        model_of(o->arena, t, oc_same(words, "itself") ? t->model : t->run, &o->error);
+    if (!other)
+        return;
+    oc_fail(&o->error, OC_ERROR_USAGE, "a comparison gives no model");
+    oc_verifier *verifier = oc_verifier_new();
+    o->comparison = oc_same(next_word(o->arena, &words), "unrelated")
+                        ? oc_verify_unrelated(verifier, o->model, other, &o->error)
+                        : oc_verify(verifier, o->model, other, &o->error);
+    oc_verifier_free(verifier);
+    oc_model_free(other);
 }
 
 static void release(outcome *o) {
+    oc_comparison_free(o->comparison);
     oc_report_free(o->report);
     oc_model_free(o->result);
 }
@@ -63,9 +80,9 @@ static const char *meet(outcome *o, directive d) {
 }
 
 static const char *run_again(const outcome *first, oc_pipeline *pipeline) {
-    outcome second = {first->arena, first->trial};
+    outcome second = {first->arena, first->trial, .model = first->result};
     oc_pipeline_set_verify_mode(pipeline, OC_VERIFY_OFF);
-    run(&second, pipeline, first->result);
+    run(&second, pipeline);
     const char *complaint = meet(&second, (directive){"unchanged", ""});
     release(&second);
     return complaint ? oc_arena_format(first->arena, "on its own result, %s", complaint) : NULL;
@@ -92,7 +109,8 @@ static const char *judge(outcome *o, oc_pipeline *pipeline, size_t *line) {
         *line = t->expected.items[i].line;
         complaint = meet(o, t->expected.items[i]);
     }
-    if (!complaint && !states_verdict(t) && (!o->report || oc_report_comparison(o->report)))
+    bool is_off = o->report && !oc_report_comparison(o->report);
+    if (!complaint && t->run.word && !is_off && !states_verdict(t))
         complaint = meet(o, (directive){"verified", ""});
     if (complaint || !o->result || expects(t, "unchanged"))
         return complaint;
@@ -116,20 +134,22 @@ static oc_model *annotated_model(oc_arena *arena, const trial *t, size_t *line, 
 
 static const char *run_trial(oc_arena *arena, const trial *t, size_t *line) {
     outcome o = {arena, t};
-    oc_model *model = annotated_model(arena, t, line, &o.error);
-    if (!model)
+    o.model = annotated_model(arena, t, line, &o.error);
+    if (!o.model)
         return oc_arena_string(arena, o.error.message);
     oc_pipeline *pipeline = oc_pipeline_new(NULL);
-    if (add_steps(arena, pipeline, t->run, &o.error)) {
+    if (oc_same(oc_or_empty(t->run.word), "compare")) {
+        compare_models(&o);
+    } else if (t->run.word && add_steps(arena, pipeline, t->run, &o.error)) {
         /* Many a model that must be left alone is one that cannot be run. */
         if (expects(t, "unchanged") && !states_verdict(t))
             oc_pipeline_set_verify_mode(pipeline, OC_VERIFY_OFF);
-        run(&o, pipeline, model);
+        run(&o, pipeline);
     }
     const char *complaint = judge(&o, pipeline, line);
     release(&o);
     oc_pipeline_free(pipeline);
-    oc_model_free(model);
+    oc_model_free(o.model);
     return complaint;
 }
 

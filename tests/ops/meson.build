@@ -1,6 +1,7 @@
-subdir('control')
-subdir('math')
-subdir('ml')
-subdir('movement')
-subdir('nn')
-subdir('qonnx')
+suites += files(
+  'math/elementary_test.c',
+  'ml/maps_test.c',
+  'movement/slice_sizes_test.c',
+  'movement/walk_test.c',
+  'qonnx/qonnx_domains_test.c',
+)

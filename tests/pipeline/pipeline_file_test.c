@@ -56,8 +56,7 @@ static const char *outcome(bool (*add)(oc_pipeline *, const char *, oc_error *),
     assert_ok(oc_registry_add(registry, &show, &error), error);
     oc_pipeline *pipeline = oc_pipeline_new(registry);
     if (add(pipeline, source, &error)) {
-        oc_model *model = parse_model("<ir_version: 10, opset_import: [\"\" : 13]>"
-                                      "g (float[2] x) => (float[2] y) { y = Relu(x) }");
+        oc_model *model = parse_model(MODEL(13, g (float[2] x) => (float[2] y) { y = Relu(x) }));
         oc_model *result = NULL;
         oc_pipeline_on_message(pipeline, collect_note, &text);
         oc_report *report = oc_pipeline_run(pipeline, model, &result, &error);

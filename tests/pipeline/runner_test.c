@@ -54,11 +54,18 @@ static const oc_pass passes[] = {
     {OC_PASS_ABI, "GiveUp", "Fails.", .run = give_up},
 };
 
-static const char chain[] = "<ir_version: 10, opset_import: [\"\" : 13]>"
-                            "g (float[N, 8] x) => (float[N, 8] y) {"
-                            "  a = Neg(x)  [second] b = Neg(a)"
-                            "  c = Identity(b)  d = Identity(c)  e = Identity(d)"
-                            "  f = Relu(e)  y = Tanh(f) }";
+// clang-format off
+static const char chain[] = MODEL(13,
+    g (float[N,8] x) => (float[N,8] y) {
+        a = Neg(x)
+        [second] b = Neg(a)
+        c = Identity(b)
+        d = Identity(c)
+        e = Identity(d)
+        f = Relu(e)
+        y = Tanh(f)
+    });
+// clang-format on
 
 /* Each test runs in a process of its own. */
 static oc_registry *registry;

@@ -5,17 +5,33 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-static const char network[] =
-    "<ir_version: 8, opset_import: [\"\" : 11]> g (float[N, 1, H, W] x) => (float[N, 2] y)"
-    "<float[2, 1, 1, 2] w = {1, 2, 3, 4}, float[2] a = {2, 3}, float[2, 2] m = {1, 0, 2, 1}> {"
-    "  c = Conv(x, w)  n = BatchNormalization(c, a, a, a, a)  i = Identity(n)"
-    "  p = GlobalAveragePool(i)  f = Flatten(p)  t = Transpose(m)  y = MatMul(f, t) }";
+// clang-format off
+static const char network[] = TEXT(
+    <ir_version: 8, opset_import: ["" : 11]>
+    g (float[N,1,H,W] x) => (float[N,2] y)
+    <float[2,1,1,2] w = {1, 2, 3, 4}, float[2] a = {2, 3}, float[2,2] m = {1, 0, 2, 1}> {
+        c = Conv(x, w)
+        n = BatchNormalization(c, a, a, a, a)
+        i = Identity(n)
+        p = GlobalAveragePool(i)
+        f = Flatten(p)
+        t = Transpose(m)
+        y = MatMul(f, t)
+    });
 
-static const char endless[] =
-    "<ir_version: 8, opset_import: [\"\" : 13]> g (float[2] x) => (float[2] y)"
-    "<int64 n = {9000000000000000000}> { i = Identity(x)"
-    "  y = Loop(n, , i) <body = b (int64 k, bool go, float[2] v) => (bool on, float[2] u) {"
-    "    on = Identity(go)  u = Neg(v) }> }";
+static const char endless[] = TEXT(
+    <ir_version: 8, opset_import: ["" : 13]>
+    g (float[2] x) => (float[2] y)
+    <int64 n = {9000000000000000000}> {
+        i = Identity(x)
+        y = Loop(n, , i) <
+            body = b (int64 k, bool go, float[2] v) => (bool on, float[2] u) {
+                on = Identity(go)
+                u = Neg(v)
+            }
+        >
+    });
+// clang-format on
 
 typedef struct {
     oc_pipeline *pipeline;

@@ -30,6 +30,7 @@ static void finds(const char *conditions, const char *expected) {
     oc_arena_clear(&arena);
 }
 
+// clang-format off
 static const char layers[] = MODEL(18,
     g (float[N, 2, 4, 6] x, float[?, 6] z, float[] free, float low) => (float[N, 2, 4, 6] y, float low)
     <float[2, 2, 1, 1] w = {1, 2, 3, 4.5}, float low = {0}, int64[0] none = {}> {
@@ -55,8 +56,12 @@ START_TEST(on_the_model) {
     finds("model: {node: {op: Clip}}", "the model");
     finds("model: {node: {op: Relu}}", "");
     finds("model: {quirk: [no_opset_import, spelled_domain, unsorted]}", "");
-    use("<ir_version: 8, opset_import: [\"other\" : 1, \"ai.onnx\" : 13]>"
-        "g (float x) => (float y) { [b] y = other.Neg(t) [a] t = Neg(x) }");
+    use(TEXT(
+        <ir_version: 8, opset_import: ["other" : 1, "ai.onnx" : 13]>
+        g (float x) => (float y) {
+            [b] y = other.Neg(t)
+            [a] t = Neg(x)
+        }));
     finds("model: {first_import: ''}", "");
     finds("model: {quirk: spelled_domain}", "the model");
     finds("model: {quirk: unsorted}", "the model");
@@ -178,10 +183,17 @@ START_TEST(on_slices) {
 }
 
 START_TEST(on_names) {
-    use("<ir_version: 10, opset_import: [\"\" : 13]> g (float aB, bool c) => (float y) {"
-        "[\"n/1\"] \"a.b\" = Neg(aB)  [\"n.1\"] \"a/b\" = Neg(aB)  u = Neg(aB)  v = Neg(aB)"
-        "[c] y = If(c) <then_branch = yes () => (float t) { [twin] t = Neg(aB) },"
-        "               else_branch = no () => (float t) { [twin] t = Abs(aB) }> }");
+    use(MODEL(13,
+        g (float aB, bool c) => (float y) {
+            ["n/1"] "a.b" = Neg(aB)
+            ["n.1"] "a/b" = Neg(aB)
+            u = Neg(aB)
+            v = Neg(aB)
+            [c] y = If(c) <
+                then_branch = yes () => (float t) { [twin] t = Neg(aB) },
+                else_branch = no () => (float t) { [twin] t = Abs(aB) }
+            >
+        }));
     finds("value: {name: '\\W'}", "a.b a/b");
     finds("value: {name_clashes: []}", "");
     finds("value: {name_clashes: [['\\W', _]]}", "a.b a/b");
@@ -217,6 +229,7 @@ START_TEST(on_sizes_beside_the_result) {
     finds("value: {has_other_than: power_of_two}", "thrice w");
     use(NULL);
 }
+// clang-format on
 
 SUITE(on_sizes_beside_the_result, on_the_model, on_nodes, on_positions, on_attributes,
       on_where_values_come_from_and_go, on_contents, on_shapes, on_slices, on_names)

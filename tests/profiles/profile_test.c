@@ -1,12 +1,19 @@
 /* Reading profiles, choosing their rules by version, and wording what they find. */
 #include "base/text.h"
 #include "importers/profile.h"
-#include "onnxclean/pipeline.h"
 #include "support.h"
 
-static const char negations[] =
-    "<ir_version: 10, opset_import: [\"\" : 13, \"other\" : 1]> g (float x) => (float y) {"
-    "[first] a = Neg(x)  b = Neg(a)  c = Neg(b)  d = Abs(c)  y = other.Abs(d) }";
+// clang-format off
+static const char negations[] = TEXT(
+    <ir_version: 10, opset_import: ["" : 13, "other" : 1]>
+    g (float x) => (float y) {
+        [first] a = Neg(x)
+        b = Neg(a)
+        c = Neg(b)
+        d = Abs(c)
+        y = other.Abs(d)
+    });
+// clang-format on
 
 static void add_line(void *text, const char *line) {
     oc_text_format(text, "%s\n", line);
@@ -94,23 +101,5 @@ START_TEST(every_shipped_profile_can_be_read) {
     ck_assert_uint_gt(count, 0);
 }
 
-START_TEST(the_pass_changes_nothing_and_needs_a_known_importer) {
-    assert_leaves_alone("CheckImporter:importer=hls4ml",
-                        MODEL(13, g(float x) => (float y) { y = Exp(x) }));
-    static const char *const cases[][2] = {
-        {"CheckImporter", "must name one importer"},
-        {"CheckImporter:importer=burn,importer=finn", "must name one importer"},
-        {"CheckImporter:importer=bur", "there are burn, finn"},
-        {"CheckImporter:importer=burn@new", "'new' is no version"},
-    };
-    for (size_t i = 0; i < OC_COUNT(cases); i++) {
-        oc_error error;
-        oc_pipeline *pipeline = oc_pipeline_new(NULL);
-        ck_assert(!oc_pipeline_add_pass(pipeline, cases[i][0], &error));
-        assert_contains(error.message, cases[i][1]);
-        oc_pipeline_free(pipeline);
-    }
-}
-
 SUITE(groups_findings_and_puts_the_worst_first, chooses_rules_by_version, refuses_bad_rules,
-      every_shipped_profile_can_be_read, the_pass_changes_nothing_and_needs_a_known_importer)
+      every_shipped_profile_can_be_read)

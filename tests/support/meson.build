@@ -1,6 +1,6 @@
 support = static_library(
   'support',
-  files('describe.c', 'inferring.c', 'parsing.c', 'passes.c', 'running.c', 'suite.c'),
+  files('describe.c', 'parsing.c', 'passes.c', 'suite.c'),
   dependencies: [internals_dep, check],
 )
 support_dep = declare_dependency(

@@ -1,5 +1,6 @@
 /* What the suites share. A suite is a file of Check tests that ends in SUITE(test, test, ...).
- * Models are written in the text syntax. Every function here fails the test on a surprise. */
+ * Models are written in the text syntax. Every function here fails the test on a surprise.
+ * A test that needs no more than a model, a run and its outcome belongs in an .onnxtest file. */
 #ifndef OC_TESTS_SUPPORT_H
 #define OC_TESTS_SUPPORT_H
 
@@ -29,20 +30,6 @@ int run_suite(const char *name, const TTest *const *tests, size_t count);
 /* The caller frees these. The second runs a pass, spelled as for --pass, and has it verified. */
 oc_model *parse_model(const char *text);
 oc_model *transform(const char *pass, const char *text);
-
-/* The pass gives a verified model that equals `expected` but for the names of inner values and
- * nodes, the types declared for inner values and the IR version. A second run changes nothing. */
-void assert_rewrites(const char *pass, const char *text, const char *expected);
-void assert_leaves_alone(const char *pass, const char *text);
-void assert_pass_fails(const char *pass, const char *text, const char *message_part);
-
-/* Runs a model that has no inputs. Each output equals, floats within 1e-5, the initializer whose
- * name is "want_" and then the output's, and inference does not contradict its type. */
-void assert_computes(const char *text);
-void assert_run_fails(const char *text, const char *message_part);
-/* Inference gives the value this type, spelled as by oc_type_describe. */
-void assert_infers(const char *text, const char *value, const char *type);
-void assert_inference_fails(const char *text, const char *message_part);
 
 /* A path in a folder that is removed when the test ends. */
 const char *scratch_path(const char *name);

@@ -27,9 +27,6 @@ static void assert_after(recorder *change, const char *original, const char *res
     assert_finds(verify_recorded, oc_verifier_new(), original, result, verdict, part);
 }
 
-#define KEEPS(type) "<ir_version: 10, opset_import: [\"\" : 18]> g (" type " x) => (" type " y) "
-#define IMAGE KEEPS("float[N,3,3]")
-
 static void swap_input(oc_model *model) {
     oc_value_rearrange_input(input_of(model), 3, (int64_t[]){0, 2, 1});
 }
@@ -61,22 +58,32 @@ static void expose_inner_value(oc_model *model) {
                               (int64_t[]){0, 2, 1});
 }
 
+// clang-format off
 START_TEST(rearranged_axes_are_followed) {
-    const char *original = IMAGE TEXT({ y = Softmax<axis = 1>(x) });
-    assert_after(swap_both, original,
-                 IMAGE TEXT({ y = Softmax<axis = 2>(x) }), OC_VERIFIED, "[N=3]");
+    const char *original = MODEL(18,
+        g (float[N,3,3] x) => (float[N,3,3] y) { y = Softmax <axis = 1> (x) });
+    assert_after(swap_both, original, MODEL(18,
+        g (float[N,3,3] x) => (float[N,3,3] y) { y = Softmax <axis = 2> (x) }),
+        OC_VERIFIED, "[N=3]");
     assert_after(swap_both, original, original, OC_MISMATCH, "output 'y' differs");
-    assert_after(swap_input, original,
-                 IMAGE TEXT({ t = Transpose<perm = [0,2,1]>(x) y = Softmax<axis = 1>(t) }),
-                                                    OC_VERIFIED, "");
+    assert_after(swap_input, original, MODEL(18,
+        g (float[N,3,3] x) => (float[N,3,3] y) {
+            t = Transpose <perm = [0, 2, 1]> (x)
+            y = Softmax <axis = 1> (t)
+        }),
+        OC_VERIFIED, "");
     assert_after(swap_input, original, original, OC_MISMATCH, "output 'y' differs");
     assert_after(swap_output, original, original, OC_MISMATCH, "output 'y' differs");
-    assert_after(expose_inner_value, original,
-                 IMAGE TEXT({ y = Softmax<axis = 1>(x) t = Transpose<perm = [0,2,1]>(y) }),
-                                                    OC_VERIFIED, "");
+    assert_after(expose_inner_value, original, MODEL(18,
+        g (float[N,3,3] x) => (float[N,3,3] y) {
+            y = Softmax <axis = 1> (x)
+            t = Transpose <perm = [0, 2, 1]> (y)
+        }),
+        OC_VERIFIED, "");
     assert_after(extend_both, original, original, OC_VERIFIED, "");
-    assert_after(extend_and_rotate, original,
-                 IMAGE TEXT({ y = Softmax<axis = 3>(x) }), OC_VERIFIED, "");
+    assert_after(extend_and_rotate, original, MODEL(18,
+        g (float[N,3,3] x) => (float[N,3,3] y) { y = Softmax <axis = 3> (x) }),
+        OC_VERIFIED, "");
     assert_after(extend_and_rotate, original, original, OC_MISMATCH, "output 'y' differs");
 }
 END_TEST
@@ -87,8 +94,8 @@ static void drop_middle_axis(oc_model *model) {
 }
 
 START_TEST(only_an_axis_of_size_one_can_be_dropped) {
-    const char *thin = KEEPS("float[2,1,3]") TEXT({ y = Exp(x) });
-    const char *thick = IMAGE TEXT({ y = Exp(x) });
+    const char *thin = MODEL(18, g (float[2,1,3] x) => (float[2,1,3] y) { y = Exp(x) });
+    const char *thick = MODEL(18, g (float[N,3,3] x) => (float[N,3,3] y) { y = Exp(x) });
     assert_after(drop_middle_axis, thin, thin, OC_VERIFIED, "");
     assert_after(drop_middle_axis, thick, thick, OC_MISMATCH, "input 'x'");
 }
@@ -112,20 +119,25 @@ static void rebatch_and_swap(oc_model *model) {
     to_batch_of_5(model);
 }
 
-#define ONE KEEPS("float[1,3,3]")
-#define TWO KEEPS("float[2,3,3]")
-
 START_TEST(a_batch_is_held_against_its_slices) {
-    const char *by_row = ONE TEXT({ y = Softmax<axis = 1>(x) });
-    const char *in_pairs = TWO TEXT({ y = Softmax<axis = 1>(x) });
+    const char *by_row = MODEL(18,
+        g (float[1,3,3] x) => (float[1,3,3] y) { y = Softmax <axis = 1> (x) });
+    const char *in_pairs = MODEL(18,
+        g (float[2,3,3] x) => (float[2,3,3] y) { y = Softmax <axis = 1> (x) });
     assert_after(to_batch_of_5, by_row, by_row, OC_VERIFIED, "");
     assert_after(to_open_batch, by_row, by_row, OC_VERIFIED, "[B=3]");
     assert_after(to_batch_of_5, in_pairs, in_pairs, OC_VERIFIED, "");
-    assert_after(rebatch_and_swap, by_row, ONE TEXT({ y = Softmax<axis = 2>(x) }), OC_VERIFIED, "");
+    assert_after(rebatch_and_swap, by_row, MODEL(18,
+        g (float[1,3,3] x) => (float[1,3,3] y) { y = Softmax <axis = 2> (x) }),
+        OC_VERIFIED, "");
 
-    const char *across = ONE TEXT({ y = Softmax<axis = 0>(x) });
-    const char *baked = ONE TEXT(<int64[3] s = {1, 3, 3}> { y = Reshape(x, s) });
-    const char *random = ONE TEXT({ y = RandomUniformLike(x) });
+    const char *across = MODEL(18,
+        g (float[1,3,3] x) => (float[1,3,3] y) { y = Softmax <axis = 0> (x) });
+    const char *baked = MODEL(18,
+        g (float[1,3,3] x) => (float[1,3,3] y)
+        <int64[3] s = {1, 3, 3}> { y = Reshape(x, s) });
+    const char *random = MODEL(18,
+        g (float[1,3,3] x) => (float[1,3,3] y) { y = RandomUniformLike(x) });
     assert_after(to_batch_of_5, across, across, OC_MISMATCH, "output 'y' differs");
     assert_after(to_open_batch, baked, baked, OC_MISMATCH, "the result fails at B=2");
     assert_after(to_batch_of_5, random, random, OC_NOT_VERIFIED,
@@ -134,12 +146,20 @@ START_TEST(a_batch_is_held_against_its_slices) {
 END_TEST
 
 START_TEST(steps_stay_together_across_slices) {
-    assert_after(
-        to_batch_of_5,
-        ONE TEXT(<float s = {0.3}> { q = QuantizeLinear(x, s) y = DequantizeLinear(q, s) }),
-                       ONE TEXT(<float s = {0.3}, float k = {1.000001}> {
-                     t = Mul(x, k) q = QuantizeLinear(t, s) y = DequantizeLinear(q, s) }),
-                                                                   OC_VERIFIED, "");
+    assert_after(to_batch_of_5, MODEL(18,
+        g (float[1,3,3] x) => (float[1,3,3] y)
+        <float s = {0.3}> {
+            q = QuantizeLinear(x, s)
+            y = DequantizeLinear(q, s)
+        }),
+        MODEL(18,
+        g (float[1,3,3] x) => (float[1,3,3] y)
+        <float s = {0.3}, float k = {1.000001}> {
+            t = Mul(x, k)
+            q = QuantizeLinear(t, s)
+            y = DequantizeLinear(q, s)
+        }),
+        OC_VERIFIED, "");
 }
 END_TEST
 
@@ -161,32 +181,53 @@ static void note_coarse_single(oc_model *model) {
     oc_model_record_precision(model, OC_FLOAT, 0.01, -1);
 }
 
-#define DOUBLES KEEPS("double[64]")
-#define IN_SINGLE(factor)                                                                          \
-    DOUBLES "<float k = {" #factor "}> { f = Cast<to = 1>(x) m = Mul(f, k) y = Cast<to = 11>(m) }"
-
 START_TEST(a_lower_precision_needs_its_record) {
-    const char *original = DOUBLES TEXT(<double k = {0.1}> { y = Mul(x, k) });
-    const char *cast_last = DOUBLES TEXT(<double k = {0.1}> { m = Mul(x, k) y = Cast<to = 1>(m) });
+    const char *original = MODEL(18,
+        g (double[64] x) => (double[64] y)
+        <double k = {0.1}> { y = Mul(x, k) });
+    const char *cast_last = MODEL(18,
+        g (double[64] x) => (double[64] y)
+        <double k = {0.1}> {
+            m = Mul(x, k)
+            y = Cast <to = 1> (m)
+        });
     assert_after(convert_output, original, cast_last, OC_VERIFIED, "");
     assert_after(note_single, original, cast_last, OC_MISMATCH, "float[64] in place of double[64]");
-    assert_after(to_single, original,
-                 DOUBLES TEXT(<float k = {0.1}> { y = Mul(x, k) }), OC_VERIFIED,
-                                                  "computes in float");
-    assert_after(to_single, original,
-                 DOUBLES TEXT(<float k = {0.1001}> { y = Mul(x, k) }), OC_MISMATCH, "");
+    assert_after(to_single, original, MODEL(18,
+        g (double[64] x) => (double[64] y)
+        <float k = {0.1}> { y = Mul(x, k) }),
+        OC_VERIFIED, "computes in float");
+    assert_after(to_single, original, MODEL(18,
+        g (double[64] x) => (double[64] y)
+        <float k = {0.1001}> { y = Mul(x, k) }),
+        OC_MISMATCH, "");
 
-    assert_verdict(original, IN_SINGLE(0.1), OC_MISMATCH, "output 'y' differs");
-    assert_after(note_single, original, IN_SINGLE(0.1), OC_VERIFIED,
-                 "at rtol 0.0001 and atol 1e-06");
-    assert_after(note_single, original, IN_SINGLE(0.1001), OC_MISMATCH, "");
-    assert_after(note_coarse_single, original, IN_SINGLE(0.1001), OC_VERIFIED, "at rtol 0.01 ");
+    const char *in_single = MODEL(18,
+        g (double[64] x) => (double[64] y)
+        <float k = {0.1}> {
+            f = Cast <to = 1> (x)
+            m = Mul(f, k)
+            y = Cast <to = 11> (m)
+        });
+    const char *off_in_single = MODEL(18,
+        g (double[64] x) => (double[64] y)
+        <float k = {0.1001}> {
+            f = Cast <to = 1> (x)
+            m = Mul(f, k)
+            y = Cast <to = 11> (m)
+        });
+    assert_finds(oc_verify, oc_verifier_new(), original, in_single, OC_MISMATCH,
+                 "output 'y' differs");
+    assert_after(note_single, original, in_single, OC_VERIFIED, "at rtol 0.0001 and atol 1e-06");
+    assert_after(note_single, original, off_in_single, OC_MISMATCH, "");
+    assert_after(note_coarse_single, original, off_in_single, OC_VERIFIED, "at rtol 0.01 ");
 }
 END_TEST
 
 /* What an earlier pipeline recorded is part of the original by now. */
 START_TEST(a_record_counts_once) {
-    oc_model *original = parse_model(IMAGE TEXT({ y = Softmax<axis = 1>(x) }));
+    oc_model *original = parse_model(MODEL(18,
+        g (float[N,3,3] x) => (float[N,3,3] y) { y = Softmax <axis = 1> (x) }));
     swap_input(original);
     note_coarse_single(original);
     oc_model *result = oc_model_clone(original);
@@ -200,6 +241,7 @@ START_TEST(a_record_counts_once) {
     oc_model_free(original);
 }
 END_TEST
+// clang-format on
 
 SUITE(rearranged_axes_are_followed, only_an_axis_of_size_one_can_be_dropped,
       a_batch_is_held_against_its_slices, steps_stay_together_across_slices,

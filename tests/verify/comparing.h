@@ -32,14 +32,4 @@ static inline void assert_finds(comparer *compare, oc_verifier *verifier, const 
     oc_model_free(b);
 }
 
-static inline void assert_verdict(const char *original, const char *result, oc_verdict verdict,
-                                  const char *part) {
-    assert_finds(oc_verify, oc_verifier_new(), original, result, verdict, part);
-}
-
-/* Compares a model with itself, to see what is tried. */
-static inline void assert_tries(const char *model, const char *part) {
-    assert_verdict(model, model, OC_VERIFIED, part);
-}
-
 #endif

@@ -65,47 +65,74 @@ static void assert_outcome(const char *model, const char *pass, size_t most_rewr
     (const char *[]) {                                                                             \
         __VA_ARGS__, NULL                                                                          \
     }
-#define ON_X(constants, nodes)                                                                     \
-    "<ir_version: 10, opset_import: [\"\" : 18]> g (float[N, 8] x) => (float[N, 8] y) <" constants \
-    "> { " nodes " }"
 
+static void assert_wrong_rule_is_named(const char *model) {
+    assert_outcome(
+        model, "Wrong", SIZE_MAX, OC_MISMATCH,
+        SAYING("after pass Wrong, by its rule to_abs, the region up to Neg node of 'n' differs",
+               " is float[2,8] {"));
+}
+
+// clang-format off
 START_TEST(a_wrong_rule_is_named_where_no_output_shows_it) {
-    static const char *const hiding[] = {
-        ON_X("float k = {1000}", "s = Sub(x, k) r = Relu(s) n = Neg(r) y = Add(n, x)"),
-        ON_X("float k = {1e-9}", "n = Neg(x) m = Mul(n, k) y = Add(m, x)"),
-        ON_X("float k = {1e4}",
-             "top = ReduceMax<keepdims = 0>(x) is_far = Greater(top, k) y = If(is_far) <"
-             "then_branch = a () => (float[N, 8] n) { n = Neg(x) },"
-             "else_branch = b () => (float[N, 8] q) { q = Relu(x) }>"),
-    };
-    for (size_t i = 0; i < OC_COUNT(hiding); i++)
-        assert_outcome(
-            hiding[i], "Wrong", SIZE_MAX, OC_MISMATCH,
-            SAYING("after pass Wrong, by its rule to_abs, the region up to Neg node of 'n' differs",
-                   " is float[2,8] {"));
+    assert_wrong_rule_is_named(MODEL(18,
+        g (float[N,8] x) => (float[N,8] y)
+        <float k = {1000}> {
+            s = Sub(x, k)
+            r = Relu(s)
+            n = Neg(r)
+            y = Add(n, x)
+        }));
+    assert_wrong_rule_is_named(MODEL(18,
+        g (float[N,8] x) => (float[N,8] y)
+        <float k = {1e-9}> {
+            n = Neg(x)
+            m = Mul(n, k)
+            y = Add(m, x)
+        }));
+    assert_wrong_rule_is_named(MODEL(18,
+        g (float[N,8] x) => (float[N,8] y)
+        <float k = {1e4}> {
+            top = ReduceMax <keepdims = 0> (x)
+            is_far = Greater(top, k)
+            y = If(is_far) <
+                then_branch = a () => (float[N,8] n) { n = Neg(x) },
+                else_branch = b () => (float[N,8] q) { q = Relu(x) }
+            >
+        }));
 }
 END_TEST
 
 START_TEST(a_rewrite_that_rounds_too_much_is_not_made) {
-    assert_outcome(ON_X("float small = {1.3}, float large = {1e5}",
-                        "a = Div(x, small) b = Div(x, large) y = Add(a, b)"),
-                   "Rough", SIZE_MAX, OC_VERIFIED,
-                   SAYING("Rough leaves Div node of 'b': the rewrite is not made",
-                          "rounds too much", "Rough (1)", "1 rewrite checked"));
+    assert_outcome(MODEL(18,
+        g (float[N,8] x) => (float[N,8] y)
+        <float small = {1.3}, float large = {1e5}> {
+            a = Div(x, small)
+            b = Div(x, large)
+            y = Add(a, b)
+        }),
+        "Rough", SIZE_MAX, OC_VERIFIED,
+        SAYING("Rough leaves Div node of 'b': the rewrite is not made", "rounds too much",
+               "Rough (1)", "1 rewrite checked"));
 }
 END_TEST
 
 START_TEST(a_scale_of_zero_is_no_ground_for_blame) {
-    assert_outcome(
-        "<ir_version: 10, opset_import: [\"\" : 13]> g (float[2, 5] x, float[5] s, int8[5] z)"
-        " => (int8[2, 5] y) { y = QuantizeLinear(x, s, z) }",
+    assert_outcome(MODEL(13,
+        g (float[2,5] x, float[5] s, int8[5] z) => (int8[2,5] y) { y = QuantizeLinear(x, s, z) }),
         "DowngradeOpset:to=12", SIZE_MAX, OC_VERIFIED, SAYING("DowngradeOpset ("));
 }
 END_TEST
 
 START_TEST(a_run_stops_after_the_rewrite_that_is_asked_for) {
-    const char *model =
-        ON_X("float k = {1}", "a = Mul(x, k) b = Div(a, k) c = Mul(b, k) y = Neg(c)");
+    const char *model = MODEL(18,
+        g (float[N,8] x) => (float[N,8] y)
+        <float k = {1}> {
+            a = Mul(x, k)
+            b = Div(a, k)
+            c = Mul(b, k)
+            y = Neg(c)
+        });
     assert_outcome(model, "RemoveNoOps", 0, OC_VERIFIED, SAYING("nodes: 4 -> 4"));
     assert_outcome(
         model, "RemoveNoOps", 2, OC_VERIFIED,
@@ -114,6 +141,7 @@ START_TEST(a_run_stops_after_the_rewrite_that_is_asked_for) {
                    SAYING("nodes: 4 -> 1", "3 rewrites checked"));
 }
 END_TEST
+// clang-format on
 
 SUITE(a_scale_of_zero_is_no_ground_for_blame, a_wrong_rule_is_named_where_no_output_shows_it,
       a_rewrite_that_rounds_too_much_is_not_made, a_run_stops_after_the_rewrite_that_is_asked_for)

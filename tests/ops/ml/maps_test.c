@@ -1,11 +1,14 @@
 /* Operators on maps, which ZipMap makes for the others to read. */
-#include "ml_model.h"
+#include "support.h"
+
+#define ML_MODEL(...)                                                                              \
+    "<ir_version: 10, opset_import: [\"\" : 20, \"ai.onnx.ml\" : 1]> " #__VA_ARGS__
 
 // clang-format off
 
 START_TEST(zip_map_gives_a_map_for_each_row) {
     oc_error error = {0};
-    oc_model *model = parse_model(ML_MODEL(1, g () => (y) <float[2,2] x = {1, 2, 3, 4}> {
+    oc_model *model = parse_model(ML_MODEL(g () => (y) <float[2,2] x = {1, 2, 3, 4}> {
         y = ai.onnx.ml.ZipMap<classlabels_int64s = [7, 5]>(x)
     }));
     oc_executor *executor = oc_executor_new(model);
@@ -20,16 +23,6 @@ START_TEST(zip_map_gives_a_map_for_each_row) {
     ck_assert_int_eq(oc_tensor_int(oc_datum_tensor(oc_datum_item(second, 0)), 1), 5);
     ck_assert_double_eq(oc_tensor_real(oc_datum_tensor(oc_datum_item(second, 1)), 1), 4);
     oc_datum_release(maps);
-}
-END_TEST
-
-START_TEST(zip_map_needs_a_label_for_each_score) {
-    assert_infers(ML_MODEL(1, g (float[N,1] x) => (y) {
-        y = ai.onnx.ml.ZipMap<classlabels_strings = ["a"]>(x)
-    }), "y", "seq(map(string,float))");
-    assert_inference_fails(ML_MODEL(1, g (float[N,2] x) => (y) {
-        y = ai.onnx.ml.ZipMap<classlabels_strings = ["a"]>(x)
-    }), "scores and of labels must agree");
 }
 END_TEST
 
@@ -54,14 +47,14 @@ static void assert_maps_to(const char *text) {
 }
 
 START_TEST(a_map_becomes_a_row) {
-    assert_maps_to(ML_MODEL(1, g (map(int64, float) x) => (y) <float[1,3] want = {1.5, 0, -2}> {
+    assert_maps_to(ML_MODEL(g (map(int64, float) x) => (y) <float[1,3] want = {1.5, 0, -2}> {
         y = ai.onnx.ml.DictVectorizer<int64_vocabulary = [3, 9, 0]>(x)
     }));
-    assert_maps_to(ML_MODEL(1,
+    assert_maps_to(ML_MODEL(
         g (map(int64, float) x) => (y) <string[1,2] want = {"-2.000000", "1.500000"}> {
             y = ai.onnx.ml.CastMap<cast_to = "TO_STRING">(x)
         }));
-    assert_maps_to(ML_MODEL(1, g (map(int64, float) x) => (y) <int64[1,5] want = {-2, 0, 0, 1, 0}> {
+    assert_maps_to(ML_MODEL(g (map(int64, float) x) => (y) <int64[1,5] want = {-2, 0, 0, 1, 0}> {
         y = ai.onnx.ml.CastMap<cast_to = "TO_INT64", map_form = "SPARSE", max_map = 5>(x)
     }));
 }
@@ -69,4 +62,4 @@ END_TEST
 
 // clang-format on
 
-SUITE(zip_map_gives_a_map_for_each_row, zip_map_needs_a_label_for_each_score, a_map_becomes_a_row)
+SUITE(zip_map_gives_a_map_for_each_row, a_map_becomes_a_row)

@@ -1,29 +1,32 @@
 /* Which nodes are taken for qonnx's, and what becomes of them. */
 #include "support.h"
 
-#define WEIGHT(node)                                                                               \
-    "<ir_version: 10, opset_import: [\"\" : 13]> g () => (float[2] y) "                            \
-    "<float[2] w = {-3, 5}, float k = {4}> { y = " node " }"
-
 static const char *first_note(const oc_model *model) {
     return oc_model_note(model, 0) ? oc_model_note(model, 0) : "";
 }
 
+// clang-format off
 START_TEST(a_missing_import_suits_the_version_of_trunc) {
-    oc_model *model = parse_model(WEIGHT("onnx.brevitas.Trunc(w, k, k, k, k, k)"));
+    oc_model *model = parse_model(MODEL(13,
+        g () => (float[2] y)
+        <float[2] w = {-3, 5}, float k = {4}> { y = onnx.brevitas.Trunc(w, k, k, k, k, k) }));
     ck_assert_int_eq(oc_graph_opset(oc_model_graph(model), "onnx.brevitas"), 2);
     oc_node_set_domain(oc_model_first_node(model), OC_QONNX);
     ck_assert_int_eq(oc_graph_opset(oc_model_graph(model), OC_QONNX), 2);
     oc_model_free(model);
 
-    model = parse_model(WEIGHT("onnx.brevitas.Trunc(w, k, k, k, k)"));
+    model = parse_model(MODEL(13,
+        g () => (float[2] y)
+        <float[2] w = {-3, 5}, float k = {4}> { y = onnx.brevitas.Trunc(w, k, k, k, k) }));
     ck_assert_int_eq(oc_graph_opset(oc_model_graph(model), "onnx.brevitas"), 1);
     oc_model_free(model);
 }
 END_TEST
 
 START_TEST(a_quantizer_without_a_domain_moves_home_with_one_note) {
-    oc_model *model = parse_model(WEIGHT("BipolarQuant(w, k)"));
+    oc_model *model = parse_model(MODEL(13,
+        g () => (float[2] y)
+        <float[2] w = {-3, 5}, float k = {4}> { y = BipolarQuant(w, k) }));
     ck_assert_str_eq(oc_node_domain(oc_model_first_node(model)), OC_QONNX);
     ck_assert_int_eq(oc_graph_opset(oc_model_graph(model), OC_QONNX), 1);
     assert_contains(first_note(model), "ONNX has no operator 'BipolarQuant'; moved 1 node");
@@ -38,35 +41,39 @@ static void assert_stays_foreign(const char *text, const char *domain) {
     ck_assert_str_eq(oc_node_domain(node), domain);
     ck_assert(!oc_node_is_in(node, OC_QONNX, oc_node_op_type(node)));
     oc_model_free(model);
-    assert_leaves_alone("FoldConstants:keep_quantizers=false", text);
 }
 
 START_TEST(look_alikes_and_the_nodes_of_finn_pass_through) {
-    assert_stays_foreign(WEIGHT("BipolarQuant(w)"), "");
-    assert_stays_foreign(WEIGHT("onnx.brevitas.BipolarQuant <dither = 1> (w, k)"), "onnx.brevitas");
-    assert_stays_foreign(WEIGHT("com.example.BipolarQuant(w, k)"), "com.example");
-    assert_stays_foreign(WEIGHT("finn.BipolarQuant <backend = \"fpgadataflow\"> (w, k)"), "finn");
-    assert_stays_foreign(WEIGHT("finn.custom_op.fpgadataflow.MVAU <PE = 2> (w, k)"),
-                         "finn.custom_op.fpgadataflow");
+    assert_stays_foreign(MODEL(13,
+        g () => (float[2] y)
+        <float[2] w = {-3, 5}> { y = BipolarQuant(w) }),
+        "");
+    assert_stays_foreign(MODEL(13,
+        g () => (float[2] y)
+        <float[2] w = {-3, 5}, float k = {4}> {
+            y = onnx.brevitas.BipolarQuant <dither = 1> (w, k)
+        }),
+        "onnx.brevitas");
+    assert_stays_foreign(MODEL(13,
+        g () => (float[2] y)
+        <float[2] w = {-3, 5}, float k = {4}> { y = com.example.BipolarQuant(w, k) }),
+        "com.example");
+    assert_stays_foreign(MODEL(13,
+        g () => (float[2] y)
+        <float[2] w = {-3, 5}, float k = {4}> {
+            y = finn.BipolarQuant <backend = "fpgadataflow"> (w, k)
+        }),
+        "finn");
+    assert_stays_foreign(MODEL(13,
+        g () => (float[2] y)
+        <float[2] w = {-3, 5}, float k = {4}> {
+            y = finn.custom_op.fpgadataflow.MVAU <PE = 2> (w, k)
+        }),
+        "finn.custom_op.fpgadataflow");
 }
 END_TEST
-
-static void assert_folds_only_on_request(const char *text) {
-    assert_leaves_alone("FoldConstants", text);
-    oc_model *model = transform("FoldConstants:keep_quantizers=false", text);
-    ck_assert_ptr_null(oc_model_first_node(model));
-    oc_model_free(model);
-}
-
-START_TEST(quantizers_are_folded_only_on_request) {
-    assert_folds_only_on_request(WEIGHT("Quant <signed = 1, narrow = 0> (w, k, k, k)"));
-    assert_folds_only_on_request(WEIGHT("IntQuant <signed = 1, narrow = 0> (w, k, k, k)"));
-    assert_folds_only_on_request(WEIGHT("BipolarQuant(w, k)"));
-    assert_folds_only_on_request(WEIGHT("FloatQuant(w, k, k, k, k, k)"));
-    assert_folds_only_on_request(WEIGHT("Trunc(w, k, k, k, k)"));
-}
-END_TEST
+// clang-format on
 
 SUITE(a_missing_import_suits_the_version_of_trunc,
       a_quantizer_without_a_domain_moves_home_with_one_note,
-      look_alikes_and_the_nodes_of_finn_pass_through, quantizers_are_folded_only_on_request)
+      look_alikes_and_the_nodes_of_finn_pass_through)

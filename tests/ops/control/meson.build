@@ -1,1 +1,0 @@
-suites += files('control_flow_test.c')
