@@ -23,11 +23,11 @@
  *                          --keep NODE, --skip PASS, --verify off, and --once for no second run
  *     pipeline YAML        the text of a pipeline file, in place of `run`
  *     compare GRAPH        also in its place: verifies this as the model's result. It can be
- *                          `itself`, and `compare unrelated` pairs the two as `onnxclean verify`
- * does opset N              for a model that has no header, imports LIST         and its other
- * imports, as in: imports "ai.onnx.ml" : 3 model GRAPH          in ONNX's text syntax. `model opset
- * N` has an opset of its own given ANNOTATION     annotates that model, as in: given datatype x
- * INT4
+ *                          `itself`. `compare unrelated` is for two models from different sources
+ *     opset N              for a model that has no header,
+ *     imports LIST         and its other imports, as in: imports "ai.onnx.ml" : 3
+ *     model GRAPH          in ONNX's text syntax. `model opset N` has an opset of its own
+ *     given ANNOTATION     annotates that model, as in: given datatype x INT4
  *
  * An expectation is about the settings above it.
  *
@@ -55,8 +55,8 @@
  *     computes TENSORS     all outputs of a model that needs no input, floats within 1e-5, as in:
  *                          computes float[2] y = {1, 2}. Inference must not contradict them
  *     infers VALUE TYPE
- *     cannot-run TEXT      part of the executor's error. `cannot-infer` is the same for inference
- */
+ *     cannot-run TEXT      part of the executor's error
+ *     cannot-infer TEXT    part of inference's error */
 #include "case_file.h"
 
 #include "base/text.h"

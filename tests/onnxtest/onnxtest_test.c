@@ -91,6 +91,9 @@ START_TEST(reasons_and_notes_are_kept_apart) {
                      "");
     assert_contains(complaint_about(oc_arena_format(&arena, "%snotes FuseGemm", declining)),
                     "'FuseGemm' is not in");
+    ck_assert_str_eq(complaint_after_start("verified\nmodel g (float x) => (y) { y = Odd(x) }\n"
+                                           "unchanged\nnotes no operator 'Odd'"),
+                     "");
     assert_contains(complaint_after_start("declines RemoveIdentity"), "(nothing)");
 }
 END_TEST
