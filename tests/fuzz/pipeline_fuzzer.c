@@ -3,9 +3,17 @@
 
 #include "base/arena.h"
 
-static const char model_text[] = "<ir_version: 8, opset_import: [\"\" : 13]>"
-                                 "g (float[N,1,3,3] x) => (float[N,1,3,3] y)"
-                                 "<float[1,1,1,1] w = {2}> { c = Conv(x, w) y = Relu(c) }";
+#define TEXT(...) #__VA_ARGS__
+
+// clang-format off
+static const char model_text[] = TEXT(
+    <ir_version: 8, opset_import: ["" : 13]>
+    g (float[N,1,3,3] x) => (float[N,1,3,3] y)
+    <float[1,1,1,1] w = {2}> {
+        c = Conv(x, w)
+        y = Relu(c)
+    });
+// clang-format on
 
 /* Runs it if it was read, and frees it. */
 static void finish(oc_pipeline *pipeline, bool is_read, oc_error *error) {
