@@ -2,6 +2,7 @@
 #ifndef ONNXCLEAN_MATCH_H
 #define ONNXCLEAN_MATCH_H
 
+#include "onnxclean/operator.h"
 #include "onnxclean/rewrite.h"
 
 OC_BEGIN_API
@@ -70,7 +71,7 @@ bool oc_broadcasts_into(const oc_value *operand, const oc_value *value);
 bool oc_is_unary(const oc_node *node);
 /* Whether it has several operands, and broadcasts them as NumPy does. */
 bool oc_is_broadcasting(const oc_node *node);
-/* Either of those at any opset, a quantizer, or a Dropout that drops nothing. */
+/* Either of those at any opset and with any number of results, or one of qonnx's quantizers. */
 bool oc_is_elementwise(const oc_node *node);
 
 bool oc_is_channels_last(const oc_node *node);

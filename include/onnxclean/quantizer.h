@@ -8,7 +8,7 @@ OC_BEGIN_API
 
 /* Quant, IntQuant, BipolarQuant, FloatQuant or Trunc: elementwise nodes whose first input is the
  * data, and whose others broadcast against it. `node` may be NULL. */
-bool oc_is_quantizer(const oc_node *node);
+bool oc_is_qonnx_quantizer(const oc_node *node);
 /* The elements of an initializer or of a Constant node, else NULL. oc_value_constant also answers
  * for the result of a small quantizer, which is not to be folded. */
 const oc_tensor *oc_stored(const oc_value *value);

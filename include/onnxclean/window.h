@@ -28,10 +28,17 @@ bool oc_list_has_only(const oc_node *node, const char *attr, int64_t number);
 typedef struct {
     oc_dim image;
     int64_t kernel, stride, dilation;
+    int64_t before, after; /* the padding */
 } oc_slide;
 
-/* What the dilated window covers. */
+/* That of the node along an axis of its image, from 0, at any opset and in either layout. The
+ * kernel is 0 if it is not known, and so is the padding unless it is explicit. */
+oc_slide oc_node_slide(const oc_node *node, int64_t axis);
+/* What the dilated window covers, and what it does at so many places. */
 oc_dim oc_slide_extent(oc_slide slide);
+oc_dim oc_slide_span(oc_slide slide, oc_dim places);
+/* At how many places it stops. With `rounds_up`, the last may start behind the image. */
+oc_dim oc_slide_places(oc_slide slide, bool rounds_up);
 /* The padding that SAME stands for. False if it depends on an open size. */
 bool oc_same_pads(const oc_node *node, oc_slide slide, int64_t *before, int64_t *after);
 /* Why runtimes disagree on the node's SAME along this axis, else NULL. No other form of the node

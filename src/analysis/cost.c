@@ -3,35 +3,8 @@
 #include "analysis/constants.h"
 #include "base/map.h"
 #include "base/text.h"
-#include "ir/graph.h"
-#include "onnxclean/attribute.h"
 #include "onnxclean/model.h"
-
-static const char *const free_operators[] = {
-    "Add",
-    "AveragePool",
-    "BatchNormalization",
-    "Clip",
-    "Concat",
-    "DequantizeLinear",
-    "Div",
-    "Elu",
-    "Flatten",
-    "Identity",
-    "IntQuant",
-    "MaxPool",
-    "Mul",
-    "Pad",
-    "Quant",
-    "QuantizeLinear",
-    "Relu",
-    "Reshape",
-    "Selu",
-    "Sigmoid",
-    "Sub",
-    "Transpose",
-    "Trunc",
-};
+#include "ops/op.h"
 
 static const double affordable_elements = 1 << 28;
 
@@ -55,15 +28,14 @@ static bool refuse_open_size(const counter *c, const oc_value *value) {
         oc_value_name(value));
 }
 
-/* The product of the sizes of the axes from `first` up to but not including `end`. */
-static bool multiply_sizes(const counter *c, const oc_value *value, int64_t first, int64_t end,
-                           double *product) {
+static bool count_elements(const counter *c, const oc_value *value, double *count) {
     if (oc_value_rank(value) == OC_UNKNOWN_RANK)
         return refuse_open_size(c, value);
-    for (int64_t axis = first, size = 0; axis < end; axis++) {
+    *count = 1;
+    for (int64_t axis = 0, size = 0; axis < oc_value_rank(value); axis++) {
         if (!oc_dim_is_number(oc_dim_as_declared(oc_value_dim(value, axis)), &size))
             return refuse_open_size(c, value);
-        *product *= (double)size;
+        *count *= (double)size;
     }
     return true;
 }
@@ -78,61 +50,24 @@ static void count_weights(const counter *c, const oc_value *value, oc_node_cost 
     entry->macs = all ? entry->macs / (double)all * (double)kept : 0;
 }
 
-/* In both layouts, all axes of the weights but the first belong to one result. */
-static bool count_conv(const counter *c, const oc_node *node, oc_node_cost *entry) {
-    const oc_value *weights = oc_node_input(node, 1);
-    if (!multiply_sizes(c, weights, 1, oc_value_rank(weights), &entry->macs))
-        return false;
-    if (oc_constant_of(c->constants, weights)) {
-        count_weights(c, weights, entry);
+/* A filter is held in memory even if it varies, and either operand of a product may be stored. */
+static bool count_products(const counter *c, const oc_node *node, oc_node_cost *entry) {
+    const oc_value *data = oc_node_input(node, 0), *weights = oc_node_weights(node);
+    bool is_filter = oc_node_has(node, OC_SLIDES);
+    int64_t terms = 0;
+    if (!oc_dim_is_number(oc_dim_as_declared(oc_op_of(node)->multiply_adds(node)), &terms))
+        return refuse_open_size(c, is_filter ? weights : data);
+    entry->macs = entry->results * (double)terms;
+    if (!weights)
         return true;
-    }
-    entry->weights = 1;
-    return multiply_sizes(c, weights, 0, oc_value_rank(weights), &entry->weights);
-}
-
-static bool count_product(const counter *c, const oc_node *node, oc_node_cost *entry) {
-    const oc_value *left = oc_node_input(node, 0), *right = oc_node_input(node, 1);
-    int64_t rank = oc_value_rank(left);
-    int64_t inner = rank - (rank > 1 && oc_node_int(node, "transA", 0) ? 2 : 1);
-    if (!multiply_sizes(c, left, inner, inner + 1, &entry->macs))
-        return false;
-    if (oc_constant_of(c->constants, right))
-        count_weights(c, right, entry);
-    else if (oc_constant_of(c->constants, left))
-        count_weights(c, left, entry);
+    entry->right = entry->weight = datatype_of(c, weights);
+    if (oc_constant_of(c->constants, weights))
+        count_weights(c, weights, entry);
+    else if (is_filter)
+        return count_elements(c, weights, &entry->weights);
+    else if (oc_constant_of(c->constants, data))
+        count_weights(c, data, entry);
     return true;
-}
-
-/* Interpolation takes two products for each axis that grows. */
-static bool count_upsample(const counter *c, const oc_node *node, oc_node_cost *entry) {
-    (void)c;
-    const oc_value *before = oc_node_input(node, 0), *after = oc_node_output(node, 0);
-    int grown = 0;
-    for (int64_t axis = 0; axis < oc_value_rank(after); axis++)
-        grown += oc_dim_less(oc_value_dim(before, axis), oc_value_dim(after, axis));
-    entry->macs *= oc_same(oc_node_string(node, "mode", "nearest"), "nearest") ? 0 : 2 * grown;
-    entry->right = entry->left;
-    entry->weight = (oc_datatype){0};
-    return true;
-}
-
-typedef bool (*count_rule)(const counter *c, const oc_node *node, oc_node_cost *entry);
-
-static count_rule rule_of(const oc_node *node) {
-    if (oc_node_is(node, "Conv") || oc_node_is_in(node, OC_CHANNELS_LAST, "Conv"))
-        return count_conv;
-    if (oc_node_is(node, "MatMul") || oc_node_is(node, "Gemm"))
-        return count_product;
-    return oc_node_is(node, "Upsample") ? count_upsample : NULL;
-}
-
-/* A foreign operator may cost anything, whatever it is called. */
-static bool is_free(const oc_node *node) {
-    for (size_t i = 0; node->schema && i < OC_COUNT(free_operators); i++)
-        if (oc_same(oc_node_op_type(node), free_operators[i]))
-            return true;
-    return false;
 }
 
 static void note_uncounted(counter *c, const char *op_type) {
@@ -159,27 +94,21 @@ static bool count_node(counter *c, const oc_node *node) {
     if (oc_constant_of(c->constants, result))
         return true;
     size_t number = take_number(c, node);
-    count_rule rule = rule_of(node);
-    if (!rule) {
-        if (!is_free(node))
+    const oc_operator *op = oc_op_of(node);
+    if (!op || !op->multiply_adds || !result || !oc_node_input(node, 0)) {
+        if (!oc_node_has(node, OC_NO_COST))
             note_uncounted(c, oc_node_op_type(node));
         return true;
     }
-    const oc_value *second = oc_node_input(node, oc_node_input_count(node) > 1);
     oc_node_cost entry = {
         .op_type = oc_arena_string(arena, oc_node_op_type(node)),
         .name = oc_arena_string(arena, oc_node_name(node)),
         .key = oc_arena_format(arena, "%s_%zu", oc_node_op_type(node), number),
         .left = datatype_of(c, oc_node_input(node, 0)),
-        .right = datatype_of(c, second),
-        .weight = datatype_of(c, second),
+        .right = datatype_of(c, oc_node_input(node, 0)),
         .result = datatype_of(c, result),
-        .results = 1,
     };
-    if (!multiply_sizes(c, result, 0, oc_value_rank(result), &entry.results))
-        return false;
-    entry.macs = entry.results;
-    if (!rule(c, node, &entry))
+    if (!count_elements(c, result, &entry.results) || !count_products(c, node, &entry))
         return false;
     OC_PUSH(arena, c->cost->nodes, entry);
     return true;

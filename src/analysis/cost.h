@@ -1,4 +1,4 @@
-/* What one inference costs, counted as qonnx counts it: only Conv, MatMul, Gemm and Upsample. */
+/* What one inference costs, counted as qonnx does, of the operators that have multiply-adds. */
 #ifndef OC_ANALYSIS_COST_H
 #define OC_ANALYSIS_COST_H
 

@@ -5,13 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-bool oc_is_quantizer(const oc_node *node) {
-    static const char *const op_types[] = {"Quant", "IntQuant", "BipolarQuant", "FloatQuant",
-                                           "Trunc"};
-    for (size_t i = 0; i < OC_COUNT(op_types); i++)
-        if (oc_node_is_in(node, OC_QONNX, op_types[i]))
-            return true;
-    return false;
+bool oc_is_qonnx_quantizer(const oc_node *node) {
+    return oc_node_class(node) == OC_QONNX_QUANTIZER;
 }
 
 const oc_tensor *oc_stored(const oc_value *value) {
@@ -22,7 +17,7 @@ const oc_tensor *oc_stored(const oc_value *value) {
 
 oc_node *oc_weight_quantizer(const oc_value *value) {
     oc_node *node = value ? oc_value_producer(value) : NULL;
-    if (!oc_is_quantizer(node) || !oc_is_editable(node) || !oc_stored(oc_node_input(node, 0)))
+    if (!oc_is_qonnx_quantizer(node) || !oc_is_editable(node) || !oc_stored(oc_node_input(node, 0)))
         return NULL;
     for (size_t i = 1; i < oc_node_input_count(node); i++) {
         const oc_value *parameter = oc_node_input(node, i);

@@ -8,7 +8,7 @@
 
 /* Functions that call functions can make a small model endless without any Loop. */
 static const int64_t call_budget = 10000000;
-enum { STEPS_PER_VALUE = 64 }; /* that goes into or out of a function */
+enum { WORK_PER_VALUE = 64 }; /* that goes into or out of a function */
 
 struct oc_executor {
     oc_driver driver; /* first, so that a call leads back here */
@@ -61,25 +61,25 @@ static bool fetch(oc_executor *executor, const oc_value *value, oc_datum **datum
     return true;
 }
 
-static bool fetch_input(oc_executor *executor, oc_step *step, size_t index, oc_error *error) {
-    const oc_value *value = oc_node_input(step->node, index);
-    bool is_sampled = index == 0 && step->op && (step->op->flags & OC_OP_SAMPLES_FIRST);
+static bool fetch_input(oc_executor *executor, oc_visit *visit, size_t index, oc_error *error) {
+    const oc_value *value = oc_node_input(visit->node, index);
+    bool is_sampled = index == 0 && visit->op && (visit->op->traits & OC_SAMPLES_FIRST);
     if (!is_sampled || !value || !value->initializer || executor->slots[value->id])
-        return fetch(executor, value, &step->inputs[index], error);
-    step->inputs[index] = oc_datum_new_tensor(value->initializer);
+        return fetch(executor, value, &visit->inputs[index], error);
+    visit->inputs[index] = oc_datum_new_tensor(value->initializer);
     return true;
 }
 
-static bool run_kernel(oc_executor *executor, oc_step *step, const oc_frame *frame, oc_arena *arena,
-                       oc_error *error) {
+static bool run_kernel(oc_executor *executor, oc_visit *visit, const oc_frame *frame,
+                       oc_arena *arena, oc_error *error) {
     oc_call call = {.arena = arena,
                     .error = error,
-                    .random = {step->seed},
+                    .random = {visit->seed},
                     .frame = frame,
                     .driver = &executor->driver};
-    oc_call_begin(&call, step->node, step->op);
+    oc_call_begin(&call, visit->node, visit->op);
     for (size_t i = 0; i < call.input_count; i++) {
-        const oc_datum *input = step->inputs[i];
+        const oc_datum *input = visit->inputs[i];
         if (!input)
             continue;
         const oc_tensor *tensor = oc_datum_tensor(input);
@@ -90,16 +90,16 @@ static bool run_kernel(oc_executor *executor, oc_step *step, const oc_frame *fra
     for (size_t i = 0; ok && i < call.output_count; i++) {
         const oc_operand *output = &call.outputs[i];
         if (output->type)
-            step->outputs[i] = output->datum ? oc_datum_retain(output->datum)
-                                             : oc_datum_new_tensor(output->tensor);
+            visit->outputs[i] = output->datum ? oc_datum_retain(output->datum)
+                                              : oc_datum_new_tensor(output->tensor);
     }
     oc_call_end(&call);
     return ok;
 }
 
-static bool run_function(oc_executor *executor, oc_step *step, const oc_frame *outer,
+static bool run_function(oc_executor *executor, oc_visit *visit, const oc_frame *outer,
                          oc_arena *arena, oc_error *error) {
-    const oc_node *node = step->node;
+    const oc_node *node = visit->node;
     const oc_graph *body = oc_node_function(node);
     if (!body)
         return oc_fail(error, OC_ERROR_UNSUPPORTED,
@@ -111,17 +111,17 @@ static bool run_function(oc_executor *executor, oc_step *step, const oc_frame *o
         return oc_fail(error, OC_ERROR_LIMIT, "functions were called over %" PRId64 " times",
                        call_budget);
     double values = (double)(body->inputs.count + body->outputs.count);
-    if (!oc_budget_spend(&executor->driver.budget, STEPS_PER_VALUE * values, error))
+    if (!oc_budget_spend(&executor->driver.budget, WORK_PER_VALUE * values, error))
         return false;
 
     oc_datum **inputs = OC_NEW_ARRAY(arena, oc_datum *, body->inputs.count);
     oc_datum **outputs = OC_NEW_ARRAY(arena, oc_datum *, body->outputs.count);
     for (size_t i = 0; i < node->inputs.count; i++)
-        inputs[i] = step->inputs[i];
+        inputs[i] = visit->inputs[i];
     if (!run_graph(executor, body, &(oc_frame){node, outer}, inputs, outputs, error))
         return false;
     for (size_t i = 0; i < node->outputs.count; i++)
-        step->outputs[i] = node->outputs.items[i] ? oc_datum_retain(outputs[i]) : NULL;
+        visit->outputs[i] = node->outputs.items[i] ? oc_datum_retain(outputs[i]) : NULL;
     oc_release_data(outputs, body->outputs.count);
     return true;
 }
@@ -137,28 +137,28 @@ static void evict_weights(const oc_node *node) {
 static bool run_node(oc_executor *executor, const oc_node *node, const oc_frame *frame,
                      oc_error *error) {
     oc_arena arena = {0};
-    oc_step step = {node, oc_op_of(node), OC_NEW_ARRAY(&arena, oc_datum *, node->inputs.count),
-                    OC_NEW_ARRAY(&arena, oc_datum *, node->outputs.count)};
-    if (step.op && (step.op->flags & OC_OP_RANDOM)) {
+    oc_visit visit = {node, oc_op_of(node), OC_NEW_ARRAY(&arena, oc_datum *, node->inputs.count),
+                      OC_NEW_ARRAY(&arena, oc_datum *, node->outputs.count)};
+    if (visit.op && (visit.op->traits & OC_RANDOM)) {
         executor->random_nodes_run++;
-        step.seed = oc_hash(&executor->random_nodes_run, sizeof(uint64_t), executor->seed);
+        visit.seed = oc_hash(&executor->random_nodes_run, sizeof(uint64_t), executor->seed);
     }
 
     const oc_watcher *watcher = &executor->watcher;
     bool ok = oc_may_go_on(executor->model->cancellation, error);
     for (size_t i = 0; ok && i < node->inputs.count; i++)
-        ok = fetch_input(executor, &step, i, error);
-    ok = ok && (!watcher->before || watcher->before(watcher->context, &step, error));
-    if (ok && !step.is_done)
-        ok = (step.op ? run_kernel : run_function)(executor, &step, frame, &arena, error);
-    ok = ok && (!watcher->after || watcher->after(watcher->context, &step, error));
+        ok = fetch_input(executor, &visit, i, error);
+    ok = ok && (!watcher->before || watcher->before(watcher->context, &visit, error));
+    if (ok && !visit.is_done)
+        ok = (visit.op ? run_kernel : run_function)(executor, &visit, frame, &arena, error);
+    ok = ok && (!watcher->after || watcher->after(watcher->context, &visit, error));
 
     for (size_t i = 0; ok && i < node->outputs.count; i++)
         if (node->outputs.items[i])
-            set_slot(executor, node->outputs.items[i], oc_datum_retain(step.outputs[i]));
-    oc_release_data(step.inputs, node->inputs.count);
+            set_slot(executor, node->outputs.items[i], oc_datum_retain(visit.outputs[i]));
+    oc_release_data(visit.inputs, node->inputs.count);
     evict_weights(node);
-    oc_release_data(step.outputs, node->outputs.count);
+    oc_release_data(visit.outputs, node->outputs.count);
     oc_arena_clear(&arena);
     return ok || oc_fail_within(error, "%s", oc_node_describe(node));
 }
@@ -299,12 +299,12 @@ oc_executor *oc_executor_new_tallied(oc_model *model, double *work) {
 
 oc_executor *oc_executor_new_for_folding(oc_model *model) {
     oc_executor *executor = oc_executor_new_tallied(model, &model->folding_work);
-    executor->driver.is_ahead_of_time = true;
+    executor->driver.refuses_open_outcomes = true;
     return executor;
 }
 
 void oc_executor_refuse_open_outcomes(oc_executor *executor, bool refuses) {
-    executor->driver.is_ahead_of_time = refuses;
+    executor->driver.refuses_open_outcomes = refuses;
 }
 
 void oc_executor_free(oc_executor *executor) {

@@ -9,28 +9,28 @@
 /* A node about to run or just run, at any depth. Only nodes that an output depends on are run. */
 typedef struct {
     const oc_node *node;
-    const oc_op *op; /* NULL for an unknown operator, and for the call of a local function */
+    const oc_operator *op; /* NULL for an unknown operator, and for the call of a local function */
     /* References that the executor owns. A watcher may release one and put another in its place.
-     * Input 0 of an operator with OC_OP_SAMPLES_FIRST may have no `data`. */
+     * Input 0 of an operator with OC_SAMPLES_FIRST may have no `data`. */
     oc_datum **inputs, **outputs;
     uint64_t seed; /* of the node's random stream */
     bool is_done;  /* set by a watcher that has filled in the outputs itself */
-} oc_step;
+} oc_visit;
 
 /* Either function may be NULL. One that fails ends the run. */
 typedef struct {
     void *context;
-    bool (*before)(void *context, oc_step *step, oc_error *error);
-    bool (*after)(void *context, oc_step *step, oc_error *error);
+    bool (*before)(void *context, oc_visit *visit, oc_error *error);
+    bool (*after)(void *context, oc_visit *visit, oc_error *error);
 } oc_watcher;
 
 void oc_executor_watch(oc_executor *executor, oc_watcher watcher);
 void oc_executor_set_limits(oc_executor *executor, oc_limits limits);
 /* Has it fail at a result that ONNX leaves open, as one for folding does. */
 void oc_executor_refuse_open_outcomes(oc_executor *executor, bool refuses);
-/* The steps that the latest run took. */
+/* The work that the latest run did. */
 double oc_executor_work(const oc_executor *executor);
-/* Like oc_executor_new_for_folding, but counts its steps in `work`, and not in the model. */
+/* Like oc_executor_new_for_folding, but counts its work in `work`, and not in the model. */
 oc_executor *oc_executor_new_tallied(oc_model *model, double *work);
 
 /* Releases each entry and sets it to NULL. The array itself may be NULL. */

@@ -38,13 +38,11 @@ static bool is_or_holds(const oc_node *node, bool (*matches)(const oc_node *node
 }
 
 static bool is_unpredictable(const oc_node *node) {
-    const oc_op *op = oc_op_of(node);
-    return !op || oc_op_is_random(op, node);
+    return !oc_op_of(node) || oc_node_has(node, OC_RANDOM);
 }
 
 static bool quantizes(const oc_node *node) {
-    const oc_op *op = oc_op_of(node);
-    return op && (op->flags & OC_OP_QUANTIZES);
+    return oc_node_has(node, OC_QUANTIZES);
 }
 
 bool oc_node_is_deterministic(const oc_node *node) {

@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "importers/condition.h"
 #include "ir/graph.h"
+#include "onnxclean/window.h"
 
 #include <math.h>
 
@@ -125,26 +126,17 @@ static bool starts_before_axis(const oc_condition *condition, oc_subject subject
     return false;
 }
 
-static oc_dim listed(const oc_node *node, const char *name, int64_t index, int64_t fallback) {
-    const oc_attr *list = oc_node_attr(node, name);
-    bool is_listed = oc_attr_ints(list) && index < (int64_t)oc_attr_count(list);
-    return oc_dim_of(is_listed ? oc_attr_ints(list)[index] : fallback);
-}
-
 /* A pool for which rounding up may count a last window that starts behind the image. */
 static bool window_behind_image(const oc_condition *condition, oc_subject subject) {
     (void)condition;
     const oc_node *node = subject.node;
     int64_t axes = (int64_t)oc_attr_count(oc_node_attr(node, "kernel_shape"));
     for (int64_t i = 0; oc_node_int(node, "ceil_mode", 0) && i < axes; i++) {
-        oc_dim one = oc_dim_of(1), stride = listed(node, "strides", i, 1);
-        oc_dim gaps = oc_dim_sub(listed(node, "kernel_shape", i, 1), one);
-        oc_dim extent = oc_dim_add(oc_dim_mul(gaps, listed(node, "dilations", i, 1)), one);
-        oc_dim slack = oc_dim_sub(listed(node, "pads", axes + i, 0), extent);
-        oc_dim end =
-            oc_dim_add(oc_value_dim(oc_node_input(node, 0), i + 2), listed(node, "pads", i, 0));
-        oc_dim start = oc_dim_mul(oc_dim_ceil_div(oc_dim_add(end, slack), stride), stride);
-        if (!oc_dim_at_most(oc_dim_add(slack, stride), oc_dim_of(0)) && !oc_dim_less(start, end))
+        oc_slide slide = oc_node_slide(node, i);
+        oc_dim stride = oc_dim_of(slide.stride), extent = oc_slide_extent(slide);
+        oc_dim start = oc_dim_sub(oc_slide_span(slide, oc_slide_places(slide, true)), extent);
+        if (!oc_dim_at_most(oc_dim_add(oc_dim_of(slide.after), stride), extent) &&
+            !oc_dim_less(start, oc_dim_add(slide.image, oc_dim_of(slide.before))))
             return true;
     }
     return false;
@@ -159,7 +151,7 @@ static bool scales_unevenly(const oc_condition *condition, oc_subject subject) {
         return false;
     const oc_tensor *scales = oc_value_constant(given);
     for (int64_t i = 0, axis = 0, size = 0; scales && i < scales->count; i++) {
-        oc_dim_is_number(listed(node, "axes", i, i), &axis);
+        axis = oc_list_item(node, "axes", i, i);
         bool is_fixed = oc_dim_is_number(oc_value_dim(oc_node_input(node, 0), axis), &size);
         float length = (float)oc_tensor_real(scales, i) * (is_fixed ? (float)size : 1);
         if (length != floorf(length))

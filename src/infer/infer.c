@@ -172,9 +172,9 @@ static oc_operand operand_of(const oc_value *value) {
                         oc_value_elements(value)};
 }
 
-static void apply_rule(inference *in, oc_arena *arena, oc_node *node, const oc_op *op) {
-    enum { LARGEST_TENSOR = 1 << 20, MOST_STEPS = 1 << 22 };
-    in->driver.budget = (oc_budget){LARGEST_TENSOR, .work_limit = MOST_STEPS};
+static void apply_rule(inference *in, oc_arena *arena, oc_node *node, const oc_operator *op) {
+    enum { LARGEST_TENSOR = 1 << 20, MOST_WORK = 1 << 22 };
+    in->driver.budget = (oc_budget){LARGEST_TENSOR, .work_limit = MOST_WORK};
     oc_error error;
     oc_call call = {.arena = arena, .error = &error, .frame = in->frame, .driver = &in->driver};
     oc_call_begin(&call, node, op);
@@ -267,7 +267,7 @@ static void infer_node(inference *in, oc_node *node) {
     if (node->is_inferred)
         return;
     oc_arena arena = {0};
-    const oc_op *op = oc_op_of(node);
+    const oc_operator *op = oc_op_of(node);
     const oc_graph *body = oc_node_function(node);
     bool knows_attributes = in->frame || !oc_node_has_reference(node);
     node->conflict = NULL;
@@ -283,8 +283,9 @@ static void infer_node(inference *in, oc_node *node) {
 
 static inference begin(oc_model *model) {
     enum { MOST_CALLS = 100000 };
-    return (inference){
-        {.infer_graph = infer_subgraph, .is_ahead_of_time = true}, model, .calls_left = MOST_CALLS};
+    return (inference){{.infer_graph = infer_subgraph, .refuses_open_outcomes = true},
+                       model,
+                       .calls_left = MOST_CALLS};
 }
 
 void oc_infer_node(oc_node *node) {

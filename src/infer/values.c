@@ -83,7 +83,7 @@ static oc_tensor *new_handles(oc_call *call, const oc_operand *operand, dim_list
 
 /* A kernel that only moves elements can move handles to symbolic ones just as well. */
 static void move_elements(oc_call *call) {
-    size_t moved = call->op->flags & OC_OP_MOVES_ALL ? call->input_count : 1;
+    size_t moved = call->op->traits & OC_MOVES_ALL ? call->input_count : 1;
     oc_tensor **tensors = input_tensors(call);
     dim_list table = {0};
     OC_PUSH(call->arena, table, oc_dim_of(0)); /* for what the kernel leaves zeroed */
@@ -197,15 +197,14 @@ static void supply_type_input(oc_call *call) {
 }
 
 void oc_infer_values(oc_call *call) {
-    const oc_op *op = call->op;
-    bool must_stay = (op->flags & OC_OP_QUANTIZES) || oc_op_is_random(op, call->node);
-    if (must_stay || oc_node_subgraph(call->node, 0))
+    const oc_operator *op = call->op;
+    if (oc_node_has(call->node, OC_QUANTIZES | OC_RANDOM) || oc_node_subgraph(call->node, 0))
         return;
-    if (op->flags & OC_OP_SECOND_IS_TYPE)
+    if (op->traits & OC_SECOND_IS_TYPE)
         supply_type_input(call);
     if (inputs_are_constant(call))
         evaluate(call);
-    else if (has_any_elements(call) && (op->flags & (OC_OP_MOVES_FIRST | OC_OP_MOVES_ALL)))
+    else if (has_any_elements(call) && (op->traits & (OC_MOVES_FIRST | OC_MOVES_ALL)))
         move_elements(call);
     else if (has_any_elements(call) && op->on_elements)
         map_elements(call);

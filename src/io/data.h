@@ -3,6 +3,7 @@
 #define OC_IO_DATA_H
 
 #include "io/tensors.h"
+#include "ir/datum.h"
 #include "onnxclean/datum.h"
 
 /* A file does not say which message it holds, so `type` does. NULL means a tensor. */
@@ -10,8 +11,5 @@ oc_datum *oc_decode_datum(oc_tensor_reader *tensors, oc_string contents, const o
                           oc_error *error);
 /* The message lives in the writer's arena, and borrows from the datum. */
 ProtobufCMessage *oc_encode_datum(oc_tensor_writer *writer, const oc_datum *datum);
-
-/* Takes over `tensor`. NULL stays NULL. */
-oc_datum *oc_datum_adopting(oc_tensor *tensor);
 
 #endif

@@ -11,12 +11,6 @@ typedef struct {
 
 static oc_datum *read_datum(const reader *r, ProtobufCMessage *message, const oc_type *type);
 
-oc_datum *oc_datum_adopting(oc_tensor *tensor) {
-    oc_datum *datum = tensor ? oc_datum_new_tensor(tensor) : NULL;
-    oc_tensor_release(tensor);
-    return datum;
-}
-
 static const oc_type *element_of(const oc_type *type) {
     return type->element ? type->element : &oc_unknown_type;
 }

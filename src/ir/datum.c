@@ -88,3 +88,9 @@ double oc_datum_bytes(const oc_datum *datum) {
         bytes += oc_datum_bytes(datum->items[i]);
     return bytes;
 }
+
+oc_datum *oc_datum_adopting(oc_tensor *tensor) {
+    oc_datum *datum = tensor ? oc_datum_new_tensor(tensor) : NULL;
+    oc_tensor_release(tensor);
+    return datum;
+}

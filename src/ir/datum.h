@@ -5,6 +5,8 @@
 #include "base/account.h"
 #include "onnxclean/datum.h"
 
+/* Gives up the reference to `tensor`. NULL if that is NULL. */
+oc_datum *oc_datum_adopting(oc_tensor *tensor);
 /* The charge for its list of items, or NULL if it is shared and so cannot be changed. */
 oc_charge *oc_datum_charge(oc_datum *datum);
 /* Of the tensors in it, at any depth; 0 for NULL. */

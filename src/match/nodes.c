@@ -22,7 +22,7 @@ bool oc_is_open(const oc_node *node) {
 }
 
 bool oc_is_reduction(const oc_node *node) {
-    return oc_node_version(node) && strncmp(oc_node_op_type(node), "Reduce", strlen("Reduce")) == 0;
+    return oc_node_version(node) && oc_node_class(node) == OC_REDUCTION;
 }
 
 oc_node *oc_made_by(const oc_value *value, const char *op_type) {

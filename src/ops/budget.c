@@ -5,14 +5,14 @@
 /* What malloc gives out beside the elements. An item stands for more bytes than its pointer takes,
  * since copying it counts a reference. */
 enum { BYTES_PER_TENSOR = 256, BYTES_PER_ITEM = 16, BYTES_PER_MAP = 512 };
-enum { BYTES_PER_STEP = 2 };
+enum { BYTES_PER_WORK = 2 };
 
-bool oc_budget_spend(oc_budget *budget, double steps, oc_error *error) {
-    if (budget->work_done + steps > budget->work_limit)
+bool oc_budget_spend(oc_budget *budget, double work, oc_error *error) {
+    if (budget->work_done + work > budget->work_limit)
         return oc_fail(error, OC_ERROR_LIMIT,
-                       "it would pass the work budget of %.0f steps; if that is meant, raise it",
+                       "it would pass the work budget of %.0f units; if that is meant, raise it",
                        budget->work_limit);
-    budget->work_done += steps;
+    budget->work_done += work;
     return true;
 }
 
@@ -28,7 +28,7 @@ bool oc_budget_claim(oc_budget *budget, oc_charge *charge, double bytes, oc_erro
         return oc_fail(error, OC_ERROR_LIMIT,
                        "it would pass the memory limit of %.0f bytes; if that is meant, raise it",
                        budget->memory_limit);
-    if (!oc_budget_spend(budget, bytes / BYTES_PER_STEP, error))
+    if (!oc_budget_spend(budget, bytes / BYTES_PER_WORK, error))
         return false;
     if (budget->memory)
         oc_charge_add(charge, budget->memory, (size_t)bytes);

@@ -1,5 +1,5 @@
 /* The memory and the work that kernels may use. Both are claimed before they are used, so that a
- * refusal is quick. Work is counted in steps of roughly a nanosecond, and never timed, so that a
+ * refusal is quick. Work is counted in units of roughly a nanosecond, and never timed, so that a
  * model is refused on every machine or on none. Amounts are doubles, which no shape overflows. */
 #ifndef OC_OPS_BUDGET_H
 #define OC_OPS_BUDGET_H
@@ -7,7 +7,7 @@
 #include "ir/datum.h"
 #include "ir/tensor.h"
 
-#define OC_BLAS_STEP (1.0 / 32) /* a multiply-add in a matrix product */
+#define OC_BLAS_WORK (1.0 / 32) /* a multiply-add in a matrix product */
 
 typedef struct {
     size_t tensor_limit;
@@ -17,7 +17,7 @@ typedef struct {
     int64_t iterations_left;
 } oc_budget;
 
-bool oc_budget_spend(oc_budget *budget, double steps, oc_error *error);
+bool oc_budget_spend(oc_budget *budget, double work, oc_error *error);
 /* Checks one tensor or scratch buffer against the tensor limit. */
 bool oc_budget_admits(const oc_budget *budget, int64_t count, size_t size, oc_error *error);
 /* Adds to `charge`, and spends the work of filling that much memory. */

@@ -24,8 +24,8 @@ bool oc_call_unsupported(oc_call *call, const char *format, ...) {
     return false;
 }
 
-bool oc_call_spend(oc_call *call, double steps) {
-    return oc_budget_spend(&call->driver->budget, steps, call->error);
+bool oc_call_spend(oc_call *call, double work) {
+    return oc_budget_spend(&call->driver->budget, work, call->error);
 }
 
 void *oc_call_scratch(oc_call *call, int64_t count, size_t size) {

@@ -7,7 +7,7 @@
 #include "base/random.h"
 #include "base/text.h"
 #include "ops/budget.h"
-#include "ops/op.h"
+#include "ops/row.h"
 
 #include <inttypes.h>
 
@@ -31,12 +31,12 @@ typedef struct oc_driver {
     bool (*run_graph)(oc_call *call, const oc_graph *graph, oc_datum *const *inputs,
                       oc_datum **outputs);
     oc_budget budget;
-    bool is_ahead_of_time; /* the results go into the model */
+    bool refuses_open_outcomes; /* as it must if the results go into the model */
 } oc_driver;
 
 struct oc_call {
     const oc_node *node;
-    const oc_op *op;
+    const oc_operator *op;
     int64_t version;
     bool is_running; /* so every input is there and every size is a number */
     size_t input_count, output_count;
@@ -53,8 +53,13 @@ struct oc_call {
 bool oc_call_unsupported(oc_call *call, const char *format, ...) OC_PRINTF(2, 3);
 /* Zeroed memory whose size depends on the data, held to the tensor limit. */
 void *oc_call_scratch(oc_call *call, int64_t count, size_t size);
-/* For work that the shapes do not tell, before it is done. src/ops/work.c has the rest. */
-bool oc_call_spend(oc_call *call, double steps);
+/* For work that the shapes do not tell, before it is done. The record's `work` has the rest. */
+bool oc_call_spend(oc_call *call, double work);
+/* For such estimates. An omitted input has no elements. A negative axis counts from the end, and
+ * one that is not there has the size 1. */
+double oc_count_of(const oc_call *call, size_t input);
+double oc_size_of(const oc_call *call, size_t input, int64_t axis);
+double oc_result_count(const oc_call *call);
 
 /* Attributes. Here and in operator.h, one that is not stated reads as the schema's default. */
 
@@ -153,11 +158,13 @@ oc_tensor *oc_call_new_tensor(oc_call *call, oc_dtype dtype, int64_t rank, const
 /* For the drivers. */
 
 /* Makes the operands, with every input omitted and every output that the node has unknown. */
-void oc_call_begin(oc_call *call, const oc_node *node, const oc_op *op);
+void oc_call_begin(oc_call *call, const oc_node *node, const oc_operator *op);
 /* Checks the inputs' types against the schema, then applies the shape rule. */
 bool oc_call_infer(oc_call *call);
-/* The steps that the kernel will take, once the rule has passed on actual inputs. */
+/* The work that the kernel will do, once the rule has passed on actual inputs. */
 double oc_call_work(const oc_call *call);
+/* What an operator from outside may take for granted. */
+bool oc_check_outside_inputs(oc_call *call);
 /* Applies the rule to actual inputs, then the kernel. */
 bool oc_call_run(oc_call *call);
 /* Fails, after the kernel has run, if its result is one that ONNX leaves open. */

@@ -8,7 +8,7 @@ static size_t output_slots(const oc_call *call) {
     return call->output_count > in_schema ? call->output_count : in_schema;
 }
 
-void oc_call_begin(oc_call *call, const oc_node *node, const oc_op *op) {
+void oc_call_begin(oc_call *call, const oc_node *node, const oc_operator *op) {
     call->node = node;
     call->op = op;
     call->scratch = (oc_charge){0};
@@ -134,9 +134,10 @@ bool oc_call_infer(oc_call *call) {
             return false;
         preset_output_dtypes(call);
     }
-    if (!(call->op->flags & OC_OP_ANY_RANK) && !ranks_are_known(call))
+    if (!(call->op->traits & OC_ANY_RANK) && !ranks_are_known(call))
         return true;
-    return call->op->infer(call) && check_output_sizes(call);
+    return (call->node->schema || oc_check_outside_inputs(call)) && call->op->infer(call) &&
+           check_output_sizes(call);
 }
 
 static oc_dtype widened(oc_dtype dtype) {
@@ -185,8 +186,8 @@ static bool seal_output(oc_call *call, oc_operand *output) {
 bool oc_call_run(oc_call *call) {
     call->is_running = true;
     bool ok = oc_call_infer(call) && oc_call_spend(call, oc_call_work(call)) &&
-              (call->op->flags & OC_OP_WIDENS ? run_widened(call) : call->op->run(call));
+              (call->op->traits & OC_WIDENS ? run_widened(call) : call->op->run(call));
     for (size_t i = 0; ok && i < call->output_count; i++)
         ok = !oc_has_output(call, i) || seal_output(call, &call->outputs[i]);
-    return ok && (!call->driver->is_ahead_of_time || oc_expect_settled_outcome(call));
+    return ok && (!call->driver->refuses_open_outcomes || oc_expect_settled_outcome(call));
 }

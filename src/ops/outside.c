@@ -1,9 +1,8 @@
-/* Runs an operator from outside the library as one of our own. */
+/* Operators from outside the library, and what their shape rules and kernels call. */
 #include "ops/call.h"
 
-static bool infer(oc_call *call) {
-    const oc_operator *outside = call->op->data;
-    for (size_t i = 0; i < outside->required_inputs; i++)
+bool oc_check_outside_inputs(oc_call *call) {
+    for (size_t i = 0; i < call->op->required_inputs; i++)
         if (!oc_has_input(call, i))
             return oc_call_fail(call, "input %zu is missing", i);
     for (size_t i = 0; i < call->input_count; i++) {
@@ -13,11 +12,7 @@ static bool infer(oc_call *call) {
     }
     /* This stands if the operator fails without a word. */
     oc_fail(call->error, OC_ERROR_MODEL, "its operator refuses it");
-    return outside->infer(call);
-}
-
-static bool run(oc_call *call) {
-    return ((const oc_operator *)call->op->data)->run(call);
+    return true;
 }
 
 static const oc_operator *find_operator(const oc_node *node) {
@@ -30,19 +25,8 @@ static const oc_operator *find_operator(const oc_node *node) {
     return NULL;
 }
 
-const oc_op *oc_outside_op_of(const oc_node *node) {
-    const oc_operator *outside = find_operator(node);
-    if (!outside || oc_node_function(node))
-        return NULL;
-    oc_model *model = node->graph->model;
-    void **cached = oc_map_slot(&model->arena, &model->operators, &outside, sizeof(void *));
-    if (!*cached) {
-        oc_op op = {
-            outside->op_type,     infer, run, .data = outside, .map_axes = outside->map_axes,
-            .body = outside->body};
-        *cached = OC_COPY_ARRAY(&model->arena, oc_op, &op, 1);
-    }
-    return *cached;
+const oc_operator *oc_outside_op_of(const oc_node *node) {
+    return oc_node_function(node) ? NULL : find_operator(node);
 }
 
 void oc_model_add_operator(oc_model *model, const oc_operator *outside) {

@@ -5,6 +5,7 @@
 #ifndef OC_VERIFY_SESSION_H
 #define OC_VERIFY_SESSION_H
 
+#include "ir/datum.h"
 #include "onnxclean/annotation.h"
 #include "verify/verify.h"
 
@@ -38,7 +39,7 @@ typedef struct {
     const int64_t *axes; /* the original's axis for each, or -1; NULL if they are unchanged */
     oc_dtype dtype;      /* OC_UNDEFINED if it is unchanged */
     bool is_rebatched;
-} oc_form;
+} oc_boundary_form;
 
 /* An input that both models have. */
 typedef struct {
@@ -47,15 +48,16 @@ typedef struct {
     const oc_type *type; /* its sizes are over the variables */
     const oc_datum *given;
     oc_hints hints;
-    oc_form form;
+    oc_boundary_form form;
     bool is_sliced; /* the original takes it a slice at a time */
 } oc_feed;
 
 /* Ranges of values, from the most searching to the least likely to be refused. */
 typedef enum { OC_SIGNED, OC_POSITIVE, OC_ONES, OC_ZEROS, OC_STYLES } oc_style;
 
-/* The most axes that are tried for an input whose rank is not declared. */
+/* What is tried for a value whose rank is not known, the likeliest first. */
 enum { OC_MOST_GUESSED_AXES = 4 };
+static const int64_t oc_guessed_ranks[] = {2, 1, 3, OC_MOST_GUESSED_AXES, 0};
 
 /* What a trial is run on. */
 typedef struct {
@@ -66,7 +68,7 @@ typedef struct {
     size_t choice;
     bool overrides_defaults;
     size_t tensor_limit; /* 0 for the executor's own */
-} oc_plan;
+} oc_trial_plan;
 
 /* The rows that the result takes at once, and those that the original does. */
 typedef struct {
@@ -97,7 +99,7 @@ typedef struct {
 typedef struct {
     int64_t count;
     double sum, squares;
-} oc_moments;
+} oc_value_sums;
 
 typedef struct {
     const oc_verifier *verifier;
@@ -114,7 +116,7 @@ typedef struct {
     OC_VECTOR(oc_feed) feeds;
     const oc_givens *sample; /* the one that the plain run is on, or NULL */
     oc_map original_values;  /* of the main graph, by first name */
-    oc_form *output_forms;
+    oc_boundary_form *output_forms;
     int64_t slice; /* the original's fixed batch size, if the result has another; else 0 */
     oc_dim batch;  /* that other size */
     oc_tolerance loosened[OC_DTYPE_COUNT]; /* the least, since the result computes more coarsely */
@@ -125,8 +127,8 @@ typedef struct {
     int64_t last_work;   /* of the original's latest run, in elements */
     const char *refusal; /* why the first trial that failed did */
     OC_VECTOR(const char *) caveats;
-    const char *disagreement; /* the first of the plain run, which rounding may yet explain */
-    oc_moments *moments[2];   /* by value id, if they are wanted */
+    const char *disagreement;  /* the first of the plain run, which rounding may yet explain */
+    oc_value_sums *moments[2]; /* by value id, if they are wanted */
     oc_findings findings;
 } oc_session;
 
@@ -156,20 +158,10 @@ static inline const oc_type *oc_innermost_type(const oc_type *type) {
     return type;
 }
 
-/* Gives up the reference to `tensor`, which may be NULL. */
-static inline oc_datum *oc_wrap(oc_tensor *tensor) {
-    oc_datum *datum = tensor ? oc_datum_new_tensor(tensor) : NULL;
-    oc_tensor_release(tensor);
-    return datum;
-}
-
-/* Whether it is a layer, which takes far longer than it takes to read its inputs. */
-bool oc_is_costly(const oc_node *node);
-
 void oc_follow_changes(oc_session *session);
 /* The type that the result declares for an input, with the changes of its form undone. */
 const oc_type *oc_restored_type(oc_arena *arena, const oc_type *is, const oc_type *was,
-                                const oc_form *form);
+                                const oc_boundary_form *form);
 
 /* Each of these returns false once it has concluded or, with `error` set, failed. */
 bool oc_repeat_cuts(oc_session *session);
@@ -177,25 +169,25 @@ bool oc_pair_interfaces(oc_session *session);
 bool oc_find_variables(oc_session *session, oc_error *error);
 /* A size of a feed's type, with each bound variable replaced, and each free one too if there is a
  * plan. */
-oc_dim oc_resolve_size(const oc_session *session, const oc_plan *plan, oc_dim size);
+oc_dim oc_resolve_size(const oc_session *session, const oc_trial_plan *plan, oc_dim size);
 
 void oc_study_readers(oc_session *session, oc_feed *feed);
 
 /* A switch is an optional input, or a single integer or flag that is tested. Others have 1. */
 size_t oc_choice_count(const oc_feed *feed);
 /* Fills in the integers of a feed that has `steered`. */
-void oc_fit_integers(const oc_session *session, const oc_plan *plan, const oc_feed *feed,
+void oc_fit_integers(const oc_session *session, const oc_trial_plan *plan, const oc_feed *feed,
                      oc_tensor *tensor);
 bool oc_must_fit(const oc_use *use);
 /* Fills in an entry for each feed, NULL where its default is to be used. */
-bool oc_make_inputs(const oc_session *session, const oc_plan *plan, uint64_t seed, oc_datum **data,
-                    oc_error *error);
+bool oc_make_inputs(const oc_session *session, const oc_trial_plan *plan, uint64_t seed,
+                    oc_datum **data, oc_error *error);
 /* Data of a type whose sizes are numbers. */
 oc_datum *oc_make_datum(const oc_type *type, uint64_t seed, oc_error *error);
 /* As in "batch=2 sequence=5". */
-const char *oc_describe_plan(oc_session *session, const oc_plan *plan);
+const char *oc_describe_plan(oc_session *session, const oc_trial_plan *plan);
 
-oc_outcome oc_run_trial(oc_session *session, const oc_plan *plan);
+oc_outcome oc_run_trial(oc_session *session, const oc_trial_plan *plan);
 void oc_run_trials(oc_session *session);
 
 /* Pairs the two graphs, checks the regions between, and adds to the findings and the ledger. */

@@ -6,13 +6,13 @@ static bool is_fixed(const oc_type *type) {
     return type && type->dtype && oc_type_element_count(type) >= 0;
 }
 
-static bool make_up_outputs(const oc_stand_ins *with, oc_step *step, oc_error *error) {
-    uint64_t seed = with->seed + oc_operation_hash(step->node);
-    for (size_t i = 0; with->follows_inputs && i < step->node->inputs.count; i++)
-        if (step->inputs[i] && oc_datum_tensor(step->inputs[i]))
-            seed = oc_tensor_hash(oc_datum_tensor(step->inputs[i]), seed);
-    for (size_t i = 0; i < step->node->outputs.count; i++) {
-        const oc_value *output = step->node->outputs.items[i];
+static bool make_up_outputs(const oc_stand_ins *with, oc_visit *visit, oc_error *error) {
+    uint64_t seed = with->seed + oc_operation_hash(visit->node);
+    for (size_t i = 0; with->follows_inputs && i < visit->node->inputs.count; i++)
+        if (visit->inputs[i] && oc_datum_tensor(visit->inputs[i]))
+            seed = oc_tensor_hash(oc_datum_tensor(visit->inputs[i]), seed);
+    for (size_t i = 0; i < visit->node->outputs.count; i++) {
+        const oc_value *output = visit->node->outputs.items[i];
         if (!output)
             continue;
         const oc_type *type = oc_scope_evaluate(with->scope, output->label.declared);
@@ -24,20 +24,20 @@ static bool make_up_outputs(const oc_stand_ins *with, oc_step *step, oc_error *e
             return oc_fail(error, OC_ERROR_UNSUPPORTED,
                            "the operator is unknown, and so is the type or shape of '%s'",
                            output->label.name);
-        step->outputs[i] = oc_make_datum(type, seed + i, error);
-        if (!step->outputs[i])
+        visit->outputs[i] = oc_make_datum(type, seed + i, error);
+        if (!visit->outputs[i])
             return false;
     }
-    return step->is_done = true;
+    return visit->is_done = true;
 }
 
 /* Nodes of one operator all draw the same stream, so that no order of the nodes matters. That two
  * draws have not become one is for pairing to show. */
-bool oc_stand_in(oc_stand_ins *stand_ins, oc_step *step, oc_error *error) {
-    bool is_unknown = !step->op && !oc_node_function(step->node);
-    stand_ins->count += is_unknown || (step->op && oc_op_is_random(step->op, step->node));
-    step->seed = stand_ins->seed;
+bool oc_stand_in(oc_stand_ins *stand_ins, oc_visit *visit, oc_error *error) {
+    bool is_unknown = !visit->op && !oc_node_function(visit->node);
+    stand_ins->count += is_unknown || oc_node_has(visit->node, OC_RANDOM);
+    visit->seed = stand_ins->seed;
     if (is_unknown && !stand_ins->unknown)
-        stand_ins->unknown = step->node;
-    return !is_unknown || make_up_outputs(stand_ins, step, error);
+        stand_ins->unknown = visit->node;
+    return !is_unknown || make_up_outputs(stand_ins, visit, error);
 }

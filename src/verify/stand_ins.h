@@ -16,6 +16,6 @@ typedef struct {
 } oc_stand_ins;
 
 /* For a watcher to call before each node. */
-bool oc_stand_in(oc_stand_ins *stand_ins, oc_step *step, oc_error *error);
+bool oc_stand_in(oc_stand_ins *stand_ins, oc_visit *visit, oc_error *error);
 
 #endif

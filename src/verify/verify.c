@@ -153,8 +153,9 @@ static oc_comparison *compare(oc_session session, const oc_ledger *ledger, oc_er
         comparison->ledger.obstacle = oc_arena_string(&comparison->arena, ledger->obstacle);
     } else {
         session.moments[0] =
-            OC_NEW_ARRAY(&session.arena, oc_moments, session.original->values.count);
-        session.moments[1] = OC_NEW_ARRAY(&session.arena, oc_moments, session.result->values.count);
+            OC_NEW_ARRAY(&session.arena, oc_value_sums, session.original->values.count);
+        session.moments[1] =
+            OC_NEW_ARRAY(&session.arena, oc_value_sums, session.result->values.count);
     }
     if (is_open && run_plainly(&session, error)) {
         if (!ledger)

@@ -48,7 +48,7 @@ static void add_version(oc_text *page, const oc_schema *schema) {
 }
 
 static const char *whether_it_runs(const oc_schema *schema) {
-    const oc_op *op = oc_op_find(schema->domain, schema->op_type);
+    const oc_operator *op = oc_op_find(schema->domain, schema->op_type);
     return !op ? "no" : op == oc_regex_ops ? "no, but its shape is inferred" : "yes";
 }
 

@@ -4,8 +4,8 @@
 #include "onnxclean/match.h"
 
 static bool sort_inputs(oc_rewriter *rewriter, oc_node *node) {
-    static const char *const commutative[] = {"Add", "Mul", "Sum", "And", "Or", "Xor", NULL};
-    if (!oc_node_is_any(node, commutative))
+    /* Of 0 and -0, which one a Max gives depends on their order. */
+    if (!oc_node_has(node, OC_COMMUTATIVE) || oc_node_has(node, OC_CHOOSES))
         return false;
     size_t count = oc_node_input_count(node), placed = 0;
     oc_value **sorted = oc_scratch(rewriter, count, sizeof(oc_value *));
@@ -33,6 +33,6 @@ static bool sort_inputs(oc_rewriter *rewriter, oc_node *node) {
 const oc_pass oc_sort_commutative_inputs = {
     OC_PASS_ABI,
     "SortCommutativeInputsInitializerLast",
-    "Put the initializers last among the operands of Add, Mul, Sum, And, Or and Xor",
+    "Put the initializers last among the operands of Add, Mul and the like, but not of Max and Min",
     .rules = (const oc_rule[]){{"*", sort_inputs}, {0}},
 };

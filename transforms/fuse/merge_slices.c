@@ -79,18 +79,18 @@ static oc_value *emit_slice(oc_rewriter *rewriter, oc_value *data, const range *
     oc_ints lists[LISTS];
     for (size_t i = 0; i < LISTS; i++)
         lists[i] = (oc_ints){true, 0, oc_scratch(rewriter, rank, sizeof(int64_t))};
-    bool has_steps = false;
+    bool has_jumps = false;
     for (size_t axis = 0; axis < rank; axis++) {
         range r = ranges[axis];
         int64_t entries[LISTS] = {r.start, r.end, (int64_t)axis, r.step};
         for (size_t i = 0; i < LISTS && !is_whole(r); i++)
             lists[i].items[lists[i].count++] = entries[i];
-        has_steps |= r.step != 1;
+        has_jumps |= r.step != 1;
     }
     if (lists[AXES].count == 0)
         return data;
     oc_node *slice = OC_EMIT(rewriter, "Slice", data);
-    for (size_t i = 0; i < (has_steps ? LISTS : STEPS); i++)
+    for (size_t i = 0; i < (has_jumps ? LISTS : STEPS); i++)
         oc_give_ints(rewriter, slice, i + 1, list_names[i], FIRST_SLICE_WITH_INPUTS, &lists[i]);
     return oc_result(rewriter, slice);
 }

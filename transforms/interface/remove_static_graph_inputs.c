@@ -15,12 +15,8 @@ enum { FIRST_IR_WITH_DEFAULTS = 4, FIRST_OPSET_WITH_DEFAULTS = 9 };
 static const char mark[] = "onnxclean.defaults";
 
 static bool is_layer_weight(const oc_value *value) {
-    static const char *const layers[] = {
-        "Conv", "ConvTranspose",      "Gemm", "MatMul", "LayerNormalization", "RNN",
-        "GRU",  "BatchNormalization", "LSTM", NULL,
-    };
     OC_FOR_USES(use, value)
-        if (oc_use_index(use) > 0 && oc_node_is_any(oc_use_node(use), layers))
+        if (oc_use_index(use) > 0 && oc_node_weights(oc_use_node(use)))
             return true;
     return false;
 }

@@ -178,7 +178,8 @@ static const char *guessed(const oc_node *node, int64_t rank) {
     if (rank == 2)
         return oc_node_is(node, "Transpose") ? NULL : "NC";
     /* FINN's hardware nodes work on streams of channels. */
-    return strncmp(oc_node_domain(node), "finn.", strlen("finn.")) == 0 && !oc_is_quantizer(node)
+    return strncmp(oc_node_domain(node), "finn.", strlen("finn.")) == 0 &&
+                   !oc_is_qonnx_quantizer(node)
                ? usual_layout(rank, true)
                : NULL;
 }

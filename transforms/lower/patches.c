@@ -7,44 +7,25 @@ static int64_t rank_of(const oc_node *conv) {
     return oc_value_rank(oc_node_input(conv, 1));
 }
 
-/* Entry `index` of a list with `count` of them, or -1 if that is out of all proportion. */
-static int64_t entry(const oc_node *conv, const char *name, int64_t index, int64_t count,
-                     int64_t fallback) {
-    const oc_attr *list = oc_node_attr(conv, name);
-    if (oc_attr_count(list) == 0)
-        return fallback;
-    return oc_attr_count(list) == (size_t)count && oc_attr_ints(list)[index] <= INT32_MAX
-               ? oc_attr_ints(list)[index]
-               : -1;
+static bool is_within(int64_t number, int64_t lowest) {
+    return number >= lowest && number <= INT32_MAX;
 }
 
 static const char *read_axis(const oc_node *conv, int64_t axis, oc_patches *p) {
-    int64_t axes = rank_of(conv) - 2;
-    oc_dim given = oc_value_dim(oc_node_input(conv, 0), axis + (oc_is_channels_last(conv) ? 1 : 2));
-    int64_t size = 0;
-    if (!oc_dim_is_number(given, &size) || size < 1 || size > INT32_MAX)
+    oc_slide slide = oc_node_slide(conv, axis);
+    if (!oc_dim_is_number(slide.image, &p->sizes[axis]) || !is_within(p->sizes[axis], 1))
         return "Im2Col needs an image of a fixed size; set one with --shape";
-    oc_slide slide = {given, p->kernel[axis], entry(conv, "strides", axis, axes, 1),
-                      entry(conv, "dilations", axis, axes, 1)};
-    if (slide.stride < 1 || slide.dilation < 1)
+    if (!is_within(slide.stride, 1) || !is_within(slide.dilation, 1))
         return "its strides or dilations are not valid";
-    int64_t before = 0;
-    int64_t after = 0;
-    if (oc_pads_to_same(conv)) {
-        oc_same_pads(conv, slide, &before, &after);
-    } else if (oc_has_explicit_pads(conv)) {
-        before = entry(conv, "pads", axis, 2 * axes, 0);
-        after = entry(conv, "pads", axes + axis, 2 * axes, 0);
-    }
-    int64_t reach = (slide.kernel - 1) * slide.dilation + 1;
-    if (before < 0 || after < 0 || size + before + after < reach)
+    if (oc_pads_to_same(conv))
+        oc_same_pads(conv, slide, &slide.before, &slide.after);
+    if (!is_within(slide.before, 0) || !is_within(slide.after, 0) ||
+        !oc_dim_is_number(oc_slide_places(slide, false), &p->steps[axis]) || p->steps[axis] < 1)
         return "its window does not fit its image";
-    p->sizes[axis] = size;
     p->strides[axis] = slide.stride;
     p->dilations[axis] = slide.dilation;
-    p->pads[axis] = before;
-    p->pads[2 + axis] = after;
-    p->steps[axis] = (size + before + after - reach) / slide.stride + 1;
+    p->pads[axis] = slide.before;
+    p->pads[2 + axis] = slide.after;
     return oc_padding_dispute(conv, slide);
 }
 

@@ -6,8 +6,6 @@
 #include "onnxclean/match.h"
 #include "onnxclean/rewrite.h"
 
-enum { FIRST_WITH_EVERY_TYPE = 9 };
-
 static bool is_wanted_as_node(const oc_rewriter *rewriter, const oc_value *value) {
     bool is_wanted = !oc_option_is_set(rewriter, "operators");
     OC_FOR_USES(use, value) {
@@ -19,14 +17,9 @@ static bool is_wanted_as_node(const oc_rewriter *rewriter, const oc_value *value
 
 static void move_to_node(oc_rewriter *rewriter, oc_value *value, oc_node *before) {
     oc_graph *graph = oc_value_graph(value);
-    if (oc_graph_opset(graph, "") < FIRST_WITH_EVERY_TYPE &&
-        !oc_dtype_is_float(oc_value_dtype(value))) {
-        oc_decline(rewriter, "'%s' is no float, as a Constant before opset 9 must be",
-                   oc_value_name(value));
-        return;
-    }
-    if (oc_graph_opset(graph, "") == 0) {
-        oc_decline(rewriter, "the model imports no opset that has Constant");
+    if (!oc_operator_exists(graph, "Constant", oc_value_dtype(value))) {
+        oc_decline(rewriter, "'%s' is of %s, which no Constant of the model's opset can be",
+                   oc_value_name(value), oc_dtype_name(oc_value_dtype(value)));
         return;
     }
     oc_node *constant = oc_graph_add_node(graph, before, "", "Constant", 0, NULL, 1);

@@ -17,13 +17,9 @@ static oc_dim cropped_total(const oc_node *node, int64_t axes, int64_t axis, oc_
 }
 
 /* Fills in the two pads of an axis, or says why it cannot. */
-static const char *find_pads(const oc_node *node, const oc_sliding *sliding, int64_t axis,
-                             int64_t *pads) {
+static const char *find_pads(const oc_node *node, int64_t axes, int64_t axis, int64_t *pads) {
     static const char is_open[] = "its padding depends on an open size; fix that with --dim";
-    int64_t axes = (int64_t)sliding->axes;
-    oc_slide slide = {
-        oc_value_dim(oc_node_input(node, 0), axis + 2), sliding->kernel ? sliding->kernel[axis] : 0,
-        oc_list_item(node, "strides", axis, 1), oc_list_item(node, "dilations", axis, 1)};
+    oc_slide slide = oc_node_slide(node, axis);
     if (slide.kernel < 1 || slide.stride < 1 || slide.dilation < 1)
         return "the size of its window is not known";
     if (!oc_node_is(node, "ConvTranspose"))
@@ -50,7 +46,7 @@ static bool pad_window(oc_rewriter *rewriter, oc_node *node) {
 
     int64_t *pads = oc_scratch(rewriter, 2 * sliding.axes, sizeof *pads);
     for (size_t axis = 0; is_padded && axis < sliding.axes; axis++) {
-        const char *obstacle = find_pads(node, &sliding, (int64_t)axis, pads);
+        const char *obstacle = find_pads(node, (int64_t)sliding.axes, (int64_t)axis, pads);
         if (obstacle)
             return oc_decline(rewriter, "%s", obstacle);
     }

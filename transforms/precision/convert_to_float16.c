@@ -12,59 +12,6 @@
 enum { FIRST_OPSET = 7, SMALLEST_TABLE = 1024 };
 static const double overflowing = 65520, vanishing = 0x1p-25;
 
-static const char *const layers[] = {"Conv", "ConvTranspose", "Gemm", "MatMul", NULL};
-
-/* All their float operands are of one type. Those that square, sum or exponentiate large numbers,
- * or round them, are not here. */
-static const char *const followers[] = {
-    "Abs",
-    "Add",
-    "AveragePool",
-    "BatchNormalization",
-    "Clip",
-    "Concat",
-    "DepthToSpace",
-    "Div",
-    "Elu",
-    "Erf",
-    "Expand",
-    "Flatten",
-    "Gather",
-    "Gelu",
-    "GlobalAveragePool",
-    "GlobalMaxPool",
-    "HardSigmoid",
-    "HardSwish",
-    "Identity",
-    "LayerNormalization",
-    "LeakyRelu",
-    "Max",
-    "MaxPool",
-    "Min",
-    "Mul",
-    "Neg",
-    "Pad",
-    "PRelu",
-    "ReduceMax",
-    "ReduceMean",
-    "Relu",
-    "Reshape",
-    "Selu",
-    "Sigmoid",
-    "Slice",
-    "Softmax",
-    "SpaceToDepth",
-    "Squeeze",
-    "Sub",
-    "Sum",
-    "Tanh",
-    "Tile",
-    "Transpose",
-    "Unsqueeze",
-    "Where",
-    NULL,
-};
-
 typedef struct {
     oc_table *twins; /* by value id and graph */
     size_t converted;
@@ -84,9 +31,9 @@ static bool is_float(const oc_value *value) {
 static bool is_wanted(const oc_node *node) {
     const oc_tensor *table =
         oc_node_is(node, "Gather") ? oc_value_constant(oc_node_input(node, 0)) : NULL;
-    if (oc_node_is_any(node, layers) || (table && oc_tensor_count(table) >= SMALLEST_TABLE))
+    if (oc_node_class(node) == OC_LAYER || (table && oc_tensor_count(table) >= SMALLEST_TABLE))
         return true;
-    for (size_t i = 0; oc_node_is_any(node, followers) && i < oc_node_input_count(node); i++)
+    for (size_t i = 0; i < oc_node_input_count(node); i++)
         if (is_float(oc_node_input(node, i)) && source_of(oc_node_input(node, i)))
             return true;
     return false;
@@ -133,11 +80,11 @@ static oc_value *twin_of(oc_rewriter *rewriter, const oc_node *reader, oc_value 
 }
 
 static bool convert(oc_rewriter *rewriter, oc_node *node) {
-    if (oc_node_output_count(node) != 1 || !is_float(oc_node_output(node, 0)) ||
-        !oc_value_use_count(oc_node_output(node, 0)) || !is_wanted(node) ||
-        oc_option_lists(rewriter, "keep_operators", oc_node_op_type(node)))
+    if (!oc_node_has(node, OC_FLOAT16_SAFE) || oc_node_output_count(node) != 1 ||
+        !is_float(oc_node_output(node, 0)) || !oc_value_use_count(oc_node_output(node, 0)) ||
+        !is_wanted(node) || oc_option_lists(rewriter, "keep_operators", oc_node_op_type(node)))
         return false;
-    if (oc_node_opset(node) < FIRST_OPSET) {
+    if (oc_graph_opset(oc_node_graph(node), "") < FIRST_OPSET) {
         oc_note(rewriter, "nodes before opset 7 stay in float; run UpgradeOpset first");
         return false;
     }

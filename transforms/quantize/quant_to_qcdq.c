@@ -97,7 +97,8 @@ static oc_value *clip_to_grid(oc_rewriter *rewriter, oc_value *codes, oc_code_fo
 
 static bool convert(oc_rewriter *rewriter, oc_node *quant) {
     if (!oc_is_int_quant(quant))
-        return oc_is_quantizer(quant) && oc_decline(rewriter, "only Quant and IntQuant convert");
+        return oc_is_qonnx_quantizer(quant) &&
+               oc_decline(rewriter, "only Quant and IntQuant convert");
     plan p = {0};
     const char *obstacle = make_plan(quant, &p);
     if (obstacle)

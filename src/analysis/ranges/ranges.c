@@ -1,21 +1,11 @@
-/* Takes the nodes of the main graph in order, and gives each to its operator's rule. */
+/* Takes the nodes of the main graph in order, and gives each to its operator's range rule. */
 #include "analysis/constants.h"
-#include "analysis/ranges/rule.h"
 #include "analysis/ranges/sources.h"
 #include "ir/graph.h"
 #include "onnxclean/annotation.h"
+#include "ops/ranges/rule.h"
 
 static const double affordable_elements = 1 << 25;
-
-static const struct {
-    const oc_range_rule *rules;
-    bool needs_ranks;
-} families[] = {
-    {oc_elementwise_range_rules},     {oc_quantizer_range_rules},
-    {oc_conv_range_rules, true},      {oc_matmul_range_rules, true},
-    {oc_reduction_range_rules, true}, {oc_selection_range_rules, true},
-    {oc_shape_range_rules, true},
-};
 
 typedef struct {
     oc_arena *arena, scratch;
@@ -97,13 +87,11 @@ static bool has_ranks(const oc_node *node) {
     return oc_value_rank(oc_node_output(node, 0)) != OC_UNKNOWN_RANK;
 }
 
-/* A foreign operator has no rule, whatever it is called. */
-static const oc_range_rule *rule_for(const oc_node *node) {
-    for (size_t i = 0; node->schema && i < OC_COUNT(families); i++)
-        for (const oc_range_rule *rule = families[i].rules; rule->op_type; rule++)
-            if (oc_same(rule->op_type, oc_node_op_type(node)))
-                return !families[i].needs_ranks || has_ranks(node) ? rule : NULL;
-    return NULL;
+/* A function of single elements does not look at axes, and nor does one with fixed limits. */
+static bool can_derive(const oc_node *node, const oc_operator *op) {
+    return op && op->range &&
+           ((op->op_class >= OC_UNARY && op->op_class <= OC_POINTWISE) || op->curve ||
+            has_ranks(node));
 }
 
 static bool is_numeric(const oc_value *value) {
@@ -112,7 +100,8 @@ static bool is_numeric(const oc_value *value) {
 
 static bool apply_rule(analysis *a, oc_site *site) {
     const oc_value *result = oc_node_output(site->node, 0);
-    const oc_range_rule *rule = is_numeric(result) ? rule_for(site->node) : NULL;
+    if (!is_numeric(result) || !can_derive(site->node, site->op))
+        return false;
     size_t count = oc_node_input_count(site->node);
     oc_known *inputs = OC_NEW_ARRAY(site->arena, oc_known, count);
     for (size_t i = 0; i < count; i++) {
@@ -122,13 +111,10 @@ static bool apply_rule(analysis *a, oc_site *site) {
         if (input)
             inputs[i] = a->known[oc_value_id(input)];
     }
-    if (!rule)
-        return false;
-    site->data = rule->data;
     site->inputs = inputs;
     site->dtype = oc_value_dtype(result);
     site->rank = rank_of(result);
-    return rule->derive(site);
+    return site->op->range(site);
 }
 
 /* Unless a rule says otherwise, the channels stay where the data has them. */
@@ -144,7 +130,7 @@ static int64_t inherited_axis(const analysis *a, const oc_node *node, const oc_v
 
 static void visit(analysis *a, const oc_node *node) {
     size_t count = oc_node_output_count(node);
-    oc_site site = {node, .arena = &a->scratch,
+    oc_site site = {node, oc_op_of(node), .arena = &a->scratch,
                     .outputs = OC_NEW_ARRAY(&a->scratch, oc_known, count)};
     for (size_t i = 0; i < count; i++)
         site.outputs[i].channel_axis = OC_NO_AXIS;

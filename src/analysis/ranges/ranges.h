@@ -4,8 +4,8 @@
 #ifndef OC_ANALYSIS_RANGES_RANGES_H
 #define OC_ANALYSIS_RANGES_RANGES_H
 
-#include "analysis/ranges/range.h"
 #include "onnxclean/model.h"
+#include "ops/ranges/range.h"
 
 typedef enum {
     OC_BOUNDS_GIVEN,
@@ -22,16 +22,6 @@ typedef struct {
     int64_t axis, channel_count; /* OC_NO_AXIS and 0 if it has no channels that can be listed */
     const oc_cell *channels;     /* NULL if each is as `overall` */
 } oc_value_bounds;
-
-typedef enum { OC_BIAS_NONE, OC_BIAS_INCLUDED, OC_BIAS_EXCLUDED } oc_bias_role;
-
-/* The integers that a layer sums, which are its operands without their scales. */
-typedef struct {
-    const oc_node *node;
-    oc_cell partial; /* every sum of some of the terms */
-    oc_cell total;
-    oc_bias_role bias; /* it is a term if it is an integer in the scale of the products */
-} oc_accumulator;
 
 typedef struct {
     OC_VECTOR(oc_value_bounds) values; /* the numeric tensors: inputs, initializers, results */

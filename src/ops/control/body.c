@@ -83,13 +83,12 @@ bool oc_expect_iterations(oc_call *call, int64_t count) {
 
 bool oc_iterate(oc_call *call, const oc_graph *body, oc_datum **inputs, size_t first_input,
                 size_t carried, oc_data *collected) {
-    enum { STEPS_PER_VALUE = 64, BYTES_PER_COLLECTED = 128 };
+    enum { WORK_PER_VALUE = 64, BYTES_PER_COLLECTED = 128 };
     oc_budget *budget = &call->driver->budget;
     if (!oc_expect_iterations(call, 1))
         return false;
     budget->iterations_left--;
-    if (!oc_call_spend(call,
-                       STEPS_PER_VALUE * (double)(body->inputs.count + body->outputs.count)) ||
+    if (!oc_call_spend(call, WORK_PER_VALUE * (double)(body->inputs.count + body->outputs.count)) ||
         !oc_budget_claim(budget, &call->scratch,
                          BYTES_PER_COLLECTED * (double)(body->outputs.count - carried),
                          call->error))
@@ -109,16 +108,10 @@ bool oc_iterate(oc_call *call, const oc_graph *body, oc_datum **inputs, size_t f
     return ok;
 }
 
-oc_datum *oc_wrap(oc_tensor *tensor) {
-    oc_datum *datum = tensor ? oc_datum_new_tensor(tensor) : NULL;
-    oc_tensor_release(tensor);
-    return datum;
-}
-
 /* Takes over `tensor`, whose strings still point into other tensors. */
 static oc_datum *complete(oc_call *call, oc_tensor *tensor) {
     if (!tensor || oc_budget_seal_tensor(&call->driver->budget, tensor, call->error))
-        return oc_wrap(tensor);
+        return oc_datum_adopting(tensor);
     oc_tensor_release(tensor);
     return NULL;
 }

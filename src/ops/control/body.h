@@ -4,7 +4,7 @@
 
 #include "ops/call.h"
 
-extern const oc_op oc_if_ops[], oc_loop_ops[], oc_scan_ops[], oc_sequence_map_ops[];
+extern const oc_operator oc_if_ops[], oc_loop_ops[], oc_scan_ops[], oc_sequence_map_ops[];
 
 /* The subgraph in an attribute, checked to have these numbers of inputs and outputs. */
 oc_graph *oc_body(oc_call *call, const char *name, size_t input_count, size_t output_count);
@@ -33,7 +33,5 @@ bool oc_iterate(oc_call *call, const oc_graph *body, oc_datum **inputs, size_t f
 oc_datum *oc_stack(oc_call *call, const oc_data *parts, int64_t axis, bool reversed,
                    const oc_value *source);
 oc_datum *oc_slice_at(oc_call *call, const oc_tensor *tensor, int64_t axis, int64_t index);
-/* Takes over the reference, and passes NULL on. */
-oc_datum *oc_wrap(oc_tensor *tensor);
 
 #endif

@@ -40,7 +40,7 @@ static bool run_if(oc_call *call) {
     return true;
 }
 
-const oc_op oc_if_ops[] = {
-    {"If", infer_if, run_if, OC_OP_ANY_RANK},
+const oc_operator oc_if_ops[] = {
+    OC_OP("If", OC_CONTROL_FLOW, infer_if, run_if, OC_ANY_RANK),
     {0},
 };

@@ -74,7 +74,7 @@ static bool set_counter(oc_call *call, const oc_graph *body, oc_datum **inputs, 
     if (tensor)
         oc_tensor_write(tensor, 0, 1, OC_INT64, &value);
     oc_datum_release(inputs[index]);
-    return (inputs[index] = oc_wrap(tensor)) != NULL;
+    return (inputs[index] = oc_datum_adopting(tensor)) != NULL;
 }
 
 static bool iterate_all(oc_call *call, const oc_graph *body, oc_datum **inputs, oc_data *stacked) {
@@ -124,7 +124,7 @@ static bool run_loop(oc_call *call) {
     return ok;
 }
 
-const oc_op oc_loop_ops[] = {
-    {"Loop", infer_loop, run_loop, OC_OP_ANY_RANK},
+const oc_operator oc_loop_ops[] = {
+    OC_OP("Loop", OC_CONTROL_FLOW, infer_loop, run_loop, OC_ANY_RANK, .work = oc_no_work),
     {0},
 };

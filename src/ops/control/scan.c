@@ -95,7 +95,8 @@ static bool slice_inputs(oc_call *call, const scan *s, oc_datum *const *operands
 static bool pad_with_zeros(oc_call *call, oc_data *parts, int64_t length) {
     const oc_tensor *first = parts->count ? oc_datum_tensor(parts->items[0]) : NULL;
     while (first && (int64_t)parts->count < length) {
-        oc_datum *zeros = oc_wrap(oc_call_new_tensor(call, first->dtype, first->rank, first->dims));
+        oc_datum *zeros =
+            oc_datum_adopting(oc_call_new_tensor(call, first->dtype, first->rank, first->dims));
         if (!zeros)
             return false;
         OC_PUSH(call->arena, *parts, zeros);
@@ -173,7 +174,7 @@ static bool run_scan(oc_call *call) {
     return ok;
 }
 
-const oc_op oc_scan_ops[] = {
-    {"Scan", infer_scan, run_scan, OC_OP_ANY_RANK},
+const oc_operator oc_scan_ops[] = {
+    OC_OP("Scan", OC_CONTROL_FLOW, infer_scan, run_scan, OC_ANY_RANK),
     {0},
 };

@@ -52,7 +52,7 @@ static bool run_sequence_map(oc_call *call) {
     return ok;
 }
 
-const oc_op oc_sequence_map_ops[] = {
-    {"SequenceMap", infer_sequence_map, run_sequence_map, OC_OP_ANY_RANK},
+const oc_operator oc_sequence_map_ops[] = {
+    OC_OP("SequenceMap", OC_CONTROL_FLOW, infer_sequence_map, run_sequence_map, OC_ANY_RANK),
     {0},
 };

@@ -61,29 +61,42 @@ static bool run_prelu(oc_call *call) {
 
 static const char *const approximations[] = {"none", "tanh", NULL};
 
-#define ACTIVATION(op_type, flags, ...)                                                            \
-    { op_type, oc_infer_unary, oc_run_unary, flags, OC_FORMULA(__VA_ARGS__) }
-#define GATED(op_type, ...)                                                                        \
-    { op_type, oc_infer_equal_shapes, oc_run_binary, 0, OC_FORMULA(__VA_ARGS__) }
+#define GATED(name, ...)                                                                           \
+    OC_OP(name, OC_POINTWISE, oc_infer_equal_shapes, oc_run_binary, 0, OC_FORMULA(__VA_ARGS__))
 
-const oc_op oc_activation_ops[] = {
-    ACTIVATION("Celu", 0, OC_REALS(celu), .alpha = "alpha"),
-    ACTIVATION("Elu", 0, OC_REALS(elu), .alpha = "alpha"),
-    ACTIVATION("Gelu", 0, OC_REALS(gelu), .alpha = "approximate", .choices = approximations),
-    ACTIVATION("HardSigmoid", 0, OC_REALS(hard_sigmoid), .alpha = "alpha", .beta = "beta"),
-    ACTIVATION("HardSwish", 0, OC_REALS(hard_swish)),
-    ACTIVATION("LeakyRelu", 0, OC_REALS(leaky_relu), .alpha = "alpha"),
-    ACTIVATION("Mish", 0, OC_REALS(mish)),
-    ACTIVATION("Relu", 0, OC_REALS(relu), .ints = relu_ints),
-    ACTIVATION("Selu", 0, OC_REALS(selu), .alpha = "alpha", .beta = "gamma"),
-    ACTIVATION("Shrink", OC_OP_STEPS, OC_REALS(shrink), .alpha = "lambd", .beta = "bias"),
-    ACTIVATION("Sigmoid", 0, OC_REALS(sigmoid)),
-    ACTIVATION("Softplus", 0, OC_REALS(softplus)),
-    ACTIVATION("Softsign", 0, OC_REALS(softsign)),
-    ACTIVATION("Swish", 0, OC_REALS(swish), .alpha = "alpha"),
-    ACTIVATION("ThresholdedRelu", OC_OP_STEPS, OC_REALS(thresholded_relu), .alpha = "alpha"),
+const oc_operator oc_activation_ops[] = {
+    OC_FUNCTION("Celu", 0, OC_FORMULA(OC_REALS(celu), .alpha = "alpha"), OC_SMOOTH()),
+    OC_FUNCTION("Elu", OC_FLOAT16_SAFE | OC_NO_COST, OC_FORMULA(OC_REALS(elu), .alpha = "alpha"),
+                OC_SMOOTH()),
+    OC_FUNCTION("Gelu", OC_BLURS | OC_FLOAT16_SAFE,
+                OC_FORMULA(OC_REALS(gelu), .alpha = "approximate", .choices = approximations),
+                OC_GATED(0.7521) /* between the turns of its two forms */),
+    OC_FUNCTION("HardSigmoid", OC_FLOAT16_SAFE,
+                OC_FORMULA(OC_REALS(hard_sigmoid), .alpha = "alpha", .beta = "beta"),
+                OC_MONOTONIC(OC_NO_UNIT), OC_OPEN(oc_open_nan)),
+    OC_FUNCTION("HardSwish", OC_FLOAT16_SAFE, OC_FORMULA(OC_REALS(hard_swish)), OC_GATED(1.5)),
+    OC_FUNCTION("LeakyRelu", OC_ROUNDS_ONCE | OC_FLOAT16_SAFE,
+                OC_FORMULA(OC_REALS(leaky_relu), .alpha = "alpha"), OC_MONOTONIC(OC_NO_UNIT)),
+    OC_FUNCTION("Mish", OC_BLURS, OC_FORMULA(OC_REALS(mish)), OC_GATED(1.1924312)),
+    OC_FUNCTION("Relu", OC_NEVER_ROUNDS | OC_FLOAT16_SAFE | OC_NO_COST,
+                OC_FORMULA(OC_REALS(relu), .ints = relu_ints), OC_MONOTONIC(OC_SHARED_UNIT)),
+    OC_FUNCTION("Selu", OC_FLOAT16_SAFE | OC_NO_COST,
+                OC_FORMULA(OC_REALS(selu), .alpha = "alpha", .beta = "gamma"), OC_SMOOTH()),
+    OC_FUNCTION("Shrink", OC_JUMPS, OC_FORMULA(OC_REALS(shrink), .alpha = "lambd", .beta = "bias"),
+                OC_CURVE(oc_derive_jump, OC_NO_UNIT), OC_OPEN(oc_open_nan)),
+    OC_FUNCTION("Sigmoid", OC_BLURS | OC_FLOAT16_SAFE | OC_NO_COST, OC_FORMULA(OC_REALS(sigmoid)),
+                OC_SMOOTH(.low = 0, .high = 1), OC_FORGETS(OC_NEAR_ZERO)),
+    OC_FUNCTION("Softplus", OC_BLURS, OC_FORMULA(OC_REALS(softplus)), OC_SMOOTH(),
+                OC_FORGETS(OC_NEAR_ZERO)),
+    OC_FUNCTION("Softsign", 0, OC_FORMULA(OC_REALS(softsign)), OC_SMOOTH(.low = -1, .high = 1)),
+    OC_FUNCTION("Swish", OC_BLURS, OC_FORMULA(OC_REALS(swish), .alpha = "alpha"),
+                OC_GATED(1.2784645)),
+    OC_FUNCTION("ThresholdedRelu", OC_JUMPS,
+                OC_FORMULA(OC_REALS(thresholded_relu), .alpha = "alpha"),
+                OC_CURVE(oc_derive_jump, OC_SHARED_UNIT), OC_OPEN(oc_open_nan)),
     GATED("GeGLU", OC_REALS(geglu), .alpha = "approximate", .choices = approximations),
     GATED("SwiGLU", OC_REALS(swiglu), .alpha = "alpha"),
-    {"PRelu", infer_prelu, run_prelu, 0, OC_FORMULA(OC_REALS(prelu), OC_INTEGERS(prelu))},
+    OC_OP("PRelu", OC_BROADCASTING, infer_prelu, run_prelu, OC_ROUNDS_ONCE | OC_FLOAT16_SAFE,
+          OC_FORMULA(OC_REALS(prelu), OC_INTEGERS(prelu)), OC_MONOTONIC(OC_NO_UNIT)),
     {0},
 };

@@ -193,9 +193,21 @@ static bool run_bit_cast(oc_call *call) {
     return true;
 }
 
-const oc_op oc_cast_ops[] = {
-    {"Cast", infer_cast, run_cast, OC_OP_ANY_RANK | OC_OP_STEPS, .on_elements = oc_symbolic_cast},
-    {"CastLike", infer_cast_like, run_cast, OC_OP_ANY_RANK | OC_OP_STEPS | OC_OP_SECOND_IS_TYPE},
-    {"BitCast", infer_bit_cast, run_bit_cast, OC_OP_ANY_RANK | OC_OP_STEPS},
+/* To a float of 16 bits or more it rounds, but does not jump. */
+static unsigned conversion_lacks(const oc_node *node) {
+    oc_dtype to = oc_node_output(node, 0) ? oc_value_dtype(oc_node_output(node, 0)) : OC_UNDEFINED;
+    return oc_dtype_is_float(to) && oc_dtype_bits(to) >= 16 ? OC_JUMPS : 0;
+}
+
+const oc_operator oc_cast_ops[] = {
+    OC_OP("Cast", OC_UNARY, infer_cast, run_cast,
+          OC_ANY_RANK | OC_JUMPS | OC_ROUNDS_ONCE | OC_CONVERTS | OC_ARITHMETIC,
+          .on_elements = oc_symbolic_cast, .lacks = conversion_lacks, .range = oc_derive_cast,
+          OC_OPEN(oc_open_cast)),
+    OC_OP("CastLike", OC_POINTWISE, infer_cast_like, run_cast,
+          OC_ANY_RANK | OC_JUMPS | OC_SECOND_IS_TYPE | OC_ROUNDS_ONCE | OC_CONVERTS,
+          .lacks = conversion_lacks, .range = oc_derive_cast, OC_OPEN(oc_open_cast)),
+    OC_OP("BitCast", OC_UNARY, infer_bit_cast, run_bit_cast, OC_ANY_RANK | OC_JUMPS,
+          OC_READS(OC_EVERY_DETAIL)),
     {0},
 };

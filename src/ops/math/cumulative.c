@@ -60,10 +60,12 @@ static bool run_cumulative(oc_call *call) {
     return true;
 }
 
-const oc_op oc_cumulative_ops[] = {
-    {"CumSum", infer_cumulative, run_cumulative, 0, &(const scan){&oc_sum_formula, 0}},
-    {"CumProd", infer_cumulative, run_cumulative, 0, &(const scan){&oc_product_formula, 1}},
-    {"LogCumSumExp", infer_cumulative, run_cumulative, 0,
-     &(const scan){&oc_log_sum_exp_formula, -INFINITY}},
+const oc_operator oc_cumulative_ops[] = {
+    OC_OP("CumSum", OC_OTHER, infer_cumulative, run_cumulative, 0,
+          .data = &(const scan){&oc_sum_formula, 0}),
+    OC_OP("CumProd", OC_OTHER, infer_cumulative, run_cumulative, 0,
+          .data = &(const scan){&oc_product_formula, 1}),
+    OC_OP("LogCumSumExp", OC_OTHER, infer_cumulative, run_cumulative, 0,
+          .data = &(const scan){&oc_log_sum_exp_formula, -INFINITY}),
     {0},
 };

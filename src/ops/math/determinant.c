@@ -55,7 +55,11 @@ static bool run_det(oc_call *call) {
     return matrix != NULL;
 }
 
-const oc_op oc_determinant_ops[] = {
-    {"Det", infer_det, run_det},
+static double work_of_det(const oc_call *call) {
+    return oc_count_of(call, 0) * oc_size_of(call, 0, -1) / 3;
+}
+
+const oc_operator oc_determinant_ops[] = {
+    OC_OP("Det", OC_OTHER, infer_det, run_det, 0, .work = work_of_det),
     {0},
 };

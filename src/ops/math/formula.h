@@ -58,8 +58,11 @@ typedef struct {
 #define OC_INTEGERS(name) .ints = name##_ints, .naturals = name##_naturals
 #define OC_WRAPPING(name) .ints = name##_bits, .naturals = name##_bits
 
-/* For the `data` of an operator. */
-#define OC_FORMULA(...) (&(const oc_formula){__VA_ARGS__})
+/* The rows of operators that are a formula of one element, and of two. */
+#define OC_FORMULA(...) .data = (&(const oc_formula){__VA_ARGS__})
+#define OC_FUNCTION(name, ...) OC_OP(name, OC_UNARY, oc_infer_unary, oc_run_unary, __VA_ARGS__)
+#define OC_BINARY(name, ...)                                                                       \
+    OC_OP(name, OC_BROADCASTING, oc_infer_binary, oc_run_binary, __VA_ARGS__)
 
 /* The formulas that reductions are made of. */
 extern const oc_formula oc_sum_formula, oc_product_formula, oc_max_formula, oc_min_formula,

@@ -3,6 +3,8 @@
 #include "ops/math/lanes.h"
 #include "ops/math/rules.h"
 
+#include <math.h>
+
 static oc_dim onesided_bins(oc_dim length) {
     return oc_dim_add(oc_dim_floor_div(length, oc_dim_of(2)), oc_dim_of(1));
 }
@@ -171,8 +173,15 @@ static bool run_stft(oc_call *call) {
     return true;
 }
 
-const oc_op oc_fourier_ops[] = {
-    {"DFT", infer_dft, run_dft},
-    {"STFT", infer_stft, run_stft},
+static double work_of_spectrum(const oc_call *call) {
+    double count = fmax(oc_result_count(call), oc_count_of(call, 0));
+    return count * log2(count + 2);
+}
+
+const oc_operator oc_fourier_ops[] = {
+    OC_OP("DFT", OC_OTHER, infer_dft, run_dft, OC_BLURS, .work = work_of_spectrum,
+          OC_FORGETS(OC_SIGN_OF_ZERO)),
+    OC_OP("STFT", OC_OTHER, infer_stft, run_stft, OC_BLURS, .work = work_of_spectrum,
+          OC_FORGETS(OC_SIGN_OF_ZERO)),
     {0},
 };

@@ -233,7 +233,7 @@ static bool run_packed(oc_call *call) {
     return true;
 }
 
-const oc_op oc_gguf_ops[] = {
-    {"DequantizePacked", infer_packed, run_packed, OC_OP_ANY_RANK | OC_OP_QUANTIZES},
+const oc_operator oc_gguf_ops[] = {
+    OC_OP("DequantizePacked", OC_OTHER, infer_packed, run_packed, OC_ANY_RANK | OC_QUANTIZES),
     {0},
 };

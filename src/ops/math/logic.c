@@ -103,31 +103,40 @@ static bool run_where(oc_call *call) {
     return true;
 }
 
-#define BINARY(op_type, ...)                                                                       \
-    { op_type, oc_infer_binary, oc_run_binary, __VA_ARGS__ }
-#define ORDER(name) OC_OP_STEPS, OC_FORMULA(OC_REALS(name), OC_INTEGERS(name))
+#define ORDER(name, loops, symbolic)                                                               \
+    OC_BINARY(name, OC_JUMPS | OC_COMPARES, OC_FORMULA(OC_REALS(loops), OC_INTEGERS(loops)),       \
+              .on_elements = (symbolic), OC_MONOTONIC(OC_WHOLE),                                   \
+              OC_READS(OC_NON_FINITE, OC_NON_FINITE))
 
-const oc_op oc_logic_ops[] = {
-    BINARY("Equal", OC_OP_STEPS,
-           OC_FORMULA(OC_REALS(equal), OC_INTEGERS(equal), .strings = equal_strings),
-           oc_symbolic_equal),
-    BINARY("Less", ORDER(less), oc_symbolic_less),
-    BINARY("LessOrEqual", ORDER(at_most), oc_symbolic_less_or_equal),
-    BINARY("Greater", ORDER(greater), oc_symbolic_greater),
-    BINARY("GreaterOrEqual", ORDER(at_least), oc_symbolic_greater_or_equal),
-    BINARY("And", 0, OC_FORMULA(.naturals = logical_and), oc_symbolic_and),
-    BINARY("Or", 0, OC_FORMULA(.naturals = logical_or), oc_symbolic_or),
-    BINARY("Xor", 0, OC_FORMULA(.naturals = logical_xor), oc_symbolic_xor),
-    BINARY("BitwiseAnd", 0, OC_FORMULA(OC_WRAPPING(bitwise_and))),
-    BINARY("BitwiseOr", 0, OC_FORMULA(OC_WRAPPING(bitwise_or))),
-    BINARY("BitwiseXor", 0, OC_FORMULA(OC_WRAPPING(bitwise_xor))),
-    BINARY("BitShift", 0,
-           OC_FORMULA(OC_INTEGERS(shift), .alpha = "direction", .choices = directions)),
-    {"Not", oc_infer_unary, oc_run_unary, 0, OC_FORMULA(.naturals = logical_not), oc_symbolic_not},
-    {"BitwiseNot", oc_infer_unary, oc_run_unary, 0, OC_FORMULA(OC_WRAPPING(bitwise_not))},
-    {"IsNaN", oc_infer_unary, oc_run_unary, 0, OC_FORMULA(OC_REALS(is_nan))},
-    {"IsInf", oc_infer_unary, oc_run_unary, 0,
-     OC_FORMULA(OC_REALS(is_inf), .alpha = "detect_negative", .beta = "detect_positive")},
-    {"Where", oc_infer_broadcast, run_where, .on_elements = oc_symbolic_where},
+const oc_operator oc_logic_ops[] = {
+    OC_BINARY("Equal", OC_JUMPS | OC_COMMUTATIVE | OC_COMPARES,
+              OC_FORMULA(OC_REALS(equal), OC_INTEGERS(equal), .strings = equal_strings),
+              .on_elements = oc_symbolic_equal, OC_READS(OC_NON_FINITE, OC_NON_FINITE)),
+    ORDER("Less", less, oc_symbolic_less),
+    ORDER("LessOrEqual", at_most, oc_symbolic_less_or_equal),
+    ORDER("Greater", greater, oc_symbolic_greater),
+    ORDER("GreaterOrEqual", at_least, oc_symbolic_greater_or_equal),
+    OC_BINARY("And", OC_COMMUTATIVE, OC_FORMULA(.naturals = logical_and),
+              .on_elements = oc_symbolic_and, OC_MONOTONIC(OC_WHOLE)),
+    OC_BINARY("Or", OC_COMMUTATIVE, OC_FORMULA(.naturals = logical_or),
+              .on_elements = oc_symbolic_or, OC_MONOTONIC(OC_WHOLE)),
+    OC_BINARY("Xor", OC_COMMUTATIVE, OC_FORMULA(.naturals = logical_xor),
+              .on_elements = oc_symbolic_xor, OC_MONOTONIC(OC_WHOLE)),
+    OC_BINARY("BitwiseAnd", OC_COMMUTATIVE, OC_FORMULA(OC_WRAPPING(bitwise_and))),
+    OC_BINARY("BitwiseOr", OC_COMMUTATIVE, OC_FORMULA(OC_WRAPPING(bitwise_or))),
+    OC_BINARY("BitwiseXor", OC_COMMUTATIVE, OC_FORMULA(OC_WRAPPING(bitwise_xor))),
+    OC_BINARY("BitShift", 0,
+              OC_FORMULA(OC_INTEGERS(shift), .alpha = "direction", .choices = directions),
+              OC_OPEN(oc_open_shift)),
+    OC_FUNCTION("Not", 0, OC_FORMULA(.naturals = logical_not), .on_elements = oc_symbolic_not,
+                OC_MONOTONIC(OC_WHOLE)),
+    OC_FUNCTION("BitwiseNot", 0, OC_FORMULA(OC_WRAPPING(bitwise_not))),
+    OC_FUNCTION("IsNaN", 0, OC_FORMULA(OC_REALS(is_nan)), OC_READS(OC_LAST_BITS | OC_NON_FINITE)),
+    OC_FUNCTION("IsInf", 0,
+                OC_FORMULA(OC_REALS(is_inf), .alpha = "detect_negative", .beta = "detect_positive"),
+                OC_READS(OC_LAST_BITS | OC_NON_FINITE)),
+    OC_OP("Where", OC_BROADCASTING, oc_infer_broadcast, run_where,
+          OC_CHOOSES | OC_NEVER_ROUNDS | OC_FLOAT16_SAFE, .on_elements = oc_symbolic_where,
+          OC_MONOTONIC(OC_SHARED_UNIT)),
     {0},
 };

@@ -77,8 +77,10 @@ static bool run_cross_entropy(oc_call *call) {
     return ok;
 }
 
-const oc_op oc_loss_ops[] = {
-    {"NegativeLogLikelihoodLoss", infer_loss, run_likelihood},
-    {"SoftmaxCrossEntropyLoss", infer_loss, run_cross_entropy, OC_OP_WIDENS},
+const oc_operator oc_loss_ops[] = {
+    OC_OP("NegativeLogLikelihoodLoss", OC_OTHER, infer_loss, run_likelihood, 0,
+          .roles = {[1] = OC_ROLE_CLASSES}),
+    OC_OP("SoftmaxCrossEntropyLoss", OC_OTHER, infer_loss, run_cross_entropy, OC_WIDENS,
+          .roles = {[1] = OC_ROLE_CLASSES}),
     {0},
 };

@@ -140,9 +140,11 @@ static bool run_optimizer(oc_call *call) {
     return ok;
 }
 
-const oc_op oc_optimizer_ops[] = {
-    {"Adagrad", infer_optimizer, run_optimizer, 0, &(const optimizer){1, adagrad}},
-    {"Adam", infer_optimizer, run_optimizer, 0, &(const optimizer){2, adam}},
-    {"Momentum", infer_optimizer, run_optimizer, 0, &(const optimizer){1, momentum}},
+const oc_operator oc_optimizer_ops[] = {
+    OC_OP("Adagrad", OC_OTHER, infer_optimizer, run_optimizer, 0,
+          .data = &(const optimizer){1, adagrad}),
+    OC_OP("Adam", OC_OTHER, infer_optimizer, run_optimizer, 0, .data = &(const optimizer){2, adam}),
+    OC_OP("Momentum", OC_OTHER, infer_optimizer, run_optimizer, 0,
+          .data = &(const optimizer){1, momentum}),
     {0},
 };

@@ -142,9 +142,12 @@ static bool run_top_k(oc_call *call) {
     return best != NULL;
 }
 
-const oc_op oc_order_ops[] = {
-    {"ArgMax", infer_arg, run_arg_max, OC_OP_STEPS},
-    {"ArgMin", infer_arg, run_arg_min, OC_OP_STEPS},
-    {"TopK", infer_top_k, run_top_k, OC_OP_STEPS},
+const oc_operator oc_order_ops[] = {
+    OC_OP("ArgMax", OC_OTHER, infer_arg, run_arg_max, OC_JUMPS, .range = oc_derive_position,
+          OC_OPEN(oc_open_nan)),
+    OC_OP("ArgMin", OC_OTHER, infer_arg, run_arg_min, OC_JUMPS, .range = oc_derive_position,
+          OC_OPEN(oc_open_nan)),
+    OC_OP("TopK", OC_OTHER, infer_top_k, run_top_k, OC_JUMPS, .work = oc_work_of_sort,
+          .range = oc_derive_any_element, OC_OPEN(oc_open_nan, oc_open_unsorted)),
     {0},
 };

@@ -131,8 +131,8 @@ static bool run_unpack(oc_call *call) {
     return run_packing(call, false);
 }
 
-const oc_op oc_pack_ops[] = {
-    {"Pack", infer_pack, run_pack},
-    {"Unpack", infer_unpack, run_unpack, OC_OP_QUANTIZES},
+const oc_operator oc_pack_ops[] = {
+    OC_OP("Pack", OC_OTHER, infer_pack, run_pack, 0),
+    OC_OP("Unpack", OC_OTHER, infer_unpack, run_unpack, OC_QUANTIZES),
     {0},
 };

@@ -254,11 +254,16 @@ static bool run_dynamic(oc_call *call) {
     return put_scalar(call, SCALE, scale) && put_scalar(call, ZERO_POINT, zero);
 }
 
-enum { QUANTIZER = OC_OP_ANY_RANK | OC_OP_QUANTIZES };
+enum { QUANTIZER = OC_ANY_RANK | OC_QUANTIZES };
 
-const oc_op oc_quantize_ops[] = {
-    {"QuantizeLinear", infer_quantize, run_quantize, QUANTIZER | OC_OP_STEPS},
-    {"DequantizeLinear", infer_dequantize, run_dequantize, QUANTIZER},
-    {"DynamicQuantizeLinear", infer_dynamic, run_dynamic, QUANTIZER | OC_OP_STEPS},
+const oc_operator oc_quantize_ops[] = {
+    OC_OP("QuantizeLinear", OC_POINTWISE, infer_quantize, run_quantize,
+          QUANTIZER | OC_JUMPS | OC_NO_COST, .range = oc_derive_linear_quant,
+          .datatype = oc_typing_quantize, OC_OPEN(oc_open_nan, oc_open_scale)),
+    OC_OP("DequantizeLinear", OC_POINTWISE, infer_dequantize, run_dequantize,
+          QUANTIZER | OC_ROUNDS_ONCE | OC_NO_COST, .range = oc_derive_linear_quant,
+          .datatype = oc_typing_dequantize),
+    OC_OP("DynamicQuantizeLinear", OC_NORMALIZATION, infer_dynamic, run_dynamic,
+          QUANTIZER | OC_JUMPS, OC_OPEN(oc_open_nan)),
     {0},
 };

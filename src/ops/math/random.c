@@ -158,15 +158,20 @@ static bool run_dropout(oc_call *call) {
     return true;
 }
 
-enum { RANDOM = OC_OP_RANDOM | OC_OP_ANY_RANK };
+enum { RANDOM = OC_RANDOM | OC_ANY_RANK };
 
-const oc_op oc_random_ops[] = {
-    {"RandomNormal", infer_shaped, run_normal, RANDOM},
-    {"RandomNormalLike", infer_like, run_normal, RANDOM},
-    {"RandomUniform", infer_shaped, run_uniform, RANDOM},
-    {"RandomUniformLike", infer_like, run_uniform, RANDOM},
-    {"Bernoulli", infer_like, run_bernoulli, RANDOM | OC_OP_STEPS},
-    {"Multinomial", infer_multinomial, run_multinomial, OC_OP_RANDOM | OC_OP_STEPS},
-    {"Dropout", infer_dropout, run_dropout, RANDOM, .is_random = dropout_may_train},
+static unsigned dropout_lacks(const oc_node *node) {
+    return dropout_may_train(node) ? 0 : OC_RANDOM;
+}
+
+const oc_operator oc_random_ops[] = {
+    OC_OP("RandomNormal", OC_GENERATOR, infer_shaped, run_normal, RANDOM),
+    OC_OP("RandomNormalLike", OC_GENERATOR, infer_like, run_normal, RANDOM),
+    OC_OP("RandomUniform", OC_GENERATOR, infer_shaped, run_uniform, RANDOM),
+    OC_OP("RandomUniformLike", OC_GENERATOR, infer_like, run_uniform, RANDOM),
+    OC_OP("Bernoulli", OC_GENERATOR, infer_like, run_bernoulli, RANDOM | OC_JUMPS),
+    OC_OP("Multinomial", OC_GENERATOR, infer_multinomial, run_multinomial, OC_RANDOM | OC_JUMPS),
+    OC_OP("Dropout", OC_UNARY, infer_dropout, run_dropout, RANDOM, .lacks = dropout_lacks,
+          .range = oc_derive_dropout),
     {0},
 };

@@ -154,23 +154,30 @@ static bool run_reduce(oc_call *call) {
     return true;
 }
 
-#define REDUCE(op_type, ...)                                                                       \
-    {                                                                                              \
-        op_type, infer_reduce, run_reduce, OC_OP_ANY_RANK, &(const reduction) {                    \
-            __VA_ARGS__                                                                            \
-        }                                                                                          \
-    }
+#define BY(...) .data = (&(const reduction){__VA_ARGS__})
+#define REDUCE(name, traits, ...)                                                                  \
+    OC_OP(name, OC_REDUCTION, infer_reduce, run_reduce, OC_ANY_RANK | (traits), __VA_ARGS__)
 
-const oc_op oc_reduce_ops[] = {
-    REDUCE("ReduceL1", &oc_sum_formula, 0, &oc_abs_formula),
-    REDUCE("ReduceL2", &oc_sum_formula, 0, &oc_square_formula, sqrt),
-    REDUCE("ReduceLogSum", &oc_sum_formula, 0, .after = log),
-    REDUCE("ReduceLogSumExp", &oc_log_sum_exp_formula, -INFINITY),
-    REDUCE("ReduceMax", &oc_max_formula, -INFINITY, .on_dims = oc_dim_max),
-    REDUCE("ReduceMean", &oc_sum_formula, 0, .averages = true),
-    REDUCE("ReduceMin", &oc_min_formula, INFINITY, .on_dims = oc_dim_min),
-    REDUCE("ReduceProd", &oc_product_formula, 1, .on_dims = oc_dim_mul),
-    REDUCE("ReduceSum", &oc_sum_formula, 0, .on_dims = oc_dim_add),
-    REDUCE("ReduceSumSquare", &oc_sum_formula, 0, &oc_square_formula),
+const oc_operator oc_reduce_ops[] = {
+    REDUCE("ReduceL1", 0, BY(&oc_sum_formula, 0, &oc_abs_formula), OC_FORGETS(OC_SIGN_OF_ZERO),
+           OC_OPEN(oc_open_sum)),
+    REDUCE("ReduceL2", 0, BY(&oc_sum_formula, 0, &oc_square_formula, sqrt),
+           OC_FORGETS(OC_SIGN_OF_ZERO)),
+    REDUCE("ReduceLogSum", 0, BY(&oc_sum_formula, 0, .after = log), OC_READS(OC_AT_JUMP)),
+    REDUCE("ReduceLogSumExp", OC_BLURS, BY(&oc_log_sum_exp_formula, -INFINITY),
+           OC_FORGETS(OC_NEAR_ZERO)),
+    REDUCE("ReduceMax", OC_NEVER_ROUNDS | OC_FLOAT16_SAFE,
+           BY(&oc_max_formula, -INFINITY, .on_dims = oc_dim_max), .range = oc_derive_max,
+           OC_OPEN(oc_open_nan, oc_open_empty)),
+    REDUCE("ReduceMean", OC_FLOAT16_SAFE, BY(&oc_sum_formula, 0, .averages = true),
+           .range = oc_derive_mean, OC_OPEN(oc_open_empty, oc_open_sum)),
+    REDUCE("ReduceMin", OC_NEVER_ROUNDS, BY(&oc_min_formula, INFINITY, .on_dims = oc_dim_min),
+           .range = oc_derive_min, OC_OPEN(oc_open_nan, oc_open_empty)),
+    REDUCE("ReduceProd", 0, BY(&oc_product_formula, 1, .on_dims = oc_dim_mul),
+           OC_OPEN(oc_open_sum, oc_open_underflow)),
+    REDUCE("ReduceSum", 0, BY(&oc_sum_formula, 0, .on_dims = oc_dim_add), .range = oc_derive_sum,
+           OC_OPEN(oc_open_sum)),
+    REDUCE("ReduceSumSquare", 0, BY(&oc_sum_formula, 0, &oc_square_formula),
+           OC_FORGETS(OC_SIGN_OF_ZERO)),
     {0},
 };

@@ -81,10 +81,15 @@ static bool run_softmax(oc_call *call) {
                         x->dtype == OC_DOUBLE ? n->on_doubles : n->on_narrower, y);
 }
 
-const oc_op oc_softmax_ops[] = {
-    {"Softmax", infer_softmax, run_softmax, 0, &(const normalizer){oc_lane_softmax, rough_softmax}},
-    {"LogSoftmax", infer_softmax, run_softmax, 0,
-     &(const normalizer){oc_lane_log_softmax, rough_log_softmax}},
-    {"Hardmax", infer_softmax, run_softmax, OC_OP_STEPS, &(const normalizer){hardmax, hardmax}},
+const oc_operator oc_softmax_ops[] = {
+    OC_OP("Softmax", OC_NORMALIZATION, infer_softmax, run_softmax, OC_BLURS | OC_FLOAT16_SAFE,
+          .data = &(const normalizer){oc_lane_softmax, rough_softmax},
+          OC_CURVE(oc_derive_limits, .high = 1), OC_FORGETS(OC_NEAR_ZERO)),
+    OC_OP("LogSoftmax", OC_NORMALIZATION, infer_softmax, run_softmax, OC_BLURS,
+          .data = &(const normalizer){oc_lane_log_softmax, rough_log_softmax},
+          OC_CURVE(oc_derive_limits, .low = -INFINITY), OC_FORGETS(OC_NEAR_ZERO)),
+    OC_OP("Hardmax", OC_NORMALIZATION, infer_softmax, run_softmax, OC_JUMPS,
+          .data = &(const normalizer){hardmax, hardmax},
+          OC_CURVE(oc_derive_limits, OC_WHOLE, .high = 1), OC_OPEN(oc_open_nan)),
     {0},
 };

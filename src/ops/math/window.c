@@ -82,17 +82,14 @@ static bool run_mel(oc_call *call) {
     return y != NULL;
 }
 
-#define WINDOW(op_type, ...)                                                                       \
-    {                                                                                              \
-        op_type, infer_window, run_window, OC_OP_ANY_RANK, &(const cosines) {                      \
-            __VA_ARGS__                                                                            \
-        }                                                                                          \
-    }
+#define WINDOW(name, ...)                                                                          \
+    OC_OP(name, OC_GENERATOR, infer_window, run_window, OC_ANY_RANK,                               \
+          .data = &(const cosines){__VA_ARGS__})
 
-const oc_op oc_window_ops[] = {
+const oc_operator oc_window_ops[] = {
     WINDOW("BlackmanWindow", 0.42, 0.5, 0.08),
     WINDOW("HammingWindow", 25.0 / 46, 21.0 / 46),
     WINDOW("HannWindow", 0.5, 0.5),
-    {"MelWeightMatrix", infer_mel, run_mel, OC_OP_ANY_RANK},
+    OC_OP("MelWeightMatrix", OC_GENERATOR, infer_mel, run_mel, OC_ANY_RANK),
     {0},
 };

@@ -85,9 +85,9 @@ static bool run_one_hot(oc_call *call) {
     return y;
 }
 
-const oc_op oc_encoder_ops[] = {
-    {"CategoryMapper", infer_mapping, run_mapping, OC_OP_ANY_RANK},
-    {"LabelEncoder", infer_mapping, run_mapping, OC_OP_ANY_RANK | OC_OP_STEPS},
-    {"OneHotEncoder", infer_one_hot, run_one_hot, OC_OP_STEPS},
+const oc_operator oc_encoder_ops[] = {
+    OC_OP("CategoryMapper", OC_UNARY, infer_mapping, run_mapping, OC_ANY_RANK),
+    OC_OP("LabelEncoder", OC_UNARY, infer_mapping, run_mapping, OC_ANY_RANK | OC_JUMPS),
+    OC_OP("OneHotEncoder", OC_OTHER, infer_one_hot, run_one_hot, OC_JUMPS),
     {0},
 };

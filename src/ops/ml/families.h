@@ -4,14 +4,14 @@
 
 #include "ops/op.h"
 
-extern const oc_op oc_encoder_ops[];
-extern const oc_op oc_feature_ops[];
-extern const oc_op oc_linear_model_ops[];
-extern const oc_op oc_map_ops[];
-extern const oc_op oc_ngram_ops[];
-extern const oc_op oc_regex_ops[];
-extern const oc_op oc_string_ops[];
-extern const oc_op oc_svm_ops[];
-extern const oc_op oc_tree_ops[];
+extern const oc_operator oc_encoder_ops[];
+extern const oc_operator oc_feature_ops[];
+extern const oc_operator oc_linear_model_ops[];
+extern const oc_operator oc_map_ops[];
+extern const oc_operator oc_ngram_ops[];
+extern const oc_operator oc_regex_ops[];
+extern const oc_operator oc_string_ops[];
+extern const oc_operator oc_svm_ops[];
+extern const oc_operator oc_tree_ops[];
 
 #endif

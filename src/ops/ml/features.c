@@ -177,12 +177,14 @@ static bool run_vectorizer(oc_call *call) {
     return true;
 }
 
-const oc_op oc_feature_ops[] = {
-    {"ArrayFeatureExtractor", infer_extractor, run_extractor, OC_OP_ANY_RANK},
-    {"Binarizer", oc_infer_same_shape, run_binarizer, OC_OP_STEPS},
-    {"FeatureVectorizer", infer_vectorizer, run_vectorizer, OC_OP_ANY_RANK},
-    {"Imputer", oc_infer_same_shape, run_imputer},
-    {"Normalizer", infer_normalizer, run_normalizer},
-    {"Scaler", oc_infer_same_shape, run_scaler},
+const oc_operator oc_feature_ops[] = {
+    OC_OP("ArrayFeatureExtractor", OC_MOVEMENT, infer_extractor, run_extractor, OC_ANY_RANK,
+          .work = oc_no_work),
+    OC_OP("Binarizer", OC_UNARY, oc_infer_same_shape, run_binarizer, OC_JUMPS),
+    OC_OP("FeatureVectorizer", OC_OTHER, infer_vectorizer, run_vectorizer, OC_ANY_RANK),
+    OC_OP("Imputer", OC_POINTWISE, oc_infer_same_shape, run_imputer, 0),
+    OC_OP("Normalizer", OC_NORMALIZATION, infer_normalizer, run_normalizer, OC_BLURS,
+          OC_READS(OC_TINY_VALUES)),
+    OC_OP("Scaler", OC_POINTWISE, oc_infer_same_shape, run_scaler, 0),
     {0},
 };

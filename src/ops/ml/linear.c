@@ -39,8 +39,10 @@ static bool run_linear(oc_call *call) {
     return true;
 }
 
-const oc_op oc_linear_model_ops[] = {
-    {"LinearClassifier", infer_classifier, run_linear, OC_OP_ANY_RANK | OC_OP_STEPS},
-    {"LinearRegressor", infer_regressor, run_linear, OC_OP_ANY_RANK},
+const oc_operator oc_linear_model_ops[] = {
+    OC_OP("LinearClassifier", OC_OTHER, infer_classifier, run_linear, OC_ANY_RANK | OC_JUMPS,
+          .work = oc_work_of_scoring),
+    OC_OP("LinearRegressor", OC_OTHER, infer_regressor, run_linear, OC_ANY_RANK | OC_BLURS,
+          .work = oc_work_of_scoring, OC_FORGETS(OC_SIGN_OF_ZERO)),
     {0},
 };

@@ -178,9 +178,9 @@ static bool run_cast_map(oc_call *call) {
     return y;
 }
 
-const oc_op oc_map_ops[] = {
-    {"CastMap", infer_cast_map, run_cast_map, OC_OP_ANY_RANK},
-    {"DictVectorizer", infer_dict_vectorizer, run_dict_vectorizer, OC_OP_ANY_RANK},
-    {"ZipMap", infer_zip_map, run_zip_map, OC_OP_ANY_RANK},
+const oc_operator oc_map_ops[] = {
+    OC_OP("CastMap", OC_OTHER, infer_cast_map, run_cast_map, OC_ANY_RANK),
+    OC_OP("DictVectorizer", OC_OTHER, infer_dict_vectorizer, run_dict_vectorizer, OC_ANY_RANK),
+    OC_OP("ZipMap", OC_OTHER, infer_zip_map, run_zip_map, OC_ANY_RANK),
     {0},
 };

@@ -124,7 +124,7 @@ static bool run_tf_idf(oc_call *call) {
     return y;
 }
 
-const oc_op oc_ngram_ops[] = {
-    {"TfIdfVectorizer", infer_tf_idf, run_tf_idf},
+const oc_operator oc_ngram_ops[] = {
+    OC_OP("TfIdfVectorizer", OC_OTHER, infer_tf_idf, run_tf_idf, 0),
     {0},
 };

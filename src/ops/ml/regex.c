@@ -7,7 +7,7 @@ static bool refuse_to_run(oc_call *call) {
     return oc_call_unsupported(call, "there is no kernel for RegexFullMatch");
 }
 
-const oc_op oc_regex_ops[] = {
-    {"RegexFullMatch", oc_infer_same_shape, refuse_to_run},
+const oc_operator oc_regex_ops[] = {
+    OC_OP("RegexFullMatch", OC_UNARY, oc_infer_same_shape, refuse_to_run, 0),
     {0},
 };

@@ -197,9 +197,9 @@ static bool run_normalizer(oc_call *call) {
     return y;
 }
 
-const oc_op oc_string_ops[] = {
-    {"StringConcat", oc_infer_broadcast, run_concat},
-    {"StringNormalizer", infer_normalizer, run_normalizer},
-    {"StringSplit", infer_split, run_split},
+const oc_operator oc_string_ops[] = {
+    OC_OP("StringConcat", OC_BROADCASTING, oc_infer_broadcast, run_concat, 0),
+    OC_OP("StringNormalizer", OC_OTHER, infer_normalizer, run_normalizer, 0),
+    OC_OP("StringSplit", OC_OTHER, infer_split, run_split, 0, OC_OPEN(oc_open_delimiter)),
     {0},
 };

@@ -243,8 +243,10 @@ static bool run_classifier(oc_call *call) {
     return true;
 }
 
-const oc_op oc_svm_ops[] = {
-    {"SVMClassifier", infer_classifier, run_classifier, OC_OP_ANY_RANK | OC_OP_STEPS},
-    {"SVMRegressor", infer_regressor, run_regressor, OC_OP_ANY_RANK},
+const oc_operator oc_svm_ops[] = {
+    OC_OP("SVMClassifier", OC_OTHER, infer_classifier, run_classifier, OC_ANY_RANK | OC_JUMPS,
+          .work = oc_work_of_scoring),
+    OC_OP("SVMRegressor", OC_OTHER, infer_regressor, run_regressor, OC_ANY_RANK,
+          .work = oc_work_of_scoring),
     {0},
 };

@@ -176,9 +176,11 @@ static bool run_classifier(oc_call *call) {
     return true;
 }
 
-const oc_op oc_tree_ops[] = {
-    {"TreeEnsemble", infer_regressor, run_ensemble, OC_OP_ANY_RANK | OC_OP_STEPS},
-    {"TreeEnsembleClassifier", infer_classifier, run_classifier, OC_OP_ANY_RANK | OC_OP_STEPS},
-    {"TreeEnsembleRegressor", infer_regressor, run_regressor, OC_OP_ANY_RANK | OC_OP_STEPS},
+const oc_operator oc_tree_ops[] = {
+    OC_OP("TreeEnsemble", OC_OTHER, infer_regressor, run_ensemble, OC_ANY_RANK | OC_JUMPS),
+    OC_OP("TreeEnsembleClassifier", OC_OTHER, infer_classifier, run_classifier,
+          OC_ANY_RANK | OC_JUMPS),
+    OC_OP("TreeEnsembleRegressor", OC_OTHER, infer_regressor, run_regressor,
+          OC_ANY_RANK | OC_JUMPS),
     {0},
 };

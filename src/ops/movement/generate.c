@@ -238,13 +238,18 @@ static bool run_one_hot(oc_call *call) {
     return true;
 }
 
-const oc_op oc_generate_ops[] = {
-    {"Constant", infer_constant, run_constant},
-    {"ConstantOfShape", infer_constant_of_shape, run_constant_of_shape, OC_OP_ANY_RANK},
-    {"EyeLike", infer_eye_like, run_eye_like, OC_OP_ANY_RANK},
-    {"OneHot", infer_one_hot, run_one_hot},
-    {"Range", infer_range, run_range, OC_OP_ANY_RANK},
-    {"Shape", infer_shape, run_from_elements, OC_OP_ANY_RANK},
-    {"Size", infer_size, run_from_elements, OC_OP_ANY_RANK},
+const oc_operator oc_generate_ops[] = {
+    OC_OP("Constant", OC_GENERATOR, infer_constant, run_constant, OC_NEVER_ROUNDS),
+    OC_OP("ConstantOfShape", OC_GENERATOR, infer_constant_of_shape, run_constant_of_shape,
+          OC_ANY_RANK | OC_NEVER_ROUNDS),
+    OC_OP("EyeLike", OC_GENERATOR, infer_eye_like, run_eye_like, OC_ANY_RANK | OC_NEVER_ROUNDS),
+    OC_OP("OneHot", OC_OTHER, infer_one_hot, run_one_hot, 0, OC_READS(OC_LAST_BITS, OC_LAST_BITS),
+          .roles = {OC_ROLE_HOT_PLACES}),
+    OC_OP("Range", OC_GENERATOR, infer_range, run_range, OC_ANY_RANK,
+          OC_READS(OC_AT_JUMP, OC_AT_JUMP)),
+    OC_OP("Shape", OC_GENERATOR, infer_shape, run_from_elements, OC_ANY_RANK | OC_READS_SHAPE,
+          .work = oc_no_work),
+    OC_OP("Size", OC_GENERATOR, infer_size, run_from_elements, OC_ANY_RANK | OC_READS_SHAPE,
+          .work = oc_no_work),
     {0},
 };

@@ -177,8 +177,14 @@ static bool run_affine_grid(oc_call *call) {
     return true;
 }
 
-const oc_op oc_grid_ops[] = {
-    {"AffineGrid", infer_affine_grid, run_affine_grid},
-    {"GridSample", infer_grid_sample, run_grid_sample},
+static double work_of_grid_sample(const oc_call *call) {
+    bool is_cubic = strstr(oc_call_string(call, "mode", ""), "cubic");
+    return oc_result_count(call) * pow(is_cubic ? 4 : 2, (double)oc_input_rank(call, 0) - 2);
+}
+
+const oc_operator oc_grid_ops[] = {
+    OC_OP("AffineGrid", OC_GENERATOR, infer_affine_grid, run_affine_grid, 0),
+    OC_OP("GridSample", OC_OTHER, infer_grid_sample, run_grid_sample, 0,
+          .work = work_of_grid_sample, OC_READS(0, OC_LAST_BITS)),
     {0},
 };

@@ -278,10 +278,15 @@ static bool run_split_to_sequence(oc_call *call) {
     return ok;
 }
 
-const oc_op oc_join_ops[] = {
-    {"Concat", infer_concat, run_concat, OC_OP_MOVES_ALL | OC_OP_ANY_RANK},
-    {"ConcatFromSequence", infer_concat_from_sequence, run_concat_from_sequence, OC_OP_ANY_RANK},
-    {"Split", infer_split, run_split, OC_OP_MOVES_FIRST},
-    {"SplitToSequence", infer_split_to_sequence, run_split_to_sequence, OC_OP_ANY_RANK},
+const oc_operator oc_join_ops[] = {
+    OC_OP("Concat", OC_MOVEMENT, infer_concat, run_concat,
+          OC_MOVES_ALL | OC_ANY_RANK | OC_CHOOSES | OC_FLOAT16_SAFE | OC_NO_COST | OC_ARRANGES,
+          .range = oc_derive_concat, .datatype = oc_typing_concat),
+    OC_OP("ConcatFromSequence", OC_MOVEMENT, infer_concat_from_sequence, run_concat_from_sequence,
+          OC_ANY_RANK),
+    OC_OP("Split", OC_MOVEMENT, infer_split, run_split, OC_MOVES_FIRST, .range = oc_derive_split,
+          .roles = {[1] = OC_ROLE_PARTS}),
+    OC_OP("SplitToSequence", OC_MOVEMENT, infer_split_to_sequence, run_split_to_sequence,
+          OC_ANY_RANK, .roles = {[1] = OC_ROLE_PARTS}),
     {0},
 };

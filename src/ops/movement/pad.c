@@ -147,8 +147,9 @@ static bool run_center_crop_pad(oc_call *call) {
     return place(call, y, CONSTANT, before);
 }
 
-const oc_op oc_pad_ops[] = {
-    {"CenterCropPad", infer_center_crop_pad, run_center_crop_pad},
-    {"Pad", infer_pad, run_pad},
+const oc_operator oc_pad_ops[] = {
+    OC_OP("CenterCropPad", OC_MOVEMENT, infer_center_crop_pad, run_center_crop_pad, 0),
+    OC_OP("Pad", OC_MOVEMENT, infer_pad, run_pad, OC_FLOAT16_SAFE | OC_NO_COST,
+          .range = oc_derive_pad, .datatype = oc_typing_pad),
     {0},
 };

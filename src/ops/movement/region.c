@@ -181,7 +181,7 @@ static double align_bin(const double *plane, bool takes_maximum, box_axis rows, 
 
 static bool align_box(oc_call *call, const float *corners, const int64_t *dims, const double *x,
                       double *y) {
-    enum { STEPS_PER_POINT = 8 };
+    enum { WORK_PER_POINT = 8 };
     const double most_points = 0x1p24;
     alignment how = {0};
     if (!read_alignment(call, &how))
@@ -194,7 +194,7 @@ static bool align_box(oc_call *call, const float *corners, const int64_t *dims, 
     if (points * (double)(rows.bins * columns.bins) > most_points)
         return oc_fail(call->error, OC_ERROR_LIMIT, "a box has too many points to sample");
     if (!oc_call_spend(call,
-                       STEPS_PER_POINT * points * (double)(rows.bins * columns.bins * dims[1])))
+                       WORK_PER_POINT * points * (double)(rows.bins * columns.bins * dims[1])))
         return false;
     for (int64_t c = 0; points > 0 && c < dims[1]; c++, x += dims[2] * dims[3])
         for (int64_t i = 0; i < rows.bins; i++)
@@ -313,9 +313,11 @@ static bool run_suppression(oc_call *call) {
     return y;
 }
 
-const oc_op oc_region_ops[] = {
-    {"MaxRoiPool", infer_max_roi_pool, run_max_roi_pool},
-    {"NonMaxSuppression", infer_suppression, run_suppression, OC_OP_ANY_RANK | OC_OP_STEPS},
-    {"RoiAlign", infer_roi_align, run_roi_align},
+const oc_operator oc_region_ops[] = {
+    OC_OP("MaxRoiPool", OC_POOL, infer_max_roi_pool, run_max_roi_pool, 0,
+          OC_READS(0, OC_LAST_BITS)),
+    OC_OP("NonMaxSuppression", OC_OTHER, infer_suppression, run_suppression, OC_ANY_RANK | OC_JUMPS,
+          .work = oc_work_of_sort, OC_OPEN(oc_open_nan)),
+    OC_OP("RoiAlign", OC_POOL, infer_roi_align, run_roi_align, 0, OC_READS(0, OC_LAST_BITS)),
     {0},
 };

@@ -173,11 +173,21 @@ static bool infer_unsqueeze(oc_call *call) {
     return is_new;
 }
 
-const oc_op oc_reshape_ops[] = {
-    {"Flatten", infer_flatten, oc_run_as_view, OC_OP_MOVES_FIRST | OC_OP_ANY_RANK},
-    {"Identity", infer_identity, run_identity, OC_OP_MOVES_FIRST | OC_OP_ANY_RANK},
-    {"Reshape", infer_reshape, oc_run_as_view, OC_OP_MOVES_FIRST | OC_OP_ANY_RANK},
-    {"Squeeze", infer_squeeze, oc_run_as_view, OC_OP_MOVES_FIRST},
-    {"Unsqueeze", infer_unsqueeze, oc_run_as_view, OC_OP_MOVES_FIRST},
+const oc_operator oc_reshape_ops[] = {
+    OC_OP("Flatten", OC_MOVEMENT, infer_flatten, oc_run_as_view,
+          OC_MOVES_FIRST | OC_ANY_RANK | OC_FLOAT16_SAFE | OC_NO_COST, .range = oc_derive_reshape,
+          .datatype = oc_typing_kept),
+    OC_OP("Identity", OC_UNARY, infer_identity, run_identity,
+          OC_MOVES_FIRST | OC_ANY_RANK | OC_NEVER_ROUNDS | OC_FLOAT16_SAFE | OC_NO_COST,
+          .range = oc_derive_copy, .datatype = oc_typing_kept),
+    OC_OP("Reshape", OC_MOVEMENT, infer_reshape, oc_run_as_view,
+          OC_MOVES_FIRST | OC_ANY_RANK | OC_FLOAT16_SAFE | OC_NO_COST | OC_ARRANGES,
+          .range = oc_derive_reshape, .datatype = oc_typing_kept, OC_OPEN(oc_open_target),
+          .roles = {[1] = OC_ROLE_TARGET}),
+    OC_OP("Squeeze", OC_MOVEMENT, infer_squeeze, oc_run_as_view, OC_MOVES_FIRST | OC_FLOAT16_SAFE,
+          .range = oc_derive_reshape, .datatype = oc_typing_kept),
+    OC_OP("Unsqueeze", OC_MOVEMENT, infer_unsqueeze, oc_run_as_view,
+          OC_MOVES_FIRST | OC_FLOAT16_SAFE | OC_ARRANGES, .range = oc_derive_reshape,
+          .datatype = oc_typing_kept),
     {0},
 };

@@ -178,8 +178,24 @@ static bool run_resize(oc_call *call) {
     return oc_resample(call, &resize, y);
 }
 
-const oc_op oc_resize_ops[] = {
-    {"Resize", infer_resize, run_resize},
-    {"Upsample", infer_resize, run_resize},
+static unsigned resize_lacks(const oc_node *node) {
+    return oc_same(oc_node_string(node, "mode", "nearest"), "nearest") ? OC_BLURS : 0;
+}
+
+/* Interpolation takes two products for each axis that grows. */
+static oc_dim upsampling_terms(const oc_node *node) {
+    const oc_value *before = oc_node_input(node, 0), *after = oc_node_output(node, 0);
+    int64_t grown = 0;
+    for (int64_t axis = 0; oc_node_has(node, OC_BLURS) && axis < oc_value_rank(after); axis++)
+        grown += oc_dim_less(oc_value_dim(before, axis), oc_value_dim(after, axis));
+    return oc_dim_of(2 * grown);
+}
+
+const oc_operator oc_resize_ops[] = {
+    OC_OP("Resize", OC_OTHER, infer_resize, run_resize, OC_BLURS, .lacks = resize_lacks,
+          .range = oc_derive_resize, .datatype = oc_typing_resize, OC_READS(0, OC_LAST_BITS)),
+    OC_OP("Upsample", OC_OTHER, infer_resize, run_resize, OC_BLURS, .lacks = resize_lacks,
+          .multiply_adds = upsampling_terms, .range = oc_derive_resize,
+          .datatype = oc_typing_resize, OC_READS(0, OC_LAST_BITS)),
     {0},
 };

@@ -212,10 +212,15 @@ static bool run_tensor_scatter(oc_call *call) {
     return places.offsets && replace(call, places, update, y);
 }
 
-const oc_op oc_scatter_ops[] = {
-    {"Scatter", infer_scatter_elements, run_scatter_elements, OC_OP_ANY_RANK},
-    {"ScatterElements", infer_scatter_elements, run_scatter_elements, OC_OP_ANY_RANK},
-    {"ScatterND", infer_scatter_nd, run_scatter_nd, OC_OP_ANY_RANK},
-    {"TensorScatter", infer_tensor_scatter, run_tensor_scatter},
+const oc_operator oc_scatter_ops[] = {
+    OC_OP("Scatter", OC_OTHER, infer_scatter_elements, run_scatter_elements,
+          OC_ANY_RANK | OC_CHOOSES, .datatype = oc_typing_scatter,
+          .roles = {[1] = OC_ROLE_INDICES}),
+    OC_OP("ScatterElements", OC_OTHER, infer_scatter_elements, run_scatter_elements,
+          OC_ANY_RANK | OC_CHOOSES, .datatype = oc_typing_scatter,
+          .roles = {[1] = OC_ROLE_INDICES}),
+    OC_OP("ScatterND", OC_OTHER, infer_scatter_nd, run_scatter_nd, OC_ANY_RANK | OC_CHOOSES,
+          .datatype = oc_typing_scatter, .roles = {[1] = OC_ROLE_COORDINATES}),
+    OC_OP("TensorScatter", OC_MOVEMENT, infer_tensor_scatter, run_tensor_scatter, 0),
     {0},
 };

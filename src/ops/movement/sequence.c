@@ -166,15 +166,18 @@ static bool run_optional_get_element(oc_call *call) {
     return true;
 }
 
-const oc_op oc_sequence_ops[] = {
-    {"Optional", infer_optional, run_optional, OC_OP_ANY_RANK},
-    {"OptionalGetElement", infer_optional_get_element, run_optional_get_element, OC_OP_ANY_RANK},
-    {"OptionalHasElement", infer_scalar, run_optional_has_element, OC_OP_ANY_RANK},
-    {"SequenceAt", infer_sequence_at, run_sequence_at, OC_OP_ANY_RANK},
-    {"SequenceConstruct", infer_sequence_construct, run_sequence_construct, OC_OP_ANY_RANK},
-    {"SequenceEmpty", infer_sequence_empty, run_sequence_construct, OC_OP_ANY_RANK},
-    {"SequenceErase", infer_sequence_erase, run_sequence_erase, OC_OP_ANY_RANK},
-    {"SequenceInsert", infer_sequence_insert, run_sequence_insert, OC_OP_ANY_RANK},
-    {"SequenceLength", infer_scalar, run_sequence_length, OC_OP_ANY_RANK},
+const oc_operator oc_sequence_ops[] = {
+    OC_OP("Optional", OC_MOVEMENT, infer_optional, run_optional, OC_ANY_RANK),
+    OC_OP("OptionalGetElement", OC_MOVEMENT, infer_optional_get_element, run_optional_get_element,
+          OC_ANY_RANK),
+    OC_OP("OptionalHasElement", OC_OTHER, infer_scalar, run_optional_has_element, OC_ANY_RANK),
+    OC_OP("SequenceAt", OC_MOVEMENT, infer_sequence_at, run_sequence_at, OC_ANY_RANK),
+    OC_OP("SequenceConstruct", OC_MOVEMENT, infer_sequence_construct, run_sequence_construct,
+          OC_ANY_RANK),
+    OC_OP("SequenceEmpty", OC_GENERATOR, infer_sequence_empty, run_sequence_construct, OC_ANY_RANK),
+    OC_OP("SequenceErase", OC_MOVEMENT, infer_sequence_erase, run_sequence_erase, OC_ANY_RANK),
+    OC_OP("SequenceInsert", OC_MOVEMENT, infer_sequence_insert, run_sequence_insert, OC_ANY_RANK,
+          .work = oc_no_work),
+    OC_OP("SequenceLength", OC_OTHER, infer_scalar, run_sequence_length, OC_ANY_RANK),
     {0},
 };

@@ -148,7 +148,10 @@ static bool run_slice(oc_call *call) {
     return axes && oc_output_strided(call, 0, first, x->rank, dims, strides);
 }
 
-const oc_op oc_slice_ops[] = {
-    {"Slice", infer_slice, run_slice, OC_OP_MOVES_FIRST | OC_OP_ANY_RANK},
+const oc_operator oc_slice_ops[] = {
+    OC_OP("Slice", OC_MOVEMENT, infer_slice, run_slice,
+          OC_MOVES_FIRST | OC_ANY_RANK | OC_FLOAT16_SAFE, .range = oc_derive_slice,
+          .datatype = oc_typing_kept,
+          .roles = {[1] = OC_ROLE_STARTS, OC_ROLE_ENDS, OC_ROLE_AXES, OC_ROLE_STRIDES}),
     {0},
 };

@@ -151,7 +151,8 @@ static bool run_unique(oc_call *call) {
     return oc_along_optional_axis(call, unique);
 }
 
-const oc_op oc_unique_ops[] = {
-    {"Unique", infer_unique, run_unique, OC_OP_STEPS},
+const oc_operator oc_unique_ops[] = {
+    OC_OP("Unique", OC_OTHER, infer_unique, run_unique, OC_JUMPS, .work = oc_work_of_sort,
+          OC_OPEN(oc_open_nan)),
     {0},
 };

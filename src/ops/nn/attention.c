@@ -250,7 +250,18 @@ static bool run_attention(oc_call *call) {
     return true;
 }
 
-const oc_op oc_attention_ops[] = {
-    {"Attention", infer_attention, run_attention},
+static double work_of_attention(const oc_call *call) {
+    enum { WORK_PER_SCORE = 4 };
+    double keys = oc_size_of(call, 1, -2) + oc_size_of(call, PAST_KEY, -2);
+    double heads = fmax((double)oc_call_int(call, "q_num_heads", 1), 1);
+    double queries = oc_size_of(call, 0, 0) * oc_size_of(call, 0, 1) *
+                     (oc_input_rank(call, 0) == 3 ? heads : oc_size_of(call, 0, 2));
+    return keys * ((oc_count_of(call, 0) + oc_result_count(call)) * OC_BLAS_WORK +
+                   queries * WORK_PER_SCORE);
+}
+
+const oc_operator oc_attention_ops[] = {
+    OC_OP("Attention", OC_LAYER, infer_attention, run_attention, OC_BLURS,
+          .work = work_of_attention, OC_FORGETS(OC_NEAR_ZERO)),
     {0},
 };

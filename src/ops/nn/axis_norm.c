@@ -187,10 +187,14 @@ static bool run_mean_variance_norm(oc_call *call) {
     return read_axes(call, &is_chosen) && normalize_along(call, is_chosen, standardize);
 }
 
-const oc_op oc_axis_norm_ops[] = {
-    {"LayerNormalization", infer_layer_norm, run_layer_norm},
-    {"LpNormalization", infer_lp_norm, run_lp_norm},
-    {"MeanVarianceNormalization", infer_mean_variance_norm, run_mean_variance_norm},
-    {"RMSNormalization", infer_layer_norm, run_rms_norm},
+const oc_operator oc_axis_norm_ops[] = {
+    OC_OP("LayerNormalization", OC_NORMALIZATION, infer_layer_norm, run_layer_norm,
+          OC_BLURS | OC_FLOAT16_SAFE, .weights = 1, OC_FORGETS(OC_NEAR_ZERO)),
+    OC_OP("LpNormalization", OC_NORMALIZATION, infer_lp_norm, run_lp_norm, OC_BLURS,
+          OC_READS(OC_TINY_VALUES)),
+    OC_OP("MeanVarianceNormalization", OC_NORMALIZATION, infer_mean_variance_norm,
+          run_mean_variance_norm, OC_BLURS, OC_READS(OC_TINY_VALUES)),
+    OC_OP("RMSNormalization", OC_NORMALIZATION, infer_layer_norm, run_rms_norm, OC_BLURS,
+          .weights = 1),
     {0},
 };

@@ -71,7 +71,12 @@ static bool run_causal_conv(oc_call *call) {
     return true;
 }
 
-const oc_op oc_causal_conv_ops[] = {
-    {"CausalConvWithState", infer_causal_conv, run_causal_conv},
+static double work_of_causal_conv(const oc_call *call) {
+    return oc_count_of(call, 0) * oc_size_of(call, 1, -1);
+}
+
+const oc_operator oc_causal_conv_ops[] = {
+    OC_OP("CausalConvWithState", OC_LAYER, infer_causal_conv, run_causal_conv, 0, .weights = 1,
+          .work = work_of_causal_conv),
     {0},
 };

@@ -164,10 +164,19 @@ static bool run_lrn(oc_call *call) {
     return values != NULL;
 }
 
-const oc_op oc_channel_norm_ops[] = {
-    {"BatchNormalization", infer_batch_norm, run_batch_norm},
-    {"GroupNormalization", infer_group_norm, run_group_norm},
-    {"InstanceNormalization", infer_instance_norm, run_group_norm},
-    {"LRN", infer_lrn, run_lrn},
+static double work_of_lrn(const oc_call *call) {
+    double width = fmin((double)oc_call_int(call, "size", 1), oc_size_of(call, 0, 1));
+    return oc_count_of(call, 0) * fmax(width, 1);
+}
+
+const oc_operator oc_channel_norm_ops[] = {
+    OC_OP("BatchNormalization", OC_POINTWISE, infer_batch_norm, run_batch_norm,
+          OC_BLURS | OC_FLOAT16_SAFE | OC_NO_COST, .weights = 1, .range = oc_derive_batch_norm,
+          OC_FORGETS(OC_NEAR_ZERO)),
+    OC_OP("GroupNormalization", OC_NORMALIZATION, infer_group_norm, run_group_norm, OC_BLURS,
+          .weights = 1, OC_FORGETS(OC_NEAR_ZERO)),
+    OC_OP("InstanceNormalization", OC_NORMALIZATION, infer_instance_norm, run_group_norm, OC_BLURS,
+          .weights = 1, OC_FORGETS(OC_NEAR_ZERO)),
+    OC_OP("LRN", OC_NORMALIZATION, infer_lrn, run_lrn, OC_BLURS, .work = work_of_lrn),
     {0},
 };

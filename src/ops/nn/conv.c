@@ -137,7 +137,9 @@ static bool run_conv(oc_call *call) {
                        y->data);
 }
 
-const oc_op oc_conv_ops[] = {
-    {"Conv", infer_conv, run_conv, OC_OP_WIDENS},
+const oc_operator oc_conv_ops[] = {
+    OC_OP("Conv", OC_LAYER, infer_conv, run_conv,
+          OC_WIDENS | OC_BLURS | OC_FLOAT16_SAFE | OC_SLIDES, OC_PRODUCTS(oc_terms_of_conv),
+          .work = oc_work_of_conv, .range = oc_derive_conv),
     {0},
 };

@@ -143,7 +143,9 @@ static bool run_deform_conv(oc_call *call) {
     return true;
 }
 
-const oc_op oc_deform_conv_ops[] = {
-    {"DeformConv", infer_deform_conv, run_deform_conv, OC_OP_WIDENS},
+const oc_operator oc_deform_conv_ops[] = {
+    OC_OP("DeformConv", OC_LAYER, infer_deform_conv, run_deform_conv,
+          OC_WIDENS | OC_BLURS | OC_SLIDES, .weights = 1, .work = oc_work_of_conv,
+          OC_FORGETS(OC_SIGN_OF_ZERO)),
     {0},
 };

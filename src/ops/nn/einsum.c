@@ -215,8 +215,8 @@ static bool contract(const contraction *c, view *product, view factor, size_t in
     int64_t m = counts[ROW];
     int64_t n = counts[COLUMN];
     int64_t k = counts[INNER];
-    double step = oc_dtype_is_float(c->dtype) ? OC_BLAS_STEP : 1;
-    if (!oc_call_spend(c->call, step * (double)(counts[BATCH] * m * n) * (double)k))
+    double work = oc_dtype_is_float(c->dtype) ? OC_BLAS_WORK : 1;
+    if (!oc_call_spend(c->call, work * (double)(counts[BATCH] * m * n) * (double)k))
         return false;
     add_view(c, a, *product);
     add_view(c, b, factor);
@@ -254,7 +254,8 @@ static bool run_einsum(oc_call *call) {
     return true;
 }
 
-const oc_op oc_einsum_ops[] = {
-    {"Einsum", infer_einsum, run_einsum, OC_OP_WIDENS},
+const oc_operator oc_einsum_ops[] = {
+    OC_OP("Einsum", OC_LAYER, infer_einsum, run_einsum, OC_WIDENS | OC_BLURS,
+          OC_FORGETS(OC_SIGN_OF_ZERO)),
     {0},
 };

@@ -1,6 +1,6 @@
 #include "ops/nn/families.h"
 
-const oc_op *const oc_nn_families[] = {
+const oc_operator *const oc_nn_families[] = {
     oc_attention_ops,    oc_axis_norm_ops, oc_causal_conv_ops,
     oc_channel_norm_ops, oc_conv_ops,      oc_deform_conv_ops,
     oc_einsum_ops,       oc_fold_ops,      oc_linear_attention_ops,

@@ -5,6 +5,8 @@
 #include "ops/nn/operands.h"
 #include "ops/nn/tile.h"
 
+#include <math.h>
+
 #include <string.h>
 
 static bool expect_sizes(oc_call *call, int64_t rank, const oc_dim *dims) {
@@ -244,9 +246,19 @@ static bool run_max_unpool(oc_call *call) {
     return y != NULL;
 }
 
-const oc_op oc_fold_ops[] = {
-    {"Col2Im", infer_col2im, run_col2im, OC_OP_WIDENS},
-    {"ConvTranspose", infer_conv_transpose, run_conv_transpose, OC_OP_WIDENS},
-    {"MaxUnpool", infer_max_unpool, run_max_unpool},
+static double work_of_conv_transpose(const oc_call *call) {
+    double channels = oc_size_of(call, 1, 0);
+    double groups = fmax((double)oc_call_int(call, "group", 1), 1);
+    return oc_count_of(call, 0) * oc_count_of(call, 1) / channels *
+           (OC_BLAS_WORK + groups / channels);
+}
+
+const oc_operator oc_fold_ops[] = {
+    OC_OP("Col2Im", OC_OTHER, infer_col2im, run_col2im, OC_WIDENS),
+    OC_OP("ConvTranspose", OC_LAYER, infer_conv_transpose, run_conv_transpose,
+          OC_WIDENS | OC_BLURS | OC_FLOAT16_SAFE | OC_SLIDES, .weights = 1,
+          .work = work_of_conv_transpose, .range = oc_derive_conv, OC_FORGETS(OC_SIGN_OF_ZERO),
+          .weigh_constants = oc_weigh_factors),
+    OC_OP("MaxUnpool", OC_MOVEMENT, infer_max_unpool, run_max_unpool, OC_SLIDES),
     {0},
 };

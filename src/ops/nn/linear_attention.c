@@ -175,7 +175,14 @@ static bool run_linear_attention(oc_call *call) {
     return true;
 }
 
-const oc_op oc_linear_attention_ops[] = {
-    {"LinearAttention", infer_linear_attention, run_linear_attention},
+/* Each element of the result reads a row of its head's state. */
+static double work_of_linear_attention(const oc_call *call) {
+    double heads = fmax((double)oc_call_int(call, "q_num_heads", 1), 1);
+    return oc_result_count(call) * oc_size_of(call, 0, -1) / heads;
+}
+
+const oc_operator oc_linear_attention_ops[] = {
+    OC_OP("LinearAttention", OC_LAYER, infer_linear_attention, run_linear_attention, 0,
+          .work = work_of_linear_attention),
     {0},
 };

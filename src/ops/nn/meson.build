@@ -20,6 +20,7 @@ sources += files(
   'quantized.c',
   'recurrent.c',
   'rotary.c',
+  'slide.c',
   'tile.c',
   'window.c',
 )

@@ -8,6 +8,11 @@
 /* A rank and its sizes, as two arguments. */
 #define OC_DIMS(...) (int64_t) OC_COUNT(((oc_dim[]){__VA_ARGS__})), ((oc_dim[]){__VA_ARGS__})
 
+/* The `data` of a quantized layer: which input is which. The first operand is input 0. */
+typedef struct {
+    size_t a_scale, a_zero, b, b_scale, b_zero, y_scale, y_zero, bias;
+} oc_signature;
+
 /* Fails if the input is there and cannot have this shape. */
 bool oc_expect_shape(oc_call *call, size_t index, int64_t rank, const oc_dim *dims);
 /* Divides a size, called `what`, into the number of equal parts that `attr` gives. */

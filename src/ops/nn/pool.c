@@ -289,12 +289,45 @@ static bool run_pool(oc_call *call) {
     return true;
 }
 
-const oc_op oc_pool_ops[] = {
-    {"AveragePool", infer_pool, run_pool, .data = &(const pool_traits){AVERAGE}},
-    {"GlobalAveragePool", infer_pool, run_pool, .data = &(const pool_traits){AVERAGE, true}},
-    {"GlobalLpPool", infer_pool, run_pool, .data = &(const pool_traits){NORM, true}},
-    {"GlobalMaxPool", infer_pool, run_pool, .data = &(const pool_traits){MAXIMUM, true}},
-    {"LpPool", infer_pool, run_pool, .data = &(const pool_traits){NORM}},
-    {"MaxPool", infer_pool, run_pool, .data = &(const pool_traits){MAXIMUM}},
+/* The axes are pooled one after another, and taps in the padding are not visited. */
+static double work_of_pool(const oc_call *call) {
+    const oc_attr *window = oc_call_attr(call, "kernel_shape");
+    const oc_type *y = call->outputs[0].type;
+    double places = oc_size_of(call, 0, 0) * oc_size_of(call, 0, 1);
+    double taps = 0;
+    for (int64_t axis = 2; y && oc_attr_ints(window) && axis < y->rank; axis++) {
+        double image = oc_size_of(call, 0, axis);
+        int64_t grid = 0;
+        places *= oc_dim_is_number(y->dims[axis], &grid) ? fmax((double)grid, image) : image;
+        taps += fmin((double)oc_attr_ints(window)[axis - 2], image);
+    }
+    return places * taps;
+}
+
+/* Only the indices jump. */
+static unsigned max_pool_lacks(const oc_node *node) {
+    return oc_node_output(node, 1) ? 0 : OC_JUMPS;
+}
+
+enum { WINDOWED, GLOBAL };
+
+#define POOL(name, kind, is_global, traits, ...)                                                   \
+    OC_OP(name, OC_POOL, infer_pool, run_pool, traits,                                             \
+          .data = &(const pool_traits){kind, is_global}, __VA_ARGS__)
+
+const oc_operator oc_pool_ops[] = {
+    POOL("AveragePool", AVERAGE, WINDOWED, OC_BLURS | OC_FLOAT16_SAFE | OC_NO_COST | OC_SLIDES,
+         .work = work_of_pool, .range = oc_derive_mean),
+    POOL("GlobalAveragePool", AVERAGE, GLOBAL, OC_BLURS | OC_FLOAT16_SAFE, .range = oc_derive_mean,
+         OC_OPEN(oc_open_empty)),
+    POOL("GlobalLpPool", NORM, GLOBAL, OC_BLURS),
+    POOL("GlobalMaxPool", MAXIMUM, GLOBAL, OC_NEVER_ROUNDS | OC_FLOAT16_SAFE,
+         .range = oc_derive_max, .datatype = oc_typing_global_max_pool,
+         OC_OPEN(oc_open_nan, oc_open_empty)),
+    POOL("LpPool", NORM, WINDOWED, OC_BLURS | OC_SLIDES, .work = work_of_pool),
+    POOL("MaxPool", MAXIMUM, WINDOWED,
+         OC_JUMPS | OC_NEVER_ROUNDS | OC_FLOAT16_SAFE | OC_NO_COST | OC_SLIDES,
+         .lacks = max_pool_lacks, .work = work_of_pool, .range = oc_derive_max,
+         .datatype = oc_typing_max_pool, OC_OPEN(oc_open_nan)),
     {0},
 };

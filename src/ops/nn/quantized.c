@@ -7,14 +7,9 @@
 
 #include <math.h>
 
-/* Where the inputs are. The first operand is input 0. */
-typedef struct {
-    size_t a_scale, a_zero, b, b_scale, b_zero, y_scale, y_zero, bias;
-} signature;
-
-static const signature integer = {OC_NO_INPUT, 2,           1,           OC_NO_INPUT,
-                                  3,           OC_NO_INPUT, OC_NO_INPUT, OC_NO_INPUT};
-static const signature qlinear = {1, 2, 3, 4, 5, 6, 7, 8};
+static const oc_signature integer = {OC_NO_INPUT, 2,           1,           OC_NO_INPUT,
+                                     3,           OC_NO_INPUT, OC_NO_INPUT, OC_NO_INPUT};
+static const oc_signature qlinear = {1, 2, 3, 4, 5, 6, 7, 8};
 
 /* Doubles in a shape, and the axis along which a vector of parameters lies in it. */
 typedef struct {
@@ -45,7 +40,7 @@ static bool expect_matrix_parameter(oc_call *call, size_t index, size_t operand)
 }
 
 static bool infer_matmul(oc_call *call) {
-    const signature *in = call->op->data;
+    const oc_signature *in = call->op->data;
     return oc_infer_matmul(call, in->b) && expect_matrix_parameter(call, in->a_scale, 0) &&
            expect_matrix_parameter(call, in->a_zero, 0) &&
            expect_matrix_parameter(call, in->b_scale, in->b) &&
@@ -59,7 +54,7 @@ static bool expect_filter_parameter(oc_call *call, size_t index, size_t weights)
 }
 
 static bool infer_conv(oc_call *call) {
-    const signature *in = call->op->data;
+    const oc_signature *in = call->op->data;
     return oc_infer_conv(call, in->b, in->bias) && oc_expect_scalar(call, in->a_scale) &&
            oc_expect_scalar(call, in->a_zero) &&
            expect_filter_parameter(call, in->b_scale, in->b) &&
@@ -108,7 +103,7 @@ static double *read_centered(oc_call *call, size_t index, size_t zero_index, int
 
 /* Scales in single precision, as runtimes do, since that decides which way near ties fall. */
 static void requantize(const oc_call *call, double *sums, const double *scales, oc_tensor *y) {
-    const signature *in = call->op->data;
+    const oc_signature *in = call->op->data;
     float y_scale = (float)oc_tensor_real(oc_input(call, in->y_scale), 0);
     double zero = oc_tensor_real(oc_input(call, in->y_zero), 0);
     double lowest = oc_dtype_lowest(y->dtype);
@@ -124,7 +119,7 @@ static void requantize(const oc_call *call, double *sums, const double *scales, 
 
 /* The scales of the operands lie along `a_axis` and the axis of `sums`. */
 static bool write_result(oc_call *call, array sums, int64_t a_axis, oc_tensor *y) {
-    const signature *in = call->op->data;
+    const oc_signature *in = call->op->data;
     if (!oc_has_input(call, in->y_scale)) {
         for (int64_t i = 0; i < y->count; i++)
             ((uint32_t *)y->data)[i] = (uint32_t)(int64_t)sums.values[i];
@@ -140,7 +135,7 @@ static bool write_result(oc_call *call, array sums, int64_t a_axis, oc_tensor *y
 }
 
 static bool run_matmul(oc_call *call) {
-    const signature *in = call->op->data;
+    const oc_signature *in = call->op->data;
     oc_tensor *y = oc_output(call, 0);
     if (!y || y->count == 0)
         return y != NULL;
@@ -163,7 +158,7 @@ static bool run_matmul(oc_call *call) {
 }
 
 static bool run_conv(oc_call *call) {
-    const signature *in = call->op->data;
+    const oc_signature *in = call->op->data;
     oc_tensor *y = oc_output(call, 0);
     if (!y || y->count == 0)
         return y != NULL;
@@ -174,10 +169,16 @@ static bool run_conv(oc_call *call) {
            write_result(call, (array){sums, y->rank, y->dims, 1}, 0, y);
 }
 
-const oc_op oc_quantized_product_ops[] = {
-    {"ConvInteger", infer_conv, run_conv, OC_OP_QUANTIZES, &integer},
-    {"MatMulInteger", infer_matmul, run_matmul, OC_OP_QUANTIZES, &integer},
-    {"QLinearConv", infer_conv, run_conv, OC_OP_QUANTIZES | OC_OP_STEPS, &qlinear},
-    {"QLinearMatMul", infer_matmul, run_matmul, OC_OP_QUANTIZES | OC_OP_STEPS, &qlinear},
+const oc_operator oc_quantized_product_ops[] = {
+    OC_OP("ConvInteger", OC_LAYER, infer_conv, run_conv, OC_QUANTIZES | OC_SLIDES, .data = &integer,
+          .weights = 1, .work = oc_work_of_conv, .range = oc_derive_conv),
+    OC_OP("MatMulInteger", OC_LAYER, infer_matmul, run_matmul, OC_QUANTIZES, .data = &integer,
+          .weights = 1, .work = oc_work_of_product, .range = oc_derive_matmul),
+    OC_OP("QLinearConv", OC_LAYER, infer_conv, run_conv, OC_QUANTIZES | OC_JUMPS | OC_SLIDES,
+          .data = &qlinear, .weights = 3, .work = oc_work_of_conv, .range = oc_derive_conv,
+          OC_OPEN(oc_open_scale)),
+    OC_OP("QLinearMatMul", OC_LAYER, infer_matmul, run_matmul, OC_QUANTIZES | OC_JUMPS,
+          .data = &qlinear, .weights = 3, .work = oc_work_of_product, .range = oc_derive_matmul,
+          OC_OPEN(oc_open_scale)),
     {0},
 };

@@ -291,9 +291,20 @@ static const cell_kind rnn = {1, 1, {"Tanh"}, step_rnn};
 static const cell_kind gru = {3, 2, {"Sigmoid", "Tanh"}, step_gru};
 static const cell_kind lstm = {4, 3, {"Sigmoid", "Tanh", "Tanh"}, step_lstm};
 
-const oc_op oc_recurrent_ops[] = {
-    {"GRU", infer_recurrent, run_recurrent, .data = &gru},
-    {"LSTM", infer_recurrent, run_recurrent, .data = &lstm},
-    {"RNN", infer_recurrent, run_recurrent, .data = &rnn},
+/* Every element of every sequence meets both matrices. */
+static double work_of_recurrent(const oc_call *call) {
+    enum { WORK_PER_TURN = 512 };
+    double weights = oc_count_of(call, 1) + oc_count_of(call, 2);
+    return oc_size_of(call, 0, 0) * oc_size_of(call, 0, 1) * (weights / 8 + WORK_PER_TURN);
+}
+
+#define RECURRENT(name, cell)                                                                      \
+    OC_OP(name, OC_LAYER, infer_recurrent, run_recurrent, OC_BLURS, .data = &(cell), .weights = 1, \
+          .work = work_of_recurrent, OC_FORGETS(OC_NEAR_ZERO))
+
+const oc_operator oc_recurrent_ops[] = {
+    RECURRENT("GRU", gru),
+    RECURRENT("LSTM", lstm),
+    RECURRENT("RNN", rnn),
     {0},
 };

@@ -90,7 +90,7 @@ static bool run_rotary(oc_call *call) {
     return true;
 }
 
-const oc_op oc_rotary_ops[] = {
-    {"RotaryEmbedding", infer_rotary, run_rotary},
+const oc_operator oc_rotary_ops[] = {
+    OC_OP("RotaryEmbedding", OC_OTHER, infer_rotary, run_rotary, 0),
     {0},
 };

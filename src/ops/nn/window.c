@@ -69,17 +69,11 @@ static oc_dim plus(oc_dim dim, int64_t number) {
 }
 
 oc_dim oc_window_span(const oc_window_axis *axis, oc_dim grid) {
-    if (axis->taps == 0)
-        return oc_dim_unknown();
-    return plus(oc_dim_mul(plus(grid, -1), oc_dim_of(axis->stride)), oc_window_extent(axis));
+    return axis->taps ? oc_slide_span(oc_slide_of(axis, oc_dim_unknown()), grid) : oc_dim_unknown();
 }
 
-/* The number of windows, given the padding in `axis`. */
 static oc_dim count_windows(const oc_window_axis *axis, oc_dim image, bool rounds_up) {
-    if (axis->taps == 0)
-        return oc_dim_unknown();
-    oc_dim room = plus(image, axis->pad_begin + axis->pad_end - oc_window_extent(axis));
-    return plus((rounds_up ? oc_dim_ceil_div : oc_dim_floor_div)(room, oc_dim_of(axis->stride)), 1);
+    return axis->taps ? oc_slide_places(oc_slide_of(axis, image), rounds_up) : oc_dim_unknown();
 }
 
 /* Rounding up adds no window that would start past the image. */
@@ -94,7 +88,7 @@ static oc_dim count_useful_windows(const oc_window_axis *axis, oc_dim image, boo
 
 static oc_dim grid_size(const oc_window *window, oc_window_axis axis, oc_dim image) {
     if (window->padding >= OC_PAD_SAME_UPPER)
-        return oc_dim_ceil_div(image, oc_dim_of(axis.stride));
+        return oc_same_places(oc_slide_of(&axis, image));
     if (window->padding == OC_PAD_VALID)
         axis.pad_begin = axis.pad_end = 0;
     return count_useful_windows(&axis, image, window->rounds_up);
@@ -145,12 +139,11 @@ void oc_window_place(oc_window *window, const int64_t *image, const int64_t *gri
         oc_window_axis *axis = &window->axes[i];
         axis->image = image[i];
         axis->grid = grid[i];
-        if (window->padding == OC_PAD_EXPLICIT)
-            continue;
-        int64_t span = (grid[i] - 1) * axis->stride + oc_window_extent(axis);
-        int64_t total = window->padding == OC_PAD_VALID ? 0 : oc_max(span - image[i], 0);
-        axis->pad_begin = (total + (window->padding == OC_PAD_SAME_LOWER)) / 2;
-        axis->pad_end = total - axis->pad_begin;
+        if (window->padding == OC_PAD_VALID)
+            axis->pad_begin = axis->pad_end = 0;
+        else if (window->padding != OC_PAD_EXPLICIT)
+            oc_same_pads_by(window->padding, oc_slide_of(axis, oc_dim_of(image[i])),
+                            &axis->pad_begin, &axis->pad_end);
     }
 }
 

@@ -3,6 +3,7 @@
 #ifndef OC_OPS_NN_WINDOW_H
 #define OC_OPS_NN_WINDOW_H
 
+#include "onnxclean/window.h"
 #include "ops/call.h"
 
 typedef enum { OC_PAD_EXPLICIT, OC_PAD_VALID, OC_PAD_SAME_UPPER, OC_PAD_SAME_LOWER } oc_padding;
@@ -30,13 +31,20 @@ bool oc_window_infer_grid(oc_call *call, const oc_window *window, const oc_dim *
 /* Takes in the actual sizes, and works out automatic padding. */
 void oc_window_place(oc_window *window, const int64_t *image, const int64_t *grid);
 
-/* From the first tap to the last. */
+static inline oc_slide oc_slide_of(const oc_window_axis *axis, oc_dim image) {
+    return (oc_slide){image,          axis->taps,      axis->stride,
+                      axis->dilation, axis->pad_begin, axis->pad_end};
+}
+
 static inline int64_t oc_window_extent(const oc_window_axis *axis) {
-    return (axis->taps - 1) * axis->dilation + 1;
+    return oc_slide_extent(oc_slide_of(axis, oc_dim_unknown())).number;
 }
 
 /* The size of the image that the windows of a grid span, padding included. */
 oc_dim oc_window_span(const oc_window_axis *axis, oc_dim grid);
+/* The grid and the padding that SAME stands for. */
+oc_dim oc_same_places(oc_slide slide);
+bool oc_same_pads_by(oc_padding side, oc_slide slide, int64_t *before, int64_t *after);
 
 /* The i from `first` and before `end`, which is not less. */
 typedef struct {

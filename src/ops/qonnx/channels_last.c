@@ -82,17 +82,27 @@ static bool run_channels_last(oc_call *call) {
     return call->outputs[0].tensor != NULL;
 }
 
-#define WRAPS(op_type, transposed_inputs)                                                          \
-    infer_channels_last, run_channels_last, .data = &(const standard_form) {                       \
-        op_type, transposed_inputs                                                                 \
-    }
+/* The standard operator that it calls claims the work, and refuses what is open. */
+#define WRAPS(name, standard, its_class, transposed_inputs, traits, ...)                           \
+    OC_OP(name, its_class, infer_channels_last, run_channels_last,                                 \
+          OC_HAS_CHANNELS_LAST | (traits),                                                         \
+          .data = &(const standard_form){standard, transposed_inputs}, __VA_ARGS__)
+#define TWIN(name, ...) WRAPS(name, name, __VA_ARGS__)
 
-const oc_op oc_channels_last_ops[] = {
-    {"AveragePool", WRAPS("AveragePool", 1)},
-    {"BatchNormalization", WRAPS("BatchNormalization", 1)},
-    {"Conv", WRAPS("Conv", 2)},
-    {"MaxPool", WRAPS("MaxPool", 1)},
+const oc_operator oc_channels_last_ops[] = {
+    TWIN("AveragePool", OC_POOL, 1, OC_BLURS | OC_NO_COST | OC_SLIDES, .range = oc_derive_mean,
+         .datatype = oc_typing_float),
+    TWIN("BatchNormalization", OC_POINTWISE, 1, OC_BLURS | OC_NO_COST, .weights = 1,
+         .range = oc_derive_batch_norm, .datatype = oc_typing_float, OC_FORGETS(OC_NEAR_ZERO)),
+    TWIN("Conv", OC_LAYER, 2, OC_BLURS | OC_SLIDES, OC_PRODUCTS(oc_terms_of_conv),
+         .range = oc_derive_conv),
+    TWIN("MaxPool", OC_POOL, 1, OC_NEVER_ROUNDS | OC_NO_COST | OC_SLIDES, .range = oc_derive_max,
+         .datatype = oc_typing_max_pool),
     {0},
 };
 
-const oc_op oc_nhwc_pool_ops[] = {{"MaxPoolNHWC", WRAPS("MaxPool", 1)}, {0}};
+const oc_operator oc_nhwc_pool_ops[] = {
+    WRAPS("MaxPoolNHWC", "MaxPool", OC_POOL, 1, OC_NEVER_ROUNDS | OC_SLIDES, .range = oc_derive_max,
+          .datatype = oc_typing_max_pool),
+    {0},
+};

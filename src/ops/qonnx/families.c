@@ -2,9 +2,13 @@
 
 #include "ops/movement/movement.h"
 
-static const oc_op marker_ops[] = {{"DebugMarker", oc_infer_same_shape, oc_run_as_view}, {0}};
+static const oc_operator marker_ops[] = {
+    OC_OP("DebugMarker", OC_MOVEMENT, oc_infer_same_shape, oc_run_as_view, 0,
+          .range = oc_derive_copy, .datatype = oc_typing_kept),
+    {0},
+};
 
-const oc_op *const oc_qonnx_families[] = {
+const oc_operator *const oc_qonnx_families[] = {
     oc_qonnx_quantizer_ops,
     oc_threshold_ops,
     oc_qonnx_window_ops,
@@ -14,4 +18,4 @@ const oc_op *const oc_qonnx_families[] = {
     NULL,
 };
 
-const oc_op *const oc_channels_last_families[] = {oc_channels_last_ops, NULL};
+const oc_operator *const oc_channels_last_families[] = {oc_channels_last_ops, NULL};

@@ -4,11 +4,11 @@
 
 #include "ops/op.h"
 
-extern const oc_op oc_channels_last_ops[];
-extern const oc_op oc_nhwc_pool_ops[];
-extern const oc_op oc_qonnx_quantizer_ops[];
-extern const oc_op oc_qonnx_window_ops[];
-extern const oc_op oc_threshold_ops[];
-extern const oc_op oc_xnor_ops[];
+extern const oc_operator oc_channels_last_ops[];
+extern const oc_operator oc_nhwc_pool_ops[];
+extern const oc_operator oc_qonnx_quantizer_ops[];
+extern const oc_operator oc_qonnx_window_ops[];
+extern const oc_operator oc_threshold_ops[];
+extern const oc_operator oc_xnor_ops[];
 
 #endif

@@ -272,16 +272,22 @@ static bool run_trunc(oc_call *call) {
     return run_as(call, &(quantizer){is_version_2 ? trunc_2_grid : trunc_1_grid, truncate_bits});
 }
 
-enum { FLAGS = OC_OP_WIDENS | OC_OP_STEPS | OC_OP_QUANTIZES };
+enum { FLAGS = OC_WIDENS | OC_JUMPS | OC_QUANTIZES };
 
-const oc_op oc_qonnx_quantizer_ops[] = {
-    {"BipolarQuant", infer_quantizer, run_quantizer, FLAGS,
-     &(const quantizer){bipolar_quant_grid, bipolar_quant}},
-    {"FloatQuant", infer_quantizer, run_quantizer, FLAGS,
-     &(const quantizer){float_quant_grid, float_quant}},
-    {"IntQuant", infer_quantizer, run_quantizer, FLAGS,
-     &(const quantizer){int_quant_grid, int_quant}},
-    {"Quant", infer_quantizer, run_quantizer, FLAGS, &(const quantizer){int_quant_grid, int_quant}},
-    {"Trunc", infer_quantizer, run_trunc, FLAGS},
+const oc_operator oc_qonnx_quantizer_ops[] = {
+    OC_OP("BipolarQuant", OC_QONNX_QUANTIZER, infer_quantizer, run_quantizer, FLAGS,
+          .data = &(const quantizer){bipolar_quant_grid, bipolar_quant}, .range = oc_derive_quant,
+          .datatype = oc_typing_bipolar_quant),
+    OC_OP("FloatQuant", OC_QONNX_QUANTIZER, infer_quantizer, run_quantizer, FLAGS,
+          .data = &(const quantizer){float_quant_grid, float_quant}, .range = oc_derive_float_quant,
+          .datatype = oc_typing_float_quant),
+    OC_OP("IntQuant", OC_QONNX_QUANTIZER, infer_quantizer, run_quantizer, FLAGS | OC_NO_COST,
+          .data = &(const quantizer){int_quant_grid, int_quant}, .range = oc_derive_quant,
+          .datatype = oc_typing_int_quant),
+    OC_OP("Quant", OC_QONNX_QUANTIZER, infer_quantizer, run_quantizer, FLAGS | OC_NO_COST,
+          .data = &(const quantizer){int_quant_grid, int_quant}, .range = oc_derive_quant,
+          .datatype = oc_typing_int_quant),
+    OC_OP("Trunc", OC_QONNX_QUANTIZER, infer_quantizer, run_trunc, FLAGS | OC_NO_COST,
+          .range = oc_derive_quant, .datatype = oc_typing_float),
     {0},
 };

@@ -81,7 +81,8 @@ static bool run_threshold(oc_call *call) {
     return true;
 }
 
-const oc_op oc_threshold_ops[] = {
-    {"MultiThreshold", infer_threshold, run_threshold, OC_OP_STEPS | OC_OP_QUANTIZES},
+const oc_operator oc_threshold_ops[] = {
+    OC_OP("MultiThreshold", OC_POINTWISE, infer_threshold, run_threshold, OC_JUMPS | OC_QUANTIZES,
+          .range = oc_derive_thresholds, .datatype = oc_typing_thresholds),
     {0},
 };

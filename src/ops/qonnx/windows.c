@@ -147,8 +147,15 @@ static bool run_shifting_pool(oc_call *call) {
     return true;
 }
 
-const oc_op oc_qonnx_window_ops[] = {
-    {"Im2Col", infer_im2col, run_im2col},
-    {"QuantAvgPool2d", infer_shifting_pool, run_shifting_pool, OC_OP_STEPS | OC_OP_QUANTIZES},
+static double work_of_shifting_pool(const oc_call *call) {
+    return oc_result_count(call) * pow((double)oc_call_int(call, "kernel", 1), 2);
+}
+
+const oc_operator oc_qonnx_window_ops[] = {
+    OC_OP("Im2Col", OC_MOVEMENT, infer_im2col, run_im2col, 0, .range = oc_derive_im2col,
+          .datatype = oc_typing_im2col),
+    OC_OP("QuantAvgPool2d", OC_POOL, infer_shifting_pool, run_shifting_pool,
+          OC_JUMPS | OC_QUANTIZES, .work = work_of_shifting_pool, .range = oc_derive_quant_pool,
+          .datatype = oc_typing_quant_pool),
     {0},
 };

@@ -34,4 +34,8 @@ static bool run_xnor(oc_call *call) {
     return true;
 }
 
-const oc_op oc_xnor_ops[] = {{"XnorPopcountMatMul", infer_xnor, run_xnor}, {0}};
+const oc_operator oc_xnor_ops[] = {
+    OC_OP("XnorPopcountMatMul", OC_LAYER, infer_xnor, run_xnor, 0, .weights = 1,
+          .work = oc_work_of_product, .range = oc_derive_popcount, .datatype = oc_typing_popcount),
+    {0},
+};

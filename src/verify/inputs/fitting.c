@@ -1,36 +1,14 @@
 /* Integer inputs that chance would never make fit: targets, axes, steps and the sizes of parts. */
-#include "base/text.h"
+#include "ops/op.h"
 #include "verify/session.h"
 
-typedef enum { TARGET, PARTS, AXES, ZEROS, ONES, ENDS } role;
-
-static const struct {
-    const char *op_type;
-    size_t input;
-    role role;
-} roles[] = {
-    {"Reshape", 1, TARGET}, {"Split", 1, PARTS}, {"SplitToSequence", 1, PARTS},
-    {"Slice", 1, ZEROS},    {"Slice", 2, ENDS},  {"Slice", 3, AXES},
-    {"Slice", 4, ONES},     {"Pad", 3, AXES},    {"Unsqueeze", 1, AXES},
-};
-
-static const role *role_of(const oc_use *use) {
-    static const role axes = AXES;
-    for (size_t i = 0; i < OC_COUNT(roles); i++)
-        if (oc_node_is(use->node, roles[i].op_type) && use->index == roles[i].input)
-            return &roles[i].role;
-    const oc_parameter *input =
-        use->node && use->node->schema ? oc_schema_input(use->node->schema, use->index) : NULL;
-    return input && oc_same(input->name, "axes") ? &axes : NULL;
-}
-
 bool oc_must_fit(const oc_use *use) {
-    return role_of(use) != NULL;
+    return oc_role_of(use->node, use->index) >= OC_ROLE_TARGET;
 }
 
 typedef struct {
     const oc_session *session;
-    const oc_plan *plan;
+    const oc_trial_plan *plan;
 } sizes;
 
 static oc_dim size_named(void *context, const char *name) {
@@ -65,7 +43,7 @@ static int64_t axis_number(const oc_node *node, int64_t wanted) {
     return wanted;
 }
 
-void oc_fit_integers(const oc_session *session, const oc_plan *plan, const oc_feed *feed,
+void oc_fit_integers(const oc_session *session, const oc_trial_plan *plan, const oc_feed *feed,
                      oc_tensor *tensor) {
     const oc_node *node = feed->hints.steered->node;
     sizes of = {session, plan};
@@ -73,13 +51,13 @@ void oc_fit_integers(const oc_session *session, const oc_plan *plan, const oc_fe
         size_or(&of, oc_value_dim(oc_node_input(node, 0), oc_node_int(node, "axis", 0)), 1);
     for (int64_t i = 0, count = tensor->count; i < count; i++) {
         int64_t number = 0;
-        switch (*role_of(feed->hints.steered)) {
-        case TARGET: number = target_size(&of, node, i, count); break;
-        case PARTS: number = whole / count + (i < whole % count); break;
-        case AXES: number = axis_number(node, i); break;
-        case ZEROS: break;
-        case ONES: number = 1; break;
-        case ENDS: number = 2 + i; break;
+        switch (oc_role_of(node, feed->hints.steered->index)) {
+        case OC_ROLE_TARGET: number = target_size(&of, node, i, count); break;
+        case OC_ROLE_PARTS: number = whole / count + (i < whole % count); break;
+        case OC_ROLE_AXES: number = axis_number(node, i); break;
+        case OC_ROLE_STRIDES: number = 1; break;
+        case OC_ROLE_ENDS: number = 2 + i; break;
+        default: break;
         }
         oc_tensor_write(tensor, i, 1, OC_INT64, &number);
     }

@@ -68,36 +68,24 @@ static void note_limit(study *s, oc_dim size) {
 }
 
 static void note_index(study *s, const oc_node *node, size_t index) {
-    static const char *const on_axis[] = {"Gather", "GatherElements", "Scatter", "ScatterElements",
-                                          NULL};
-    static const char *const on_any_axis[] = {"GatherND", "ScatterND", NULL};
-    static const char *const on_classes[] = {"NegativeLogLikelihoodLoss", "SoftmaxCrossEntropyLoss",
-                                             NULL};
-    const oc_value *data = oc_node_input(node, 0);
-    const oc_value *second = oc_node_input(node, 1);
+    const oc_value *data = oc_node_input(node, 0), *second = oc_node_input(node, 1);
     const oc_tensor *depth = second ? oc_value_constant(second) : NULL;
-    if (index == 0 && oc_node_is(node, "OneHot") && depth && depth->count == 1 &&
+    oc_role role = data ? oc_role_of(node, index) : OC_ROLE_NONE;
+    if (role == OC_ROLE_HOT_PLACES && depth && depth->count == 1 &&
         oc_dtype_is_numeric(depth->dtype))
         note_limit(s, oc_dim_of(oc_tensor_int(depth, 0)));
-    if (index != 1 || !data)
-        return;
-    if (oc_node_is_any(node, on_axis))
-        note_limit(s, oc_value_dim(data, oc_node_int(node, "axis", 0)));
-    else if (oc_node_is_any(node, on_classes))
-        note_limit(s, oc_value_dim(data, 1));
-    else if (oc_node_is_any(node, on_any_axis))
-        for (int64_t axis = 0; axis < oc_value_rank(data); axis++)
-            note_limit(s, oc_value_dim(data, axis));
+    if (role == OC_ROLE_INDICES || role == OC_ROLE_CLASSES)
+        note_limit(s, oc_value_dim(data, oc_node_int(node, "axis", role == OC_ROLE_CLASSES)));
+    for (int64_t axis = 0; role == OC_ROLE_COORDINATES && axis < oc_value_rank(data); axis++)
+        note_limit(s, oc_value_dim(data, axis));
 }
 
 static void note_constant_operand(study *s, const oc_node *node, size_t index) {
-    static const char *const comparisons[] = {"Equal",   "Less",           "LessOrEqual",
-                                              "Greater", "GreaterOrEqual", NULL};
     const oc_value *other = index < 2 ? oc_node_input(node, 1 - index) : NULL;
     const oc_tensor *constant = other ? oc_value_constant(other) : NULL;
     if (!constant)
         return;
-    if (oc_node_is_any(node, comparisons))
+    if (oc_node_has(node, OC_COMPARES))
         note_comparand(s, constant);
     else if (oc_node_is(node, "Sub") && index == 1 && constant->count == 1 &&
              oc_dtype_is_numeric(constant->dtype))
@@ -105,12 +93,9 @@ static void note_constant_operand(study *s, const oc_node *node, size_t index) {
 }
 
 static bool passes_on(const oc_node *node, size_t index) {
-    static const char *const carriers[] = {"Cast",       "CastLike",           "Identity",
-                                           "SequenceAt", "OptionalGetElement", NULL};
-    const oc_op *op = oc_op_of(node);
-    unsigned flags = op ? op->flags : 0;
-    return (flags & OC_OP_MOVES_ALL) || (index > 0 && oc_node_is(node, "Where")) ||
-           (index == 0 && ((flags & OC_OP_MOVES_FIRST) || oc_node_is_any(node, carriers)));
+    if (index > 0)
+        return oc_node_has(node, OC_MOVES_ALL) || oc_node_is(node, "Where");
+    return oc_node_class(node) == OC_MOVEMENT || oc_node_has(node, OC_MOVES_FIRST | OC_CONVERTS);
 }
 
 static void study_reader(study *s, const oc_node *node, size_t index) {

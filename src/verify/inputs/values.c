@@ -15,7 +15,7 @@ static const double most_elements = 1 << 28;
 
 typedef struct {
     const oc_session *session; /* NULL, as the plan's sizes are, if all sizes are numbers */
-    const oc_plan *plan;
+    const oc_trial_plan *plan;
     const oc_hints *hints;
     oc_random random;
     oc_arena arena;
@@ -133,7 +133,7 @@ static oc_datum *make_shaped(maker *m, const oc_type *type) {
         return NULL;
     }
     m->elements += elements;
-    return oc_wrap(make_tensor(m, type->dtype, rank, dims));
+    return oc_datum_adopting(make_tensor(m, type->dtype, rank, dims));
 }
 
 static oc_tensor *make_keys(maker *m, oc_dtype dtype) {
@@ -193,7 +193,7 @@ static oc_datum *make(maker *m, const oc_type *type) {
 }
 
 oc_datum *oc_make_datum(const oc_type *type, uint64_t seed, oc_error *error) {
-    maker m = {NULL, &(oc_plan){0}, &(oc_hints){.is_mask = true}, {seed}, .error = error};
+    maker m = {NULL, &(oc_trial_plan){0}, &(oc_hints){.is_mask = true}, {seed}, .error = error};
     oc_datum *datum = make(&m, type);
     oc_arena_clear(&m.arena);
     return datum;
@@ -220,7 +220,7 @@ size_t oc_choice_count(const oc_feed *feed) {
     return tested ? tested + 2 : 1;
 }
 
-static size_t choice_of(const oc_plan *plan, const oc_feed *feed) {
+static size_t choice_of(const oc_trial_plan *plan, const oc_feed *feed) {
     return plan->turned == feed ? plan->choice : 0;
 }
 
@@ -249,13 +249,13 @@ static oc_datum *make_switch(maker *m, const oc_feed *feed) {
 /* Scaling keeps signs and zeros, so a variance or a divisor stays one. */
 static oc_datum *make_near(maker *m, const oc_tensor *usual) {
     if (m->hints->datatype.kind != OC_DATATYPE_NONE)
-        return oc_wrap(make_tensor(m, usual->dtype, usual->rank, usual->dims));
+        return oc_datum_adopting(make_tensor(m, usual->dtype, usual->rank, usual->dims));
     oc_tensor *tensor = oc_tensor_new(usual->dtype, usual->rank, usual->dims, NULL, m->error);
     for (int64_t i = 0; tensor && i < usual->count; i++) {
         double value = oc_tensor_real(usual, i) * (1.02 + 0.08 * oc_random_uniform(&m->random));
         oc_tensor_write(tensor, i, 1, OC_DOUBLE, &value);
     }
-    return oc_wrap(tensor);
+    return oc_datum_adopting(tensor);
 }
 
 static bool make_input(maker *m, const oc_feed *feed, oc_datum **datum) {
@@ -273,8 +273,8 @@ static bool make_input(maker *m, const oc_feed *feed, oc_datum **datum) {
     return *datum || oc_fail_within(m->error, "input '%s'", feed->input->label.name);
 }
 
-bool oc_make_inputs(const oc_session *session, const oc_plan *plan, uint64_t seed, oc_datum **data,
-                    oc_error *error) {
+bool oc_make_inputs(const oc_session *session, const oc_trial_plan *plan, uint64_t seed,
+                    oc_datum **data, oc_error *error) {
     maker m = {session, plan, NULL, {seed}, .error = error};
     bool ok = true;
     for (size_t i = 0; ok && i < session->feeds.count; i++) {
@@ -285,7 +285,7 @@ bool oc_make_inputs(const oc_session *session, const oc_plan *plan, uint64_t see
     return ok;
 }
 
-const char *oc_describe_plan(oc_session *session, const oc_plan *plan) {
+const char *oc_describe_plan(oc_session *session, const oc_trial_plan *plan) {
     if (session->sample)
         return session->sample->label;
     oc_text text = {&session->arena};

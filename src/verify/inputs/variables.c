@@ -39,7 +39,7 @@ static oc_variable *variable_of(const oc_session *session, oc_dim size) {
 
 typedef struct {
     const oc_session *session;
-    const oc_plan *plan;
+    const oc_trial_plan *plan;
 } resolver;
 
 static oc_dim resolve_symbol(void *context, oc_dim symbol) {
@@ -53,7 +53,7 @@ static oc_dim resolve_symbol(void *context, oc_dim symbol) {
     return with->plan ? oc_dim_of(with->plan->sizes[variable->index]) : variable->symbol;
 }
 
-oc_dim oc_resolve_size(const oc_session *session, const oc_plan *plan, oc_dim size) {
+oc_dim oc_resolve_size(const oc_session *session, const oc_trial_plan *plan, oc_dim size) {
     return oc_dim_substitute(size, resolve_symbol, &(resolver){session, plan});
 }
 

@@ -19,7 +19,7 @@ typedef struct {
     oc_region region;
     oc_edge edge;
     oc_check check;
-    bool has_steps, may_round, has_form;
+    bool has_jumps, may_round, has_form;
     bool is_plain; /* the difference is one that the plain run would not let pass either */
 
     OC_VECTOR(oc_datum **) filled;
@@ -39,7 +39,7 @@ bool oc_feed_bench(oc_bench *b);
 void oc_clear_bench(oc_bench *b);
 /* These two give NULL if they fail. */
 oc_datum *oc_run_side(oc_bench *b, int side, oc_probing probing);
-oc_datum *oc_in_form(oc_bench *b, oc_datum *datum, const oc_form *form);
+oc_datum *oc_in_form(oc_bench *b, oc_datum *datum, const oc_boundary_form *form);
 
 /* What the trials of a region have come to. Start with zeros. */
 typedef struct {

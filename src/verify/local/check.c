@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "verify/local/bench.h"
 
-enum { STEPS_PER_DRAW = 16, LARGE_TABLE = 64 };
+enum { WORK_PER_DRAW = 16, LARGE_TABLE = 64 };
 
 static const char *describe_edge(const oc_bench *b) {
     enum { MOST_SHOWN = 6 };
@@ -43,7 +43,7 @@ static oc_fit run_trials(oc_bench *b, bool shrinks, const char **text) {
         /* What is made up for an unknown node is no ground for blame. */
         if (fit > OC_UNCHECKED)
             return b->stand_ins[0].unknown || b->stand_ins[1].unknown ? OC_UNCHECKED : fit;
-        b->work += (double)edge->drawn * STEPS_PER_DRAW;
+        b->work += (double)edge->drawn * WORK_PER_DRAW;
         so_far.symbols = oc_max(so_far.symbols, edge->symbols);
         if (fit < OC_UNCHECKED) {
             so_far.counted++;
@@ -78,15 +78,20 @@ static bool has_other_attributes(const oc_node *node, const oc_node_list *others
     return false;
 }
 
+static bool picks(const oc_node *node) {
+    oc_role role = oc_role_of(node, 1);
+    return oc_node_has(node, OC_MOVES_FIRST) &&
+           (role == OC_ROLE_INDICES || role == OC_ROLE_COORDINATES || role == OC_ROLE_STARTS);
+}
+
 /* No data reaches every row of a table or every leaf of a forest, and none may take a branch. */
 static const char *find_blind_spot(const oc_bench *b) {
-    static const char *const picking[] = {"Gather", "GatherElements", "GatherND", "Slice", NULL};
     const oc_region *region = &b->region;
     if (!b->check.is_sampled || b->session->is_coarser)
         return NULL;
     for (size_t i = 0; i < region->nodes[0].count; i++) {
         const oc_node *node = region->nodes[0].items[i];
-        if ((oc_node_is_any(node, picking) && is_own_table(region, oc_node_input(node, 0))) ||
+        if ((picks(node) && is_own_table(region, oc_node_input(node, 0))) ||
             (b->edge.is_foreign && oc_same(node->domain, "ai.onnx.ml") &&
              has_other_attributes(node, &region->nodes[1])))
             return "it has a changed table, and no data covers all of that";
@@ -100,7 +105,7 @@ static const char *find_blind_spot(const oc_bench *b) {
 }
 
 /* The quantizer of a weight does not count, as no data reaches it. */
-static bool has_steps(const oc_region *region) {
+static bool has_jumps(const oc_region *region) {
     oc_map varying = {0};
     for (size_t i = 0; i < region->nodes[0].count; i++) {
         const oc_node *node = region->nodes[0].items[i];
@@ -112,7 +117,7 @@ static bool has_steps(const oc_region *region) {
                               ? !oc_value_constant(region->pairing->pairs[input->id].partner)
                               : oc_map_find(&varying, &input->producer, sizeof(void *)) != NULL);
         }
-        if (varies && oc_is_step(node))
+        if (varies && oc_is_jump(node))
             return true;
         if (varies)
             *oc_map_slot(region->arena, &varying, &node, sizeof(void *)) = &varying;
@@ -177,10 +182,10 @@ static oc_check check_within(oc_checker *checker, const oc_request *request, oc_
     oc_bench b = {checker, session, {checker->pairing, &arena, request}, .check = {OC_UNCHECKED}};
     if (oc_find_region(&b.region, reach)) {
         b.check.is_in_doubt = b.region.is_in_doubt;
-        b.check.form = request->form ? *request->form : (oc_form){0};
+        b.check.form = request->form ? *request->form : (oc_boundary_form){0};
         b.check.has_own_table = has_own_table(&b.region);
-        b.has_steps = has_steps(&b.region);
-        b.may_round = (!b.has_steps || session->is_coarser) && may_round(checker, &b.region);
+        b.has_jumps = has_jumps(&b.region);
+        b.may_round = (!b.has_jumps || session->is_coarser) && may_round(checker, &b.region);
         uint64_t key[] = {oc_region_hash(&b.region), b.may_round, (uintptr_t)request->form,
                           request->is_likely_moved};
         const oc_check *earlier = oc_map_find(&checker->agreed, key, sizeof key);
@@ -196,9 +201,10 @@ static oc_check check_within(oc_checker *checker, const oc_request *request, oc_
             b.check.fit = run_trials(&b, b.edge.may_shrink, &text);
             if (b.check.fit >= OC_UNCHECKED && b.edge.has_shrunk)
                 b.check.fit = run_trials(&b, false, &text);
-            if (b.check.fit < OC_UNCHECKED && find_blind_spot(&b)) {
+            const char *blind_spot = b.check.fit < OC_UNCHECKED ? find_blind_spot(&b) : NULL;
+            if (blind_spot) {
                 b.check.fit = OC_UNCHECKED;
-                text = find_blind_spot(&b);
+                text = blind_spot;
             }
         }
         if (b.check.fit < OC_UNCHECKED)

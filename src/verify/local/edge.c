@@ -2,6 +2,7 @@
  * their elements and by their datatypes, and is aimed at the numbers that the region holds. */
 #include "base/integer.h"
 #include "base/text.h"
+#include "onnxclean/window.h"
 #include "verify/inputs/datatypes.h"
 #include "verify/local/local.h"
 
@@ -42,12 +43,10 @@ static int64_t largest_item(const oc_node *node, const char *name) {
 
 /* Returns whether what the node does may be tied to the very sizes of its operands. */
 static bool study_node(oc_edge *edge, int side, const oc_node *node) {
-    static const char *const shaping[] = {"Concat", "Expand", "Reshape", "Unsqueeze", NULL};
     const oc_pairing *p = edge->region->pairing;
-    bool is_tied = !oc_op_of(node) || oc_node_subgraph(node, 0) || oc_node_is(node, "Shape") ||
-                   oc_node_is(node, "Size") || oc_node_int(node, "ceil_mode", 0) ||
-                   oc_node_attr(node, "output_shape") ||
-                   strncmp(oc_node_string(node, "auto_pad", ""), "SAME", strlen("SAME")) == 0;
+    bool is_tied = !oc_op_of(node) || oc_node_subgraph(node, 0) ||
+                   oc_node_has(node, OC_READS_SHAPE) || oc_node_int(node, "ceil_mode", 0) ||
+                   oc_node_attr(node, "output_shape") || oc_pads_to_same(node);
     int64_t taps = largest_item(node, "kernel_shape");
     for (size_t i = 0; i < node->inputs.count; i++) {
         const oc_value *input = oc_node_input(node, i);
@@ -57,10 +56,9 @@ static bool study_node(oc_edge *edge, int side, const oc_node *node) {
                                               : oc_stored_constant(p, side, input);
         if (!tensor)
             continue;
-        const oc_parameter *parameter = node->schema ? oc_schema_input(node->schema, i) : NULL;
-        bool is_axes = parameter && oc_same(parameter->name, "axes");
+        bool is_axes = oc_role_of(node, i) == OC_ROLE_AXES;
         is_tied |=
-            note_constant(edge, tensor, !is_axes && !oc_node_is_any(node, shaping)) && !is_axes;
+            note_constant(edge, tensor, !is_axes && !oc_node_has(node, OC_ARRANGES)) && !is_axes;
         for (int64_t axis = 2; i == 1 && !oc_node_attr(node, "kernel_shape") && axis < tensor->rank;
              axis++)
             taps = oc_max(taps, tensor->dims[axis]);
@@ -71,20 +69,19 @@ static bool study_node(oc_edge *edge, int side, const oc_node *node) {
             note_number(edge, attr->floats[j], false);
         for (size_t j = 0; oc_attr_ints(attr) && j < attr->count && j < MOST_NUMBERS; j++)
             if (attr->kind == OC_ATTR_INTS && !oc_same(attr->name, "perm"))
-                note_number(edge, (double)attr->ints[j], oc_node_is(node, "Slice"));
+                note_number(edge, (double)attr->ints[j], oc_role_of(node, 1) == OC_ROLE_STARTS);
     }
-    int64_t extent = (taps - 1) * largest_item(node, "dilations") + 1;
-    edge->window = oc_max(edge->window, extent + largest_item(node, "strides") - 1);
+    oc_slide widest = {.kernel = taps, .dilation = largest_item(node, "dilations")};
+    edge->window =
+        oc_max(edge->window, oc_slide_extent(widest).number + largest_item(node, "strides") - 1);
     return is_tied;
 }
 
 static void note_kind(oc_edge *edge, const oc_node *node) {
-    static const char *const arithmetic[] = {"Abs", "Add", "Cast", "Div", "Mod",
-                                             "Mul", "Neg", "Sub",  NULL};
-    static const char *const testing[] = {"IsInf", "IsNaN", NULL};
-    edge->is_arithmetic &= oc_node_is_any(node, arithmetic);
-    edge->tests_floats |= oc_node_is_any(node, testing) ||
-                          (oc_is_step(node) && !(oc_op_of(node)->flags & OC_OP_QUANTIZES));
+    const oc_operator *op = oc_op_of(node);
+    edge->is_arithmetic &= oc_node_has(node, OC_ARITHMETIC);
+    edge->tests_floats |= op && ((op->details.reads[0] & OC_NON_FINITE) ||
+                                 (oc_is_jump(node) && !(op->traits & OC_QUANTIZES)));
     oc_dtype narrow =
         oc_node_is(node, "Cast") ? (oc_dtype)oc_node_int(node, "to", 0) : OC_UNDEFINED;
     if (oc_dtype_is_integer(narrow) && oc_dtype_bits(narrow) <= 16)
@@ -248,7 +245,7 @@ static bool is_read_for_its_shape(const oc_region *region, const oc_value *leaf)
     for (size_t i = 0; i < OC_COUNT(lists); i++) {
         for (size_t j = 0; j < lists[i]->count; j++) {
             const oc_node *node = lists[i]->items[j];
-            bool reads_elements = !oc_node_is(node, "Shape") && !oc_node_is(node, "Size");
+            bool reads_elements = !oc_node_has(node, OC_READS_SHAPE);
             for (size_t k = 0; reads_elements && k < node->inputs.count; k++) {
                 const oc_value *input = oc_node_input(node, k);
                 if (oc_node_subgraph(node, 0) ||
@@ -294,7 +291,6 @@ static double most_elements(const oc_edge *edge, const oc_type *type) {
 }
 
 oc_datum *oc_make_leaf(oc_edge *edge, const oc_value *leaf, oc_error *error) {
-    static const int64_t ranks[] = {2, 1, 3, 4, 0};
     oc_arena *arena = edge->region->arena;
     const oc_tensor *known = oc_value_constant(leaf)
                                  ? oc_value_constant(leaf)
@@ -303,7 +299,8 @@ oc_datum *oc_make_leaf(oc_edge *edge, const oc_value *leaf, oc_error *error) {
         return oc_datum_new_tensor(known ? known : leaf->initializer);
     const oc_type *type = leaf->facts.type;
     if (type->kind == OC_KIND_TENSOR && type->rank < 0)
-        type = oc_type_new_tensor(arena, type->dtype, ranks[edge->turn % OC_COUNT(ranks)], NULL);
+        type = oc_type_new_tensor(arena, type->dtype,
+                                  oc_guessed_ranks[edge->turn % OC_COUNT(oc_guessed_ranks)], NULL);
     type = oc_type_map(arena, type, concrete_size, edge);
     int64_t count = oc_type_element_count(oc_innermost_type(type));
     if (type->kind != OC_KIND_MAP &&
@@ -320,7 +317,7 @@ oc_datum *oc_make_leaf(oc_edge *edge, const oc_value *leaf, oc_error *error) {
         dims[axis] = type->dims[axis].number;
     oc_tensor *tensor = oc_tensor_new(type->dtype, type->rank, dims, NULL, error);
     if (!tensor || is_read_for_its_shape(edge->region, leaf) || fill(edge, leaf, tensor))
-        return oc_wrap(tensor);
+        return oc_datum_adopting(tensor);
     oc_tensor_release(tensor);
     oc_fail(error, OC_ERROR_MODEL, "the sizes do not suit '%s'", leaf->label.name);
     return NULL;

@@ -34,21 +34,21 @@ static oc_fit judge_numbers(oc_bench *b, const oc_tensor *want, const oc_tensor 
     oc_leeway l =
         oc_leeway_new(&scratch, want, got, b->may_round && b->edge.drawn > 0 && b->session->record);
     bool approximates = b->session->record && b->session->record->grade == OC_APPROXIMATES;
-    oc_probing allowed = approximates   ? OC_MOVES_OVER_STEPS
-                         : b->may_round ? OC_MOVES_ALL_FLOATS
-                                        : OC_MOVES_INEXACT;
+    oc_probing allowed = approximates   ? OC_NUDGE_OVER_JUMPS
+                         : b->may_round ? OC_NUDGE_ALL_FLOATS
+                                        : OC_NUDGE_INEXACT;
     double most = approximates || b->session->is_coarser ? INFINITY
                   : oc_dtype_is_float(got->dtype)        ? most_beside_1
                                                          : 0;
     oc_fit fit = OC_WITHIN_ROUNDING;
-    /* A probe that tips a step would excuse any fault of that size, and so would one of a formula
+    /* A probe that tips a jump would excuse any fault of that size, and so would one of a formula
      * that rounds ordinary numbers away on purpose. */
     bool is_ordinary = b->edge.is_foreign && b->edge.drawing == OC_DRAW_NORMAL;
-    double own_most = b->has_steps ? most : is_ordinary ? most * 1024 : INFINITY;
+    double own_most = b->has_jumps ? most : is_ordinary ? most * 1024 : INFINITY;
     if (!probe(b, &l, 0, allowed, own_most) && !probe(b, &l, 1, allowed, most)) {
         int64_t off = l.first_off;
-        bool is_rounding = probe(b, &l, 0, OC_MOVES_ALL_FLOATS, INFINITY) ||
-                           probe(b, &l, 1, OC_MOVES_ALL_FLOATS, INFINITY);
+        bool is_rounding = probe(b, &l, 0, OC_NUDGE_ALL_FLOATS, INFINITY) ||
+                           probe(b, &l, 1, OC_NUDGE_ALL_FLOATS, INFINITY);
         /* Probes are a sample, so a rewrite that may round is not called wrong for a hair. */
         bool is_slight = b->may_round && b->session->record && !b->is_plain;
         fit = is_rounding || is_slight ? OC_TOO_ROUGH : OC_WRONG;
@@ -96,8 +96,9 @@ static bool guess_form(oc_bench *b, const oc_tensor *want, const oc_tensor *got,
         i += i < got->rank && (got->dims[i] == size || got->dims[i] == 1);
     }
     bool is_converted = b->session->is_coarser && want->dtype != got->dtype;
-    b->check.form = (oc_form){got->rank, moves_channels || want->rank != got->rank ? axes : NULL,
-                              is_converted ? got->dtype : OC_UNDEFINED};
+    b->check.form =
+        (oc_boundary_form){got->rank, moves_channels || want->rank != got->rank ? axes : NULL,
+                           is_converted ? got->dtype : OC_UNDEFINED};
     /* Any other reshaping is a node of its own, and pairing it would hide that from its readers. */
     return moves_channels ? want->rank > 2
                           : oc_tensor_same_shape(want, got) || b->session->has_other_ranks;
@@ -133,7 +134,7 @@ static oc_fit judge_in_any_form(oc_bench *b, oc_datum *plain, const oc_datum *go
         b->check.has_same_shape = false;
     }
     if (!guess_form(b, want, tensor, false))
-        b->check.form = (oc_form){0};
+        b->check.form = (oc_boundary_form){0};
     return judge(b, plain, got);
 }
 
@@ -146,11 +147,11 @@ static bool has_numbers(const oc_datum *datum) {
 }
 
 oc_fit oc_try_region(oc_bench *b) {
-    oc_datum *want = oc_feed_bench(b) ? oc_run_side(b, 0, OC_MOVES_NOTHING) : NULL;
+    oc_datum *want = oc_feed_bench(b) ? oc_run_side(b, 0, OC_NUDGE_NOTHING) : NULL;
     if (!want)
         return OC_UNCHECKED;
     size_t stand_ins = b->stand_ins[0].count;
-    const oc_datum *got = oc_run_side(b, 1, OC_MOVES_NOTHING);
+    const oc_datum *got = oc_run_side(b, 1, OC_NUDGE_NOTHING);
     if (!got) {
         oc_fail_within(&b->error, "fails");
         return b->error.status == OC_ERROR_MODEL ? OC_WRONG : OC_UNCHECKED;

@@ -14,7 +14,7 @@
 
 typedef struct {
     const oc_value *value, *other; /* of the original, and a leader of the result */
-    const oc_form *form;           /* NULL if any will do */
+    const oc_boundary_form *form;  /* NULL if any will do */
     size_t most_nodes;
     bool is_likely_moved;  /* the other has its channels last */
     bool ignores_bounds;   /* the context only ties leaves to each other */
@@ -26,7 +26,7 @@ typedef struct {
     bool is_in_doubt; /* a value at the edge is */
     bool has_same_shape, has_own_table;
     bool is_sampled; /* it reads more than constants */
-    oc_form form, inverse;
+    oc_boundary_form form, inverse;
     const oc_finding *finding; /* NULL if it agrees, or was too large to try */
 } oc_check;
 
@@ -118,10 +118,10 @@ oc_datum *oc_make_leaf(oc_edge *edge, const oc_value *leaf, oc_error *error);
 
 /* Which results a probe moves, as another rounding could. */
 typedef enum {
-    OC_MOVES_NOTHING,
-    OC_MOVES_INEXACT,
-    OC_MOVES_ALL_FLOATS,
-    OC_MOVES_OVER_STEPS
+    OC_NUDGE_NOTHING,
+    OC_NUDGE_INEXACT,
+    OC_NUDGE_ALL_FLOATS,
+    OC_NUDGE_OVER_JUMPS
 } oc_probing;
 
 typedef struct {
@@ -130,10 +130,10 @@ typedef struct {
     bool minds_overflow, has_overflowed;
 } oc_probe;
 
-/* Whether its result jumps, as that of a quantizer or a comparison does. */
-bool oc_is_step(const oc_node *node);
+/* Whether its result jumps, as that of a quantizer or a comparison does. No Cast counts. */
+bool oc_is_jump(const oc_node *node);
 /* For a watcher to call before and after each node. */
-void oc_probe_step(oc_probe *probe, oc_step *step, bool is_done);
+void oc_probe_node(oc_probe *probe, oc_visit *visit, bool is_done);
 
 /* The elements of a result, and how far each may be off. */
 typedef struct {

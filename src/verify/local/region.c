@@ -51,9 +51,9 @@ static bool ascend(climb *c, const oc_value *start, size_t most_nodes) {
         OC_PUSH(arena, pending, (visit){value, .is_expanded = true});
         oc_values reads = {0};
         oc_node_collect_reads(arena, value->producer, &reads);
-        bool only_moves = oc_node_is(value->producer, "MaxPool") ||
-                          (oc_op_of(value->producer) && (oc_op_of(value->producer)->flags &
-                                                         (OC_OP_MOVES_FIRST | OC_OP_MOVES_ALL)));
+        bool only_moves =
+            oc_node_has(value->producer, OC_MOVES_FIRST | OC_MOVES_ALL) ||
+            (oc_node_class(value->producer) == OC_POOL && oc_never_rounds(value->producer));
         for (size_t i = 0; i < reads.count; i++)
             OC_PUSH(arena, pending, (visit){reads.items[i], at.height + (only_moves ? 1 : NEAR)});
     }
@@ -130,7 +130,7 @@ static bool has_context(const climb *c, const oc_value *value, size_t height) {
         holds(c->edge, oc_leader(c->region->pairing, oc_node_input(node, 0))))
         return true;
     /* A layer bounds nothing, and would only cost time. */
-    bool bounds = oc_op_of(node) && !oc_node_subgraph(node, 0) && !oc_is_costly(node) &&
+    bool bounds = oc_op_of(node) && !oc_node_subgraph(node, 0) && oc_node_class(node) != OC_LAYER &&
                   !oc_value_elements(value);
     return c->reach == OC_NEAR_CONTEXT &&
            ((bounds && height < NEAR && !c->region->request->ignores_bounds) ||
@@ -177,7 +177,7 @@ static void mix_value(hasher *h, int side, const oc_value *value) {
     const oc_pairing *p = h->region->pairing;
     value = oc_source_of(h->region, side, value);
     if (value && !side && oc_is_at_edge(h->region, value)) {
-        const oc_form *form = &p->pairs[value->id].inverse;
+        const oc_boundary_form *form = &p->pairs[value->id].inverse;
         mix(h, form->axes, form->axes ? (size_t)form->rank * sizeof *form->axes : 0);
         mix(h, &form->dtype, sizeof form->dtype);
         value = p->pairs[value->id].partner;

@@ -20,30 +20,13 @@ static double unit_of(oc_dtype dtype) {
     }
 }
 
-bool oc_is_step(const oc_node *node) {
-    const oc_op *op = oc_op_of(node);
-    return op && (op->flags & OC_OP_STEPS) && !oc_node_is(node, "Cast") &&
-           !oc_node_is(node, "CastLike");
+bool oc_is_jump(const oc_node *node) {
+    return oc_node_has(node, OC_JUMPS) && !oc_node_has(node, OC_CONVERTS);
 }
 
-/* Whether it only moves or chooses elements, and so rounds nothing. */
-static bool is_exact(const oc_step *step) {
-    static const char *const choosing[] = {
-        "Abs",           "Clip",   "Constant",  "ConstantOfShape", "Expand",
-        "GlobalMaxPool", "Im2Col", "Max",       "MaxPool",         "Min",
-        "Neg",           "Pad",    "ReduceMax", "ReduceMin",       "Relu",
-        "Trilu",         "Where",  NULL};
-    return !step->op || oc_node_subgraph(step->node, 0) ||
-           (step->op->flags & (OC_OP_MOVES_FIRST | OC_OP_MOVES_ALL)) || oc_is_step(step->node) ||
-           oc_node_is_any(step->node, choosing);
-}
-
-/* Whether IEEE 754 says what its bits are. */
-static bool is_standard(const oc_step *step) {
-    static const char *const standard[] = {"Add", "Cast",  "DequantizeLinear", "Div",  "LeakyRelu",
-                                           "Mul", "PRelu", "Reciprocal",       "Sqrt", "Sub",
-                                           NULL};
-    return oc_node_is_any(step->node, standard);
+static bool is_exact(const oc_visit *visit) {
+    return !visit->op || oc_node_subgraph(visit->node, 0) || oc_never_rounds(visit->node) ||
+           oc_is_jump(visit->node);
 }
 
 static void move(oc_probe *probe, oc_datum **datum, double units) {
@@ -67,27 +50,27 @@ static void move(oc_probe *probe, oc_datum **datum, double units) {
         for (int64_t i = 0; i < count; i++, signs >>= 1) {
             signs = i % 64 ? signs : oc_random_bits(&probe->random);
             probe->has_overflowed |= probe->minds_overflow && isinf(block[i]);
-            double step = fabs(block[i]) * unit * (is_narrow ? 1 : units) + least;
-            block[i] += isfinite(step) ? signs & 1 ? step : -step : 0;
+            double shift = fabs(block[i]) * unit * (is_narrow ? 1 : units) + least;
+            block[i] += isfinite(shift) ? signs & 1 ? shift : -shift : 0;
         }
         oc_tensor_write(moved, first, count, OC_DOUBLE, block);
     }
     oc_datum_release(*datum);
-    *datum = oc_wrap(moved);
+    *datum = oc_datum_adopting(moved);
 }
 
-void oc_probe_step(oc_probe *probe, oc_step *step, bool is_done) {
-    if (probe->probing == OC_MOVES_OVER_STEPS && !is_done && oc_is_step(step->node))
-        move(probe, &step->inputs[0], UNITS_NEAR_A_TIE);
-    if (probe->probing == OC_MOVES_NOTHING || is_exact(step))
+void oc_probe_node(oc_probe *probe, oc_visit *visit, bool is_done) {
+    if (probe->probing == OC_NUDGE_OVER_JUMPS && !is_done && oc_is_jump(visit->node))
+        move(probe, &visit->inputs[0], UNITS_NEAR_A_TIE);
+    if (probe->probing == OC_NUDGE_NOTHING || is_exact(visit))
         return;
-    bool is_inexact = !is_standard(step);
-    size_t terms = is_inexact ? 1 : probe->probing >= OC_MOVES_ALL_FLOATS ? 2 : 0;
-    for (size_t i = 0; !is_done && i < terms && i < step->node->inputs.count; i++)
-        move(probe, &step->inputs[i], is_inexact ? UNITS_OF_INEXACT : 1);
-    for (size_t i = 0; is_done && i < step->node->outputs.count; i++)
-        if (is_inexact || probe->probing >= OC_MOVES_ALL_FLOATS)
-            move(probe, &step->outputs[i], is_inexact ? UNITS_OF_INEXACT : 1);
+    bool is_inexact = !oc_node_has(visit->node, OC_ROUNDS_ONCE);
+    size_t terms = is_inexact ? 1 : probe->probing >= OC_NUDGE_ALL_FLOATS ? 2 : 0;
+    for (size_t i = 0; !is_done && i < terms && i < visit->node->inputs.count; i++)
+        move(probe, &visit->inputs[i], is_inexact ? UNITS_OF_INEXACT : 1);
+    for (size_t i = 0; is_done && i < visit->node->outputs.count; i++)
+        if (is_inexact || probe->probing >= OC_NUDGE_ALL_FLOATS)
+            move(probe, &visit->outputs[i], is_inexact ? UNITS_OF_INEXACT : 1);
 }
 
 static void find_first_off(oc_leeway *l) {

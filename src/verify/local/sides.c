@@ -19,7 +19,7 @@ void oc_clear_bench(oc_bench *b) {
     b->held.count = 0;
 }
 
-oc_datum *oc_in_form(oc_bench *b, oc_datum *datum, const oc_form *form) {
+oc_datum *oc_in_form(oc_bench *b, oc_datum *datum, const oc_boundary_form *form) {
     if (datum && form->axes)
         datum = hold(b, oc_rearranged(datum, form, &b->error));
     return datum && form->dtype ? hold(b, oc_converted(datum, form->dtype, &b->error)) : datum;
@@ -41,25 +41,24 @@ static oc_datum *lend(void *context, const oc_value *value) {
     return datum_of(context, ((oc_bench *)context)->side, value);
 }
 
-static bool before_node(void *context, oc_step *step, oc_error *error) {
+static bool before_node(void *context, oc_visit *visit, oc_error *error) {
     oc_bench *b = context;
-    if (!b->side && step->node->graph->owner)
-        *oc_map_slot(b->region.arena, &b->entered, &step->node->graph, sizeof(void *)) = b;
-    oc_probe_step(&b->probe, step, false);
-    return oc_stand_in(&b->stand_ins[b->side], step, error);
+    if (!b->side && visit->node->graph->owner)
+        *oc_map_slot(b->region.arena, &b->entered, &visit->node->graph, sizeof(void *)) = b;
+    oc_probe_node(&b->probe, visit, false);
+    return oc_stand_in(&b->stand_ins[b->side], visit, error);
 }
 
-static bool after_node(void *context, oc_step *step, oc_error *error) {
+static bool after_node(void *context, oc_visit *visit, oc_error *error) {
     (void)error;
-    oc_probe_step(&((oc_bench *)context)->probe, step, true);
+    oc_probe_node(&((oc_bench *)context)->probe, visit, true);
     return true;
 }
 
 /* Whether the data is such that ONNX may not say what the original gives for it. */
 static bool may_leave_open(const oc_bench *b, const oc_node *node) {
-    const oc_op *op = oc_op_of(node);
     return b->has_empty_leaf || b->edge.drawing == OC_DRAW_EXTREME ||
-           (op && (op->flags & OC_OP_QUANTIZES));
+           oc_node_has(node, OC_QUANTIZES);
 }
 
 static bool run_nodes(oc_bench *b, int side, const oc_node_list *nodes) {
@@ -105,6 +104,6 @@ bool oc_feed_bench(oc_bench *b) {
                              oc_datum_tensor(datum)->count == 0;
         oc_scope_bind(&b->scope, leaf->facts.type, datum);
     }
-    b->probe = (oc_probe){OC_MOVES_NOTHING, b->edge.random};
+    b->probe = (oc_probe){OC_NUDGE_NOTHING, b->edge.random};
     return run_nodes(b, 1, &b->region.context);
 }

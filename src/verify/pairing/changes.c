@@ -2,7 +2,7 @@
 #include "verify/agree.h"
 
 /* An axis that does not exist stays one that does not. */
-static void compose_axes(oc_arena *arena, oc_form *form, const oc_change *change) {
+static void compose_axes(oc_arena *arena, oc_boundary_form *form, const oc_change *change) {
     int64_t *axes = OC_COPY_ARRAY(arena, int64_t, change->axes, change->rank);
     for (int64_t i = 0; form->axes && i < change->rank; i++)
         if (axes[i] >= 0)
@@ -11,14 +11,14 @@ static void compose_axes(oc_arena *arena, oc_form *form, const oc_change *change
     form->axes = axes;
 }
 
-static void apply_to_input(oc_session *session, oc_form *form, const oc_change *change) {
+static void apply_to_input(oc_session *session, oc_boundary_form *form, const oc_change *change) {
     if (change->kind == OC_INPUT_REARRANGED)
         compose_axes(&session->arena, form, change);
     else
         form->is_rebatched |= !form->axes || (form->rank > 0 && form->axes[0] == 0);
 }
 
-static void apply_to_output(oc_session *session, oc_form *form, const oc_change *change) {
+static void apply_to_output(oc_session *session, oc_boundary_form *form, const oc_change *change) {
     if (change->kind == OC_OUTPUT_REARRANGED)
         compose_axes(&session->arena, form, change);
     else
@@ -51,7 +51,7 @@ static void note_conversion(oc_session *session, oc_feed *feed) {
 
 void oc_follow_changes(oc_session *session) {
     size_t output_count = session->comparison->outputs.count;
-    session->output_forms = OC_NEW_ARRAY(&session->arena, oc_form, output_count);
+    session->output_forms = OC_NEW_ARRAY(&session->arena, oc_boundary_form, output_count);
     if (!session->is_related)
         return;
     oc_map forms = {0};
@@ -62,7 +62,7 @@ void oc_follow_changes(oc_session *session) {
     }
     for (size_t i = session->original->changes.count; i < session->result->changes.count; i++) {
         const oc_change *change = &session->result->changes.items[i];
-        oc_form *form = change->input ? oc_map_get(&forms, change->input) : NULL;
+        oc_boundary_form *form = change->input ? oc_map_get(&forms, change->input) : NULL;
         if (change->kind == OC_PRECISION_LOWERED)
             lower_precision(session, change->dtype, (oc_tolerance){change->rtol, change->atol});
         else if (form)
@@ -78,7 +78,7 @@ void oc_follow_changes(oc_session *session) {
 }
 
 const oc_type *oc_restored_type(oc_arena *arena, const oc_type *is, const oc_type *was,
-                                const oc_form *form) {
+                                const oc_boundary_form *form) {
     if (is->kind != OC_KIND_TENSOR)
         return is;
     oc_dtype dtype = form->dtype ? was->dtype : is->dtype;

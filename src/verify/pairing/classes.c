@@ -124,8 +124,7 @@ static bool is_twin(const oc_pairing *p, int side, const oc_node *node, const oc
 }
 
 static bool is_interchangeable(const oc_node *node) {
-    const oc_op *op = oc_op_of(node);
-    return op && !oc_op_is_random(op, node) && !oc_node_subgraph(node, 0) &&
+    return oc_op_of(node) && !oc_node_has(node, OC_RANDOM) && !oc_node_subgraph(node, 0) &&
            !oc_node_has_reference(node);
 }
 

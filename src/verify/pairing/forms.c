@@ -8,18 +8,19 @@ oc_datum *oc_converted(const oc_datum *datum, oc_dtype dtype, oc_error *error) {
     const oc_tensor *tensor = oc_datum_tensor(datum);
     if (!tensor || !oc_dtype_is_float(tensor->dtype) || !oc_dtype_is_float(dtype))
         return oc_datum_retain(datum);
-    return oc_wrap(oc_tensor_new_converted(tensor, dtype, error));
+    return oc_datum_adopting(oc_tensor_new_converted(tensor, dtype, error));
 }
 
-bool oc_same_form(const oc_form *a, const oc_form *b) {
+bool oc_same_form(const oc_boundary_form *a, const oc_boundary_form *b) {
     if (a->dtype != b->dtype || !a->axes || !b->axes)
         return a->dtype == b->dtype && a->axes == b->axes;
     return a->rank == b->rank && memcmp(a->axes, b->axes, (size_t)a->rank * sizeof *a->axes) == 0;
 }
 
-oc_form oc_inverse_form(oc_arena *arena, const oc_form *form, const oc_type *was) {
-    oc_form inverse = {was ? oc_max(was->rank, 0) : 0,
-                       .dtype = form->dtype && was ? was->dtype : OC_UNDEFINED};
+oc_boundary_form oc_inverse_form(oc_arena *arena, const oc_boundary_form *form,
+                                 const oc_type *was) {
+    oc_boundary_form inverse = {was ? oc_max(was->rank, 0) : 0,
+                                .dtype = form->dtype && was ? was->dtype : OC_UNDEFINED};
     for (int64_t i = 0; form->axes && i < form->rank; i++)
         inverse.rank = oc_max(inverse.rank, form->axes[i] + 1);
     int64_t *axes = form->axes ? OC_NEW_ARRAY(arena, int64_t, inverse.rank + 1) : NULL;
@@ -35,13 +36,13 @@ oc_form oc_inverse_form(oc_arena *arena, const oc_form *form, const oc_type *was
 /* The elements of a new tensor have been copied in, and its strings still belong to another. */
 static oc_datum *finish(oc_tensor *tensor, oc_error *error) {
     if (tensor->dtype != OC_STRING || oc_tensor_own_strings(tensor, error))
-        return oc_wrap(tensor);
+        return oc_datum_adopting(tensor);
     oc_tensor_release(tensor);
     return NULL;
 }
 
 /* Whether every axis is taken once at most, and those that are not have size 1. */
-static bool axes_fit(oc_arena *arena, const oc_form *form, const oc_tensor *tensor) {
+static bool axes_fit(oc_arena *arena, const oc_boundary_form *form, const oc_tensor *tensor) {
     bool *is_taken = OC_NEW_ARRAY(arena, bool, tensor->rank);
     for (int64_t i = 0; i < form->rank; i++) {
         int64_t axis = form->axes[i];
@@ -56,7 +57,7 @@ static bool axes_fit(oc_arena *arena, const oc_form *form, const oc_tensor *tens
     return true;
 }
 
-static oc_datum *rearrange(oc_arena *arena, const oc_tensor *tensor, const oc_form *form,
+static oc_datum *rearrange(oc_arena *arena, const oc_tensor *tensor, const oc_boundary_form *form,
                            oc_error *error) {
     const int64_t *former_strides = oc_strides(arena, tensor->rank, tensor->dims);
     int64_t *dims = OC_NEW_ARRAY(arena, int64_t, form->rank);
@@ -75,7 +76,7 @@ static oc_datum *rearrange(oc_arena *arena, const oc_tensor *tensor, const oc_fo
     return datum;
 }
 
-oc_datum *oc_rearranged(const oc_datum *datum, const oc_form *form, oc_error *error) {
+oc_datum *oc_rearranged(const oc_datum *datum, const oc_boundary_form *form, oc_error *error) {
     const oc_tensor *tensor = oc_datum_tensor(datum);
     oc_arena arena = {0};
     oc_datum *moved = tensor && form->axes && axes_fit(&arena, form, tensor)

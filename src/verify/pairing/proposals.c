@@ -9,8 +9,8 @@ enum { BLOCK = 512, LONGEST_CHAIN = 64 };
 /* Two values are proposed if their moments lie within this share of each other. */
 static const double slack = 1e-3;
 
-oc_moments oc_moments_of(const oc_tensor *tensor) {
-    oc_moments moments = {tensor->count};
+oc_value_sums oc_moments_of(const oc_tensor *tensor) {
+    oc_value_sums moments = {tensor->count};
     for (int64_t first = 0; first < tensor->count; first += BLOCK) {
         float block[BLOCK];
         int64_t count = oc_min(BLOCK, tensor->count - first);
@@ -23,7 +23,7 @@ oc_moments oc_moments_of(const oc_tensor *tensor) {
     return moments;
 }
 
-static oc_values *values_near(oc_pairing *p, oc_moments moments, int64_t offset) {
+static oc_values *values_near(oc_pairing *p, oc_value_sums moments, int64_t offset) {
     int64_t key[] = {moments.count, (int64_t)floor(log(moments.squares) / slack) + offset};
     void **slot = oc_map_slot(&p->session->arena, &p->by_moments, key, sizeof key);
     return *slot ? *slot : (*slot = OC_NEW(&p->session->arena, oc_values));
@@ -46,13 +46,13 @@ static void index_result(oc_pairing *p) {
 
 /* Of values that only move each other's elements, the first that is still free is the likeliest. */
 static void guess_by_moments(oc_pairing *p, const oc_value *value, oc_proposals *proposals) {
-    oc_moments own = p->session->moments[0][value->id];
+    oc_value_sums own = p->session->moments[0][value->id];
     for (int i = 0; own.squares > 0 && i < 6; i++) {
         bool wants_free = i < 3;
         const oc_values *near = values_near(p, own, i % 3 - 1);
         for (size_t j = 0; j < near->count && j < LONGEST_CHAIN; j++) {
             const oc_value *other = near->items[wants_free ? j : near->count - 1 - j];
-            oc_moments its = p->session->moments[1][other->id];
+            oc_value_sums its = p->session->moments[1][other->id];
             if (p->members[oc_leader(p, other)->id].has_partner != wants_free &&
                 other != proposals->heir && proposals->guess_count < OC_COUNT(proposals->guesses) &&
                 fabs(its.squares - own.squares) <= slack * own.squares &&

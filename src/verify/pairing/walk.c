@@ -52,7 +52,8 @@ static oc_check check_pair(walk *w, oc_request request) {
 }
 
 /* `form` is NULL unless the two must be equal in that form, as outputs must. */
-static void hold_to(walk *w, const oc_value *value, const oc_value *heir, const oc_form *form) {
+static void hold_to(walk *w, const oc_value *value, const oc_value *heir,
+                    const oc_boundary_form *form) {
     oc_pair *pair = pair_of(w, value);
     if (pair->partner == oc_leader(&w->pairing, heir) && (!form || oc_same_form(&pair->form, form)))
         return;
@@ -94,7 +95,8 @@ static bool walk_subgraphs(walk *w, const oc_node *node, const oc_node *twin, bo
                 join(w, graph->inputs.items[k], oc_graph_input(other, k), is_in_doubt);
             walk_graph(w, graph, other);
             for (size_t k = 0; k < graph->outputs.count && k < other->outputs.count; k++) {
-                hold_to(w, oc_graph_output(graph, k), oc_graph_output(other, k), &(oc_form){0});
+                hold_to(w, oc_graph_output(graph, k), oc_graph_output(other, k),
+                        &(oc_boundary_form){0});
                 has_doubt |= pair_of(w, oc_graph_output(graph, k))->is_in_doubt;
             }
         }

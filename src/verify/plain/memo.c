@@ -10,61 +10,53 @@ typedef struct {
     oc_datum *output;
 } entry;
 
-bool oc_is_costly(const oc_node *node) {
-    static const char *const costly[] = {
-        "Attention", "Conv",          "ConvInteger", "ConvTranspose", "Einsum", "Gemm",
-        "MatMul",    "MatMulInteger", "QLinearConv", "QLinearMatMul", NULL,
-    };
-    return oc_node_is_any(node, costly);
-}
-
 /* Hashing the inputs of any other would take about as long as running it. */
-static bool is_costly(const oc_step *step) {
-    return step->op && oc_is_costly(step->node) && step->node->outputs.count == 1 &&
-           !oc_node_has_reference(step->node);
+static bool is_costly(const oc_visit *visit) {
+    return oc_node_class(visit->node) == OC_LAYER && visit->node->outputs.count == 1 &&
+           !oc_node_has_reference(visit->node);
 }
 
 /* Both models share their weights, so those need not be read. */
-static uint64_t hash_input(const oc_step *step, size_t index, uint64_t seed) {
-    const oc_value *value = oc_node_input(step->node, index);
-    const oc_tensor *tensor = step->inputs[index] ? oc_datum_tensor(step->inputs[index]) : NULL;
+static uint64_t hash_input(const oc_visit *visit, size_t index, uint64_t seed) {
+    const oc_value *value = oc_node_input(visit->node, index);
+    const oc_tensor *tensor = visit->inputs[index] ? oc_datum_tensor(visit->inputs[index]) : NULL;
     if (!tensor)
-        return oc_hash(&step->inputs[index], sizeof(void *), seed);
+        return oc_hash(&visit->inputs[index], sizeof(void *), seed);
     if (oc_value_is_stored_constant(value) && !value->is_input)
         return oc_hash(&value->initializer, sizeof(void *), seed);
     seed = oc_hash(tensor->dims, (size_t)tensor->rank * sizeof(int64_t), seed + tensor->dtype);
     return oc_hash(tensor->data, (size_t)tensor->count * oc_dtype_size(tensor->dtype), seed);
 }
 
-static uint64_t key_of(const oc_step *step) {
-    uint64_t key = (uintptr_t)step->node->schema;
-    for (size_t i = 0; i < step->node->inputs.count; i++)
-        key = hash_input(step, i, key);
+static uint64_t key_of(const oc_visit *visit) {
+    uint64_t key = (uintptr_t)visit->node->schema;
+    for (size_t i = 0; i < visit->node->inputs.count; i++)
+        key = hash_input(visit, i, key);
     return key;
 }
 
-void oc_memo_record(oc_memo *memo, const oc_step *step) {
-    if (!is_costly(step) || !step->outputs[0])
+void oc_memo_record(oc_memo *memo, const oc_visit *visit) {
+    if (!is_costly(visit) || !visit->outputs[0])
         return;
-    size_t bytes = sizeof(oc_tensor) + oc_tensor_bytes(oc_datum_tensor(step->outputs[0]));
+    size_t bytes = sizeof(oc_tensor) + oc_tensor_bytes(oc_datum_tensor(visit->outputs[0]));
     if (bytes > most_held_bytes - memo->held_bytes)
         return;
     memo->held_bytes += bytes;
-    entry made = {step->node, oc_datum_retain(step->outputs[0])};
+    entry made = {visit->node, oc_datum_retain(visit->outputs[0])};
     OC_PUSH(memo->arena, memo->held, made.output);
-    uint64_t key = key_of(step);
+    uint64_t key = key_of(visit);
     *oc_map_slot(memo->arena, &memo->entries, &key, sizeof key) =
         OC_COPY_ARRAY(memo->arena, entry, &made, 1);
 }
 
-void oc_memo_recall(const oc_memo *memo, oc_step *step) {
-    if (step->is_done || !is_costly(step))
+void oc_memo_recall(const oc_memo *memo, oc_visit *visit) {
+    if (visit->is_done || !is_costly(visit))
         return;
-    uint64_t key = key_of(step);
+    uint64_t key = key_of(visit);
     const entry *found = oc_map_find(&memo->entries, &key, sizeof key);
-    if (found && oc_same_operation(found->node, step->node)) {
-        step->outputs[0] = oc_datum_retain(found->output);
-        step->is_done = true;
+    if (found && oc_same_operation(found->node, visit->node)) {
+        visit->outputs[0] = oc_datum_retain(found->output);
+        visit->is_done = true;
     }
 }
 

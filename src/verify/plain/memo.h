@@ -13,10 +13,10 @@ typedef struct {
     size_t held_bytes;
 } oc_memo;
 
-/* After a step of the original. */
-void oc_memo_record(oc_memo *memo, const oc_step *step);
-/* Before a step of the result, which it completes if it can. */
-void oc_memo_recall(const oc_memo *memo, oc_step *step);
+/* After a node of the original. */
+void oc_memo_record(oc_memo *memo, const oc_visit *visit);
+/* Before a node of the result, which it completes if it can. */
+void oc_memo_recall(const oc_memo *memo, oc_visit *visit);
 void oc_memo_release(oc_memo *memo);
 
 #endif

@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-enum { STEPS_PER_ELEMENT = 32, WORK_PER_NODE = 256, MOST_SLICES = 1 << 16 };
+enum { WORK_PER_ELEMENT = 32, WORK_PER_NODE = 256, MOST_SLICES = 1 << 16 };
 static const int64_t most_kept_elements = 1 << 27;
 
 /* Takes over a reference, which may be NULL, until the trial ends. */
@@ -14,48 +14,48 @@ static oc_datum *hold(oc_trial *t, oc_datum *datum) {
     return datum;
 }
 
-static bool is_in_main_graph(const oc_side *of, const oc_step *step) {
-    return step->node->graph == oc_model_graph(of->model);
+static bool is_in_main_graph(const oc_side *of, const oc_visit *visit) {
+    return visit->node->graph == oc_model_graph(of->model);
 }
 
 static const oc_value *namesake(const oc_trial *t, const oc_value *value) {
     return oc_map_get(&t->session->original_values, oc_first_name(value));
 }
 
-static bool before_original(void *context, oc_step *step, oc_error *error) {
-    return oc_stand_in(&((oc_trial *)context)->original.stand_ins, step, error);
+static bool before_original(void *context, oc_visit *visit, oc_error *error) {
+    return oc_stand_in(&((oc_trial *)context)->original.stand_ins, visit, error);
 }
 
-static bool before_result(void *context, oc_step *step, oc_error *error) {
+static bool before_result(void *context, oc_visit *visit, oc_error *error) {
     oc_trial *t = context;
-    oc_memo_recall(&t->memo, step);
-    return oc_stand_in(&t->result.stand_ins, step, error);
+    oc_memo_recall(&t->memo, visit);
+    return oc_stand_in(&t->result.stand_ins, visit, error);
 }
 
 /* Only the first trial that counts is noted. */
-static void note_moments(const oc_trial *t, int side, const oc_step *step) {
-    for (size_t i = 0; t->session->moments[side] && i < step->node->outputs.count; i++) {
-        const oc_tensor *tensor = step->outputs[i] ? oc_datum_tensor(step->outputs[i]) : NULL;
+static void note_moments(const oc_trial *t, int side, const oc_visit *visit) {
+    for (size_t i = 0; t->session->moments[side] && i < visit->node->outputs.count; i++) {
+        const oc_tensor *tensor = visit->outputs[i] ? oc_datum_tensor(visit->outputs[i]) : NULL;
         if (tensor && oc_dtype_is_float(tensor->dtype) && !t->session->comparison->trials.count)
-            t->session->moments[side][step->node->outputs.items[i]->id] = oc_moments_of(tensor);
+            t->session->moments[side][visit->node->outputs.items[i]->id] = oc_moments_of(tensor);
     }
 }
 
-static bool after_original(void *context, oc_step *step, oc_error *error) {
+static bool after_original(void *context, oc_visit *visit, oc_error *error) {
     (void)error;
     oc_trial *t = context;
-    oc_memo_record(&t->memo, step);
-    note_moments(t, 0, step);
+    oc_memo_record(&t->memo, visit);
+    note_moments(t, 0, visit);
     t->session->last_work += WORK_PER_NODE;
-    for (size_t i = 0; i < step->node->outputs.count; i++) {
-        const oc_value *value = step->node->outputs.items[i];
-        const oc_tensor *tensor = step->outputs[i] ? oc_datum_tensor(step->outputs[i]) : NULL;
+    for (size_t i = 0; i < visit->node->outputs.count; i++) {
+        const oc_value *value = visit->node->outputs.items[i];
+        const oc_tensor *tensor = visit->outputs[i] ? oc_datum_tensor(visit->outputs[i]) : NULL;
         t->session->last_work += tensor ? tensor->count : 0;
-        if (t->kept && value && step->outputs[i] && is_in_main_graph(&t->original, step) &&
+        if (t->kept && value && visit->outputs[i] && is_in_main_graph(&t->original, visit) &&
             t->kept_elements < most_kept_elements) {
             t->kept[value->id * t->slice_count + t->slice] =
-                hold(t, oc_datum_retain(step->outputs[i]));
-            t->kept_elements += oc_datum_elements(step->outputs[i]);
+                hold(t, oc_datum_retain(visit->outputs[i]));
+            t->kept_elements += oc_datum_elements(visit->outputs[i]);
         }
     }
     return true;
@@ -112,22 +112,22 @@ static void compare_layer(oc_trial *t, const oc_value *value, const oc_value *wa
         oc_node_describe(value->producer), difference.how.message);
 }
 
-static bool after_result(void *context, oc_step *step, oc_error *error) {
+static bool after_result(void *context, oc_visit *visit, oc_error *error) {
     (void)error;
     oc_trial *t = context;
-    note_moments(t, 1, step);
-    for (size_t i = 0; is_in_main_graph(&t->result, step) && i < step->node->inputs.count; i++) {
-        const oc_value *weight = oc_node_input(step->node, i);
+    note_moments(t, 1, visit);
+    for (size_t i = 0; is_in_main_graph(&t->result, visit) && i < visit->node->inputs.count; i++) {
+        const oc_value *weight = oc_node_input(visit->node, i);
         if (weight && weight->initializer && !weight->is_input &&
             !t->session->comparison->trials.count)
             check_datatype(t, weight, namesake(t, weight), weight->initializer);
     }
-    for (size_t i = 0; is_in_main_graph(&t->result, step) && i < step->node->outputs.count; i++) {
-        const oc_value *value = step->node->outputs.items[i];
-        if (value && step->outputs[i] && t->kept)
-            compare_layer(t, value, namesake(t, value), step->outputs[i]);
-        if (value && step->outputs[i] && !oc_value_is_output(value))
-            oc_check_claim(t, value, namesake(t, value), step->outputs[i]);
+    for (size_t i = 0; is_in_main_graph(&t->result, visit) && i < visit->node->outputs.count; i++) {
+        const oc_value *value = visit->node->outputs.items[i];
+        if (value && visit->outputs[i] && t->kept)
+            compare_layer(t, value, namesake(t, value), visit->outputs[i]);
+        if (value && visit->outputs[i] && !oc_value_is_output(value))
+            oc_check_claim(t, value, namesake(t, value), visit->outputs[i]);
     }
     return true;
 }
@@ -177,7 +177,7 @@ static bool run_once(oc_trial *t, oc_side *of, bool is_original, oc_watcher watc
         oc_executor_set_tensor_limit(executor, t->plan->tensor_limit);
     bool ran = oc_execute(executor, inputs, outputs, &of->error);
     /* A run can be costly though it gives few elements. */
-    int64_t work = (int64_t)fmin(oc_executor_work(executor) / STEPS_PER_ELEMENT, INT32_MAX);
+    int64_t work = (int64_t)fmin(oc_executor_work(executor) / WORK_PER_ELEMENT, INT32_MAX);
     if (is_original)
         t->session->last_work = oc_max(t->session->last_work, work);
     oc_executor_free(executor);
@@ -234,7 +234,7 @@ void oc_run_both(oc_trial *t) {
 bool oc_output_agrees(oc_trial *t, size_t index, oc_difference *difference) {
     const oc_session *session = t->session;
     size_t first = index * t->slice_count;
-    const oc_form *form = &session->output_forms[index];
+    const oc_boundary_form *form = &session->output_forms[index];
     const oc_datum *got = t->result.outputs[session->comparison->outputs.items[index].counterpart];
     oc_datum *want =
         hold(t, oc_joined(&t->original.outputs[first], t->slicing, got, &difference->how));

@@ -18,7 +18,7 @@ typedef struct {
 /* Start with the first four fields. */
 typedef struct {
     oc_session *session;
-    const oc_plan *plan;
+    const oc_trial_plan *plan;
     uint64_t seed;
     bool compares_layers; /* the values that have one name in both */
     oc_arena arena;

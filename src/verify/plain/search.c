@@ -23,7 +23,7 @@ static bool goes_on(const search *s) {
 }
 
 /* A plan that was tried before counts as refused. */
-static oc_outcome attempt(search *s, const oc_plan *plan) {
+static oc_outcome attempt(search *s, const oc_trial_plan *plan) {
     oc_session *session = s->session;
     const char *key = oc_arena_format(&session->arena, "%d %d %s", (int)plan->style,
                                       plan->overrides_defaults, oc_describe_plan(session, plan));
@@ -42,8 +42,8 @@ static oc_outcome attempt(search *s, const oc_plan *plan) {
 }
 
 /* Tries tamer values after a NaN, and after a refusal that the values may have caused. */
-static bool attempt_styles(search *s, oc_plan *plan, oc_style last_after_refusal) {
-    oc_plan next = *plan;
+static bool attempt_styles(search *s, oc_trial_plan *plan, oc_style last_after_refusal) {
+    oc_trial_plan next = *plan;
     bool found = false;
     for (; next.style < OC_STYLES; next.style++) {
         oc_outcome outcome = attempt(s, &next);
@@ -57,15 +57,15 @@ static bool attempt_styles(search *s, oc_plan *plan, oc_style last_after_refusal
     return found;
 }
 
-static bool find_sizes(search *s, oc_plan *plan) {
-    static const int64_t ranks[] = {2, 1, 3, 4, 0};
+static bool find_sizes(search *s, oc_trial_plan *plan) {
     for (size_t i = 0; i < s->guesses.count && goes_on(s); i++) {
         const oc_guess *guess = &s->guesses.items[i];
         oc_style last = s->has_integers ? OC_ZEROS : OC_SIGNED;
         plan->sizes = oc_guess_sizes(s->session, guess, 0);
         plan->tensor_limit = guess->length ? guessed_tensor_limit : 0;
-        for (size_t j = 0; j < (s->has_open_rank ? OC_COUNT(ranks) : 1) && goes_on(s); j++) {
-            plan->guessed_rank = ranks[j];
+        for (size_t j = 0; j < (s->has_open_rank ? OC_COUNT(oc_guessed_ranks) : 1) && goes_on(s);
+             j++) {
+            plan->guessed_rank = oc_guessed_ranks[j];
             if (attempt_styles(s, plan, i == 0 && !s->has_integers ? OC_POSITIVE : last)) {
                 s->guess = guess;
                 return true;
@@ -76,8 +76,8 @@ static bool find_sizes(search *s, oc_plan *plan) {
 }
 
 /* At size 1 an axis can be broadcast or squeezed away. */
-static void try_size_one(search *s, const oc_plan *first) {
-    oc_plan plan = *first;
+static void try_size_one(search *s, const oc_trial_plan *first) {
+    oc_trial_plan plan = *first;
     plan.sizes = oc_guess_sizes(s->session, &(oc_guess){OC_ALL_EQUAL, .is_unbatched = true}, 0);
     if (oc_agreed(attempt(s, &plan)))
         return;
@@ -96,11 +96,11 @@ static bool shows_too_little(const search *s) {
 
 /* Small sizes can leave an output empty, as when a slice starts past the end, and few numbers can
  * leave it 0. */
-static void seek_numbers(search *s, const oc_plan *first, bool is_cheap) {
+static void seek_numbers(search *s, const oc_trial_plan *first, bool is_cheap) {
     oc_guess larger[] = {*s->guess, {OC_ALL_EQUAL, .unit = 64}};
     larger[0].unit = 64;
     for (size_t i = 0; i < OC_COUNT(larger) && shows_too_little(s) && !s->guess->length; i++) {
-        oc_plan plan = *first;
+        oc_trial_plan plan = *first;
         plan.sizes = oc_guess_sizes(s->session, &larger[i], 0);
         attempt(s, &plan);
     }
@@ -110,11 +110,11 @@ static void seek_numbers(search *s, const oc_plan *first, bool is_cheap) {
 
 /* Tries the other values of each switch. Returns whether `plan` is, or has become, one that runs.
  */
-static bool turn_switches(search *s, oc_plan *plan, bool runs) {
+static bool turn_switches(search *s, oc_trial_plan *plan, bool runs) {
     oc_session *session = s->session;
     size_t turns = 0;
     for (size_t i = 0; i < session->feeds.count; i++) {
-        oc_plan turned = *plan;
+        oc_trial_plan turned = *plan;
         turned.turned = &session->feeds.items[i];
         for (turned.choice = 1; turned.choice < oc_choice_count(turned.turned); turned.choice++) {
             s->is_over = false;
@@ -162,7 +162,7 @@ void oc_run_trials(oc_session *session) {
     search s = {session, oc_list_guesses(session)};
     survey_inputs(&s);
     s.guesses.items[0].is_unbatched = needs_no_batch(session);
-    oc_plan plan = {0};
+    oc_trial_plan plan = {0};
     if (session->sample) {
         plan.sizes = oc_guess_sizes(session, s.guesses.items, 0);
         attempt(&s, &plan);
@@ -173,7 +173,7 @@ void oc_run_trials(oc_session *session) {
     bool is_cheap = session->last_work < OC_LITTLE_WORK;
     /* Only whole runs show where small or large numbers leave a narrower type. */
     if ((is_cheap || session->is_coarser) && !session->comparison->reason) {
-        oc_plan other = plan;
+        oc_trial_plan other = plan;
         other.sizes = oc_guess_sizes(session, s.guess, 1);
         other.overrides_defaults = s.has_defaults;
         if (!oc_agreed(attempt(&s, &other)) && !session->comparison->reason)

@@ -169,7 +169,7 @@ static oc_outcome judge_outputs(oc_trial *t) {
     return OC_CONCLUDED;
 }
 
-oc_outcome oc_run_trial(oc_session *session, const oc_plan *plan) {
+oc_outcome oc_run_trial(oc_session *session, const oc_trial_plan *plan) {
     uint64_t number = session->comparison->trials.count;
     oc_trial t = {session, plan, oc_hash(&number, sizeof number, session->verifier->seed)};
     oc_run_both(&t);

@@ -51,7 +51,6 @@ static float next_or(const oc_node *node, const char *name, size_t *next, float 
 
 bool oc_read_activations(oc_rewriter *rewriter, const oc_node *node, const oc_cell_kind *kind,
                          size_t directions, oc_activation *activations) {
-    enum { FIRST_WITH_WHERE = 9 };
     const oc_attr *stated = oc_node_attr(node, "activations");
     size_t next_alpha = 0;
     size_t next_beta = 0;
@@ -63,7 +62,8 @@ bool oc_read_activations(oc_rewriter *rewriter, const oc_node *node, const oc_ce
         const oc_activation *found = find_activation(name);
         if (!found)
             return oc_decline(rewriter, "its activation '%s' is unknown", name);
-        if (found->emit == thresholded && oc_node_opset(node) < FIRST_WITH_WHERE)
+        if (found->emit == thresholded &&
+            !oc_operator_exists(oc_node_graph(node), "Where", OC_UNDEFINED))
             return oc_decline(rewriter, "its activation needs opset 9; run UpgradeOpset first");
         activations[i] = *found;
         if (found->parameters >= 1)

@@ -1,10 +1,11 @@
 /* Ranges through pools and reductions. */
-#include "analysis/ranges/window.h"
+#include "ops/ranges/window.h"
 
 typedef enum { LARGEST, SMALLEST, SUM, MEAN } reduction;
 
-/* How many elements go into one result. */
+/* How many elements go into one result, and how. */
 typedef struct {
+    reduction kind;
     double most; /* 0 if it is not known */
     bool may_be_fewer, may_be_none;
 } population;
@@ -20,7 +21,7 @@ static oc_cell mean_of(oc_cell sum, population count, oc_dtype dtype) {
 }
 
 static oc_cell reduce(const oc_site *site, oc_cell x, population count) {
-    reduction kind = *(const reduction *)site->data;
+    reduction kind = count.kind;
     oc_cell all = oc_cell_any(site->dtype);
     if (kind == LARGEST || kind == SMALLEST) {
         /* The extreme of no elements is an end of the type, which lies on no scale of theirs. */
@@ -42,7 +43,7 @@ static oc_cell reduce(const oc_site *site, oc_cell x, population count) {
 
 /* `joined` is the caller's copy of input 0, with one cell for all that goes into a result. */
 static bool yield_reduced(oc_site *site, oc_range joined, population count) {
-    reduction kind = *(const reduction *)site->data;
+    reduction kind = count.kind;
     if (count.most == 0 && (kind == SUM || kind == MEAN))
         return false;
     for (int64_t i = 0; i < joined.count; i++)
@@ -50,11 +51,11 @@ static bool yield_reduced(oc_site *site, oc_range joined, population count) {
     return oc_site_yield(site, joined);
 }
 
-static bool derive_pool(oc_site *site) {
+static bool reduce_windows(oc_site *site, reduction kind) {
     oc_window window;
     if (!oc_node_window(site->arena, site->node, NULL, &window))
         return false;
-    population count = {1, window.rounds_up, oc_window_may_miss(&window)};
+    population count = {kind, 1, window.rounds_up, oc_window_may_miss(&window)};
     for (const oc_window_axis *a = window.axes; a < window.axes + window.rank; a++) {
         count.most *= (double)a->taps;
         count.may_be_fewer |= oc_max(a->pad_begin, a->pad_end) > 0;
@@ -63,15 +64,15 @@ static bool derive_pool(oc_site *site) {
     oc_range x = site->inputs[0].range;
     x = oc_range_along(site->arena, x, axis, x.dims[axis]);
     bool counts_padding = count.may_be_fewer && oc_node_int(site->node, "count_include_pad", 0);
-    if (oc_site_is(site, "AveragePool") && (counts_padding || count.may_be_none))
+    if (kind == MEAN && (counts_padding || count.may_be_none))
         oc_range_admit(x, oc_cell_of(0));
     return yield_reduced(site, x, count);
 }
 
-static bool reduce_axes(oc_site *site, const bool *is_reduced, bool keeps_axes) {
+static bool reduce_axes(oc_site *site, reduction kind, const bool *is_reduced, bool keeps_axes) {
     const oc_value *input = oc_node_input(site->node, 0);
     oc_range x = oc_range_joining(site->arena, site->inputs[0].range, is_reduced);
-    population count = {1};
+    population count = {kind, 1};
     int64_t kept = 0;
     for (int64_t i = 0; i < x.rank; i++) {
         count.most *= is_reduced[i] ? (double)oc_fixed_size(input, i) : 1;
@@ -85,14 +86,17 @@ static bool reduce_axes(oc_site *site, const bool *is_reduced, bool keeps_axes) 
     return yield_reduced(site, x, count);
 }
 
-static bool derive_global_pool(oc_site *site) {
+static bool reduce_images(oc_site *site, reduction kind) {
     bool *is_reduced = OC_NEW_ARRAY(site->arena, bool, site->rank);
     for (int64_t i = 2; i < site->rank; i++)
         is_reduced[i] = true;
-    return reduce_axes(site, is_reduced, true);
+    return reduce_axes(site, kind, is_reduced, true);
 }
 
-static bool derive_reduction(oc_site *site) {
+static bool reduce_as(oc_site *site, reduction kind) {
+    if (site->op->op_class == OC_POOL)
+        return site->op->traits & OC_SLIDES ? reduce_windows(site, kind)
+                                            : reduce_images(site, kind);
     int64_t count = 0, rank = site->inputs[0].range.rank;
     const int64_t *axes = NULL;
     if (!oc_site_list(site, "axes", 1, &count, &axes))
@@ -100,28 +104,27 @@ static bool derive_reduction(oc_site *site) {
     bool *is_reduced = oc_site_mark_axes(site, count, axes);
     for (int64_t i = 0; count == 0 && i < rank; i++)
         is_reduced[i] = !oc_node_int(site->node, "noop_with_empty_axes", 0);
-    return reduce_axes(site, is_reduced, oc_node_int(site->node, "keepdims", 1));
+    return reduce_axes(site, kind, is_reduced, oc_node_int(site->node, "keepdims", 1));
 }
 
-static bool derive_position(oc_site *site) {
+bool oc_derive_max(oc_site *site) {
+    return reduce_as(site, LARGEST);
+}
+
+bool oc_derive_min(oc_site *site) {
+    return reduce_as(site, SMALLEST);
+}
+
+bool oc_derive_sum(oc_site *site) {
+    return reduce_as(site, SUM);
+}
+
+bool oc_derive_mean(oc_site *site) {
+    return reduce_as(site, MEAN);
+}
+
+bool oc_derive_position(oc_site *site) {
     int64_t size = oc_fixed_size(oc_node_input(site->node, 0), oc_site_axis(site, 0));
     oc_cell positions = {0, (double)(size - 1)};
     return size > 0 && oc_site_yield(site, oc_range_uniform(site->arena, site->rank, positions));
 }
-
-#define KIND(kind) (&(const reduction){kind})
-
-const oc_range_rule oc_reduction_range_rules[] = {
-    {"ArgMax", derive_position},
-    {"ArgMin", derive_position},
-    {"AveragePool", derive_pool, KIND(MEAN)},
-    {"GlobalAveragePool", derive_global_pool, KIND(MEAN)},
-    {"GlobalMaxPool", derive_global_pool, KIND(LARGEST)},
-    {"MaxPool", derive_pool, KIND(LARGEST)},
-    {"MaxPoolNHWC", derive_pool, KIND(LARGEST)},
-    {"ReduceMax", derive_reduction, KIND(LARGEST)},
-    {"ReduceMean", derive_reduction, KIND(MEAN)},
-    {"ReduceMin", derive_reduction, KIND(SMALLEST)},
-    {"ReduceSum", derive_reduction, KIND(SUM)},
-    {0},
-};

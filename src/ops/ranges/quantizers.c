@@ -1,5 +1,5 @@
 /* Ranges through quantizers and BatchNormalization: monotonic, given constant parameters. */
-#include "analysis/ranges/rule.h"
+#include "ops/ranges/rule.h"
 
 enum { SCALE = 1, ZERO_POINT = 2, TRUNC_OUTPUT_SCALE = 4 };
 
@@ -9,8 +9,8 @@ static bool probe_range(oc_site *site, oc_range x, const int64_t *dims) {
         return false;
     x = oc_range_over(site->arena, x, site->rank, dims);
     bool keeps_type = site->dtype == oc_value_dtype(oc_node_input(site->node, 0));
-    return oc_site_probe(site, &(oc_probe){1, &x, .widens_integers = keeps_type},
-                         &site->outputs[0].range);
+    return oc_site_sample(site, &(oc_sampling){1, &x, .widens_integers = keeps_type},
+                          &site->outputs[0].range);
 }
 
 static bool probe_over(oc_site *site, const int64_t *dims) {
@@ -63,14 +63,14 @@ static bool probe_with_parameters(oc_site *site) {
 }
 
 /* Just below a power of two it takes the coarser step, so directed rounding is not monotonic. */
-static bool derive_float_quant(oc_site *site) {
+bool oc_derive_float_quant(oc_site *site) {
     const char *mode = oc_node_string(site->node, "rounding_mode", "ROUND");
     bool is_to_nearest = oc_same_letters(mode, "ROUND") || oc_same_letters(mode, "HALF_EVEN") ||
                          oc_same_letters(mode, "HALF_UP") || oc_same_letters(mode, "HALF_DOWN");
     return is_to_nearest && probe_with_parameters(site);
 }
 
-static bool derive_quant(oc_site *site) {
+bool oc_derive_quant(oc_site *site) {
     if (!probe_with_parameters(site))
         return false;
     oc_range y = site->outputs[0].range;
@@ -86,7 +86,7 @@ static bool derive_quant(oc_site *site) {
     return true;
 }
 
-static bool derive_linear(oc_site *site) {
+bool oc_derive_linear_quant(oc_site *site) {
     const oc_tensor *scale = oc_site_constant(site, SCALE);
     if (!scale)
         return false;
@@ -118,7 +118,7 @@ static int64_t threshold_axis(const oc_site *site, int64_t rows) {
     return oc_min(letter ? letter - layout : 1, site->rank - 1);
 }
 
-static bool derive_thresholds(oc_site *site) {
+bool oc_derive_thresholds(oc_site *site) {
     const oc_tensor *thresholds = oc_site_constant(site, 1);
     double count = (double)oc_fixed_size(oc_node_input(site->node, 1), -1);
     double scale = oc_node_float(site->node, "out_scale", 1);
@@ -143,7 +143,7 @@ static bool derive_thresholds(oc_site *site) {
 }
 
 /* A window full of a channel's lowest number gives its lowest result. */
-static bool derive_quant_pool(oc_site *site) {
+bool oc_derive_quant_pool(oc_site *site) {
     int64_t axis = oc_site_channel_axis(site), side = oc_node_int(site->node, "kernel", 1);
     oc_range x = site->inputs[0].range, *y = &site->outputs[0].range;
     if (x.rank != 4)
@@ -161,7 +161,7 @@ static bool derive_quant_pool(oc_site *site) {
 
 /* Runtimes fold the parameters into a factor and an offset, each in its own way, so there is room
  * for a few roundings of the numbers that then cancel. */
-static bool derive_batch_norm(oc_site *site) {
+bool oc_derive_batch_norm(oc_site *site) {
     enum { BIAS = 2, MEAN, VARIANCE, ROUNDINGS = 8 };
     const oc_tensor *scale = oc_site_constant(site, SCALE);
     int64_t axis = oc_site_channel_axis(site);
@@ -185,17 +185,3 @@ static bool derive_batch_norm(oc_site *site) {
     }
     return true;
 }
-
-const oc_range_rule oc_quantizer_range_rules[] = {
-    {"BatchNormalization", derive_batch_norm},
-    {"BipolarQuant", derive_quant},
-    {"DequantizeLinear", derive_linear},
-    {"FloatQuant", derive_float_quant},
-    {"IntQuant", derive_quant},
-    {"MultiThreshold", derive_thresholds},
-    {"Quant", derive_quant},
-    {"QuantAvgPool2d", derive_quant_pool},
-    {"QuantizeLinear", derive_linear},
-    {"Trunc", derive_quant},
-    {0},
-};

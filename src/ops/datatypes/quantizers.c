@@ -1,7 +1,5 @@
 /* The datatypes that quantizers give, which depend on their parameters alone. */
-#include "analysis/datatype_rules.h"
-#include "onnxclean/attribute.h"
-#include "onnxclean/graph.h"
+#include "ops/datatypes/typing.h"
 
 #include <math.h>
 
@@ -51,7 +49,8 @@ static int64_t whole(const oc_tensor *tensor) {
     return number == floor(number) && fabs(number) < INT32_MAX ? (int64_t)number : INT32_MIN;
 }
 
-oc_typing oc_type_int_quant(const oc_node *node) {
+oc_typing oc_typing_int_quant(const oc_node *node, const oc_typing *inputs) {
+    (void)inputs;
     enum { X, SCALE, ZERO_POINT, WIDTH };
     const oc_tensor *width = parameter(node, WIDTH);
     oc_datatype type = oc_datatype_integer(whole(width), oc_node_int(node, "signed", 1));
@@ -72,12 +71,14 @@ oc_typing oc_type_int_quant(const oc_node *node) {
     return typing;
 }
 
-oc_typing oc_type_bipolar_quant(const oc_node *node) {
+oc_typing oc_typing_bipolar_quant(const oc_node *node, const oc_typing *inputs) {
+    (void)inputs;
     return is_all(parameter(node, 1), 1) ? oc_typing_of((oc_datatype){OC_DATATYPE_BIPOLAR, 1})
                                          : oc_untyped();
 }
 
-oc_typing oc_type_float_quant(const oc_node *node) {
+oc_typing oc_typing_float_quant(const oc_node *node, const oc_typing *inputs) {
+    (void)inputs;
     enum { SCALE = 1, EXPONENT, MANTISSA, BIAS, LARGEST };
     oc_typing typing = oc_typing_of(oc_datatype_minifloat(whole(parameter(node, EXPONENT)),
                                                           whole(parameter(node, MANTISSA)),
@@ -97,7 +98,8 @@ oc_typing oc_type_float_quant(const oc_node *node) {
 }
 
 /* It has the type that it states, unless its steps lead out of that. */
-oc_typing oc_type_multi_threshold(const oc_node *node) {
+oc_typing oc_typing_thresholds(const oc_node *node, const oc_typing *inputs) {
+    (void)inputs;
     double step = oc_node_float(node, "out_scale", 1);
     double first = oc_node_float(node, "out_bias", 0);
     if (step != floor(step) || first != floor(first))
@@ -116,12 +118,14 @@ oc_typing oc_type_multi_threshold(const oc_node *node) {
     return typing;
 }
 
-oc_typing oc_type_quantized_pool(const oc_node *node) {
+oc_typing oc_typing_quant_pool(const oc_node *node, const oc_typing *inputs) {
+    (void)inputs;
     return oc_typing_of(
         oc_datatype_integer(oc_node_int(node, "obits", 0), oc_node_int(node, "signed", 1)));
 }
 
-oc_typing oc_type_quantize_linear(const oc_node *node) {
+oc_typing oc_typing_quantize(const oc_node *node, const oc_typing *inputs) {
+    (void)inputs;
     const oc_value *result = oc_node_output(node, 0);
     oc_dtype dtype = oc_value_dtype(result);
     return oc_dtype_is_integer(dtype)
@@ -129,7 +133,8 @@ oc_typing oc_type_quantize_linear(const oc_node *node) {
                : oc_untyped();
 }
 
-oc_typing oc_type_dequantize_linear(const oc_node *node) {
+oc_typing oc_typing_dequantize(const oc_node *node, const oc_typing *inputs) {
+    (void)inputs;
     static const struct {
         oc_dtype dtype;
         int32_t exponent_bits, bias;

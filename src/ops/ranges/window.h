@@ -1,9 +1,9 @@
 /* Where the window of a convolution or a pool meets the padding. */
-#ifndef OC_ANALYSIS_RANGES_WINDOW_H
-#define OC_ANALYSIS_RANGES_WINDOW_H
+#ifndef OC_OPS_RANGES_WINDOW_H
+#define OC_OPS_RANGES_WINDOW_H
 
-#include "analysis/ranges/rule.h"
 #include "ops/nn/window.h"
+#include "ops/ranges/rule.h"
 
 /* The window over input 0. `taps` are its sizes if the weights give them, else NULL. Automatic
  * padding is the most that any image gets, unless `image` and `grid` of the axis are set. */

@@ -1,11 +1,11 @@
 /* Ranges through operators that pick, repeat, pad or blend elements along some axes. */
-#include "analysis/ranges/rule.h"
+#include "ops/ranges/rule.h"
 
 static oc_range joined_along(const oc_site *site, const bool *is_touched) {
     return oc_range_joining(site->arena, site->inputs[0].range, is_touched);
 }
 
-static bool derive_any_element(oc_site *site) {
+bool oc_derive_any_element(oc_site *site) {
     oc_cell all = oc_range_hull(site->inputs[0].range);
     return oc_site_yield(site, oc_range_uniform(site->arena, site->rank, all));
 }
@@ -64,21 +64,21 @@ static bool select_along(oc_site *site, const bool *is_touched) {
     return follow_cells(site, is_touched);
 }
 
-static bool derive_split(oc_site *site) {
+bool oc_derive_split(oc_site *site) {
     return select_along(site, oc_site_mark_axes(site, 1, (int64_t[]){oc_site_axis(site, 0)}));
 }
 
-static bool derive_slice(oc_site *site) {
+bool oc_derive_slice(oc_site *site) {
     enum { STARTS = 1, AXES = 3 };
     int64_t count = 0;
     const int64_t *axes = NULL, *starts = NULL;
     if (!oc_site_list(site, "axes", AXES, &count, &axes) ||
         (count == 0 && !oc_site_list(site, "starts", STARTS, &count, &starts)))
-        return derive_any_element(site);
+        return oc_derive_any_element(site);
     return select_along(site, oc_site_mark_axes(site, count, starts ? NULL : axes));
 }
 
-static bool derive_gather(oc_site *site) {
+bool oc_derive_gather(oc_site *site) {
     int64_t axis = oc_site_axis(site, 0), *dims = oc_unit_dims(site->arena, site->rank);
     const bool *is_touched = oc_site_mark_axes(site, 1, &axis);
     oc_range x = joined_along(site, is_touched);
@@ -98,16 +98,16 @@ static bool *resized_axes(const oc_site *site) {
     return is_resized;
 }
 
-static bool derive_tile(oc_site *site) {
+bool oc_derive_tile(oc_site *site) {
     return select_along(site, resized_axes(site));
 }
 
 /* One block of pixels shows where the channels go. */
-static bool derive_blocks(oc_site *site) {
+bool oc_derive_blocks(oc_site *site) {
     oc_range x = site->inputs[0].range;
     int64_t side = oc_site_is(site, "SpaceToDepth") ? oc_node_int(site->node, "blocksize", 1) : 1;
     int64_t dims[] = {1, oc_fixed_size(oc_node_input(site->node, 0), 1), side, side};
-    derive_any_element(site);
+    oc_derive_any_element(site);
     if (oc_cells_fit(x.rank, dims)) {
         x = oc_range_along(site->arena, x, 1, dims[1]);
         move_cells(site, oc_range_over(site->arena, x, x.rank, dims));
@@ -118,7 +118,7 @@ static bool derive_blocks(oc_site *site) {
 }
 
 /* Pads of opposite signs shift an axis without changing its size. */
-static bool derive_pad(oc_site *site) {
+bool oc_derive_pad(oc_site *site) {
     enum { PADS = 1, FILLER };
     int64_t count = 0;
     const int64_t *pads = NULL;
@@ -154,7 +154,7 @@ static bool resizes_plainly(const oc_site *site, const bool *is_resized) {
 }
 
 /* Linear weights are positive and add up to 1, but for rounding. Cubic ones overshoot. */
-static bool derive_resize(oc_site *site) {
+bool oc_derive_resize(oc_site *site) {
     enum { ROUNDINGS = 64 };
     const char *mode = oc_node_string(site->node, "mode", "nearest");
     bool crops = oc_same(oc_node_string(site->node, "coordinate_transformation_mode", ""),
@@ -176,21 +176,3 @@ static bool derive_resize(oc_site *site) {
     }
     return oc_site_yield(site, y);
 }
-
-const oc_range_rule oc_selection_range_rules[] = {
-    {"Compress", derive_any_element},
-    {"DepthToSpace", derive_blocks},
-    {"Gather", derive_gather},
-    {"GatherElements", derive_any_element},
-    {"GatherND", derive_any_element},
-    {"Pad", derive_pad},
-    {"Resize", derive_resize},
-    {"ReverseSequence", derive_any_element},
-    {"Slice", derive_slice},
-    {"SpaceToDepth", derive_blocks},
-    {"Split", derive_split},
-    {"Tile", derive_tile},
-    {"TopK", derive_any_element},
-    {"Upsample", derive_resize},
-    {0},
-};

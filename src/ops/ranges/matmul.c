@@ -1,5 +1,5 @@
 /* Ranges through matrix products: a sum for each row and column that can be told apart. */
-#include "analysis/ranges/layer.h"
+#include "ops/ranges/layer.h"
 #include "ops/walk.h"
 
 /* Past this many products, the rows of an operand that is no constant are joined. */
@@ -83,7 +83,7 @@ static oc_cell scale_and_shift(const oc_site *site, oc_cell total, const oc_cell
 static void fill_sums(oc_layer *layer, const matrix *operands, int64_t count, int64_t depth,
                       oc_range sums) {
     const oc_site *site = layer->site;
-    size_t bias_input = ((const oc_signature *)site->data)->bias;
+    size_t bias_input = oc_site_signature(site)->bias;
     oc_range biases = {0};
     if (oc_site_has(site, bias_input))
         biases = oc_range_over(site->arena, site->inputs[bias_input].range, sums.rank, sums.dims);
@@ -102,8 +102,8 @@ static void fill_sums(oc_layer *layer, const matrix *operands, int64_t count, in
     }
 }
 
-static bool derive_matmul(oc_site *site) {
-    const oc_signature *signature = site->data;
+bool oc_derive_matmul(oc_site *site) {
+    const oc_signature *signature = oc_site_signature(site);
     int64_t a_rank = site->inputs[0].range.rank, b_rank = site->inputs[signature->b].range.rank;
     int64_t batch_rank = oc_max(oc_max(a_rank, b_rank) - 2, 0);
     matrix operands[] = {read_matrix(site, 0, signature->a_zero,
@@ -136,18 +136,7 @@ static bool holds_bits(oc_range range) {
     return all.low >= 0 && all.high <= 1 && all.unit == 1 && all.grain >= 1 && !all.may_be_nan;
 }
 
-static bool derive_popcount(oc_site *site) {
+bool oc_derive_popcount(oc_site *site) {
     return holds_bits(site->inputs[0].range) && holds_bits(site->inputs[1].range) &&
-           derive_matmul(site);
+           oc_derive_matmul(site);
 }
-
-static const oc_signature plain = {1, 2, OC_ABSENT, OC_ABSENT};
-
-const oc_range_rule oc_matmul_range_rules[] = {
-    {"Gemm", derive_matmul, &plain},
-    {"MatMul", derive_matmul, &plain},
-    {"MatMulInteger", derive_matmul, &(const oc_signature){1, OC_ABSENT, 2, 3}},
-    {"QLinearMatMul", derive_matmul, &(const oc_signature){3, OC_ABSENT, 2, 5, true}},
-    {"XnorPopcountMatMul", derive_popcount, &plain},
-    {0},
-};

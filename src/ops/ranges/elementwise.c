@@ -1,20 +1,12 @@
 /* Ranges through elementwise operators, whose kernels are tried at the ends and turning points. */
-#include "analysis/ranges/rule.h"
+#include "ops/ranges/rule.h"
 
 #include <float.h>
 
-typedef enum { NO_UNIT, INTEGERS, SHARED_UNIT, PRODUCT, QUOTIENT } unit_rule;
-
-/* How many roundings a kernel may stray from being monotonic. Products of a rising and a falling
- * factor stray most, and their turns are only known to single precision. */
-enum { LIBRARY = 8, GATED = 512 };
-
-typedef struct {
-    unit_rule units;
-    int roundings;
-    double turn;      /* besides 0; both signs are tried */
-    double low, high; /* that no result passes, if they differ */
-} function;
+static const oc_curve *curve_of(const oc_site *site) {
+    static const oc_curve usual = {OC_NO_UNIT, OC_LIBRARY_ROUNDINGS};
+    return site->op->curve ? site->op->curve : &usual;
+}
 
 /* The operands in one shape, which gives up its longest axes if it has to. */
 static oc_range *align_operands(const oc_site *site, size_t count) {
@@ -48,19 +40,19 @@ static oc_cell as_factor(const oc_site *site, const oc_range *operands, size_t i
 }
 
 /* A cell with the unit and the grain of a result. */
-static oc_cell lattice_of(const oc_site *site, const oc_probe *probe, int64_t i) {
-    const function *f = site->data;
+static oc_cell lattice_of(const oc_site *site, const oc_sampling *probe, int64_t i) {
+    const oc_curve *f = curve_of(site);
     const oc_range *operands = probe->ranges;
     oc_cell cell = oc_cell_empty();
     switch (f->units) {
-    case INTEGERS: return (oc_cell){.unit = 1, .grain = 1};
-    case SHARED_UNIT:
+    case OC_WHOLE: return (oc_cell){.unit = 1, .grain = 1};
+    case OC_SHARED_UNIT:
         for (size_t k = oc_site_is(site, "Where"); k < probe->operands; k++)
             cell = oc_cell_join(cell, operands[k].cells[i]);
         return cell;
-    case PRODUCT:
+    case OC_UNIT_PRODUCT:
         return oc_cell_times(as_factor(site, operands, 0, i), as_factor(site, operands, 1, i));
-    case QUOTIENT:
+    case OC_UNIT_QUOTIENT:
         cell = operands[1].cells[i];
         if (!oc_cell_is_point(cell) || cell.low == 0 || isinf(cell.low))
             return (oc_cell){0};
@@ -73,8 +65,8 @@ static oc_cell lattice_of(const oc_site *site, const oc_probe *probe, int64_t i)
 
 /* A function keeps its sign where it is rough, so an end at 0 stays. */
 static oc_cell allow_for_roughness(const oc_site *site, oc_cell cell) {
-    const function *f = site->data;
-    bool is_double = site->dtype == OC_DOUBLE && f->roundings != GATED;
+    const oc_curve *f = curve_of(site);
+    bool is_double = site->dtype == OC_DOUBLE && f->roundings != OC_GATED_ROUNDINGS;
     double share = fmax(f->roundings * oc_roundoff(is_double ? OC_DOUBLE : OC_FLOAT),
                         2 * oc_roundoff(site->dtype));
     oc_cell wide = oc_cell_widen(cell, share, is_double ? DBL_MIN : FLT_MIN);
@@ -91,12 +83,13 @@ static bool broadcasts_as_usual(const oc_site *site) {
            !(oc_node_attr(site->node, "axis") || oc_site_is(site, "PRelu"));
 }
 
-static bool derive_with(oc_site *site, oc_probe probe) {
-    const function *f = site->data;
+static bool derive_with(oc_site *site, oc_sampling probe) {
+    const oc_curve *f = curve_of(site);
     oc_range result;
     probe.ranges = align_operands(site, probe.operands);
-    probe.may_give_nan = probe.widens_integers = true;
-    if (!broadcasts_as_usual(site) || !oc_site_probe(site, &probe, &result))
+    probe.may_give_nan = site->op->curve != NULL;
+    probe.widens_integers = true;
+    if (!broadcasts_as_usual(site) || !oc_site_sample(site, &probe, &result))
         return false;
     for (int64_t i = 0; i < result.count; i++) {
         oc_cell *cell = &result.cells[i], lattice = lattice_of(site, &probe, i);
@@ -114,46 +107,46 @@ static bool derive_with(oc_site *site, oc_probe probe) {
     return oc_site_yield(site, result);
 }
 
-static bool derive_function(oc_site *site) {
-    const function *f = site->data;
+bool oc_derive_monotonic(oc_site *site) {
+    const oc_curve *f = curve_of(site);
     double turn = f->turn;
     if (oc_site_is(site, "Swish"))
         turn /= oc_node_float(site->node, "alpha", 1);
     const double turns[] = {turn, -turn};
     bool is_square =
-        oc_site_is(site, "Mul") && oc_node_input(site->node, 0) == oc_node_input(site->node, 1);
-    return derive_with(
-        site,
-        (oc_probe){oc_node_input_count(site->node), .turn_count = turn != 0 ? 2 : 0, .turns = turns,
-                   .is_in_step = is_square || oc_site_is(site, "Max") || oc_site_is(site, "Min")});
+        f->units == OC_UNIT_PRODUCT && oc_node_input(site->node, 0) == oc_node_input(site->node, 1);
+    bool is_extremum = (site->op->traits & OC_CHOOSES) && (site->op->traits & OC_COMMUTATIVE);
+    return derive_with(site, (oc_sampling){oc_node_input_count(site->node),
+                                           .turn_count = turn != 0 ? 2 : 0, .turns = turns,
+                                           .is_in_step = is_square || is_extremum});
 }
 
 /* It jumps at a threshold, so the numbers on both sides are tried. */
-static bool derive_jump(oc_site *site) {
+bool oc_derive_jump(oc_site *site) {
     double at = oc_node_float(site->node, oc_site_is(site, "Shrink") ? "lambd" : "alpha", 0);
     bool is_single = site->dtype == OC_FLOAT;
     double above = is_single ? nextafterf((float)at, INFINITY) : nextafter(at, INFINITY);
     double below = is_single ? nextafterf((float)at, -INFINITY) : nextafter(at, -INFINITY);
     const double turns[] = {at, above, below, -at, -above, -below};
     return (is_single || site->dtype == OC_DOUBLE) &&
-           derive_with(site, (oc_probe){1, .turn_count = OC_COUNT(turns), .turns = turns});
+           derive_with(site, (oc_sampling){1, .turn_count = OC_COUNT(turns), .turns = turns});
 }
 
 /* The powers of a negative number swing from one exponent to the next. */
-static bool derive_pow(oc_site *site) {
+bool oc_derive_pow(oc_site *site) {
     oc_cell base = oc_range_hull(site->inputs[0].range);
     const oc_range *exponent = &align_operands(site, 2)[1];
     for (int64_t i = 0; base.low <= 0 && i < exponent->count; i++)
         if (!oc_cell_is_point(exponent->cells[i]) && (base.low < 0 || exponent->cells[i].low < 0))
             return false;
-    return derive_function(site);
+    return oc_derive_monotonic(site);
 }
 
 /* A limit that takes effect joins the numbers that pass. */
-static bool derive_clip(oc_site *site) {
+bool oc_derive_clip(oc_site *site) {
     size_t count = oc_node_input_count(site->node);
     bool has_all = oc_site_has(site, 1) && oc_site_has(site, count - 1);
-    oc_probe probe = {has_all ? count : 1, .may_give_nan = true, .widens_integers = has_all};
+    oc_sampling probe = {has_all ? count : 1, .may_give_nan = true, .widens_integers = has_all};
     probe.ranges = align_operands(site, 1);
     oc_range *ranges = OC_NEW_ARRAY(site->arena, oc_range, count), result;
     ranges[0] = probe.ranges[0];
@@ -165,7 +158,7 @@ static bool derive_clip(oc_site *site) {
     probe.ranges = ranges;
     bool is_exact = oc_dtype_bits(site->dtype) < 64 || !oc_dtype_is_integer(site->dtype) ||
                     has_all || oc_cell_magnitude(oc_range_hull(ranges[0])) < 0x1p53;
-    if (!is_exact || !oc_site_probe(site, &probe, &result))
+    if (!is_exact || !oc_site_sample(site, &probe, &result))
         return false;
     for (int64_t i = 0; has_fixed_limits && i < result.count; i++) {
         oc_cell *y = &result.cells[i], x = ranges[0].cells[i], all = x;
@@ -177,7 +170,7 @@ static bool derive_clip(oc_site *site) {
     return oc_site_yield(site, result);
 }
 
-static bool derive_sum(oc_site *site) {
+bool oc_derive_variadic(oc_site *site) {
     size_t count = oc_node_input_count(site->node);
     oc_range *operands = align_operands(site, count);
     for (int64_t i = 0; i < operands[0].count; i++) {
@@ -198,7 +191,7 @@ static bool derive_sum(oc_site *site) {
 }
 
 /* Storing the cells in the new type does the rest. */
-static bool derive_cast(oc_site *site) {
+bool oc_derive_cast(oc_site *site) {
     bool is_narrow = oc_dtype_is_float(site->dtype) && oc_dtype_bits(site->dtype) < 16;
     bool is_from_float = oc_dtype_is_float(oc_value_dtype(oc_node_input(site->node, 0)));
     oc_range range = *align_operands(site, 1);
@@ -214,80 +207,10 @@ static bool derive_cast(oc_site *site) {
 }
 
 /* Its results lie between fixed limits, and are NaN only if some input is not finite. */
-static bool derive_limits(oc_site *site) {
-    const function *f = site->data;
+bool oc_derive_limits(oc_site *site) {
+    const oc_curve *f = curve_of(site);
     oc_cell x = oc_range_hull(site->inputs[0].range);
-    double unit = f->units == INTEGERS;
+    double unit = f->units == OC_WHOLE;
     oc_cell y = {f->low, f->high, unit, unit, !oc_cell_is_finite(x)};
     return oc_site_yield(site, oc_range_uniform(site->arena, site->rank, y));
 }
-
-#define FUNCTION(...) (&(const function){__VA_ARGS__})
-
-const oc_range_rule oc_elementwise_range_rules[] = {
-    {"Abs", derive_function, FUNCTION(SHARED_UNIT)},
-    {"Acos", derive_function, FUNCTION(NO_UNIT, LIBRARY, 1)},
-    {"Acosh", derive_function, FUNCTION(NO_UNIT, LIBRARY, 1)},
-    {"Add", derive_function, FUNCTION(SHARED_UNIT)},
-    {"And", derive_function, FUNCTION(INTEGERS)},
-    {"Asin", derive_function, FUNCTION(NO_UNIT, LIBRARY, 1)},
-    {"Asinh", derive_function, FUNCTION(NO_UNIT, LIBRARY)},
-    {"Atan", derive_function, FUNCTION(NO_UNIT, LIBRARY)},
-    {"Atanh", derive_function, FUNCTION(NO_UNIT, LIBRARY, 1)},
-    {"Cast", derive_cast},
-    {"CastLike", derive_cast},
-    {"Ceil", derive_function, FUNCTION(INTEGERS)},
-    {"Celu", derive_function, FUNCTION(NO_UNIT, LIBRARY)},
-    {"Clip", derive_clip},
-    {"Cos", derive_limits, FUNCTION(.low = -1, .high = 1)},
-    {"Cosh", derive_function, FUNCTION(NO_UNIT, LIBRARY, 0, 1, INFINITY)},
-    {"Div", derive_function, FUNCTION(QUOTIENT)},
-    {"Elu", derive_function, FUNCTION(NO_UNIT, LIBRARY)},
-    {"Erf", derive_function, FUNCTION(NO_UNIT, LIBRARY, 0, -1, 1)},
-    {"Exp", derive_function, FUNCTION(NO_UNIT, LIBRARY)},
-    {"Expm1", derive_function, FUNCTION(NO_UNIT, LIBRARY, 0, -1, INFINITY)},
-    {"Floor", derive_function, FUNCTION(INTEGERS)},
-    {"Gelu", derive_function, FUNCTION(NO_UNIT, GATED, 0.7521)}, /* between those of its forms */
-    {"Greater", derive_function, FUNCTION(INTEGERS)},
-    {"GreaterOrEqual", derive_function, FUNCTION(INTEGERS)},
-    {"HardSigmoid", derive_function, FUNCTION(NO_UNIT)},
-    {"HardSwish", derive_function, FUNCTION(NO_UNIT, GATED, 1.5)},
-    {"Hardmax", derive_limits, FUNCTION(INTEGERS, .high = 1)},
-    {"LeakyRelu", derive_function, FUNCTION(NO_UNIT)},
-    {"Less", derive_function, FUNCTION(INTEGERS)},
-    {"LessOrEqual", derive_function, FUNCTION(INTEGERS)},
-    {"Log", derive_function, FUNCTION(NO_UNIT, LIBRARY)},
-    {"Log1p", derive_function, FUNCTION(NO_UNIT, LIBRARY, 1)},
-    {"LogSoftmax", derive_limits, FUNCTION(.low = -INFINITY)},
-    {"Max", derive_function, FUNCTION(SHARED_UNIT)},
-    {"Mean", derive_sum},
-    {"Min", derive_function, FUNCTION(SHARED_UNIT)},
-    {"Mish", derive_function, FUNCTION(NO_UNIT, GATED, 1.1924312)},
-    {"Mul", derive_function, FUNCTION(PRODUCT)},
-    {"Neg", derive_function, FUNCTION(SHARED_UNIT)},
-    {"Not", derive_function, FUNCTION(INTEGERS)},
-    {"Or", derive_function, FUNCTION(INTEGERS)},
-    {"PRelu", derive_function, FUNCTION(NO_UNIT)},
-    {"Pow", derive_pow, FUNCTION(NO_UNIT, LIBRARY)},
-    {"Reciprocal", derive_function, FUNCTION(NO_UNIT)},
-    {"Relu", derive_function, FUNCTION(SHARED_UNIT)},
-    {"Round", derive_function, FUNCTION(INTEGERS)},
-    {"Selu", derive_function, FUNCTION(NO_UNIT, LIBRARY)},
-    {"Shrink", derive_jump, FUNCTION(NO_UNIT)},
-    {"Sigmoid", derive_function, FUNCTION(NO_UNIT, LIBRARY, 0, 0, 1)},
-    {"Sign", derive_function, FUNCTION(INTEGERS)},
-    {"Sin", derive_limits, FUNCTION(.low = -1, .high = 1)},
-    {"Sinh", derive_function, FUNCTION(NO_UNIT, LIBRARY)},
-    {"Softmax", derive_limits, FUNCTION(.high = 1)},
-    {"Softplus", derive_function, FUNCTION(NO_UNIT, LIBRARY)},
-    {"Softsign", derive_function, FUNCTION(NO_UNIT, LIBRARY, 0, -1, 1)},
-    {"Sqrt", derive_function, FUNCTION(NO_UNIT)},
-    {"Sub", derive_function, FUNCTION(SHARED_UNIT)},
-    {"Sum", derive_sum},
-    {"Swish", derive_function, FUNCTION(NO_UNIT, GATED, 1.2784645)},
-    {"Tanh", derive_function, FUNCTION(NO_UNIT, LIBRARY, 0, -1, 1)},
-    {"ThresholdedRelu", derive_jump, FUNCTION(SHARED_UNIT)},
-    {"Where", derive_function, FUNCTION(SHARED_UNIT)},
-    {"Xor", derive_function, FUNCTION(INTEGERS)},
-    {0},
-};

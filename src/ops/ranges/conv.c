@@ -1,7 +1,7 @@
 /* Ranges through convolutions. A filter is summed tap by tap, and then once for each way in which
  * the window can overlap the padding. */
-#include "analysis/ranges/layer.h"
-#include "analysis/ranges/window.h"
+#include "ops/ranges/layer.h"
+#include "ops/ranges/window.h"
 #include "ops/walk.h"
 
 /* Of weights that are no constants, whose shape costs a file nothing. */
@@ -82,7 +82,7 @@ static oc_cell bound_filter(convolution *conv, int64_t filter, const oc_cell *bi
 }
 
 static bool prepare(oc_site *site, convolution *conv) {
-    const oc_signature *signature = site->data;
+    const oc_signature *signature = oc_site_signature(site);
     const oc_value *weights = oc_node_input(site->node, signature->b);
     int64_t axis = oc_site_channel_axis(site);
     *conv = (convolution){oc_layer_begin(site), oc_site_factor(site, 0, signature->a_zero, axis),
@@ -101,8 +101,8 @@ static bool prepare(oc_site *site, convolution *conv) {
     return true;
 }
 
-static bool derive_conv(oc_site *site) {
-    size_t bias = ((const oc_signature *)site->data)->bias;
+bool oc_derive_conv(oc_site *site) {
+    size_t bias = oc_site_signature(site)->bias;
     convolution conv;
     if (!prepare(site, &conv))
         return false;
@@ -119,13 +119,3 @@ static bool derive_conv(oc_site *site) {
     }
     return oc_layer_end(&conv.layer, sums, conv.channel_axis);
 }
-
-static const oc_signature plain = {1, 2, OC_ABSENT, OC_ABSENT};
-
-const oc_range_rule oc_conv_range_rules[] = {
-    {"Conv", derive_conv, &plain},
-    {"ConvInteger", derive_conv, &(const oc_signature){1, OC_ABSENT, 2, 3}},
-    {"ConvTranspose", derive_conv, &plain},
-    {"QLinearConv", derive_conv, &(const oc_signature){3, 8, 2, 5, true}},
-    {0},
-};

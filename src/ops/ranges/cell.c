@@ -1,5 +1,5 @@
 /* Interval arithmetic that knows when floating point is exact. */
-#include "analysis/ranges/cell.h"
+#include "ops/ranges/cell.h"
 
 #include <float.h>
 

@@ -1,12 +1,11 @@
 /* A rule derives the ranges of a node's outputs from those of its inputs. */
-#ifndef OC_ANALYSIS_RANGES_RULE_H
-#define OC_ANALYSIS_RANGES_RULE_H
+#ifndef OC_OPS_RANGES_RULE_H
+#define OC_OPS_RANGES_RULE_H
 
-#include "analysis/ranges/ranges.h"
 #include "base/integer.h"
 #include "base/text.h"
-#include "onnxclean/attribute.h"
-#include "onnxclean/graph.h"
+#include "ops/ranges/range.h"
+#include "ops/row.h"
 
 typedef struct {
     oc_range range;            /* without cells if it is omitted, or if nothing was derived */
@@ -15,31 +14,16 @@ typedef struct {
 } oc_known;
 
 /* One node as its rule sees it. Inference has passed it, and each input has a range. */
-typedef struct {
+struct oc_site {
     const oc_node *node;
-    const void *data; /* the rule's */
-    oc_arena *arena;  /* until the node is done */
+    const oc_operator *op;
+    oc_arena *arena; /* until the node is done */
     const oc_known *inputs;
     oc_known *outputs;
     oc_dtype dtype; /* of output 0 */
     int64_t rank;
     oc_accumulator accumulator; /* its node is set if this is an integer layer */
-} oc_site;
-
-typedef struct {
-    const char *op_type;
-    bool (*derive)(oc_site *site); /* false if it knows no bounds */
-    const void *data;
-} oc_range_rule;
-
-/* Each ends in {0}. */
-extern const oc_range_rule oc_conv_range_rules[];
-extern const oc_range_rule oc_elementwise_range_rules[];
-extern const oc_range_rule oc_matmul_range_rules[];
-extern const oc_range_rule oc_quantizer_range_rules[];
-extern const oc_range_rule oc_reduction_range_rules[];
-extern const oc_range_rule oc_selection_range_rules[];
-extern const oc_range_rule oc_shape_range_rules[];
+};
 
 static inline bool oc_site_has(const oc_site *site, size_t input) {
     return oc_node_input(site->node, input) != NULL;
@@ -61,8 +45,6 @@ static inline bool oc_site_yield(oc_site *site, oc_range range) {
 
 /* The size along an axis if it is a number, else 0. */
 int64_t oc_fixed_size(const oc_value *value, int64_t axis);
-/* An item of a list of integers in an attribute. */
-int64_t oc_site_item(const oc_site *site, const char *name, int64_t index, int64_t fallback);
 /* Integers from the attribute, else from the input. False if only running would tell them. */
 bool oc_site_list(const oc_site *site, const char *name, size_t input, int64_t *count,
                   const int64_t **items);
@@ -72,7 +54,6 @@ int64_t oc_site_axis(const oc_site *site, int64_t fallback);
 bool *oc_site_mark_axes(const oc_site *site, int64_t count, const int64_t *axes);
 /* Where an operator on images expects the channels of input 0. */
 int64_t oc_site_channel_axis(const oc_site *site);
-bool oc_has_channels_last(const oc_node *node);
 /* Runs the node's kernel on other tensors. The caller releases `outputs`. */
 bool oc_site_run(const oc_site *site, const oc_tensor *const *inputs, oc_tensor **outputs);
 
@@ -85,9 +66,9 @@ typedef struct {
     bool is_in_step;      /* its extremes lie where all operands are at the same point */
     bool may_give_nan;    /* and the turns say where; else NaN for a number means no bounds */
     bool widens_integers; /* computes them as doubles, so that wrapping shows */
-} oc_probe;
+} oc_sampling;
 
 /* The range of output 0, without units. */
-bool oc_site_probe(const oc_site *site, const oc_probe *probe, oc_range *result);
+bool oc_site_sample(const oc_site *site, const oc_sampling *probe, oc_range *result);
 
 #endif

@@ -1,16 +1,44 @@
 /* What rules share: reading a node, and running its kernel at the ends of intervals. */
-#include "analysis/ranges/rule.h"
 #include "ops/call.h"
+#include "ops/ranges/rule.h"
+
+const oc_node *oc_site_node(const oc_site *site) {
+    return site->node;
+}
+
+oc_extremes *oc_site_input(const oc_site *site, size_t index, int64_t axis, int64_t count) {
+    if (!oc_site_has(site, index) || !oc_cells_fit(1, &count))
+        return NULL;
+    oc_range range = site->inputs[index].range;
+    range = oc_range_along(site->arena, range, axis < 0 ? axis + range.rank : axis, count);
+    oc_extremes *extremes = OC_NEW_ARRAY(site->arena, oc_extremes, count);
+    for (int64_t i = 0; i < count; i++) {
+        oc_cell cell = range.cells[i % range.count];
+        extremes[i] = (oc_extremes){cell.low, cell.high, cell.may_be_nan};
+    }
+    return extremes;
+}
+
+bool oc_site_set_output(oc_site *site, int64_t axis, int64_t count, const oc_extremes *extremes) {
+    axis += axis < 0 ? site->rank : 0;
+    int64_t *dims = oc_unit_dims(site->arena, site->rank);
+    if (!extremes || !oc_cells_fit(1, &count))
+        return false;
+    if (count > 1 && axis >= 0 && axis < site->rank)
+        dims[site->outputs[0].channel_axis = axis] = count;
+    oc_range y = oc_range_new(site->arena, site->rank, dims);
+    for (int64_t i = 0; i < count; i++) {
+        oc_cell cell = {extremes[i].low, extremes[i].high, .may_be_nan = extremes[i].may_be_nan};
+        if (!(cell.low <= cell.high))
+            return false;
+        y.cells[i % y.count] = oc_cell_join(y.cells[i % y.count], cell);
+    }
+    return oc_site_yield(site, y);
+}
 
 int64_t oc_fixed_size(const oc_value *value, int64_t axis) {
     int64_t size = 0;
     return oc_dim_is_number(oc_value_dim(value, axis), &size) ? size : 0;
-}
-
-int64_t oc_site_item(const oc_site *site, const char *name, int64_t index, int64_t fallback) {
-    const oc_attr *attr = oc_node_attr(site->node, name);
-    const int64_t *items = oc_attr_ints(attr);
-    return items && (size_t)index < oc_attr_count(attr) ? items[index] : fallback;
 }
 
 bool oc_site_list(const oc_site *site, const char *name, size_t input, int64_t *count,
@@ -44,15 +72,11 @@ bool *oc_site_mark_axes(const oc_site *site, int64_t count, const int64_t *axes)
     return is_marked;
 }
 
-bool oc_has_channels_last(const oc_node *node) {
-    return oc_same(oc_node_domain(node), OC_CHANNELS_LAST) ||
-           oc_same(oc_node_op_type(node), "MaxPoolNHWC") ||
-           oc_ends_with(oc_node_string(node, "data_layout", ""), "C");
-}
-
 int64_t oc_site_channel_axis(const oc_site *site) {
     int64_t rank = site->inputs[0].range.rank;
-    return oc_has_channels_last(site->node) || rank < 2 ? rank - 1 : 1;
+    bool is_last = (site->op->traits & OC_HAS_CHANNELS_LAST) ||
+                   oc_ends_with(oc_node_string(site->node, "data_layout", ""), "C");
+    return is_last || rank < 2 ? rank - 1 : 1;
 }
 
 bool oc_site_run(const oc_site *site, const oc_tensor *const *inputs, oc_tensor **outputs) {
@@ -60,7 +84,7 @@ bool oc_site_run(const oc_site *site, const oc_tensor *const *inputs, oc_tensor 
     oc_error error;
     oc_driver driver = {.budget = {OC_MOST_CELLS * sizeof(oc_cell), .work_limit = 0x1p30}};
     oc_call call = {.arena = &arena, .error = &error, .driver = &driver};
-    oc_call_begin(&call, site->node, oc_op_of(site->node));
+    oc_call_begin(&call, site->node, site->op);
     bool ok = true;
     for (size_t i = 0; ok && i < call.input_count; i++) {
         if (!inputs[i])
@@ -82,7 +106,7 @@ bool oc_site_run(const oc_site *site, const oc_tensor *const *inputs, oc_tensor 
 typedef OC_VECTOR(oc_tensor *) samples;
 
 /* The nearest that each cell comes to `point`. Unless asked to, it makes no sample twice. */
-static bool add_sample(const oc_site *site, const oc_probe *probe, size_t operand, double point,
+static bool add_sample(const oc_site *site, const oc_sampling *probe, size_t operand, double point,
                        samples *list) {
     oc_range range = probe->ranges[operand];
     oc_dtype dtype = oc_value_dtype(oc_node_input(site->node, operand));
@@ -107,7 +131,7 @@ static bool add_sample(const oc_site *site, const oc_probe *probe, size_t operan
 }
 
 /* The largest finite numbers count too, as an infinity may give NaN where they give a bound. */
-static bool take_samples(const oc_site *site, const oc_probe *probe, size_t operand,
+static bool take_samples(const oc_site *site, const oc_sampling *probe, size_t operand,
                          samples *list) {
     oc_dtype dtype = oc_value_dtype(oc_node_input(site->node, operand));
     const double points[] = {
@@ -120,8 +144,8 @@ static bool take_samples(const oc_site *site, const oc_probe *probe, size_t oper
     return ok;
 }
 
-static bool take_result(const oc_site *site, const oc_probe *probe, const oc_tensor *const *inputs,
-                        const oc_tensor *output, oc_range *result) {
+static bool take_result(const oc_site *site, const oc_sampling *probe,
+                        const oc_tensor *const *inputs, const oc_tensor *output, oc_range *result) {
     if (!result->cells && oc_cells_fit(output->rank, output->dims))
         *result = oc_range_new(site->arena, output->rank, output->dims);
     if (!result->cells)
@@ -139,7 +163,7 @@ static bool take_result(const oc_site *site, const oc_probe *probe, const oc_ten
     return true;
 }
 
-static bool try_samples(const oc_site *site, const oc_probe *probe, const samples *lists,
+static bool try_samples(const oc_site *site, const oc_sampling *probe, const samples *lists,
                         const oc_tensor **inputs, oc_range *result) {
     size_t trials = lists[0].count;
     for (size_t i = 1; !probe->is_in_step && i < probe->operands; i++)
@@ -158,7 +182,7 @@ static bool try_samples(const oc_site *site, const oc_probe *probe, const sample
     return ok;
 }
 
-bool oc_site_probe(const oc_site *site, const oc_probe *probe, oc_range *result) {
+bool oc_site_sample(const oc_site *site, const oc_sampling *probe, oc_range *result) {
     size_t count = oc_node_input_count(site->node);
     const oc_tensor **inputs = OC_NEW_ARRAY(site->arena, const oc_tensor *, count);
     samples *lists = OC_NEW_ARRAY(site->arena, samples, probe->operands);

@@ -1,17 +1,14 @@
 /* What convolutions and matrix products share: sums of products, taken both as the numbers that
  * the model computes and as the integers that hardware would. */
-#ifndef OC_ANALYSIS_RANGES_LAYER_H
-#define OC_ANALYSIS_RANGES_LAYER_H
+#ifndef OC_OPS_RANGES_LAYER_H
+#define OC_OPS_RANGES_LAYER_H
 
-#include "analysis/ranges/rule.h"
+#include "ops/nn/operands.h"
+#include "ops/ranges/rule.h"
 
-enum { OC_MOST_TERMS = 1 << 20, OC_ABSENT = 1 << 30 };
+enum { OC_MOST_TERMS = 1 << 20 };
 
-/* The data of a layer's rule: which input is which. The first operand is input 0. */
-typedef struct {
-    size_t b, bias, a_zero, b_zero;
-    bool requantizes; /* with the inputs of QLinearConv */
-} oc_signature;
+const oc_signature *oc_site_signature(const oc_site *site);
 
 /* An operand, less its zero point. A constant is read element by element. */
 typedef struct {

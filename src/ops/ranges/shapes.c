@@ -1,26 +1,27 @@
 /* Ranges through operators that keep every element: reshapes, transposes and joins. */
-#include "analysis/ranges/rule.h"
+#include "onnxclean/window.h"
+#include "ops/ranges/rule.h"
 #include "ops/walk.h"
 
-static bool derive_copy(oc_site *site) {
+bool oc_derive_copy(oc_site *site) {
     return oc_site_yield(site, site->inputs[0].range);
 }
 
 /* Before opset 7 it trains unless it is told not to. */
-static bool derive_dropout(oc_site *site) {
+bool oc_derive_dropout(oc_site *site) {
     enum { TRAINING_MODE = 2 };
     bool may_train = oc_site_has(site, TRAINING_MODE)
                          ? oc_range_hull(site->inputs[TRAINING_MODE].range).high > 0
                          : !oc_node_int(site->node, "is_test", oc_node_version(site->node) >= 7);
-    return !may_train && derive_copy(site);
+    return !may_train && oc_derive_copy(site);
 }
 
-static bool derive_transpose(oc_site *site) {
+bool oc_derive_transpose(oc_site *site) {
     oc_range x = site->inputs[0].range;
     const int64_t *strides = oc_strides(site->arena, x.rank, x.dims);
     int64_t *dims = oc_unit_dims(site->arena, x.rank), *steps = oc_unit_dims(site->arena, x.rank);
     for (int64_t i = 0; i < x.rank; i++) {
-        int64_t source = oc_site_item(site, "perm", i, x.rank - 1 - i);
+        int64_t source = oc_list_item(site->node, "perm", i, x.rank - 1 - i);
         source += source < 0 ? x.rank : 0;
         dims[i] = x.dims[source];
         steps[i] = strides[source];
@@ -64,7 +65,7 @@ static bool spread(const side *s, int64_t rank, bool is_full) {
     return oc_cells_fit(rank, s->dims);
 }
 
-static bool derive_reshape(oc_site *site) {
+bool oc_derive_reshape(oc_site *site) {
     oc_range x = site->inputs[0].range;
     side from = {oc_node_input(site->node, 0), 0, x.rank - 1,
                  OC_COPY_ARRAY(site->arena, int64_t, x.dims, x.rank)};
@@ -106,7 +107,7 @@ static void join_parts(const oc_site *site, oc_range y) {
     }
 }
 
-static bool derive_concat(oc_site *site) {
+bool oc_derive_concat(oc_site *site) {
     int64_t axis = oc_site_axis(site, 1), *dims = oc_unit_dims(site->arena, site->rank);
     bool has_sizes = true;
     for (size_t i = 0; i < oc_node_input_count(site->node); i++) {
@@ -126,12 +127,12 @@ static bool derive_concat(oc_site *site) {
     return oc_site_yield(site, y);
 }
 
-static bool derive_im2col(oc_site *site) {
+bool oc_derive_im2col(oc_site *site) {
     enum { CHANNELS = 3, RANK };
     oc_range x = site->inputs[0].range;
     x = oc_range_along(site->arena, x, CHANNELS, x.dims[CHANNELS]);
     for (int64_t i = 0; i < RANK; i++)
-        if (oc_site_item(site, "pad_amount", i, 0) > 0)
+        if (oc_list_item(site->node, "pad_amount", i, 0) > 0)
             oc_range_admit(x, oc_cell_of((double)oc_node_int(site->node, "pad_value", 0)));
     int64_t size = oc_fixed_size(oc_node_output(site->node, 0), CHANNELS);
     oc_range y = oc_range_along(site->arena, x, CHANNELS, oc_cells_fit(1, &size) ? size : 1);
@@ -140,10 +141,3 @@ static bool derive_im2col(oc_site *site) {
     site->outputs[0].channel_axis = CHANNELS;
     return oc_site_yield(site, y);
 }
-
-const oc_range_rule oc_shape_range_rules[] = {
-    {"Concat", derive_concat},       {"DebugMarker", derive_copy},  {"Dropout", derive_dropout},
-    {"Expand", derive_copy},         {"Flatten", derive_reshape},   {"Identity", derive_copy},
-    {"Im2Col", derive_im2col},       {"Reshape", derive_reshape},   {"Squeeze", derive_reshape},
-    {"Transpose", derive_transpose}, {"Unsqueeze", derive_reshape}, {0},
-};

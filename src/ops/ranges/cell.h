@@ -1,6 +1,6 @@
 /* What is known of a set of numbers, and the arithmetic of such sets. */
-#ifndef OC_ANALYSIS_RANGES_CELL_H
-#define OC_ANALYSIS_RANGES_CELL_H
+#ifndef OC_OPS_RANGES_CELL_H
+#define OC_OPS_RANGES_CELL_H
 
 #include "ir/dtype.h"
 

@@ -1,4 +1,4 @@
-#include "analysis/ranges/window.h"
+#include "ops/ranges/window.h"
 
 /* Past these, taps near the edge are each taken to be inside or outside on their own. */
 enum { MOST_PLACES = 1 << 20, MOST_TAPS_IN_ALL_OVERLAPS = 1 << 15 };
@@ -10,7 +10,7 @@ bool oc_node_window(oc_arena *arena, const oc_node *node, const oc_dim *taps, oc
     /* The attribute serves where the rank of the image is unknown. */
     int64_t rank = oc_max(oc_value_rank(oc_node_output(node, 0)) - 2,
                           (int64_t)oc_attr_count(oc_node_attr(node, "kernel_shape")));
-    int64_t first = oc_has_channels_last(node) ? 1 : 2;
+    int64_t first = oc_node_has(node, OC_HAS_CHANNELS_LAST) ? 1 : 2;
     bool ok = oc_window_read(&call, rank, taps, window);
     oc_call_end(&call);
     for (int64_t i = 0; ok && i < rank; i++) {

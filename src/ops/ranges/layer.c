@@ -1,4 +1,14 @@
-#include "analysis/ranges/layer.h"
+#include "ops/ranges/layer.h"
+
+const oc_signature *oc_site_signature(const oc_site *site) {
+    static const oc_signature plain = {
+        .a_zero = OC_NO_INPUT, .b = 1, .b_zero = OC_NO_INPUT, .y_scale = OC_NO_INPUT, .bias = 2};
+    return site->op->traits & OC_QUANTIZES ? site->op->data : &plain;
+}
+
+static bool requantizes(const oc_site *site) {
+    return oc_site_signature(site)->y_scale != OC_NO_INPUT;
+}
 
 /* A parameter of an array of this rank. */
 static oc_range parameter_along(const oc_site *site, size_t input, int64_t rank, int64_t axis) {
@@ -129,23 +139,23 @@ oc_cell oc_layer_total(oc_layer *layer, oc_terms terms, const oc_cell *bias) {
         oc_sum_add(&terms.integer, in_units(*bias, unit), 1);
         hold(&layer->biased, &terms.integer);
     }
-    const oc_signature *signature = layer->site->data;
     oc_cell total =
-        oc_sum_total(&terms.real, signature->requantizes ? OC_INT64 : layer->site->dtype);
+        oc_sum_total(&terms.real, requantizes(layer->site) ? OC_INT64 : layer->site->dtype);
     total.unit = unit;
     return total;
 }
 
 static bool requantize(const oc_site *site, oc_range sums, int64_t axis) {
-    enum { A_SCALE = 1, B_SCALE = 4, Y_SCALE = 6, Y_ZERO, ROUNDINGS = 8 };
-    oc_cell a_scale = oc_range_hull(site->inputs[A_SCALE].range);
-    oc_cell y_scale = oc_range_hull(site->inputs[Y_SCALE].range);
-    oc_cell zero = oc_range_hull(site->inputs[Y_ZERO].range), all = oc_cell_any(site->dtype);
+    enum { ROUNDINGS = 8 };
+    const oc_signature *in = oc_site_signature(site);
+    oc_cell a_scale = oc_range_hull(site->inputs[in->a_scale].range);
+    oc_cell y_scale = oc_range_hull(site->inputs[in->y_scale].range);
+    oc_cell zero = oc_range_hull(site->inputs[in->y_zero].range), all = oc_cell_any(site->dtype);
     if (!oc_dtype_is_integer(site->dtype) || !(y_scale.low > 0))
         return false;
     oc_cell ratio = oc_cell_times(a_scale, (oc_cell){1 / y_scale.high, 1 / y_scale.low});
-    oc_range b_scales = oc_range_over(site->arena, parameter_along(site, B_SCALE, sums.rank, axis),
-                                      sums.rank, sums.dims);
+    oc_range b_scales = oc_range_over(
+        site->arena, parameter_along(site, in->b_scale, sums.rank, axis), sums.rank, sums.dims);
     for (int64_t i = 0; i < sums.count; i++) {
         oc_cell y = oc_cell_times(sums.cells[i], oc_cell_times(ratio, b_scales.cells[i]));
         y = oc_cell_widen(y, ROUNDINGS * oc_roundoff(OC_FLOAT), 0);
@@ -158,7 +168,6 @@ static bool requantize(const oc_site *site, oc_range sums, int64_t axis) {
 
 bool oc_layer_end(oc_layer *layer, oc_range sums, int64_t axis) {
     oc_site *site = layer->site;
-    const oc_signature *signature = site->data;
     bool includes_bias = layer->has_bias && !layer->has_fractional_bias;
     oc_accumulator found = includes_bias ? layer->biased : layer->plain;
     if (layer->has_bias)
@@ -166,5 +175,5 @@ bool oc_layer_end(oc_layer *layer, oc_range sums, int64_t axis) {
     if (!layer->has_fractions && isfinite(oc_cell_magnitude(found.partial)))
         site->accumulator = found;
     site->outputs[0].channel_axis = axis;
-    return (!signature->requantizes || requantize(site, sums, axis)) && oc_site_yield(site, sums);
+    return (!requantizes(site) || requantize(site, sums, axis)) && oc_site_yield(site, sums);
 }

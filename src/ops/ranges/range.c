@@ -1,5 +1,5 @@
 /* Ranges from one shape to another. */
-#include "analysis/ranges/range.h"
+#include "ops/ranges/range.h"
 
 #include "base/integer.h"
 #include "ops/walk.h"

@@ -1,11 +1,11 @@
 /* The range of a value: an array of cells that broadcasts to the value's shape. Along most axes it
  * has the size 1, so an image of any size costs a cell for each channel. */
-#ifndef OC_ANALYSIS_RANGES_RANGE_H
-#define OC_ANALYSIS_RANGES_RANGE_H
+#ifndef OC_OPS_RANGES_RANGE_H
+#define OC_OPS_RANGES_RANGE_H
 
-#include "analysis/ranges/cell.h"
 #include "base/arena.h"
 #include "ir/tensor.h"
+#include "ops/ranges/cell.h"
 
 /* Where more cells would be needed, some are joined. */
 enum { OC_MOST_CELLS = 1 << 16, OC_NO_AXIS = -1 };
@@ -15,6 +15,16 @@ typedef struct {
     int64_t *dims;
     oc_cell *cells;
 } oc_range;
+
+typedef enum { OC_BIAS_NONE, OC_BIAS_INCLUDED, OC_BIAS_EXCLUDED } oc_bias_role;
+
+/* The integers that a layer sums, which are its operands without their scales. */
+typedef struct {
+    const oc_node *node;
+    oc_cell partial; /* every sum of some of the terms */
+    oc_cell total;
+    oc_bias_role bias; /* it is a term if it is an integer in the scale of the products */
+} oc_accumulator;
 
 /* A shape of ones. */
 int64_t *oc_unit_dims(oc_arena *arena, int64_t rank);

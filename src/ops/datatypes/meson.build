@@ -1,0 +1,1 @@
+sources += files('operands.c', 'quantizers.c')
