@@ -150,8 +150,8 @@ static bool scales_unevenly(const oc_condition *condition, oc_subject subject) {
     if (!oc_node_is(node, "Resize") || !given || oc_node_input(node, 3))
         return false;
     const oc_tensor *scales = oc_value_constant(given);
-    for (int64_t i = 0, axis = 0, size = 0; scales && i < scales->count; i++) {
-        axis = oc_list_item(node, "axes", i, i);
+    for (int64_t i = 0, size = 0; scales && i < scales->count; i++) {
+        int64_t axis = oc_list_item(node, "axes", i, i);
         bool is_fixed = oc_dim_is_number(oc_value_dim(oc_node_input(node, 0), axis), &size);
         float length = (float)oc_tensor_real(scales, i) * (is_fixed ? (float)size : 1);
         if (length != floorf(length))

@@ -1,3 +1,4 @@
+suites += files('records_test.c')
 suites += files(
   'math/elementary_test.c',
   'ml/maps_test.c',
