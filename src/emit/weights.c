@@ -1,7 +1,5 @@
 #include "onnxclean/emit.h"
 
-#include "onnxclean/emit.h"
-
 #include <stdlib.h>
 #include <string.h>
 
