@@ -1,4 +1,5 @@
 transform_sources = files('builtin.c')
+rule_files = []
 subdir('cleanup')
 subdir('fold')
 subdir('fuse')

@@ -76,6 +76,8 @@ void oc_declare_new_results(oc_model *model, size_t first_new);
 /* Applies the rules, and declares what they made. */
 void oc_lower(oc_rewriter *rewriter, const oc_rule *rules);
 
+/* Makes a vector broadcast along this axis of a tensor of this rank. */
+oc_value *oc_along_axis(oc_rewriter *rewriter, oc_value *vector, int64_t axis, int64_t rank);
 /* Arithmetic with an operand that matches the last axes of `data`, at any opset. */
 oc_value *oc_apply_broadcast(oc_rewriter *rewriter, const char *op_type, oc_value *data,
                              oc_value *operand);

@@ -29,16 +29,16 @@ typedef struct {
 } oc_option;
 
 typedef struct {
-    /* A standard operator of the default domain, or "*" for every node. After a space may come the
-     * name by which messages tell the rule from the others of its pass. */
-    const char *op_type;
+    const char *op_type; /* a standard operator of the default domain, or "*" for every node */
     /* Checks first, and edits only once it is certain. Returns whether it rewrote the node. */
     bool (*apply)(oc_rewriter *rewriter, oc_node *node);
+    const char *name; /* by which messages tell it from the others of its pass; may be NULL */
+    const struct oc_text_rule *text; /* the library's own */
 } oc_rule;
 
 /* A rule that is named after its function. */
 #define OC_RULE(op_type, apply)                                                                    \
-    { op_type " " #apply, apply }
+    { op_type, apply, #apply }
 
 typedef struct {
     int abi; /* OC_PASS_ABI */
@@ -50,6 +50,8 @@ typedef struct {
     /* Refuses options that make no sense together, before any model is opened. May be NULL.
      * It may use only the oc_option_ functions and oc_rewriter_fail. */
     void (*check_options)(oc_rewriter *rewriter);
+    /* The name of a shipped file of text rules, which come before `rules` or in their place. */
+    const char *rule_file;
 } oc_pass;
 
 bool oc_option_is_set(const oc_rewriter *rewriter, const char *name);

@@ -58,3 +58,15 @@ oc_value *oc_admit_zero(oc_value *value) {
         oc_value_set_datatype(value, oc_datatype_from_name("SCALEDINT<2>"));
     return value;
 }
+
+oc_value *oc_along_axis(oc_rewriter *rewriter, oc_value *vector, int64_t axis, int64_t rank) {
+    if (axis == rank - 1)
+        return vector;
+    int64_t *dims = oc_scratch(rewriter, (size_t)(rank - axis), sizeof *dims);
+    for (int64_t i = 1; i < rank - axis; i++)
+        dims[i] = 1;
+    if (oc_dim_is_number(oc_value_dim(vector, 0), &dims[0]))
+        return oc_reshaped(rewriter, vector, rank - axis, dims);
+    dims[0] = -1;
+    return oc_emit_reshape(rewriter, vector, rank - axis, dims);
+}

@@ -17,6 +17,12 @@ generated_headers += custom_target(
   command: [python, files('../../scripts/embed_pipelines.py'), '@OUTPUT@', '@INPUT@'],
 )
 
+generated_headers += custom_target(
+  input: rule_files,
+  output: 'rule_files.inc',
+  command: [python, files('../../scripts/embed_pipelines.py'), '@OUTPUT@', '@INPUT@'],
+)
+
 sources += files(
   'audit.c',
   'options.c',
@@ -25,6 +31,7 @@ sources += files(
   'reader.c',
   'registry.c',
   'report.c',
+  'rule_reader.c',
   'runner.c',
   'source.c',
   'yaml_tree.c',

@@ -2,6 +2,7 @@
 #include "pipeline/pipeline.h"
 
 #include "base/text.h"
+#include "pipeline/rule_reader.h"
 
 #include <stdlib.h>
 
@@ -31,17 +32,16 @@ oc_pipeline_step *oc_pipeline_new_step(oc_pipeline *pipeline, oc_pipeline_steps 
     return step;
 }
 
-static const oc_invocation *intern(oc_pipeline *pipeline, const oc_pass *pass,
-                                   const oc_setting *settings) {
-    for (size_t i = 0; i < pipeline->invocations.count; i++) {
-        const oc_invocation *known = pipeline->invocations.items[i];
-        if (known->pass == pass && oc_settings_equal(pass->options, known->settings, settings))
-            return known;
-    }
-    oc_invocation *invocation = OC_NEW(&pipeline->arena, oc_invocation);
-    *invocation = (oc_invocation){pipeline->invocations.count, pass, settings};
-    OC_PUSH(&pipeline->arena, pipeline->invocations, invocation);
-    return invocation;
+static void append_new(oc_pipeline *pipeline, oc_pipeline_steps *steps, oc_invocation invocation) {
+    invocation.id = pipeline->invocations.count;
+    OC_PUSH(&pipeline->arena, pipeline->invocations,
+            OC_COPY_ARRAY(&pipeline->arena, oc_invocation, &invocation, 1));
+    oc_pipeline_new_step(pipeline, steps)->invocation = pipeline->invocations.items[invocation.id];
+}
+
+void oc_pipeline_append_rules(oc_pipeline *pipeline, oc_pipeline_steps *steps,
+                              const oc_rule *rules) {
+    append_new(pipeline, steps, (oc_invocation){&oc_rules_step, NULL, rules});
 }
 
 bool oc_pipeline_append(oc_pipeline *pipeline, oc_pipeline_steps *steps, const oc_pass *pass,
@@ -49,7 +49,18 @@ bool oc_pipeline_append(oc_pipeline *pipeline, oc_pipeline_steps *steps, const o
     if (!oc_settings_fill_defaults(&pipeline->arena, pass->options, settings, error) ||
         !oc_check_pass_options(pass, settings, error))
         return oc_fail_within(error, "%s", pass->name);
-    oc_pipeline_new_step(pipeline, steps)->invocation = intern(pipeline, pass, settings);
+    for (size_t i = 0; i < pipeline->invocations.count; i++) {
+        const oc_invocation *known = pipeline->invocations.items[i];
+        if (known->pass == pass && oc_settings_equal(pass->options, known->settings, settings)) {
+            oc_pipeline_new_step(pipeline, steps)->invocation = known;
+            return true;
+        }
+    }
+    const oc_rule *rules =
+        pass->rule_file ? oc_rules_of_pass(&pipeline->arena, pass, error) : pass->rules;
+    if (pass->rule_file && !rules)
+        return oc_fail_within(error, "%s", pass->name);
+    append_new(pipeline, steps, (oc_invocation){pass, settings, rules});
     return true;
 }
 

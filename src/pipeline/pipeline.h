@@ -6,13 +6,6 @@
 #include "onnxclean/pipeline.h"
 #include "pipeline/options.h"
 
-/* A pass with its settings. Steps that say the same share one. */
-typedef struct {
-    size_t id;
-    const oc_pass *pass;
-    const oc_setting *settings;
-} oc_invocation;
-
 typedef OC_VECTOR(struct oc_pipeline_step *) oc_pipeline_steps;
 
 typedef struct oc_pipeline_step {
@@ -45,6 +38,8 @@ struct oc_pipeline {
 bool oc_refuse_pass_name(const oc_registry *registry, oc_suggestion *suggestion, oc_error *error);
 
 oc_pipeline_step *oc_pipeline_new_step(oc_pipeline *pipeline, oc_pipeline_steps *steps);
+void oc_pipeline_append_rules(oc_pipeline *pipeline, oc_pipeline_steps *steps,
+                              const oc_rule *rules);
 /* Completes the settings with their defaults, has the pass check them, and appends the step. */
 bool oc_pipeline_append(oc_pipeline *pipeline, oc_pipeline_steps *steps, const oc_pass *pass,
                         oc_setting *settings, oc_error *error);

@@ -1,5 +1,6 @@
 /* Turns a pipeline file into steps, checking every name and value on the way. */
 #include "pipeline/pipeline.h"
+#include "pipeline/rule_reader.h"
 #include "pipeline/source.h"
 
 enum { DEEPEST_INCLUDE = 16, MOST_STEPS = 10000, MOST_BYTES = 4 * OC_YAML_LARGEST };
@@ -58,6 +59,7 @@ static bool read_pass(const reader *r, const oc_yaml *name, const oc_yaml *optio
             oc_suggestion_consider(&suggestion, "repeat");
             oc_suggestion_consider(&suggestion, "settle");
             oc_suggestion_consider(&suggestion, "include");
+            oc_suggestion_consider(&suggestion, "rules");
         }
         oc_refuse_pass_name(pipeline->registry, &suggestion, r->error);
         return at(r, name);
@@ -104,6 +106,13 @@ static bool read_include(const reader *r, const oc_yaml *key, const oc_yaml *nam
     return read_document(&inner, steps);
 }
 
+static bool read_rules(const reader *r, const oc_yaml *list, oc_pipeline_steps *steps) {
+    const oc_rule *rules = oc_read_rules(&r->pipeline->arena, r->source.label, list, r->error);
+    if (rules)
+        oc_pipeline_append_rules(r->pipeline, steps, rules);
+    return rules != NULL;
+}
+
 static bool read_step(const reader *r, const oc_yaml *step, oc_pipeline_steps *steps) {
     oc_arena *arena = &r->pipeline->arena;
     if (++r->used->steps > MOST_STEPS)
@@ -122,11 +131,13 @@ static bool read_step(const reader *r, const oc_yaml *step, oc_pipeline_steps *s
         name = argument->key;
     }
     if (name->kind != OC_YAML_SCALAR)
-        return refuse(r, step, "a step is a pass, 'repeat', 'settle' or 'include'");
+        return refuse(r, step, "a step is a pass, 'rules', 'repeat', 'settle' or 'include'");
     if (oc_same(name->text, "repeat") || oc_same(name->text, "settle"))
         return read_repeat(r, name, argument, steps);
     if (oc_same(name->text, "include"))
         return read_include(r, name, argument, steps);
+    if (oc_same(name->text, "rules"))
+        return read_rules(r, argument ? argument : name, steps);
     return read_pass(r, name, argument, steps);
 }
 

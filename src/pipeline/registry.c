@@ -21,7 +21,7 @@ void oc_registry_free(oc_registry *registry) {
 }
 
 static bool check_pass(oc_arena *arena, const oc_pass *pass, oc_error *error) {
-    if (!pass->help || !pass->rules == !pass->run)
+    if (!pass->help || !(pass->rules || pass->rule_file) == !pass->run)
         return oc_fail(error, OC_ERROR_USAGE, "it needs help, and either rules or a function");
     for (const oc_option *option = pass->options; option && option->name; option++)
         if (!option->help || (option->kind == OC_OPTION_CHOICE && !option->choices))

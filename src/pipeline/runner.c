@@ -22,6 +22,7 @@ typedef struct {
     size_t rewrites;
     oc_audit audit;
     const oc_pass *running;
+    oc_text recent; /* the passes and rules that have rewritten something in a last round */
     oc_error *error;
 } runner;
 
@@ -195,6 +196,8 @@ static void count_rewrites(runner *r, const oc_record *record, double seconds) {
     size_t count = record->rewrites.count;
     record_of(r->report, r->running)->rewrites += count;
     r->rewrites += count;
+    if (count > 0 && r->recent.arena)
+        oc_name_last_rules(&r->recent, record, r->running->name);
     tell(r, OC_MESSAGE_PROGRESS, "%s: %zu rewrite%s in %.0f ms", r->running->name, count,
          oc_plural(count), seconds * 1e3);
     if (r->rewrites < r->pipeline->most_rewrites)
@@ -215,7 +218,7 @@ static bool attempt(runner *r, const oc_invocation *invocation, oc_record *recor
     size_t revision = r->model->revision;
     double start = now();
     oc_pass_observer observer = {r, note, r->handler ? declined : NULL};
-    if (!oc_run_pass(pass, invocation->settings, r->model, observer, record, r->error))
+    if (!oc_run_pass(invocation, r->model, observer, record, r->error))
         return oc_fail_within(r->error, "%s", pass->name);
     double seconds = now() - start;
     bool changed = r->model->revision != revision;
@@ -227,7 +230,7 @@ static bool attempt(runner *r, const oc_invocation *invocation, oc_record *recor
     if (!*stands)
         return may_go_on(r);
     /* Rules run until none matches. A function is known to be done only once it changes nothing. */
-    r->settled[invocation->id] = 1 + (pass->rules ? r->model->revision : revision);
+    r->settled[invocation->id] = 1 + (invocation->rules ? r->model->revision : revision);
     totals->runs++;
     totals->changed |= changed;
     count_rewrites(r, record, seconds);
@@ -255,18 +258,25 @@ static bool invoke(runner *r, const oc_invocation *invocation) {
 
 static bool run_steps(runner *r, const oc_pipeline_steps *steps);
 
+static bool run_round(runner *r, const oc_pipeline_step *step) {
+    if (r->rounds[step->id] == MOST_ROUNDS - 1)
+        r->recent = (oc_text){&r->report->arena};
+    return run_steps(r, &step->body);
+}
+
 static bool give_up(runner *r, const oc_pipeline_step *step) {
     note(r, oc_arena_format(&r->report->arena,
-                            "%s: '%s' did not converge in %d rounds; its passes may be undoing "
-                            "each other",
-                            step->place, step->settles ? "settle" : "repeat", MOST_ROUNDS));
+                            "%s: '%s' did not converge in %d rounds; these may be undoing "
+                            "each other: %s",
+                            step->place, step->settles ? "settle" : "repeat", MOST_ROUNDS,
+                            oc_text_string(&r->recent)));
     return true;
 }
 
 static bool repeat(runner *r, const oc_pipeline_step *step) {
     while (r->rounds[step->id] < MOST_ROUNDS) {
         size_t revision = r->model->revision;
-        if (!run_steps(r, &step->body))
+        if (!run_round(r, step))
             return false;
         if (r->model->revision == revision || is_over(r))
             return true;
@@ -297,7 +307,7 @@ static bool settle(runner *r, const oc_pipeline_step *step) {
         oc_ledger ledger = r->audit.ledger;
         size_t rewrites = r->rewrites;
         work_on(r, copy_of(before));
-        bool ok = run_steps(r, &step->body);
+        bool ok = run_round(r, step);
         if (ok && !is_over(r) && oc_models_alike(before, r->model)) {
             oc_model_free(r->model);
             work_on(r, before);

@@ -85,6 +85,7 @@ static bool read_scalar(builder *b, oc_yaml *node) {
                    (size == 0 || oc_same(text, "~") || oc_same(text, "null"));
     node->kind = is_null ? OC_YAML_NOTHING : OC_YAML_SCALAR;
     node->text = text;
+    node->is_block = b->event.data.scalar.style >= YAML_LITERAL_SCALAR_STYLE;
     return strlen(text) == size || refuse(b, node->line, "text cannot hold a NUL");
 }
 

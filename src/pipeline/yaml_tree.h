@@ -13,6 +13,7 @@ typedef struct oc_yaml {
     oc_yaml_kind kind;
     size_t line;
     const char *text;          /* of a scalar */
+    bool is_block;             /* the text starts on the next line */
     const struct oc_yaml *key; /* the scalar that it stands under, within a mapping */
     OC_VECTOR(const struct oc_yaml *) items;
 } oc_yaml;

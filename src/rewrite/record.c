@@ -14,3 +14,14 @@ void oc_record_replacement(oc_record *record, const oc_value *value, const oc_va
 const oc_replacement *oc_record_replacement_of(const oc_record *record, const oc_value *value) {
     return oc_map_find(&record->by_value, &value->id, sizeof value->id);
 }
+
+void oc_name_last_rules(oc_text *names, const oc_record *record, const char *pass) {
+    enum { LAST = 1000 };
+    size_t count = record->rewrites.count;
+    for (size_t i = count > LAST ? count - LAST : 0; i < count; i++) {
+        const char *rule = record->rewrites.items[i].rule;
+        const char *quoted = oc_arena_format(names->arena, "'%s'", rule ? rule : pass);
+        if (!strstr(oc_text_string(names), quoted))
+            oc_text_format(names, "%s%s", names->size ? ", " : "", quoted);
+    }
+}

@@ -2,6 +2,7 @@
 #ifndef OC_REWRITE_RECORD_H
 #define OC_REWRITE_RECORD_H
 
+#include "base/text.h"
 #include "ir/graph.h"
 
 typedef enum { OC_EXACT, OC_ROUNDS, OC_APPROXIMATES } oc_grade;
@@ -36,6 +37,10 @@ typedef struct {
      * one, by the name of the node's first output. */
     oc_map only_branches;
 } oc_record;
+
+/* Adds to a list of names those of the rules of the last rewrites, or `pass` where they have none.
+ */
+void oc_name_last_rules(oc_text *names, const oc_record *record, const char *pass);
 
 /* To be called while `value` still has its name. */
 void oc_record_replacement(oc_record *record, const oc_value *value, const oc_value *replacement);

@@ -26,6 +26,8 @@ bool oc_rewriter_fail(oc_rewriter *rewriter, oc_status status, const char *forma
     va_start(arguments, format);
     oc_fail(rewriter->error, status, "%s", oc_arena_vformat(&rewriter->arena, format, arguments));
     va_end(arguments);
+    if (rewriter->rule && rewriter->rule->text)
+        oc_fail_within(rewriter->error, "rule '%s'", rewriter->rule->name);
     return rewriter->root &&
            oc_fail_within(rewriter->error, "%s", oc_node_describe(rewriter->root));
 }
@@ -38,6 +40,8 @@ bool oc_decline(oc_rewriter *rewriter, const char *format, ...) {
     va_start(arguments, format);
     const char *reason = oc_arena_vformat(&rewriter->arena, format, arguments);
     va_end(arguments);
+    if (rewriter->rule && rewriter->rule->text)
+        reason = oc_scratch_format(rewriter, "for rule '%s', %s", rewriter->rule->name, reason);
     observer->declined(observer->context, rewriter->root, reason);
     return false;
 }
@@ -125,6 +129,7 @@ static void enqueue_neighbourhood(oc_rewriter *rewriter, oc_node *node) {
 
 static void begin_rewrite(oc_rewriter *rewriter, oc_node *root) {
     rewriter->rewrite = (oc_rewrite){0};
+    rewriter->rule = NULL;
     rewriter->root = rewriter->cursor = root;
     rewriter->first_new_node = rewriter->model->node_ids;
     rewriter->first_new_value = rewriter->model->values.count;
@@ -194,9 +199,7 @@ static bool is_offered(const oc_node *node, unsigned flags) {
 }
 
 bool oc_rule_is_for(const oc_rule *rule, const oc_node *node) {
-    size_t length = strcspn(rule->op_type, " ");
-    return *rule->op_type == '*' || (strncmp(rule->op_type, node->op_type, length) == 0 &&
-                                     !node->op_type[length] && oc_node_is(node, node->op_type));
+    return *rule->op_type == '*' || oc_node_is(node, rule->op_type);
 }
 
 /* A model halfway between two opsets is no model. */
@@ -211,8 +214,8 @@ static void offer(oc_rewriter *rewriter, const oc_rule *rules, oc_node *node) {
         if (!oc_rule_is_for(rule, node))
             continue;
         begin_rewrite(rewriter, node);
-        const char *space = strchr(rule->op_type, ' ');
-        rewriter->rewrite.rule = space ? space + 1 : NULL;
+        rewriter->rule = rule;
+        rewriter->rewrite.rule = rule->name;
         if (rule->apply(rewriter, node) && !rewriter->is_refused) {
             oc_rewriter_commit(rewriter);
             return;
@@ -242,6 +245,14 @@ static void enqueue_all(oc_rewriter *rewriter) {
         oc_rewriter_enqueue(rewriter, node);
 }
 
+static void refuse_to_go_on(oc_rewriter *rewriter, const oc_node *last) {
+    oc_text names = {&rewriter->arena};
+    oc_name_last_rules(&names, rewriter->record, rewriter->pass->name);
+    oc_rewriter_fail(rewriter, OC_ERROR_LIMIT,
+                     "its rules do not settle: %s went on to the end, at %s",
+                     oc_text_string(&names), oc_node_describe(last));
+}
+
 static void work_off_queue(oc_rewriter *rewriter, const oc_rule *rules, size_t most_rewrites) {
     enum { LOOKAHEAD = 8 };
     const oc_nodes *queue = &rewriter->queue;
@@ -255,8 +266,7 @@ static void work_off_queue(oc_rewriter *rewriter, const oc_rule *rules, size_t m
         if (is_offered(node, rewriter->offer_flags) && has_allowance(rewriter))
             offer(rewriter, rules, node);
         if (rewriter->record->rewrites.count > most_rewrites)
-            oc_rewriter_fail(rewriter, OC_ERROR_LIMIT,
-                             "its rules do not settle; the last was at %s", oc_node_describe(node));
+            refuse_to_go_on(rewriter, node);
         rewriter->has_failed |= !oc_may_go_on(rewriter->model->cancellation, rewriter->error);
     }
 }
@@ -299,9 +309,11 @@ bool oc_check_pass_options(const oc_pass *pass, const oc_setting *settings, oc_e
     return !rewriter.has_failed;
 }
 
-bool oc_run_pass(const oc_pass *pass, const oc_setting *settings, oc_model *model,
-                 oc_pass_observer observer, oc_record *record, oc_error *error) {
-    oc_rewriter rewriter = {pass, settings, model, observer, .error = error, .record = record};
+bool oc_run_pass(const oc_invocation *invocation, oc_model *model, oc_pass_observer observer,
+                 oc_record *record, oc_error *error) {
+    const oc_pass *pass = invocation->pass;
+    oc_rewriter rewriter = {pass,     invocation->settings, model,
+                            observer, .error = error,       .record = record};
     for (const oc_pass *const *builtin = oc_builtin_passes; *builtin; builtin++)
         record->is_graded |= *builtin == pass;
     size_t revision = model->revision;
@@ -314,7 +326,7 @@ bool oc_run_pass(const oc_pass *pass, const oc_setting *settings, oc_model *mode
     if (pass->run)
         pass->run(&rewriter);
     else
-        oc_apply_rules(&rewriter, pass->rules, 0, NULL);
+        oc_apply_rules(&rewriter, invocation->rules, 0, NULL);
 
     if (!rewriter.has_failed && model->revision != revision) {
         end_rewrite(&rewriter);

@@ -29,6 +29,7 @@ struct oc_rewriter {
 
     /* The rewrite under way. */
     oc_rewrite rewrite;
+    const oc_rule *rule;
     oc_node *root, *cursor;
     size_t first_new_node, first_new_value, first_revision;
     bool is_refused; /* so all that it has made is to be taken back */

@@ -14,6 +14,14 @@ typedef struct {
     OC_VECTOR(const char *) items;
 } oc_setting;
 
+/* A pass with its settings. Steps of a pipeline that say the same share one. */
+typedef struct {
+    const oc_pass *pass;
+    const oc_setting *settings;
+    const oc_rule *rules; /* the pass's, with its text rules */
+    size_t id;
+} oc_invocation;
+
 /* Hears a pass's notes, and why its rules declined. Either function may be NULL, and so is `node`
  * outside a rule. */
 typedef struct {
@@ -28,7 +36,7 @@ extern const oc_pass *const oc_builtin_passes[];
 bool oc_check_pass_options(const oc_pass *pass, const oc_setting *settings, oc_error *error);
 /* The pass has changed the model exactly if model->revision has. It does not validate the result,
  * and the error does not name the pass. After a failure the model is fit only to be freed. */
-bool oc_run_pass(const oc_pass *pass, const oc_setting *settings, oc_model *model,
-                 oc_pass_observer observer, oc_record *record, oc_error *error);
+bool oc_run_pass(const oc_invocation *invocation, oc_model *model, oc_pass_observer observer,
+                 oc_record *record, oc_error *error);
 
 #endif

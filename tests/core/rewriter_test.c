@@ -8,7 +8,8 @@ static bool apply(oc_model *model, const char *op_type, bool (*rule)(oc_rewriter
                   oc_error *error) {
     oc_pass pass = {OC_PASS_ABI, "Test", "", .rules = (const oc_rule[]){{op_type, rule}, {0}}};
     oc_record record = {0};
-    bool ran = oc_run_pass(&pass, NULL, model, (oc_pass_observer){0}, &record, error);
+    bool ran = oc_run_pass(&(oc_invocation){&pass, NULL, pass.rules}, model, (oc_pass_observer){0},
+                           &record, error);
     oc_arena_clear(&record.arena);
     return ran && oc_model_validate(model, error);
 }

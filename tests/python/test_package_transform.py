@@ -217,3 +217,35 @@ def test_the_hls4ml_recipe_gives_what_qonnx_executes_alike(oc, name):
     (ours,) = run_in_qonnx(ModelWrapper(model.to_onnx()), inputs)
     (theirs,) = run_in_qonnx(cleaned_by_qonnx(path), inputs)
     np.testing.assert_allclose(ours, theirs, rtol=1e-5, atol=1e-5)
+
+
+SPELLED_OUT = f"""{HEAD} g (float[4] x) => (float[4] y) <float one = {{1}}> {{
+    a = Abs(x)  s = Add(one, a)  y = Div(x, s) }}"""
+SOFTSIGN = """
+    s = Add(Abs(x), 1.0)
+    y = Div(x, s)
+"""
+
+
+def test_a_text_rule_is_applied_and_verified(oc):
+    model = oc.ModelWrapper.parse(SPELLED_OUT)
+    right = oc.Rule("softsign", SOFTSIGN, "y = Softsign(x)", when=["type(x, float)"])
+    assert len(model.transform(right).get_nodes_by_op_type("Softsign")) == 1
+    with pytest.raises(oc.VerificationError, match="by its rule softsign"):
+        model.transform(oc.Rule("softsign", SOFTSIGN, "y = Tanh(x)"))
+    with pytest.raises(oc.UsageError, match="rule 'softsign': there is no operator 'Softsine'"):
+        model.transform(oc.Rule("softsign", SOFTSIGN, "y = Softsine(x)"))
+
+
+def test_text_rules_that_undo_each_other_are_named(oc):
+    model = oc.ModelWrapper.parse(SPELLED_OUT)
+    there = oc.Rule("there", SOFTSIGN, "y = Softsign(x)")
+    back = oc.Rule("back", "y = Softsign(x)", SOFTSIGN)
+    with pytest.raises(oc.LimitError, match="'(there|back)', '(there|back)'"):
+        model.transform(oc.Rules(there, back))
+    in_turn = oc.Pipeline("""passes:
+      - repeat:
+          - rules: [{name: there, match: y = Abs(x), replace: "y = Max(x, Neg(x))"}]
+          - rules: [{name: back, match: "y = Max(x, Neg(x))", replace: y = Abs(x)}]""")
+    notes = model.transform(in_turn, verify="off").report["notes"]
+    assert notes[0].endswith("these may be undoing each other: 'there', 'back'")

@@ -13,3 +13,4 @@ transform_sources += files(
   'sort_graph.c',
   'strip_metadata.c',
 )
+rule_files += files('remove_no_ops.yaml')

@@ -1,9 +1,9 @@
 /* MergeElementwise: makes one node of two elementwise nodes in a row.
  *
  *     Cast(Cast(x, wider), t)   ->   Cast(x, t)          Clip(Relu(x), -1, 6)   ->   Clip(x, 0, 6)
- *     Mul(Mul(x, a), b)         ->   Mul(x, a * b)       Mul(x, Reciprocal(y))  ->   Div(x, y)
+ *     Mul(Mul(x, a), b)         ->   Mul(x, a * b)
  *
- * Of floats, the last two round differently. */
+ * Of floats, the last rounds differently. The rule file beside this one has more. */
 #include "onnxclean/emit.h"
 
 #include <math.h>
@@ -77,21 +77,21 @@ static bool merge_clips(oc_rewriter *rewriter, oc_node *node) {
 typedef struct {
     oc_value *data, *constant;
     bool multiplies, is_inverse;
-} step;
+} constant_op;
 
-static bool read_step(const oc_node *node, step *s) {
+static bool read_constant_op(const oc_node *node, constant_op *s) {
     static const char *const arithmetic[] = {"Add", "Sub", "Mul", "Div", NULL};
     int side =
         oc_is_open(node) && oc_node_is_any(node, arithmetic) ? oc_constant_operand(node) : -1;
     if (side < 0)
         return false;
-    *s = (step){oc_node_input(node, (size_t)(1 - side)), oc_node_input(node, (size_t)side),
-                oc_node_is(node, "Mul") || oc_node_is(node, "Div"),
-                oc_node_is(node, "Sub") || oc_node_is(node, "Div")};
+    *s = (constant_op){oc_node_input(node, (size_t)(1 - side)), oc_node_input(node, (size_t)side),
+                       oc_node_is(node, "Mul") || oc_node_is(node, "Div"),
+                       oc_node_is(node, "Sub") || oc_node_is(node, "Div")};
     return side == 1 || !s->is_inverse;
 }
 
-static double operand_at(const step *s, int64_t index) {
+static double operand_at(const constant_op *s, int64_t index) {
     const oc_tensor *tensor = oc_value_constant(s->constant);
     double operand = oc_tensor_real(tensor, index % oc_tensor_count(tensor));
     return !s->is_inverse ? operand : s->multiplies ? 1 / operand : -operand;
@@ -109,10 +109,11 @@ static bool combine(bool multiplies, double a, double b, double *both) {
 }
 
 static bool merge_constants(oc_rewriter *rewriter, oc_node *node) {
-    step first;
-    step second;
-    if (!read_step(node, &second) || !oc_only_reader(second.data) ||
-        !read_step(oc_value_producer(second.data), &first) || first.multiplies != second.multiplies)
+    constant_op first;
+    constant_op second;
+    if (!read_constant_op(node, &second) || !oc_only_reader(second.data) ||
+        !read_constant_op(oc_value_producer(second.data), &first) ||
+        first.multiplies != second.multiplies)
         return false;
     const oc_value *wider =
         oc_broadcasts_into(first.constant, second.constant) ? second.constant : first.constant;
@@ -142,31 +143,6 @@ static bool merge_constants(oc_rewriter *rewriter, oc_node *node) {
            oc_replace_node(rewriter, node, OC_EMIT(rewriter, op_type, first.data, merged));
 }
 
-/* What `value` is 1 over, if it is made only to be multiplied with. */
-static oc_value *inverted(const oc_value *value) {
-    const oc_node *reciprocal = oc_made_only_for(value, "Reciprocal");
-    const oc_node *quotient = oc_made_only_for(value, "Div");
-    if (quotient && oc_dtype_is_float(oc_value_dtype(value)) &&
-        oc_is_all(oc_node_input(quotient, 0), 1) &&
-        oc_broadcasts_into(oc_node_input(quotient, 0), oc_node_input(quotient, 1)))
-        return oc_node_input(quotient, 1);
-    return reciprocal ? oc_node_input(reciprocal, 0) : NULL;
-}
-
-static bool divide(oc_rewriter *rewriter, oc_node *node) {
-    for (size_t side = 0; side < 2 && oc_node_attr_count(node) == 0; side++) {
-        oc_value *divisor = inverted(oc_node_input(node, side));
-        if (!divisor)
-            continue;
-        if (!oc_is_wide_float(divisor))
-            return oc_decline(rewriter, "its type is too narrow to be rounded another way");
-        return oc_may_round(rewriter, oc_node_output(node, 0), OC_LAST_BITS) &&
-               oc_replace_node(rewriter, node,
-                               OC_EMIT(rewriter, "Div", oc_node_input(node, 1 - side), divisor));
-    }
-    return false;
-}
-
 const oc_pass oc_merge_elementwise = {
     OC_PASS_ABI,
     "MergeElementwise",
@@ -174,7 +150,7 @@ const oc_pass oc_merge_elementwise = {
     .rules = (const oc_rule[]){OC_RULE("Cast", merge_casts),
                                OC_RULE("Clip", merge_clips),
                                OC_RULE("Relu", merge_clips),
-                               OC_RULE("Mul", divide),
                                OC_RULE("*", merge_constants),
                                {0}},
+    .rule_file = "merge_elementwise",
 };

@@ -85,6 +85,7 @@ const oc_pass oc_make_pads_explicit = {
     OC_PASS_ABI,
     "MakePadsExplicit",
     "Replace auto_pad, output_shape and the axes of a Pad with pads for every axis",
-    .rules =
-        (const oc_rule[]){OC_RULE("*", pad_window), {"Pad pad_every_axis", oc_pad_every_axis}, {0}},
+    .rules = (const oc_rule[]){OC_RULE("*", pad_window),
+                               {"Pad", oc_pad_every_axis, "pad_every_axis"},
+                               {0}},
 };

@@ -157,7 +157,7 @@ const oc_pass oc_normalize_resize = {
         {0},
     },
     .rules = (const oc_rule[]){OC_RULE("Resize", sizes_to_scales),
-                               {"Resize list_every_axis", oc_resize_every_axis},
+                               {"Resize", oc_resize_every_axis, "list_every_axis"},
                                OC_RULE("Resize", round_down),
                                {0}},
 };

@@ -1,6 +1,8 @@
 /* Splits text into tokens, and reads names, strings and numbers. */
 #include "io/text/lexer.h"
 
+#include "base/integer.h"
+
 #include <errno.h>
 #include <math.h>
 #include <stdlib.h>
@@ -74,6 +76,8 @@ static oc_token scan(const char *at, const char *end) {
 }
 
 void oc_lex_advance(oc_lexer *lexer) {
+    lexer->past_previous =
+        lexer->token.text.bytes ? lexer->token.text.bytes + lexer->token.text.size : lexer->start;
     lexer->token = lexer->following;
     lexer->following = scan(lexer->token.text.bytes + lexer->token.text.size, lexer->end);
 }
@@ -82,7 +86,7 @@ oc_lexer oc_lexer_new(oc_arena *arena, const char *text, size_t size, oc_error *
     static const char byte_order_mark[] = "\xef\xbb\xbf";
     size_t mark_size = strlen(byte_order_mark);
     text = oc_or_empty(text);
-    oc_lexer lexer = {arena, error, text, text + size, .digits = {arena}};
+    oc_lexer lexer = {arena, error, text, text + size, .digits = {arena}, .first_line = 1};
     if (size >= mark_size && memcmp(text, byte_order_mark, mark_size) == 0)
         lexer.start += mark_size;
     lexer.following = scan(lexer.start, lexer.end);
@@ -90,20 +94,34 @@ oc_lexer oc_lexer_new(oc_arena *arena, const char *text, size_t size, oc_error *
     return lexer;
 }
 
+size_t oc_lex_line(const oc_lexer *lexer, oc_token token) {
+    size_t line = lexer->first_line;
+    for (const char *at = lexer->start; at < token.text.bytes; at++)
+        line += *at == '\n';
+    return line;
+}
+
+const char *oc_lex_text_since(const oc_lexer *lexer, oc_token first) {
+    const char *start = first.text.bytes;
+    char *text = oc_arena_substring(
+        lexer->arena, start, (size_t)oc_clamp(lexer->past_previous - start, 0, 4 * LONGEST_QUOTE));
+    for (char *at = text; *at; at++)
+        *at = is_space(*at) ? ' ' : *at;
+    return text;
+}
+
 void oc_lex_fail(oc_lexer *lexer, oc_token place, const char *format, ...) {
     if (lexer->has_failed)
         return;
-    size_t line = 1;
-    size_t column = 1;
+    lexer->failed_line = oc_lex_line(lexer, place);
+    lexer->failed_column = 1;
     for (const char *at = lexer->start; at < place.text.bytes; at++) {
         bool continues_character = (*at & 0xc0) == 0x80;
-        line += *at == '\n';
-        column = *at == '\n' ? 1 : column + !continues_character;
+        lexer->failed_column = *at == '\n' ? 1 : lexer->failed_column + !continues_character;
     }
     va_list arguments;
     va_start(arguments, format);
-    oc_fail(lexer->error, lexer->depth > DEEPEST ? OC_ERROR_LIMIT : OC_ERROR_MODEL,
-            "line %zu, column %zu: %s", line, column,
+    oc_fail(lexer->error, lexer->depth > DEEPEST ? OC_ERROR_LIMIT : OC_ERROR_MODEL, "%s",
             oc_arena_vformat(lexer->arena, format, arguments));
     va_end(arguments);
     lexer->has_failed = true;
@@ -129,7 +147,8 @@ void oc_lex_expected(oc_lexer *lexer, const char *what) {
 
 void oc_lex_descend(oc_lexer *lexer) {
     if (++lexer->depth > DEEPEST)
-        oc_lex_fail(lexer, lexer->token, "graphs and types are nested more than %d deep", DEEPEST);
+        oc_lex_fail(lexer, lexer->token, "graphs, types or calls are nested more than %d deep",
+                    DEEPEST);
 }
 
 void oc_lex_ascend(oc_lexer *lexer) {

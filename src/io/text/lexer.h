@@ -28,12 +28,19 @@ typedef struct {
     oc_token token, following;
     oc_text digits; /* the last number read, with its sign and a NUL */
     int depth;
+    const char *past_previous; /* the end of the token before */
+    size_t first_line, failed_line, failed_column;
     bool has_failed;
 } oc_lexer;
 
 oc_lexer oc_lexer_new(oc_arena *arena, const char *text, size_t size, oc_error *error);
 void oc_lex_advance(oc_lexer *lexer);
 
+size_t oc_lex_line(const oc_lexer *lexer, oc_token token);
+/* The text from that token to the last one that was read. */
+const char *oc_lex_text_since(const oc_lexer *lexer, oc_token first);
+
+/* The message does not tell the place, which the lexer keeps. */
 void oc_lex_fail(oc_lexer *lexer, oc_token place, const char *format, ...) OC_PRINTF(3, 4);
 /* Fails with "expected WHAT but found" the current token. */
 void oc_lex_expected(oc_lexer *lexer, const char *what);

@@ -333,5 +333,7 @@ Onnx__ModelProto *oc_text_parse(oc_arena *arena, const char *text, size_t size, 
     oc_lexer lexer = oc_lexer_new(arena, text, size, error);
     Onnx__ModelProto *model = parse_model(&lexer);
     oc_leave_c_locale(previous);
+    if (lexer.has_failed)
+        oc_fail_within(error, "line %zu, column %zu", lexer.failed_line, lexer.failed_column);
     return lexer.has_failed ? NULL : model;
 }

@@ -17,7 +17,7 @@ from .errors import (
 from .model import ModelWrapper
 from .node import Node
 from .plugins import get_include, load_plugin
-from .transformation import Pipeline, Transformation
+from .transformation import Pipeline, Rule, Rules, Transformation
 from .verification import Comparison
 
 __version__: str = _c.oc_version().decode()
@@ -32,6 +32,8 @@ __all__ = [
     "Node",
     "NotVerifiedWarning",
     "Pipeline",
+    "Rule",
+    "Rules",
     "StaleHandleError",
     "Transformation",
     "UnsupportedError",

@@ -12,7 +12,7 @@ from ._handle import Handle
 from ._library import Owned, Pointer, c, checked, from_c, listed, take_bytes, to_c
 from .errors import LimitError, UsageError
 from .plugins import new_registry
-from .transformation import LibraryPass, Pipeline, Step, Transformation
+from .transformation import LibraryPass, Pipeline, Rule, Rules, Step, Transformation
 
 _ABI = 2
 _CANCELLED = 6
@@ -30,6 +30,7 @@ class PassDescription(ctypes.Structure):
         ("rules", ctypes.c_void_p),
         ("run", _PassFunction),
         ("check_options", ctypes.c_void_p),
+        ("rule_file", ctypes.c_char_p),
     )
 
 
@@ -97,6 +98,8 @@ class Run:
             checked(c.oc_pipeline_add_pass, self.pipeline, self.register(step))
         elif isinstance(step, LibraryPass):
             checked(c.oc_pipeline_add_pass, self.pipeline, to_c(_spec_of(step)))
+        elif isinstance(step, Rule):
+            self.add(Rules(step))
         elif isinstance(step, Pipeline):
             text = to_c(step.yaml)
             checked(c.oc_pipeline_add_text, self.pipeline, text, len(text))

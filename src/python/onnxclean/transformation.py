@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import json
 import os
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 if TYPE_CHECKING:
@@ -36,5 +38,24 @@ class Pipeline:
     yaml: str
 
 
+@dataclass(frozen=True)
+class Rule:
+    """A rewrite as formulas, with the keys that it has in a pipeline file."""
+
+    name: str
+    match: str
+    replace: str
+    when: str | Sequence[str] | None = None
+    changes: str | Sequence[str] | None = None
+
+
+class Rules(Pipeline):
+    """Rules that are applied together, until none matches."""
+
+    def __init__(self, *rules: Rule) -> None:
+        given = [{key: text for key, text in asdict(rule).items() if text} for rule in rules]
+        super().__init__(json.dumps({"passes": [{"rules": given}]}, ensure_ascii=False))
+
+
 # A string or a path is a pipeline file, or else the name of a shipped pipeline.
-Step: TypeAlias = Transformation | LibraryPass | Pipeline | str | os.PathLike[str]
+Step: TypeAlias = Transformation | LibraryPass | Rule | Pipeline | str | os.PathLike[str]

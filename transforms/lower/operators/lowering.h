@@ -36,8 +36,6 @@ oc_value *oc_cannot_lower(oc_rewriter *rewriter, const char *reason);
 int64_t oc_node_axis(const oc_node *node, int64_t fallback);
 /* Casts floats narrower than float up to it, for a formula whose steps would overflow them. */
 oc_value *oc_widened(oc_rewriter *rewriter, oc_value *value);
-/* Makes a vector broadcast along this axis of a tensor of this rank. */
-oc_value *oc_along_axis(oc_rewriter *rewriter, oc_value *vector, int64_t axis, int64_t rank);
 
 /* The size of some value's axis, times one number and over another. */
 typedef struct {

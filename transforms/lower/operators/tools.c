@@ -14,18 +14,6 @@ oc_value *oc_widened(oc_rewriter *rewriter, oc_value *value) {
     return oc_is_wide_float(value) ? value : oc_cast_to(rewriter, value, OC_FLOAT);
 }
 
-oc_value *oc_along_axis(oc_rewriter *rewriter, oc_value *vector, int64_t axis, int64_t rank) {
-    if (axis == rank - 1)
-        return vector;
-    int64_t *dims = oc_scratch(rewriter, (size_t)(rank - axis), sizeof *dims);
-    for (int64_t i = 1; i < rank - axis; i++)
-        dims[i] = 1;
-    if (oc_dim_is_number(oc_value_dim(vector, 0), &dims[0]))
-        return oc_reshaped(rewriter, vector, rank - axis, dims);
-    dims[0] = -1;
-    return oc_emit_reshape(rewriter, vector, rank - axis, dims);
-}
-
 static oc_dim evaluate(oc_size size, const oc_value *source) {
     oc_dim base = size.axis < 0 ? oc_dim_of(1) : oc_value_dim(source, size.axis);
     return oc_dim_floor_div(oc_dim_mul(base, oc_dim_of(size.times)), oc_dim_of(size.over));

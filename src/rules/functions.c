@@ -1,0 +1,221 @@
+/* The closed list of what a formula has besides operators: conditions, and ways to build. */
+#include "base/text.h"
+#include "onnxclean/emit.h"
+#include "rules/formula.h"
+
+#include <math.h>
+
+static oc_value *value_at(oc_instance *instance, const oc_term *call, size_t index) {
+    return oc_build_term(instance, call->operands.items[index], OC_FLOAT);
+}
+
+static bool number_at(oc_instance *instance, const oc_term *call, size_t index, double *number) {
+    oc_literal literal;
+    if (!oc_evaluate_term(instance, call->operands.items[index], NULL, &literal) ||
+        literal.kind != OC_LITERAL_NUMBER)
+        return false;
+    *number = literal.numbers->real;
+    return true;
+}
+
+static bool is_given(oc_instance *instance, const oc_term *call) {
+    return value_at(instance, call, 0) != NULL;
+}
+
+bool oc_term_holds(oc_instance *instance, const oc_term *condition) {
+    const oc_formula_function *function = condition->function;
+    /* An optional operand has to meet a condition only if it is there. */
+    if (function->holds != is_given && function->operands[0] == 'v' &&
+        !is_given(instance, condition))
+        return true;
+    return function->holds(instance, condition) != condition->is_negated;
+}
+
+static bool is_constant(oc_instance *instance, const oc_term *call) {
+    return oc_value_constant(value_at(instance, call, 0)) != NULL;
+}
+
+static bool has_type(oc_instance *instance, const oc_term *call) {
+    oc_dtype dtype = oc_value_dtype(value_at(instance, call, 0));
+    for (size_t i = 1; i < call->operands.count; i++)
+        if (oc_dtype_from_name(call->operands.items[i]->literal.text) == dtype)
+            return true;
+    return false;
+}
+
+static bool has_rank(oc_instance *instance, const oc_term *call) {
+    double rank = 0;
+    for (size_t i = 1; i < call->operands.count; i++)
+        if (number_at(instance, call, i, &rank) && rank >= 0 &&
+            rank == (double)oc_value_rank(value_at(instance, call, 0)))
+            return true;
+    return false;
+}
+
+static bool is_made_by(oc_instance *instance, const oc_term *call) {
+    const oc_node *producer = value_at(instance, call, 0)->producer;
+    return producer && oc_same(producer->op_type, call->operands.items[1]->literal.text);
+}
+
+static bool fits_into(oc_instance *instance, const oc_term *call) {
+    const oc_value *other = value_at(instance, call, 1);
+    return other && oc_broadcasts_into(value_at(instance, call, 0), other);
+}
+
+static bool has_same_shape(oc_instance *instance, const oc_term *call) {
+    const oc_value *other = value_at(instance, call, 1);
+    return other && oc_same_shape(value_at(instance, call, 0), other);
+}
+
+static oc_dim size_of(oc_instance *instance, const oc_term *size) {
+    oc_dim product = oc_dim_of(1);
+    for (size_t i = 0; i < size->operands.count; i++) {
+        const oc_term *factor = size->operands.items[i];
+        const oc_binding *binding = &instance->bindings[factor->id];
+        const oc_literal *literal = binding->is_bound ? &binding->literal : &factor->literal;
+        bool is_number = literal->kind == OC_LITERAL_NUMBER && literal->is_integer;
+        product = oc_dim_mul(product, is_number ? oc_dim_of(literal->numbers->integer)
+                                      : binding->is_bound && binding->sizes
+                                          ? oc_dim_product(binding->sizes, binding->size_count)
+                                          : oc_dim_unknown());
+    }
+    return product;
+}
+
+static bool sizes_fit(oc_instance *instance, const oc_term *size, const oc_dim *dims,
+                      int64_t count) {
+    oc_binding *binding = &instance->bindings[size->operands.items[0]->id];
+    if (size->binds_size) {
+        int64_t number = 0;
+        *binding = (oc_binding){true, .sizes = dims, .size_count = count};
+        if (!size->runs_on && oc_dim_is_number(*dims, &number))
+            binding->literal = oc_literal_of_integer(instance->arena, number);
+        return true;
+    }
+    if (!size->runs_on)
+        return oc_dim_equal(size_of(instance, size), *dims);
+    bool fit = binding->is_bound && binding->size_count == count;
+    for (int64_t i = 0; fit && i < count; i++)
+        fit = oc_dim_equal(binding->sizes[i], dims[i]);
+    return fit;
+}
+
+static bool has_shape(oc_instance *instance, const oc_term *call) {
+    const oc_type *type = oc_value_type(value_at(instance, call, 0));
+    const oc_term *shape = call->operands.items[1];
+    int64_t spare = type->rank - (int64_t)shape->operands.count;
+    if (type->rank == OC_UNKNOWN_RANK || (shape->runs_on ? spare < -1 : spare != 0))
+        return false;
+    int64_t axis = 0;
+    for (size_t i = 0; i < shape->operands.count; i++) {
+        int64_t count = shape->operands.items[i]->runs_on ? spare + 1 : 1;
+        if (!sizes_fit(instance, shape->operands.items[i], count ? &type->dims[axis] : &(oc_dim){0},
+                       count))
+            return false;
+        axis += count;
+    }
+    return true;
+}
+
+static bool is_one_of(oc_instance *instance, const oc_term *call) {
+    oc_literal found, written;
+    bool is_known = oc_evaluate_term(instance, call->operands.items[0], NULL, &found);
+    for (size_t i = 1; is_known && i < call->operands.count; i++)
+        if (oc_evaluate_term(instance, call->operands.items[i], NULL, &written) &&
+            oc_literal_is(&found, OC_FLOAT, &written, false))
+            return true;
+    return false;
+}
+
+static bool lies_between(oc_instance *instance, const oc_term *call) {
+    double number = 0, lowest = 0, highest = 0;
+    return number_at(instance, call, 0, &number) && number_at(instance, call, 1, &lowest) &&
+           number_at(instance, call, 2, &highest) && lowest <= number && number <= highest;
+}
+
+static bool has_opset(oc_instance *instance, const oc_term *call) {
+    double first = 0;
+    return number_at(instance, call, 0, &first) &&
+           (double)oc_graph_opset(instance->root->graph, "") >= first;
+}
+
+static oc_value *choose(oc_instance *instance, const oc_term *call, oc_dtype likely) {
+    bool holds = oc_term_holds(instance, call->operands.items[0]);
+    return oc_build_term(instance, call->operands.items[holds ? 1 : 2], likely);
+}
+
+static oc_value *widen(oc_instance *instance, const oc_term *call, oc_dtype likely) {
+    oc_value *value = oc_build_term(instance, call->operands.items[0], likely);
+    if (!value || oc_is_wide_float(value))
+        return value;
+    return oc_cast_to(instance->rewriter, value,
+                      oc_dtype_is_float(oc_value_dtype(value)) ? OC_FLOAT : OC_DOUBLE);
+}
+
+static oc_value *give_up(oc_instance *instance, const oc_term *call, const char *reason) {
+    if (!instance->has_declined)
+        oc_decline(instance->rewriter, "in %s, %s", call->source, reason);
+    instance->has_declined = true;
+    return NULL;
+}
+
+/* The value at this operand, and the axis of it that the next one names. */
+static const oc_value *value_and_axis(oc_instance *instance, const oc_term *call, size_t index,
+                                      int64_t *axis) {
+    const oc_value *value = value_at(instance, call, index);
+    double number = 0;
+    if (!value || !number_at(instance, call, index + 1, &number) || !(fabs(number) < INT32_MAX))
+        return give_up(instance, call, "an operand is missing");
+    *axis = oc_axis_from_start((int64_t)number, oc_value_rank(value));
+    return *axis < 0 ? give_up(instance, call, "that axis is not known to be there") : value;
+}
+
+static oc_value *lay_along(oc_instance *instance, const oc_term *call, oc_dtype likely) {
+    int64_t axis = 0;
+    oc_value *vector = oc_build_term(instance, call->operands.items[0], likely);
+    const oc_value *data = vector ? value_and_axis(instance, call, 1, &axis) : NULL;
+    return data ? oc_along_axis(instance->rewriter, vector, axis, oc_value_rank(data)) : NULL;
+}
+
+static oc_value *fill(oc_instance *instance, const oc_term *call, oc_dtype likely) {
+    enum { MOST_ELEMENTS = 1 << 16 };
+    (void)likely;
+    int64_t axis = 0, count = 0;
+    double number = 0;
+    const oc_value *data = value_and_axis(instance, call, 1, &axis);
+    if (!data)
+        return NULL;
+    int64_t rank = oc_value_rank(data) - axis;
+    const oc_dim *dims = oc_value_type(data)->dims + axis;
+    if (!number_at(instance, call, 0, &number) || !oc_dtype_is_numeric(oc_value_dtype(data)) ||
+        !oc_dim_is_number(oc_dim_product(dims, rank), &count) || count < 1 || count > MOST_ELEMENTS)
+        return give_up(instance, call, "the axes are not of a fixed, moderate size");
+    int64_t *sizes = OC_NEW_ARRAY(instance->arena, int64_t, rank);
+    double *numbers = OC_NEW_ARRAY(instance->arena, double, count);
+    for (int64_t i = 0; i < rank; i++)
+        oc_dim_is_number(dims[i], &sizes[i]);
+    for (int64_t i = 0; i < count; i++)
+        numbers[i] = number;
+    return oc_constant_reals(instance->rewriter, "fill", oc_value_dtype(data), rank, sizes,
+                             numbers);
+}
+
+const oc_formula_function oc_formula_functions[] = {
+    {"between", "nnn", lies_between},
+    {"constant", "v", is_constant},
+    {"fits", "vv", fits_into},
+    {"given", "v", is_given},
+    {"is", "nn+", is_one_of},
+    {"made_by", "vw", is_made_by},
+    {"opset", "n", has_opset},
+    {"rank", "vn+", has_rank},
+    {"same_shape", "vv", has_same_shape},
+    {"shape", "vs", has_shape},
+    {"type", "vt+", has_type},
+
+    {"along", "een", .build = lay_along},
+    {"filled", "nen", .build = fill},
+    {"if", "cee", .build = choose},
+    {"wide", "e", .build = widen},
+    {0},
+};

@@ -1,0 +1,10 @@
+sources += files(
+  'build.c',
+  'conform.c',
+  'functions.c',
+  'literal.c',
+  'match.c',
+  'parse.c',
+  'product.c',
+  'text_rule.c',
+)

@@ -1,0 +1,36 @@
+#include "rules/text_rule.h"
+
+static bool may_round_outputs(oc_rewriter *rewriter, const oc_node *node, unsigned changes) {
+    for (size_t i = 0; i < node->outputs.count; i++) {
+        const oc_value *output = node->outputs.items[i];
+        if (output && !oc_may_round(rewriter, output, changes))
+            return false;
+    }
+    return true;
+}
+
+static bool apply(oc_rewriter *rewriter, oc_node *node) {
+    const oc_text_rule *rule = rewriter->rule->text;
+    const oc_term *root = rule->formula->root;
+    if (*root->domain && !oc_node_is_in(node, root->domain, root->op_type))
+        return false;
+    oc_arena arena = {0};
+    oc_binding bindings[OC_MOST_TERMS_IN_FORMULA];
+    for (size_t id = 0; id < rule->formula->terms.count; id++)
+        bindings[id] = (oc_binding){0};
+    oc_instance instance = {rewriter, &arena, node, bindings};
+    bool is_replaced = oc_find_match(&instance, rule) &&
+                       may_round_outputs(rewriter, node, rule->changes) &&
+                       oc_replace_outputs(&instance, rule->formula, node);
+    oc_arena_clear(&arena);
+    return is_replaced;
+}
+
+void oc_add_text_rule(oc_arena *arena, oc_rules *rules, const oc_text_rule *rule) {
+    const oc_term *root = rule->formula->root;
+    if (!root->product)
+        OC_PUSH(arena, *rules,
+                (oc_rule){*root->domain ? "*" : root->op_type, apply, rule->name, rule});
+    for (const oc_multiplication *row = oc_multiplications; root->product && row->op_type; row++)
+        OC_PUSH(arena, *rules, (oc_rule){row->op_type, apply, rule->name, rule});
+}
