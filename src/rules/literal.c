@@ -184,7 +184,20 @@ static oc_literal newest_default(oc_arena *arena, const oc_node *node, const cha
                               default_in(arena, still_has_it ? newest : own, name));
 }
 
-bool oc_has_newest_default(oc_arena *arena, const oc_node *node, const char *name) {
+/* Exporters state these whether or not they have anything to act on. */
+static bool is_idle(oc_arena *arena, const oc_node *node, const char *name) {
+    oc_literal list;
+    if (oc_same(name, "noop_with_empty_axes"))
+        return oc_read_literal(arena, node, "axes", &list) && list.count > 0;
+    bool has_no_zero = oc_same(name, "allowzero") && oc_read_literal(arena, node, "shape", &list);
+    for (size_t i = 0; has_no_zero && i < list.count; i++)
+        has_no_zero = list.numbers[i].integer != 0;
+    return has_no_zero;
+}
+
+bool oc_acts_as_default(oc_arena *arena, const oc_node *node, const char *name) {
+    if (node->schema && is_idle(arena, node, name))
+        return true;
     oc_literal found;
     oc_literal usual = newest_default(arena, node, name);
     return oc_read_literal(arena, node, name, &found) &&

@@ -52,8 +52,8 @@ oc_literal oc_with_plain_axes(oc_arena *arena, const oc_node *node, const char *
                               oc_literal literal);
 /* False if the node takes it from an input that is no constant. */
 bool oc_read_literal(oc_arena *arena, const oc_node *node, const char *name, oc_literal *literal);
-/* Whether the node has for `name` what the newest version of its operator has by default. */
-bool oc_has_newest_default(oc_arena *arena, const oc_node *node, const char *name);
+/* Whether its `name` does what the default does in the newest version of its operator. */
+bool oc_acts_as_default(oc_arena *arena, const oc_node *node, const char *name);
 /* False for the nodes of old opsets that compute something else than a formula would say. */
 bool oc_means_as_newest(const oc_node *node);
 

@@ -173,7 +173,7 @@ static bool attributes_fit(matcher *m, const oc_term *term, const oc_node *node)
         /* What is not stated is at its default, and only old versions have other defaults. */
         bool is_plain = i >= stated && (!node->schema->next_version || oc_node_attr(node, name));
         if (!is_plain && !oc_term_attr_named(term, name) &&
-            !oc_has_newest_default(m->instance->arena, node, name) &&
+            !oc_acts_as_default(m->instance->arena, node, name) &&
             !forgive(m, format, result, name))
             return false;
     }
@@ -428,6 +428,11 @@ static const oc_value *find_shared_value(const matcher *m) {
     return NULL;
 }
 
+/* Half of any model is one difference away from some short rule of ours. */
+static bool has_misses_to_tell(const oc_text_rule *rule, size_t fewest_nodes) {
+    return !rule->is_shipped || rule->formula->matched_node_count >= fewest_nodes;
+}
+
 static bool accept(matcher *m) {
     const oc_terms *conditions = &m->rule->formula->conditions;
     if (m->progress.forgiven.format) {
@@ -437,7 +442,8 @@ static bool accept(matcher *m) {
     const oc_value *result = oc_node_output(m->instance->root, 0);
     for (size_t i = 0; i < conditions->count; i++)
         if (!oc_term_holds(m->instance, conditions->items[i]))
-            return refuse(m, "'%s' fails the condition %s", result, conditions->items[i]->source);
+            return has_misses_to_tell(m->rule, 2) &&
+                   refuse(m, "'%s' fails the condition %s", result, conditions->items[i]->source);
     const oc_value *shared = find_shared_value(m);
     return !shared || refuse(m, "'%s' has a reader outside the match%s", shared, "");
 }
@@ -449,8 +455,6 @@ static bool search(matcher *m) {
 }
 
 bool oc_find_match(oc_instance *instance, const oc_text_rule *rule) {
-    /* Half of any model is one difference away from some shorter rule of ours. */
-    enum { FEWEST_NODES_FOR_NEAR_MISSES = 3 };
     matcher m; /* its arrays are large, and are filled as they are used */
     m.instance = instance;
     m.rule = rule;

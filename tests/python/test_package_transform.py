@@ -245,7 +245,9 @@ def test_text_rules_that_undo_each_other_are_named(oc):
         model.transform(oc.Rules(there, back))
     in_turn = oc.Pipeline("""passes:
       - repeat:
-          - rules: [{name: there, match: y = Abs(x), replace: "y = Max(x, Neg(x))"}]
-          - rules: [{name: back, match: "y = Max(x, Neg(x))", replace: y = Abs(x)}]""")
+          - rules: [{name: there, match: y = Abs(x), replace: "y = Max(x, Neg(x))",
+                     changes: nothing}]
+          - rules: [{name: back, match: "y = Max(x, Neg(x))", replace: y = Abs(x),
+                     changes: nothing}]""")
     notes = model.transform(in_turn, verify="off").report["notes"]
     assert notes[0].endswith("these may be undoing each other: 'there', 'back'")
