@@ -5,7 +5,6 @@
 #include "onnxclean/match.h"
 #include "base/text.h"
 #include "rules/formula.h"
-#include "shim.h"
 
 #include <math.h>
 
@@ -466,8 +465,7 @@ bool oc_find_match(oc_instance *instance, const oc_text_rule *rule) {
     if (m.tries_left < 0)
         return oc_decline(instance->rewriter, "there are too many ways to try");
     m.forgives =
-        instance->rewriter->observer.declined && !m.near_miss.format &&
-        (!rule->is_shipped || rule->formula->matched_node_count >= FEWEST_NODES_FOR_NEAR_MISSES);
+        instance->rewriter->observer.declined && !m.near_miss.format && has_misses_to_tell(rule, 3);
     if (m.forgives)
         search(&m);
     return m.near_miss.format && oc_decline(instance->rewriter, m.near_miss.format,
