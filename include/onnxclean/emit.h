@@ -11,9 +11,9 @@ void oc_copy_attrs(oc_node *node, const oc_node *model);
 /* A node with one output, and the domain, operator, inputs and attributes of `model`, to be
  * changed. */
 oc_node *oc_emit_copy(oc_rewriter *rewriter, const oc_node *model);
-/* Sets the attribute before `input_since`, and the input from that opset on. */
+/* Sets the attribute if the node's version has one, and else the input. */
 void oc_give_ints(oc_rewriter *rewriter, oc_node *node, size_t input, const char *attr,
-                  int64_t input_since, const oc_ints *ints);
+                  const oc_ints *ints);
 /* The same for the axes of a Squeeze, an Unsqueeze or a Reduce node. */
 void oc_give_axes(oc_rewriter *rewriter, oc_node *node, const oc_ints *axes);
 /* Replaces the only output of `node` with that of `replacement`. */

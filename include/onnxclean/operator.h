@@ -108,6 +108,9 @@ oc_value *oc_node_weights(const oc_node *node);
  * that is OC_UNDEFINED. The data is the first input that is more than a condition. */
 bool oc_operator_exists(const oc_graph *graph, const char *op_type, oc_dtype dtype);
 
+/* Whether the version of the node's operator has this attribute, stated or not. */
+bool oc_node_takes(const oc_node *node, const char *attr);
+
 /* Says why the node cannot run, and returns false. The library adds which node it was. */
 bool oc_call_fail(oc_call *call, const char *format, ...) OC_PRINTF(2, 3);
 

@@ -33,6 +33,8 @@ bool oc_is_int_quant(const oc_node *node);
 /* Whether it is a float32 constant, not empty, whose elements are all positive and finite. */
 bool oc_is_plain_scale(const oc_value *value);
 
+/* That of a Quant or an IntQuant. False unless its width is one whole number from 1 to 32. */
+bool oc_read_code_format(const oc_node *quant, oc_code_format *format);
 /* Not for one signed bit, which Quant takes to mean -1 and +1. */
 oc_code_range oc_code_range_of(oc_code_format grid);
 oc_code_range oc_dtype_range(oc_dtype integer_type);

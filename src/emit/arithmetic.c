@@ -36,9 +36,8 @@ oc_value *oc_clip_bound(oc_rewriter *rewriter, const oc_node *node, size_t input
 }
 
 oc_value *oc_clipped(oc_rewriter *rewriter, oc_value *value, double low, double high) {
-    enum { FIRST_WITH_INPUTS = 11 };
     oc_node *clip = OC_EMIT(rewriter, "Clip", value);
-    if (oc_node_opset(clip) < FIRST_WITH_INPUTS) {
+    if (oc_node_takes(clip, "min")) {
         oc_node_set_float(clip, "min", (float)low);
         oc_node_set_float(clip, "max", (float)high);
     } else {
@@ -82,13 +81,12 @@ oc_value *oc_cast_to(oc_rewriter *rewriter, oc_value *value, oc_dtype dtype) {
 
 oc_value *oc_sliced(oc_rewriter *rewriter, oc_value *value, int64_t axis, int64_t start,
                     int64_t end) {
-    enum { FIRST_WITH_INPUTS = 10 };
     if (start == 0 && oc_dim_is(oc_value_dim(value, axis), end))
         return value;
     oc_node *slice = OC_EMIT(rewriter, "Slice", value);
-    oc_give_ints(rewriter, slice, 1, "starts", FIRST_WITH_INPUTS, &(oc_ints){true, 1, &start});
-    oc_give_ints(rewriter, slice, 2, "ends", FIRST_WITH_INPUTS, &(oc_ints){true, 1, &end});
-    oc_give_ints(rewriter, slice, 3, "axes", FIRST_WITH_INPUTS, &(oc_ints){true, 1, &axis});
+    oc_give_ints(rewriter, slice, 1, "starts", &(oc_ints){true, 1, &start});
+    oc_give_ints(rewriter, slice, 2, "ends", &(oc_ints){true, 1, &end});
+    oc_give_ints(rewriter, slice, 3, "axes", &(oc_ints){true, 1, &axis});
     return oc_with_datatype_of(oc_result(rewriter, slice), value);
 }
 

@@ -19,18 +19,15 @@ oc_node *oc_emit_copy(oc_rewriter *rewriter, const oc_node *model) {
 }
 
 void oc_give_ints(oc_rewriter *rewriter, oc_node *node, size_t input, const char *attr,
-                  int64_t input_since, const oc_ints *ints) {
-    if (oc_node_opset(node) < input_since)
+                  const oc_ints *ints) {
+    if (oc_node_takes(node, attr))
         oc_node_set_ints(node, attr, ints->count, ints->items);
     else
         oc_node_set_input(node, input, oc_constant_ints(rewriter, attr, ints->count, ints->items));
 }
 
 void oc_give_axes(oc_rewriter *rewriter, oc_node *node, const oc_ints *axes) {
-    enum { FIRST_WITH_INPUT = 13, FIRST_OTHER_REDUCE_WITH_INPUT = 18 };
-    bool is_late = oc_is_reduction(node) && !oc_node_is(node, "ReduceSum");
-    oc_give_ints(rewriter, node, 1, "axes",
-                 is_late ? FIRST_OTHER_REDUCE_WITH_INPUT : FIRST_WITH_INPUT, axes);
+    oc_give_ints(rewriter, node, 1, "axes", axes);
 }
 
 bool oc_replace_node(oc_rewriter *rewriter, const oc_node *node, oc_node *replacement) {
@@ -68,9 +65,7 @@ oc_value *oc_emit_transpose(oc_rewriter *rewriter, oc_value *value, int64_t rank
 
 oc_value *oc_emit_reshape(oc_rewriter *rewriter, oc_value *value, int64_t rank,
                           const int64_t *dims) {
-    enum { FIRST_WITH_SHAPE_INPUT = 5 };
     oc_node *reshape = OC_EMIT(rewriter, "Reshape", value);
-    oc_give_ints(rewriter, reshape, 1, "shape", FIRST_WITH_SHAPE_INPUT,
-                 &(oc_ints){true, (size_t)rank, (int64_t *)dims});
+    oc_give_ints(rewriter, reshape, 1, "shape", &(oc_ints){true, (size_t)rank, (int64_t *)dims});
     return oc_with_datatype_of(oc_result(rewriter, reshape), value);
 }

@@ -67,6 +67,10 @@ oc_value *oc_node_weights(const oc_node *node) {
     return op && op->weights ? oc_node_input(node, op->weights) : NULL;
 }
 
+bool oc_node_takes(const oc_node *node, const char *attr) {
+    return node->schema && oc_schema_attr_find(node->schema, attr);
+}
+
 bool oc_operator_exists(const oc_graph *graph, const char *op_type, oc_dtype dtype) {
     const oc_schema *schema = oc_schema_find("", op_type, oc_graph_opset(graph, ""));
     if (!schema || schema->is_deprecated)

@@ -2,7 +2,6 @@
  * Given the path of the page, it checks instead that the page is up to date. */
 #include "../../transforms/opset/upgrade/upgrade.h"
 #include "base/text.h"
-#include "ops/ml/families.h"
 #include "ops/op.h"
 
 #include <inttypes.h>
@@ -49,7 +48,9 @@ static void add_version(oc_text *page, const oc_schema *schema) {
 
 static const char *whether_it_runs(const oc_schema *schema) {
     const oc_operator *op = oc_op_find(schema->domain, schema->op_type);
-    return !op ? "no" : op == oc_regex_ops ? "no, but its shape is inferred" : "yes";
+    return !op                                      ? "no"
+           : oc_same(op->op_type, "RegexFullMatch") ? "no, but its shape is inferred"
+                                                    : "yes";
 }
 
 static void add_standard_operators(oc_text *page) {

@@ -8,7 +8,6 @@
 
 #include <stdlib.h>
 
-enum { FIRST_SLICE_WITH_INPUTS = 10, FIRST_SPLIT_WITH_INPUTS = 13 };
 enum { STARTS, ENDS, AXES, STEPS, LISTS };
 static const char *const list_names[LISTS] = {"starts", "ends", "axes", "steps"};
 
@@ -91,7 +90,7 @@ static oc_value *emit_slice(oc_rewriter *rewriter, oc_value *data, const range *
         return data;
     oc_node *slice = OC_EMIT(rewriter, "Slice", data);
     for (size_t i = 0; i < (has_jumps ? LISTS : STEPS); i++)
-        oc_give_ints(rewriter, slice, i + 1, list_names[i], FIRST_SLICE_WITH_INPUTS, &lists[i]);
+        oc_give_ints(rewriter, slice, i + 1, list_names[i], &lists[i]);
     return oc_result(rewriter, slice);
 }
 
@@ -179,7 +178,7 @@ static bool siblings_to_split(oc_rewriter *rewriter, oc_node *node) {
         sizes.items[i] = parts[i].end - parts[i].start;
     oc_node *split = oc_emit(rewriter, "Split", 1, &data, count);
     oc_node_set_int(split, "axis", first.axis);
-    oc_give_ints(rewriter, split, 1, "split", FIRST_SPLIT_WITH_INPUTS, &sizes);
+    oc_give_ints(rewriter, split, 1, "split", &sizes);
     for (size_t i = 0; i < count; i++)
         oc_replace(rewriter, parts[i].value, oc_node_output(split, i));
     return true;

@@ -37,7 +37,7 @@ static void extend_attr(oc_rewriter *rewriter, oc_node *node, const char *name, 
 /* Writes a list back to the attribute or the input that it came from. */
 static bool put_back(oc_rewriter *rewriter, oc_node *node, size_t input, const char *attr,
                      oc_ints list) {
-    oc_give_ints(rewriter, node, input, attr, oc_node_attr(node, attr) ? INT64_MAX : 0, &list);
+    oc_give_ints(rewriter, node, input, attr, &list);
     return true;
 }
 

@@ -70,9 +70,9 @@ static bool keeps_zero(const oc_node *quantizer) {
 }
 
 static bool is_bipolar(const oc_node *quantizer) {
+    oc_code_format format;
     return oc_node_is_in(quantizer, OC_QONNX, "BipolarQuant") ||
-           (oc_is_int_quant(quantizer) && oc_node_int(quantizer, "signed", 0) &&
-            oc_is_all(oc_node_input(quantizer, OC_QUANT_BITS), 1) &&
+           (oc_read_code_format(quantizer, &format) && format.is_signed && format.bits == 1 &&
             oc_is_all(oc_node_input(quantizer, OC_QUANT_ZERO), 0));
 }
 

@@ -64,11 +64,10 @@ static bool is_padded(const oc_patches *p, int axis) {
 
 /* qonnx takes an axis of size 1 for a dummy, and refuses to pad it. So a Pad does that. */
 static oc_value *pad_apart(oc_rewriter *rewriter, oc_value *image, oc_patches *p) {
-    enum { FIRST_WITH_PADS_INPUT = 11 };
     int64_t amounts[] = {0, p->pads[0], p->pads[1], 0, 0, p->pads[2], p->pads[3], 0};
     oc_node *pad = OC_EMIT(rewriter, "Pad", image);
-    oc_give_ints(rewriter, pad, 1, oc_node_opset(pad) == 1 ? "paddings" : "pads",
-                 FIRST_WITH_PADS_INPUT, &(oc_ints){true, OC_COUNT(amounts), amounts});
+    oc_give_ints(rewriter, pad, 1, oc_node_takes(pad, "paddings") ? "paddings" : "pads",
+                 &(oc_ints){true, OC_COUNT(amounts), amounts});
     for (int i = 0; i < 4; i++) {
         p->sizes[i % 2] += p->pads[i];
         p->pads[i] = 0;

@@ -10,7 +10,7 @@
 #include <string.h>
 
 enum { ROI = 1, SCALES, SIZES };
-enum { FIRST_WITH_MODES = 11, FIRST_SPATIAL_AXIS = 2, LONGEST_AXIS = 1 << 16 };
+enum { FIRST_SPATIAL_AXIS = 2, LONGEST_AXIS = 1 << 16 };
 
 static bool uses_coordinates(const oc_node *node, const char *mode) {
     return oc_says(node, "coordinate_transformation_mode", mode);
@@ -78,7 +78,7 @@ static bool gather_nearest(oc_rewriter *rewriter, oc_node *node) {
     if (!oc_says(node, "mode", "nearest") || oc_value_constant(oc_node_input(node, 0)) ||
         (oc_option_bool(rewriter, "keep_repeats") && repeats_pixels(node)))
         return false;
-    if (oc_node_version(node) < FIRST_WITH_MODES || !treats_axes_apart(node))
+    if (!oc_node_takes(node, "nearest_mode") || !treats_axes_apart(node))
         return oc_decline(rewriter, "its opset, coordinates or axes have no such form");
     if (!per_axis(node, SCALES) && !per_axis(node, SIZES))
         return oc_decline(rewriter, "its scales or sizes are not constant");

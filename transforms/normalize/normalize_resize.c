@@ -12,7 +12,7 @@
 #include <string.h>
 
 enum { ROI = 1, SCALES, SIZES };
-enum { FIRST_WITH_MODES = 11, LARGEST_FACTOR = 256 };
+enum { LARGEST_FACTOR = 256 };
 enum { KEEP };
 static const char coordinates[] = "coordinate_transformation_mode";
 
@@ -129,7 +129,7 @@ static bool repeats_elements(const oc_node *node, double scale) {
 }
 
 static bool round_down(oc_rewriter *rewriter, oc_node *node) {
-    if (oc_option_choice(rewriter, "nearest") == KEEP || oc_node_version(node) < FIRST_WITH_MODES ||
+    if (oc_option_choice(rewriter, "nearest") == KEEP || !oc_node_takes(node, "nearest_mode") ||
         !oc_says(node, "mode", "nearest") ||
         (oc_says(node, coordinates, "asymmetric") && oc_says(node, "nearest_mode", "floor")))
         return false;

@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-enum { FIRST_WITH_INPUTS = 10, MOST_INDICES = 1 << 20 };
+enum { MOST_INDICES = 1 << 20 };
 enum { STARTS, ENDS, AXES, STEPS, LISTS };
 enum { KEEP, GATHER };
 static const char *const list_names[LISTS] = {"starts", "ends", "axes", "steps"};
@@ -132,10 +132,10 @@ static bool normalize(oc_rewriter *rewriter, oc_node *node) {
         return oc_replace(rewriter, oc_node_output(node, 0), data);
 
     bool changed = false;
-    for (size_t i = 0; i < (oc_node_version(node) < FIRST_WITH_INPUTS ? STEPS : LISTS); i++) {
+    for (size_t i = 0; i < (oc_node_takes(node, "starts") ? STEPS : LISTS); i++) {
         if (says_already(node, i, &old[i], &new[i]))
             continue;
-        oc_give_ints(rewriter, node, i + 1, list_names[i], FIRST_WITH_INPUTS, &new[i]);
+        oc_give_ints(rewriter, node, i + 1, list_names[i], &new[i]);
         changed = true;
     }
     if (changed)

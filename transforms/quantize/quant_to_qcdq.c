@@ -45,12 +45,8 @@ static const char *read_grid(const oc_node *quant, oc_code_format *grid) {
     const char *mode = oc_node_string(quant, "rounding_mode", "ROUND");
     if (strcasecmp(mode, "ROUND") != 0 && strcasecmp(mode, "HALF_EVEN") != 0)
         return "it does not round half to even";
-    double bits = 0;
-    if (!oc_is_uniform(oc_node_input(quant, OC_QUANT_BITS), &bits) || bits != floor(bits) ||
-        bits < 1 || bits > CODE_BITS)
+    if (!oc_read_code_format(quant, grid) || grid->bits > CODE_BITS)
         return "its bit width is not one whole number from 1 to 8";
-    *grid = (oc_code_format){(int)bits, oc_node_int(quant, "signed", 1) != 0,
-                             oc_node_int(quant, "narrow", 0) != 0};
     return grid->is_signed && grid->bits == 1 ? "it is bipolar" : NULL;
 }
 

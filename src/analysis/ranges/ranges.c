@@ -87,11 +87,13 @@ static bool has_ranks(const oc_node *node) {
     return oc_value_rank(oc_node_output(node, 0)) != OC_UNKNOWN_RANK;
 }
 
-/* A function of single elements does not look at axes, and nor does one with fixed limits. */
+/* A function of single elements does not look at axes, and nor does one with fixed limits.
+ * An operator from outside has not checked its inputs until it has their ranks. */
 static bool can_derive(const oc_node *node, const oc_operator *op) {
-    return op && op->range &&
-           ((op->op_class >= OC_UNARY && op->op_class <= OC_POINTWISE) || op->curve ||
-            has_ranks(node));
+    if (!op || !op->range)
+        return false;
+    bool ignores_axes = op->op_class <= OC_POINTWISE || op->curve;
+    return (node->schema && ignores_axes) || has_ranks(node);
 }
 
 static bool is_numeric(const oc_value *value) {

@@ -4,8 +4,6 @@
 
 #include "ops/call.h"
 
-extern const oc_operator oc_if_ops[], oc_loop_ops[], oc_scan_ops[], oc_sequence_map_ops[];
-
 /* The subgraph in an attribute, checked to have these numbers of inputs and outputs. */
 oc_graph *oc_body(oc_call *call, const char *name, size_t input_count, size_t output_count);
 

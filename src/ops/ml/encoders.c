@@ -1,6 +1,5 @@
 /* Operators that look each element up among categories. */
 #include "ops/ml/column.h"
-#include "ops/ml/families.h"
 
 typedef struct {
     oc_column keys, values;

@@ -1,5 +1,4 @@
 /* Operators that prepare features: scaling, imputing, selecting and joining them. */
-#include "ops/ml/families.h"
 #include "ops/ml/scores.h"
 
 static int64_t last_size(const oc_tensor *tensor) {

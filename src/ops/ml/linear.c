@@ -1,5 +1,4 @@
 /* LinearRegressor and LinearClassifier. */
-#include "ops/ml/families.h"
 #include "ops/ml/scores.h"
 
 static bool infer_regressor(oc_call *call) {

@@ -1,5 +1,4 @@
 /* Operators between tensors and maps: ZipMap, DictVectorizer and CastMap. */
-#include "ops/ml/families.h"
 #include "ops/ml/scores.h"
 
 #include <stdlib.h>

@@ -1,6 +1,5 @@
 /* TfIdfVectorizer. The pool of n-grams becomes a trie, which is walked from each token. */
 #include "ops/ml/column.h"
-#include "ops/ml/families.h"
 
 typedef struct {
     int64_t column; /* OC_NOT_FOUND if it is only the start of longer n-grams */

@@ -1,7 +1,6 @@
 /* RegexFullMatch has a shape rule and no result. ONNX defines it by RE2, and other engines read the
  * same patterns differently, such as `\s` and the classes of scripts. */
 #include "ops/call.h"
-#include "ops/ml/families.h"
 
 static bool refuse_to_run(oc_call *call) {
     return oc_call_unsupported(call, "there is no kernel for RegexFullMatch");

@@ -1,7 +1,6 @@
 /* StringConcat, StringSplit and StringNormalizer. */
 #include "ops/math/formula.h"
 #include "ops/ml/column.h"
-#include "ops/ml/families.h"
 #include "ops/walk.h"
 
 #include <utf8proc.h>

@@ -1,5 +1,4 @@
 /* SVMRegressor and SVMClassifier. With no support vectors, either is a linear model. */
-#include "ops/ml/families.h"
 #include "ops/ml/scores.h"
 
 typedef enum { LINEAR, POLY, RBF, SIGMOID } kernel_kind;

@@ -1,5 +1,4 @@
 /* TreeEnsemble, TreeEnsembleRegressor and TreeEnsembleClassifier. */
-#include "ops/ml/families.h"
 #include "ops/ml/forest.h"
 
 /* Numbered as in TreeEnsemble. */

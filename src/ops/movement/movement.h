@@ -7,10 +7,6 @@
 #include "ops/call.h"
 #include "ops/walk.h"
 
-extern const oc_operator oc_gather_ops[], oc_generate_ops[], oc_grid_ops[], oc_join_ops[],
-    oc_pad_ops[], oc_region_ops[], oc_reshape_ops[], oc_resize_ops[], oc_scatter_ops[],
-    oc_select_ops[], oc_sequence_ops[], oc_slice_ops[], oc_transpose_ops[], oc_unique_ops[];
-
 /* For shape rules. */
 
 /* The `count` axes of `list`, counted from the front and each listed once, or the first `count`

@@ -1,5 +1,4 @@
 /* Attention, for one head and a block of queries at a time. */
-#include "ops/nn/families.h"
 #include "ops/nn/heads.h"
 #include "ops/nn/linear.h"
 #include "ops/nn/operands.h"

@@ -1,6 +1,5 @@
 /* The normalizations along axes that the node chooses. */
 #include "base/vector.h"
-#include "ops/nn/families.h"
 #include "ops/nn/moments.h"
 #include "ops/nn/operands.h"
 #include "ops/walk.h"

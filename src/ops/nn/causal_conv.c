@@ -1,5 +1,4 @@
 /* CausalConvWithState: a depthwise convolution over the past, carried from call to call. */
-#include "ops/nn/families.h"
 #include "ops/nn/operands.h"
 
 #include <math.h>

@@ -1,6 +1,5 @@
 /* The normalizations of [batch, channel, ...] that treat each channel in its own way. */
 #include "base/vector.h"
-#include "ops/nn/families.h"
 #include "ops/nn/moments.h"
 #include "ops/nn/operands.h"
 

@@ -2,7 +2,6 @@
 #include "ops/nn/conv.h"
 
 #include "ops/nn/depthwise.h"
-#include "ops/nn/families.h"
 #include "ops/nn/linear.h"
 #include "ops/nn/operands.h"
 #include "ops/nn/tile.h"

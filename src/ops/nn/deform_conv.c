@@ -1,6 +1,5 @@
 /* DeformConv: a convolution whose taps are moved and weighted at every place. */
 #include "ops/nn/conv.h"
-#include "ops/nn/families.h"
 #include "ops/nn/linear.h"
 #include "ops/nn/operands.h"
 #include "ops/nn/window.h"

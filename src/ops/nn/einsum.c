@@ -1,5 +1,4 @@
 /* Einsum: the operands are contracted from left to right, each pair as a batch of matrices. */
-#include "ops/nn/families.h"
 #include "ops/nn/linear.h"
 #include "ops/nn/operands.h"
 #include "ops/walk.h"

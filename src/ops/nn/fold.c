@@ -1,6 +1,5 @@
 /* ConvTranspose, Col2Im and MaxUnpool, whose input is the grid and whose output is the image. */
 #include "ops/nn/conv.h"
-#include "ops/nn/families.h"
 #include "ops/nn/linear.h"
 #include "ops/nn/operands.h"
 #include "ops/nn/tile.h"

@@ -1,5 +1,4 @@
 /* LinearAttention: each head keeps a matrix that maps keys to values, updated token by token. */
-#include "ops/nn/families.h"
 #include "ops/nn/heads.h"
 #include "ops/nn/operands.h"
 

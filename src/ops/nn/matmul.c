@@ -1,7 +1,6 @@
 /* MatMul, Gemm and GroupedMatMul. */
 #include "ops/nn/matmul.h"
 
-#include "ops/nn/families.h"
 #include "ops/nn/linear.h"
 #include "ops/nn/operands.h"
 #include "ops/walk.h"

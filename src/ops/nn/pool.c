@@ -1,7 +1,6 @@
 /* The pools. A maximum or a sum over a box can be taken one axis after another, and so it is. */
 #include "base/vector.h"
 #include "ops/math/totals.h"
-#include "ops/nn/families.h"
 #include "ops/nn/operands.h"
 #include "ops/nn/window.h"
 

@@ -1,6 +1,5 @@
 /* Matrix products and convolutions of quantized numbers. Their sums are exact in doubles. */
 #include "ops/nn/conv.h"
-#include "ops/nn/families.h"
 #include "ops/nn/matmul.h"
 #include "ops/nn/operands.h"
 #include "ops/walk.h"

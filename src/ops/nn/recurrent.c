@@ -1,5 +1,4 @@
 /* RNN, GRU and LSTM: one loop over directions and time, and a step for each kind of cell. */
-#include "ops/nn/families.h"
 #include "ops/nn/gate.h"
 #include "ops/nn/linear.h"
 #include "ops/nn/operands.h"

@@ -1,5 +1,4 @@
 /* RotaryEmbedding: pairs of each head's features are turned by angles given for each position. */
-#include "ops/nn/families.h"
 #include "ops/nn/heads.h"
 #include "ops/nn/operands.h"
 

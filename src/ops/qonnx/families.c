@@ -1,6 +1,12 @@
-#include "ops/qonnx/families.h"
-
+/* The families of qonnx's two domains. */
 #include "ops/movement/movement.h"
+
+extern const oc_operator oc_channels_last_ops[];
+extern const oc_operator oc_nhwc_pool_ops[];
+extern const oc_operator oc_qonnx_quantizer_ops[];
+extern const oc_operator oc_qonnx_window_ops[];
+extern const oc_operator oc_threshold_ops[];
+extern const oc_operator oc_xnor_ops[];
 
 static const oc_operator marker_ops[] = {
     OC_OP("DebugMarker", OC_MOVEMENT, oc_infer_same_shape, oc_run_as_view, 0,

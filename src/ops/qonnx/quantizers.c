@@ -1,7 +1,6 @@
 /* The quantizers of qonnx. Each step is rounded as NumPy rounds it, so results agree bit for bit.
  * The parameters are first worked into a grid for each channel, and the data is then put on it. */
 #include "ops/call.h"
-#include "ops/qonnx/families.h"
 #include "ops/walk.h"
 
 #include <float.h>

@@ -1,6 +1,5 @@
 /* MultiThreshold: how many of its channel's thresholds each element reaches. */
 #include "ops/call.h"
-#include "ops/qonnx/families.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,6 +1,5 @@
 /* Im2Col and QuantAvgPool2d, which slide a window over two axes of an image of rank 4. */
 #include "ops/nn/window.h"
-#include "ops/qonnx/families.h"
 #include "ops/walk.h"
 
 #include <math.h>

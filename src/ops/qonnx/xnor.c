@@ -1,6 +1,5 @@
 /* XnorPopcountMatMul: a product of bits that counts where they agree. */
 #include "ops/nn/matmul.h"
-#include "ops/qonnx/families.h"
 
 static bool infer_xnor(oc_call *call) {
     return oc_infer_matmul(call, 1);

@@ -160,7 +160,7 @@ static oc_node *emit_with_lists(oc_layout *layout, const oc_node *node, oc_value
     permute_attr(rewriter, moved, "scales", rank);
     renumber(&axes, rank);
     if (axes.is_given)
-        oc_give_ints(rewriter, moved, 3, "axes", oc_node_is(node, "Pad") ? 0 : INT64_MAX, &axes);
+        oc_give_ints(rewriter, moved, 3, "axes", &axes);
     return moved;
 }
 

@@ -182,8 +182,7 @@ static oc_value *pad_apart(oc_rewriter *rewriter, const oc_node *node, oc_value 
                       "refuses; keep_pools leaves it in the pool");
     oc_node *pad = OC_EMIT(rewriter, "Pad", input);
     oc_node_set_string(pad, "mode", "constant");
-    oc_give_ints(rewriter, pad, 1, "pads", FIRST_PAD_WITH_INPUTS,
-                 &(oc_ints){true, 2 * (size_t)rank, pads});
+    oc_give_ints(rewriter, pad, 1, "pads", &(oc_ints){true, 2 * (size_t)rank, pads});
     if (oc_node_opset(node) < FIRST_PAD_WITH_INPUTS)
         oc_node_set_float(pad, "value", -INFINITY);
     else
