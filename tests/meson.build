@@ -1,3 +1,4 @@
+subdir('axes')
 subdir('fuzz')
 
 check = dependency('check', required: false)

@@ -96,6 +96,8 @@ bool oc_pad_every_axis(oc_rewriter *rewriter, oc_node *node);
 bool oc_resize_every_axis(oc_rewriter *rewriter, oc_node *node);
 /* What UpgradeOpset does with `at_least`, for a pass that is about to emit newer operators. */
 void oc_raise_opset(oc_rewriter *rewriter, int64_t at_least);
+/* What RemoveStaticGraphInputs does, for a pass that is about to rearrange weights. */
+void oc_remove_static_inputs(oc_rewriter *rewriter, bool keeps_defaults);
 
 OC_END_API
 #endif

@@ -4,6 +4,7 @@
 
 #include "onnxclean/annotation.h"
 #include "onnxclean/attribute.h"
+#include "onnxclean/axes.h"
 #include "onnxclean/cost.h"
 #include "onnxclean/datum.h"
 #include "onnxclean/emit.h"

@@ -1,4 +1,5 @@
 sources += files('budget.c', 'call.c', 'details.c', 'dispatch.c', 'open_outcomes.c', 'outside.c', 'registry.c', 'work.c')
+subdir('axes')
 subdir('control')
 subdir('datatypes')
 subdir('math')

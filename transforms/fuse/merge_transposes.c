@@ -1,29 +1,47 @@
-/* MergeTransposes: moves a Transpose back through elementwise nodes, where that leaves fewer.
+/* MergeTransposes: moves a Transpose back through the nodes that take their axes in any order,
+ * where that leaves fewer.
  *
  *     Transpose(Transpose(x))                       ->   Transpose(x), or x
  *     Transpose(Relu(Add(Transpose(x), bias)))      ->   Relu(Add(x, bias transposed)) */
+#include "onnxclean/axes.h"
 #include "onnxclean/emit.h"
-#include "onnxclean/match.h"
 
 enum { DEEPEST = 8, LARGEST_SHARED_CONSTANT = 1 << 10, TOO_COSTLY = 1 << 20 };
 
 typedef struct {
     oc_rewriter *rewriter;
+    const oc_graph *graph;
     oc_ints perm;
 } mover;
 
-/* A Concat has only an axis to renumber. */
-static bool is_passable(const oc_node *node) {
-    return oc_is_open(node) && oc_node_opset(node) >= OC_FIRST_WITH_BROADCASTING &&
-           (oc_is_unary(node) || oc_is_broadcasting(node) || oc_node_is(node, "Concat"));
+static oc_rearrangement change_of(const mover *m) {
+    oc_axis_order order = {(int64_t)m->perm.count, m->perm.items};
+    return (oc_rearrangement){order, order};
 }
 
-static const oc_node *passable_producer(const mover *m, const oc_value *value, int depth) {
-    const oc_node *producer = oc_only_reader(value) ? oc_value_producer(value) : NULL;
-    return depth < DEEPEST && is_passable(producer) &&
-                   oc_value_rank(value) == (int64_t)m->perm.count
-               ? producer
-               : NULL;
+/* Whether the Transpose can move through the node that makes `value`, with no new node for a list.
+ */
+static bool map_producer(const mover *m, const oc_value *value, int depth, oc_axis_map *map) {
+    const oc_node *node = oc_value_producer(value);
+    int64_t rank = (int64_t)m->perm.count;
+    if (depth >= DEEPEST || oc_value_use_count(value) != 1 || oc_value_graph(value) != m->graph ||
+        !oc_is_editable(node) || oc_node_output_count(node) != 1 || oc_value_rank(value) != rank ||
+        !oc_map_axes(m->rewriter, node, map) || map->freedom != OC_ANY_ORDER ||
+        map->data_rank != rank)
+        return false;
+    for (const oc_axis_arg *arg = map->args; arg; arg = arg->next)
+        if (arg->count > 0 && !arg->entries)
+            return false;
+    return !oc_why_not_rearranged(map, change_of(m));
+}
+
+/* Whether it has one element, or broadcasts to just the last axes, and those stay in place. */
+static bool stays_as_it_is(const mover *m, const oc_value *value) {
+    int64_t rank = (int64_t)m->perm.count;
+    bool stays = oc_value_rank(value) >= 0 && oc_value_rank(value) < rank;
+    for (int64_t axis = rank - oc_value_rank(value); stays && axis < rank; axis++)
+        stays = m->perm.items[axis] == axis;
+    return stays || oc_has_one_element(value);
 }
 
 /* The one permutation that does the work of the Transpose that makes `value`, and then ours. */
@@ -43,10 +61,11 @@ static bool compose(const mover *m, const oc_value *value, oc_ints *both, bool *
 
 static int cost_of_value(const mover *m, const oc_value *value, int depth);
 
-static int cost_of_inputs(const mover *m, const oc_node *node, int depth) {
+static int cost_of_inputs(const mover *m, const oc_axis_map *map, int depth) {
     int cost = 0;
-    for (size_t i = 0; cost < TOO_COSTLY && i < oc_node_input_count(node); i++)
-        cost += cost_of_value(m, oc_node_input(node, i), depth + 1);
+    for (size_t i = 0; cost < TOO_COSTLY && i < oc_node_input_count(map->node); i++)
+        if (map->inputs[i].is_data)
+            cost += cost_of_value(m, oc_node_input(map->node, i), depth + 1);
     return cost;
 }
 
@@ -54,7 +73,7 @@ static int cost_of_inputs(const mover *m, const oc_node *node, int depth) {
 static int cost_of_value(const mover *m, const oc_value *value, int depth) {
     oc_ints both;
     bool cancels = false;
-    if (!value || oc_has_one_element(value))
+    if (stays_as_it_is(m, value))
         return 0;
     if (compose(m, value, &both, &cancels))
         return !cancels - (oc_value_use_count(value) == 1);
@@ -63,66 +82,55 @@ static int cost_of_value(const mover *m, const oc_value *value, int depth) {
         (oc_value_use_count(value) == 1 || oc_tensor_bytes(constant) <= LARGEST_SHARED_CONSTANT))
         return oc_tensor_rank(constant) <= (int64_t)m->perm.count ? 0 : TOO_COSTLY;
     int here = oc_value_rank(value) == (int64_t)m->perm.count ? 1 : TOO_COSTLY;
-    const oc_node *producer = passable_producer(m, value, depth);
-    int further_back = producer ? cost_of_inputs(m, producer, depth) : TOO_COSTLY;
+    oc_axis_map map;
+    int further_back =
+        map_producer(m, value, depth, &map) ? cost_of_inputs(m, &map, depth) : TOO_COSTLY;
     return further_back < here ? further_back : here;
-}
-
-static void renumber_axis(const mover *m, oc_node *concat) {
-    int64_t rank = (int64_t)m->perm.count;
-    int64_t axis = oc_node_int(concat, "axis", 0);
-    for (int64_t i = 0; i < rank; i++)
-        if (m->perm.items[i] == axis || m->perm.items[i] == axis + rank)
-            oc_node_set_int(concat, "axis", i);
 }
 
 /* A plan is drawn up before any edit, since edits change the numbers of uses that it rests on. */
 typedef struct plan {
     oc_value *value;
-    const oc_node *passed; /* its producer, if the Transpose moves through that */
-    struct plan *inputs;
+    oc_axis_map map;     /* of its producer, */
+    struct plan *inputs; /* unless this is NULL, as the Transpose does not move through that */
 } plan;
 
 static plan make_plan(const mover *m, oc_value *value, int depth) {
-    const oc_node *producer = value && !oc_has_one_element(value) && !oc_value_constant(value)
-                                  ? passable_producer(m, value, depth)
-                                  : NULL;
-    if (!producer || cost_of_inputs(m, producer, depth) >= 1)
-        return (plan){value};
-    plan *inputs = oc_scratch(m->rewriter, oc_node_input_count(producer), sizeof *inputs);
-    for (size_t i = 0; i < oc_node_input_count(producer); i++)
-        inputs[i] = make_plan(m, oc_node_input(producer, i), depth + 1);
-    return (plan){value, producer, inputs};
+    plan p = {value};
+    if (stays_as_it_is(m, value) || oc_value_constant(value) ||
+        !map_producer(m, value, depth, &p.map) || cost_of_inputs(m, &p.map, depth) >= 1)
+        return p;
+    p.inputs = oc_scratch(m->rewriter, oc_node_input_count(p.map.node), sizeof *p.inputs);
+    for (size_t i = 0; i < oc_node_input_count(p.map.node); i++)
+        if (p.map.inputs[i].is_data)
+            p.inputs[i] = make_plan(m, oc_node_input(p.map.node, i), depth + 1);
+    return p;
 }
 
 static oc_value *build(const mover *m, const plan *p) {
     int64_t rank = (int64_t)m->perm.count;
     oc_ints both;
     bool cancels = false;
-    if (!p->value || oc_has_one_element(p->value))
+    if (stays_as_it_is(m, p->value))
         return p->value;
     if (compose(m, p->value, &both, &cancels)) {
         oc_value *source = oc_node_input(oc_value_producer(p->value), 0);
         return cancels ? source : oc_emit_transpose(m->rewriter, source, rank, both.items);
     }
-    if (!p->passed) /* only a constant lacks axes, and FoldConstants then does the work */
+    if (!p->inputs) /* only a constant lacks axes, and FoldConstants then does the work */
         return oc_emit_transpose(m->rewriter, oc_unsqueezed_to(m->rewriter, p->value, rank), rank,
                                  m->perm.items);
 
-    size_t count = oc_node_input_count(p->passed);
-    oc_value **inputs = oc_scratch(m->rewriter, count, sizeof(oc_value *));
-    for (size_t i = 0; i < count; i++)
-        inputs[i] = build(m, &p->inputs[i]);
-    oc_node *copy = oc_emit_copy(m->rewriter, p->passed);
-    for (size_t i = 0; i < count; i++)
-        oc_node_set_input(copy, i, inputs[i]);
-    if (oc_node_is(copy, "Concat"))
-        renumber_axis(m, copy);
-    return oc_result(m->rewriter, copy);
+    const oc_node *node = p->map.node;
+    oc_value **inputs = oc_scratch(m->rewriter, oc_node_input_count(node), sizeof(oc_value *));
+    for (size_t i = 0; i < oc_node_input_count(node); i++)
+        inputs[i] = p->inputs[i].value ? build(m, &p->inputs[i]) : oc_node_input(node, i);
+    oc_node *moved = oc_emit_rearranged(&p->map, change_of(m), inputs);
+    return oc_with_datatype_of(oc_result(m->rewriter, moved), p->value);
 }
 
 static bool merge(oc_rewriter *rewriter, oc_node *node) {
-    mover m = {rewriter};
+    mover m = {rewriter, oc_node_graph(node)};
     oc_value *input = oc_node_input(node, 0);
     if (oc_value_constant(input) || !oc_read_perm(rewriter, node, &m.perm))
         return false;
@@ -132,7 +140,7 @@ static bool merge(oc_rewriter *rewriter, oc_node *node) {
     plan p = make_plan(&m, input, 0);
     oc_ints both;
     bool cancels = false;
-    if (!p.passed && !compose(&m, input, &both, &cancels))
+    if (!p.inputs && !compose(&m, input, &both, &cancels))
         return false;
     return oc_replace(rewriter, oc_node_output(node, 0), build(&m, &p));
 }
@@ -140,6 +148,6 @@ static bool merge(oc_rewriter *rewriter, oc_node *node) {
 const oc_pass oc_merge_transposes = {
     OC_PASS_ABI,
     "MergeTransposes",
-    "Merge or cancel Transposes, also across elementwise nodes",
+    "Merge or cancel Transposes, also across nodes that take their axes in any order",
     .rules = (const oc_rule[]){{"Transpose", merge}, {0}},
 };

@@ -15,19 +15,16 @@
 static bool leave_batch_open(oc_batch *batch, oc_new_sizes *edit) {
     const oc_value *result = oc_node_output(edit->node, 0);
     int64_t *sizes = edit->sizes.items;
-    int64_t place =
-        oc_batch_axis(batch, result) - (oc_value_rank(result) - (int64_t)edit->sizes.count);
-    bool is_reshape = oc_node_is(edit->node, "Reshape");
-    bool can = place >= 0 && (is_reshape || oc_node_is(edit->node, "Expand"));
-    for (int64_t i = 0; can && is_reshape && i < (int64_t)edit->sizes.count; i++)
-        if (i != place && sizes[i] == -1)
+    bool can = oc_node_is(edit->node, "Reshape");
+    for (int64_t i = 0; can && i < (int64_t)edit->sizes.count; i++)
+        if (i != edit->place && sizes[i] == -1)
             can = oc_dim_is_number(oc_value_dim(result, i), &sizes[i]);
     if (!can)
         return oc_rewriter_fail(
             batch->rewriter, OC_ERROR_MODEL, "%s states the batch size%s",
             oc_node_describe(edit->node),
             oc_node_is(edit->node, "Resize") ? "; try NormalizeResize:sizes=scales first" : "");
-    sizes[place] = is_reshape ? -1 : 1;
+    sizes[edit->place] = -1;
     return true;
 }
 
@@ -36,7 +33,7 @@ static bool free_batch(oc_rewriter *rewriter, const oc_graph *graph, int64_t siz
     if (!oc_plan_batch(&batch, rewriter, graph, size, 2 * size))
         return false;
     for (oc_new_sizes *edit = batch.edits; edit; edit = edit->next)
-        if (!leave_batch_open(&batch, edit))
+        if (!edit->suits_any_batch && !leave_batch_open(&batch, edit))
             return false;
     oc_apply_batch(&batch, graph, name);
     return true;

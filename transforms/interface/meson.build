@@ -1,5 +1,4 @@
 transform_sources += files(
-  'batch_axis.c',
   'change_batch_size.c',
   'extract_subgraph.c',
   'make_dim_dynamic.c',

@@ -7,7 +7,7 @@
  *
  * Once the other initializers are folded away, a weight that is a default looks like the habit.
  * MarkDefaults then says in the metadata that it is not, for the next run. */
-#include "onnxclean/match.h"
+#include "onnxclean/emit.h"
 
 /* Until opset 9 brought IR version 4, every initializer had to be listed. */
 enum { FIRST_IR_WITH_DEFAULTS = 4, FIRST_OPSET_WITH_DEFAULTS = 9 };
@@ -50,7 +50,7 @@ static bool any_input(const oc_value *input) {
     return input != NULL;
 }
 
-static void run(oc_rewriter *rewriter) {
+void oc_remove_static_inputs(oc_rewriter *rewriter, bool keeps_defaults) {
     oc_graph *graph = oc_model_graph(oc_rewriter_model(rewriter));
     size_t count = 0;
     for (size_t i = 0; i < oc_graph_input_count(graph); i++)
@@ -58,7 +58,7 @@ static void run(oc_rewriter *rewriter) {
     if (count == 0)
         return;
     const char *inputs = count == 1 ? "input that has" : "inputs that have";
-    if (oc_option_bool(rewriter, "keep_defaults") && !lists_by_habit(graph)) {
+    if (keeps_defaults && !lists_by_habit(graph)) {
         oc_note(rewriter, "kept %zu %s a default; without keep_defaults, this pass freezes those",
                 count, inputs);
         return;
@@ -67,6 +67,10 @@ static void run(oc_rewriter *rewriter) {
     oc_note(rewriter, "froze %zu %s an initializer", count, inputs);
     while (count-- > 0)
         oc_rewriter_commit(rewriter);
+}
+
+static void run(oc_rewriter *rewriter) {
+    oc_remove_static_inputs(rewriter, oc_option_bool(rewriter, "keep_defaults"));
 }
 
 static void mark_defaults(oc_rewriter *rewriter) {

@@ -5,14 +5,17 @@
  *
  * Nodes change one by one, in place. A Squeeze after each serves the readers that have not changed
  * yet, so the graph is right at every step, and a node without a 4-D form simply stays. */
-#include "forms.h"
+#include "onnxclean/axes.h"
+#include "onnxclean/emit.h"
 
 #include <string.h>
 
-static const int64_t new_axes[OC_NEW_RANK] = {0, 1, 2, -1};
+enum { OLD_RANK = 3, NEW_RANK = 4 };
+
+static const int64_t new_axes[NEW_RANK] = {0, 1, 2, OC_NO_AXIS};
 
 static bool can_widen(const oc_value *value) {
-    return value && oc_value_rank(value) == OC_OLD_RANK && !oc_stored(value);
+    return value && oc_value_rank(value) == OLD_RANK && !oc_stored(value);
 }
 
 /* Such a use cannot be redirected. */
@@ -29,21 +32,21 @@ static bool is_subgraph_output(const oc_value *value) {
 /* That of an input or an output already has an 'x' for the new axis. */
 static void widen_layout(oc_value *value) {
     const char *old = oc_value_layout(value);
-    if (!old || strlen(old) < OC_OLD_RANK)
+    if (!old || strlen(old) < OLD_RANK)
         return;
     const char marked[] = {old[0], old[1], old[2], 'x', 0};
     oc_value_set_layout(value, strcmp(marked, "NCWx") == 0 ? "NCHW" : marked);
 }
 
 /* A Squeeze or an Unsqueeze of the new axis, and of the first `leading` ones. */
-static oc_node *emit_bridge(oc_rewriter *rewriter, const char *op_type, oc_value *value,
-                            int64_t leading) {
-    int64_t axes[OC_NEW_RANK] = {0, 1, 2};
-    axes[leading] = OC_OLD_RANK;
-    oc_node *bridge = OC_EMIT(rewriter, op_type, value);
-    oc_give_axes(rewriter, bridge, &(oc_ints){true, (size_t)leading + 1, axes});
-    oc_with_datatype_of(oc_node_output(bridge, 0), value);
-    return bridge;
+static oc_node *emit_on_new_axis(oc_rewriter *rewriter, const char *op_type, oc_value *value,
+                                 int64_t leading) {
+    int64_t axes[NEW_RANK] = {0, 1, 2};
+    axes[leading] = OLD_RANK;
+    oc_node *node = OC_EMIT(rewriter, op_type, value);
+    oc_give_axes(rewriter, node, &(oc_ints){true, (size_t)leading + 1, axes});
+    oc_with_datatype_of(oc_node_output(node, 0), value);
+    return node;
 }
 
 /* The value of rank 4 whose last axis was removed to make this one, else NULL. */
@@ -53,23 +56,23 @@ static oc_value *before_squeeze(oc_rewriter *rewriter, const oc_value *value) {
     if (!squeeze || !oc_read_ints(rewriter, squeeze, 1, "axes", &axes) || axes.count != 1)
         return NULL;
     oc_value *wide = oc_node_input(squeeze, 0);
-    bool is_last = axes.items[0] == OC_OLD_RANK || axes.items[0] == -1;
-    return is_last && oc_value_rank(wide) == OC_NEW_RANK ? wide : NULL;
+    bool is_last = axes.items[0] == OLD_RANK || axes.items[0] == -1;
+    return is_last && oc_value_rank(wide) == NEW_RANK ? wide : NULL;
 }
 
 static oc_value *emit_widened(oc_rewriter *rewriter, oc_value *value) {
-    int64_t leading = OC_OLD_RANK - oc_value_rank(value);
+    int64_t leading = OLD_RANK - oc_value_rank(value);
     if (!oc_is_weight(value))
-        return oc_result(rewriter, emit_bridge(rewriter, "Unsqueeze", value, leading));
-    int64_t dims[OC_NEW_RANK] = {1, 1, 1, 1};
-    for (int64_t axis = leading; axis < OC_OLD_RANK; axis++)
+        return oc_result(rewriter, emit_on_new_axis(rewriter, "Unsqueeze", value, leading));
+    int64_t dims[NEW_RANK] = {1, 1, 1, 1};
+    for (int64_t axis = leading; axis < OLD_RANK; axis++)
         oc_dim_is_number(oc_value_dim(value, axis - leading), &dims[axis]);
-    return oc_reshaped(rewriter, value, OC_NEW_RANK, dims);
+    return oc_reshaped(rewriter, value, NEW_RANK, dims);
 }
 
 /* An operand as it must be to line up with values of rank 4. Its readers share one. */
 static oc_value *widened(oc_rewriter *rewriter, oc_value *value) {
-    int64_t rank = value ? oc_value_rank(value) : 0;
+    int64_t rank = oc_value_rank(value);
     if (rank <= 0 || (rank == 1 && oc_dim_is(oc_value_dim(value, 0), 1)))
         return value;
     oc_value *wide = before_squeeze(rewriter, value);
@@ -88,14 +91,14 @@ static void shield_readers(oc_rewriter *rewriter, oc_value *value, oc_node *befo
     if (!before)
         return;
     oc_rewriter_move_to(rewriter, before);
-    oc_node *squeeze = emit_bridge(rewriter, "Squeeze", value, 0);
+    oc_node *squeeze = emit_on_new_axis(rewriter, "Squeeze", value, 0);
     oc_value_redirect_readers(value, oc_node_output(squeeze, 0));
     oc_node_set_input(squeeze, 0, value);
 }
 
 static void widen_result(oc_rewriter *rewriter, oc_value *result) {
     if (oc_value_is_output(result)) {
-        oc_value_rearrange_output(result, result, OC_NEW_RANK, new_axes);
+        oc_value_rearrange_output(result, result, NEW_RANK, new_axes);
     } else {
         oc_value_declare(result, NULL);
         oc_result(rewriter, oc_value_producer(result));
@@ -115,35 +118,43 @@ static bool is_concerned(oc_rewriter *rewriter, const oc_node *node) {
     return before_squeeze(rewriter, oc_node_input(node, 0)) != NULL;
 }
 
-static bool has_rank(const oc_value *value) {
-    return !value || oc_value_rank(value) != OC_UNKNOWN_RANK;
+static oc_axis_order order_at(int64_t rank) {
+    return (oc_axis_order){NEW_RANK, rank == OLD_RANK ? new_axes : NULL};
 }
 
-static bool has_plain_values(const oc_node *node, const oc_form *form) {
-    for (size_t i = 0; i < form->operands && i < oc_node_input_count(node); i++)
-        if (!has_rank(oc_node_input(node, i)))
-            return false;
+static const char *why_not_widened(oc_rewriter *rewriter, const oc_node *node, oc_axis_map *map,
+                                   oc_rearrangement *change) {
+    if (!oc_map_axes(rewriter, node, map) ||
+        (map->data_rank != OLD_RANK && map->result_rank != OLD_RANK))
+        return "it has no 4-D form";
     for (size_t i = 0; i < oc_node_output_count(node); i++) {
         const oc_value *result = oc_node_output(node, i);
-        if (result && (!has_rank(result) || is_subgraph_output(result)))
-            return false;
+        if (result && (is_subgraph_output(result) || oc_value_rank(result) == OC_UNKNOWN_RANK ||
+                       (can_widen(result) && map->result_rank != OLD_RANK)))
+            return "one of its results cannot change";
     }
-    return true;
+    *change = (oc_rearrangement){order_at(map->data_rank), order_at(map->result_rank)};
+    return oc_why_not_rearranged(map, *change);
 }
 
 static bool widen_node(oc_rewriter *rewriter, oc_node *node) {
     if (!is_concerned(rewriter, node))
         return false;
-    const oc_form *form = oc_find_form(node);
+    oc_axis_map map;
+    oc_rearrangement change;
+    const char *obstacle = why_not_widened(rewriter, node, &map, &change);
+    if (obstacle) {
+        oc_note(rewriter, "nodes without a 4-D form stay 3-D, between Squeeze and Unsqueeze");
+        return oc_decline(rewriter, "%s", obstacle);
+    }
     bool *gains = oc_scratch(rewriter, oc_node_output_count(node), sizeof *gains);
     for (size_t i = 0; i < oc_node_output_count(node); i++)
         gains[i] = can_widen(oc_node_output(node, i));
-    if (!form || !has_plain_values(node, form) || !form->adapt(rewriter, node)) {
-        oc_note(rewriter, "nodes without a 4-D form stay 3-D, between Squeeze and Unsqueeze");
-        return oc_decline(rewriter, "it has no 4-D form");
-    }
-    for (size_t i = 0; i < form->operands && i < oc_node_input_count(node); i++)
-        oc_node_set_input(node, i, widened(rewriter, oc_node_input(node, i)));
+    size_t input_count = oc_node_input_count(node);
+    oc_rearrange_arguments(&map, change, node);
+    for (size_t i = 0; change.data.axes && i < input_count; i++)
+        if (map.inputs[i].is_data)
+            oc_node_set_input(node, i, widened(rewriter, oc_node_input(node, i)));
     for (size_t i = 0; i < oc_node_output_count(node); i++)
         if (gains[i])
             widen_result(rewriter, oc_node_output(node, i));
@@ -156,9 +167,9 @@ static void widen_inputs(oc_rewriter *rewriter, const oc_graph *graph) {
         oc_value *input = oc_graph_input(graph, i);
         if (!can_widen(input) || oc_value_initializer(input) || is_subgraph_output(input))
             continue;
-        oc_value_rearrange_input(input, OC_NEW_RANK, new_axes);
+        oc_value_rearrange_input(input, NEW_RANK, new_axes);
         if (oc_value_is_output(input))
-            oc_value_rearrange_output(input, input, OC_NEW_RANK, new_axes);
+            oc_value_rearrange_output(input, input, NEW_RANK, new_axes);
         shield_readers(rewriter, input, oc_graph_first_node(graph));
         oc_rewriter_commit(rewriter);
     }
@@ -172,14 +183,14 @@ static void widen_outputs(oc_rewriter *rewriter, const oc_graph *graph) {
     for (size_t i = 0; i < oc_graph_output_count(graph); i++) {
         oc_value *output = oc_graph_output(graph, i);
         oc_node *producer = oc_value_producer(output);
-        if (!producer || oc_node_is_kept(producer) || oc_value_rank(output) != OC_OLD_RANK ||
+        if (!producer || oc_node_is_kept(producer) || oc_value_rank(output) != OLD_RANK ||
             is_subgraph_output(output))
             continue;
         oc_rewriter_move_to(rewriter, producer);
-        oc_node *unsqueeze = emit_bridge(rewriter, "Unsqueeze", output, 0);
+        oc_node *unsqueeze = emit_on_new_axis(rewriter, "Unsqueeze", output, 0);
         /* It may have to be the last node, and new nodes go before an old one. */
         oc_graph_reorder(oc_node_graph(producer), 0, NULL);
-        oc_value_rearrange_output(output, oc_node_output(unsqueeze, 0), OC_NEW_RANK, new_axes);
+        oc_value_rearrange_output(output, oc_node_output(unsqueeze, 0), NEW_RANK, new_axes);
         widen_layout(oc_node_output(unsqueeze, 0));
         oc_value_declare_inferred(output);
         oc_rewriter_commit(rewriter);

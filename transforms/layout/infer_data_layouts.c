@@ -6,6 +6,7 @@
  * of each value, and then layouts go forward. Only what neither reaches is guessed from its rank.
  */
 #include "onnxclean/annotation.h"
+#include "onnxclean/axes.h"
 #include "onnxclean/emit.h"
 
 #include <string.h>
@@ -35,143 +36,69 @@ static const char *found(const layouts *l, const oc_value *value) {
     return value ? l->found[oc_value_id(value)] : NULL;
 }
 
-static bool is_qonnx(const oc_node *node, const char *op_type) {
-    return oc_node_is_in(node, OC_QONNX, op_type);
+/* A foreign node, or one of unknown ranks, is taken to keep the axes of its first input. */
+static bool seems_to_keep_axes(const oc_node *node, const oc_value *result) {
+    const oc_value *input = oc_node_input(node, 0);
+    return input && oc_value_rank(input) == oc_value_rank(result) && !oc_node_function(node) &&
+           (!oc_node_version(node) || oc_is_elementwise(node));
 }
 
-/* The layout that the operator itself gives to a first input, or a result, of this rank. */
-static const char *fixed_layout(const oc_node *node, int64_t rank) {
-    static const char *const channels_first[] = {"AveragePool",
-                                                 "BatchNormalization",
-                                                 "Conv",
-                                                 "ConvInteger",
-                                                 "ConvTranspose",
-                                                 "DeformConv",
-                                                 "DepthToSpace",
-                                                 "GlobalAveragePool",
-                                                 "GlobalLpPool",
-                                                 "GlobalMaxPool",
-                                                 "GridSample",
-                                                 "GroupNormalization",
-                                                 "InstanceNormalization",
-                                                 "LRN",
-                                                 "LpPool",
-                                                 "MaxPool",
-                                                 "MaxRoiPool",
-                                                 "MaxUnpool",
-                                                 "QLinearConv",
-                                                 "RoiAlign",
-                                                 "SpaceToDepth",
-                                                 NULL};
-    if (oc_node_is_any(node, channels_first))
-        return usual_layout(rank, false);
-    if (is_qonnx(node, "MultiThreshold") || is_qonnx(node, "QuantAvgPool2d")) {
-        const char *channel = strrchr(oc_node_string(node, "data_layout", "NCHW"), 'C');
-        return usual_layout(rank, channel && channel[1] == '\0');
+/* The layout that the operator itself gives to its data and its results. */
+static const char *fixed_layout(const oc_axis_map *map) {
+    return map->channel_axis > 0 ? usual_layout(map->result_rank, map->channel_axis > 1) : NULL;
+}
+
+/* Carries a layout from an input to the result, or back. An axis of size 1 that the node inserts or
+ * removes gets an 'x', and any other without a letter leaves the layout unknown. */
+static const char *carried(const oc_axis_map *map, size_t index, const char *layout,
+                           bool forwards) {
+    const oc_value *input = oc_node_input(map->node, index);
+    bool moves_axes = map->freedom > OC_RESHAPES && !map->inputs[index].broadcasts;
+    if (!layout || !map->inputs[index].is_data ||
+        (!moves_axes && oc_value_rank(input) != map->result_rank))
+        return NULL;
+    const oc_value *target = forwards ? oc_node_output(map->node, 0) : input;
+    char *letters = oc_scratch(map->rewriter, (size_t)oc_value_rank(target) + 1, 1);
+    for (int64_t axis = 0; axis < oc_value_rank(target); axis++) {
+        int64_t other =
+            forwards ? oc_source_axis(map, index, axis) : map->inputs[index].links[axis].to;
+        if (other == OC_NO_AXIS && !(moves_axes && oc_dim_is(oc_value_dim(target, axis), 1)))
+            return NULL;
+        letters[axis] = other == OC_NO_AXIS ? 'x' : layout[other];
     }
-    bool is_last = strcmp(oc_node_domain(node), OC_CHANNELS_LAST) == 0 ||
-                   is_qonnx(node, "Im2Col") || is_qonnx(node, "MaxPoolNHWC");
-    return is_last ? usual_layout(rank, true) : NULL;
-}
-
-static bool is_matrix_product(const oc_node *node) {
-    return oc_node_is(node, "Gemm") || oc_node_is(node, "MatMul") ||
-           is_qonnx(node, "XnorPopcountMatMul");
-}
-
-/* Whether the axes of `result` are those of this input, though their sizes may differ. */
-static bool keeps_axes(const oc_node *node, size_t index, const oc_value *result) {
-    static const char *const mixing[] = {
-        "AffineGrid", "Col2Im", "ConstantOfShape", "Einsum", "GRU",  "GatherND", "If",
-        "LSTM",       "Loop",   "NonZero",         "RNN",    "Scan", "Shape",    "Transpose",
-        NULL};
-    static const char *const symmetric[] = {
-        "Add",  "And",         "Concat", "Div",   "Equal", "Greater", "GreaterOrEqual",
-        "Less", "LessOrEqual", "Max",    "Mean",  "Min",   "Mul",     "Or",
-        "Pow",  "Sub",         "Sum",    "Where", "Xor",   NULL};
-    const oc_value *input = oc_node_input(node, index);
-    if (!input || oc_value_rank(input) != oc_value_rank(result) || oc_node_function(node) ||
-        oc_node_is_any(node, mixing) ||
-        (is_matrix_product(node) && (oc_value_rank(result) == 2 || oc_node_int(node, "transA", 0))))
-        return false;
-    if (oc_node_is(node, "Reshape") || oc_node_is(node, "Flatten"))
-        return index == 0 && oc_same_shape(input, result);
-    return index == 0 || oc_node_is_any(node, symmetric);
-}
-
-/* For a node that only rearranges axes: which one of its input each of its result is, or -1. */
-static const int64_t *axis_sources(oc_rewriter *rewriter, const oc_node *node) {
-    oc_ints axes;
-    bool adds = oc_node_is(node, "Unsqueeze");
-    if (oc_node_is(node, "Transpose"))
-        return oc_read_perm(rewriter, node, &axes) ? axes.items : NULL;
-    if (!(adds || oc_node_is(node, "Squeeze")) || !oc_read_ints(rewriter, node, 1, "axes", &axes))
-        return NULL;
-    const oc_value *longer = adds ? oc_node_output(node, 0) : oc_node_input(node, 0);
-    int64_t rank = oc_value_rank(longer);
-    if (rank < 0)
-        return NULL;
-    bool *is_unit = oc_scratch(rewriter, (size_t)rank, sizeof *is_unit);
-    for (size_t i = 0; i < axes.count; i++)
-        if (axes.items[i] >= -rank && axes.items[i] < rank)
-            is_unit[(axes.items[i] + rank) % rank] = true;
-    int64_t *sources = oc_scratch(rewriter, (size_t)rank, sizeof *sources);
-    for (int64_t axis = 0, next = 0; axis < rank; axis++) {
-        if (adds)
-            sources[axis] = is_unit[axis] ? -1 : next++;
-        else if (!is_unit[axis] && (axes.count > 0 || !oc_dim_is(oc_value_dim(longer, axis), 1)))
-            sources[next++] = axis;
-    }
-    return sources;
-}
-
-/* Carries a layout through such a node, either way. NULL if it is not one. */
-static const char *rearranged(oc_rewriter *rewriter, const oc_node *node, const char *layout,
-                              bool forwards) {
-    if (!layout || !oc_node_input(node, 0) || !oc_node_output(node, 0))
-        return NULL;
-    int64_t before = oc_value_rank(oc_node_input(node, 0));
-    int64_t after = oc_value_rank(oc_node_output(node, 0));
-    const int64_t *sources = before > 0 && after > 0 ? axis_sources(rewriter, node) : NULL;
-    if (!sources)
-        return NULL;
-    size_t rank = (size_t)(forwards ? after : before);
-    char *letters = memset(oc_scratch(rewriter, rank + 1, 1), 'x', rank);
-    for (int64_t axis = 0; axis < after; axis++)
-        if (sources[axis] >= 0 && sources[axis] < before)
-            letters[forwards ? axis : sources[axis]] = layout[forwards ? sources[axis] : axis];
-    return letters;
+    return *letters ? letters : NULL;
 }
 
 static void expect_of_inputs(const layouts *l, const oc_node *node) {
     const oc_value *result = oc_node_output(node, 0);
     const char *of_result = result ? l->expected[oc_value_id(result)] : NULL;
-    size_t last_fixed = strcmp(oc_node_op_type(node), "Conv") == 0; /* its weights are alike */
+    oc_axis_map map;
+    bool has_map = oc_map_axes(l->rewriter, node, &map);
     for (size_t i = 0; result && i < oc_node_input_count(node); i++) {
         const oc_value *input = oc_node_input(node, i);
-        if (!input)
-            continue;
-        const char *layout = i <= last_fixed ? fixed_layout(node, oc_value_rank(input)) : NULL;
-        if (!layout && keeps_axes(node, i, result))
+        const char *layout = NULL;
+        if (has_map && map.inputs[i].is_data)
+            layout = either(fixed_layout(&map), carried(&map, i, of_result, false));
+        else if (!has_map && i == 0 && seems_to_keep_axes(node, result))
             layout = of_result;
-        else if (!layout && i == 0)
-            layout = rearranged(l->rewriter, node, of_result, false);
-        l->expected[oc_value_id(input)] = either(layout, l->expected[oc_value_id(input)]);
+        if (layout && if_fitting(layout, input))
+            l->expected[oc_value_id(input)] = layout;
     }
 }
 
 /* What follows for a result from its operator and its operands. */
 static const char *derived(const layouts *l, const oc_node *node, const oc_value *result) {
     const char *first = found(l, oc_node_input(node, 0));
-    const char *fixed = fixed_layout(node, oc_value_rank(result));
+    oc_axis_map map;
+    if (!oc_map_axes(l->rewriter, node, &map))
+        return seems_to_keep_axes(node, result) ? first : NULL;
+    const char *layout = fixed_layout(&map);
     /* An operand that agrees on the channels knows better what the other axes are. */
-    if (fixed)
-        return if_fitting(first, result) && strcspn(first, "C") == strcspn(fixed, "C") ? first
-                                                                                       : fixed;
-    for (size_t i = 0; i < oc_node_input_count(node); i++)
-        if (found(l, oc_node_input(node, i)) && keeps_axes(node, i, result))
-            return found(l, oc_node_input(node, i));
-    return result == oc_node_output(node, 0) ? rearranged(l->rewriter, node, first, true) : NULL;
+    if (layout && if_fitting(first, result) && strcspn(first, "C") == strcspn(layout, "C"))
+        layout = first;
+    for (size_t i = 0; !layout && i < oc_node_input_count(node); i++)
+        layout = carried(&map, i, found(l, oc_node_input(node, i)), true);
+    return if_fitting(layout, result);
 }
 
 static const char *guessed(const oc_node *node, int64_t rank) {

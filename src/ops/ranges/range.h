@@ -5,10 +5,11 @@
 
 #include "base/arena.h"
 #include "ir/tensor.h"
+#include "onnxclean/axes.h"
 #include "ops/ranges/cell.h"
 
 /* Where more cells would be needed, some are joined. */
-enum { OC_MOST_CELLS = 1 << 16, OC_NO_AXIS = -1 };
+enum { OC_MOST_CELLS = 1 << 16 };
 
 typedef struct {
     int64_t rank, count; /* the rank is the value's, or 0 if that is unknown */

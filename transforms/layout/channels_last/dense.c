@@ -2,61 +2,40 @@
  *
  *     MatMul(Flatten(Transpose(x)), w)   ->   MatMul(Flatten(x), w with its rows reordered) */
 #include "channels_last.h"
-#include "onnxclean/match.h"
 
 /* The nodes between stored weights and their layer: Transpose, QuantizeLinear, Clip and so on. */
 enum { LONGEST_WEIGHT_CHAIN = 6 };
 
-static bool is_linear_quantizer(const oc_node *node) {
-    return oc_node_is_any(node, (const char *[]){"QuantizeLinear", "DequantizeLinear", NULL}) &&
-           !oc_node_int(node, "block_size", 0);
+/* The axis of an input along which the result's `axis` has one number for each feature, if any. */
+static int64_t axis_of_features(const oc_axis_map *map, size_t input, int64_t axis) {
+    int64_t own = oc_source_axis(map, input, axis);
+    return own == OC_NO_AXIS || map->inputs[input].links[own].is_mixed ||
+                   oc_dim_is(oc_value_dim(oc_node_input(map->node, input), own), 1)
+               ? OC_NO_AXIS
+               : own;
 }
 
-/* Whether each input but `data` is one number, or a constant row of `length` numbers. */
-static bool has_row_operands(const oc_node *node, size_t data, int64_t length) {
-    for (size_t i = 0; i < oc_node_input_count(node); i++) {
-        const oc_value *operand = oc_node_input(node, i);
-        if (i == data || !operand)
-            continue;
-        int64_t rank = oc_value_rank(operand);
-        bool is_row = oc_is_weight(operand) && rank > 0 &&
-                      oc_dim_is(oc_value_dim(operand, rank - 1), length) &&
-                      (rank == 1 || oc_dim_is(oc_value_dim(operand, 0), 1));
-        if (rank > 2 || !(is_row || oc_has_one_element(operand)))
-            return false;
-    }
-    return true;
-}
-
-/* Whether a feature of the result comes from that feature of the inputs alone. */
-static bool works_by_feature(const oc_node *node, size_t data, int64_t length) {
-    if (!oc_is_editable(node) || oc_node_output_count(node) != 1)
-        return false;
-    if (is_linear_quantizer(node))
-        return data == 0 && has_row_operands(node, data, 1);
-    return (oc_is_elementwise(node) || (oc_node_is(node, "BatchNormalization") && data == 0)) &&
-           has_row_operands(node, data, length);
-}
-
-/* The axis of its first input that is `axis` of its result, if a matrix can be reordered along
- * that before the node as well as after. Else -1. */
-static int axis_before(oc_rewriter *rewriter, const oc_node *node, int axis) {
-    oc_ints perm;
-    if (!node || !oc_is_editable(node) || !oc_node_input(node, 0) ||
-        oc_value_rank(oc_node_input(node, 0)) != 2)
-        return -1;
-    if (oc_node_is(node, "Transpose"))
-        return oc_read_perm(rewriter, node, &perm) ? (int)perm.items[axis] : -1;
-    bool scales_the_other_axis =
-        is_linear_quantizer(node) && (oc_node_int(node, "axis", 1) % 2 != 0) != axis;
-    return scales_the_other_axis || works_by_feature(node, 0, 1) ? axis : -1;
+/* The axis of the matrix `data` that can be reordered in place of `axis` of the result, if any. The
+ * other inputs must be the same for all features, or with `reorders_weights` be weights. */
+static int64_t axis_before(oc_rewriter *rewriter, const oc_node *node, size_t data, int64_t axis,
+                           bool reorders_weights) {
+    oc_axis_map map;
+    if (!oc_is_editable(node) || oc_node_output_count(node) != 1 ||
+        !oc_map_axes(rewriter, node, &map) || map.result_rank != 2 ||
+        oc_value_rank(oc_node_input(node, data)) != 2)
+        return OC_NO_AXIS;
+    for (size_t i = 0; i < oc_node_input_count(node); i++)
+        if (i != data && axis_of_features(&map, i, axis) != OC_NO_AXIS &&
+            !(reorders_weights && oc_is_weight(oc_node_input(node, i))))
+            return OC_NO_AXIS;
+    return axis_of_features(&map, data, axis);
 }
 
 typedef struct {
     const oc_node *nodes[LONGEST_WEIGHT_CHAIN]; /* from the layer back */
     size_t count;
     oc_value *source;
-    int axis; /* of the source, along which the layer sums */
+    int64_t axis; /* of the source, along which the layer sums */
 } weight_chain;
 
 static bool trace_weights(oc_rewriter *rewriter, const oc_node *layer, weight_chain *chain) {
@@ -66,8 +45,8 @@ static bool trace_weights(oc_rewriter *rewriter, const oc_node *layer, weight_ch
         return false;
     while (!oc_is_weight(chain->source)) {
         const oc_node *producer = oc_value_producer(chain->source);
-        chain->axis = axis_before(rewriter, producer, chain->axis);
-        if (chain->axis < 0 || chain->count == LONGEST_WEIGHT_CHAIN)
+        chain->axis = axis_before(rewriter, producer, 0, chain->axis, false);
+        if (chain->axis == OC_NO_AXIS || chain->count == LONGEST_WEIGHT_CHAIN)
             return false;
         chain->nodes[chain->count++] = producer;
         chain->source = oc_node_input(producer, 0);
@@ -75,7 +54,7 @@ static bool trace_weights(oc_rewriter *rewriter, const oc_node *layer, weight_ch
     return true;
 }
 
-/* Puts the features along `axis` of a vector or a matrix in the order of the twin. */
+/* Puts the features along `axis` of a vector or a matrix in the order of NHWC. */
 static oc_value *reordered(oc_rewriter *rewriter, oc_value *weights, int64_t axis,
                            int64_t channels) {
     int64_t rank = oc_value_rank(weights);
@@ -136,7 +115,7 @@ static bool find_readers(oc_rewriter *rewriter, reader *first, int64_t length) {
                 return false;
             if (is_dense_use(rewriter, use, length, &last->weights))
                 continue;
-            if (!works_by_feature(last->node, oc_use_index(use), length))
+            if (axis_before(rewriter, last->node, oc_use_index(use), 1, true) != 1)
                 return false;
         }
     }
@@ -144,10 +123,13 @@ static bool find_readers(oc_rewriter *rewriter, reader *first, int64_t length) {
 }
 
 static void reorder_rows(oc_rewriter *rewriter, oc_node *node, int64_t channels) {
-    for (size_t i = 0; i < oc_node_input_count(node); i++) {
+    oc_axis_map map;
+    bool has_map = oc_map_axes(rewriter, node, &map);
+    for (size_t i = 0; has_map && i < oc_node_input_count(node); i++) {
         oc_value *row = oc_node_input(node, i);
-        if (oc_is_weight(row) && !oc_has_one_element(row))
-            oc_node_set_input(node, i, reordered(rewriter, row, oc_value_rank(row) - 1, channels));
+        int64_t axis = axis_of_features(&map, i, 1);
+        if (axis != OC_NO_AXIS && oc_is_weight(row))
+            oc_node_set_input(node, i, reordered(rewriter, row, axis, channels));
     }
 }
 

@@ -101,10 +101,10 @@ static bool is_dilated(const window *w) {
     return w->dilations[0] != 1 || w->dilations[w->count - 1] != 1;
 }
 
-static oc_node *emit_layer(oc_layout *layout, const oc_node *node, const char *op_type,
+static oc_node *emit_layer(oc_conversion *conversion, const oc_node *node, const char *op_type,
                            const window *w, size_t input_count, oc_value **inputs) {
     oc_node *layer =
-        oc_emit_in(layout->rewriter, OC_CHANNELS_LAST, op_type, input_count, inputs, 1);
+        oc_emit_in(conversion->rewriter, OC_CHANNELS_LAST, op_type, input_count, inputs, 1);
     size_t count = (size_t)w->count;
     bool is_conv = strcmp(op_type, "Conv") == 0;
     bool is_max = strcmp(op_type, "MaxPool") == 0;
@@ -133,8 +133,8 @@ static const char *type_obstacle(const oc_node *node) {
     return NULL;
 }
 
-static const char *window_obstacle(const oc_layout *layout, const oc_node *node) {
-    (void)layout;
+static const char *window_obstacle(const oc_conversion *conversion, const oc_node *node) {
+    (void)conversion;
     window w;
     if (!read_window(node, &w))
         return "its window is not known";
@@ -146,23 +146,25 @@ static const char *window_obstacle(const oc_layout *layout, const oc_node *node)
     return type_obstacle(node);
 }
 
-static oc_node *emit_conv(oc_layout *layout, const oc_node *node, oc_value **inputs) {
+static oc_node *emit_conv(oc_conversion *conversion, const oc_node *node, oc_value **inputs) {
     window w;
     read_window(node, &w);
-    oc_node *conv = emit_layer(layout, node, "Conv", &w, oc_node_input(node, 2) ? 3 : 2, inputs);
+    oc_node *conv =
+        emit_layer(conversion, node, "Conv", &w, oc_node_input(node, 2) ? 3 : 2, inputs);
     oc_node_set_int(conv, "group", oc_node_int(node, "group", 1));
     return conv;
 }
 
-static const char *normalization_obstacle(const oc_layout *layout, const oc_node *node) {
-    (void)layout;
+static const char *normalization_obstacle(const oc_conversion *conversion, const oc_node *node) {
+    (void)conversion;
     if (oc_node_int(node, "training_mode", 0) || !oc_node_int(node, "spatial", 1))
         return "it trains, or has statistics for each position";
     return type_obstacle(node);
 }
 
-static oc_node *emit_normalization(oc_layout *layout, const oc_node *node, oc_value **inputs) {
-    oc_node *moved = oc_emit_in(layout->rewriter, OC_CHANNELS_LAST, "BatchNormalization",
+static oc_node *emit_normalization(oc_conversion *conversion, const oc_node *node,
+                                   oc_value **inputs) {
+    oc_node *moved = oc_emit_in(conversion->rewriter, OC_CHANNELS_LAST, "BatchNormalization",
                                 oc_node_input_count(node), inputs, 1);
     oc_node_set_float(moved, "epsilon", oc_node_float(node, "epsilon", 0));
     oc_node_set_float(moved, "momentum", oc_node_float(node, "momentum", 0));
@@ -212,32 +214,33 @@ static window as_row(const window *w) {
                     .rounds_up = w->rounds_up};
 }
 
-static oc_node *emit_pool(oc_layout *layout, const oc_node *node, const char *op_type, window w,
-                          oc_value *input) {
-    oc_rewriter *rewriter = layout->rewriter;
-    bool widens = layout->widens_pools && w.count == 1;
+static oc_node *emit_pool(oc_conversion *conversion, const oc_node *node, const char *op_type,
+                          window w, oc_value *input) {
+    oc_rewriter *rewriter = conversion->rewriter;
+    bool widens = conversion->widens_pools && w.count == 1;
     if (widens) {
         input = oc_result(rewriter, emit_on_rows(rewriter, "Unsqueeze", input));
         w = as_row(&w);
     }
-    oc_node *pool = emit_layer(layout, node, op_type, &w, 1, &input);
+    oc_node *pool = emit_layer(conversion, node, op_type, &w, 1, &input);
     if (strcmp(op_type, "AveragePool") == 0)
         oc_node_set_int(pool, "count_include_pad", !is_global(node) && counts_padding(node));
     return widens ? emit_on_rows(rewriter, "Squeeze", oc_result(rewriter, pool)) : pool;
 }
 
-static oc_node *emit_max_pool(oc_layout *layout, const oc_node *node, oc_value **inputs) {
+static oc_node *emit_max_pool(oc_conversion *conversion, const oc_node *node, oc_value **inputs) {
     window w;
     read_window(node, &w);
-    if (w.has_sizes && !layout->keeps_pools) {
+    if (w.has_sizes && !conversion->keeps_pools) {
         pad_for_rounding(&w);
         if (memcmp(w.pads, w.pads + w.count, (size_t)w.count * sizeof *w.pads) != 0)
-            inputs[0] = pad_apart(layout->rewriter, node, inputs[0], &w);
+            inputs[0] = pad_apart(conversion->rewriter, node, inputs[0], &w);
     }
     if (is_dilated(&w))
-        oc_note(layout->rewriter, "qonnx runs a dilated channels-last MaxPool, but infers a wrong "
-                                  "shape for it; keep the shapes that are saved");
-    return emit_pool(layout, node, "MaxPool", w, inputs[0]);
+        oc_note(conversion->rewriter,
+                "qonnx runs a dilated channels-last MaxPool, but infers a wrong "
+                "shape for it; keep the shapes that are saved");
+    return emit_pool(conversion, node, "MaxPool", w, inputs[0]);
 }
 
 static bool has_one_divisor(const oc_node *node, const window *w) {
@@ -261,10 +264,10 @@ static int64_t counted(const oc_node *node, const window *w, int64_t i, int64_t 
     return (past < w->kernel[i] ? past : w->kernel[i]) - first;
 }
 
-static const char *average_obstacle(const oc_layout *layout, const oc_node *node) {
-    const char *obstacle = window_obstacle(layout, node);
+static const char *average_obstacle(const oc_conversion *conversion, const oc_node *node) {
+    const char *obstacle = window_obstacle(conversion, node);
     window w;
-    if (obstacle || layout->keeps_pools || !read_window(node, &w))
+    if (obstacle || conversion->keeps_pools || !read_window(node, &w))
         return obstacle;
     int64_t channels = 0;
     if (!oc_dim_is_number(oc_value_dim(oc_node_input(node, 0), 1), &channels) || channels < 1 ||
@@ -297,9 +300,9 @@ static oc_value *divisors(oc_rewriter *rewriter, const oc_node *node, const wind
 }
 
 /* Weights of 1/n are exact only for a power of two. No weight is 0, so no infinity turns to NaN. */
-static oc_node *emit_average_as_conv(oc_layout *layout, const oc_node *node, oc_value *input,
-                                     window *w) {
-    oc_rewriter *rewriter = layout->rewriter;
+static oc_node *emit_average_as_conv(oc_conversion *conversion, const oc_node *node,
+                                     oc_value *input, window *w) {
+    oc_rewriter *rewriter = conversion->rewriter;
     int64_t area = product(w->kernel, w->count);
     bool needs_division = !has_one_divisor(node, w) || (area & (area - 1)) != 0;
     oc_value *divisor = needs_division ? divisors(rewriter, node, w) : NULL;
@@ -312,43 +315,46 @@ static oc_node *emit_average_as_conv(oc_layout *layout, const oc_node *node, oc_
     oc_value *inputs[] = {
         input, oc_constant_reals(rewriter, "weights", OC_FLOAT, w->count + 2, dims, weights)};
     pad_for_rounding(w);
-    oc_node *conv = emit_layer(layout, node, "Conv", w, 2, inputs);
+    oc_node *conv = emit_layer(conversion, node, "Conv", w, 2, inputs);
     oc_node_set_int(conv, "group", dims[0]);
     return divisor ? OC_EMIT(rewriter, "Div", oc_result(rewriter, conv), divisor) : conv;
 }
 
-static oc_node *emit_average_pool(oc_layout *layout, const oc_node *node, oc_value **inputs) {
+static oc_node *emit_average_pool(oc_conversion *conversion, const oc_node *node,
+                                  oc_value **inputs) {
     window w;
     read_window(node, &w);
-    if (!layout->keeps_pools) {
-        oc_note(layout->rewriter, "wrote average pools as depthwise Convs, since qonnx has no "
-                                  "channels-last AveragePool; keep_pools keeps them for hls4ml");
-        return emit_average_as_conv(layout, node, inputs[0], &w);
+    if (!conversion->keeps_pools) {
+        oc_note(conversion->rewriter,
+                "wrote average pools as depthwise Convs, since qonnx has no "
+                "channels-last AveragePool; keep_pools keeps them for hls4ml");
+        return emit_average_as_conv(conversion, node, inputs[0], &w);
     }
-    return emit_pool(layout, node, "AveragePool", w, inputs[0]);
+    return emit_pool(conversion, node, "AveragePool", w, inputs[0]);
 }
 
 /* A pool over the whole image where that is possible, as hls4ml has no reductions. */
-static oc_node *emit_global_pool(oc_layout *layout, const oc_node *node, oc_value **inputs) {
+static oc_node *emit_global_pool(oc_conversion *conversion, const oc_node *node,
+                                 oc_value **inputs) {
     bool is_max = oc_node_is(node, "GlobalMaxPool");
-    if (!(is_max ? window_obstacle : average_obstacle)(layout, node))
-        return (is_max ? emit_max_pool : emit_average_pool)(layout, node, inputs);
-    oc_node *reduce = OC_EMIT(layout->rewriter, is_max ? "ReduceMax" : "ReduceMean", inputs[0]);
+    if (!(is_max ? window_obstacle : average_obstacle)(conversion, node))
+        return (is_max ? emit_max_pool : emit_average_pool)(conversion, node, inputs);
+    oc_node *reduce = OC_EMIT(conversion->rewriter, is_max ? "ReduceMax" : "ReduceMean", inputs[0]);
     size_t count = (size_t)oc_value_rank(oc_node_input(node, 0)) - 2;
-    oc_give_axes(layout->rewriter, reduce, &(oc_ints){true, count, (int64_t[]){1, 2}});
+    oc_give_axes(conversion->rewriter, reduce, &(oc_ints){true, count, (int64_t[]){1, 2}});
     return reduce;
 }
 
-const oc_mover oc_layer_movers[] = {
-    {"Conv", 2, window_obstacle, emit_conv},
-    {"MaxPool", 1, window_obstacle, emit_max_pool},
-    {"AveragePool", 1, average_obstacle, emit_average_pool},
-    {"BatchNormalization", 1, normalization_obstacle, emit_normalization},
+const oc_converter oc_layer_converters[] = {
+    {"Conv", window_obstacle, emit_conv},
+    {"MaxPool", window_obstacle, emit_max_pool},
+    {"AveragePool", average_obstacle, emit_average_pool},
+    {"BatchNormalization", normalization_obstacle, emit_normalization},
     {0},
 };
 
-const oc_mover oc_global_pool_movers[] = {
-    {"GlobalAveragePool", 1, NULL, emit_global_pool},
-    {"GlobalMaxPool", 1, NULL, emit_global_pool},
+const oc_converter oc_global_pool_converters[] = {
+    {"GlobalAveragePool", NULL, emit_global_pool},
+    {"GlobalMaxPool", NULL, emit_global_pool},
     {0},
 };

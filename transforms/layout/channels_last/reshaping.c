@@ -1,4 +1,4 @@
-/* The nodes that rearrange an image, done on its twin without a Transpose. For blocks of b:
+/* The nodes that rearrange an image, done in NHWC without a Transpose. For blocks of b:
  *
  *     DepthToSpace:  [N, H, W, b*b*C] -> b parts, joined to [N, H, b*W, b*C] -> [N, H*b, W*b, C]
  *     SpaceToDepth:  the same steps backwards */
@@ -15,8 +15,8 @@ static bool has_blocks_innermost(const oc_node *node) {
     return oc_says(node, "mode", "CRD");
 }
 
-static const char *block_obstacle(const oc_layout *layout, const oc_node *node) {
-    (void)layout;
+static const char *block_obstacle(const oc_conversion *conversion, const oc_node *node) {
+    (void)conversion;
     int64_t channels = 0;
     if (block_of(node) < 1 || block_of(node) > LARGEST_BLOCK ||
         oc_value_rank(oc_node_input(node, 0)) != OC_IMAGE_RANK)
@@ -89,8 +89,9 @@ static oc_node *join(oc_rewriter *rewriter, int axis, int64_t count, oc_value **
     return concat;
 }
 
-static oc_node *emit_depth_to_space(oc_layout *layout, const oc_node *node, oc_value **inputs) {
-    oc_rewriter *rewriter = layout->rewriter;
+static oc_node *emit_depth_to_space(oc_conversion *conversion, const oc_node *node,
+                                    oc_value **inputs) {
+    oc_rewriter *rewriter = conversion->rewriter;
     int64_t block = block_of(node);
     oc_value **parts = oc_scratch(rewriter, (size_t)block, sizeof(oc_value *));
     if (has_blocks_innermost(node))
@@ -101,8 +102,9 @@ static oc_node *emit_depth_to_space(oc_layout *layout, const oc_node *node, oc_v
     return oc_value_producer(trade(rewriter, rows, block, HEIGHT, CHANNELS));
 }
 
-static oc_node *emit_space_to_depth(oc_layout *layout, const oc_node *node, oc_value **inputs) {
-    oc_rewriter *rewriter = layout->rewriter;
+static oc_node *emit_space_to_depth(oc_conversion *conversion, const oc_node *node,
+                                    oc_value **inputs) {
+    oc_rewriter *rewriter = conversion->rewriter;
     int64_t block = block_of(node);
     oc_value **parts = oc_scratch(rewriter, (size_t)block, sizeof(oc_value *));
     split_evenly(rewriter, trade(rewriter, inputs[0], block, CHANNELS, HEIGHT), WIDTH, block,
@@ -110,9 +112,9 @@ static oc_node *emit_space_to_depth(oc_layout *layout, const oc_node *node, oc_v
     return join(rewriter, CHANNELS, block, parts);
 }
 
-/* A Reshape of the spatial axes alone, whose elements are in the same order in the twin. */
-static const char *reshape_obstacle(const oc_layout *layout, const oc_node *node) {
-    (void)layout;
+/* A Reshape of the spatial axes alone, whose elements are in the same order in NHWC. */
+static const char *reshape_obstacle(const oc_conversion *conversion, const oc_node *node) {
+    (void)conversion;
     const oc_value *input = oc_node_input(node, 0);
     const oc_value *output = oc_node_output(node, 0);
     for (int64_t axis = 0; axis < oc_value_rank(output); axis++) {
@@ -125,20 +127,20 @@ static const char *reshape_obstacle(const oc_layout *layout, const oc_node *node
     return NULL;
 }
 
-static oc_node *emit_reshape(oc_layout *layout, const oc_node *node, oc_value **inputs) {
+static oc_node *emit_reshape(oc_conversion *conversion, const oc_node *node, oc_value **inputs) {
     const oc_value *output = oc_node_output(node, 0);
     int64_t rank = oc_value_rank(output);
     int64_t target[OC_IMAGE_RANK] = {0};
     for (int64_t axis = 0; axis < rank; axis++)
         oc_dim_is_number(oc_value_dim(output, oc_to_last(rank)[axis]), &target[axis]);
-    return oc_value_producer(oc_emit_reshape(layout->rewriter, inputs[0], rank, target));
+    return oc_value_producer(oc_emit_reshape(conversion->rewriter, inputs[0], rank, target));
 }
 
-const oc_mover oc_reshaping_movers[] = {
-    {"DepthToSpace", 1, block_obstacle, emit_depth_to_space},
-    {"SpaceToDepth", 1, block_obstacle, emit_space_to_depth},
-    {"Reshape", 1, reshape_obstacle, emit_reshape},
-    {"Squeeze", 1, reshape_obstacle, emit_reshape},
-    {"Unsqueeze", 1, reshape_obstacle, emit_reshape},
+const oc_converter oc_reshaping_converters[] = {
+    {"DepthToSpace", block_obstacle, emit_depth_to_space},
+    {"SpaceToDepth", block_obstacle, emit_space_to_depth},
+    {"Reshape", reshape_obstacle, emit_reshape},
+    {"Squeeze", reshape_obstacle, emit_reshape},
+    {"Unsqueeze", reshape_obstacle, emit_reshape},
     {0},
 };

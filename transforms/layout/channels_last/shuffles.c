@@ -1,4 +1,4 @@
-/* ShuffleNet's exchange of channels, as a node that can follow the layers.
+/* ShuffleNet's exchange of channels, as a node that can be converted with the layers.
  *
  *     x[N, g*k, H, W] -> Reshape[N, g, k, H, W] -> Transpose -> Reshape   ->   Gather(x, order) */
 #include "channels_last.h"

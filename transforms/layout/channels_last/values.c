@@ -1,4 +1,4 @@
-/* Finds or makes the channels-last twin of a value, and hands results back to the old layout. */
+/* Finds or makes a value in NHWC, and hands results back to the old layout. */
 #include "channels_last.h"
 
 #include <string.h>
@@ -30,12 +30,6 @@ const int64_t *oc_to_first(int64_t rank) {
     return perms[rank == OC_IMAGE_RANK];
 }
 
-int64_t oc_twin_axis(int64_t axis, int64_t rank) {
-    if (axis < -rank || axis >= rank) /* it stays as wrong as it was */
-        return axis;
-    return oc_to_first(rank)[axis < 0 ? axis + rank : axis];
-}
-
 bool oc_is_transpose_by(oc_rewriter *rewriter, const oc_node *node, const int64_t *perm) {
     oc_ints own;
     return oc_is_open(node) && oc_node_is(node, "Transpose") &&
@@ -43,7 +37,7 @@ bool oc_is_transpose_by(oc_rewriter *rewriter, const oc_node *node, const int64_
            own.count <= OC_IMAGE_RANK && memcmp(own.items, perm, own.count * sizeof *perm) == 0;
 }
 
-bool oc_twin_keeps_order(const oc_value *value) {
+bool oc_nhwc_keeps_order(const oc_value *value) {
     const oc_dim *dims = oc_type_dims(oc_value_type(value));
     return oc_dim_is(dims[1], 1) ||
            oc_dim_is(oc_dim_product(dims + 2, oc_value_rank(value) - 2), 1);
@@ -87,10 +81,10 @@ static oc_value *at_rank(oc_rewriter *rewriter, oc_value *value, int64_t rank) {
     return oc_reshaped(rewriter, value, rank, dims);
 }
 
-/* Where only axes of size 1 move, the Reshape that makes a value can make its twin as well. */
-static oc_value *twin_by_reshape(oc_rewriter *rewriter, const oc_value *value) {
+/* Where only axes of size 1 move, the Reshape that makes a value can make it in NHWC as well. */
+static oc_value *nhwc_by_reshape(oc_rewriter *rewriter, const oc_value *value) {
     const oc_node *producer = oc_value_producer(value);
-    if (!oc_is_open(producer) || !oc_twin_keeps_order(value) ||
+    if (!oc_is_open(producer) || !oc_nhwc_keeps_order(value) ||
         !oc_node_is_any(producer, (const char *[]){"Reshape", "Unsqueeze", NULL}))
         return NULL;
     int64_t rank = oc_value_rank(value);
@@ -100,87 +94,80 @@ static oc_value *twin_by_reshape(oc_rewriter *rewriter, const oc_value *value) {
     return oc_reshape_to(rewriter, oc_node_input(producer, 0), rank, dims);
 }
 
-static void annotate_twin(oc_value *twin, const oc_value *value) {
+static void annotate_nhwc(oc_value *nhwc, const oc_value *value) {
     const char *letters = oc_value_layout(value);
-    int64_t rank = oc_value_rank(twin);
-    oc_with_datatype_of(twin, value);
-    if (!letters || !oc_has_image_rank(twin) || (int64_t)strlen(letters) != rank)
+    int64_t rank = oc_value_rank(nhwc);
+    oc_with_datatype_of(nhwc, value);
+    if (!letters || !oc_has_image_rank(nhwc) || (int64_t)strlen(letters) != rank)
         return;
     char moved[OC_IMAGE_RANK + 1] = {0};
     for (int64_t axis = 0; axis < rank; axis++)
         moved[axis] = letters[oc_to_last(rank)[axis]];
-    oc_value_set_layout(twin, moved);
+    oc_value_set_layout(nhwc, moved);
 }
 
-static void **bridge_slot(const oc_layout *layout, const oc_value *value) {
+static void **slot_of(const oc_conversion *conversion, const oc_value *value) {
     size_t id = oc_value_id(value);
-    return oc_table_slot(layout->bridges, &id, sizeof id);
+    return oc_table_slot(conversion->transposed_back, &id, sizeof id);
 }
 
-void oc_add_bridge(oc_layout *layout, oc_value *value) {
-    *bridge_slot(layout, value) = value;
+void oc_mark_transposed_back(oc_conversion *conversion, oc_value *value) {
+    *slot_of(conversion, value) = value;
 }
 
-bool oc_is_bridge(const oc_layout *layout, const oc_value *value) {
-    return value && *bridge_slot(layout, value);
+bool oc_is_transposed_back(const oc_conversion *conversion, const oc_value *value) {
+    return value && *slot_of(conversion, value);
 }
 
-static oc_value *make_twin(oc_layout *layout, oc_value *value, int64_t rank) {
-    oc_rewriter *rewriter = layout->rewriter;
+static oc_value *make_nhwc(oc_conversion *conversion, oc_value *value, int64_t rank) {
+    oc_rewriter *rewriter = conversion->rewriter;
     size_t first_new = oc_model_value_ids(oc_rewriter_model(rewriter));
     oc_value *full = at_rank(rewriter, value, rank);
-    oc_value *twin = twin_by_reshape(rewriter, full);
-    if (!twin)
-        twin = oc_transpose_once(rewriter, full, oc_to_last(rank));
-    if (oc_value_id(twin) >= first_new)
-        annotate_twin(twin, value);
-    return twin;
+    oc_value *nhwc = nhwc_by_reshape(rewriter, full);
+    if (!nhwc)
+        nhwc = oc_transpose_once(rewriter, full, oc_to_last(rank));
+    if (oc_value_id(nhwc) >= first_new)
+        annotate_nhwc(nhwc, value);
+    return nhwc;
 }
 
-oc_value *oc_twin(oc_layout *layout, oc_node *reader, oc_value *value, int64_t rank) {
+oc_value *oc_as_nhwc(oc_conversion *conversion, oc_node *reader, oc_value *value, int64_t rank) {
     if (oc_has_one_element(value) && (oc_value_rank(value) < rank || oc_stored(value)))
         return value;
     uintptr_t key[] = {oc_value_id(value), (uintptr_t)oc_node_graph(reader), (uintptr_t)rank};
-    oc_value **twin = (oc_value **)oc_table_slot(layout->twins, key, sizeof key);
-    const oc_node *producer = *twin ? oc_value_producer(*twin) : NULL;
+    oc_value **nhwc = (oc_value **)oc_table_slot(conversion->nhwc_values, key, sizeof key);
+    const oc_node *producer = *nhwc ? oc_value_producer(*nhwc) : NULL;
     bool is_alive =
-        producer ? !oc_node_is_removed(producer) : *twin && oc_value_use_count(*twin) > 0;
+        producer ? !oc_node_is_removed(producer) : *nhwc && oc_value_use_count(*nhwc) > 0;
     if (!is_alive) {
-        oc_move_to_quantizer(layout->rewriter, value);
-        *twin = make_twin(layout, value, rank);
-        oc_rewriter_move_to(layout->rewriter, reader);
+        oc_move_to_quantizer(conversion->rewriter, value);
+        *nhwc = make_nhwc(conversion, value, rank);
+        oc_rewriter_move_to(conversion->rewriter, reader);
     }
-    return *twin;
+    return *nhwc;
 }
 
-oc_node *oc_emit_on(oc_layout *layout, const oc_node *node, oc_value **inputs) {
-    oc_node *copy = oc_emit_in(layout->rewriter, oc_node_domain(node), oc_node_op_type(node),
-                               oc_node_input_count(node), inputs, oc_node_output_count(node));
-    oc_copy_attrs(copy, node);
-    return copy;
-}
-
-static void replace_with_twin(oc_layout *layout, oc_value *value, oc_value *twin) {
-    oc_rewriter *rewriter = layout->rewriter;
+static void replace_output(oc_conversion *conversion, oc_value *value, oc_value *nhwc) {
+    oc_rewriter *rewriter = conversion->rewriter;
     const char *name = oc_value_name(value);
-    annotate_twin(twin, value);
+    annotate_nhwc(nhwc, value);
     int64_t rank = oc_value_rank(value);
-    oc_value *bridge = oc_emit_transpose(rewriter, twin, rank, oc_to_first(rank));
-    oc_add_bridge(layout, bridge);
-    oc_replace(rewriter, value, bridge);
-    if (oc_value_is_output(bridge) || strcmp(oc_value_name(bridge), name) != 0)
+    oc_value *back = oc_emit_transpose(rewriter, nhwc, rank, oc_to_first(rank));
+    oc_mark_transposed_back(conversion, back);
+    oc_replace(rewriter, value, back);
+    if (oc_value_is_output(back) || strcmp(oc_value_name(back), name) != 0)
         return;
     const char *wanted = oc_scratch_format(rewriter, "%s_channels_first", name);
-    oc_value_set_name(bridge, oc_model_fresh_name(oc_rewriter_model(rewriter), wanted));
-    oc_value_set_name(twin, name);
+    oc_value_set_name(back, oc_model_fresh_name(oc_rewriter_model(rewriter), wanted));
+    oc_value_set_name(nhwc, name);
 }
 
-void oc_replace_with_twins(oc_layout *layout, oc_node *node, oc_node *moved) {
+void oc_replace_with_nhwc(oc_conversion *conversion, oc_node *node, oc_node *moved) {
     const char *name = oc_node_name(node);
     oc_node_set_name(node, oc_node_name(moved));
     oc_node_set_name(moved, name);
-    oc_result(layout->rewriter, moved);
+    oc_result(conversion->rewriter, moved);
     for (size_t i = 0; i < oc_node_output_count(moved); i++)
         if (oc_node_output(node, i))
-            replace_with_twin(layout, oc_node_output(node, i), oc_node_output(moved, i));
+            replace_output(conversion, oc_node_output(node, i), oc_node_output(moved, i));
 }
