@@ -89,6 +89,14 @@ oc_value *oc_apply_per_channel(oc_rewriter *rewriter, const char *op_type, const
 /* Corrects the datatype annotation of a value into which zeros were put, and returns it. */
 oc_value *oc_admit_zero(oc_value *value);
 
+/* Builds a formula that is written as an operator's body is, with the attributes of `node`, and
+ * gives its first result. NULL after declining. */
+oc_value *oc_emit_formula(oc_rewriter *rewriter, const oc_node *node, const char *text,
+                          size_t input_count, oc_value *const *inputs);
+bool oc_operator_has_body(const char *op_type);
+bool oc_node_has_body(const oc_node *node);
+/* For a node that has one. It declines where the opset or the types do not allow it. */
+bool oc_replace_with_body(oc_rewriter *rewriter, oc_node *node);
 /* A rule for any pass: lowers the node as LowerOperators would, or declines. */
 bool oc_lower_node(oc_rewriter *rewriter, oc_node *node);
 /* Rules that make a Pad or a Resize list every axis, and so need no `axes`. */

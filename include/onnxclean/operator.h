@@ -79,7 +79,9 @@ typedef struct {
     size_t weights;                         /* the input that holds them; 0 for none */
     /* Says which axis of each input becomes which of each output: see axes.h. */
     bool (*map_axes)(const oc_node *node, oc_axis_map *map);
-    const char *body; /* the same as a formula over other operators, in ONNX's text syntax */
+    /* The operator as a formula over others, such as "(x) => (y) { y = Mul(x, Sigmoid(x)) }".
+     * It is its lowering, and with oc_run_body its kernel. docs/rules.md has the language. */
+    const char *body;
 
     /* Of the kernel, in units of about a nanosecond, if it does more than read each input once. */
     double (*work)(const oc_call *call);
@@ -134,6 +136,9 @@ void oc_call_set_output(oc_call *call, size_t index, oc_dtype dtype, int64_t ran
 /* In a kernel: the zeroed elements of an output, to fill in. They are the library's. NULL if the
  * output is omitted, has no full type, or is too large. */
 void *oc_call_output(oc_call *call, size_t index);
+
+/* A whole kernel for an operator that has a body. */
+bool oc_run_body(oc_call *call);
 
 /* For range rules. */
 

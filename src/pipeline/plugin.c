@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "ops/op.h"
 #include "pipeline/registry.h"
+#include "rules/text_rule.h"
 
 #include <dlfcn.h>
 
@@ -23,6 +24,10 @@ bool oc_registry_add_operator(oc_registry *registry, const oc_operator *op, oc_e
     if (is_taken(registry, op))
         return oc_fail(error, OC_ERROR_USAGE, "there is an operator %s.%s already", op->domain,
                        op->op_type);
+    if (op->body
+            ? !oc_check_body(op->body, error)
+            : op->run == oc_run_body && !oc_fail(error, OC_ERROR_USAGE, "it has no body to run"))
+        return oc_fail_within(error, "operator %s.%s", op->domain, op->op_type);
     OC_PUSH(&registry->arena, registry->operators, op);
     return true;
 }

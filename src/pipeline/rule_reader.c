@@ -63,8 +63,6 @@ static const oc_yaml *item_at(const oc_yaml *node, size_t index) {
 }
 
 static bool read_changes(const reader *r, const oc_yaml *node, unsigned *changes) {
-    /* A rule that does not say is taken to round. */
-    *changes = node ? 0 : OC_LAST_BITS | OC_SIGN_OF_ZERO;
     for (size_t i = 0, index = 0; i < item_count(node); i++) {
         if (!find_word(r, item_at(node, i), "'changes' has no choice", details, &index))
             return false;
@@ -122,6 +120,8 @@ static bool read_rule(reader *r, const oc_yaml *node) {
     unsigned changes = 0;
     if (!read_changes(r, given[CHANGES], &changes) || !read_formula(r, node, given, &formula))
         return false;
+    if (!given[CHANGES])
+        changes = oc_presumed_changes(formula);
     if (changes & OC_LAST_BITS)
         oc_regroup_products(r->arena, formula);
     oc_text_rule rule = {r->name, formula, changes, r->is_shipped};

@@ -19,6 +19,7 @@ struct oc_rewriter {
     bool has_failed;
     oc_record *record;
     oc_map noted;
+    oc_map formulas;             /* bodies that have been read, by their text */
     oc_map annotation_targets;   /* names of the initializers that annotations refer to */
     oc_sensitivity *sensitivity; /* NULL until a rule asks, in each sweep */
 

@@ -1,4 +1,5 @@
 sources += files(
+  'body.c',
   'build.c',
   'conform.c',
   'functions.c',

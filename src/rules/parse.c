@@ -457,6 +457,8 @@ const oc_formula *oc_parse_body(oc_arena *arena, const char *text, oc_error *err
     take_results(&p, outputs.count, outputs.items);
     bool ok = expect_all_read(&p, 0, NULL) ||
               oc_fail_within(error, "line %zu of its body", lexer->failed_line);
+    if (!ok)
+        error->status = OC_ERROR_USAGE;
     oc_leave_c_locale(previous);
     return ok ? p.formula : NULL;
 }

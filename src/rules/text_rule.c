@@ -1,5 +1,7 @@
 #include "rules/text_rule.h"
 
+#include "ops/op.h"
+
 static bool may_round_outputs(oc_rewriter *rewriter, const oc_node *node, unsigned changes) {
     for (size_t i = 0; i < node->outputs.count; i++) {
         const oc_value *output = node->outputs.items[i];
@@ -24,6 +26,20 @@ static bool apply(oc_rewriter *rewriter, oc_node *node) {
                        oc_replace_outputs(&instance, rule->formula, node);
     oc_arena_clear(&arena);
     return is_replaced;
+}
+
+unsigned oc_presumed_changes(const oc_formula *formula) {
+    unsigned changes = 0;
+    for (size_t id = 0; id < formula->terms.count; id++) {
+        const oc_term *term = formula->terms.items[id];
+        if (term->kind != OC_TERM_NODE)
+            continue;
+        const oc_schema *schema = oc_newest_schema(term->domain, term->op_type);
+        const oc_operator *op = schema ? oc_op_find(schema->domain, term->op_type) : NULL;
+        if (!op || op->op_class != OC_MOVEMENT)
+            changes |= OC_SIGN_OF_ZERO | (op && (op->traits & OC_NEVER_ROUNDS) ? 0 : OC_LAST_BITS);
+    }
+    return changes;
 }
 
 void oc_add_text_rule(oc_arena *arena, oc_rules *rules, const oc_text_rule *rule) {

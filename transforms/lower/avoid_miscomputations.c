@@ -31,7 +31,6 @@ static const detour exact_detours[] = {
     {"Round", oc_round_by_floor},
     {"ScatterND", oc_scatter_from_start},
     {"ScatterND", oc_scatter_by_reduction},
-    {"ThresholdedRelu", oc_threshold_by_where},
     {0},
 };
 

@@ -7,10 +7,8 @@
 #include <string.h>
 
 static const oc_decomposition *const families[] = {
-    oc_activation_lowerings, oc_arithmetic_lowerings,    oc_cast_lowerings,
-    oc_channel_lowerings,    oc_einsum_lowerings,        oc_ml_lowerings,
-    oc_movement_lowerings,   oc_normalization_lowerings, oc_region_lowerings,
-    oc_window_lowerings,
+    oc_arithmetic_lowerings, oc_cast_lowerings,     oc_channel_lowerings, oc_einsum_lowerings,
+    oc_ml_lowerings,         oc_movement_lowerings, oc_region_lowerings,  oc_window_lowerings,
 };
 
 static const oc_decomposition *find_lowering(const char *op_type) {
@@ -42,14 +40,22 @@ static bool meets_needs(oc_rewriter *rewriter, const oc_node *node, const oc_dec
         if (oc_node_output(node, i) &&
             !oc_may_round(rewriter, oc_node_output(node, i), entry->changes))
             return false;
-    if ((entry->needs & OC_NEEDS_AXIS) &&
-        (oc_node_axis(node, -1) < 0 || oc_node_axis(node, -1) >= oc_value_rank(input)))
-        return oc_decline(rewriter, "its input lacks its axis");
     return !(entry->needs & OC_NEEDS_SHAPE) || may_have_elements(input) ||
            oc_decline(rewriter, "its input is empty");
 }
 
+static bool lower_by_body(oc_rewriter *rewriter, oc_node *node) {
+    oc_decomposition usual = {
+        .needs = OC_NEEDS_FLOATS | (oc_node_class(node) == OC_NORMALIZATION ? OC_NEEDS_SHAPE : 0),
+        .changes = oc_node_has(node, OC_BLURS) ? OC_LAST_BITS : 0,
+    };
+    return oc_remove_unused_node(rewriter, node) ||
+           (meets_needs(rewriter, node, &usual) && oc_replace_with_body(rewriter, node));
+}
+
 bool oc_lower_node(oc_rewriter *rewriter, oc_node *node) {
+    if (oc_node_has_body(node))
+        return lower_by_body(rewriter, node);
     const oc_decomposition *entry = find_lowering(oc_node_op_type(node));
     if (!entry || !oc_node_is_in(node, entry->domain ? entry->domain : "", entry->op_type) ||
         (entry->applies && !entry->applies(node)))
@@ -70,7 +76,7 @@ static void check_options(oc_rewriter *rewriter) {
         oc_rewriter_fail(rewriter, OC_ERROR_USAGE, "give the operators to lower in 'operators'");
     const char *name = NULL;
     for (size_t i = 0; (name = oc_option_item(rewriter, "operators", i)); i++)
-        if (!find_lowering(name))
+        if (!find_lowering(name) && !oc_operator_has_body(name))
             oc_rewriter_fail(rewriter, OC_ERROR_USAGE, "there is no lowering for '%s'", name);
 }
 

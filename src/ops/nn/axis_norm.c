@@ -2,7 +2,6 @@
 #include "base/vector.h"
 #include "ops/nn/moments.h"
 #include "ops/nn/operands.h"
-#include "ops/walk.h"
 
 #include <math.h>
 
@@ -92,38 +91,6 @@ static bool run_rms_norm(oc_call *call) {
     return normalize_rows(call, false);
 }
 
-/* Applies `normalize` to each set of elements that differ only along the chosen axes, by moving
- * those axes to the end and back. */
-static bool normalize_along(oc_call *call, const bool *is_chosen,
-                            void (*normalize)(const oc_call *call, double *values, int64_t count)) {
-    oc_tensor *y = oc_output(call, OUTPUT);
-    if (!y || y->count == 0)
-        return y != NULL;
-    double *plain = oc_call_scratch(call, y->count, sizeof *plain);
-    double *moved = plain ? oc_call_scratch(call, y->count, sizeof *moved) : NULL;
-    if (!moved)
-        return false;
-    const int64_t *plain_strides = oc_strides(call->arena, y->rank, y->dims);
-    int64_t *moved_strides = OC_NEW_ARRAY(call->arena, int64_t, y->rank);
-    int64_t size = 1;
-    for (int64_t i = 0; i < y->rank; i++)
-        size *= is_chosen[i] ? y->dims[i] : 1;
-    int64_t next_stride[] = {[false] = size, [true] = 1};
-    for (int64_t i = y->rank - 1; i >= 0; i--) {
-        moved_strides[i] = next_stride[is_chosen[i]];
-        next_stride[is_chosen[i]] *= y->dims[i];
-    }
-    oc_tensor_read(oc_input(call, INPUT), 0, y->count, OC_DOUBLE, plain);
-    oc_copy_strided(call->arena, sizeof(double), y->rank, y->dims, moved, moved_strides, plain,
-                    plain_strides);
-    for (int64_t first = 0; first < y->count; first += size)
-        normalize(call, moved + first, size);
-    oc_copy_strided(call->arena, sizeof(double), y->rank, y->dims, plain, plain_strides, moved,
-                    moved_strides);
-    oc_tensor_write(y, 0, y->count, OC_DOUBLE, plain);
-    return true;
-}
-
 static bool infer_lp_norm(oc_call *call) {
     int64_t order = oc_call_int(call, "p", 2);
     int64_t axis = 0;
@@ -132,68 +99,57 @@ static bool infer_lp_norm(oc_call *call) {
     return read_axis(call, &axis) && oc_infer_same_shape(call);
 }
 
-static void divide_by_norm(const oc_call *call, double *values, int64_t count) {
-    bool is_euclidean = oc_call_int(call, "p", 2) == 2;
-    double sum = 0;
-    for (int64_t i = 0; i < count; i++)
-        sum += is_euclidean ? values[i] * values[i] : fabs(values[i]);
-    double norm = is_euclidean ? sqrt(sum) : sum;
-    for (int64_t i = 0; i < count; i++)
-        values[i] = norm == 0 ? 0 : values[i] / norm;
-}
-
-static bool run_lp_norm(oc_call *call) {
-    bool *is_chosen = OC_NEW_ARRAY(call->arena, bool, oc_input_rank(call, INPUT));
-    int64_t axis = 0;
-    if (!read_axis(call, &axis))
-        return false;
-    is_chosen[axis] = true;
-    return normalize_along(call, is_chosen, divide_by_norm);
-}
-
-/* An empty list chooses every axis. */
-static bool read_axes(oc_call *call, bool **is_chosen) {
-    const oc_attr *attr = oc_call_attr(call, "axes");
-    const int64_t *axes = oc_attr_ints(attr);
-    size_t count = axes ? oc_attr_count(attr) : 0;
-    int64_t rank = oc_input_rank(call, INPUT);
-    *is_chosen = OC_NEW_ARRAY(call->arena, bool, rank);
-    for (int64_t i = 0; i < rank; i++)
-        (*is_chosen)[i] = count == 0;
-    for (size_t i = 0; i < count; i++) {
-        int64_t axis = 0;
-        if (!oc_call_axis(call, axes[i], rank, &axis))
-            return false;
-        (*is_chosen)[axis] = true;
-    }
-    return true;
-}
-
 static bool infer_mean_variance_norm(oc_call *call) {
-    bool *is_chosen = NULL;
-    return read_axes(call, &is_chosen) && oc_infer_same_shape(call);
+    oc_list axes = oc_call_list(call, OC_NO_INPUT, "axes");
+    for (int64_t i = 0, axis = 0; i < axes.count; i++)
+        if (!oc_call_axis(call, axes.numbers[i], oc_input_rank(call, INPUT), &axis))
+            return false;
+    return oc_infer_same_shape(call);
 }
 
-static void standardize(const oc_call *call, double *values, int64_t count) {
-    oc_moments moments = oc_moments_of(values, count);
-    double deviation = sqrt(moments.variance) + oc_call_float(call, "epsilon", 1e-9F);
-    for (int64_t i = 0; i < count; i++)
-        values[i] = (values[i] - moments.mean) / deviation;
-}
-
-static bool run_mean_variance_norm(oc_call *call) {
-    bool *is_chosen = NULL;
-    return read_axes(call, &is_chosen) && normalize_along(call, is_chosen, standardize);
-}
+/* Narrow floats are normalized in float, and the variance is taken of the centred values, which
+ * does not cancel. */
+static const char layer_norm_body[] =
+    "(input, scale, bias) => (y, stashed_mean, stashed_inverse) {\n"
+    "    x = wide(input)\n"
+    "    mean = ReduceMean <axes = [@axis, ...]> (x)\n"
+    "    centred = Sub(x, mean)\n"
+    "    variance = ReduceMean <axes = [@axis, ...]> (Mul(centred, centred))\n"
+    "    deviation = Sqrt(Add(variance, @epsilon))\n"
+    "    y = Add(Mul(CastLike(Div(centred, deviation), input), scale), bias)\n"
+    "    stashed_mean = Cast <to = @stash_type> (mean)\n"
+    "    stashed_inverse = Cast <to = @stash_type> (Reciprocal(deviation))\n"
+    "}";
+static const char rms_norm_body[] =
+    "(input, scale) => (y) {\n"
+    "    x = wide(input)\n"
+    "    power = ReduceMean <axes = [@axis, ...]> (Mul(x, x))\n"
+    "    y = Mul(CastLike(Div(x, Sqrt(Add(power, @epsilon))), scale), scale)\n"
+    "}";
+static const char mean_variance_norm_body[] =
+    "<epsilon = 1e-9> (input) => (y) {\n"
+    "    x = wide(input)\n"
+    "    centred = Sub(x, ReduceMean <axes = @axes> (x))\n"
+    "    deviation = Sqrt(ReduceMean <axes = @axes> (Mul(centred, centred)))\n"
+    "    y = CastLike(Div(centred, Add(deviation, @epsilon)), input)\n"
+    "}";
+/* A vector of zeros stays as it is. */
+static const char lp_norm_body[] =
+    "(input) => (y) {\n"
+    "    x = wide(input)\n"
+    "    norm = if(is(@p, 1), ReduceL1 <axes = [@axis]> (x), ReduceL2 <axes = [@axis]> (x))\n"
+    "    y = CastLike(Div(x, Add(norm, CastLike(Equal(norm, 0), x))), input)\n"
+    "}";
 
 const oc_operator oc_axis_norm_ops[] = {
     OC_OP("LayerNormalization", OC_NORMALIZATION, infer_layer_norm, run_layer_norm,
-          OC_BLURS | OC_FLOAT16_SAFE, .weights = 1, OC_FORGETS(OC_NEAR_ZERO)),
-    OC_OP("LpNormalization", OC_NORMALIZATION, infer_lp_norm, run_lp_norm, OC_BLURS,
-          OC_READS(OC_TINY_VALUES)),
-    OC_OP("MeanVarianceNormalization", OC_NORMALIZATION, infer_mean_variance_norm,
-          run_mean_variance_norm, OC_BLURS, OC_READS(OC_TINY_VALUES)),
+          OC_BLURS | OC_FLOAT16_SAFE, .weights = 1, OC_FORGETS(OC_NEAR_ZERO),
+          .body = layer_norm_body),
+    OC_OP("LpNormalization", OC_NORMALIZATION, infer_lp_norm, oc_run_body, OC_BLURS,
+          OC_READS(OC_TINY_VALUES), .body = lp_norm_body),
+    OC_OP("MeanVarianceNormalization", OC_NORMALIZATION, infer_mean_variance_norm, oc_run_body,
+          OC_BLURS, OC_READS(OC_TINY_VALUES), .body = mean_variance_norm_body),
     OC_OP("RMSNormalization", OC_NORMALIZATION, infer_layer_norm, run_rms_norm, OC_BLURS,
-          .weights = 1),
+          .weights = 1, .body = rms_norm_body),
     {0},
 };

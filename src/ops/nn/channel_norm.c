@@ -131,6 +131,15 @@ static bool run_group_norm(oc_call *call) {
     return values != NULL;
 }
 
+static const char instance_norm_body[] =
+    "(input, scale, bias) => (y) {\n"
+    "    x = wide(input)\n"
+    "    centred = Sub(x, ReduceMean <axes = [2, ...]> (x))\n"
+    "    variance = ReduceMean <axes = [2, ...]> (Mul(centred, centred))\n"
+    "    standard = CastLike(Div(centred, Sqrt(Add(variance, @epsilon))), input)\n"
+    "    y = Add(Mul(standard, along(scale, x, 1)), along(bias, x, 1))\n"
+    "}";
+
 static bool infer_lrn(oc_call *call) {
     if (oc_call_int(call, "size", 0) < 1)
         return oc_call_fail(call, "size must be at least 1");
@@ -175,7 +184,7 @@ const oc_operator oc_channel_norm_ops[] = {
     OC_OP("GroupNormalization", OC_NORMALIZATION, infer_group_norm, run_group_norm, OC_BLURS,
           .weights = 1, OC_FORGETS(OC_NEAR_ZERO)),
     OC_OP("InstanceNormalization", OC_NORMALIZATION, infer_instance_norm, run_group_norm, OC_BLURS,
-          .weights = 1, OC_FORGETS(OC_NEAR_ZERO)),
+          .weights = 1, OC_FORGETS(OC_NEAR_ZERO), .body = instance_norm_body),
     OC_OP("LRN", OC_NORMALIZATION, infer_lrn, run_lrn, OC_BLURS, .work = work_of_lrn),
     {0},
 };

@@ -11,7 +11,7 @@ typedef oc_value *oc_detour(oc_rewriter *rewriter, oc_node *node);
 
 /* formulas.c */
 oc_detour oc_leaky_relu_by_prelu, oc_log_softmax_by_shift, oc_log_sum_exp_by_shift,
-    oc_softplus_of_negative, oc_threshold_by_where;
+    oc_softplus_of_negative;
 /* operands.c */
 oc_detour oc_clip_by_max_and_min, oc_clip_with_both_bounds, oc_dequantize_by_scalars,
     oc_gemm_with_matrix_bias, oc_matmul_of_equal_batches, oc_with_computed_tiny_constants,

@@ -159,16 +159,27 @@ static oc_value *scalar_over_tensor(oc_rewriter *rewriter, oc_node *node) {
 }
 
 static oc_value *negate(oc_rewriter *rewriter, oc_node *node) {
-    enum { FIRST_MUL_OF_SHORT_INTEGERS = 14 };
-    oc_value *x = oc_node_input(node, 0);
-    oc_dtype dtype = oc_value_dtype(x);
-    if (dtype == OC_UNDEFINED)
-        return oc_cannot_lower(rewriter, "its element type is unknown");
-    if ((dtype == OC_INT8 || dtype == OC_INT16) &&
-        oc_node_opset(node) < FIRST_MUL_OF_SHORT_INTEGERS)
-        return oc_cannot_lower(rewriter,
-                               "Mul takes its type from opset 14; run UpgradeOpset first");
-    return oc_apply_number(rewriter, "Mul", x, -1);
+    return oc_emit_formula(rewriter, node, "(x) => (y) { y = Mul(x, -1) }", 1,
+                           (oc_value *[]){oc_node_input(node, 0)});
+}
+
+static bool is_finite(const oc_tensor *tensor) {
+    for (int64_t i = 0; i < oc_tensor_count(tensor); i++)
+        if (!isfinite(oc_tensor_real(tensor, i)))
+            return false;
+    return true;
+}
+
+/* Relu(x) - slope * Relu(-x). Taking x - Relu(x) for the negative part would turn inf into NaN.
+ * So would a slope that is not finite, and there a Where has to choose. */
+static oc_value *prelu(oc_rewriter *rewriter, oc_node *node) {
+    oc_value *operands[] = {oc_node_input(node, 0), oc_node_input(node, 1)};
+    const oc_tensor *slope = oc_value_constant(operands[1]);
+    bool suits_relu = slope && is_finite(slope) &&
+                      oc_may_round(rewriter, oc_node_output(node, 0), OC_SIGN_OF_ZERO);
+    const char *by_relu = "(x, slope) => (y) { y = Sub(Relu(x), Mul(Relu(Mul(x, -1)), slope)) }";
+    const char *by_where = "(x, slope) => (y) { y = Where(Greater(x, 0), x, Mul(x, slope)) }";
+    return oc_emit_formula(rewriter, node, suits_relu ? by_relu : by_where, 2, operands);
 }
 
 const oc_decomposition oc_arithmetic_lowerings[] = {
@@ -177,7 +188,8 @@ const oc_decomposition oc_arithmetic_lowerings[] = {
     {"Max", extremum, OC_FIRST_WITH_BROADCASTING, .applies = is_long_or_bound},
     {"Mean", mean, OC_FIRST_WITH_BROADCASTING, OC_NEEDS_FLOATS, .changes = OC_LAST_BITS},
     {"Min", extremum, OC_FIRST_WITH_BROADCASTING, .applies = is_long_or_bound},
-    {"Neg", negate, OC_FIRST_WITH_BROADCASTING},
+    {"Neg", negate},
+    {"PRelu", prelu, OC_FIRST_WITH_BROADCASTING, OC_NEEDS_FLOATS},
     {"Sum", sum},
     {0},
 };

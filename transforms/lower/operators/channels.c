@@ -94,8 +94,51 @@ static oc_value *resize_by_planes(oc_rewriter *rewriter, oc_node *node) {
     return oc_concatenated(rewriter, 0, (size_t)planes[0], images);
 }
 
+/* Applies the node's scale and bias along axis 1. */
+static oc_value *scale_channels(oc_rewriter *rewriter, const oc_node *node, oc_value *y) {
+    int64_t rank = oc_value_rank(y);
+    y = OC_APPLY(rewriter, "Mul", y, oc_along_axis(rewriter, oc_node_input(node, 1), 1, rank));
+    return OC_APPLY(rewriter, "Add", y, oc_along_axis(rewriter, oc_node_input(node, 2), 1, rank));
+}
+
+static const char standardized[] =
+    "(input) => (y) {\n"
+    "    x = wide(input)\n"
+    "    centred = Sub(x, ReduceMean <axes = [2, ...]> (x))\n"
+    "    variance = ReduceMean <axes = [2, ...]> (Mul(centred, centred))\n"
+    "    y = CastLike(Div(centred, Sqrt(Add(variance, @epsilon))), input)\n"
+    "}";
+
+static oc_value *group_norm(oc_rewriter *rewriter, oc_node *node) {
+    enum { FIRST_WITH_SCALE_PER_CHANNEL = 21 };
+    oc_value *x = oc_node_input(node, 0);
+    size_t rank = (size_t)oc_value_rank(x);
+    int64_t groups = oc_node_int(node, "num_groups", 1);
+    if (rank < 2)
+        return oc_cannot_lower(rewriter, "its input has no channels");
+    oc_size *whole = oc_scratch(rewriter, rank, sizeof *whole);
+    for (size_t axis = 0; axis < rank; axis++)
+        whole[axis] = oc_size_of((int64_t)axis);
+    oc_size *grouped = oc_scratch(rewriter, rank + 1, sizeof *grouped);
+    grouped[0] = whole[0];
+    grouped[1] = oc_fixed_size(groups);
+    grouped[2] = (oc_size){1, 1, groups};
+    for (size_t axis = 2; axis < rank; axis++)
+        grouped[axis + 1] = whole[axis];
+    oc_value *y = oc_reshaped_by(rewriter, x, x, rank + 1, grouped);
+    y = y ? oc_emit_formula(rewriter, node, standardized, 1, &y) : NULL;
+    if (!y)
+        return NULL;
+    if (oc_node_opset(node) < FIRST_WITH_SCALE_PER_CHANNEL)
+        return oc_reshaped_by(rewriter, scale_channels(rewriter, node, y), x, rank, whole);
+    y = oc_reshaped_by(rewriter, y, x, rank, whole);
+    return y ? scale_channels(rewriter, node, y) : NULL;
+}
+
 const oc_decomposition oc_channel_lowerings[] = {
     {"ConvTranspose", grouped_conv_transpose, .applies = is_grouped, .changes = OC_LAST_BITS},
+    {"GroupNormalization", group_norm, .needs = OC_NEEDS_FLOATS | OC_NEEDS_SHAPE,
+     .changes = OC_LAST_BITS},
     {"Resize", resize_by_planes, .needs = OC_NEEDS_SHAPE, .applies = interpolates_many_planes},
     {0},
 };

@@ -1,4 +1,4 @@
-/* The lowerings of LowerOperators: a table for each family, and the tools they share. */
+/* The lowerings that a body cannot say: a table for each family, and the tools they share. */
 #ifndef OC_TRANSFORMS_DECOMPOSE_H
 #define OC_TRANSFORMS_DECOMPOSE_H
 
@@ -8,7 +8,6 @@
 typedef enum {
     OC_NEEDS_FLOATS = 1 << 0,
     OC_NEEDS_SHAPE = 1 << 1, /* its rank, and that no size is fixed at 0 */
-    OC_NEEDS_AXIS = 1 << 2,  /* that it has the axis in the node's attribute */
 } oc_needs;
 
 typedef struct {
@@ -25,10 +24,9 @@ typedef struct {
 } oc_decomposition;
 
 /* Each ends in {0}. */
-extern const oc_decomposition oc_activation_lowerings[], oc_arithmetic_lowerings[],
-    oc_cast_lowerings[], oc_channel_lowerings[], oc_einsum_lowerings[], oc_ml_lowerings[],
-    oc_movement_lowerings[], oc_normalization_lowerings[], oc_region_lowerings[],
-    oc_window_lowerings[];
+extern const oc_decomposition oc_arithmetic_lowerings[], oc_cast_lowerings[],
+    oc_channel_lowerings[], oc_einsum_lowerings[], oc_ml_lowerings[], oc_movement_lowerings[],
+    oc_region_lowerings[], oc_window_lowerings[];
 
 /* Declines, and returns NULL for a lowering to return. */
 oc_value *oc_cannot_lower(oc_rewriter *rewriter, const char *reason);
