@@ -25,6 +25,7 @@ subdir('verify')
 subdir('analysis')
 subdir('pipeline')
 subdir('importers')
+subdir('show')
 
 libraries = both_libraries(
   'onnxclean',
@@ -54,5 +55,4 @@ internals_dep = declare_dependency(
 if is_wheel
   subdir('python')
 endif
-subdir('view')
 subdir('cli')

@@ -3,12 +3,15 @@
 #define ONNXCLEAN_IMPORTER_H
 
 #include "onnxclean/model.h"
+#include "onnxclean/pipeline.h"
 
 OC_BEGIN_API
 
 /* All that is known of one version of an importer. */
 typedef struct oc_profile oc_profile;
 
+/* NULL past the last. */
+const char *oc_shipped_profile_name(size_t index);
 /* `importer` is NAME or NAME@VERSION. The caller frees the profile. */
 oc_profile *oc_profile_open(const char *importer, oc_error *error);
 void oc_profile_free(oc_profile *profile);
@@ -23,6 +26,38 @@ bool oc_profile_check(const oc_profile *profile, oc_model *model, oc_finding_han
 bool oc_profile_admits(const oc_profile *profile, oc_model *model, oc_error *error);
 /* The same question about one node of a model that has been inferred. */
 bool oc_profile_miscomputes(const oc_profile *profile, const oc_model *model, const oc_node *node);
+
+typedef enum {
+    OC_EFFECT_WRONG,
+    OC_EFFECT_REFUSED,
+    OC_EFFECT_CAUTION, /* worth knowing, but no reason to reject a model */
+    OC_EFFECT_COUNT,
+} oc_effect;
+
+typedef enum {
+    OC_CURE_NONE,
+    OC_CURE_PARTIAL, /* the pipeline leaves it in fewer places */
+    OC_CURE_PIPELINE,
+    OC_CURE_FIXED_SIZES, /* the pipeline, once the inputs' sizes are fixed */
+} oc_cure;
+
+/* What `onnxclean check` finds. Its texts may quote a model's names, too. */
+typedef struct oc_diagnosis oc_diagnosis;
+
+/* Validates and infers the model. With a profile, which must outlive the result, it also finds what
+ * that importer cannot take, and tries its pipeline as the cure: at the given sizes, if any. */
+oc_diagnosis *oc_diagnosis_new(oc_model *model, const oc_profile *profile, size_t count,
+                               const oc_given_size *sizes);
+void oc_diagnosis_free(oc_diagnosis *diagnosis);
+/* Whether there is no defect, and no finding that is more than a caution. */
+bool oc_diagnosis_accepts(const oc_diagnosis *diagnosis);
+/* Why the file is not valid ONNX, and the importer's findings, worst first; NULL past the last. */
+const char *oc_diagnosis_defect(const oc_diagnosis *diagnosis, size_t index);
+const char *oc_diagnosis_finding(const oc_diagnosis *diagnosis, size_t index, oc_effect *effect);
+/* The options that cure a finding, such as "-p burn --shape x=Nx3"; NULL if none do. */
+const char *oc_diagnosis_cure(const oc_diagnosis *diagnosis, size_t finding, oc_cure *cure);
+/* The names of the nodes or values that a finding is about; NULL past the last. */
+const char *oc_diagnosis_place(const oc_diagnosis *diagnosis, size_t finding, size_t index);
 
 OC_END_API
 #endif

@@ -35,6 +35,14 @@ bool oc_pipeline_add_text(oc_pipeline *pipeline, const char *yaml, size_t size, 
 /* `spec` is NAME or NAME:KEY=VALUE,KEY=VALUE. A list option takes an item each time its key comes.
  * A backslash makes the next character plain. */
 bool oc_pipeline_add_pass(oc_pipeline *pipeline, const char *spec, oc_error *error);
+/* A dimension's name and its size, such as "8", or an input's and its shape, such as "1x3x8x8". */
+typedef struct {
+    const char *name, *text;
+    bool is_shape;
+} oc_given_size;
+/* Appends SetInputShapes with these, if there are any. */
+bool oc_pipeline_add_sizes(oc_pipeline *pipeline, size_t count, const oc_given_size *sizes,
+                           oc_error *error);
 /* That of the last file or text to have one, or "". */
 const char *oc_pipeline_description(const oc_pipeline *pipeline);
 

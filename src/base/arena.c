@@ -1,8 +1,9 @@
 #include "base/arena.h"
 
 #include "base/c_locale.h"
-#include "base/exhaustion.h"
+#include "onnxclean/program.h"
 
+#include <jansson.h>
 #include <stdalign.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -31,6 +32,7 @@ static void (*exhaustion_handler)(void);
 
 void oc_on_exhaustion(void (*handler)(void)) {
     exhaustion_handler = handler;
+    json_set_alloc_funcs(oc_alloc, free); /* or Jansson would leave out what it has no room for */
 }
 
 static void *or_abort(void *memory) {

@@ -1,6 +1,7 @@
 #include "base/text.h"
 
 #include "base/c_locale.h"
+#include "onnxclean/program.h"
 
 #include <errno.h>
 #include <float.h>
@@ -45,6 +46,12 @@ void oc_text_format(oc_text *text, const char *format, ...) {
 
 const char *oc_text_string(const oc_text *text) {
     return oc_or_empty(text->bytes);
+}
+
+char *oc_text_finish(oc_text *text) {
+    char *copy = memcpy(oc_alloc(text->size + 1), oc_text_string(text), text->size);
+    oc_arena_clear(text->arena);
+    return copy;
 }
 
 static int lower(char c) {
@@ -154,4 +161,15 @@ const char *oc_suggestion_text(oc_arena *arena, const oc_suggestion *suggestion)
     if (!suggestion->nearest)
         return "";
     return oc_arena_format(arena, "; did you mean '%s'?", suggestion->nearest);
+}
+
+size_t oc_suggest_name(oc_error *error, const char *typed, const char *const *names) {
+    oc_suggestion suggestion = {typed, .distance = SIZE_MAX};
+    for (; *names; names++)
+        oc_suggestion_consider(&suggestion, *names);
+    oc_arena arena = {0};
+    oc_fail(error, error->status, "%s%s", oc_arena_string(&arena, error->message),
+            oc_suggestion_text(&arena, &suggestion));
+    oc_arena_clear(&arena);
+    return suggestion.distance;
 }

@@ -19,6 +19,9 @@ void oc_text_format(oc_text *text, const char *format, ...) OC_PRINTF(2, 3);
 /* What it holds so far, with a NUL at the end. */
 const char *oc_text_string(const oc_text *text);
 
+/* The same for free(), after which the arena is cleared. */
+char *oc_text_finish(oc_text *text);
+
 /* Most names differ in their first letter, and most domains are empty. */
 static inline int oc_order(const char *a, const char *b) {
     return *a != *b || !*a ? (unsigned char)*a - (unsigned char)*b : strcmp(a, b);

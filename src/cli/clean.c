@@ -1,36 +1,31 @@
 /* The main command: load, run a pipeline, verify, save. Saving is the last thing that can fail. */
-#include "cli/cli.h"
-#include "cli/last_resort.h"
-#include "io/file.h"
-#include "io/format.h"
-#include "io/save.h"
-#include "view/page.h"
+#include "cli.h"
 
 #include <signal.h>
-#include <stdlib.h>
+#include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 static void show_message(void *context, oc_message_kind kind, const char *text) {
     oc_cli *cli = context;
     if (kind == OC_MESSAGE_NOTE)
-        oc_cli_note(cli, text);
-    else if (oc_cli_flag(cli, OC_FLAG_VERBOSE))
-        oc_cli_print(stderr, "%s%s", kind == OC_MESSAGE_DECLINED ? "  " : "", text);
+        oc_show_line(&cli->err, OC_TONE_NOTE, "%s", text);
+    else if (cli->out.is_verbose)
+        oc_show_line(&cli->err, OC_TONE_PLAIN, "%s%s", kind == OC_MESSAGE_DECLINED ? "  " : "",
+                     text);
     else if (kind == OC_MESSAGE_PROGRESS)
         oc_cli_show_progress(cli, text);
 }
 
 static bool set_up_pipeline(oc_cli *cli, oc_pipeline *pipeline) {
     oc_error *error = &cli->error;
-    bool ok = oc_cli_add_fixed_sizes(cli, pipeline);
+    bool ok = oc_pipeline_add_sizes(pipeline, cli->size_count, cli->sizes, error);
     if (!oc_cli_flag(cli, OC_FLAG_PIPELINE) && !oc_cli_flag(cli, OC_FLAG_PASS)) {
         /* The default is the shipped one, whatever lies in the current folder. */
         const char *tidy = oc_shipped_pipeline_text("tidy", error);
         ok = ok && tidy && oc_pipeline_add_text(pipeline, tidy, strlen(tidy), error);
     }
-    for (size_t i = 0; ok && i < cli->arguments.count; i++) {
-        const oc_argument *given = &cli->arguments.items[i];
+    for (const oc_argument *given = cli->arguments; ok && given->text; given++) {
         switch (given->flag) {
         case OC_FLAG_PIPELINE: ok = oc_pipeline_add_file(pipeline, given->text, error); break;
         case OC_FLAG_PASS: ok = oc_pipeline_add_pass(pipeline, given->text, error); break;
@@ -49,45 +44,36 @@ static bool set_up_pipeline(oc_cli *cli, oc_pipeline *pipeline) {
 
 static bool is_same_file(const char *a, const char *b) {
     struct stat first, second;
-    return oc_same(a, b) || (stat(a, &first) == 0 && stat(b, &second) == 0 &&
-                             first.st_dev == second.st_dev && first.st_ino == second.st_ino);
+    return strcmp(a, b) == 0 || (stat(a, &first) == 0 && stat(b, &second) == 0 &&
+                                 first.st_dev == second.st_dev && first.st_ino == second.st_ino);
 }
 
 static bool writes_to_stdout(const oc_cli *cli) {
-    return oc_same(cli->operands.items[1], OC_STANDARD_OUTPUT);
+    return strcmp(cli->operands[1], OC_STANDARD_OUTPUT) == 0;
+}
+
+static bool reports_as(const oc_cli *cli, const char *ending) {
+    const oc_argument *report = oc_cli_flag(cli, OC_FLAG_REPORT);
+    const char *dot = report ? strrchr(report->text, '.') : NULL;
+    return dot && strcasecmp(dot, ending) == 0;
 }
 
 static bool check_destinations(oc_cli *cli) {
     if (writes_to_stdout(cli) && isatty(STDOUT_FILENO))
         return oc_fail(&cli->error, OC_ERROR_USAGE, "a model is not written to a terminal");
-    if (!oc_check_name_to_save(cli->operands.items[1], &cli->error))
-        return oc_fail_within(&cli->error, "%s", cli->operands.items[1]);
+    if (!oc_check_name_to_save(cli->operands[1], &cli->error))
+        return oc_fail_within(&cli->error, "%s", cli->operands[1]);
     const oc_argument *report = oc_cli_flag(cli, OC_FLAG_REPORT);
     if (!report)
         return true;
-    if (!oc_ends_with(report->text, ".json") && !oc_ends_with(report->text, ".html"))
+    if (!reports_as(cli, ".json") && !reports_as(cli, ".html"))
         return oc_fail(&cli->error, OC_ERROR_USAGE,
                        "the report's name must end in .json or .html, unlike %s", report->text);
-    for (size_t i = 0; i < cli->operands.count; i++)
-        if (is_same_file(report->text, cli->operands.items[i]))
+    for (size_t i = 0; i < cli->operand_count; i++)
+        if (is_same_file(report->text, cli->operands[i]))
             return oc_fail(&cli->error, OC_ERROR_USAGE, "the report would overwrite the model %s",
-                           cli->operands.items[i]);
+                           cli->operands[i]);
     return true;
-}
-
-static const char *adopted(oc_cli *cli, char *text, const char *ending) {
-    const char *copy = oc_arena_format(&cli->arena, "%s%s", oc_or_empty(text), ending);
-    free(text);
-    return copy;
-}
-
-static void print_summary(oc_cli *cli, const oc_report *report, FILE *stream) {
-    const char *line = adopted(cli, oc_report_summary(report), "");
-    for (const char *end = NULL; (end = strchr(line, '\n')); line = end + 1) {
-        bool is_verdict = !end[1];
-        oc_cli_print_in(is_verdict ? oc_cli_colour_of(oc_report_verdict(report)) : OC_PLAIN, stream,
-                        "%.*s", (int)(end - line), line);
-    }
 }
 
 typedef struct {
@@ -98,38 +84,28 @@ typedef struct {
 
 static bool print_outcome(void *context, oc_error *error) {
     const outcome *o = context;
-    FILE *stream = writes_to_stdout(o->cli) ? stderr : stdout;
-    oc_cli_end_progress(o->cli);
-    const oc_comparison *comparison = oc_report_comparison(o->report);
-    if (oc_cli_flag(o->cli, OC_FLAG_VERBOSE))
-        fputs(oc_layer_lines(&o->cli->arena, comparison), stderr);
-    if (oc_cli_flag(o->cli, OC_FLAG_JSON))
-        fputs(adopted(o->cli, oc_report_json(o->report), "\n"), stream);
-    else if (o->status == OC_EXIT_DONE && !oc_cli_flag(o->cli, OC_FLAG_QUIET))
-        print_summary(o->cli, o->report, stream);
-    else if (o->status != OC_EXIT_DONE)
-        fputs(oc_score_lines(&o->cli->arena, comparison), stderr);
-    return oc_cli_flush(stream, error);
+    oc_cli *cli = o->cli;
+    oc_cli_end_progress(cli);
+    if (cli->out.is_verbose)
+        oc_show_layers(&cli->err, oc_report_comparison(o->report));
+    if (cli->out.is_json || o->status == OC_EXIT_DONE)
+        oc_show_report(writes_to_stdout(cli) ? &cli->err : &cli->out, o->report);
+    else
+        oc_show_scores(&cli->err, oc_report_comparison(o->report));
+    return oc_cli_flush(writes_to_stdout(cli) ? stderr : stdout, error);
 }
 
-static bool write_report(oc_cli *cli, const oc_report *report, const oc_model *original,
-                         const oc_model *result) {
+static bool write_report(oc_cli *cli, const oc_report *report) {
     const oc_argument *path = oc_cli_flag(cli, OC_FLAG_REPORT);
-    if (!path)
-        return true;
-    const char *text = oc_ends_with(path->text, ".json")
-                           ? adopted(cli, oc_report_json(report), "\n")
-                           : oc_report_page(&cli->arena, report, original, result,
-                                            oc_path_name(cli->operands.items[0]));
-    return oc_write_file(path->text, text, strlen(text), oc_model_audience(original),
-                         &cli->error) ||
-           oc_fail_within(&cli->error, "cannot write the report");
+    const char *slash = strrchr(cli->operands[0], '/');
+    return !path || oc_report_save(report, cli->models[0], cli->models[1],
+                                   slash ? slash + 1 : cli->operands[0], path->text, &cli->error);
 }
 
 /* The outcome is printed just before the rename: a save that fails has printed none, and an outcome
  * that is lost leaves OUT as it was. */
 static bool save(oc_cli *cli, oc_model *model, outcome *o) {
-    oc_last_resort_watch(cli->operands.items[1]);
+    oc_last_resort_watch(cli->operands[1]);
     size_t shown = 0;
     while (oc_model_note(model, shown))
         shown++;
@@ -137,13 +113,12 @@ static bool save(oc_cli *cli, oc_model *model, outcome *o) {
     if (place)
         oc_model_set_external_data(model, (oc_external_data)place->integer);
     oc_cli_show_progress(cli, "saving");
-    bool is_saved = oc_model_save_with(model, cli->operands.items[1],
-                                       (oc_last_step){print_outcome, o}, &cli->error);
+    bool is_saved = oc_model_save_if(model, cli->operands[1], print_outcome, o, &cli->error);
     oc_cli_end_progress(cli);
     if (!is_saved)
         return false;
     while (oc_model_note(model, shown))
-        oc_cli_note(cli, oc_model_note(model, shown++));
+        oc_show_line(&cli->err, OC_TONE_NOTE, "%s", oc_model_note(model, shown++));
     return true;
 }
 
@@ -154,55 +129,39 @@ static oc_exit status_of(const oc_cli *cli, oc_verdict verdict) {
     return is_refused ? OC_EXIT_NOT_VERIFIED : OC_EXIT_DONE;
 }
 
-static oc_exit conclude(oc_cli *cli, const oc_report *report, const oc_model *original,
-                        oc_model *result) {
+static oc_exit conclude(oc_cli *cli, const oc_report *report) {
     oc_exit status = status_of(cli, oc_report_verdict(report));
     outcome o = {cli, report, status};
-    if (!write_report(cli, report, original, result) ||
-        !(status == OC_EXIT_DONE ? save(cli, result, &o) : print_outcome(&o, &cli->error)))
+    if (!write_report(cli, report) ||
+        !(status == OC_EXIT_DONE ? save(cli, cli->models[1], &o) : print_outcome(&o, &cli->error)))
         return oc_cli_fail(cli);
     if (status != OC_EXIT_DONE)
-        oc_cli_print_in(OC_RED, stderr, "onnxclean: %s: %s; %s was not written",
-                        status == OC_EXIT_FOUND ? "mismatch" : "not verified",
-                        oc_report_reason(report), cli->operands.items[1]);
+        oc_show_line(&cli->err, OC_TONE_BAD, "onnxclean: %s: %s; %s was not written",
+                     status == OC_EXIT_FOUND ? "mismatch" : "not verified",
+                     oc_report_reason(report), cli->operands[1]);
     return status;
 }
 
-static oc_exit clean(oc_cli *cli) {
+oc_exit oc_cli_clean(oc_cli *cli) {
     /* A reader that has gone, or a limit on file sizes, must not end the program halfway. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
-    const char *path = cli->operands.items[0];
+    const char *path = cli->operands[0];
     oc_pipeline *pipeline = oc_pipeline_new(cli->registry);
-    oc_model *original = NULL, *result = NULL;
     oc_report *report = NULL;
     if (check_destinations(cli) && set_up_pipeline(cli, pipeline))
-        original = oc_model_load(path, &cli->error);
-    if (original && oc_cli_set_up_verifier(cli, oc_pipeline_verifier(pipeline), original)) {
+        cli->models[0] = oc_model_load(path, &cli->error);
+    if (cli->models[0] && oc_cli_set_up_verifier(cli, oc_pipeline_verifier(pipeline))) {
+        if (reports_as(cli, ".html"))
+            oc_verifier_set_layers(oc_pipeline_verifier(pipeline), true);
         oc_cli_show_progress(cli, "cleaning");
-        report = oc_pipeline_run(pipeline, original, &result, &cli->error);
+        report = oc_pipeline_run(pipeline, cli->models[0], &cli->models[1], &cli->error);
         oc_cli_end_progress(cli);
         if (!report)
             oc_fail_within(&cli->error, "%s", path);
     }
-    oc_exit status = report ? conclude(cli, report, original, result) : oc_cli_fail(cli);
+    oc_exit status = report ? conclude(cli, report) : oc_cli_fail(cli);
     oc_report_free(report);
-    oc_model_free(result);
-    oc_model_free(original);
     oc_pipeline_free(pipeline);
     return status;
 }
-
-const oc_command oc_clean_command = {
-    .name = "",
-    .operands = "IN OUT",
-    .help = "Clean an ONNX model, and verify that the result computes the same.",
-    .fewest_operands = 2,
-    .most_operands = 2,
-    .flags = OC_TAKES(PLUGIN) | OC_TAKES(PIPELINE) | OC_TAKES(PASS) | OC_TAKES(SKIP) |
-             OC_TAKES(KEEP) | OC_TAKES(STOP_AFTER) | OC_TAKES(DIM) | OC_TAKES(SHAPE) |
-             OC_TAKES(VERIFY) | OC_TAKES(REQUIRE_VERIFIED) | OC_TAKES_VERIFIER_FLAGS |
-             OC_TAKES(EXTERNAL_DATA) | OC_TAKES(REPORT) | OC_TAKES(JSON) | OC_TAKES(QUIET) |
-             OC_TAKES(VERBOSE) | OC_TAKES(VERSION),
-    .run = clean,
-};

@@ -1,37 +1,73 @@
-/* Printing, and the set-up that several commands need. */
-#include "cli/cli.h"
+/* Memory, printing, and the set-up that several commands need. */
+#include "cli.h"
 
 #include <errno.h>
+#include <stdarg.h>
 #include <stdlib.h>
 #include <unistd.h>
 
+struct oc_cli_block {
+    struct oc_cli_block *next;
+    max_align_t bytes[];
+};
+
+void *oc_cli_alloc(oc_cli *cli, size_t count, size_t size) {
+    struct oc_cli_block *block = calloc(1, sizeof *block + count * size);
+    if (!block)
+        oc_end_without_memory();
+    block->next = cli->blocks;
+    cli->blocks = block;
+    return block->bytes;
+}
+
+char *oc_cli_format(oc_cli *cli, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    size_t size = (size_t)vsnprintf(NULL, 0, format, arguments) + 1;
+    va_end(arguments);
+    char *text = oc_cli_alloc(cli, size, 1);
+    va_start(arguments, format);
+    vsnprintf(text, size, format, arguments);
+    va_end(arguments);
+    return text;
+}
+
 bool oc_cli_is_terminal(FILE *stream) {
-    return isatty(fileno(stream)) && !oc_same(oc_or_empty(getenv("TERM")), "dumb");
+    const char *terminal = getenv("TERM");
+    return isatty(fileno(stream)) && (!terminal || strcmp(terminal, "dumb") != 0);
 }
 
-OC_PRINTF(3, 0)
-static void print_line(oc_colour colour, FILE *stream, const char *format, va_list arguments) {
-    oc_arena arena = {0};
-    const char *line = oc_escape(&arena, oc_arena_vformat(&arena, format, arguments));
-    if (colour && !*oc_or_empty(getenv("NO_COLOR")) && oc_cli_is_terminal(stream))
-        fprintf(stream, "\033[%dm%s\033[0m\n", (int)colour, line);
+static void put(const oc_cli *cli, FILE *stream, oc_tone tone, const char *text) {
+    static const int colours[] = {[OC_TONE_BAD] = 31, [OC_TONE_GOOD] = 32, [OC_TONE_WARY] = 33};
+    const char *no_colour = getenv("NO_COLOR");
+    if (tone == OC_TONE_NOTE)
+        oc_cli_print_note(cli, text);
+    else if (tone != OC_TONE_PLAIN && !(no_colour && *no_colour) && oc_cli_is_terminal(stream))
+        fprintf(stream, "\033[%dm%s\033[0m\n", colours[tone], text);
     else
-        fprintf(stream, "%s\n", line);
-    oc_arena_clear(&arena);
+        fprintf(stream, "%s\n", text);
 }
 
-void oc_cli_print(FILE *stream, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    print_line(OC_PLAIN, stream, format, arguments);
-    va_end(arguments);
+static void put_out(void *cli, oc_tone tone, const char *text) {
+    put(cli, stdout, tone, text);
 }
 
-void oc_cli_print_in(oc_colour colour, FILE *stream, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    print_line(colour, stream, format, arguments);
-    va_end(arguments);
+static void put_err(void *cli, oc_tone tone, const char *text) {
+    put(cli, stderr, tone, text);
+}
+
+void oc_cli_open(oc_cli *cli) {
+    *cli = (oc_cli){.out = {put_out, cli}, .err = {put_err, cli}, .registry = oc_registry_new()};
+}
+
+void oc_cli_close(oc_cli *cli) {
+    oc_model_free(cli->models[1]);
+    oc_model_free(cli->models[0]);
+    oc_registry_free(cli->registry);
+    for (struct oc_cli_block *next = NULL; cli->blocks; cli->blocks = next) {
+        next = cli->blocks->next;
+        free(cli->blocks);
+    }
 }
 
 /* A reader that has gone, as `head` does, has all that it wants. */
@@ -42,43 +78,30 @@ bool oc_cli_flush(FILE *stream, oc_error *error) {
     return ok;
 }
 
-oc_colour oc_cli_colour_of(oc_verdict verdict) {
-    return verdict == OC_VERIFIED ? OC_GREEN : verdict == OC_MISMATCH ? OC_RED : OC_YELLOW;
-}
-
-void oc_cli_print_json(json_t *json) {
-    char *text = oc_json_finish(json);
-    puts(oc_or_empty(text));
-    free(text);
-}
-
 oc_exit oc_cli_fail(const oc_cli *cli) {
-    oc_cli_print_in(OC_RED, stderr, "onnxclean: error: %s", cli->error.message);
+    oc_show_line(&cli->err, OC_TONE_BAD, "onnxclean: error: %s", cli->error.message);
     if (cli->error.status == OC_ERROR_MISCOMPUTED)
         return OC_EXIT_FOUND;
     return cli->error.status == OC_ERROR_USAGE ? OC_EXIT_USAGE : OC_EXIT_MODEL;
 }
 
-oc_model *oc_cli_load(oc_cli *cli, const char *path) {
-    oc_model *model = oc_model_load(path, &cli->error);
+oc_model *oc_cli_load(oc_cli *cli, size_t operand) {
+    const char *path = cli->operands[operand];
+    oc_pipeline *sizing = oc_pipeline_new(cli->registry);
+    oc_pipeline_set_verify_mode(sizing, OC_VERIFY_OFF);
+    oc_model *model = NULL;
+    if (oc_pipeline_add_sizes(sizing, cli->size_count, cli->sizes, &cli->error))
+        model = cli->models[operand] = oc_model_load(path, &cli->error);
     if (model)
         oc_model_use_operators(model, cli->registry);
     for (size_t i = 0; model && oc_model_note(model, i); i++)
-        oc_cli_note(cli, oc_arena_format(&cli->arena, "%s: %s", path, oc_model_note(model, i)));
-    return model;
-}
-
-bool oc_cli_find_input(oc_cli *cli, const oc_model *model, const char *name, size_t *index) {
-    const oc_graph *graph = oc_model_graph(model);
-    oc_suggestion suggestion = {.typed = name};
-    for (*index = 0; *index < oc_graph_input_count(graph); ++*index) {
-        const char *valid = oc_value_name(oc_graph_input(graph, *index));
-        if (oc_same(valid, name))
-            return true;
-        oc_suggestion_consider(&suggestion, valid);
+        oc_show_line(&cli->err, OC_TONE_NOTE, "%s: %s", path, oc_model_note(model, i));
+    if (model && cli->size_count) {
+        oc_report_free(oc_pipeline_run(sizing, model, &cli->models[operand], &cli->error));
+        oc_model_free(model);
     }
-    return oc_fail(&cli->error, OC_ERROR_USAGE, "the model has no input '%s'%s", name,
-                   oc_suggestion_text(&cli->arena, &suggestion));
+    oc_pipeline_free(sizing);
+    return cli->models[operand];
 }
 
 oc_datum *oc_cli_load_input(oc_cli *cli, const oc_value *input, const char *path) {
@@ -93,7 +116,7 @@ static bool set_input(oc_cli *cli, oc_verifier *verifier, const oc_model *model,
                       const oc_argument *argument) {
     const oc_value *value = oc_graph_find_value(oc_model_graph(model), argument->name);
     if (!value)
-        return oc_cli_find_input(cli, model, argument->name, &(size_t){0});
+        return oc_model_find_input(model, argument->name, &(size_t){0}, &cli->error);
     oc_datum *datum = oc_cli_load_input(cli, value, argument->text);
     if (!datum)
         return false;
@@ -102,13 +125,11 @@ static bool set_input(oc_cli *cli, oc_verifier *verifier, const oc_model *model,
     return true;
 }
 
-bool oc_cli_set_up_verifier(oc_cli *cli, oc_verifier *verifier, const oc_model *original) {
-    const oc_argument *report = oc_cli_flag(cli, OC_FLAG_REPORT);
-    oc_verifier_set_layers(verifier, oc_cli_flag(cli, OC_FLAG_VERBOSE) ||
-                                         (report && oc_ends_with(report->text, ".html")));
+bool oc_cli_set_up_verifier(oc_cli *cli, oc_verifier *verifier) {
+    const oc_model *original = cli->models[0];
+    oc_verifier_set_layers(verifier, cli->out.is_verbose);
     bool ok = true;
-    for (size_t i = 0; ok && i < cli->arguments.count; i++) {
-        const oc_argument *given = &cli->arguments.items[i];
+    for (const oc_argument *given = cli->arguments; ok && given->text; given++) {
         switch (given->flag) {
         case OC_FLAG_RTOL: oc_verifier_set_rtol(verifier, given->real); break;
         case OC_FLAG_ATOL: oc_verifier_set_atol(verifier, given->real); break;

@@ -1,12 +1,11 @@
 /* onnxclean describe: the commands, flags and passes, written out for other programs. */
-#include "cli/cli.h"
-#include "importers/profile.h"
-#include "pipeline/options.h"
+#include "cli.h"
 
 #include <ctype.h>
+#include <stdlib.h>
 
 #define FOR_COMMANDS(command)                                                                      \
-    for (const oc_command *const *at = oc_commands, *command; ((command) = *at); at++)
+    for (const oc_command *command = oc_commands; (command)->name; (command)++)
 #define FOR_FLAGS(id, command)                                                                     \
     for (oc_flag id = 0; (id) < OC_FLAG_COUNT; (id)++)                                             \
         if (oc_cli_takes(command, id))
@@ -40,20 +39,20 @@ static const markup markdown = {
     "",
 };
 
-static const char *escaped(oc_arena *arena, const markup *m, const char *plain) {
-    oc_text text = {arena};
-    for (const char *c = plain; *c; c++)
-        oc_text_format(&text, "%s%c", strchr(m->special, *c) ? "\\" : "", *c);
-    return oc_text_string(&text);
+static const char *escaped(oc_cli *cli, const markup *m, const char *plain) {
+    char *text = oc_cli_alloc(cli, strlen(plain) + 1, 2);
+    for (char *end = text; *plain; plain++)
+        end += sprintf(end, "%s%c", strchr(m->special, *plain) ? "\\" : "", *plain);
+    return text;
 }
 
 static void put(oc_cli *cli, const markup *m, const char *format, const char *first,
                 const char *second) {
-    printf(format, escaped(&cli->arena, m, first), escaped(&cli->arena, m, second));
+    printf(format, escaped(cli, m, first), escaped(cli, m, second));
 }
 
 static void put_section(oc_cli *cli, const markup *m, const char *title) {
-    char *shown = oc_arena_format(&cli->arena, "%s", title);
+    char *shown = oc_cli_format(cli, "%s", title);
     for (char *c = shown; m->has_capital_sections && *c; c++)
         *c = (char)toupper((unsigned char)*c);
     put(cli, m, m->section, shown, "");
@@ -61,11 +60,12 @@ static void put_section(oc_cli *cli, const markup *m, const char *title) {
 
 static void describe_pass(oc_cli *cli, const markup *m, const oc_pass *pass) {
     put(cli, m, m->subsection, pass->name, "");
-    put(cli, m, m->paragraph, oc_arena_format(&cli->arena, "%s.", pass->help), "");
-    for (const oc_option *option = pass->options; option && option->name; option++)
-        put(cli, m, m->item, option->name,
-            oc_arena_format(&cli->arena, "%s (%s)", option->help,
-                            oc_option_describe(&cli->arena, option)));
+    put(cli, m, m->paragraph, oc_cli_format(cli, "%s.", pass->help), "");
+    for (const oc_option *option = pass->options; option && option->name; option++) {
+        char *expected = oc_option_describe(option);
+        put(cli, m, m->item, option->name, oc_cli_format(cli, "%s (%s)", option->help, expected));
+        free(expected);
+    }
 }
 
 static void write_manual(oc_cli *cli, const markup *m) {
@@ -85,7 +85,7 @@ static void write_manual(oc_cli *cli, const markup *m) {
     put_section(cli, m, "Exit status");
     put(cli, m, m->paragraph, "Unless the status is 0, OUT is as it was before.", "");
     for (int status = 0; status < OC_EXIT_COUNT; status++)
-        put(cli, m, m->item, oc_arena_format(&cli->arena, "%d", status), oc_exit_meanings[status]);
+        put(cli, m, m->item, oc_cli_format(cli, "%d", status), oc_exit_meanings[status]);
     put_section(cli, m, "Passes");
     for (size_t i = 0; oc_registry_pass(cli->registry, i); i++)
         describe_pass(cli, m, oc_registry_pass(cli->registry, i));
@@ -117,12 +117,12 @@ static void write_completion(const oc_cli *cli) {
     FOR_COMMANDS(command)
         if (*command->name)
             print_command_case(command, command->name);
-    print_command_case(&oc_clean_command, "*");
+    print_command_case(oc_commands, "*");
     puts("    esac\n    case $3 in\n    describe) words='man markdown bash' ;;");
     for (oc_flag id = 0; id < OC_FLAG_COUNT; id++) {
         if (!oc_flags[id].value)
             continue;
-        printf("    --%s%s) words='", oc_flags[id].name, oc_or_empty(also_before[id]));
+        printf("    --%s%s) words='", oc_flags[id].name, also_before[id] ? also_before[id] : "");
         print_choices(cli, id);
         puts("' ;;");
     }
@@ -138,12 +138,12 @@ static void write_completion(const oc_cli *cli) {
          "complete -o default -o filenames -F _onnxclean onnxclean");
 }
 
-static oc_exit describe(oc_cli *cli) {
-    const char *format = cli->operands.items[0];
-    if (oc_same(format, "bash")) {
+oc_exit oc_cli_describe(oc_cli *cli) {
+    const char *format = cli->operands[0];
+    if (strcmp(format, "bash") == 0) {
         write_completion(cli);
-    } else if (oc_same(format, "man") || oc_same(format, "markdown")) {
-        write_manual(cli, oc_same(format, "man") ? &roff : &markdown);
+    } else if (strcmp(format, "man") == 0 || strcmp(format, "markdown") == 0) {
+        write_manual(cli, strcmp(format, "man") == 0 ? &roff : &markdown);
     } else {
         oc_fail(&cli->error, OC_ERROR_USAGE, "expected man, markdown or bash, but got '%s'",
                 format);
@@ -151,13 +151,3 @@ static oc_exit describe(oc_cli *cli) {
     }
     return OC_EXIT_DONE;
 }
-
-const oc_command oc_describe_command = {
-    .name = "describe",
-    .operands = "man|markdown|bash",
-    .help = "Print the manual page, the reference, or the completion for bash.",
-    .fewest_operands = 1,
-    .most_operands = 1,
-    .flags = OC_TAKES(PLUGIN),
-    .run = describe,
-};

@@ -1,11 +1,12 @@
-#include "cli/heap.h"
-
-#include "base/pages.h"
+/* Page faults take half the time of a run that rewrites weights. So the heap keeps what is freed,
+ * and its first part lies on huge pages. */
+#include "cli.h"
 
 #include <malloc.h>
-#include <stdbool.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #ifdef __GLIBC__
 
@@ -24,8 +25,9 @@ void oc_prepare_heap(void) {
     mallopt(M_TRIM_THRESHOLD, RESERVE + LARGEST_ON_HEAP);
     mallopt(M_TOP_PAD, RESERVE);
     char *start = sbrk(0);
+    start -= (uintptr_t)start % (size_t)sysconf(_SC_PAGESIZE);
     void *volatile past_the_end = malloc(1 << 20);
-    oc_prefer_huge_pages(start, (size_t)((char *)sbrk(0) - start));
+    madvise(start, (size_t)((char *)sbrk(0) - start), MADV_HUGEPAGE);
     mallopt(M_TOP_PAD, USUAL_PAD);
     free(past_the_end);
 }

@@ -1,12 +1,7 @@
 /* The handlers here call only what is safe in a signal handler, and allocate nothing. */
-#include "cli/last_resort.h"
-
-#include "base/exhaustion.h"
-#include "cli/cli.h"
-#include "io/file.h"
+#include "cli.h"
 
 #include <signal.h>
-#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -23,7 +18,7 @@ static void say(const char *text) {
     (void)ignored;
 }
 
-static void give_up(const char *cause) {
+_Noreturn static void give_up(const char *cause) {
     oc_remove_temporary_files();
     bool is_written = watched_path && inode_of(watched_path) != watched_inode;
     say(is_written ? "note: the result was written, and then " : "onnxclean: error: ");
@@ -31,7 +26,7 @@ static void give_up(const char *cause) {
     _exit(is_written ? OC_EXIT_DONE : OC_EXIT_MODEL);
 }
 
-static void on_exhaustion(void) {
+void oc_end_without_memory(void) {
     give_up("there is not enough memory\n");
 }
 
@@ -49,8 +44,7 @@ static void on_bus_error(int number, siginfo_t *details, void *context) {
 }
 
 void oc_prepare_last_resort(void) {
-    oc_on_exhaustion(on_exhaustion);
-    json_set_alloc_funcs(oc_alloc, free); /* or Jansson would leave out what it has no room for */
+    oc_on_exhaustion(oc_end_without_memory);
 
     static const int stops[] = {SIGHUP, SIGINT, SIGTERM, SIGXCPU};
     for (size_t i = 0; i < OC_COUNT(stops); i++) {

@@ -1,17 +1,8 @@
 /* The program: picks the command, parses its flags, and runs it. */
-#include "cli/cli.h"
-#include "cli/heap.h"
-#include "cli/last_resort.h"
+#include "cli.h"
 
 #include <stdlib.h>
 #include <unistd.h>
-
-const oc_command *const oc_commands[] = {
-#define COMMAND(command) &(command),
-#include "cli/commands.def"
-#undef COMMAND
-    NULL,
-};
 
 const char *const oc_exit_meanings[OC_EXIT_COUNT] = {
     [OC_EXIT_DONE] = "done",
@@ -23,25 +14,25 @@ const char *const oc_exit_meanings[OC_EXIT_COUNT] = {
 };
 
 static const oc_command *find_command(const char *word) {
-    for (const oc_command *const *command = oc_commands; *command; command++)
-        if (oc_same((*command)->name, word))
-            return *command;
-    return &oc_clean_command;
+    for (const oc_command *command = oc_commands; command->name; command++)
+        if (strcmp(command->name, word) == 0)
+            return command;
+    return oc_commands;
 }
 
 const char *oc_cli_invocation(oc_cli *cli, const oc_command *command) {
-    return oc_arena_format(&cli->arena, "onnxclean%s%s", *command->name ? " " : "", command->name);
+    return oc_cli_format(cli, "onnxclean%s%s", *command->name ? " " : "", command->name);
 }
 
 const char *oc_cli_usage(oc_cli *cli, const oc_command *command) {
-    return oc_arena_format(&cli->arena, "%s [OPTIONS] %s", oc_cli_invocation(cli, command),
-                           command->operands);
+    return oc_cli_format(cli, "%s [OPTIONS] %s", oc_cli_invocation(cli, command),
+                         command->operands);
 }
 
 static void print_overview(void) {
     puts("\nOther commands, each with its own --help:");
-    for (const oc_command *const *command = oc_commands + 1; *command; command++)
-        printf("  %-10s %s\n", (*command)->name, (*command)->help);
+    for (const oc_command *command = oc_commands + 1; command->name; command++)
+        printf("  %-10s %s\n", command->name, command->help);
     puts("\nExit status, which unless it is 0 leaves OUT as it was:");
     for (int status = 0; status < OC_EXIT_COUNT; status++)
         printf("  %d  %s\n", status, oc_exit_meanings[status]);
@@ -59,7 +50,7 @@ static oc_exit print_help(oc_cli *cli, const oc_command *command) {
             printf("  %s\n", usage);
         printf("  %-*s %s\n", WIDTH, is_long ? "" : usage, oc_flags[id].help);
     }
-    if (command == &oc_clean_command)
+    if (!*command->name)
         print_overview();
     return OC_EXIT_DONE;
 }
@@ -67,22 +58,24 @@ static oc_exit print_help(oc_cli *cli, const oc_command *command) {
 /* A first word that is no file, and is all but a command's name, is taken for a slip. */
 static bool check_spelling(oc_cli *cli, const char *word) {
     enum { MOST_EDITS = 2 };
-    oc_suggestion suggestion = {.typed = word};
-    for (const oc_command *const *command = oc_commands + 1; *command; command++)
-        oc_suggestion_consider(&suggestion, (*command)->name);
-    return *word == '-' || !suggestion.nearest || suggestion.distance > MOST_EDITS ||
-           oc_same(suggestion.nearest, word) || access(word, F_OK) == 0 ||
-           oc_fail(&cli->error, OC_ERROR_USAGE, "there is no command or file '%s'%s", word,
-                   oc_suggestion_text(&cli->arena, &suggestion));
+    size_t count = 1;
+    while (oc_commands[count].name)
+        count++;
+    const char **names = oc_cli_alloc(cli, count, sizeof *names);
+    for (size_t i = 1; i < count; i++)
+        names[i - 1] = oc_commands[i].name;
+    oc_fail(&cli->error, OC_ERROR_USAGE, "there is no command or file '%s'", word);
+    return *word == '-' || oc_suggest_name(&cli->error, word, names) > MOST_EDITS ||
+           access(word, F_OK) == 0;
 }
 
 static bool name_streams(oc_cli *cli, const oc_command *command) {
     size_t readers = 0;
-    for (size_t i = 0; i < cli->operands.count; i++) {
-        if (!oc_same(cli->operands.items[i], "-"))
+    for (size_t i = 0; i < cli->operand_count; i++) {
+        if (strcmp(cli->operands[i], "-") != 0)
             continue;
-        bool is_written = command == &oc_clean_command && i == 1;
-        cli->operands.items[i] = is_written ? OC_STANDARD_OUTPUT : "/dev/stdin";
+        bool is_written = !*command->name && i == 1;
+        cli->operands[i] = is_written ? OC_STANDARD_OUTPUT : "/dev/stdin";
         readers += !is_written;
     }
     return readers <= 1 ||
@@ -90,8 +83,7 @@ static bool name_streams(oc_cli *cli, const oc_command *command) {
 }
 
 static bool load_plugins(oc_cli *cli) {
-    for (size_t i = 0; i < cli->arguments.count; i++) {
-        const oc_argument *given = &cli->arguments.items[i];
+    for (const oc_argument *given = cli->arguments; given->text; given++) {
         if (given->flag == OC_FLAG_PLUGIN &&
             !oc_registry_add_plugin(cli->registry, given->text, &cli->error))
             return false;
@@ -100,19 +92,23 @@ static bool load_plugins(oc_cli *cli) {
 }
 
 static oc_exit dispatch(oc_cli *cli, const oc_command *command) {
+    cli->out.is_json = cli->err.is_json = oc_cli_flag(cli, OC_FLAG_JSON);
+    cli->out.is_quiet = cli->err.is_quiet = oc_cli_flag(cli, OC_FLAG_QUIET);
+    cli->out.is_verbose = oc_cli_flag(cli, OC_FLAG_VERBOSE) || oc_cli_flag(cli, OC_FLAG_GRAPH) ||
+                          oc_cli_flag(cli, OC_FLAG_CHANNELS);
     if (oc_cli_flag(cli, OC_FLAG_HELP))
         return print_help(cli, command);
     if (oc_cli_flag(cli, OC_FLAG_VERSION)) {
         printf("onnxclean %s\n", oc_version());
         return OC_EXIT_DONE;
     }
-    size_t count = cli->operands.count;
+    size_t count = cli->operand_count;
     if (count >= command->fewest_operands && count <= command->most_operands)
         return name_streams(cli, command) && load_plugins(cli) ? command->run(cli)
                                                                : oc_cli_fail(cli);
     const char *program = oc_cli_invocation(cli, command);
     oc_fail(&cli->error, OC_ERROR_USAGE, "expected %s, but got %zu argument%s; see '%s --help'",
-            command->operands, count, oc_plural(count), program);
+            command->operands, count, count == 1 ? "" : "s", program);
     return oc_cli_fail(cli);
 }
 
@@ -121,17 +117,17 @@ int main(int count, char **words) {
     setenv("OPENBLAS_NUM_THREADS", "1", true);
     oc_prepare_heap();
     oc_prepare_last_resort();
-    oc_cli cli = {.registry = oc_registry_new()};
+    oc_cli cli;
+    oc_cli_open(&cli);
     const char *first = count > 1 ? words[1] : "";
     const oc_command *command = find_command(first);
     int skipped = *command->name ? 1 : 0;
-    oc_exit status =
-        check_spelling(&cli, first) && oc_cli_parse(&cli, command, count - skipped, words + skipped)
-            ? dispatch(&cli, command)
-            : oc_cli_fail(&cli);
+    oc_exit status = (skipped || check_spelling(&cli, first)) &&
+                             oc_cli_parse(&cli, command, count - skipped, words + skipped)
+                         ? dispatch(&cli, command)
+                         : oc_cli_fail(&cli);
     if (!oc_cli_flush(stdout, &cli.error))
         status = oc_cli_fail(&cli);
-    oc_registry_free(cli.registry);
-    oc_arena_clear(&cli.arena);
+    oc_cli_close(&cli);
     return (int)status;
 }

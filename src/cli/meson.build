@@ -1,37 +1,34 @@
 cli_sources = files(
-  'check.c',
-  'check_for.c',
   'clean.c',
+  'commands.c',
   'common.c',
-  'cost.c',
   'describe.c',
-  'diff.c',
   'flags.c',
   'heap.c',
-  'inspect.c',
   'last_resort.c',
   'main.c',
-  'passes.c',
-  'pipelines.c',
   'progress.c',
-  'ranges.c',
   'run.c',
-  'sizes.c',
-  'table.c',
-  'verify.c',
 )
 
-# Plug-ins find the whole public API in the program itself.
+# It sees the public headers alone. Plug-ins find the whole public API in the program itself.
 program = executable(
   'onnxclean',
   cli_sources,
-  view_sources,
-  dependencies: internals_dep,
+  dependencies: onnxclean_dep,
   link_whole: library,
   export_dynamic: true,
   gnu_symbol_visibility: 'hidden',
   install: true,
   install_dir: is_wheel ? package_folder : get_option('bindir'),
+)
+
+# This fails to link if the program needs more than the library exports.
+executable(
+  'onnxclean_shared',
+  objects: program.extract_objects(cli_sources),
+  link_with: libraries.get_shared_lib(),
+  dependencies: dependency('threads'),
 )
 
 if is_wheel or not meson.can_run_host_binaries()

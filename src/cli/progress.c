@@ -1,5 +1,5 @@
 /* A line on a terminal that tells what is going on, once the work has taken a while. */
-#include "cli/cli.h"
+#include "cli.h"
 
 #include <pthread.h>
 #include <time.h>
@@ -39,10 +39,9 @@ static void *tick(void *context) {
 }
 
 static bool begin(oc_cli *cli) {
-    if (!oc_cli_is_terminal(stderr) || oc_cli_flag(cli, OC_FLAG_QUIET) ||
-        oc_cli_flag(cli, OC_FLAG_VERBOSE))
+    if (!oc_cli_is_terminal(stderr) || cli->out.is_quiet || cli->out.is_verbose)
         return false;
-    oc_progress *progress = OC_NEW(&cli->arena, oc_progress);
+    oc_progress *progress = oc_cli_alloc(cli, 1, sizeof *progress);
     pthread_mutex_init(&progress->lock, NULL);
     pthread_cond_init(&progress->ended, NULL);
     if (pthread_create(&progress->thread, NULL, tick, progress) == 0)
@@ -73,13 +72,13 @@ void oc_cli_end_progress(oc_cli *cli) {
     cli->progress = NULL;
 }
 
-void oc_cli_note(const oc_cli *cli, const char *text) {
+void oc_cli_print_note(const oc_cli *cli, const char *text) {
     if (cli->progress) {
         pthread_mutex_lock(&cli->progress->lock);
         erase(cli->progress);
     }
-    if (!oc_cli_flag(cli, OC_FLAG_QUIET))
-        oc_cli_print(stderr, "note: %s", text);
+    if (!cli->out.is_quiet)
+        fprintf(stderr, "note: %s\n", text);
     if (cli->progress)
         pthread_mutex_unlock(&cli->progress->lock);
 }

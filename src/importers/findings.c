@@ -3,21 +3,21 @@
 #include "importers/findings.h"
 
 #include "base/text.h"
-#include "onnxclean/model.h"
 
 typedef struct {
     oc_arena *arena;
     oc_census census;
     oc_gathered_values values;
     OC_VECTOR(const oc_node *) nodes;
-    oc_findings findings;
+    oc_importer_findings findings;
 } search;
 
 static const oc_importer_rule unknown_operator = {OC_ABOUT_NODE, .effect = OC_EFFECT_REFUSED};
 
-static oc_finding *add_finding(search *s, const oc_importer_rule *rule, const char *reason) {
-    oc_finding *finding = OC_NEW(s->arena, oc_finding);
-    *finding = (oc_finding){rule, reason};
+static oc_importer_finding *add_finding(search *s, const oc_importer_rule *rule,
+                                        const char *reason) {
+    oc_importer_finding *finding = OC_NEW(s->arena, oc_importer_finding);
+    *finding = (oc_importer_finding){rule, reason};
     OC_PUSH(s->arena, s->findings, finding);
     return finding;
 }
@@ -37,7 +37,7 @@ static oc_place place_of_value(oc_arena *arena, const oc_value *value) {
 }
 
 static void apply_rule(search *s, const oc_importer_rule *rule) {
-    oc_finding found = {0};
+    oc_importer_finding found = {0};
     const oc_condition *condition = rule->condition;
     if (rule->about == OC_ABOUT_MODEL && oc_condition_holds(condition, (oc_subject){&s->census}))
         OC_PUSH(s->arena, found.places, (oc_place){"", NULL, "the model"});
@@ -71,7 +71,7 @@ static void find_unknown_operators(search *s, const oc_yaml *operators) {
         const char *domain = oc_node_domain(node);
         const char *reason = oc_arena_format(s->arena, "it has no operator %s%s%s", domain,
                                              *domain ? "." : "", oc_node_op_type(node));
-        oc_finding *finding = oc_map_get(&by_reason, reason);
+        oc_importer_finding *finding = oc_map_get(&by_reason, reason);
         if (!finding)
             oc_map_put(s->arena, &by_reason, reason,
                        finding = add_finding(s, &unknown_operator, reason));
@@ -88,26 +88,6 @@ static void collect_subjects(search *s) {
     }
 }
 
-oc_findings oc_find_faults(oc_arena *arena, const oc_profile *profile, const oc_model *model) {
-    search s = {arena, {arena, model}};
-    collect_subjects(&s);
-    for (oc_effect effect = 0; effect < OC_EFFECT_COUNT; effect++) {
-        if (effect == unknown_operator.effect && profile->operators)
-            find_unknown_operators(&s, profile->operators);
-        for (size_t i = 0; i < profile->rules.count; i++)
-            if (profile->rules.items[i].effect == effect)
-                apply_rule(&s, &profile->rules.items[i]);
-    }
-    return s.findings;
-}
-
-size_t oc_count_faults(const oc_findings *findings) {
-    size_t count = 0;
-    for (size_t i = 0; i < findings->count; i++)
-        count += findings->items[i]->rule->effect != OC_EFFECT_CAUTION;
-    return count;
-}
-
 static void add_versions(oc_text *text, const oc_importer_rule *rule) {
     if (rule->since && rule->until && oc_same(rule->since, rule->until))
         oc_text_format(text, " %s", rule->since);
@@ -119,7 +99,8 @@ static void add_versions(oc_text *text, const oc_importer_rule *rule) {
         oc_text_format(text, " up to %s", rule->until);
 }
 
-const char *oc_finding_text(oc_arena *arena, const oc_profile *profile, const oc_finding *finding) {
+static const char *describe(oc_arena *arena, const oc_profile *profile,
+                            const oc_importer_finding *finding) {
     enum { MOST_SHOWN = 2 };
     static const char *const verbs[] = {
         [OC_EFFECT_WRONG] = "can miscompute",
@@ -143,14 +124,37 @@ const char *oc_finding_text(oc_arena *arena, const oc_profile *profile, const oc
     return oc_text_string(&text);
 }
 
+oc_importer_findings oc_find_faults(oc_arena *arena, const oc_profile *profile,
+                                    const oc_model *model) {
+    search s = {arena, {arena, model}};
+    collect_subjects(&s);
+    for (oc_effect effect = 0; effect < OC_EFFECT_COUNT; effect++) {
+        if (effect == unknown_operator.effect && profile->operators)
+            find_unknown_operators(&s, profile->operators);
+        for (size_t i = 0; i < profile->rules.count; i++)
+            if (profile->rules.items[i].effect == effect)
+                apply_rule(&s, &profile->rules.items[i]);
+    }
+    for (size_t i = 0; i < s.findings.count; i++)
+        s.findings.items[i]->text = describe(arena, profile, s.findings.items[i]);
+    return s.findings;
+}
+
+size_t oc_count_faults(const oc_importer_findings *findings) {
+    size_t count = 0;
+    for (size_t i = 0; i < findings->count; i++)
+        count += findings->items[i]->rule->effect != OC_EFFECT_CAUTION;
+    return count;
+}
+
 bool oc_profile_check(const oc_profile *profile, oc_model *model, oc_finding_handler *handler,
                       void *context, oc_error *error) {
     if (!oc_model_infer(model, error))
         return false;
     oc_arena arena = {0};
-    oc_findings findings = oc_find_faults(&arena, profile, model);
+    oc_importer_findings findings = oc_find_faults(&arena, profile, model);
     for (size_t i = 0; i < findings.count; i++)
-        handler(context, oc_finding_text(&arena, profile, findings.items[i]));
+        handler(context, findings.items[i]->text);
     oc_arena_clear(&arena);
     return true;
 }
@@ -159,12 +163,11 @@ bool oc_profile_admits(const oc_profile *profile, oc_model *model, oc_error *err
     if (!oc_model_infer(model, error))
         return false;
     oc_arena arena = {0};
-    oc_findings findings = oc_find_faults(&arena, profile, model);
+    oc_importer_findings findings = oc_find_faults(&arena, profile, model);
     oc_text text = {&arena};
     for (size_t i = 0; i < findings.count && findings.items[i]->rule->effect == OC_EFFECT_WRONG;
          i++)
-        oc_text_format(&text, "%s%s", i ? ". " : "",
-                       oc_finding_text(&arena, profile, findings.items[i]));
+        oc_text_format(&text, "%s%s", i ? ". " : "", findings.items[i]->text);
     bool is_admitted = text.size == 0 || oc_fail(error, OC_ERROR_MISCOMPUTED, "%s", text.bytes);
     oc_arena_clear(&arena);
     return is_admitted;

@@ -15,6 +15,7 @@ sources += files(
   'attribute_conditions.c',
   'condition.c',
   'cures.c',
+  'diagnosis.c',
   'findings.c',
   'model_conditions.c',
   'names.c',

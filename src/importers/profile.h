@@ -5,13 +5,6 @@
 #include "importers/condition.h"
 #include "onnxclean/importer.h"
 
-typedef enum {
-    OC_EFFECT_WRONG,
-    OC_EFFECT_REFUSED,
-    OC_EFFECT_CAUTION, /* worth knowing, but no reason to reject a model */
-    OC_EFFECT_COUNT,
-} oc_effect;
-
 typedef enum { OC_ABOUT_MODEL, OC_ABOUT_NODE, OC_ABOUT_VALUE, OC_ABOUT_COUNT } oc_about;
 
 /* How files spell them. */
@@ -37,8 +30,6 @@ struct oc_profile {
     OC_VECTOR(oc_importer_rule) rules;
 };
 
-/* NULL past the last. */
-const char *oc_shipped_profile_name(size_t index);
 /* `version` may be NULL. */
 oc_profile *oc_profile_parse(const char *name, const char *version, const char *text,
                              oc_error *error);

@@ -2,6 +2,7 @@
 #include "io/file.h"
 
 #include "base/pages.h"
+#include "onnxclean/program.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -56,9 +56,6 @@ bool oc_output_close(oc_output *output, oc_error *error);
 /* One of these two ends an open output. */
 bool oc_output_commit(oc_output *output, oc_error *error);
 void oc_output_abandon(oc_output *output);
-/* Those of this thread's open outputs, for a program that is about to end. Safe in a signal
- * handler. */
-void oc_remove_temporary_files(void);
 
 /* Waits until an open file is on disk. Sets errno if it fails. */
 bool oc_sync(int file);

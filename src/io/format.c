@@ -1,6 +1,7 @@
 #include "io/format.h"
 
 #include "base/text.h"
+#include "onnxclean/program.h"
 
 bool oc_names_text_syntax(const char *path) {
     return oc_ends_with(path, ".onnxtxt") || oc_ends_with(path, ".onnxtext");

@@ -7,7 +7,5 @@
 bool oc_names_text_syntax(const char *path);
 /* The format that onnx reads from a file of that name, if it is one that we lack; else NULL. */
 const char *oc_lacking_format(const char *path);
-/* Fails for such a name, since onnx could not open what we would write. */
-bool oc_check_name_to_save(const char *path, oc_error *error);
 
 #endif

@@ -6,6 +6,7 @@
 #include "io/format.h"
 #include "io/import.h"
 #include "io/text/text.h"
+#include "onnxclean/program.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -91,22 +92,23 @@ static bool write_model(oc_tensor_writer *writer, oc_model *model, const char *p
     return false;
 }
 
-static bool save(oc_tensor_writer *writer, oc_model *model, const char *path, oc_last_step step,
-                 oc_data_file *data, oc_error *error) {
+static bool save(oc_tensor_writer *writer, oc_model *model, const char *path,
+                 oc_confirmation *confirm, void *context, oc_data_file *data, oc_error *error) {
     oc_output output;
     if (!write_model(writer, model, path, &output, data, error))
         return oc_fail_within(error, "%s", path);
-    if (!step.run || step.run(step.context, error))
+    if (!confirm || confirm(context, error))
         return oc_output_commit(&output, error) || oc_fail_within(error, "%s", path);
     oc_output_abandon(&output);
     return false;
 }
 
-bool oc_model_save_with(oc_model *model, const char *path, oc_last_step step, oc_error *error) {
+bool oc_model_save_if(oc_model *model, const char *path, oc_confirmation *confirm, void *context,
+                      oc_error *error) {
     oc_arena arena = {0};
     oc_tensor_writer writer = {&arena};
     oc_data_file data = {0};
-    bool ok = save(&writer, model, path, step, &data, error);
+    bool ok = save(&writer, model, path, confirm, context, &data, error);
     if (!ok && data.is_created)
         unlink(data.path);
     if (ok && data.is_numbered)
@@ -119,7 +121,7 @@ bool oc_model_save_with(oc_model *model, const char *path, oc_last_step step, oc
 }
 
 bool oc_model_save(oc_model *model, const char *path, oc_error *error) {
-    return oc_model_save_with(model, path, (oc_last_step){0}, error);
+    return oc_model_save_if(model, path, NULL, NULL, error);
 }
 
 void oc_model_set_external_data(oc_model *model, oc_external_data when) {

@@ -1,6 +1,7 @@
 /* The model as a whole: its lifetime, functions, metadata, notes and supply of names. */
 #include "base/text.h"
 #include "ir/edit.h"
+#include "onnxclean/program.h"
 
 #include <stdlib.h>
 
@@ -260,4 +261,16 @@ const char *oc_model_fresh_node_name(oc_model *model, const char *wanted) {
 void oc_record_rename(oc_model *model, oc_rename_kind kind, const char *from, const char *to) {
     OC_PUSH(&model->arena, model->renames, (oc_rename){kind, from, to});
     model->revision++;
+}
+
+bool oc_model_find_input(const oc_model *model, const char *name, size_t *index, oc_error *error) {
+    const oc_graph *graph = oc_model_graph(model);
+    oc_suggestion suggestion = {.typed = name};
+    for (*index = 0; *index < graph->inputs.count; ++*index)
+        if (oc_same(graph->inputs.items[*index]->label.name, name))
+            return true;
+    for (size_t i = 0; i < graph->inputs.count; i++)
+        oc_suggestion_consider(&suggestion, graph->inputs.items[i]->label.name);
+    return oc_fail(error, OC_ERROR_USAGE, "the model has no input '%s'%s", name,
+                   oc_suggestion_text(&graph->model->arena, &suggestion));
 }

@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "ir/schema.h"
+#include "onnxclean/program.h"
 
 #include <math.h>
 
@@ -30,7 +31,8 @@ const oc_option *oc_find_option(oc_arena *arena, const char *owner, const oc_opt
     return NULL;
 }
 
-const char *oc_option_expects(oc_arena *arena, const oc_option *option) {
+/* What the option takes, as in "true or false". */
+static const char *expected(oc_arena *arena, const oc_option *option) {
     switch (option->kind) {
     case OC_OPTION_BOOL: return "true or false";
     case OC_OPTION_INT: return "a whole number from 0 up";
@@ -84,7 +86,7 @@ static bool parse_choice(const oc_option *option, const char *text, int64_t *pos
 
 static bool refuse(oc_arena *arena, const oc_option *option, const char *given, oc_error *error) {
     return oc_fail(error, OC_ERROR_USAGE, "'%s' takes %s, but is given %s", option->name,
-                   oc_option_expects(arena, option), given);
+                   expected(arena, option), given);
 }
 
 /* A misspelt name would match no node, and so would go unnoticed. */
@@ -174,7 +176,20 @@ bool oc_settings_equal(const oc_option *options, const oc_setting *a, const oc_s
     return true;
 }
 
-const char *oc_option_describe(oc_arena *arena, const oc_option *option) {
-    return oc_arena_format(arena, "%s%s%s", oc_option_expects(arena, option),
-                           option->fallback ? "; default: " : "", oc_or_empty(option->fallback));
+char *oc_option_describe(const oc_option *option) {
+    oc_text text = {&(oc_arena){0}};
+    oc_text_format(&text, "%s%s%s", expected(text.arena, option),
+                   option->fallback ? "; default: " : "", oc_or_empty(option->fallback));
+    return oc_text_finish(&text);
+}
+
+bool oc_option_parse(const oc_option *option, const char *text, int64_t *integer, double *real,
+                     oc_error *error) {
+    oc_arena arena = {0};
+    oc_setting setting = {0};
+    bool ok = oc_setting_parse(&arena, option, text, &setting, error);
+    oc_arena_clear(&arena);
+    *integer = setting.integer;
+    *real = setting.real;
+    return ok;
 }

@@ -11,8 +11,6 @@ bool oc_option_is_list(const oc_option *option);
 /* `owner` names what has the options, for the message. */
 const oc_option *oc_find_option(oc_arena *arena, const char *owner, const oc_option *options,
                                 const char *name, oc_error *error);
-/* What the option takes, as in "true or false". */
-const char *oc_option_expects(oc_arena *arena, const oc_option *option);
 
 /* Both mark the setting as set. A list gains the text as one more item, uncopied. */
 bool oc_setting_parse(oc_arena *arena, const oc_option *option, const char *text,
@@ -25,8 +23,6 @@ oc_setting *oc_settings_new(oc_arena *arena, const oc_option *options);
 bool oc_settings_fill_defaults(oc_arena *arena, const oc_option *options, oc_setting *settings,
                                oc_error *error);
 bool oc_settings_equal(const oc_option *options, const oc_setting *a, const oc_setting *b);
-/* What it expects, and its default. */
-const char *oc_option_describe(oc_arena *arena, const oc_option *option);
 
 /* Takes every spelling of a truth value. */
 bool oc_parse_truth(const char *text, int64_t *truth);

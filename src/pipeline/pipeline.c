@@ -108,6 +108,18 @@ bool oc_pipeline_add_pass(oc_pipeline *pipeline, const char *spec, oc_error *err
     return oc_pipeline_append(pipeline, &pipeline->steps, pass, settings, error);
 }
 
+bool oc_pipeline_add_sizes(oc_pipeline *pipeline, size_t count, const oc_given_size *sizes,
+                           oc_error *error) {
+    oc_text spec = {&pipeline->arena};
+    for (size_t i = 0; i < count; i++) {
+        oc_text_add(&spec, i ? "," : "SetInputShapes:");
+        oc_text_add(&spec, sizes[i].is_shape ? "shapes=" : "dims=");
+        for (char *c = oc_arena_format(spec.arena, "%s=%s", sizes[i].name, sizes[i].text); *c; c++)
+            oc_text_format(&spec, "\\%c", *c);
+    }
+    return count == 0 || oc_pipeline_add_pass(pipeline, spec.bytes, error);
+}
+
 const char *oc_pipeline_description(const oc_pipeline *pipeline) {
     return oc_or_empty(pipeline->description);
 }

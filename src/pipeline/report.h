@@ -1,8 +1,7 @@
-/* The inside of a report, and the pieces of it that other commands show too. */
+/* The inside of a report. */
 #ifndef OC_PIPELINE_REPORT_H
 #define OC_PIPELINE_REPORT_H
 
-#include "base/json.h"
 #include "ir/graph.h"
 #include "onnxclean/pipeline.h"
 #include "verify/verify.h"
@@ -31,14 +30,5 @@ struct oc_report {
     oc_model *rejected;          /* the result, after a mismatch */
     const char *culprit, *blame; /* the pass, and the reason with its name in front */
 };
-
-extern const char *const oc_rename_kinds[];
-
-/* "verified: largest error ...", or the other verdicts with their reason; safe to show. */
-const char *oc_verdict_line(oc_arena *arena, const oc_comparison *comparison, const char *reason);
-/* A line for each output if the user gave samples, and one for each layer that was measured. */
-const char *oc_score_lines(oc_arena *arena, const oc_comparison *comparison);
-const char *oc_layer_lines(oc_arena *arena, const oc_comparison *comparison);
-json_t *oc_comparison_json(const oc_comparison *comparison, const char *reason);
 
 #endif

@@ -17,7 +17,7 @@ static void finds(const char *conditions, const char *expected) {
         oc_arena_format(&arena, "{version: 1, rules: [{wrong: no, %s}]}", conditions);
     oc_profile *profile = oc_profile_parse("test", NULL, text, &error);
     assert_ok(profile && oc_model_infer(model, &error), error);
-    oc_findings findings = oc_find_faults(&arena, profile, model);
+    oc_importer_findings findings = oc_find_faults(&arena, profile, model);
     oc_text found = {&arena};
     for (size_t i = 0; findings.count && i < findings.items[0]->places.count; i++) {
         const oc_place *place = &findings.items[0]->places.items[i];

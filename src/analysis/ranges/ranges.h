@@ -5,6 +5,7 @@
 #define OC_ANALYSIS_RANGES_RANGES_H
 
 #include "onnxclean/model.h"
+#include "onnxclean/ranges.h"
 #include "ops/ranges/range.h"
 
 typedef enum {
@@ -27,12 +28,6 @@ typedef struct {
     OC_VECTOR(oc_value_bounds) values; /* the numeric tensors: inputs, initializers, results */
     OC_VECTOR(oc_accumulator) accumulators;
 } oc_ranges;
-
-/* For the input with this name, or if that is NULL for all that are not named. The last counts. */
-typedef struct {
-    const char *name;
-    double low, high;
-} oc_input_bounds;
 
 /* Makes constants of the inputs that have a stored value. The result lives in `arena`. */
 bool oc_find_ranges(oc_arena *arena, oc_model *model, size_t count, const oc_input_bounds *given,
