@@ -38,6 +38,8 @@ void oc_show_comparison(const oc_display *display, const oc_comparison *comparis
 void oc_show_scores(const oc_display *display, const oc_comparison *comparison);
 void oc_show_layers(const oc_display *display, const oc_comparison *comparison);
 void oc_show_report(const oc_display *display, const oc_report *report);
+/* Fails unless the path ends in ".json" or ".html", and has the runs measure what a page shows. */
+bool oc_pipeline_expect_report(oc_pipeline *pipeline, const char *path, oc_error *error);
 /* A page with drawings if the path ends in ".html", and else JSON. The models are those of the run.
  * A new file is no more readable than the original. */
 bool oc_report_save(const oc_report *report, const oc_model *original, const oc_model *result,

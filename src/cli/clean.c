@@ -2,7 +2,6 @@
 #include "cli.h"
 
 #include <signal.h>
-#include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -52,13 +51,7 @@ static bool writes_to_stdout(const oc_cli *cli) {
     return strcmp(cli->operands[1], OC_STANDARD_OUTPUT) == 0;
 }
 
-static bool reports_as(const oc_cli *cli, const char *ending) {
-    const oc_argument *report = oc_cli_flag(cli, OC_FLAG_REPORT);
-    const char *dot = report ? strrchr(report->text, '.') : NULL;
-    return dot && strcasecmp(dot, ending) == 0;
-}
-
-static bool check_destinations(oc_cli *cli) {
+static bool check_destinations(oc_cli *cli, oc_pipeline *pipeline) {
     if (writes_to_stdout(cli) && isatty(STDOUT_FILENO))
         return oc_fail(&cli->error, OC_ERROR_USAGE, "a model is not written to a terminal");
     if (!oc_check_name_to_save(cli->operands[1], &cli->error))
@@ -66,9 +59,8 @@ static bool check_destinations(oc_cli *cli) {
     const oc_argument *report = oc_cli_flag(cli, OC_FLAG_REPORT);
     if (!report)
         return true;
-    if (!reports_as(cli, ".json") && !reports_as(cli, ".html"))
-        return oc_fail(&cli->error, OC_ERROR_USAGE,
-                       "the report's name must end in .json or .html, unlike %s", report->text);
+    if (!oc_pipeline_expect_report(pipeline, report->text, &cli->error))
+        return false;
     for (size_t i = 0; i < cli->operand_count; i++)
         if (is_same_file(report->text, cli->operands[i]))
             return oc_fail(&cli->error, OC_ERROR_USAGE, "the report would overwrite the model %s",
@@ -149,11 +141,9 @@ oc_exit oc_cli_clean(oc_cli *cli) {
     const char *path = cli->operands[0];
     oc_pipeline *pipeline = oc_pipeline_new(cli->registry);
     oc_report *report = NULL;
-    if (check_destinations(cli) && set_up_pipeline(cli, pipeline))
+    if (check_destinations(cli, pipeline) && set_up_pipeline(cli, pipeline))
         cli->models[0] = oc_model_load(path, &cli->error);
     if (cli->models[0] && oc_cli_set_up_verifier(cli, oc_pipeline_verifier(pipeline))) {
-        if (reports_as(cli, ".html"))
-            oc_verifier_set_layers(oc_pipeline_verifier(pipeline), true);
         oc_cli_show_progress(cli, "cleaning");
         report = oc_pipeline_run(pipeline, cli->models[0], &cli->models[1], &cli->error);
         oc_cli_end_progress(cli);

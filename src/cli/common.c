@@ -127,10 +127,10 @@ static bool set_input(oc_cli *cli, oc_verifier *verifier, const oc_model *model,
 
 bool oc_cli_set_up_verifier(oc_cli *cli, oc_verifier *verifier) {
     const oc_model *original = cli->models[0];
-    oc_verifier_set_layers(verifier, cli->out.is_verbose);
     bool ok = true;
     for (const oc_argument *given = cli->arguments; ok && given->text; given++) {
         switch (given->flag) {
+        case OC_FLAG_VERBOSE: oc_verifier_set_layers(verifier, true); break;
         case OC_FLAG_RTOL: oc_verifier_set_rtol(verifier, given->real); break;
         case OC_FLAG_ATOL: oc_verifier_set_atol(verifier, given->real); break;
         case OC_FLAG_SEED: oc_verifier_set_seed(verifier, (uint64_t)given->integer); break;

@@ -243,6 +243,14 @@ static char *page_of(const oc_report *report, const oc_model *original, const oc
     return oc_text_finish(&html);
 }
 
+bool oc_pipeline_expect_report(oc_pipeline *pipeline, const char *path, oc_error *error) {
+    if (oc_ends_with(path, ".html"))
+        oc_verifier_set_layers(oc_pipeline_verifier(pipeline), true);
+    return oc_ends_with(path, ".html") || oc_ends_with(path, ".json") ||
+           oc_fail(error, OC_ERROR_USAGE, "the report's name must end in .json or .html, unlike %s",
+                   path);
+}
+
 bool oc_report_save(const oc_report *report, const oc_model *original, const oc_model *result,
                     const char *title, const char *path, oc_error *error) {
     char *text = oc_ends_with(path, ".html")

@@ -1,1 +1,1 @@
-suites += files('ranges_test.c')
+suites += files('public_test.c', 'ranges_test.c')

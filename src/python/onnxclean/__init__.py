@@ -2,6 +2,7 @@
 
 from . import passes
 from ._library import c as _c
+from .analyses import Range
 from .datatype import DataType
 from .errors import (
     Error,
@@ -32,6 +33,7 @@ __all__ = [
     "Node",
     "NotVerifiedWarning",
     "Pipeline",
+    "Range",
     "Rule",
     "Rules",
     "StaleHandleError",

@@ -48,7 +48,7 @@ def array_from(tensor: Pointer) -> Array:
     return array
 
 
-def _string_of(encoded: bytes) -> String:
+def _string_of(encoded: bytes) -> Any:
     return String(ctypes.cast(ctypes.c_char_p(encoded), ctypes.c_void_p), len(encoded))
 
 

@@ -44,10 +44,13 @@ class Handle:
     def note_edit(self) -> None:
         self._inferred_with = None
 
+    def with_plugins(self) -> Pointer:
+        c.oc_model_use_operators(self.model, loaded_registry())
+        return self.model
+
     def validated(self) -> Pointer:
         """The model, fit to be run with the plug-ins loaded so far."""
-        c.oc_model_use_operators(self.model, loaded_registry())
-        checked(c.oc_model_validate, self.model)
+        checked(c.oc_model_validate, self.with_plugins())
         return self.model
 
     def infer(self) -> None:

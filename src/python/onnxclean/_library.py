@@ -14,25 +14,6 @@ Pointer: TypeAlias = int
 PACKAGE = Path(__file__).parent
 LIBRARY = str(PACKAGE / "libonnxclean.so")
 
-
-class Dim(ctypes.Structure):
-    _fields_ = (("number", ctypes.c_int64), ("expr", ctypes.c_void_p))
-
-
-class Datatype(ctypes.Structure):
-    _fields_ = tuple(
-        (name, ctypes.c_int32) for name in ("kind", "bits", "integer_bits", "exponent_bits", "bias")
-    )
-
-
-class String(ctypes.Structure):
-    _fields_ = (("bytes", ctypes.c_void_p), ("size", ctypes.c_size_t))
-
-
-class Failure(ctypes.Structure):
-    _fields_ = (("status", ctypes.c_int), ("message", ctypes.c_char * 1024))
-
-
 # Every other type that is passed by value is an enumeration.
 _TYPES: dict[str, Any] = {
     "void": None,
@@ -44,9 +25,21 @@ _TYPES: dict[str, Any] = {
     "size_t": ctypes.c_size_t,
     "pointer": ctypes.c_void_p,
     "text": ctypes.c_char_p,
-    "oc_dim": Dim,
-    "oc_datatype": Datatype,
 }
+
+
+def structure(**fields: Any) -> Any:
+    """The type of each field is one of ctypes, or a name from above."""
+    listed = [(name, _TYPES.get(kind, kind)) for name, kind in fields.items()]
+    return type("Structure", (ctypes.Structure,), {"_fields_": listed})
+
+
+Dim = _TYPES["oc_dim"] = structure(number="int64_t", expr="pointer")
+_TYPES["oc_datatype"] = structure(
+    **dict.fromkeys(("kind", "bits", "integer_bits", "exponent_bits", "bias"), ctypes.c_int32)
+)
+String = structure(bytes="pointer", size="size_t")
+Failure = structure(status=ctypes.c_int, message=ctypes.c_char * 1024)
 _EXCEPTIONS = {
     1: errors.UsageError,
     2: errors.FileError,

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from ._handle import Handle
-from ._library import Owned, Pointer, c, checked, from_c, listed, take_bytes, to_c
+from ._library import Owned, Pointer, c, checked, from_c, listed, structure, take_bytes, to_c
 from .errors import LimitError, UsageError
 from .plugins import new_registry
 from .transformation import LibraryPass, Pipeline, Rule, Rules, Step, Transformation
@@ -20,18 +20,15 @@ _MESSAGE_KINDS = ("note", "progress", "declined")
 _PassFunction = ctypes.CFUNCTYPE(None, ctypes.c_void_p)
 _MessageHandler = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_int, ctypes.c_char_p)
 
-
-class PassDescription(ctypes.Structure):
-    _fields_ = (
-        ("abi", ctypes.c_int),
-        ("name", ctypes.c_char_p),
-        ("help", ctypes.c_char_p),
-        ("options", ctypes.c_void_p),
-        ("rules", ctypes.c_void_p),
-        ("run", _PassFunction),
-        ("check_options", ctypes.c_void_p),
-        ("rule_file", ctypes.c_char_p),
-    )
+PassDescription = structure(
+    abi=ctypes.c_int,
+    name="text",
+    help="text",
+    options="pointer",
+    rules="pointer",
+    run=_PassFunction,
+    check_options="pointer",
+)
 
 
 def _spec_of(step: LibraryPass) -> str:
@@ -48,10 +45,15 @@ def _spec_of(step: LibraryPass) -> str:
 class Run:
     """One run of one pipeline. `wrap` makes the ModelWrapper that a Python pass is lent."""
 
-    def __init__(self, wrap: Callable[[Handle], Any]) -> None:
+    def __init__(
+        self, wrap: Callable[[Handle], Any], report: str | os.PathLike[str] | None
+    ) -> None:
         self._wrap = wrap
         self._registry = new_registry()
         self.pipeline = Owned(c.oc_pipeline_new(self._registry), c.oc_pipeline_free)
+        self._report_path = None if report is None else to_c(os.fsencode(report))
+        if self._report_path is not None:
+            checked(c.oc_pipeline_expect_report, self.pipeline, self._report_path)
         self._held_by_c: list[object] = []
         self._raised: BaseException | None = None
 
@@ -127,8 +129,10 @@ class Run:
             )
         except Exception as exception:
             raise self._raised or exception from None
-        text = take_bytes(c.oc_report_json(Owned(report, c.oc_report_free)))
-        return Handle(result.value) if result.value else None, json.loads(text)
+        report, handle = Owned(report, c.oc_report_free), result.value and Handle(result.value)
+        if self._report_path:
+            checked(c.oc_report_save, report, original.model, result, b"model", self._report_path)
+        return handle or None, json.loads(take_bytes(c.oc_report_json(report)))
 
     def finish(self, original: Handle) -> tuple[Handle | None, dict[str, Any]]:
         """The result, or None after a mismatch, and the report."""

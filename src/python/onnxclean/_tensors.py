@@ -15,7 +15,7 @@ Size = int | str | None
 _FLOAT, _FLOAT16 = 1, 10
 
 
-def _size_of(dim: Dim) -> Size:
+def _size_of(dim: Any) -> Size:
     dim = c.oc_dim_as_declared(dim)
     if c.oc_dim_is_number(dim, None):
         return int(dim.number)

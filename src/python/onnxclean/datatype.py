@@ -1,14 +1,15 @@
 """qonnx's datatypes, such as DataType["INT4"]."""
 
 import ctypes
+from typing import Any
 
-from ._library import Datatype, c, from_c, to_c
+from ._library import c, from_c, to_c
 from .errors import UsageError
 
 _NAME_SIZE = 48
 
 
-def name_of(datatype: Datatype) -> str:
+def name_of(datatype: Any) -> str:
     """Empty for none."""
     return from_c(c.oc_datatype_name(datatype, ctypes.create_string_buffer(_NAME_SIZE)))
 
@@ -22,7 +23,7 @@ class DataType(metaclass=_ByName):
     """The numbers that a tensor may hold. It equals its name, and qonnx's type of that name."""
 
     def __init__(self, name: str) -> None:
-        self._datatype: Datatype = c.oc_datatype_from_name(to_c(name))
+        self._datatype = c.oc_datatype_from_name(to_c(name))
         self.name = name_of(self._datatype)
         if not self.name:
             raise UsageError(f"there is no datatype {name!r}")

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ctypes
 import importlib
-import json
 import os
 import warnings
 from collections.abc import Callable, Iterable, Mapping
@@ -16,6 +15,7 @@ from ._handle import Handle
 from ._library import Owned, c, checked, from_c, take_bytes, to_c
 from ._pipeline import Run
 from ._tensors import TensorMethods
+from .analyses import AnalysisMethods
 from .errors import NotVerifiedWarning, UsageError, VerificationError
 from .transformation import Pipeline, Step, Transformation
 from .verification import Comparison, Settings, configure, read_comparison
@@ -31,7 +31,7 @@ class _Message(Protocol):
     def SerializeToString(self) -> bytes: ...
 
 
-class ModelWrapper(GraphMethods, TensorMethods):
+class ModelWrapper(GraphMethods, TensorMethods, AnalysisMethods):
     """A model, for one thread at a time. Separate models, copies too, are independent."""
 
     report: dict[str, Any] | None = None
@@ -111,18 +111,20 @@ class ModelWrapper(GraphMethods, TensorMethods):
         verify: Literal["final", "each", "off"] | None = None,
         require_verified: bool = False,
         on_message: Callable[[str, str], object] | None = None,
+        report: str | os.PathLike[str] | None = None,
         **settings: Unpack[Settings],
     ) -> ModelWrapper:
         """Runs the steps, or else `tidy`, on a copy, and returns that once it is verified.
 
         Pipelines can name the `known_passes` too. `on_message` is given a kind ("note",
-        "progress" or "declined") and a text, and cancels the run by raising.
+        "progress" or "declined") and a text, and cancels the run by raising. `report` names
+        a .json or .html file, which is written after a mismatch too.
         """
         if self._handle.rewriter:
             raise UsageError("a pass cannot run others; make them steps of the same transform()")
         if verify not in (None, *_VERIFY_MODES):
             raise UsageError(f"verify must be one of {_VERIFY_MODES}")
-        run = Run(self._around)
+        run = Run(self._around, report)
         for transformation in known_passes:
             run.register(transformation)
         for step in steps or [Pipeline("passes: [{include: tidy}]")]:
@@ -163,8 +165,3 @@ class ModelWrapper(GraphMethods, TensorMethods):
         models = self._handle.validated(), other._handle.validated()
         comparison = checked(c.oc_verify_unrelated, verifier, *models)
         return read_comparison(Owned(comparison, c.oc_comparison_free))
-
-    def cost(self, discount_sparsity: bool = True) -> dict[str, Any]:
-        """What `onnxclean cost --json` prints."""
-        text = checked(c.oc_model_cost, self._handle.validated(), not discount_sparsity)
-        return dict(json.loads(take_bytes(text)))
