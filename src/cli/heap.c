@@ -8,16 +8,15 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#ifdef __GLIBC__
-
 enum { RESERVE = 1 << 30, LARGEST_ON_HEAP = 32 << 20, USUAL_PAD = 128 << 10 };
 
-static bool is_limited(int resource) {
+static inline bool is_limited(int resource) {
     struct rlimit limit;
     return getrlimit(resource, &limit) != 0 || limit.rlim_cur != RLIM_INFINITY;
 }
 
 void oc_prepare_heap(void) {
+#ifdef __GLIBC__
     /* The reserve is only address space, but that is what these count. */
     if (is_limited(RLIMIT_AS) || is_limited(RLIMIT_DATA))
         return;
@@ -30,11 +29,5 @@ void oc_prepare_heap(void) {
     madvise(start, (size_t)((char *)sbrk(0) - start), MADV_HUGEPAGE);
     mallopt(M_TOP_PAD, USUAL_PAD);
     free(past_the_end);
-}
-
-#else
-
-void oc_prepare_heap(void) {
-}
-
 #endif
+}

@@ -48,8 +48,7 @@ static bool count(const oc_condition *condition, oc_subject subject) {
 }
 
 /* Its halves are equal, as are pads that add as much before as after. */
-static bool symmetric(const oc_condition *condition, oc_subject subject) {
-    (void)condition;
+static bool symmetric(oc_subject subject) {
     size_t half = number_count(subject.attr) / 2;
     for (size_t i = 0; i < half; i++)
         if (number_at(subject.attr, i) != number_at(subject.attr, half + i))
@@ -57,8 +56,7 @@ static bool symmetric(const oc_condition *condition, oc_subject subject) {
     return true;
 }
 
-static bool last_axis(const oc_condition *condition, oc_subject subject) {
-    (void)condition;
+static bool last_axis(oc_subject subject) {
     const oc_value *data = oc_node_input(subject.node, 0);
     const int64_t *axes = oc_attr_ints(subject.attr);
     if (!data || !axes || oc_attr_count(subject.attr) != 1)
@@ -72,7 +70,7 @@ const oc_condition_type oc_attribute_conditions[] = {
     {"is", is, OC_TAKES_WORDS},
     {"is_other_than", is_other_than, OC_TAKES_WORDS},
     {"count", count, OC_TAKES_NUMBERS},
-    {"symmetric", symmetric, OC_TAKES_FLAG},
-    {"last_axis", last_axis, OC_TAKES_FLAG},
+    {"symmetric", .is = symmetric},
+    {"last_axis", .is = last_axis},
     {0},
 };

@@ -4,7 +4,9 @@
 #include "base/text.h"
 
 bool oc_condition_holds(const oc_condition *condition, oc_subject subject) {
-    return condition->type->holds(condition, subject) != condition->is_negated;
+    const oc_condition_type *type = condition->type;
+    return (type->is ? type->is(subject) : type->holds(condition, subject)) !=
+           condition->is_negated;
 }
 
 bool oc_parts_hold(const oc_condition *condition, oc_subject subject) {

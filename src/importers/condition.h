@@ -42,6 +42,7 @@ typedef struct oc_condition_type {
     const struct oc_condition_type *inner; /* the table for the conditions that it takes */
     bool (*allows)(const char *word);      /* for words that no list holds; may be NULL */
     const char *const *choices;            /* the words that it takes, if not any; ends in NULL */
+    bool (*is)(oc_subject subject);        /* in place of `holds`, for a plain flag */
 } oc_condition_type;
 
 /* Each ends in {0}. */

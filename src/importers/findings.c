@@ -3,6 +3,7 @@
 #include "importers/findings.h"
 
 #include "base/text.h"
+#include "onnxclean/match.h"
 
 typedef struct {
     oc_arena *arena;
@@ -79,15 +80,6 @@ static void find_unknown_operators(search *s, const oc_yaml *operators) {
     }
 }
 
-static void collect_subjects(search *s) {
-    for (oc_graph *graph = oc_model_graph(s->census.model); graph && !oc_graph_is_function(graph);
-         graph = oc_graph_successor(graph)) {
-        OC_FOR_NODES(node, graph)
-            OC_PUSH(s->arena, s->nodes, node);
-        oc_gather_values(s->arena, graph, &s->values);
-    }
-}
-
 static void add_versions(oc_text *text, const oc_importer_rule *rule) {
     if (rule->since && rule->until && oc_same(rule->since, rule->until))
         oc_text_format(text, " %s", rule->since);
@@ -126,8 +118,10 @@ static const char *describe(oc_arena *arena, const oc_profile *profile,
 
 oc_importer_findings oc_find_faults(oc_arena *arena, const oc_profile *profile,
                                     const oc_model *model) {
-    search s = {arena, {arena, model}};
-    collect_subjects(&s);
+    search s = {arena, {arena, model}, oc_gather_values(arena, model)};
+    OC_FOR_GRAPHS_WITHIN(graph, oc_model_graph(model))
+        OC_FOR_NODES(node, graph)
+            OC_PUSH(arena, s.nodes, node);
     for (oc_effect effect = 0; effect < OC_EFFECT_COUNT; effect++) {
         if (effect == unknown_operator.effect && profile->operators)
             find_unknown_operators(&s, profile->operators);

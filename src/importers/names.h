@@ -36,7 +36,7 @@ bool oc_name_clashes(oc_census *census, const oc_respelling *respelling, oc_name
 
 typedef OC_VECTOR(const oc_value *) oc_gathered_values;
 
-/* Appends the inputs, initializers and results of one graph. */
-void oc_gather_values(oc_arena *arena, const oc_graph *graph, oc_gathered_values *values);
+/* The inputs, initializers and results of the main graph and its subgraphs. */
+oc_gathered_values oc_gather_values(oc_arena *arena, const oc_model *model);
 
 #endif

@@ -89,8 +89,7 @@ static bool states_other_than(const oc_condition *condition, oc_subject subject)
     return count_stated(condition, subject.node) < subject.node->attrs.count;
 }
 
-static bool in_subgraph(const oc_condition *condition, oc_subject subject) {
-    (void)condition;
+static bool in_subgraph(oc_subject subject) {
     return subject.node->graph->owner;
 }
 
@@ -108,8 +107,7 @@ static bool model(const oc_condition *condition, oc_subject subject) {
 }
 
 /* A Slice whose start lies before the first element even when counted from the end. */
-static bool starts_before_axis(const oc_condition *condition, oc_subject subject) {
-    (void)condition;
+static bool starts_before_axis(oc_subject subject) {
     const oc_node *node = subject.node;
     if (!oc_node_is(node, "Slice") || !oc_node_input(node, 1))
         return false;
@@ -127,8 +125,7 @@ static bool starts_before_axis(const oc_condition *condition, oc_subject subject
 }
 
 /* A pool for which rounding up may count a last window that starts behind the image. */
-static bool window_behind_image(const oc_condition *condition, oc_subject subject) {
-    (void)condition;
+static bool window_behind_image(oc_subject subject) {
     const oc_node *node = subject.node;
     int64_t axes = (int64_t)oc_attr_count(oc_node_attr(node, "kernel_shape"));
     for (int64_t i = 0; oc_node_int(node, "ceil_mode", 0) && i < axes; i++) {
@@ -143,8 +140,7 @@ static bool window_behind_image(const oc_condition *condition, oc_subject subjec
 }
 
 /* A Resize in which some size times its scale may be no whole number. */
-static bool scales_unevenly(const oc_condition *condition, oc_subject subject) {
-    (void)condition;
+static bool scales_unevenly(oc_subject subject) {
     const oc_node *node = subject.node;
     const oc_value *given = oc_node_input(node, oc_node_version(node) < 11 ? 1 : 2);
     if (!oc_node_is(node, "Resize") || !given || oc_node_input(node, 3))
@@ -161,8 +157,7 @@ static bool scales_unevenly(const oc_condition *condition, oc_subject subject) {
 }
 
 /* A Clip whose lower bound may lie above the upper one. */
-static bool bounds_cross(const oc_condition *condition, oc_subject subject) {
-    (void)condition;
+static bool bounds_cross(oc_subject subject) {
     const oc_node *node = subject.node;
     if (!oc_node_is(node, "Clip") || !oc_node_input(node, 1) || !oc_node_input(node, 2))
         return false;
@@ -173,8 +168,7 @@ static bool bounds_cross(const oc_condition *condition, oc_subject subject) {
 }
 
 /* Whether it is not the first node of its operator. */
-static bool repeated(const oc_condition *condition, oc_subject subject) {
-    (void)condition;
+static bool repeated(oc_subject subject) {
     OC_FOR_ALL_NODES(node, subject.census->model)
         if (oc_node_is_in(node, subject.node->domain, subject.node->op_type))
             return node != subject.node;
@@ -196,12 +190,12 @@ const oc_condition_type oc_node_conditions[] = {
     {"states", states, OC_TAKES_WORDS},
     {"lacks", lacks, OC_TAKES_WORDS},
     {"states_other_than", states_other_than, OC_TAKES_WORDS},
-    {"in_subgraph", in_subgraph, OC_TAKES_FLAG},
+    {"in_subgraph", .is = in_subgraph},
     {"model", model, OC_TAKES_CONDITIONS, .inner = oc_model_conditions},
-    {"starts_before_axis", starts_before_axis, OC_TAKES_FLAG},
-    {"window_behind_image", window_behind_image, OC_TAKES_FLAG},
-    {"scales_unevenly", scales_unevenly, OC_TAKES_FLAG},
-    {"bounds_cross", bounds_cross, OC_TAKES_FLAG},
-    {"repeated", repeated, OC_TAKES_FLAG},
+    {"starts_before_axis", .is = starts_before_axis},
+    {"window_behind_image", .is = window_behind_image},
+    {"scales_unevenly", .is = scales_unevenly},
+    {"bounds_cross", .is = bounds_cross},
+    {"repeated", .is = repeated},
     {0},
 };

@@ -3,13 +3,11 @@
 #include "io/storage.h"
 #include "ir/graph.h"
 
-static bool given(const oc_condition *condition, oc_subject subject) {
-    (void)condition;
+static bool given(oc_subject subject) {
     return subject.value;
 }
 
-static bool blank(const oc_condition *condition, oc_subject subject) {
-    (void)condition;
+static bool blank(oc_subject subject) {
     return subject.is_listed && !subject.value;
 }
 
@@ -35,13 +33,11 @@ static bool source(const oc_condition *condition, oc_subject subject) {
     return oc_has_word(condition, sources[is_constant ? CONSTANT_NODE : COMPUTED]);
 }
 
-static bool is_input(const oc_condition *condition, oc_subject subject) {
-    (void)condition;
+static bool is_input(oc_subject subject) {
     return subject.value && subject.value->is_input && !subject.value->graph->owner;
 }
 
-static bool is_output(const oc_condition *condition, oc_subject subject) {
-    (void)condition;
+static bool is_output(oc_subject subject) {
     for (const oc_use *use = subject.value ? subject.value->first_use : NULL; use; use = use->next)
         if (!use->node && !use->graph->owner)
             return true;
@@ -55,8 +51,7 @@ static const oc_tensor *contents(const oc_value *value) {
     return value->initializer ? value->initializer : oc_value_constant(value);
 }
 
-static bool foldable(const oc_condition *condition, oc_subject subject) {
-    (void)condition;
+static bool foldable(oc_subject subject) {
     return contents(subject.value);
 }
 
@@ -127,14 +122,12 @@ static bool rank(const oc_condition *condition, oc_subject subject) {
     return rank_of(subject.value) >= 0 && oc_has_number(condition, rank_of(subject.value));
 }
 
-static bool broadcasts_in_rank(const oc_condition *condition, oc_subject subject) {
-    (void)condition;
+static bool broadcasts_in_rank(oc_subject subject) {
     return subject.node && rank_of(subject.value) >= 0 &&
            rank_of(subject.value) < rank_of(oc_node_output(subject.node, 0));
 }
 
-static bool one_for_each_axis(const oc_condition *condition, oc_subject subject) {
-    (void)condition;
+static bool one_for_each_axis(oc_subject subject) {
     return subject.node && rank_of(subject.value) == 1 &&
            oc_dim_is(oc_value_dim(subject.value, 0), rank_of(oc_node_input(subject.node, 0)));
 }
@@ -254,22 +247,22 @@ static bool reader(const oc_condition *condition, oc_subject subject) {
 }
 
 const oc_condition_type oc_value_conditions[] = {
-    {"given", given, OC_TAKES_FLAG},
-    {"blank", blank, OC_TAKES_FLAG},
+    {"given", .is = given},
+    {"blank", .is = blank},
     {"name", name, OC_TAKES_PATTERN},
     {"name_clashes", name_clashes, OC_TAKES_RESPELLING},
     {"source", source, OC_TAKES_WORDS, .choices = sources},
-    {"is_input", is_input, OC_TAKES_FLAG},
-    {"is_output", is_output, OC_TAKES_FLAG},
-    {"foldable", foldable, OC_TAKES_FLAG},
+    {"is_input", .is = is_input},
+    {"is_output", .is = is_output},
+    {"foldable", .is = foldable},
     {"storage", storage, OC_TAKES_WORDS, .choices = storages},
     {"has", has, OC_TAKES_NUMBERS, OC_SELECTS_POSITIONS},
     {"has_other_than", has_other_than, OC_TAKES_NUMBERS, OC_SELECTS_POSITIONS},
     {"dtype", dtype, OC_TAKES_WORDS, .allows = is_dtype_name},
     {"kind", kind, OC_TAKES_WORDS, .choices = kinds},
     {"rank", rank, OC_TAKES_NUMBERS},
-    {"broadcasts_in_rank", broadcasts_in_rank, OC_TAKES_FLAG},
-    {"one_for_each_axis", one_for_each_axis, OC_TAKES_FLAG},
+    {"broadcasts_in_rank", .is = broadcasts_in_rank},
+    {"one_for_each_axis", .is = one_for_each_axis},
     {"size", size, OC_TAKES_NUMBERS, OC_SELECTS_POSITIONS},
     {"stretched", stretched, OC_TAKES_FLAG, OC_SELECTS_POSITIONS},
     {"resized", resized, OC_TAKES_FLAG, OC_SELECTS_POSITIONS},

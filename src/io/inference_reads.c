@@ -8,11 +8,8 @@ static bool reads_integers(const oc_node *node) {
 
 /* A function may hand its input to any operator, and a foreign operator has rules of its own. */
 static bool reads_other_types(const oc_node *node) {
-    static const char *const readers[] = {"OneHot", "Range", "Resize", "Upsample"};
-    for (size_t i = 0; i < OC_COUNT(readers); i++)
-        if (oc_node_is(node, readers[i]))
-            return true;
-    return !node->schema;
+    static const char *const readers[] = {"OneHot", "Range", "Resize", "Upsample", NULL};
+    return !node->schema || oc_node_is_any(node, readers);
 }
 
 bool oc_inference_may_read(const oc_value *value, const oc_tensor *tensor) {

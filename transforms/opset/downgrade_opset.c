@@ -100,11 +100,7 @@ static bool convert(oc_rewriter *rewriter, oc_node *node, const oc_downgrade_con
         return is_changed;
     if (how->attribute)
         is_changed |= move_to_attribute(rewriter, node, how->attribute);
-    if (how->drops && oc_node_attr(node, how->drops)) {
-        oc_node_remove_attr(node, how->drops);
-        is_changed = true;
-    }
-    return is_changed;
+    return (how->drops && oc_drop_attr(node, how->drops)) || is_changed;
 }
 
 static bool has_default(const oc_node *node, const char *name) {

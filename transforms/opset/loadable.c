@@ -119,19 +119,12 @@ static bool expand(oc_rewriter *rewriter, oc_node *node) {
                   : oc_lower_node(rewriter, node);
 }
 
-static bool can_be_rebuilt(const oc_node *node) {
-    for (size_t i = 0; i < oc_node_attr_count(node); i++)
-        if (oc_attr_reference(oc_node_attr_at(node, i)))
-            return false;
-    return !oc_node_is_kept(node) && !oc_node_subgraph(node, 0) && !*oc_node_domain(node);
-}
-
 static bool restore(oc_rewriter *rewriter, oc_node *node) {
     if (oc_node_loads_in_onnxruntime(node))
         return false;
     if (oc_remove_unused_node(rewriter, node))
         return true;
-    if (can_be_rebuilt(node) &&
+    if (oc_is_editable(node) && !oc_node_subgraph(node, 0) && !*oc_node_domain(node) &&
         (compute_in_another_type(rewriter, node) || expand(rewriter, node))) {
         oc_note(rewriter,
                 "%s is rewritten where onnxruntime has no kernel for it at opset %" PRId64

@@ -13,19 +13,13 @@ static bool is_of_domain(const oc_node *node, const char *domain) {
     return strcmp(oc_node_domain(node), domain) == 0 && !oc_node_function(node);
 }
 
-static bool drop(oc_node *node, const char *name) {
-    bool is_stated = oc_node_attr(node, name) != NULL;
-    oc_node_remove_attr(node, name);
-    return is_stated;
-}
-
 static bool move_optional(oc_rewriter *rewriter, oc_node *node, const char *name, size_t input) {
     if (!oc_upgrade_states(rewriter, node, name))
         return false;
     /* An empty list meant what no list does, which need not be so for an input. */
     const oc_attr *attr = oc_node_attr(node, name);
     if (oc_attr_count(attr) == 0 && !oc_attr_reference(attr))
-        return drop(node, name);
+        return oc_drop_attr(node, name);
     return oc_upgrade_move(rewriter, node, name, input);
 }
 
@@ -45,7 +39,7 @@ static bool convert(oc_rewriter *rewriter, oc_node *node, const oc_upgrade_conve
     if (how->convert)
         is_changed |= how->convert(rewriter, node);
     for (size_t i = 0; i < OC_COUNT(how->drops) && how->drops[i] && !oc_node_is_removed(node); i++)
-        is_changed |= drop(node, how->drops[i]);
+        is_changed |= oc_drop_attr(node, how->drops[i]);
     return is_changed;
 }
 

@@ -28,6 +28,7 @@ PassDescription = structure(
     rules="pointer",
     run=_PassFunction,
     check_options="pointer",
+    rule_file="text",
 )
 
 

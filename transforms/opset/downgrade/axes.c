@@ -50,9 +50,8 @@ bool oc_before_reduce(oc_rewriter *rewriter, oc_node *node) {
         return oc_downgrade_refuse(rewriter, "its input 'axes' is not constant");
     if (axes.count == 0 && oc_node_int(node, noop, 0))
         return reduce_nothing(rewriter, node);
-    bool is_changed = axes.is_given || oc_node_attr(node, noop);
+    bool is_changed = oc_drop_attr(node, noop) || axes.is_given;
     oc_node_set_input(node, 1, NULL);
-    oc_node_remove_attr(node, noop);
     if (axes.count > 0)
         oc_node_set_ints(node, "axes", axes.count, axes.items);
     return is_changed;
@@ -97,8 +96,7 @@ bool oc_before_split_18(oc_rewriter *rewriter, oc_node *node) {
     int64_t axis = oc_node_int(node, "axis", 0), count = (int64_t)oc_node_output_count(node);
     if (!oc_dim_is(oc_dim_mod(oc_value_dim(x, axis), oc_dim_of(count)), 0))
         oc_node_set_input(node, 1, computed_lengths(rewriter, x, axis, count));
-    oc_node_remove_attr(node, "num_outputs");
-    return true;
+    return oc_drop_attr(node, "num_outputs");
 }
 
 /* Whether each size in the target that may be 0 would, if copied from the input, be the same. */
@@ -123,8 +121,7 @@ bool oc_before_reshape_14(oc_rewriter *rewriter, oc_node *node) {
         oc_value *flat = oc_emit_reshape(rewriter, x, 1, (int64_t[]){-1});
         oc_node_set_input(node, 0, oc_with_zeros_to_copy(rewriter, flat, 1, target));
     }
-    oc_node_remove_attr(node, "allowzero");
-    return true;
+    return oc_drop_attr(node, "allowzero");
 }
 
 /* layout=1 puts the batch first in X, in Y and in each state. */

@@ -28,9 +28,7 @@ bool oc_before_roi_align_16(oc_rewriter *rewriter, oc_node *node) {
 bool oc_before_dilations(oc_rewriter *rewriter, oc_node *node) {
     if (!oc_list_has_only(node, "dilations", 1))
         return oc_downgrade_by_lowering(rewriter, node);
-    bool is_stated = oc_node_attr(node, "dilations") != NULL;
-    oc_node_remove_attr(node, "dilations");
-    return is_stated;
+    return oc_drop_attr(node, "dilations");
 }
 
 bool oc_before_grid_sample_20(oc_rewriter *rewriter, oc_node *node) {

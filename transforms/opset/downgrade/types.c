@@ -28,10 +28,9 @@ bool oc_before_dropout_12(oc_rewriter *rewriter, oc_node *node) {
     oc_value *mask = oc_node_output(node, 1);
     if (mask && oc_value_use_count(mask) > 0)
         return oc_downgrade_refuse(rewriter, "its mask is used, and was not specified before 12");
-    bool is_changed = oc_node_input_count(node) > 1 || oc_node_attr(node, "seed");
+    bool is_changed = oc_drop_attr(node, "seed") || oc_node_input_count(node) > 1;
     oc_node_set_input(node, TRAINING_MODE, NULL);
     oc_node_set_input(node, RATIO, NULL);
-    oc_node_remove_attr(node, "seed");
     return is_changed;
 }
 
@@ -156,8 +155,7 @@ bool oc_before_quantize_13(oc_rewriter *rewriter, oc_node *node) {
     bool is_list = oc_value_rank(scale) == 1 && oc_dim_is(oc_value_dim(scale, 0), 1);
     if (oc_value_rank(scale) != 0 && !is_list)
         return oc_downgrade_by_lowering(rewriter, node);
-    bool is_changed = oc_node_attr(node, "axis") != NULL;
-    oc_node_remove_attr(node, "axis");
+    bool is_changed = oc_drop_attr(node, "axis");
     for (size_t i = SCALE; i <= ZERO_POINT; i++) {
         oc_value *parameter = oc_node_input(node, i);
         if (parameter && oc_value_rank(parameter) != 0) {
@@ -182,8 +180,7 @@ bool oc_before_quantize_21(oc_rewriter *rewriter, oc_node *node) {
                           oc_constant_reals(rewriter, "zero_point", dtype, oc_tensor_rank(scale),
                                             oc_tensor_dims(scale), zeros));
     }
-    oc_node_remove_attr(node, "output_dtype");
-    return true;
+    return oc_drop_attr(node, "output_dtype");
 }
 
 /* The scale's type was that of the real side, and the precision of the division was left open. */
@@ -193,8 +190,5 @@ bool oc_before_quantize_23(oc_rewriter *rewriter, oc_node *node) {
     if (quantizes && scale != OC_FLOAT)
         return oc_downgrade_refuse(rewriter, "it is not known to divide in float");
     const char *name = quantizes ? "precision" : "output_dtype";
-    if (!oc_node_attr(node, name) || oc_node_int(node, name, 0) != scale)
-        return false;
-    oc_node_remove_attr(node, name);
-    return true;
+    return oc_node_int(node, name, 0) == scale && oc_drop_attr(node, name);
 }

@@ -56,13 +56,17 @@ bool oc_upgrade_states(oc_rewriter *rewriter, const oc_node *node, const char *n
                oc_scratch_format(rewriter, "not every call of the function gives its '%s'", name));
 }
 
+bool oc_drop_attr(oc_node *node, const char *name) {
+    bool is_stated = oc_node_attr(node, name) != NULL;
+    oc_node_remove_attr(node, name);
+    return is_stated;
+}
+
 bool oc_upgrade_rename(oc_node *node, const char *from, const char *to) {
     const oc_attr *attr = oc_node_attr(node, from);
-    if (!attr)
-        return false;
-    oc_node_copy_attr(node, to, attr);
-    oc_node_remove_attr(node, from);
-    return true;
+    if (attr)
+        oc_node_copy_attr(node, to, attr);
+    return oc_drop_attr(node, from);
 }
 
 /* A Constant can refer to the function's attribute in the node's stead. */
@@ -109,11 +113,9 @@ static oc_value *attr_as_value(oc_rewriter *rewriter, const oc_node *node, const
 }
 
 static bool put_input(oc_node *node, const char *name, size_t input, oc_value *value) {
-    if (!value)
-        return false;
-    oc_node_set_input(node, input, value);
-    oc_node_remove_attr(node, name);
-    return true;
+    if (value)
+        oc_node_set_input(node, input, value);
+    return value && oc_drop_attr(node, name);
 }
 
 bool oc_upgrade_move(oc_rewriter *rewriter, oc_node *node, const char *name, size_t input) {

@@ -100,14 +100,11 @@ static bool align_operand(oc_rewriter *rewriter, oc_node *node, int64_t axis) {
         axis += full_rank;
     if (axis < 0 || axis > full_rank - rank)
         return oc_upgrade_refuse(rewriter, node, "its second input does not fit at that axis");
-    size_t missing = (size_t)(full_rank - rank - axis);
-    if (missing == 0)
+    oc_ints axes = oc_int_range(rewriter, rank, full_rank - axis);
+    if (axes.count == 0)
         return false;
-    int64_t *axes = oc_scratch(rewriter, missing, sizeof *axes);
-    for (size_t i = 0; i < missing; i++)
-        axes[i] = rank + (int64_t)i;
     oc_node *unsqueeze = OC_EMIT(rewriter, "Unsqueeze", operand);
-    oc_node_set_ints(unsqueeze, "axes", missing, axes);
+    oc_node_set_ints(unsqueeze, "axes", axes.count, axes.items);
     oc_node_set_input(node, 1, oc_result(rewriter, unsqueeze));
     return true;
 }

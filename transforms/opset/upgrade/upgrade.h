@@ -43,6 +43,8 @@ int64_t oc_upgrade_goal(const oc_rewriter *rewriter, const oc_node *node);
 bool oc_upgrade_refuse(oc_rewriter *rewriter, const oc_node *node, const char *reason);
 /* Whether the node states the attribute. It fails the pass if that may depend on the caller. */
 bool oc_upgrade_states(oc_rewriter *rewriter, const oc_node *node, const char *name);
+/* Removes the attribute, and returns whether the node stated it. */
+bool oc_drop_attr(oc_node *node, const char *name);
 /* Gives the attribute a new name, if the node states it. */
 bool oc_upgrade_rename(oc_node *node, const char *from, const char *to);
 /* Moves an attribute, if the node states it, to an input: a list as rank 1, an item as a scalar. */
