@@ -47,7 +47,8 @@ typedef struct oc_axis_arg {
     oc_axis_arg_kind kind;
     const char *attr; /* NULL, and 0, where it is never the one or the other */
     size_t input;
-    /* The entry that leaves an axis as it is, so any other mixes it. NaN if there is none. */
+    /* The entry that leaves an axis as it is, so any other mixes it. NaN if there is none. Sizes
+     * need none, and mix no axis by themselves. */
     double neutral;
     oc_ints axes; /* its default. In a map, those that it names, from 0 up */
     /* The library fills in the rest. */
@@ -115,8 +116,9 @@ typedef struct {
 
 /* Why the node cannot make results in that order from data in that order, or NULL if it can. */
 const char *oc_why_not_rearranged(const oc_axis_map *map, oc_rearrangement change);
-/* A node that does. `inputs` are the node's with the data rearranged, and may be changed. */
-oc_node *oc_emit_rearranged(const oc_axis_map *map, oc_rearrangement change, oc_value **inputs);
+/* A node that does. `inputs` are the node's with the data rearranged. */
+oc_node *oc_emit_rearranged(const oc_axis_map *map, oc_rearrangement change,
+                            oc_value *const *inputs);
 /* The same as an edit of the map's own node, which leaves its data to the caller. */
 void oc_rearrange_arguments(const oc_axis_map *map, oc_rearrangement change, oc_node *node);
 

@@ -32,6 +32,9 @@ static bool map_producer(const mover *m, const oc_value *value, int depth, oc_ax
     for (const oc_axis_arg *arg = map->args; arg; arg = arg->next)
         if (arg->count > 0 && !arg->entries)
             return false;
+    /* A sum may then be taken in another order. */
+    if (oc_node_class(node) == OC_REDUCTION && (oc_details_read(m->rewriter, value) & OC_LAST_BITS))
+        return false;
     return !oc_why_not_rearranged(map, change_of(m));
 }
 

@@ -98,6 +98,7 @@ oc_ints oc_map_argument(oc_axis_map *map, oc_axis_arg arg) {
     oc_axis_arg *added = oc_scratch(map->rewriter, 1, sizeof *added);
     *added = arg;
     added->next = map->args;
+    added->neutral = arg.kind == OC_ARG_SIZES ? 1 : arg.neutral;
     if (arg.kind >= OC_ARG_ENTRIES)
         read_entries(map, added, arg.input ? oc_node_input(map->node, arg.input) : NULL);
     else if (arg.kind == OC_ARG_LAYOUT)

@@ -78,8 +78,8 @@ static void map_resized_axes(const oc_node *node, oc_axis_map *map) {
         oc_map_argument(map, (oc_axis_arg){OC_ARG_PAIRS, NULL, ROI, NAN});
     const char *policy = oc_node_string(node, "keep_aspect_ratio_policy", "stretch");
     bool stretches = strcmp(policy, "stretch") == 0;
-    oc_map_argument(map, (oc_axis_arg){stretches ? OC_ARG_SIZES : OC_ARG_ENTRIES, NULL, SIZES,
-                                       stretches ? 1 : NAN});
+    oc_map_argument(map,
+                    (oc_axis_arg){stretches ? OC_ARG_SIZES : OC_ARG_ENTRIES, NULL, SIZES, NAN});
     for (int64_t axis = 0; axis < map->data_rank; axis++)
         if (!oc_dim_equal(oc_value_dim(oc_node_input(node, 0), axis),
                           oc_value_dim(oc_node_output(node, 0), axis)))

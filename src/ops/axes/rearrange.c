@@ -2,13 +2,10 @@
  *
  *     Concat<axis = 1>(a, b)     ->   Concat<axis = 3>(a', b')       for the order 0, 2, 3, 1
  *     Resize(x, [1, 1, 2, 2])    ->   Resize(x', [1, 2, 2, 1]) */
-#include "ir/graph.h"
-#include "ir/schema.h"
 #include "onnxclean/axes.h"
 #include "onnxclean/emit.h"
 
 #include <math.h>
-#include <string.h>
 
 static oc_rearrangement spelled_out(const oc_axis_map *map, oc_rearrangement change) {
     if (!change.data.axes)
@@ -68,24 +65,26 @@ static int64_t source_place(const oc_axis_map *map, oc_rearrangement change, int
     return axis == OC_NO_AXIS ? OC_NO_AXIS : place_of(change.data, axis);
 }
 
+/* Whether the node, given the data in its new order, makes the results in theirs. */
 static bool gives_results(const oc_axis_map *map, oc_rearrangement change) {
     bool loses = gains_axis(change.data) && !gains_axis(change.results);
     bool makes = gains_axis(change.results) && !gains_axis(change.data);
     if (map->freedom == OC_RESHAPES)
         return keeps_front(change.data, map->data_rank) &&
-               keeps_front(change.results, map->result_rank) && is_sorted(change.results, -1) &&
+               keeps_front(change.results, map->result_rank) &&
+               is_sorted(change.results, OC_NO_AXIS) &&
                (!gains_axis(change.results) || find_arg(map, OC_ARG_SIZES));
     if ((loses && !(find_arg(map, OC_ARG_REDUCED) && map->result_rank < map->data_rank)) ||
         (makes && !find_arg(map, OC_ARG_INSERTED)))
         return false;
-    oc_axis_order sources = {change.results.rank, NULL};
-    int64_t *places = oc_scratch(map->rewriter, (size_t)sources.rank, sizeof *places);
-    for (int64_t place = 0; place < sources.rank; place++)
-        places[place] = source_place(map, change, place);
-    sources.axes = places;
-    return find_arg(map, OC_ARG_PERM) || is_sorted(sources, OC_NO_AXIS);
+    int64_t rank = change.results.rank;
+    int64_t *sources = oc_scratch(map->rewriter, (size_t)rank, sizeof *sources);
+    for (int64_t place = 0; place < rank; place++)
+        sources[place] = source_place(map, change, place);
+    return find_arg(map, OC_ARG_PERM) || is_sorted((oc_axis_order){rank, sources}, OC_NO_AXIS);
 }
 
+/* Whether the operator takes its data in this order. */
 static bool is_allowed(const oc_axis_map *map, oc_axis_order order) {
     const oc_axis_arg *layout = find_arg(map, OC_ARG_LAYOUT);
     int64_t channels = layout ? layout->axes.items[0] : 1;
@@ -150,10 +149,9 @@ static void list_entries(const oc_axis_map *map, const oc_axis_arg *arg, oc_axis
     for (int64_t run = 0; run < runs_of(arg); run++)
         for (int64_t place = first; place < order.rank; place++, c->count++) {
             c->sources[c->count] = run * length + order.axes[place] - first;
-            c->numbers[c->count] = order.axes[place] != OC_NO_AXIS && arg->entries
-                                       ? arg->entries[c->sources[c->count]]
-                                   : arg->kind == OC_ARG_SIZES ? 1
-                                                               : arg->neutral;
+            bool is_new = order.axes[place] == OC_NO_AXIS;
+            c->numbers[c->count] =
+                is_new || !arg->entries ? arg->neutral : arg->entries[c->sources[c->count]];
         }
 }
 
@@ -193,8 +191,7 @@ static contents new_contents(const oc_axis_map *map, const oc_axis_arg *arg,
 
 static bool is_attribute(const oc_node *node, const oc_axis_arg *arg) {
     return !arg->input ||
-           (arg->attr && (oc_node_attr(node, arg->attr) ||
-                          (node->schema && oc_schema_attr_find(node->schema, arg->attr))));
+           (arg->attr && (oc_node_attr(node, arg->attr) || oc_node_takes(node, arg->attr)));
 }
 
 static bool needs_rewriting(const oc_axis_arg *arg, oc_rearrangement change) {
@@ -243,7 +240,7 @@ static void rewrite_attribute(const oc_axis_map *map, const oc_axis_arg *arg,
 }
 
 /* `node` is NULL for a new one. Its inputs are made first, as it has to follow them. */
-static oc_node *rewrite(const oc_axis_map *map, oc_rearrangement change, oc_value **given,
+static oc_node *rewrite(const oc_axis_map *map, oc_rearrangement change, oc_value *const *given,
                         oc_node *node) {
     const oc_node *old = map->node;
     size_t count = oc_node_input_count(old), room = count;
@@ -268,7 +265,8 @@ static oc_node *rewrite(const oc_axis_map *map, oc_rearrangement change, oc_valu
     return node;
 }
 
-oc_node *oc_emit_rearranged(const oc_axis_map *map, oc_rearrangement change, oc_value **inputs) {
+oc_node *oc_emit_rearranged(const oc_axis_map *map, oc_rearrangement change,
+                            oc_value *const *inputs) {
     return rewrite(map, change, inputs, NULL);
 }
 

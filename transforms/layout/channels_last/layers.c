@@ -11,13 +11,13 @@
 
 enum {
     FIRST_WITH_CEIL_MODE = 10,
-    FIRST_PAD_WITH_INPUTS = 11,
     FIRST_DILATED_AVERAGE = 19,
     LARGEST_SIZE = 1 << 24, /* of an axis, a window or a new constant; floats count this far */
 };
 
 typedef struct {
     int64_t count; /* of spatial axes */
+    const oc_dim *image;
     int64_t kernel[OC_MOST_SPATIAL_AXES], strides[OC_MOST_SPATIAL_AXES];
     int64_t dilations[OC_MOST_SPATIAL_AXES], pads[2 * OC_MOST_SPATIAL_AXES];
     /* Only where the sizes are fixed. */
@@ -29,60 +29,48 @@ static bool is_global(const oc_node *node) {
     return oc_node_is(node, "GlobalAveragePool") || oc_node_is(node, "GlobalMaxPool");
 }
 
-static bool read_list(const oc_node *node, const char *name, int64_t count, int64_t lowest,
-                      int64_t *items) {
-    const oc_attr *attr = oc_node_attr(node, name);
-    const int64_t *stated = oc_attr_count(attr) ? oc_attr_ints(attr) : NULL;
-    if (stated && (int64_t)oc_attr_count(attr) != count)
-        return false;
-    for (int64_t i = 0; i < count; i++) {
-        items[i] = stated ? stated[i] : lowest;
-        if (items[i] < lowest || items[i] > LARGEST_SIZE)
-            return false;
-    }
-    return true;
+static bool is_modest(int64_t number, int64_t lowest) {
+    return number >= lowest && number <= LARGEST_SIZE;
 }
 
 static bool read_sizes(const oc_value *value, int64_t count, int64_t *sizes) {
     for (int64_t i = 0; i < count; i++)
-        if (!oc_dim_is_number(oc_value_dim(value, 2 + i), &sizes[i]) || sizes[i] < 1 ||
-            sizes[i] > LARGEST_SIZE)
+        if (!oc_dim_is_number(oc_value_dim(value, 2 + i), &sizes[i]) || !is_modest(sizes[i], 1))
             return false;
     return true;
 }
 
-static int64_t extent(const window *w, int64_t i) {
-    return (w->kernel[i] - 1) * w->dilations[i] + 1;
+static oc_slide slide_of(const window *w, int64_t i) {
+    return (oc_slide){w->image[i], w->kernel[i], w->strides[i], w->dilations[i]};
 }
 
 /* The padding at the end that the last window reaches into; negative if it stops short. */
 static int64_t reach(const window *w, int64_t i) {
-    return (w->results[i] - 1) * w->strides[i] + extent(w, i) - w->sizes[i] - w->pads[i];
-}
-
-static oc_slide slide_of(const oc_node *node, const window *w, int64_t i) {
-    return (oc_slide){oc_value_dim(oc_node_input(node, 0), 2 + i), w->kernel[i], w->strides[i],
-                      w->dilations[i]};
+    int64_t span = 0;
+    oc_dim_is_number(oc_slide_span(slide_of(w, i), oc_dim_of(w->results[i])), &span);
+    return span - w->sizes[i] - w->pads[i];
 }
 
 static bool read_window(const oc_node *node, window *w) {
     const oc_value *input = oc_node_input(node, 0);
-    *w = (window){oc_value_rank(input) - 2, .has_pads = true};
+    *w = (window){oc_value_rank(input) - 2, oc_type_dims(oc_value_type(input)) + 2,
+                  .has_pads = true};
     w->has_sizes = read_sizes(input, w->count, w->sizes) &&
                    read_sizes(oc_node_output(node, 0), w->count, w->results);
-    bool has_kernel =
-        oc_attr_count(oc_node_attr(node, "kernel_shape"))
-            ? read_list(node, "kernel_shape", w->count, 1, w->kernel)
-            : read_sizes(oc_node_input(node, oc_node_is(node, "Conv")), w->count, w->kernel);
-    if (!has_kernel || !read_list(node, "strides", w->count, 1, w->strides) ||
-        !read_list(node, "dilations", w->count, 1, w->dilations) ||
-        !read_list(node, "pads", 2 * w->count, 0, w->pads))
-        return false;
-    if (oc_says(node, "auto_pad", "VALID"))
-        memset(w->pads, 0, sizeof w->pads);
-    for (int64_t i = 0; oc_pads_to_same(node) && i < w->count; i++)
-        w->has_pads &=
-            oc_same_pads(node, slide_of(node, w, i), &w->pads[i], &w->pads[w->count + i]);
+    for (int64_t i = 0; i < w->count; i++) {
+        oc_slide slide = oc_node_slide(node, i);
+        if (oc_pads_to_same(node))
+            w->has_pads &= oc_same_pads(node, slide, &slide.before, &slide.after);
+        w->kernel[i] = is_global(node) && w->has_sizes ? w->sizes[i] : slide.kernel;
+        w->strides[i] = slide.stride;
+        w->dilations[i] = slide.dilation;
+        w->pads[i] = slide.before;
+        w->pads[w->count + i] = slide.after;
+        if (!is_modest(w->kernel[i], 1) || !is_modest(slide.stride, 1) ||
+            !is_modest(slide.dilation, 1) || !is_modest(slide.before, 0) ||
+            !is_modest(slide.after, 0))
+            return false;
+    }
     w->rounds_up = !w->has_sizes && !oc_pads_to_same(node) && oc_node_int(node, "ceil_mode", 0);
     for (int64_t i = 0; w->has_sizes && i < w->count; i++)
         w->rounds_up |= reach(w, i) > w->pads[w->count + i];
@@ -139,7 +127,7 @@ static const char *window_obstacle(const oc_conversion *conversion, const oc_nod
     if (!read_window(node, &w))
         return "its window is not known";
     for (int64_t i = 0; i < w.count; i++) {
-        const char *dispute = oc_padding_dispute(node, slide_of(node, &w, i));
+        const char *dispute = oc_padding_dispute(node, slide_of(&w, i));
         if (dispute)
             return dispute;
     }
@@ -172,7 +160,7 @@ static oc_node *emit_normalization(oc_conversion *conversion, const oc_node *nod
 }
 
 /* Moves the padding into a Pad, with a number that is never the maximum. */
-static oc_value *pad_apart(oc_rewriter *rewriter, const oc_node *node, oc_value *input, window *w) {
+static oc_value *pad_apart(oc_rewriter *rewriter, oc_value *input, window *w) {
     int64_t rank = w->count + 2;
     int64_t pads[2 * OC_IMAGE_RANK] = {0};
     for (int64_t i = 0; i < w->count; i++) {
@@ -185,7 +173,7 @@ static oc_value *pad_apart(oc_rewriter *rewriter, const oc_node *node, oc_value 
     oc_node *pad = OC_EMIT(rewriter, "Pad", input);
     oc_node_set_string(pad, "mode", "constant");
     oc_give_ints(rewriter, pad, 1, "pads", &(oc_ints){true, 2 * (size_t)rank, pads});
-    if (oc_node_opset(node) < FIRST_PAD_WITH_INPUTS)
+    if (oc_node_takes(pad, "value"))
         oc_node_set_float(pad, "value", -INFINITY);
     else
         oc_node_set_input(
@@ -234,7 +222,7 @@ static oc_node *emit_max_pool(oc_conversion *conversion, const oc_node *node, oc
     if (w.has_sizes && !conversion->keeps_pools) {
         pad_for_rounding(&w);
         if (memcmp(w.pads, w.pads + w.count, (size_t)w.count * sizeof *w.pads) != 0)
-            inputs[0] = pad_apart(conversion->rewriter, node, inputs[0], &w);
+            inputs[0] = pad_apart(conversion->rewriter, inputs[0], &w);
     }
     if (is_dilated(&w))
         oc_note(conversion->rewriter,
@@ -278,8 +266,8 @@ static const char *average_obstacle(const oc_conversion *conversion, const oc_no
     if (!w.has_sizes || product(w.results, w.count) > LARGEST_SIZE)
         return "as a Conv it needs fixed sizes for its divisors; try keep_pools";
     for (int64_t i = 0; i < w.count; i++)
-        if (w.pads[i] >= extent(&w, i) || w.sizes[i] < w.dilations[i] ||
-            counted(node, &w, i, w.results[i] - 1) < 1)
+        if (oc_dim_at_most(oc_slide_extent(slide_of(&w, i)), oc_dim_of(w.pads[i])) ||
+            w.sizes[i] < w.dilations[i] || counted(node, &w, i, w.results[i] - 1) < 1)
             return "a window may hold nothing but padding";
     return NULL;
 }
