@@ -93,6 +93,8 @@ oc_value *oc_admit_zero(oc_value *value);
  * gives its first result. NULL after declining. */
 oc_value *oc_emit_formula(oc_rewriter *rewriter, const oc_node *node, const char *text,
                           size_t input_count, oc_value *const *inputs);
+/* The same over the node's own inputs. */
+oc_value *oc_formula_of_inputs(oc_rewriter *rewriter, const oc_node *node, const char *text);
 bool oc_operator_has_body(const char *op_type);
 bool oc_node_has_body(const oc_node *node);
 /* For a node that has one. It declines where the opset or the types do not allow it. */

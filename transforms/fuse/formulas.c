@@ -4,7 +4,7 @@
 const oc_pass oc_fuse_activations = {
     OC_ABI,
     "FuseActivations",
-    "Make one node of a spelled-out Sigmoid, Gelu, HardSigmoid, HardSwish or Softmax",
+    "Make one node of a spelled-out Sigmoid, Gelu, HardSigmoid, HardSwish, Mish or Softmax",
     .rule_file = "fuse_activations",
 };
 

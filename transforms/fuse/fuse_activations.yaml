@@ -38,6 +38,18 @@
   replace: y = HardSigmoid <alpha = 0.16666667> (x)
   changes: last_bits
 
+- name: mish
+  match: y = Mul(x, Tanh(Log(Add(1, Exp(x)))))
+  when: type(x, float, float16)
+  replace: y = Mish(x)
+  changes: [last_bits, tiny_values]
+
+- name: mish_by_softplus
+  match: y = Mul(x, Tanh(Softplus(x)))
+  when: type(x, float, float16)
+  replace: y = Mish(x)
+  changes: last_bits
+
 # Runtimes give Sigmoid with an absolute error, which a factor would magnify. That is harmless if
 # the factor is small, or is large only where the result is 0 or the factor itself, as in Swish.
 - name: sigmoid

@@ -70,53 +70,26 @@ static bool compute_in_another_type(oc_rewriter *rewriter, oc_node *node) {
     return false;
 }
 
-static oc_value *unless_negative(oc_rewriter *rewriter, oc_value *x, oc_value *otherwise) {
-    return OC_APPLY(rewriter, "Where", oc_apply_number(rewriter, "Less", x, 0), otherwise, x);
-}
-
-static oc_value *elu(oc_rewriter *rewriter, const oc_node *node, oc_value *x) {
-    oc_value *curve = oc_apply_number(rewriter, "Sub", OC_APPLY(rewriter, "Exp", x), 1);
-    double alpha = oc_node_float(node, "alpha", 0);
-    return unless_negative(rewriter, x, oc_apply_number(rewriter, "Mul", curve, alpha));
-}
-
-/* max(x, 0) + log(1 + exp(-|x|)), which does not overflow. */
-static oc_value *softplus(oc_rewriter *rewriter, oc_value *x) {
-    oc_value *size = OC_APPLY(rewriter, "Abs", x);
-    oc_value *tail = OC_APPLY(rewriter, "Exp", OC_APPLY(rewriter, "Neg", size));
-    oc_value *rest = OC_APPLY(rewriter, "Log", oc_apply_number(rewriter, "Add", tail, 1));
-    return OC_APPLY(rewriter, "Add", OC_APPLY(rewriter, "Relu", x), rest);
-}
-
 /* Around opset 18, onnxruntime runs these in every type by expanding their definitions. */
-static oc_value *activation(oc_rewriter *rewriter, const oc_node *node) {
-    oc_value *x = oc_node_input(node, 0);
-    double alpha = oc_node_float(node, "alpha", 0);
-    if (oc_node_is(node, "Elu"))
-        return elu(rewriter, node, x);
-    if (oc_node_is(node, "Selu"))
-        return oc_apply_number(rewriter, "Mul", elu(rewriter, node, x),
-                               oc_node_float(node, "gamma", 0));
-    if (oc_node_is(node, "LeakyRelu"))
-        return unless_negative(rewriter, x, oc_apply_number(rewriter, "Mul", x, alpha));
-    if (oc_node_is(node, "PRelu"))
-        return unless_negative(rewriter, x, OC_APPLY(rewriter, "Mul", x, oc_node_input(node, 1)));
-    if (oc_node_is(node, "Relu"))
-        return oc_apply_number(rewriter, "Max", x, 0);
-    if (oc_node_is(node, "ThresholdedRelu"))
-        return OC_APPLY(rewriter, "Where", oc_apply_number(rewriter, "Greater", x, alpha), x,
-                        oc_number_like(rewriter, x, 0));
-    if (oc_node_is(node, "Softsign"))
-        return OC_APPLY(rewriter, "Div", x,
-                        oc_apply_number(rewriter, "Add", OC_APPLY(rewriter, "Abs", x), 1));
-    return oc_node_is(node, "Softplus") ? softplus(rewriter, x) : NULL;
-}
+static const struct {
+    const char *op_type, *formula;
+} activations[] = {
+    {"Elu", "(x) => (y) { y = Where(Less(x, 0), Mul(Sub(Exp(x), 1), @alpha), x) }"},
+    {"LeakyRelu", "(x) => (y) { y = Where(Less(x, 0), Mul(x, @alpha), x) }"},
+    {"PRelu", "(x, slope) => (y) { y = Where(Less(x, 0), Mul(x, slope), x) }"},
+    {"Relu", "(x) => (y) { y = Max(x, 0) }"},
+    {"Selu", "(x) => (y) { y = Mul(Where(Less(x, 0), Mul(Sub(Exp(x), 1), @alpha), x), @gamma) }"},
+    {"Softplus", "(x) => (y) { y = Add(Relu(x), Log(Add(Exp(Neg(Abs(x))), 1))) }"},
+};
 
 static bool expand(oc_rewriter *rewriter, oc_node *node) {
-    const oc_value *x = oc_node_input(node, 0);
-    oc_value *result = x && oc_value_dtype(x) ? activation(rewriter, node) : NULL;
-    return result ? oc_replace(rewriter, oc_node_output(node, 0), result)
-                  : oc_lower_node(rewriter, node);
+    for (size_t i = 0; i < OC_COUNT(activations); i++) {
+        if (!oc_node_is(node, activations[i].op_type))
+            continue;
+        oc_value *result = oc_formula_of_inputs(rewriter, node, activations[i].formula);
+        return result && oc_replace(rewriter, oc_node_output(node, 0), result);
+    }
+    return oc_lower_node(rewriter, node);
 }
 
 static bool restore(oc_rewriter *rewriter, oc_node *node) {

@@ -7,19 +7,13 @@
 /* A half goes down from an odd ceiling. A -0 comes through Where's last input, since onnxruntime
  * makes 0 of it in the other. */
 oc_value *oc_round_by_floor(oc_rewriter *rewriter, oc_node *node) {
-    oc_value *x = oc_node_input(node, 0);
-    if (!oc_dtype_is_float(oc_value_dtype(x)))
-        return NULL;
-    oc_value *down = OC_APPLY(rewriter, "Floor", x);
-    oc_value *up = OC_APPLY(rewriter, "Ceil", x);
-    oc_value *middle = oc_apply_number(rewriter, "Sub", up, 0.5);
-    oc_value *half = oc_apply_number(rewriter, "Mul", up, 0.5);
-    oc_value *is_odd = OC_APPLY(rewriter, "Less", OC_APPLY(rewriter, "Floor", half), half);
-    oc_value *is_tie = OC_APPLY(rewriter, "Equal", x, middle);
-    oc_value *tie_goes_down = OC_APPLY(rewriter, "And", is_tie, is_odd);
-    oc_value *goes_down =
-        OC_APPLY(rewriter, "Or", OC_APPLY(rewriter, "Less", x, middle), tie_goes_down);
-    return OC_APPLY(rewriter, "Where", goes_down, down, up);
+    return oc_formula_of_inputs(
+        rewriter, node,
+        "(x) => (y) {\n"
+        "    up = Ceil(x)  middle = Sub(up, 0.5)  half = Mul(up, 0.5)\n"
+        "    tie_goes_down = And(Equal(x, middle), Less(Floor(half), half))\n"
+        "    y = Where(Or(Less(x, middle), tie_goes_down), Floor(x), up)\n"
+        "}");
 }
 
 static oc_value *ones(oc_rewriter *rewriter, int64_t count) {

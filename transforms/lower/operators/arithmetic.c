@@ -159,8 +159,7 @@ static oc_value *scalar_over_tensor(oc_rewriter *rewriter, oc_node *node) {
 }
 
 static oc_value *negate(oc_rewriter *rewriter, oc_node *node) {
-    return oc_emit_formula(rewriter, node, "(x) => (y) { y = Mul(x, -1) }", 1,
-                           (oc_value *[]){oc_node_input(node, 0)});
+    return oc_formula_of_inputs(rewriter, node, "(x) => (y) { y = Mul(x, -1) }");
 }
 
 static bool is_finite(const oc_tensor *tensor) {
@@ -173,13 +172,12 @@ static bool is_finite(const oc_tensor *tensor) {
 /* Relu(x) - slope * Relu(-x). Taking x - Relu(x) for the negative part would turn inf into NaN.
  * So would a slope that is not finite, and there a Where has to choose. */
 static oc_value *prelu(oc_rewriter *rewriter, oc_node *node) {
-    oc_value *operands[] = {oc_node_input(node, 0), oc_node_input(node, 1)};
-    const oc_tensor *slope = oc_value_constant(operands[1]);
+    const oc_tensor *slope = oc_value_constant(oc_node_input(node, 1));
     bool suits_relu = slope && is_finite(slope) &&
                       oc_may_round(rewriter, oc_node_output(node, 0), OC_SIGN_OF_ZERO);
     const char *by_relu = "(x, slope) => (y) { y = Sub(Relu(x), Mul(Relu(Mul(x, -1)), slope)) }";
     const char *by_where = "(x, slope) => (y) { y = Where(Greater(x, 0), x, Mul(x, slope)) }";
-    return oc_emit_formula(rewriter, node, suits_relu ? by_relu : by_where, 2, operands);
+    return oc_formula_of_inputs(rewriter, node, suits_relu ? by_relu : by_where);
 }
 
 const oc_decomposition oc_arithmetic_lowerings[] = {

@@ -106,9 +106,8 @@ static oc_value *average_pool(oc_rewriter *rewriter, oc_node *node) {
 }
 
 static oc_value *global_max_pool(oc_rewriter *rewriter, oc_node *node) {
-    oc_value *x = oc_node_input(node, 0);
-    oc_ints axes = oc_int_range(rewriter, 2, oc_value_rank(x));
-    return oc_over_axes(rewriter, "ReduceMax", x, &axes);
+    return oc_formula_of_inputs(rewriter, node,
+                                "(x) => (y) { y = ReduceMax <axes = [2, ...]> (x) }");
 }
 
 static oc_value *sum_windows(oc_rewriter *rewriter, const oc_node *pool, oc_value *x) {
