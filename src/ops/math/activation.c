@@ -1,6 +1,6 @@
 /* Activation functions, gated or not. Each is arranged to pass NaN on and not to overflow. */
 #include "ops/math/elementary.h"
-#include "ops/math/formula.h"
+#include "ops/math/loops.h"
 
 #include <tgmath.h>
 
@@ -76,32 +76,32 @@ static const char *const approximations[] = {"none", "tanh", NULL};
           .body = (formula))
 
 const oc_operator oc_activation_ops[] = {
-    OC_FUNCTION("Celu", 0, OC_FORMULA(OC_REALS(celu), .alpha = "alpha"), OC_SMOOTH()),
-    OC_FUNCTION("Elu", OC_FLOAT16_SAFE | OC_NO_COST, OC_FORMULA(OC_REALS(elu), .alpha = "alpha"),
+    OC_FUNCTION("Celu", 0, OC_LOOPS(OC_REALS(celu), .alpha = "alpha"), OC_SMOOTH()),
+    OC_FUNCTION("Elu", OC_FLOAT16_SAFE | OC_NO_COST, OC_LOOPS(OC_REALS(elu), .alpha = "alpha"),
                 OC_SMOOTH()),
     OC_FUNCTION("Gelu", OC_BLURS | OC_FLOAT16_SAFE,
-                OC_FORMULA(OC_REALS(gelu), .alpha = "approximate", .choices = approximations),
+                OC_LOOPS(OC_REALS(gelu), .alpha = "approximate", .choices = approximations),
                 OC_GATED(0.7521) /* between the turns of its two forms */, .body = gelu_body),
     OC_FUNCTION("HardSigmoid", OC_FLOAT16_SAFE,
-                OC_FORMULA(OC_REALS(hard_sigmoid), .alpha = "alpha", .beta = "beta"),
+                OC_LOOPS(OC_REALS(hard_sigmoid), .alpha = "alpha", .beta = "beta"),
                 OC_MONOTONIC(OC_NO_UNIT), OC_OPEN(oc_open_nan),
                 .body = "(x) => (y) { y = Clip(Add(Mul(x, @alpha), @beta), 0, 1) }"),
-    OC_FUNCTION("HardSwish", OC_FLOAT16_SAFE, OC_FORMULA(OC_REALS(hard_swish)), OC_GATED(1.5),
+    OC_FUNCTION("HardSwish", OC_FLOAT16_SAFE, OC_LOOPS(OC_REALS(hard_swish)), OC_GATED(1.5),
                 .body =
                     "(x) => (y) { y = Mul(x, HardSigmoid <alpha = 0.16666667, beta = 0.5> (x)) }"),
     OC_FUNCTION("LeakyRelu", OC_ROUNDS_ONCE | OC_FLOAT16_SAFE,
-                OC_FORMULA(OC_REALS(leaky_relu), .alpha = "alpha"), OC_MONOTONIC(OC_NO_UNIT)),
+                OC_LOOPS(OC_REALS(leaky_relu), .alpha = "alpha"), OC_MONOTONIC(OC_NO_UNIT)),
     BY_BODY("Mish", OC_BLURS, OC_GATED(1.1924312),
             .body = "(x) => (y) { y = Mul(x, Tanh(Softplus(x))) }"),
     OC_FUNCTION("Relu", OC_NEVER_ROUNDS | OC_FLOAT16_SAFE | OC_NO_COST,
-                OC_FORMULA(OC_REALS(relu), .ints = relu_ints), OC_MONOTONIC(OC_SHARED_UNIT)),
+                OC_LOOPS(OC_REALS(relu), .ints = relu_ints), OC_MONOTONIC(OC_SHARED_UNIT)),
     OC_FUNCTION("Selu", OC_FLOAT16_SAFE | OC_NO_COST,
-                OC_FORMULA(OC_REALS(selu), .alpha = "alpha", .beta = "gamma"), OC_SMOOTH()),
+                OC_LOOPS(OC_REALS(selu), .alpha = "alpha", .beta = "gamma"), OC_SMOOTH()),
     BY_BODY("Shrink", OC_JUMPS, OC_CURVE(oc_derive_jump, OC_NO_UNIT), OC_OPEN(oc_open_nan),
             .body = shrink_body),
-    OC_FUNCTION("Sigmoid", OC_BLURS | OC_FLOAT16_SAFE | OC_NO_COST, OC_FORMULA(OC_REALS(sigmoid)),
+    OC_FUNCTION("Sigmoid", OC_BLURS | OC_FLOAT16_SAFE | OC_NO_COST, OC_LOOPS(OC_REALS(sigmoid)),
                 OC_SMOOTH(.low = 0, .high = 1), OC_FORGETS(OC_NEAR_ZERO)),
-    OC_FUNCTION("Softplus", OC_BLURS, OC_FORMULA(OC_REALS(softplus)), OC_SMOOTH(),
+    OC_FUNCTION("Softplus", OC_BLURS, OC_LOOPS(OC_REALS(softplus)), OC_SMOOTH(),
                 OC_FORGETS(OC_NEAR_ZERO)),
     BY_BODY("Softsign", 0, OC_SMOOTH(.low = -1, .high = 1),
             .body = "(x) => (y) { y = Div(x, Add(Abs(x), 1)) }"),
@@ -112,6 +112,6 @@ const oc_operator oc_activation_ops[] = {
     GATED("GeGLU", "(a, b) => (y) { y = Mul(Gelu <approximate = @approximate> (a), b) }"),
     GATED("SwiGLU", "(a, b) => (y) { y = Mul(Swish <alpha = @alpha> (a), b) }"),
     OC_OP("PRelu", OC_BROADCASTING, infer_prelu, run_prelu, OC_ROUNDS_ONCE | OC_FLOAT16_SAFE,
-          OC_FORMULA(OC_REALS(prelu), OC_INTEGERS(prelu)), OC_MONOTONIC(OC_NO_UNIT)),
+          OC_LOOPS(OC_REALS(prelu), OC_INTEGERS(prelu)), OC_MONOTONIC(OC_NO_UNIT)),
     {0},
 };

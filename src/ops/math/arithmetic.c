@@ -1,5 +1,5 @@
 /* Arithmetic on two or more tensors. Integers wrap, and dividing one by zero is an error. */
-#include "ops/math/formula.h"
+#include "ops/math/loops.h"
 #include "ops/math/rules.h"
 #include "ops/math/symbolic.h"
 
@@ -83,12 +83,12 @@ OC_VECTORIZED static void pow_floats(oc_span *span) {
 OC_REAL_LOOPS(clip, CLIP(a, b, c))
 OC_INTEGER_LOOPS(clip, CLIP(a, b, c))
 
-const oc_formula oc_sum_formula = {OC_REALS(add), OC_WRAPPING(add)};
-const oc_formula oc_product_formula = {OC_REALS(mul), OC_WRAPPING(mul)};
-const oc_formula oc_max_formula = {OC_REALS(max), OC_INTEGERS(max)};
-const oc_formula oc_min_formula = {OC_REALS(min), OC_INTEGERS(min)};
-const oc_formula oc_log_sum_exp_formula = {.doubles = log_sum_exp_doubles};
-static const oc_formula quotient_formula = {OC_REALS(div), OC_INTEGERS(div)};
+const oc_loops oc_sum_loops = {OC_REALS(add), OC_WRAPPING(add)};
+const oc_loops oc_product_loops = {OC_REALS(mul), OC_WRAPPING(mul)};
+const oc_loops oc_max_loops = {OC_REALS(max), OC_INTEGERS(max)};
+const oc_loops oc_min_loops = {OC_REALS(min), OC_INTEGERS(min)};
+const oc_loops oc_log_sum_exp_loops = {.doubles = log_sum_exp_doubles};
+static const oc_loops quotient_loops = {OC_REALS(div), OC_INTEGERS(div)};
 
 static bool infer_variadic(oc_call *call) {
     return call->version < 8 ? oc_infer_equal_shapes(call) : oc_infer_broadcast(call);
@@ -98,18 +98,18 @@ OC_LOOP(copy_floats, float, float, a)
 OC_LOOP(copy_doubles, double, double, a)
 OC_WRAPPING_LOOP(copy, a)
 
-/* Returns the output, with the formula folded over all inputs. */
+/* Returns the output, with the loops folded over all inputs. */
 static oc_tensor *fold_inputs(oc_call *call) {
-    static const oc_formula copy = {OC_REALS(copy), OC_WRAPPING(copy)};
+    static const oc_loops copy = {OC_REALS(copy), OC_WRAPPING(copy)};
     oc_tensor *y = oc_output_unfilled(call, 0);
     if (!y)
         return NULL;
-    oc_term terms[2] = {oc_term_of(call, oc_input(call, 0), y)};
-    bool ok = call->input_count > 1 || oc_formula_apply(call, &copy, 1, terms, y);
+    oc_strided terms[2] = {oc_strided_of(call, oc_input(call, 0), y)};
+    bool ok = call->input_count > 1 || oc_loops_apply(call, &copy, 1, terms, y);
     for (size_t i = 1; ok && i < call->input_count; i++) {
-        terms[1] = oc_term_of(call, oc_input(call, i), y);
-        ok = oc_formula_apply(call, call->op->data, OC_COUNT(terms), terms, y);
-        terms[0] = oc_term_of(call, y, y);
+        terms[1] = oc_strided_of(call, oc_input(call, i), y);
+        ok = oc_loops_apply(call, call->op->data, OC_COUNT(terms), terms, y);
+        terms[0] = oc_strided_of(call, y, y);
     }
     return ok ? y : NULL;
 }
@@ -123,8 +123,9 @@ static bool run_mean(oc_call *call) {
     if (!y)
         return false;
     float count = (float)call->input_count;
-    oc_term terms[] = {oc_term_of(call, y, y), oc_term_constant(call, OC_FLOAT, &count, y)};
-    return oc_formula_apply(call, &quotient_formula, OC_COUNT(terms), terms, y);
+    oc_strided terms[] = {oc_strided_of(call, y, y),
+                          oc_strided_constant(call, OC_FLOAT, &count, y)};
+    return oc_loops_apply(call, &quotient_loops, OC_COUNT(terms), terms, y);
 }
 
 static bool infer_clip(oc_call *call) {
@@ -134,69 +135,69 @@ static bool infer_clip(oc_call *call) {
 }
 
 /* A bound that is not given is the end of the finite range. */
-static oc_term clip_bound(oc_call *call, bool is_upper, const oc_tensor *y) {
+static oc_strided clip_bound(oc_call *call, bool is_upper, const oc_tensor *y) {
     static const int64_t ints[] = {INT64_MIN, INT64_MAX};
     static const uint64_t naturals[] = {0, UINT64_MAX};
     const oc_tensor *given = oc_input(call, is_upper ? 2 : 1);
     if (given)
-        return oc_term_of(call, given, y);
+        return oc_strided_of(call, given, y);
     if (oc_dtype_is_integer(y->dtype))
         return oc_dtype_is_signed(y->dtype)
-                   ? oc_term_constant(call, OC_INT64, &ints[is_upper], y)
-                   : oc_term_constant(call, OC_UINT64, &naturals[is_upper], y);
+                   ? oc_strided_constant(call, OC_INT64, &ints[is_upper], y)
+                   : oc_strided_constant(call, OC_UINT64, &naturals[is_upper], y);
     const char *name = is_upper ? "max" : "min";
     double limit = is_upper ? oc_dtype_highest(y->dtype) : oc_dtype_lowest(y->dtype);
     double bound = oc_call_attr(call, name) ? oc_call_float(call, name, 0) : limit;
     void *element = OC_NEW(call->arena, double);
     oc_convert(y->dtype, element, OC_DOUBLE, &bound, 1);
-    return oc_term_constant(call, y->dtype, element, y);
+    return oc_strided_constant(call, y->dtype, element, y);
 }
 
 static bool run_clip(oc_call *call) {
     oc_tensor *y = oc_output_unfilled(call, 0);
     if (!y)
         return false;
-    oc_term terms[] = {oc_term_of(call, oc_input(call, 0), y), clip_bound(call, false, y),
-                       clip_bound(call, true, y)};
-    return oc_formula_apply(call, call->op->data, OC_COUNT(terms), terms, y);
+    oc_strided terms[] = {oc_strided_of(call, oc_input(call, 0), y), clip_bound(call, false, y),
+                          clip_bound(call, true, y)};
+    return oc_loops_apply(call, call->op->data, OC_COUNT(terms), terms, y);
 }
 
 const oc_operator oc_arithmetic_ops[] = {
     OC_BINARY("Add", OC_COMMUTATIVE | OC_ROUNDS_ONCE | OC_FLOAT16_SAFE | OC_NO_COST | OC_ARITHMETIC,
-              .data = &oc_sum_formula, .on_elements = oc_symbolic_add, OC_MONOTONIC(OC_SHARED_UNIT),
+              .data = &oc_sum_loops, .on_elements = oc_symbolic_add, OC_MONOTONIC(OC_SHARED_UNIT),
               .datatype = oc_typing_add, .weigh_constants = oc_weigh_terms),
     OC_BINARY("Sub", OC_ROUNDS_ONCE | OC_FLOAT16_SAFE | OC_NO_COST | OC_ARITHMETIC,
-              OC_FORMULA(OC_REALS(sub), OC_WRAPPING(sub)), .on_elements = oc_symbolic_sub,
+              OC_LOOPS(OC_REALS(sub), OC_WRAPPING(sub)), .on_elements = oc_symbolic_sub,
               OC_MONOTONIC(OC_SHARED_UNIT), .datatype = oc_typing_sub,
               .weigh_constants = oc_weigh_terms),
     OC_BINARY("Mul", OC_COMMUTATIVE | OC_ROUNDS_ONCE | OC_FLOAT16_SAFE | OC_NO_COST | OC_ARITHMETIC,
-              .data = &oc_product_formula, .on_elements = oc_symbolic_mul,
+              .data = &oc_product_loops, .on_elements = oc_symbolic_mul,
               OC_MONOTONIC(OC_UNIT_PRODUCT), .datatype = oc_typing_mul,
               .weigh_constants = oc_weigh_factors, OC_OPEN(oc_open_underflow)),
     OC_BINARY("Div", OC_ROUNDS_ONCE | OC_FLOAT16_SAFE | OC_NO_COST | OC_ARITHMETIC,
-              .data = &quotient_formula, .on_elements = oc_symbolic_div,
+              .data = &quotient_loops, .on_elements = oc_symbolic_div,
               OC_MONOTONIC(OC_UNIT_QUOTIENT), OC_READS(0, OC_AT_POLE),
               .weigh_constants = oc_weigh_divisor, OC_OPEN(oc_open_division, oc_open_underflow)),
     OC_BINARY("Mod", OC_JUMPS | OC_ARITHMETIC,
-              OC_FORMULA(OC_REALS(mod), OC_INTEGERS(mod), .alpha = "fmod"),
+              OC_LOOPS(OC_REALS(mod), OC_INTEGERS(mod), .alpha = "fmod"),
               .on_elements = oc_symbolic_mod, OC_OPEN(oc_open_division)),
-    OC_BINARY("Pow", 0, OC_FORMULA(OC_REALS(pow), .ints = pow_ints),
+    OC_BINARY("Pow", 0, OC_LOOPS(OC_REALS(pow), .ints = pow_ints),
               OC_CURVE(oc_derive_pow, OC_NO_UNIT, OC_LIBRARY_ROUNDINGS),
               .weigh_constants = oc_weigh_exponent, OC_OPEN(oc_open_power, oc_open_underflow)),
     OC_OP("Max", OC_BROADCASTING, infer_variadic, run_variadic,
-          OC_COMMUTATIVE | OC_CHOOSES | OC_NEVER_ROUNDS | OC_FLOAT16_SAFE, .data = &oc_max_formula,
+          OC_COMMUTATIVE | OC_CHOOSES | OC_NEVER_ROUNDS | OC_FLOAT16_SAFE, .data = &oc_max_loops,
           .on_elements = oc_symbolic_max, OC_MONOTONIC(OC_SHARED_UNIT), OC_OPEN(oc_open_nan)),
     OC_OP("Min", OC_BROADCASTING, infer_variadic, run_variadic,
-          OC_COMMUTATIVE | OC_CHOOSES | OC_NEVER_ROUNDS | OC_FLOAT16_SAFE, .data = &oc_min_formula,
+          OC_COMMUTATIVE | OC_CHOOSES | OC_NEVER_ROUNDS | OC_FLOAT16_SAFE, .data = &oc_min_loops,
           .on_elements = oc_symbolic_min, OC_MONOTONIC(OC_SHARED_UNIT), OC_OPEN(oc_open_nan)),
     OC_OP("Sum", OC_BROADCASTING, infer_variadic, run_variadic,
-          OC_WIDENS | OC_COMMUTATIVE | OC_FLOAT16_SAFE, .data = &oc_sum_formula,
+          OC_WIDENS | OC_COMMUTATIVE | OC_FLOAT16_SAFE, .data = &oc_sum_loops,
           .range = oc_derive_variadic),
     OC_OP("Mean", OC_BROADCASTING, infer_variadic, run_mean, OC_WIDENS | OC_COMMUTATIVE,
-          .data = &oc_sum_formula, .range = oc_derive_variadic),
+          .data = &oc_sum_loops, .range = oc_derive_variadic),
     OC_OP("Clip", OC_UNARY, infer_clip, run_clip,
           OC_ANY_RANK | OC_NEVER_ROUNDS | OC_FLOAT16_SAFE | OC_NO_COST,
-          OC_FORMULA(OC_REALS(clip), OC_INTEGERS(clip)), .range = oc_derive_clip,
+          OC_LOOPS(OC_REALS(clip), OC_INTEGERS(clip)), .range = oc_derive_clip,
           .datatype = oc_typing_clip, OC_OPEN(oc_open_nan)),
     {0},
 };

@@ -1,5 +1,5 @@
 /* Cast, CastLike and BitCast. */
-#include "ops/math/formula.h"
+#include "ops/math/loops.h"
 #include "ops/math/rules.h"
 #include "ops/math/symbolic.h"
 

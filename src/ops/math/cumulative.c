@@ -1,10 +1,10 @@
 /* CumSum, CumProd and LogCumSumExp. */
-#include "ops/math/formula.h"
 #include "ops/math/lanes.h"
+#include "ops/math/loops.h"
 #include "ops/math/rules.h"
 
 typedef struct {
-    const oc_formula *combine;
+    const oc_loops *combine;
     double identity;
 } scan;
 
@@ -25,7 +25,7 @@ static bool infer_cumulative(oc_call *call) {
 
 static void scan_lane(const oc_call *call, const oc_lanes *lanes, oc_dtype wide) {
     const scan *s = call->op->data;
-    oc_loop *combine = oc_formula_loop(s->combine, wide);
+    oc_loop *combine = oc_loop_for(s->combine, wide);
     int64_t step = oc_call_int(call, "reverse", 0) ? -1 : 1;
     oc_wide *elements = lanes->elements;
     oc_wide *first = step > 0 ? elements : elements + lanes->length - 1;
@@ -62,10 +62,10 @@ static bool run_cumulative(oc_call *call) {
 
 const oc_operator oc_cumulative_ops[] = {
     OC_OP("CumSum", OC_OTHER, infer_cumulative, run_cumulative, 0,
-          .data = &(const scan){&oc_sum_formula, 0}),
+          .data = &(const scan){&oc_sum_loops, 0}),
     OC_OP("CumProd", OC_OTHER, infer_cumulative, run_cumulative, 0,
-          .data = &(const scan){&oc_product_formula, 1}),
+          .data = &(const scan){&oc_product_loops, 1}),
     OC_OP("LogCumSumExp", OC_OTHER, infer_cumulative, run_cumulative, 0,
-          .data = &(const scan){&oc_log_sum_exp_formula, -INFINITY}),
+          .data = &(const scan){&oc_log_sum_exp_loops, -INFINITY}),
     {0},
 };

@@ -1,11 +1,10 @@
-/* The shape rules and the kernels that the elementwise operators share. */
-#include "ops/math/formula.h"
+/* Shape rules and kernels of the elementwise operators. */
+#include "ops/math/loops.h"
 
 static bool check_choice(oc_call *call) {
-    const oc_formula *formula = call->op->data;
+    const oc_loops *loops = call->op->data;
     int choice = 0;
-    return !formula || !formula->choices ||
-           oc_call_choice(call, formula->alpha, formula->choices, &choice);
+    return !loops || !loops->choices || oc_call_choice(call, loops->alpha, loops->choices, &choice);
 }
 
 bool oc_infer_unary(oc_call *call) {
@@ -69,9 +68,9 @@ bool oc_run_binary_at(oc_call *call, int64_t axis) {
     oc_tensor *y = oc_output_unfilled(call, 0);
     if (!y)
         return false;
-    oc_term terms[] = {oc_term_of(call, oc_input(call, 0), y),
-                       oc_term_at(call, oc_input(call, 1), y, axis)};
-    return oc_formula_apply(call, call->op->data, OC_COUNT(terms), terms, y);
+    oc_strided terms[] = {oc_strided_of(call, oc_input(call, 0), y),
+                          oc_strided_at(call, oc_input(call, 1), y, axis)};
+    return oc_loops_apply(call, call->op->data, OC_COUNT(terms), terms, y);
 }
 
 bool oc_run_binary(oc_call *call) {
@@ -82,6 +81,6 @@ bool oc_run_unary(oc_call *call) {
     oc_tensor *y = oc_output_unfilled(call, 0);
     if (!y)
         return false;
-    oc_term x = oc_term_of(call, oc_input(call, 0), y);
-    return oc_formula_apply(call, call->op->data, 1, &x, y);
+    oc_strided x = oc_strided_of(call, oc_input(call, 0), y);
+    return oc_loops_apply(call, call->op->data, 1, &x, y);
 }

@@ -1,5 +1,5 @@
 /* Comparisons, logic, operations on bits, and Where. */
-#include "ops/math/formula.h"
+#include "ops/math/loops.h"
 #include "ops/math/symbolic.h"
 #include "ops/walk.h"
 
@@ -43,7 +43,7 @@ OC_LOOP(shift_ints, uint64_t, uint64_t, shifted(a, 0 - (a >> 63), b, alpha != 0)
 OC_LOOP(shift_naturals, uint64_t, uint64_t, shifted(a, 0, b, alpha != 0))
 
 /* Inlined where `size` is a constant, the copy becomes a single move. */
-static inline void select_run(const oc_walk *w, const oc_term *terms, char *y, size_t size) {
+static inline void select_run(const oc_walk *w, const oc_strided *terms, char *y, size_t size) {
     const oc_walk walk = *w;
     const uint8_t *condition = (const uint8_t *)terms[0].data + walk.offset[0];
     const char *yes = (const char *)terms[1].data + (size_t)walk.offset[1] * size;
@@ -66,7 +66,7 @@ OC_INLINE void blend(int64_t count, const uint8_t *condition, const float *yes, 
 }
 
 /* A mask mostly chooses between an array and a constant. */
-OC_VECTORIZED static void blend_run(const oc_walk *w, const oc_term *terms, float *y) {
+OC_VECTORIZED static void blend_run(const oc_walk *w, const oc_strided *terms, float *y) {
     const uint8_t *condition = (const uint8_t *)terms[0].data + w->offset[0];
     const float *yes = (const float *)terms[1].data + w->offset[1];
     const float *no = (const float *)terms[2].data + w->offset[2];
@@ -84,14 +84,14 @@ static bool run_where(oc_call *call) {
     oc_tensor *y = oc_output_unfilled(call, 0);
     if (!y)
         return false;
-    oc_term terms[OC_MOST_TERMS];
-    const int64_t *strides[OC_MOST_TERMS];
-    for (size_t i = 0; i < OC_MOST_TERMS; i++) {
-        terms[i] = oc_term_of(call, oc_input(call, i), y);
+    oc_strided terms[OC_MOST_OPERANDS];
+    const int64_t *strides[OC_MOST_OPERANDS];
+    for (size_t i = 0; i < OC_MOST_OPERANDS; i++) {
+        terms[i] = oc_strided_of(call, oc_input(call, i), y);
         strides[i] = terms[i].strides;
     }
     size_t size = oc_dtype_size(y->dtype);
-    oc_walk walk = oc_walk_new(call->arena, y->rank, y->dims, OC_MOST_TERMS, strides);
+    oc_walk walk = oc_walk_new(call->arena, y->rank, y->dims, OC_MOST_OPERANDS, strides);
     for (char *next = y->data; oc_walk_next(&walk); next += (size_t)walk.length * size) {
         if (y->dtype == OC_FLOAT && walk.step[0] == 1)
             blend_run(&walk, terms, (float *)next);
@@ -104,36 +104,36 @@ static bool run_where(oc_call *call) {
 }
 
 #define ORDER(name, loops, symbolic)                                                               \
-    OC_BINARY(name, OC_JUMPS | OC_COMPARES, OC_FORMULA(OC_REALS(loops), OC_INTEGERS(loops)),       \
+    OC_BINARY(name, OC_JUMPS | OC_COMPARES, OC_LOOPS(OC_REALS(loops), OC_INTEGERS(loops)),         \
               .on_elements = (symbolic), OC_MONOTONIC(OC_WHOLE),                                   \
               OC_READS(OC_NON_FINITE, OC_NON_FINITE))
 
 const oc_operator oc_logic_ops[] = {
     OC_BINARY("Equal", OC_JUMPS | OC_COMMUTATIVE | OC_COMPARES,
-              OC_FORMULA(OC_REALS(equal), OC_INTEGERS(equal), .strings = equal_strings),
+              OC_LOOPS(OC_REALS(equal), OC_INTEGERS(equal), .strings = equal_strings),
               .on_elements = oc_symbolic_equal, OC_READS(OC_NON_FINITE, OC_NON_FINITE)),
     ORDER("Less", less, oc_symbolic_less),
     ORDER("LessOrEqual", at_most, oc_symbolic_less_or_equal),
     ORDER("Greater", greater, oc_symbolic_greater),
     ORDER("GreaterOrEqual", at_least, oc_symbolic_greater_or_equal),
-    OC_BINARY("And", OC_COMMUTATIVE, OC_FORMULA(.naturals = logical_and),
+    OC_BINARY("And", OC_COMMUTATIVE, OC_LOOPS(.naturals = logical_and),
               .on_elements = oc_symbolic_and, OC_MONOTONIC(OC_WHOLE)),
-    OC_BINARY("Or", OC_COMMUTATIVE, OC_FORMULA(.naturals = logical_or),
-              .on_elements = oc_symbolic_or, OC_MONOTONIC(OC_WHOLE)),
-    OC_BINARY("Xor", OC_COMMUTATIVE, OC_FORMULA(.naturals = logical_xor),
+    OC_BINARY("Or", OC_COMMUTATIVE, OC_LOOPS(.naturals = logical_or), .on_elements = oc_symbolic_or,
+              OC_MONOTONIC(OC_WHOLE)),
+    OC_BINARY("Xor", OC_COMMUTATIVE, OC_LOOPS(.naturals = logical_xor),
               .on_elements = oc_symbolic_xor, OC_MONOTONIC(OC_WHOLE)),
-    OC_BINARY("BitwiseAnd", OC_COMMUTATIVE, OC_FORMULA(OC_WRAPPING(bitwise_and))),
-    OC_BINARY("BitwiseOr", OC_COMMUTATIVE, OC_FORMULA(OC_WRAPPING(bitwise_or))),
-    OC_BINARY("BitwiseXor", OC_COMMUTATIVE, OC_FORMULA(OC_WRAPPING(bitwise_xor))),
+    OC_BINARY("BitwiseAnd", OC_COMMUTATIVE, OC_LOOPS(OC_WRAPPING(bitwise_and))),
+    OC_BINARY("BitwiseOr", OC_COMMUTATIVE, OC_LOOPS(OC_WRAPPING(bitwise_or))),
+    OC_BINARY("BitwiseXor", OC_COMMUTATIVE, OC_LOOPS(OC_WRAPPING(bitwise_xor))),
     OC_BINARY("BitShift", 0,
-              OC_FORMULA(OC_INTEGERS(shift), .alpha = "direction", .choices = directions),
+              OC_LOOPS(OC_INTEGERS(shift), .alpha = "direction", .choices = directions),
               OC_OPEN(oc_open_shift)),
-    OC_FUNCTION("Not", 0, OC_FORMULA(.naturals = logical_not), .on_elements = oc_symbolic_not,
+    OC_FUNCTION("Not", 0, OC_LOOPS(.naturals = logical_not), .on_elements = oc_symbolic_not,
                 OC_MONOTONIC(OC_WHOLE)),
-    OC_FUNCTION("BitwiseNot", 0, OC_FORMULA(OC_WRAPPING(bitwise_not))),
-    OC_FUNCTION("IsNaN", 0, OC_FORMULA(OC_REALS(is_nan)), OC_READS(OC_LAST_BITS | OC_NON_FINITE)),
+    OC_FUNCTION("BitwiseNot", 0, OC_LOOPS(OC_WRAPPING(bitwise_not))),
+    OC_FUNCTION("IsNaN", 0, OC_LOOPS(OC_REALS(is_nan)), OC_READS(OC_LAST_BITS | OC_NON_FINITE)),
     OC_FUNCTION("IsInf", 0,
-                OC_FORMULA(OC_REALS(is_inf), .alpha = "detect_negative", .beta = "detect_positive"),
+                OC_LOOPS(OC_REALS(is_inf), .alpha = "detect_negative", .beta = "detect_positive"),
                 OC_READS(OC_LAST_BITS | OC_NON_FINITE)),
     OC_OP("Where", OC_BROADCASTING, oc_infer_broadcast, run_where,
           OC_CHOOSES | OC_NEVER_ROUNDS | OC_FLOAT16_SAFE, .on_elements = oc_symbolic_where,

@@ -7,7 +7,7 @@ sources += files(
   'elementwise.c',
   'families.c',
   'fft.c',
-  'formula.c',
+  'loops.c',
   'fourier.c',
   'gguf.c',
   'lanes.c',

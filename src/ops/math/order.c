@@ -1,6 +1,6 @@
 /* ArgMax, ArgMin and TopK. Of equal elements the earlier comes first, and NaN is the largest. */
-#include "ops/math/formula.h"
 #include "ops/math/lanes.h"
+#include "ops/math/loops.h"
 #include "ops/math/rules.h"
 
 #include <stdlib.h>

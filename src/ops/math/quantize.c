@@ -1,5 +1,5 @@
 /* QuantizeLinear, DequantizeLinear and DynamicQuantizeLinear. */
-#include "ops/math/formula.h"
+#include "ops/math/loops.h"
 #include "ops/math/rules.h"
 
 enum { SCALE = 1, ZERO_POINT = 2 };

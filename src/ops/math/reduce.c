@@ -1,13 +1,13 @@
 /* The Reduce operators. Floats are accumulated as doubles, and integers wrap. */
-#include "ops/math/formula.h"
+#include "ops/math/loops.h"
 #include "ops/math/rules.h"
 #include "ops/walk.h"
 
 typedef struct {
-    const oc_formula *combine;
+    const oc_loops *combine;
     double identity;
-    const oc_formula *before; /* applied to each element, or NULL */
-    double (*after)(double);  /* applied to each result, or NULL */
+    const oc_loops *before;  /* applied to each element, or NULL */
+    double (*after)(double); /* applied to each result, or NULL */
     bool averages;
     oc_dim (*on_dims)(oc_dim, oc_dim);
 } reduction;
@@ -93,7 +93,7 @@ static void collapse(oc_loop *combine, oc_wide *block, int64_t count) {
 
 static void accumulate(const reduction *r, const oc_tensor *x, oc_walk walk, oc_dtype wide,
                        oc_wide *totals) {
-    oc_loop *combine = oc_formula_loop(r->combine, wide);
+    oc_loop *combine = oc_loop_for(r->combine, wide);
     oc_wide block[OC_BLOCK];
     while (oc_walk_next(&walk)) {
         bool is_along_run = walk.step[1] == 0;
@@ -102,7 +102,7 @@ static void accumulate(const reduction *r, const oc_tensor *x, oc_walk walk, oc_
             oc_wide *target = totals + walk.offset[1] + (is_along_run ? 0 : done);
             oc_tensor_read(x, walk.offset[0] + done, count, wide, block);
             if (r->before)
-                oc_loop_apply(oc_formula_loop(r->before, wide), count, block, block, block);
+                oc_loop_apply(oc_loop_for(r->before, wide), count, block, block, block);
             if (is_along_run)
                 collapse(combine, block, count);
             oc_loop_apply(combine, is_along_run ? 1 : count, target, target, block);
@@ -138,7 +138,7 @@ static bool run_reduce(oc_call *call) {
     if (!totals)
         return false;
     oc_dtype wide = oc_widest_dtype(x->dtype);
-    if (r->after || !oc_formula_loop(r->combine, wide))
+    if (r->after || !oc_loop_for(r->combine, wide))
         wide = OC_DOUBLE;
     oc_wide identity = identity_of(r, x->dtype, wide);
     for (int64_t i = 0; i < y->count; i++)
@@ -159,25 +159,25 @@ static bool run_reduce(oc_call *call) {
     OC_OP(name, OC_REDUCTION, infer_reduce, run_reduce, OC_ANY_RANK | (traits), __VA_ARGS__)
 
 const oc_operator oc_reduce_ops[] = {
-    REDUCE("ReduceL1", 0, BY(&oc_sum_formula, 0, &oc_abs_formula), OC_FORGETS(OC_SIGN_OF_ZERO),
+    REDUCE("ReduceL1", 0, BY(&oc_sum_loops, 0, &oc_abs_loops), OC_FORGETS(OC_SIGN_OF_ZERO),
            OC_OPEN(oc_open_sum)),
-    REDUCE("ReduceL2", 0, BY(&oc_sum_formula, 0, &oc_square_formula, sqrt),
+    REDUCE("ReduceL2", 0, BY(&oc_sum_loops, 0, &oc_square_loops, sqrt),
            OC_FORGETS(OC_SIGN_OF_ZERO)),
-    REDUCE("ReduceLogSum", 0, BY(&oc_sum_formula, 0, .after = log), OC_READS(OC_AT_JUMP)),
-    REDUCE("ReduceLogSumExp", OC_BLURS, BY(&oc_log_sum_exp_formula, -INFINITY),
+    REDUCE("ReduceLogSum", 0, BY(&oc_sum_loops, 0, .after = log), OC_READS(OC_AT_JUMP)),
+    REDUCE("ReduceLogSumExp", OC_BLURS, BY(&oc_log_sum_exp_loops, -INFINITY),
            OC_FORGETS(OC_NEAR_ZERO)),
     REDUCE("ReduceMax", OC_NEVER_ROUNDS | OC_FLOAT16_SAFE,
-           BY(&oc_max_formula, -INFINITY, .on_dims = oc_dim_max), .range = oc_derive_max,
+           BY(&oc_max_loops, -INFINITY, .on_dims = oc_dim_max), .range = oc_derive_max,
            OC_OPEN(oc_open_nan, oc_open_empty)),
-    REDUCE("ReduceMean", OC_FLOAT16_SAFE, BY(&oc_sum_formula, 0, .averages = true),
+    REDUCE("ReduceMean", OC_FLOAT16_SAFE, BY(&oc_sum_loops, 0, .averages = true),
            .range = oc_derive_mean, OC_OPEN(oc_open_empty, oc_open_sum)),
-    REDUCE("ReduceMin", OC_NEVER_ROUNDS, BY(&oc_min_formula, INFINITY, .on_dims = oc_dim_min),
+    REDUCE("ReduceMin", OC_NEVER_ROUNDS, BY(&oc_min_loops, INFINITY, .on_dims = oc_dim_min),
            .range = oc_derive_min, OC_OPEN(oc_open_nan, oc_open_empty)),
-    REDUCE("ReduceProd", 0, BY(&oc_product_formula, 1, .on_dims = oc_dim_mul),
+    REDUCE("ReduceProd", 0, BY(&oc_product_loops, 1, .on_dims = oc_dim_mul),
            OC_OPEN(oc_open_sum, oc_open_underflow)),
-    REDUCE("ReduceSum", 0, BY(&oc_sum_formula, 0, .on_dims = oc_dim_add), .range = oc_derive_sum,
+    REDUCE("ReduceSum", 0, BY(&oc_sum_loops, 0, .on_dims = oc_dim_add), .range = oc_derive_sum,
            OC_OPEN(oc_open_sum)),
-    REDUCE("ReduceSumSquare", 0, BY(&oc_sum_formula, 0, &oc_square_formula),
+    REDUCE("ReduceSumSquare", 0, BY(&oc_sum_loops, 0, &oc_square_loops),
            OC_FORGETS(OC_SIGN_OF_ZERO)),
     {0},
 };

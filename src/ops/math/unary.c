@@ -1,6 +1,6 @@
 /* Functions of one number. */
 #include "ops/math/elementary.h"
-#include "ops/math/formula.h"
+#include "ops/math/loops.h"
 #include "ops/math/symbolic.h"
 
 #include <tgmath.h>
@@ -38,52 +38,49 @@ OC_INTEGER_LOOPS(sign, a > 0 ? 1 : 0 - (a != 0))
 OC_REAL_LOOPS(square, (a * a))
 OC_WRAPPING_LOOP(square, (a * a))
 
-const oc_formula oc_abs_formula = {OC_REALS(abs), OC_INTEGERS(abs)};
-const oc_formula oc_square_formula = {OC_REALS(square), OC_WRAPPING(square)};
+const oc_loops oc_abs_loops = {OC_REALS(abs), OC_INTEGERS(abs)};
+const oc_loops oc_square_loops = {OC_REALS(square), OC_WRAPPING(square)};
 
 const oc_operator oc_unary_ops[] = {
-    OC_FUNCTION("Abs", OC_NEVER_ROUNDS | OC_FLOAT16_SAFE | OC_ARITHMETIC, .data = &oc_abs_formula,
+    OC_FUNCTION("Abs", OC_NEVER_ROUNDS | OC_FLOAT16_SAFE | OC_ARITHMETIC, .data = &oc_abs_loops,
                 .on_elements = oc_symbolic_abs, OC_MONOTONIC(OC_SHARED_UNIT),
                 OC_FORGETS(OC_SIGN_OF_ZERO)),
     OC_FUNCTION("Neg", OC_NEVER_ROUNDS | OC_FLOAT16_SAFE | OC_ARITHMETIC,
-                OC_FORMULA(OC_REALS(neg), OC_WRAPPING(neg)), .on_elements = oc_symbolic_neg,
+                OC_LOOPS(OC_REALS(neg), OC_WRAPPING(neg)), .on_elements = oc_symbolic_neg,
                 OC_MONOTONIC(OC_SHARED_UNIT)),
-    OC_FUNCTION("Sign", OC_JUMPS, OC_FORMULA(OC_REALS(sign), OC_INTEGERS(sign)),
+    OC_FUNCTION("Sign", OC_JUMPS, OC_LOOPS(OC_REALS(sign), OC_INTEGERS(sign)),
                 OC_MONOTONIC(OC_WHOLE), .datatype = oc_typing_sign, OC_OPEN(oc_open_nan)),
-    OC_FUNCTION("Ceil", OC_JUMPS, OC_FORMULA(OC_REALS(ceil)), OC_MONOTONIC(OC_WHOLE)),
-    OC_FUNCTION("Floor", OC_JUMPS, OC_FORMULA(OC_REALS(floor)), OC_MONOTONIC(OC_WHOLE)),
-    OC_FUNCTION("Round", OC_JUMPS, OC_FORMULA(OC_REALS(round)), OC_MONOTONIC(OC_WHOLE)),
-    OC_FUNCTION("Acos", 0, OC_FORMULA(OC_REALS(acos)), OC_SMOOTH(.turn = 1),
+    OC_FUNCTION("Ceil", OC_JUMPS, OC_LOOPS(OC_REALS(ceil)), OC_MONOTONIC(OC_WHOLE)),
+    OC_FUNCTION("Floor", OC_JUMPS, OC_LOOPS(OC_REALS(floor)), OC_MONOTONIC(OC_WHOLE)),
+    OC_FUNCTION("Round", OC_JUMPS, OC_LOOPS(OC_REALS(round)), OC_MONOTONIC(OC_WHOLE)),
+    OC_FUNCTION("Acos", 0, OC_LOOPS(OC_REALS(acos)), OC_SMOOTH(.turn = 1), OC_READS(OC_LAST_BITS)),
+    OC_FUNCTION("Acosh", 0, OC_LOOPS(OC_REALS(acosh)), OC_SMOOTH(.turn = 1),
                 OC_READS(OC_LAST_BITS)),
-    OC_FUNCTION("Acosh", 0, OC_FORMULA(OC_REALS(acosh)), OC_SMOOTH(.turn = 1),
+    OC_FUNCTION("Asin", 0, OC_LOOPS(OC_REALS(asin)), OC_SMOOTH(.turn = 1), OC_READS(OC_LAST_BITS)),
+    OC_FUNCTION("Asinh", 0, OC_LOOPS(OC_REALS(asinh)), OC_SMOOTH()),
+    OC_FUNCTION("Atan", 0, OC_LOOPS(OC_REALS(atan)), OC_SMOOTH()),
+    OC_FUNCTION("Atanh", 0, OC_LOOPS(OC_REALS(atanh)), OC_SMOOTH(.turn = 1),
                 OC_READS(OC_LAST_BITS)),
-    OC_FUNCTION("Asin", 0, OC_FORMULA(OC_REALS(asin)), OC_SMOOTH(.turn = 1),
-                OC_READS(OC_LAST_BITS)),
-    OC_FUNCTION("Asinh", 0, OC_FORMULA(OC_REALS(asinh)), OC_SMOOTH()),
-    OC_FUNCTION("Atan", 0, OC_FORMULA(OC_REALS(atan)), OC_SMOOTH()),
-    OC_FUNCTION("Atanh", 0, OC_FORMULA(OC_REALS(atanh)), OC_SMOOTH(.turn = 1),
-                OC_READS(OC_LAST_BITS)),
-    OC_FUNCTION("Cos", 0, OC_FORMULA(OC_REALS(cos)),
-                OC_CURVE(oc_derive_limits, .low = -1, .high = 1), OC_FORGETS(OC_NEAR_ZERO),
-                OC_READS(OC_LAST_BITS)),
-    OC_FUNCTION("Cosh", 0, OC_FORMULA(OC_REALS(cosh)), OC_SMOOTH(.low = 1, .high = INFINITY)),
-    OC_FUNCTION("Erf", OC_BLURS | OC_FLOAT16_SAFE, OC_FORMULA(OC_REALS(erf)),
+    OC_FUNCTION("Cos", 0, OC_LOOPS(OC_REALS(cos)), OC_CURVE(oc_derive_limits, .low = -1, .high = 1),
+                OC_FORGETS(OC_NEAR_ZERO), OC_READS(OC_LAST_BITS)),
+    OC_FUNCTION("Cosh", 0, OC_LOOPS(OC_REALS(cosh)), OC_SMOOTH(.low = 1, .high = INFINITY)),
+    OC_FUNCTION("Erf", OC_BLURS | OC_FLOAT16_SAFE, OC_LOOPS(OC_REALS(erf)),
                 OC_SMOOTH(.low = -1, .high = 1)),
-    OC_FUNCTION("Exp", 0, OC_FORMULA(OC_REALS(exp)), OC_SMOOTH(), OC_FORGETS(OC_NEAR_ZERO),
+    OC_FUNCTION("Exp", 0, OC_LOOPS(OC_REALS(exp)), OC_SMOOTH(), OC_FORGETS(OC_NEAR_ZERO),
                 OC_OPEN(oc_open_underflow)),
-    OC_FUNCTION("Expm1", 0, OC_FORMULA(OC_REALS(expm1)), OC_SMOOTH(.low = -1, .high = INFINITY)),
-    OC_FUNCTION("Log", 0, OC_FORMULA(OC_REALS(log)), OC_SMOOTH(), OC_FORGETS(OC_SIGN_OF_ZERO),
+    OC_FUNCTION("Expm1", 0, OC_LOOPS(OC_REALS(expm1)), OC_SMOOTH(.low = -1, .high = INFINITY)),
+    OC_FUNCTION("Log", 0, OC_LOOPS(OC_REALS(log)), OC_SMOOTH(), OC_FORGETS(OC_SIGN_OF_ZERO),
                 OC_READS(OC_AT_JUMP)),
-    OC_FUNCTION("Log1p", 0, OC_FORMULA(OC_REALS(log1p)), OC_SMOOTH(.turn = 1)),
-    OC_FUNCTION("Reciprocal", OC_ROUNDS_ONCE, OC_FORMULA(OC_REALS(reciprocal)),
+    OC_FUNCTION("Log1p", 0, OC_LOOPS(OC_REALS(log1p)), OC_SMOOTH(.turn = 1)),
+    OC_FUNCTION("Reciprocal", OC_ROUNDS_ONCE, OC_LOOPS(OC_REALS(reciprocal)),
                 OC_MONOTONIC(OC_NO_UNIT), OC_READS(OC_AT_POLE), OC_OPEN(oc_open_underflow)),
-    OC_FUNCTION("Sin", 0, OC_FORMULA(OC_REALS(sin)),
-                OC_CURVE(oc_derive_limits, .low = -1, .high = 1), OC_READS(OC_LAST_BITS)),
-    OC_FUNCTION("Sinh", 0, OC_FORMULA(OC_REALS(sinh)), OC_SMOOTH()),
-    OC_FUNCTION("Sqrt", OC_ROUNDS_ONCE, OC_FORMULA(OC_REALS(sqrt)), OC_MONOTONIC(OC_NO_UNIT),
+    OC_FUNCTION("Sin", 0, OC_LOOPS(OC_REALS(sin)), OC_CURVE(oc_derive_limits, .low = -1, .high = 1),
+                OC_READS(OC_LAST_BITS)),
+    OC_FUNCTION("Sinh", 0, OC_LOOPS(OC_REALS(sinh)), OC_SMOOTH()),
+    OC_FUNCTION("Sqrt", OC_ROUNDS_ONCE, OC_LOOPS(OC_REALS(sqrt)), OC_MONOTONIC(OC_NO_UNIT),
                 OC_READS(OC_AT_JUMP)),
-    OC_FUNCTION("Tan", 0, OC_FORMULA(OC_REALS(tan)), OC_READS(OC_LAST_BITS)),
-    OC_FUNCTION("Tanh", OC_BLURS | OC_FLOAT16_SAFE, OC_FORMULA(OC_REALS(tanh)),
+    OC_FUNCTION("Tan", 0, OC_LOOPS(OC_REALS(tan)), OC_READS(OC_LAST_BITS)),
+    OC_FUNCTION("Tanh", OC_BLURS | OC_FLOAT16_SAFE, OC_LOOPS(OC_REALS(tanh)),
                 OC_SMOOTH(.low = -1, .high = 1)),
     {0},
 };

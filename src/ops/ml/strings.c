@@ -1,5 +1,5 @@
 /* StringConcat, StringSplit and StringNormalizer. */
-#include "ops/math/formula.h"
+#include "ops/math/loops.h"
 #include "ops/ml/column.h"
 #include "ops/walk.h"
 

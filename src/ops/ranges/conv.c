@@ -32,7 +32,7 @@ static bool read_shapes(const oc_site *site, const oc_value *weights, convolutio
     conv->taps = oc_unit_dims(site->arena, site->rank - 2);
     for (int64_t i = 0; i < site->rank - 2; i++) {
         conv->taps[i] = oc_fixed_size(weights, conv->first_tap_axis + i);
-        if (!oc_checked_mul(size, conv->taps[i], &size) || size < 1 || size > OC_MOST_TERMS)
+        if (!oc_checked_mul(size, conv->taps[i], &size) || size < 1 || size > OC_MOST_OPERANDS)
             return false;
     }
     conv->tap_count = size / conv->depth;

@@ -6,7 +6,7 @@
 #include "ops/nn/operands.h"
 #include "ops/ranges/rule.h"
 
-enum { OC_MOST_TERMS = 1 << 20 };
+enum { OC_MOST_OPERANDS = 1 << 20 };
 
 const oc_signature *oc_site_signature(const oc_site *site);
 

@@ -118,7 +118,7 @@ bool oc_derive_matmul(oc_site *site) {
                            oc_factor_size(&b->factor, b->summed_axis));
     bool weights_lead = a->factor.constant && !b->factor.constant && a_rank > 1;
     const int64_t *dims = affordable_dims(site, operands, count);
-    if (depth == 0 || count > OC_MOST_TERMS || !dims)
+    if (depth == 0 || count > OC_MOST_OPERANDS || !dims)
         return false;
     a->line = OC_NEW_ARRAY(site->arena, oc_cell, count);
     b->line = OC_NEW_ARRAY(site->arena, oc_cell, count);

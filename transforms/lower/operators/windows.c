@@ -64,14 +64,10 @@ static oc_value *pool_by_conv(oc_rewriter *rewriter, oc_node *pool) {
 
 /* Whether ceil_mode adds no window on any axis. */
 static bool rounds_down(const oc_node *pool) {
-    const oc_value *x = oc_node_input(pool, 0);
-    int64_t axes = oc_value_rank(x) - 2;
+    int64_t axes = oc_value_rank(oc_node_input(pool, 0)) - 2;
     for (int64_t i = 0; oc_node_int(pool, "ceil_mode", 0) && i < axes; i++) {
-        int64_t slack =
-            oc_list_item(pool, "pads", i, 0) + oc_list_item(pool, "pads", axes + i, 0) - 1 -
-            (oc_list_item(pool, "kernel_shape", i, 1) - 1) * oc_list_item(pool, "dilations", i, 1);
-        oc_dim travel = oc_dim_add(oc_value_dim(x, i + 2), oc_dim_of(slack));
-        if (!oc_dim_is(oc_dim_mod(travel, oc_dim_of(oc_list_item(pool, "strides", i, 1))), 0))
+        oc_slide slide = oc_node_slide(pool, i);
+        if (!oc_dim_equal(oc_slide_places(slide, true), oc_slide_places(slide, false)))
             return false;
     }
     return true;
@@ -85,12 +81,8 @@ static bool is_padded(const oc_node *pool) {
 static const char *find_dispute(const oc_node *pool) {
     const oc_value *x = oc_node_input(pool, 0);
     const char *dispute = NULL;
-    for (int64_t i = 0; !dispute && i < oc_value_rank(x) - 2; i++) {
-        oc_slide slide = {oc_value_dim(x, i + 2), oc_list_item(pool, "kernel_shape", i, 1),
-                          oc_list_item(pool, "strides", i, 1),
-                          oc_list_item(pool, "dilations", i, 1)};
-        dispute = oc_padding_dispute(pool, slide);
-    }
+    for (int64_t i = 0; !dispute && i < oc_value_rank(x) - 2; i++)
+        dispute = oc_padding_dispute(pool, oc_node_slide(pool, i));
     return dispute;
 }
 
@@ -171,9 +163,8 @@ static oc_value *dilated_conv(oc_rewriter *rewriter, oc_node *node) {
     oc_dim *dims = oc_scratch(rewriter, (size_t)rank, sizeof *dims);
     int64_t *sizes = oc_scratch(rewriter, (size_t)rank, sizeof *sizes);
     for (int64_t axis = 0; axis < rank; axis++)
-        dims[axis] = oc_dim_add(oc_dim_mul(oc_dim_of(oc_tensor_dims(stored)[axis] - 1),
-                                           oc_dim_of(dilation_of(node, axis))),
-                                oc_dim_of(1));
+        dims[axis] =
+            axis < 2 ? oc_value_dim(weight, axis) : oc_slide_extent(oc_node_slide(node, axis - 2));
     int64_t count = count_weights(rewriter, rank, dims, sizes);
     if (count == 0)
         return NULL;

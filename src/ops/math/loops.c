@@ -1,5 +1,5 @@
-/* Drives the loop of a formula over broadcast tensors of any element type. */
-#include "ops/math/formula.h"
+/* Drives the loops of an operator over broadcast tensors of any element type. */
+#include "ops/math/loops.h"
 
 #include "ops/walk.h"
 
@@ -9,13 +9,13 @@ oc_dtype oc_widest_dtype(oc_dtype dtype) {
     return oc_dtype_is_signed(dtype) ? OC_INT64 : OC_UINT64;
 }
 
-oc_loop *oc_formula_loop(const oc_formula *formula, oc_dtype dtype) {
+oc_loop *oc_loop_for(const oc_loops *loops, oc_dtype dtype) {
     switch (dtype) {
-    case OC_FLOAT: return formula->floats;
-    case OC_DOUBLE: return formula->doubles;
-    case OC_INT64: return formula->ints;
-    case OC_UINT64: return formula->naturals;
-    case OC_STRING: return formula->strings;
+    case OC_FLOAT: return loops->floats;
+    case OC_DOUBLE: return loops->doubles;
+    case OC_INT64: return loops->ints;
+    case OC_UINT64: return loops->naturals;
+    case OC_STRING: return loops->strings;
     default: return NULL;
     }
 }
@@ -31,23 +31,24 @@ static void repeat_element(void *elements, size_t size, int64_t count) {
                (size_t)oc_min(done, count - done) * size);
 }
 
-oc_term oc_term_constant(oc_call *call, oc_dtype dtype, const void *element,
-                         const oc_tensor *result) {
-    return (oc_term){dtype, element, OC_NEW_ARRAY(call->arena, int64_t, result->rank)};
+oc_strided oc_strided_constant(oc_call *call, oc_dtype dtype, const void *element,
+                               const oc_tensor *result) {
+    return (oc_strided){dtype, element, OC_NEW_ARRAY(call->arena, int64_t, result->rank)};
 }
 
-oc_term oc_term_at(oc_call *call, const oc_tensor *tensor, const oc_tensor *result, int64_t axis) {
+oc_strided oc_strided_at(oc_call *call, const oc_tensor *tensor, const oc_tensor *result,
+                         int64_t axis) {
     if (tensor->count == 1)
-        return oc_term_constant(call, tensor->dtype, tensor->data, result);
+        return oc_strided_constant(call, tensor->dtype, tensor->data, result);
     int64_t *strides = OC_NEW_ARRAY(call->arena, int64_t, result->rank);
     const int64_t *own = oc_strides(call->arena, tensor->rank, tensor->dims);
     for (int64_t i = 0; i < tensor->rank; i++)
         strides[axis + i] = tensor->dims[i] == 1 ? 0 : own[i];
-    return (oc_term){tensor->dtype, tensor->data, strides};
+    return (oc_strided){tensor->dtype, tensor->data, strides};
 }
 
-oc_term oc_term_of(oc_call *call, const oc_tensor *tensor, const oc_tensor *result) {
-    return oc_term_at(call, tensor, result, result->rank - tensor->rank);
+oc_strided oc_strided_of(oc_call *call, const oc_tensor *tensor, const oc_tensor *result) {
+    return oc_strided_at(call, tensor, result, result->rank - tensor->rank);
 }
 
 static oc_dtype promoted(oc_dtype dtype) {
@@ -56,14 +57,14 @@ static oc_dtype promoted(oc_dtype dtype) {
     return oc_dtype_is_float(dtype) && dtype != OC_DOUBLE ? OC_FLOAT : oc_widest_dtype(dtype);
 }
 
-static oc_dtype computing_dtype(const oc_formula *formula, size_t count, const oc_term *terms) {
+static oc_dtype computing_dtype(const oc_loops *loops, size_t count, const oc_strided *terms) {
     oc_dtype dtype = promoted(terms[0].dtype);
     for (size_t i = 1; i < count; i++) {
         oc_dtype other = promoted(terms[i].dtype);
         if (other != dtype && (oc_dtype_is_float(dtype) || oc_dtype_is_float(other)))
             dtype = OC_DOUBLE;
     }
-    return oc_formula_loop(formula, dtype) ? dtype : OC_DOUBLE;
+    return oc_loop_for(loops, dtype) ? dtype : OC_DOUBLE;
 }
 
 static float parameter(const oc_call *call, const char *name) {
@@ -74,12 +75,12 @@ static float parameter(const oc_call *call, const char *name) {
                                      : oc_call_float(call, name, 0);
 }
 
-static bool read_parameters(oc_call *call, const oc_formula *formula, oc_span *span) {
+static bool read_parameters(oc_call *call, const oc_loops *loops, oc_span *span) {
     int choice = 0;
-    if (formula->choices && !oc_call_choice(call, formula->alpha, formula->choices, &choice))
+    if (loops->choices && !oc_call_choice(call, loops->alpha, loops->choices, &choice))
         return false;
-    span->alpha = formula->choices ? (float)choice : parameter(call, formula->alpha);
-    span->beta = parameter(call, formula->beta);
+    span->alpha = loops->choices ? (float)choice : parameter(call, loops->alpha);
+    span->beta = parameter(call, loops->beta);
     return true;
 }
 
@@ -88,14 +89,14 @@ typedef struct {
     oc_span span;
     oc_dtype dtype, result_dtype; /* what the loop reads, and what it writes */
     size_t count;
-    const oc_term *terms;
+    const oc_strided *terms;
     oc_tensor *result;
-    void *blocks[OC_MOST_TERMS + 1]; /* the last is for the result */
+    void *blocks[OC_MOST_OPERANDS + 1]; /* the last is for the result */
 } evaluation;
 
 /* The elements of a term for the current span, which starts `done` into the walk's run. */
 static const void *fetch(evaluation *e, size_t index, const oc_walk *walk, int64_t done) {
-    const oc_term *term = &e->terms[index];
+    const oc_strided *term = &e->terms[index];
     bool repeats = walk->step[index] == 0;
     int64_t first = walk->offset[index] + (repeats ? 0 : done);
     const void *source = oc_array_element(term->data, term->dtype, first);
@@ -116,29 +117,29 @@ static void evaluate_run(evaluation *e, const oc_walk *walk, int64_t first) {
     oc_dtype dtype = e->result->dtype;
     for (int64_t done = 0; done < walk->length; done += OC_BLOCK) {
         span->count = oc_min(OC_BLOCK, walk->length - done);
-        for (size_t i = 0; i < OC_MOST_TERMS; i++)
+        for (size_t i = 0; i < OC_MOST_OPERANDS; i++)
             span->terms[i] = i < e->count ? fetch(e, i, walk, done) : span->terms[0];
         void *target = oc_array_element(e->result->data, dtype, first + done);
-        span->result = dtype == e->result_dtype ? target : e->blocks[OC_MOST_TERMS];
+        span->result = dtype == e->result_dtype ? target : e->blocks[OC_MOST_OPERANDS];
         e->loop(span);
         if (span->result != target)
             oc_convert(dtype, target, e->result_dtype, span->result, span->count);
     }
 }
 
-bool oc_formula_apply(oc_call *call, const oc_formula *formula, size_t count, const oc_term *terms,
-                      oc_tensor *result) {
+bool oc_loops_apply(oc_call *call, const oc_loops *loops, size_t count, const oc_strided *terms,
+                    oc_tensor *result) {
     evaluation e = {.count = count, .terms = terms, .result = result};
-    e.dtype = computing_dtype(formula, count, terms);
+    e.dtype = computing_dtype(loops, count, terms);
     e.result_dtype = result->dtype == OC_BOOL ? OC_BOOL : e.dtype;
-    e.loop = oc_formula_loop(formula, e.dtype);
-    if (!read_parameters(call, formula, &e.span))
+    e.loop = oc_loop_for(loops, e.dtype);
+    if (!read_parameters(call, loops, &e.span))
         return false;
     size_t block_size = (size_t)oc_min(OC_BLOCK, result->count) * oc_dtype_size(e.dtype);
     for (size_t i = 0; i < OC_COUNT(e.blocks); i++)
         e.blocks[i] = oc_arena_alloc(call->arena, block_size);
 
-    const int64_t *strides[OC_MOST_TERMS] = {0};
+    const int64_t *strides[OC_MOST_OPERANDS] = {0};
     for (size_t i = 0; i < count; i++)
         strides[i] = terms[i].strides;
     oc_walk walk = oc_walk_new(call->arena, result->rank, result->dims, count, strides);

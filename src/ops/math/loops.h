@@ -1,19 +1,19 @@
-/* Elementwise arithmetic. A formula is written once, as an expression, and becomes a plain loop
+/* Elementwise arithmetic. It is written once, as an expression, and becomes a plain loop
  * for each type that is computed in: float, double, int64 and uint64. Broadcasting and narrower
  * types are dealt with outside the loops, a block at a time, so that they vectorize. */
-#ifndef OC_OPS_MATH_FORMULA_H
-#define OC_OPS_MATH_FORMULA_H
+#ifndef OC_OPS_MATH_LOOPS_H
+#define OC_OPS_MATH_LOOPS_H
 
 #include "base/vector.h"
 #include "ops/call.h"
 
-enum { OC_MOST_TERMS = 3, OC_BLOCK = 512 };
+enum { OC_MOST_OPERANDS = 3, OC_BLOCK = 512 };
 
 /* Contiguous elements for a loop to work on. The result may be one of the terms. */
 typedef struct {
     int64_t count;
     void *result;
-    const void *terms[OC_MOST_TERMS];
+    const void *terms[OC_MOST_OPERANDS];
     float alpha, beta;
     bool divided_by_zero;
 } oc_span;
@@ -27,7 +27,7 @@ typedef struct {
     const char *alpha, *beta;
     /* If the first attribute is a string: its values, of which `alpha` is the position. */
     const char *const *choices;
-} oc_formula;
+} oc_loops;
 
 /* The expression sees the elements `a`, `b` and `c`, their type `number`, `alpha` and `beta`. */
 #define OC_LOOP(name, type, result_type, expression)                                               \
@@ -53,20 +53,20 @@ typedef struct {
 /* One loop for both kinds of integer, where two's complement makes them alike. */
 #define OC_WRAPPING_LOOP(name, expression) OC_LOOP(name##_bits, uint64_t, uint64_t, expression)
 
-/* These name the loops above in the initializer of a formula. */
+/* These name the loops above in the initializer of an oc_loops. */
 #define OC_REALS(name) .floats = name##_floats, .doubles = name##_doubles
 #define OC_INTEGERS(name) .ints = name##_ints, .naturals = name##_naturals
 #define OC_WRAPPING(name) .ints = name##_bits, .naturals = name##_bits
 
-/* The rows of operators that are a formula of one element, and of two. */
-#define OC_FORMULA(...) .data = (&(const oc_formula){__VA_ARGS__})
+/* The rows of operators that are a function of one element, and of two. */
+#define OC_LOOPS(...) .data = (&(const oc_loops){__VA_ARGS__})
 #define OC_FUNCTION(name, ...) OC_OP(name, OC_UNARY, oc_infer_unary, oc_run_unary, __VA_ARGS__)
 #define OC_BINARY(name, ...)                                                                       \
     OC_OP(name, OC_BROADCASTING, oc_infer_binary, oc_run_binary, __VA_ARGS__)
 
-/* The formulas that reductions are made of. */
-extern const oc_formula oc_sum_formula, oc_product_formula, oc_max_formula, oc_min_formula,
-    oc_log_sum_exp_formula, oc_abs_formula, oc_square_formula;
+/* The loops that reductions are made of. */
+extern const oc_loops oc_sum_loops, oc_product_loops, oc_max_loops, oc_min_loops,
+    oc_log_sum_exp_loops, oc_abs_loops, oc_square_loops;
 
 typedef union {
     double real;
@@ -76,8 +76,8 @@ typedef union {
 
 /* double, int64 or uint64: whichever holds every value of a numeric type. */
 oc_dtype oc_widest_dtype(oc_dtype dtype);
-/* NULL if the formula has none for that type. */
-oc_loop *oc_formula_loop(const oc_formula *formula, oc_dtype dtype);
+/* NULL if there is none for that type. */
+oc_loop *oc_loop_for(const oc_loops *loops, oc_dtype dtype);
 /* Applies a loop of one or two terms that has no parameters. */
 void oc_loop_apply(oc_loop *loop, int64_t count, void *result, const void *a, const void *b);
 
@@ -86,21 +86,22 @@ typedef struct {
     oc_dtype dtype;
     const void *data;
     const int64_t *strides;
-} oc_term;
+} oc_strided;
 
 /* Aligns the tensor's last axis with that of the result. */
-oc_term oc_term_of(oc_call *call, const oc_tensor *tensor, const oc_tensor *result);
+oc_strided oc_strided_of(oc_call *call, const oc_tensor *tensor, const oc_tensor *result);
 /* Aligns its first axis with `axis`, which must leave it room unless it has a single element. */
-oc_term oc_term_at(oc_call *call, const oc_tensor *tensor, const oc_tensor *result, int64_t axis);
+oc_strided oc_strided_at(oc_call *call, const oc_tensor *tensor, const oc_tensor *result,
+                         int64_t axis);
 /* Takes one element for all. */
-oc_term oc_term_constant(oc_call *call, oc_dtype dtype, const void *element,
-                         const oc_tensor *result);
+oc_strided oc_strided_constant(oc_call *call, oc_dtype dtype, const void *element,
+                               const oc_tensor *result);
 
-/* Fills `result`. If that is boolean, the formula's loops must write bytes. */
-bool oc_formula_apply(oc_call *call, const oc_formula *formula, size_t count, const oc_term *terms,
-                      oc_tensor *result);
+/* Fills `result`. If that is boolean, the loops must write bytes. */
+bool oc_loops_apply(oc_call *call, const oc_loops *loops, size_t count, const oc_strided *terms,
+                    oc_tensor *result);
 
-/* Rules and kernels for the operators whose `data` is a formula. */
+/* Rules and kernels for the operators whose `data` is an oc_loops. */
 
 bool oc_infer_unary(oc_call *call);
 /* Broadcasts all inputs against each other. */
