@@ -14,7 +14,7 @@ static bool has_item(const oc_condition *condition, const oc_attr *attr, bool is
     size_t count = number_count(attr);
     for (size_t i = 0; i < count; i++)
         if (oc_selects(condition, (int64_t)i, (int64_t)count) &&
-            oc_numbers_have(&condition->numbers, number_at(attr, i)) == is_within)
+            oc_number_set_has(&condition->numbers, number_at(attr, i)) == is_within)
             return true;
     return false;
 }

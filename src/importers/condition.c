@@ -43,15 +43,15 @@ bool oc_has_word(const oc_condition *condition, const char *word) {
 }
 
 bool oc_has_number(const oc_condition *condition, int64_t number) {
-    return oc_numbers_have(&condition->numbers, (double)number);
+    return oc_number_set_has(&condition->numbers, (double)number);
 }
 
 bool oc_selects(const oc_condition *condition, int64_t position, int64_t count) {
     if (!condition->selector)
         return true;
     bool is_from_end = condition->positions.items[0].highest < 0;
-    return oc_numbers_have(&condition->positions,
-                           (double)(is_from_end ? position - count : position));
+    return oc_number_set_has(&condition->positions,
+                             (double)(is_from_end ? position - count : position));
 }
 
 bool oc_profile_refuse(const oc_profile_reader *reader, const oc_yaml *place, const char *format,
@@ -84,7 +84,7 @@ static bool read_scalar(const oc_profile_reader *reader, oc_condition *condition
         return condition->is_negated || oc_same(text, "true") ||
                oc_profile_refuse(reader, scalar, "'%s' takes true or false", type->name);
     case OC_TAKES_NUMBERS:
-        return oc_numbers_add(reader->arena, &condition->numbers, text) ||
+        return oc_number_set_add(reader->arena, &condition->numbers, text) ||
                oc_profile_refuse(reader, scalar, "'%s' is no number or range", text);
     case OC_TAKES_PATTERN:
         condition->pattern = oc_pattern_new(reader->arena, text, reader->error);
@@ -145,7 +145,7 @@ static bool read_selector(const oc_profile_reader *reader, oc_condition *conditi
     case OC_SELECTS_NAME:
         return selector || oc_profile_refuse(reader, key, "write '%s NAME'", name);
     case OC_SELECTS_POSITIONS:
-        return !selector || oc_numbers_add(reader->arena, &condition->positions, selector) ||
+        return !selector || oc_number_set_add(reader->arena, &condition->positions, selector) ||
                oc_profile_refuse(reader, key, "'%s' is no position or range", selector);
     default: return !selector || oc_profile_refuse(reader, key, "'%s' stands alone", name);
     }

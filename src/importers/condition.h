@@ -52,9 +52,9 @@ extern const oc_condition_type oc_model_conditions[], oc_node_conditions[], oc_v
 struct oc_condition {
     const oc_condition_type *type;
     const char *selector; /* NULL if there is none */
-    oc_numbers positions;
+    oc_number_set positions;
     bool is_negated;
-    oc_numbers numbers;
+    oc_number_set numbers;
     OC_VECTOR(const char *) words;
     const oc_pattern *pattern;
     oc_respelling respelling;

@@ -58,7 +58,8 @@ bool oc_pattern_finds(const oc_pattern *pattern, const char *name) {
     return result >= 0;
 }
 
-static const char *substitute(oc_arena *arena, matcher m, oc_substitution step, const char *name) {
+static const char *substitute(oc_arena *arena, matcher m, oc_substitution change,
+                              const char *name) {
     uint32_t options =
         PCRE2_SUBSTITUTE_GLOBAL | PCRE2_SUBSTITUTE_EXTENDED | PCRE2_SUBSTITUTE_OVERFLOW_LENGTH;
     PCRE2_SIZE size = strlen(name) + 1;
@@ -67,8 +68,8 @@ static const char *substitute(oc_arena *arena, matcher m, oc_substitution step, 
     /* A first try that finds too little room says how much is needed. */
     for (int tries = 0; tries < 2 && result == PCRE2_ERROR_NOMEMORY; tries++) {
         respelled = oc_arena_alloc(arena, size);
-        result = pcre2_substitute(step.pattern->code, (PCRE2_SPTR)name, PCRE2_ZERO_TERMINATED, 0,
-                                  options, m.data, m.context, (PCRE2_SPTR)step.replacement,
+        result = pcre2_substitute(change.pattern->code, (PCRE2_SPTR)name, PCRE2_ZERO_TERMINATED, 0,
+                                  options, m.data, m.context, (PCRE2_SPTR)change.replacement,
                                   PCRE2_ZERO_TERMINATED, respelled, &size);
     }
     return result >= 0 ? (const char *)respelled : name;

@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-static bool parse_span(oc_arena *arena, const char *text, oc_span *span) {
+static bool parse_span(oc_arena *arena, const char *text, oc_number_span *span) {
     const char *dots = strstr(text, "..");
     if (!dots)
         return oc_parse_real(text, &span->lowest) && oc_parse_real(text, &span->highest);
@@ -15,8 +15,8 @@ static bool parse_span(oc_arena *arena, const char *text, oc_span *span) {
            (!*highest || oc_parse_real(highest, &span->highest)) && span->lowest <= span->highest;
 }
 
-bool oc_numbers_add(oc_arena *arena, oc_numbers *numbers, const char *text) {
-    oc_span span = {-INFINITY, INFINITY};
+bool oc_number_set_add(oc_arena *arena, oc_number_set *numbers, const char *text) {
+    oc_number_span span = {-INFINITY, INFINITY};
     if (oc_same(text, "even"))
         span.kind = OC_EVEN_NUMBER;
     else if (oc_same(text, "fractional"))
@@ -29,7 +29,7 @@ bool oc_numbers_add(oc_arena *arena, oc_numbers *numbers, const char *text) {
     return true;
 }
 
-static bool span_has(oc_span span, double number) {
+static bool span_has(oc_number_span span, double number) {
     switch (span.kind) {
     case OC_EVEN_NUMBER: return fmod(number, 2) == 0;
     case OC_FRACTIONAL_NUMBER: return number != floor(number);
@@ -38,7 +38,7 @@ static bool span_has(oc_span span, double number) {
     }
 }
 
-bool oc_numbers_have(const oc_numbers *numbers, double number) {
+bool oc_number_set_has(const oc_number_set *numbers, double number) {
     for (size_t i = 0; i < numbers->count; i++)
         if (span_has(numbers->items[i], number))
             return true;

@@ -7,12 +7,12 @@
 typedef struct {
     double lowest, highest;
     enum { OC_ANY_NUMBER, OC_EVEN_NUMBER, OC_FRACTIONAL_NUMBER, OC_POWER_OF_TWO } kind;
-} oc_span;
+} oc_number_span;
 
-typedef OC_VECTOR(oc_span) oc_numbers;
+typedef OC_VECTOR(oc_number_span) oc_number_set;
 
 /* False if the text is none of those. */
-bool oc_numbers_add(oc_arena *arena, oc_numbers *numbers, const char *text);
-bool oc_numbers_have(const oc_numbers *numbers, double number);
+bool oc_number_set_add(oc_arena *arena, oc_number_set *numbers, const char *text);
+bool oc_number_set_has(const oc_number_set *numbers, double number);
 
 #endif

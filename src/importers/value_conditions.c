@@ -80,7 +80,7 @@ static bool has_element(const oc_condition *condition, const oc_value *value, bo
         return false;
     for (int64_t i = 0; i < tensor->count; i++)
         if (oc_selects(condition, i, tensor->count) &&
-            oc_numbers_have(&condition->numbers, oc_tensor_real(tensor, i)) == is_within)
+            oc_number_set_has(&condition->numbers, oc_tensor_real(tensor, i)) == is_within)
             return true;
     return false;
 }

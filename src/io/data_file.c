@@ -70,8 +70,8 @@ static bool stream(const layout *plan, bool (*take)(void *context, const void *b
 }
 
 static bool write_part(void *context, const void *bytes, size_t size) {
-    oc_output *output = context;
-    oc_output_write(output, bytes, size);
+    oc_sink *output = context;
+    oc_sink_write(output, bytes, size);
     return !output->failure;
 }
 
@@ -151,7 +151,7 @@ static void refer_all(oc_arena *arena, const layout *plan, const char *location)
 }
 
 bool oc_write_data_file(oc_tensor_writer *writer, const Onnx__ModelProto *model,
-                        const oc_output *model_output, oc_exodus exodus, oc_data_file *file,
+                        const oc_sink *model_output, oc_exodus exodus, oc_data_file *file,
                         oc_error *error) {
     layout plan = {0};
     for (;; exodus = exodus < OC_MOVE_ALL ? OC_MOVE_ALL : OC_MOVE_AT_ANY_COST) {
@@ -171,12 +171,11 @@ bool oc_write_data_file(oc_tensor_writer *writer, const Onnx__ModelProto *model,
     if (!file->is_created)
         return true;
 
-    oc_output output;
-    file->is_created =
-        oc_output_open_beside(&output, writer->arena, file->path, model_output, error);
+    oc_sink output;
+    file->is_created = oc_sink_open_beside(&output, writer->arena, file->path, model_output, error);
     if (file->is_created) {
         stream(&plan, write_part, &output);
-        file->is_created = oc_output_commit(&output, error);
+        file->is_created = oc_sink_commit(&output, error);
     }
     return file->is_created || oc_fail_within(error, "its data file '%s'", location);
 }

@@ -19,7 +19,7 @@ typedef enum { OC_MOVE_AS_LOADED, OC_MOVE_NEW_TOO, OC_MOVE_ALL, OC_MOVE_AT_ANY_C
  * While the model would still pass 2 GiB, more of them go. The file is no more readable than the
  * model's, and is on disk before that replaces another. */
 bool oc_write_data_file(oc_tensor_writer *writer, const Onnx__ModelProto *model,
-                        const oc_output *model_output, oc_exodus exodus, oc_data_file *file,
+                        const oc_sink *model_output, oc_exodus exodus, oc_data_file *file,
                         oc_error *error);
 
 #endif

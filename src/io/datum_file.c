@@ -56,7 +56,7 @@ static bool has_mixed_sequence(const oc_datum *datum) {
     return false;
 }
 
-static bool write_message(oc_arena *arena, const oc_datum *datum, oc_output *output,
+static bool write_message(oc_arena *arena, const oc_datum *datum, oc_sink *output,
                           oc_error *error) {
     if (has_mixed_sequence(datum))
         return oc_fail(error, OC_ERROR_USAGE, "the items of a sequence must be of one kind");
@@ -68,8 +68,7 @@ static bool write_message(oc_arena *arena, const oc_datum *datum, oc_output *out
     return true;
 }
 
-static bool write_array(oc_arena *arena, const oc_datum *datum, oc_output *output,
-                        oc_error *error) {
+static bool write_array(oc_arena *arena, const oc_datum *datum, oc_sink *output, oc_error *error) {
     if (!oc_datum_tensor(datum))
         return oc_fail(error, OC_ERROR_UNSUPPORTED, "NumPy holds only tensors; use the .pb format");
     return oc_npy_write(arena, oc_datum_tensor(datum), output, error);
@@ -77,12 +76,12 @@ static bool write_array(oc_arena *arena, const oc_datum *datum, oc_output *outpu
 
 static bool save(oc_arena *arena, const oc_datum *datum, const char *path, oc_audience audience,
                  oc_error *error) {
-    oc_output output;
-    if (!check_ending(path, error) || !oc_output_open(&output, arena, path, audience, error))
+    oc_sink output;
+    if (!check_ending(path, error) || !oc_sink_open(&output, arena, path, audience, error))
         return false;
     if ((oc_ends_with(path, ".npy") ? write_array : write_message)(arena, datum, &output, error))
-        return oc_output_commit(&output, error);
-    oc_output_abandon(&output);
+        return oc_sink_commit(&output, error);
+    oc_sink_abandon(&output);
     return false;
 }
 

@@ -105,10 +105,10 @@ const char *oc_path_folder(oc_arena *arena, const char *path) {
     return size == 0 ? "." : oc_arena_substring(arena, path, size == 1 ? 1 : size - 1);
 }
 
-static _Thread_local oc_output *_Atomic innermost_output;
+static _Thread_local oc_sink *_Atomic innermost_output;
 
 void oc_remove_temporary_files(void) {
-    for (const oc_output *output = innermost_output; output; output = output->outer)
+    for (const oc_sink *output = innermost_output; output; output = output->outer)
         unlink(output->temporary);
 }
 
@@ -125,7 +125,7 @@ static int linked_stream(const char *path, const struct stat *target) {
 }
 
 /* Signals wait until the file is listed, so that their handler finds it. */
-static int create_listed(oc_output *output, const char *path, const char *like,
+static int create_listed(oc_sink *output, const char *path, const char *like,
                          oc_audience audience) {
     sigset_t all, previous;
     sigfillset(&all);
@@ -139,7 +139,7 @@ static int create_listed(oc_output *output, const char *path, const char *like,
     return file;
 }
 
-static int create_temporary(oc_output *output, oc_arena *arena, const char *like,
+static int create_temporary(oc_sink *output, oc_arena *arena, const char *like,
                             oc_audience audience) {
     for (unsigned attempt = 0;; attempt++) {
         const char *path = oc_arena_format(arena, "%s/.onnxclean-%ld-%u.tmp", output->folder,
@@ -150,7 +150,7 @@ static int create_temporary(oc_output *output, oc_arena *arena, const char *like
     }
 }
 
-static int open_output(oc_output *output, oc_arena *arena, const struct stat *existing) {
+static int open_output(oc_sink *output, oc_arena *arena, const struct stat *existing) {
     if (!existing)
         return create_temporary(output, arena, NULL, output->audience);
     int stream = linked_stream(output->path, existing);
@@ -163,14 +163,14 @@ static int open_output(oc_output *output, oc_arena *arena, const struct stat *ex
     return create_temporary(output, arena, output->path, chosen);
 }
 
-static oc_output new_output(oc_arena *arena, const char *path, oc_audience audience) {
-    return (oc_output){.path = path,
-                       .folder = oc_path_folder(arena, path),
-                       .audience = audience,
-                       .outer = innermost_output};
+static oc_sink new_output(oc_arena *arena, const char *path, oc_audience audience) {
+    return (oc_sink){.path = path,
+                     .folder = oc_path_folder(arena, path),
+                     .audience = audience,
+                     .outer = innermost_output};
 }
 
-static bool attach_stream(oc_output *output, oc_arena *arena, int file, oc_error *error) {
+static bool attach_stream(oc_sink *output, oc_arena *arena, int file, oc_error *error) {
     enum { BUFFER_SIZE = 1 << 16 };
     if (file < 0)
         return oc_fail_with_errno(errno, "written", error);
@@ -178,15 +178,15 @@ static bool attach_stream(oc_output *output, oc_arena *arena, int file, oc_error
     if (!output->stream) {
         oc_fail_with_errno(errno, "written", error);
         close(file);
-        oc_output_abandon(output);
+        oc_sink_abandon(output);
         return false;
     }
     (void)setvbuf(output->stream, oc_arena_alloc(arena, BUFFER_SIZE), _IOFBF, BUFFER_SIZE);
     return true;
 }
 
-bool oc_output_open(oc_output *output, oc_arena *arena, const char *path, oc_audience audience,
-                    oc_error *error) {
+bool oc_sink_open(oc_sink *output, oc_arena *arena, const char *path, oc_audience audience,
+                  oc_error *error) {
     *output = new_output(arena, path, audience);
     struct stat status;
     bool exists = stat(path, &status) == 0;
@@ -195,15 +195,15 @@ bool oc_output_open(oc_output *output, oc_arena *arena, const char *path, oc_aud
     return attach_stream(output, arena, open_output(output, arena, exists ? &status : NULL), error);
 }
 
-bool oc_output_open_beside(oc_output *output, oc_arena *arena, const char *path,
-                           const oc_output *model, oc_error *error) {
+bool oc_sink_open_beside(oc_sink *output, oc_arena *arena, const char *path, const oc_sink *model,
+                         oc_error *error) {
     *output = new_output(arena, path, model->audience);
     output->is_durable = model->is_durable;
     return attach_stream(output, arena,
                          create_temporary(output, arena, model->temporary, model->audience), error);
 }
 
-void oc_output_write(oc_output *output, const void *bytes, size_t size) {
+void oc_sink_write(oc_sink *output, const void *bytes, size_t size) {
     oc_bring_in_pages(bytes, size);
     if (!output->failure && size > 0 && fwrite(bytes, 1, size, output->stream) != size)
         output->failure = errno ? errno : EIO;
@@ -214,7 +214,7 @@ bool oc_sync(int file) {
     return fsync(file) == 0 || errno == EINVAL;
 }
 
-bool oc_output_close(oc_output *output, oc_error *error) {
+bool oc_sink_close(oc_sink *output, oc_error *error) {
     if (output->stream) {
         if (!output->failure && output->is_durable &&
             (fflush(output->stream) != 0 || !oc_sync(fileno(output->stream))))
@@ -236,19 +236,19 @@ static void sync_folder(const char *path) {
     close(folder);
 }
 
-bool oc_output_commit(oc_output *output, oc_error *error) {
-    if (oc_output_close(output, error) && output->temporary &&
+bool oc_sink_commit(oc_sink *output, oc_error *error) {
+    if (oc_sink_close(output, error) && output->temporary &&
         rename(output->temporary, output->path) != 0)
         output->failure = errno;
     if (!output->failure && output->is_durable)
         sync_folder(output->folder);
     if (output->failure)
-        oc_output_abandon(output);
+        oc_sink_abandon(output);
     innermost_output = output->outer;
     return !output->failure || oc_fail_with_errno(output->failure, "written", error);
 }
 
-void oc_output_abandon(oc_output *output) {
+void oc_sink_abandon(oc_sink *output) {
     if (output->stream)
         (void)fclose(output->stream);
     if (output->temporary)
@@ -259,11 +259,11 @@ void oc_output_abandon(oc_output *output) {
 bool oc_write_file(const char *path, const void *bytes, size_t size, oc_audience audience,
                    oc_error *error) {
     oc_arena arena = {0};
-    oc_output output;
-    bool ok = oc_output_open(&output, &arena, path, audience, error);
+    oc_sink output;
+    bool ok = oc_sink_open(&output, &arena, path, audience, error);
     if (ok) {
-        oc_output_write(&output, bytes, size);
-        ok = oc_output_commit(&output, error);
+        oc_sink_write(&output, bytes, size);
+        ok = oc_sink_commit(&output, error);
     }
     oc_arena_clear(&arena);
     return ok || oc_fail_within(error, "%s", path);

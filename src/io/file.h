@@ -32,30 +32,30 @@ const char *oc_path_name(const char *path);
 
 /* A file on its way to `path`, which keeps its old contents until the commit. A device or a pipe
  * cannot be replaced, so it is written directly. */
-typedef struct oc_output {
+typedef struct oc_sink {
     FILE *stream;
     const char *path, *folder;
-    const char *temporary;   /* NULL if it is written directly */
-    oc_audience audience;    /* of the files that its contents come from */
-    bool is_durable;         /* whether it must be on disk before the rename */
-    int failure;             /* the errno of the first write that failed */
-    struct oc_output *outer; /* the one that was open before it, and must end after it */
-} oc_output;
+    const char *temporary; /* NULL if it is written directly */
+    oc_audience audience;  /* of the files that its contents come from */
+    bool is_durable;       /* whether it must be on disk before the rename */
+    int failure;           /* the errno of the first write that failed */
+    struct oc_sink *outer; /* the one that was open before it, and must end after it */
+} oc_sink;
 
 /* A new file is for `audience` at most. One that replaces another takes its permissions, and is
  * synced, so that a power cut leaves the one or the other. */
-bool oc_output_open(oc_output *output, oc_arena *arena, const char *path, oc_audience audience,
-                    oc_error *error);
+bool oc_sink_open(oc_sink *output, oc_arena *arena, const char *path, oc_audience audience,
+                  oc_error *error);
 /* For a new file that `model` will refer to. It is as durable, and no more readable. */
-bool oc_output_open_beside(oc_output *output, oc_arena *arena, const char *path,
-                           const oc_output *model, oc_error *error);
+bool oc_sink_open_beside(oc_sink *output, oc_arena *arena, const char *path, const oc_sink *model,
+                         oc_error *error);
 /* A failure is reported by the commit. */
-void oc_output_write(oc_output *output, const void *bytes, size_t size);
+void oc_sink_write(oc_sink *output, const void *bytes, size_t size);
 /* Does all of the commit but the rename. The output still has to be ended. */
-bool oc_output_close(oc_output *output, oc_error *error);
+bool oc_sink_close(oc_sink *output, oc_error *error);
 /* One of these two ends an open output. */
-bool oc_output_commit(oc_output *output, oc_error *error);
-void oc_output_abandon(oc_output *output);
+bool oc_sink_commit(oc_sink *output, oc_error *error);
+void oc_sink_abandon(oc_sink *output);
 
 /* Waits until an open file is on disk. Sets errno if it fails. */
 bool oc_sync(int file);

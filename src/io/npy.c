@@ -197,7 +197,7 @@ oc_tensor *oc_npy_read(oc_store *store, oc_string contents, oc_error *error) {
 }
 
 static void write_header(oc_arena *arena, const oc_tensor *tensor, char letter, size_t size,
-                         oc_output *output) {
+                         oc_sink *output) {
     oc_text header = {arena};
     oc_text_format(&header, "{'descr': '%c%c%zu', 'fortran_order': False, 'shape': (",
                    letter == 'S' || (size == 1 && letter != 'U') ? '|' : '<', letter, size);
@@ -211,10 +211,10 @@ static void write_header(oc_arena *arena, const oc_tensor *tensor, char letter, 
     while ((SIGNATURE_SIZE + sizeof version + length_size + header.size + 1) % HEADER_ALIGNMENT)
         oc_text_add(&header, " ");
     oc_text_add(&header, "\n");
-    oc_output_write(output, signature, SIGNATURE_SIZE);
-    oc_output_write(output, version, sizeof version);
-    oc_output_write(output, &header.size, length_size);
-    oc_output_write(output, header.bytes, header.size);
+    oc_sink_write(output, signature, SIGNATURE_SIZE);
+    oc_sink_write(output, version, sizeof version);
+    oc_sink_write(output, &header.size, length_size);
+    oc_sink_write(output, header.bytes, header.size);
 }
 
 /* Returns the number of code points, or a negative one if it is not UTF-8. `codes` may be NULL. */
@@ -225,7 +225,7 @@ static int64_t decode(oc_string string, utf8proc_int32_t *codes, int64_t capacit
 }
 
 /* As Unicode if all are UTF-8, else as bytes. */
-static bool write_strings(oc_arena *arena, const oc_tensor *tensor, oc_output *output,
+static bool write_strings(oc_arena *arena, const oc_tensor *tensor, oc_sink *output,
                           oc_error *error) {
     const oc_string *strings = tensor->data;
     int64_t most_codes = 1;
@@ -250,7 +250,7 @@ static bool write_strings(oc_arena *arena, const oc_tensor *tensor, oc_output *o
             decode(strings[i], item, most_codes);
         else if (strings[i].size > 0)
             memcpy(item, strings[i].bytes, strings[i].size);
-        oc_output_write(output, item, item_size);
+        oc_sink_write(output, item, item_size);
     }
     return true;
 }
@@ -260,14 +260,13 @@ bool oc_npy_can_hold(const oc_datum *datum) {
     return tensor && (tensor->dtype == OC_STRING || letters[tensor->dtype]);
 }
 
-bool oc_npy_write(oc_arena *arena, const oc_tensor *tensor, oc_output *output, oc_error *error) {
+bool oc_npy_write(oc_arena *arena, const oc_tensor *tensor, oc_sink *output, oc_error *error) {
     if (tensor->dtype == OC_STRING)
         return write_strings(arena, tensor, output, error);
     if (!letters[tensor->dtype])
         return oc_fail(error, OC_ERROR_UNSUPPORTED, "NumPy has no type for %s; use the .pb format",
                        oc_dtype_name(tensor->dtype));
     write_header(arena, tensor, letters[tensor->dtype], oc_dtype_size(tensor->dtype), output);
-    oc_output_write(output, tensor->stored ? tensor->stored : tensor->data,
-                    oc_tensor_bytes(tensor));
+    oc_sink_write(output, tensor->stored ? tensor->stored : tensor->data, oc_tensor_bytes(tensor));
     return true;
 }

@@ -25,12 +25,12 @@ static bool check_fits(const Onnx__ModelProto *proto, const char *circumstance, 
                    circumstance);
 }
 
-static bool write_text(oc_arena *arena, const Onnx__ModelProto *proto, oc_output *output,
+static bool write_text(oc_arena *arena, const Onnx__ModelProto *proto, oc_sink *output,
                        oc_error *error) {
     oc_text text = {arena};
     if (!oc_text_print(proto, &text, error))
         return false;
-    oc_output_write(output, text.bytes, text.size);
+    oc_sink_write(output, text.bytes, text.size);
     return true;
 }
 
@@ -43,7 +43,7 @@ static oc_exodus exodus_of(const oc_model *model) {
 }
 
 static bool write_binary(oc_tensor_writer *writer, const oc_model *model,
-                         const Onnx__ModelProto *proto, oc_output *output, oc_data_file *data,
+                         const Onnx__ModelProto *proto, oc_sink *output, oc_data_file *data,
                          oc_error *error) {
     const char *circumstance = "even without its raw weights";
     if (model->external_data == OC_EXTERNAL_NEVER)
@@ -74,11 +74,11 @@ oc_audience oc_model_audience(const oc_model *model) {
 
 /* Leaves the output closed but not ended, unless it fails. */
 static bool write_model(oc_tensor_writer *writer, oc_model *model, const char *path,
-                        oc_output *output, oc_data_file *data, oc_error *error) {
+                        oc_sink *output, oc_data_file *data, oc_error *error) {
     const Onnx__ModelProto *proto =
         oc_check_name_to_save(path, error) ? export_valid(writer, model, error) : NULL;
     if (!proto || !spares_own_data(model, path, error) ||
-        !oc_output_open(output, writer->arena, path, oc_model_audience(model), error))
+        !oc_sink_open(output, writer->arena, path, oc_model_audience(model), error))
         return false;
     bool is_text = oc_names_text_syntax(path);
     if (model->external_data == OC_EXTERNAL_ALWAYS && (is_text || !output->temporary))
@@ -86,20 +86,20 @@ static bool write_model(oc_tensor_writer *writer, oc_model *model, const char *p
                 "only a binary model in a regular file can have external data");
     else if ((is_text ? write_text(writer->arena, proto, output, error)
                       : write_binary(writer, model, proto, output, data, error)) &&
-             oc_output_close(output, error))
+             oc_sink_close(output, error))
         return true;
-    oc_output_abandon(output);
+    oc_sink_abandon(output);
     return false;
 }
 
 static bool save(oc_tensor_writer *writer, oc_model *model, const char *path,
                  oc_confirmation *confirm, void *context, oc_data_file *data, oc_error *error) {
-    oc_output output;
+    oc_sink output;
     if (!write_model(writer, model, path, &output, data, error))
         return oc_fail_within(error, "%s", path);
     if (!confirm || confirm(context, error))
-        return oc_output_commit(&output, error) || oc_fail_within(error, "%s", path);
-    oc_output_abandon(&output);
+        return oc_sink_commit(&output, error) || oc_fail_within(error, "%s", path);
+    oc_sink_abandon(&output);
     return false;
 }
 

@@ -276,14 +276,14 @@ bool oc_wire_fits(const ProtobufCMessage *message) {
 
 typedef struct {
     ProtobufCBuffer base;
-    oc_output *output;
+    oc_sink *output;
 } output_buffer;
 
 static void append(ProtobufCBuffer *buffer, size_t size, const uint8_t *bytes) {
-    oc_output_write(((output_buffer *)buffer)->output, bytes, size);
+    oc_sink_write(((output_buffer *)buffer)->output, bytes, size);
 }
 
-void oc_wire_write(const ProtobufCMessage *message, oc_output *output) {
+void oc_wire_write(const ProtobufCMessage *message, oc_sink *output) {
     output_buffer buffer = {{append}, output};
     protobuf_c_message_pack_to_buffer(message, &buffer.base);
 }

@@ -10,7 +10,7 @@ void *oc_wire_decode(oc_arena *arena, const ProtobufCMessageDescriptor *descript
                      oc_error *error);
 /* Whether protobuf's readers would accept it, which they do below 2 GiB. */
 bool oc_wire_fits(const ProtobufCMessage *message);
-void oc_wire_write(const ProtobufCMessage *message, oc_output *output);
+void oc_wire_write(const ProtobufCMessage *message, oc_sink *output);
 
 /* Removes doc strings, and the metadata of all but models and graphs, which the IR holds. Messages
  * inside are copied first, as they may be shared. Tensors are not, as a writer has listed them. */

@@ -139,7 +139,7 @@ static const char *dot_of(const painter *p, int side) {
     return oc_text_string(&dot);
 }
 
-oc_drawing oc_draw(oc_arena *arena, const oc_diff *diff, const oc_node *suspect) {
+oc_pictures oc_draw(oc_arena *arena, const oc_diff *diff, const oc_node *suspect) {
     const oc_model *const *models = diff->pairing.models;
     painter p = {arena,
                  diff,
@@ -152,5 +152,5 @@ oc_drawing oc_draw(oc_arena *arena, const oc_diff *diff, const oc_node *suspect)
         OC_FOR_ALL_NODES(node, models[side])
             choose(&p, side, node);
     choose_changes(&p);
-    return (oc_drawing){{dot_of(&p, 0), dot_of(&p, 1)}, drawable - p.chosen[0]};
+    return (oc_pictures){{dot_of(&p, 0), dot_of(&p, 1)}, drawable - p.chosen[0]};
 }

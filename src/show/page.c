@@ -163,7 +163,7 @@ static void add_key(oc_text *html, const oc_diff *diff, const oc_node *suspect) 
 static void add_pictures(oc_text *html, const oc_diff *diff, const oc_node *suspect) {
     oc_text_add(html, "<h2>Graphs</h2>");
     add_key(html, diff, suspect);
-    oc_drawing drawing = oc_draw(html->arena, diff, suspect);
+    oc_pictures drawing = oc_draw(html->arena, diff, suspect);
     oc_error error;
     const char *before = oc_lay_out(html->arena, drawing.dot[0], &error);
     const char *after = before ? oc_lay_out(html->arena, drawing.dot[1], &error) : NULL;

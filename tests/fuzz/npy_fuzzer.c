@@ -11,9 +11,9 @@ static void check_round_trip(oc_store *store, const oc_tensor *tensor) {
     oc_error error = {0};
     char *bytes = NULL;
     size_t size = 0;
-    oc_output output = {.stream = open_memstream(&bytes, &size)};
+    oc_sink output = {.stream = open_memstream(&bytes, &size)};
     bool is_written = succeeded(oc_npy_write(&store->arena, tensor, &output, &error), &error);
-    require(oc_output_commit(&output, &error), "memory can be written", error.message);
+    require(oc_sink_commit(&output, &error), "memory can be written", error.message);
     if (is_written) {
         oc_tensor *again = oc_npy_read(store, (oc_string){bytes, size}, &error);
         require(again, "a written array can be read", error.message);

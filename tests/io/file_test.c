@@ -25,14 +25,14 @@ START_TEST(keeps_permissions) {
 
 START_TEST(the_old_contents_stand_until_the_commit) {
     oc_error error;
-    oc_output output;
-    assert_ok(oc_output_open(&output, test_arena(), put_file("f", BYTES("old")), (oc_audience){0},
-                             &error),
-              error);
-    oc_output_write(&output, "new", 3);
+    oc_sink output;
+    assert_ok(
+        oc_sink_open(&output, test_arena(), put_file("f", BYTES("old")), (oc_audience){0}, &error),
+        error);
+    oc_sink_write(&output, "new", 3);
     ck_assert_int_eq(fflush(output.stream), 0);
     assert_same_bytes(get_file("f"), BYTES("old"));
-    oc_output_abandon(&output);
+    oc_sink_abandon(&output);
     ck_assert_int_eq(count_files(), 1);
 }
 
