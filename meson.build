@@ -61,8 +61,10 @@ if is_wheel
   subdir_done()
 endif
 
-subdir('examples')
-subdir('tests')
+if get_option('tests')
+  subdir('examples')
+  subdir('tests')
+endif
 
 install_subdir('include/onnxclean', install_dir: get_option('includedir'))
 install_data(shipped_pipelines, install_dir: get_option('datadir') / 'onnxclean/pipelines')

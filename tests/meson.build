@@ -1,11 +1,7 @@
 subdir('axes')
 subdir('fuzz')
 
-check = dependency('check', required: false)
-if not check.found()
-  subdir_done()
-endif
-
+check = dependency('check')
 subdir('support')
 subdir('onnxtest')
 

@@ -3,6 +3,7 @@
 import json
 import shutil
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -81,6 +82,16 @@ def test_each_folder_of_passes_builds_as_a_plugin(installed, tmp_path, name):
     strict = ["-std=c11", "-D_DEFAULT_SOURCE", "-Werror", "-Wl,--no-undefined"]
     libraries = [*installed.flags("--cflags", "--libs"), "-lm"]
     run("cc", "-shared", "-fPIC", *strict, *sources, *libraries, "-o", tmp_path / "passes.so")
+
+
+def test_a_plain_build_has_no_tests_and_does_not_look_for_check(tmp_path):
+    run("meson", "setup", tmp_path, ROOT)
+    targets = json.loads(run("meson", "introspect", "--targets", tmp_path))
+    folders = {Path(each["defined_in"]).relative_to(ROOT).parts[0] for each in targets}
+    assert "src" in folders
+    assert not folders & {"tests", "examples"}
+    needed = json.loads(run("meson", "introspect", "--dependencies", tmp_path))
+    assert "check" not in [each["name"] for each in needed]
 
 
 def test_the_pipelines_are_there(installed):
