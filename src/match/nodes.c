@@ -1,3 +1,5 @@
+#include "base/integer.h"
+#include "ir/tensor.h"
 #include "onnxclean/match.h"
 
 #include <math.h>
@@ -132,16 +134,27 @@ int oc_constant_operand(const oc_node *node) {
 }
 
 bool oc_is_uniform(const oc_value *value, double *number) {
+    enum { BLOCK = 64 };
     const oc_tensor *tensor = value ? oc_value_constant(value) : NULL;
     oc_dtype dtype = tensor ? oc_tensor_dtype(tensor) : OC_UNDEFINED;
     if (!(oc_dtype_is_float(dtype) || oc_dtype_is_integer(dtype) || dtype == OC_BOOL) ||
         oc_tensor_count(tensor) == 0)
         return false;
     *number = oc_tensor_real(tensor, 0);
-    for (int64_t i = 1; i < oc_tensor_count(tensor); i++)
-        if (oc_tensor_real(tensor, i) != *number ||
-            oc_tensor_int(tensor, i) != oc_tensor_int(tensor, 0))
-            return false;
+    /* Doubles cannot tell all integers apart. */
+    oc_dtype wide = oc_dtype_is_float(dtype) ? OC_DOUBLE : OC_INT64;
+    int64_t integer = oc_tensor_int(tensor, 0);
+    union {
+        double reals[BLOCK];
+        int64_t integers[BLOCK];
+    } block;
+    for (int64_t first = 1; first < tensor->count; first += BLOCK) {
+        int64_t count = oc_min(BLOCK, tensor->count - first);
+        oc_tensor_read(tensor, first, count, wide, &block);
+        for (int64_t i = 0; i < count; i++)
+            if (wide == OC_DOUBLE ? block.reals[i] != *number : block.integers[i] != integer)
+                return false;
+    }
     return true;
 }
 

@@ -4,6 +4,7 @@
 #define OC_OPS_ROW_H
 
 #include "onnxclean/rewrite.h"
+#include "ops/axes/maps.h"
 #include "ops/op.h"
 
 /* Further fields follow by name. Beyond those that operator.h explains:

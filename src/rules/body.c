@@ -73,7 +73,7 @@ bool oc_replace_with_body(oc_rewriter *rewriter, oc_node *node) {
     oc_arena arena = {0};
     oc_instance instance =
         instantiate(rewriter, &arena, formula, node, node->inputs.count, inputs_of(&arena, node));
-    bool is_replaced = oc_replace_outputs(&instance, formula, node);
+    bool is_replaced = oc_replace_outputs(&instance, formula, node, 0);
     oc_arena_clear(&arena);
     return is_replaced;
 }

@@ -190,7 +190,8 @@ oc_value *oc_build_term(oc_instance *instance, const oc_term *term, oc_dtype lik
     return binding->value;
 }
 
-bool oc_replace_outputs(oc_instance *instance, const oc_formula *formula, oc_node *node) {
+bool oc_replace_outputs(oc_instance *instance, const oc_formula *formula, oc_node *node,
+                        unsigned changes) {
     size_t count = node->outputs.count;
     oc_value **results = OC_NEW_ARRAY(instance->arena, oc_value *, count);
     for (size_t i = 0; i < count; i++) {
@@ -209,6 +210,9 @@ bool oc_replace_outputs(oc_instance *instance, const oc_formula *formula, oc_nod
         (oc_node_is(node, "Identity") && results[0] == oc_node_input(node, 0) &&
          oc_replace_needs_identity(node->outputs.items[0], results[0])))
         return false;
+    for (size_t i = 0; i < count; i++)
+        if (results[i] && !oc_may_round(instance->rewriter, node->outputs.items[i], changes))
+            return false;
     for (size_t i = count; i-- > 0;)
         if (results[i] && !oc_replace(instance->rewriter, node->outputs.items[i], results[i]))
             return false;

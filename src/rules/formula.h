@@ -155,7 +155,9 @@ bool oc_evaluate_term(oc_instance *instance, const oc_term *term, const oc_node 
 /* The value of a term, built if need be. Numbers that nothing else gives a type get `likely`.
  * NULL for an omitted value, and once the instance has declined. */
 oc_value *oc_build_term(oc_instance *instance, const oc_term *term, oc_dtype likely);
-/* Builds the formula's results, and puts them in the place of the outputs of `node`. */
-bool oc_replace_outputs(oc_instance *instance, const oc_formula *formula, oc_node *node);
+/* Builds the formula's results, and puts them in the place of the outputs of `node` if the model
+ * does not read what that `changes`. */
+bool oc_replace_outputs(oc_instance *instance, const oc_formula *formula, oc_node *node,
+                        unsigned changes);
 
 #endif

@@ -2,15 +2,6 @@
 
 #include "ops/op.h"
 
-static bool may_round_outputs(oc_rewriter *rewriter, const oc_node *node, unsigned changes) {
-    for (size_t i = 0; i < node->outputs.count; i++) {
-        const oc_value *output = node->outputs.items[i];
-        if (output && !oc_may_round(rewriter, output, changes))
-            return false;
-    }
-    return true;
-}
-
 static bool apply(oc_rewriter *rewriter, oc_node *node) {
     const oc_text_rule *rule = rewriter->rule->text;
     const oc_term *root = rule->formula->root;
@@ -22,8 +13,7 @@ static bool apply(oc_rewriter *rewriter, oc_node *node) {
         bindings[id] = (oc_binding){0};
     oc_instance instance = {rewriter, &arena, node, bindings};
     bool is_replaced = oc_find_match(&instance, rule) &&
-                       may_round_outputs(rewriter, node, rule->changes) &&
-                       oc_replace_outputs(&instance, rule->formula, node);
+                       oc_replace_outputs(&instance, rule->formula, node, rule->changes);
     oc_arena_clear(&arena);
     return is_replaced;
 }

@@ -4,9 +4,10 @@ import json
 from pathlib import Path
 
 import numpy as np
+import onnx
 import pytest
 from collection import ROOT
-from installation import compile_plugin
+from installation import EXAMPLES, compile_plugin
 
 SCALE = np.array([2, -3, 0], np.float32).reshape(1, 3, 1, 1)
 MODEL = """<ir_version: 8, opset_import: ["" : 13, "com.example" : 1]>
@@ -19,9 +20,8 @@ g (float[1, 3, 4, 5] x) => (float[1, 3, 4, 5] y) <float[3] scale = {2, -3, 0}> {
 
 @pytest.fixture(scope="module")
 def plugin(tmp_path_factory):
-    built = tmp_path_factory.mktemp("plugin") / "channel_scale.so"
-    source = Path(__file__).with_name("channel_scale.c")
-    return compile_plugin(source, built, ["-I", ROOT / "include", "-lm"])
+    built = tmp_path_factory.mktemp("plugin") / "operator.so"
+    return compile_plugin(EXAMPLES / "operator.c", built, ["-I", ROOT / "include", "-lm"])
 
 
 @pytest.fixture
@@ -60,6 +60,32 @@ def test_it_is_ranged(with_plugin):
     assert values["scaled"]["stuck_channels"] == [{"channel": 2, "value": 0}]
     assert -216.001 < values["y"]["min"] <= -216
     assert 64 <= values["y"]["max"] < 64.001
+
+
+def test_it_is_rebatched(with_plugin):
+    with_plugin("--pass", "ChangeBatchSize:bsize=7", "--require-verified", "in.onnxtxt", "o.onnx")
+    assert onnx.load("o.onnx").graph.output[0].type.tensor_type.shape.dim[0].dim_value == 7
+
+
+def test_it_is_moved_to_channels_last(with_plugin):
+    Path("in.onnxtxt").write_text(
+        MODEL.replace("Relu(x)", "MaxPool <kernel_shape = [1, 1]> (x)")
+        .replace("y = com.example.Cube(scaled)", "cubed = com.example.Cube(scaled)\n}")
+        .replace("}\n}", "y = MaxPool <kernel_shape = [1, 1]> (cubed) }")
+    )
+    with_plugin("--pass", "ConvertToChannelsLast", "--require-verified", "in.onnxtxt", "o.onnx")
+    nodes = onnx.load("o.onnx").graph.node
+    between = ["MaxPool", "ChannelScale", "Cube", "MaxPool"]
+    assert [node.op_type for node in nodes] == ["Transpose", *between, "Transpose"]
+    assert onnx.helper.get_node_attr_value(nodes[2], "axis") == 3
+
+
+def test_a_body_that_cannot_be_read_is_refused(onnxclean, tmp_path):
+    source = tmp_path / "broken.c"
+    source.write_text((EXAMPLES / "operator.c").read_text().replace("Mul(x, x)", "Mull(x, x)"))
+    broken = compile_plugin(source, tmp_path / "broken.so", ["-I", ROOT / "include", "-lm"])
+    message = onnxclean("passes", "--plugin", broken, status=2).stderr
+    assert "com.example.Cube: line 1 of its body: there is no operator 'Mull'" in message
 
 
 def test_its_datatype_is_inferred(with_plugin):

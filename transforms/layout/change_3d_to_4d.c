@@ -192,6 +192,7 @@ static void widen_outputs(oc_rewriter *rewriter, const oc_graph *graph) {
         oc_graph_reorder(oc_node_graph(producer), 0, NULL);
         oc_value_rearrange_output(output, oc_node_output(unsqueeze, 0), NEW_RANK, new_axes);
         widen_layout(oc_node_output(unsqueeze, 0));
+        oc_value_declare(output, NULL);
         oc_value_declare_inferred(output);
         oc_rewriter_commit(rewriter);
     }

@@ -13,7 +13,7 @@ enum { FIRST_OPSET = 7, SMALLEST_TABLE = 1024 };
 static const double overflowing = 65520, vanishing = 0x1p-25;
 
 typedef struct {
-    oc_table *twins; /* by value id and graph */
+    oc_table *halves; /* by value id and graph */
     size_t converted;
 } conversion;
 
@@ -62,21 +62,21 @@ static oc_value *narrowed(oc_rewriter *rewriter, const oc_tensor *tensor) {
     return value;
 }
 
-static oc_value *twin_of(oc_rewriter *rewriter, const oc_node *reader, oc_value *value) {
+static oc_value *half_of(oc_rewriter *rewriter, const oc_node *reader, oc_value *value) {
     if (source_of(value))
         return source_of(value);
     const conversion *state = oc_rewriter_state(rewriter);
     const void *key[] = {value, oc_node_graph(reader)};
-    if (!*oc_table_slot(state->twins, key, sizeof key)) {
+    if (!*oc_table_slot(state->halves, key, sizeof key)) {
         const oc_tensor *constant = oc_value_constant(value);
         if (!constant && oc_value_initializer(value))
             oc_note(rewriter, "weights that are also inputs are still stored in float; "
                               "run RemoveStaticGraphInputs first");
-        oc_value *twin =
+        oc_value *half =
             constant ? narrowed(rewriter, constant) : oc_cast_to(rewriter, value, OC_FLOAT16);
-        *oc_table_slot(state->twins, key, sizeof key) = twin;
+        *oc_table_slot(state->halves, key, sizeof key) = half;
     }
-    return *oc_table_slot(state->twins, key, sizeof key);
+    return *oc_table_slot(state->halves, key, sizeof key);
 }
 
 static bool convert(oc_rewriter *rewriter, oc_node *node) {
@@ -102,7 +102,7 @@ static bool convert(oc_rewriter *rewriter, oc_node *node) {
     oc_value **operands = oc_scratch(rewriter, count, sizeof(oc_value *));
     for (size_t i = 0; i < count; i++) {
         oc_value *input = oc_node_input(node, i);
-        operands[i] = is_float(input) ? twin_of(rewriter, node, input) : input;
+        operands[i] = is_float(input) ? half_of(rewriter, node, input) : input;
     }
     oc_node *copy = oc_emit_copy(rewriter, node);
     for (size_t i = 0; i < count; i++)

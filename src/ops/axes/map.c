@@ -123,9 +123,8 @@ bool oc_map_allow(oc_axis_map *map, oc_axis_freedom freedom) {
 }
 
 static oc_axis_mapper *mapper_of(const oc_operator *op, const oc_node *node) {
-    oc_axis_mapper *own = op->map_axes ? op->map_axes : oc_builtin_axis_map(node);
-    if (own || oc_is_elementwise(node))
-        return own ? own : oc_map_elementwise;
+    if (op->map_axes || oc_is_elementwise(node))
+        return op->map_axes ? op->map_axes : oc_map_elementwise;
     return op->op_class == OC_POINTWISE || op->op_class == OC_NORMALIZATION ? oc_map_mixing : NULL;
 }
 

@@ -22,7 +22,4 @@ oc_axis_mapper oc_map_pool, oc_map_conv, oc_map_instance_norm, oc_map_batch_norm
 /* Links the data's axes to the result's, but for `axes`, which the result lacks. */
 void oc_map_without(oc_axis_map *map, oc_ints axes);
 
-/* NULL if the node's operator has no row in table.c. */
-oc_axis_mapper *oc_builtin_axis_map(const oc_node *node);
-
 #endif

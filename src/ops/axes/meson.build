@@ -1,1 +1,1 @@
-sources += files('general.c', 'images.c', 'map.c', 'movement.c', 'rearrange.c', 'table.c')
+sources += files('general.c', 'images.c', 'map.c', 'movement.c', 'rearrange.c')

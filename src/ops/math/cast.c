@@ -206,8 +206,9 @@ const oc_operator oc_cast_ops[] = {
           OC_OPEN(oc_open_cast)),
     OC_OP("CastLike", OC_POINTWISE, infer_cast_like, run_cast,
           OC_ANY_RANK | OC_JUMPS | OC_SECOND_IS_TYPE | OC_ROUNDS_ONCE | OC_CONVERTS,
-          .lacks = conversion_lacks, .range = oc_derive_cast, OC_OPEN(oc_open_cast)),
+          .lacks = conversion_lacks, .range = oc_derive_cast, OC_OPEN(oc_open_cast),
+          .map_axes = oc_map_first_operand),
     OC_OP("BitCast", OC_UNARY, infer_bit_cast, run_bit_cast, OC_ANY_RANK | OC_JUMPS,
-          OC_READS(OC_EVERY_DETAIL)),
+          OC_READS(OC_EVERY_DETAIL), .map_axes = oc_map_first_operand),
     {0},
 };

@@ -62,9 +62,9 @@ static bool run_cumulative(oc_call *call) {
 
 const oc_operator oc_cumulative_ops[] = {
     OC_OP("CumSum", OC_OTHER, infer_cumulative, run_cumulative, 0,
-          .data = &(const scan){&oc_sum_loops, 0}),
+          .data = &(const scan){&oc_sum_loops, 0}, .map_axes = oc_map_cumulative),
     OC_OP("CumProd", OC_OTHER, infer_cumulative, run_cumulative, 0,
-          .data = &(const scan){&oc_product_loops, 1}),
+          .data = &(const scan){&oc_product_loops, 1}, .map_axes = oc_map_cumulative),
     OC_OP("LogCumSumExp", OC_OTHER, infer_cumulative, run_cumulative, 0,
           .data = &(const scan){&oc_log_sum_exp_loops, -INFINITY}),
     {0},

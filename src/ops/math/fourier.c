@@ -180,7 +180,7 @@ static double work_of_spectrum(const oc_call *call) {
 
 const oc_operator oc_fourier_ops[] = {
     OC_OP("DFT", OC_OTHER, infer_dft, run_dft, OC_BLURS, .work = work_of_spectrum,
-          OC_FORGETS(OC_SIGN_OF_ZERO)),
+          OC_FORGETS(OC_SIGN_OF_ZERO), .map_axes = oc_map_mixing),
     OC_OP("STFT", OC_OTHER, infer_stft, run_stft, OC_BLURS, .work = work_of_spectrum,
           OC_FORGETS(OC_SIGN_OF_ZERO)),
     {0},

@@ -144,10 +144,11 @@ static bool run_top_k(oc_call *call) {
 
 const oc_operator oc_order_ops[] = {
     OC_OP("ArgMax", OC_OTHER, infer_arg, run_arg_max, OC_JUMPS, .range = oc_derive_position,
-          OC_OPEN(oc_open_nan)),
+          OC_OPEN(oc_open_nan), .map_axes = oc_map_arg_reduce),
     OC_OP("ArgMin", OC_OTHER, infer_arg, run_arg_min, OC_JUMPS, .range = oc_derive_position,
-          OC_OPEN(oc_open_nan)),
+          OC_OPEN(oc_open_nan), .map_axes = oc_map_arg_reduce),
     OC_OP("TopK", OC_OTHER, infer_top_k, run_top_k, OC_JUMPS, .work = oc_work_of_sort,
-          .range = oc_derive_any_element, OC_OPEN(oc_open_nan, oc_open_unsorted)),
+          .range = oc_derive_any_element, OC_OPEN(oc_open_nan, oc_open_unsorted),
+          .map_axes = oc_map_along_axis),
     {0},
 };

@@ -259,10 +259,11 @@ enum { QUANTIZER = OC_ANY_RANK | OC_QUANTIZES };
 const oc_operator oc_quantize_ops[] = {
     OC_OP("QuantizeLinear", OC_POINTWISE, infer_quantize, run_quantize,
           QUANTIZER | OC_JUMPS | OC_NO_COST, .range = oc_derive_linear_quant,
-          .datatype = oc_typing_quantize, OC_OPEN(oc_open_nan, oc_open_scale)),
+          .datatype = oc_typing_quantize, OC_OPEN(oc_open_nan, oc_open_scale),
+          .map_axes = oc_map_linear_quantizer),
     OC_OP("DequantizeLinear", OC_POINTWISE, infer_dequantize, run_dequantize,
           QUANTIZER | OC_ROUNDS_ONCE | OC_NO_COST, .range = oc_derive_linear_quant,
-          .datatype = oc_typing_dequantize),
+          .datatype = oc_typing_dequantize, .map_axes = oc_map_linear_quantizer),
     OC_OP("DynamicQuantizeLinear", OC_NORMALIZATION, infer_dynamic, run_dynamic,
           QUANTIZER | OC_JUMPS, OC_OPEN(oc_open_nan)),
     {0},

@@ -166,12 +166,15 @@ static unsigned dropout_lacks(const oc_node *node) {
 
 const oc_operator oc_random_ops[] = {
     OC_OP("RandomNormal", OC_GENERATOR, infer_shaped, run_normal, RANDOM),
-    OC_OP("RandomNormalLike", OC_GENERATOR, infer_like, run_normal, RANDOM),
+    OC_OP("RandomNormalLike", OC_GENERATOR, infer_like, run_normal, RANDOM,
+          .map_axes = oc_map_first_operand),
     OC_OP("RandomUniform", OC_GENERATOR, infer_shaped, run_uniform, RANDOM),
-    OC_OP("RandomUniformLike", OC_GENERATOR, infer_like, run_uniform, RANDOM),
-    OC_OP("Bernoulli", OC_GENERATOR, infer_like, run_bernoulli, RANDOM | OC_JUMPS),
+    OC_OP("RandomUniformLike", OC_GENERATOR, infer_like, run_uniform, RANDOM,
+          .map_axes = oc_map_first_operand),
+    OC_OP("Bernoulli", OC_GENERATOR, infer_like, run_bernoulli, RANDOM | OC_JUMPS,
+          .map_axes = oc_map_first_operand),
     OC_OP("Multinomial", OC_GENERATOR, infer_multinomial, run_multinomial, OC_RANDOM | OC_JUMPS),
     OC_OP("Dropout", OC_UNARY, infer_dropout, run_dropout, RANDOM, .lacks = dropout_lacks,
-          .range = oc_derive_dropout),
+          .range = oc_derive_dropout, .map_axes = oc_map_first_operand),
     {0},
 };

@@ -156,7 +156,8 @@ static bool run_reduce(oc_call *call) {
 
 #define BY(...) .data = (&(const reduction){__VA_ARGS__})
 #define REDUCE(name, traits, ...)                                                                  \
-    OC_OP(name, OC_REDUCTION, infer_reduce, run_reduce, OC_ANY_RANK | (traits), __VA_ARGS__)
+    OC_OP(name, OC_REDUCTION, infer_reduce, run_reduce, OC_ANY_RANK | (traits),                    \
+          .map_axes = oc_map_reduce, __VA_ARGS__)
 
 const oc_operator oc_reduce_ops[] = {
     REDUCE("ReduceL1", 0, BY(&oc_sum_loops, 0, &oc_abs_loops), OC_FORGETS(OC_SIGN_OF_ZERO),

@@ -84,12 +84,15 @@ static bool run_softmax(oc_call *call) {
 const oc_operator oc_softmax_ops[] = {
     OC_OP("Softmax", OC_NORMALIZATION, infer_softmax, run_softmax, OC_BLURS | OC_FLOAT16_SAFE,
           .data = &(const normalizer){oc_lane_softmax, rough_softmax},
-          OC_CURVE(oc_derive_limits, .high = 1), OC_FORGETS(OC_NEAR_ZERO)),
+          OC_CURVE(oc_derive_limits, .high = 1), OC_FORGETS(OC_NEAR_ZERO),
+          .map_axes = oc_map_softmax),
     OC_OP("LogSoftmax", OC_NORMALIZATION, infer_softmax, run_softmax, OC_BLURS,
           .data = &(const normalizer){oc_lane_log_softmax, rough_log_softmax},
-          OC_CURVE(oc_derive_limits, .low = -INFINITY), OC_FORGETS(OC_NEAR_ZERO)),
+          OC_CURVE(oc_derive_limits, .low = -INFINITY), OC_FORGETS(OC_NEAR_ZERO),
+          .map_axes = oc_map_softmax),
     OC_OP("Hardmax", OC_NORMALIZATION, infer_softmax, run_softmax, OC_JUMPS,
           .data = &(const normalizer){hardmax, hardmax},
-          OC_CURVE(oc_derive_limits, OC_WHOLE, .high = 1), OC_OPEN(oc_open_nan)),
+          OC_CURVE(oc_derive_limits, OC_WHOLE, .high = 1), OC_OPEN(oc_open_nan),
+          .map_axes = oc_map_hardmax),
     {0},
 };

@@ -169,10 +169,10 @@ static bool run_gather_nd(oc_call *call) {
 const oc_operator oc_gather_ops[] = {
     OC_OP("Gather", OC_MOVEMENT, infer_gather, run_gather,
           OC_MOVES_FIRST | OC_SAMPLES_FIRST | OC_FLOAT16_SAFE, .range = oc_derive_gather,
-          .datatype = oc_typing_kept, .roles = {[1] = OC_ROLE_INDICES}),
+          .datatype = oc_typing_kept, .roles = {[1] = OC_ROLE_INDICES}, .map_axes = oc_map_gather),
     OC_OP("GatherElements", OC_MOVEMENT, infer_gather_elements, run_gather_elements, OC_MOVES_FIRST,
           .range = oc_derive_any_element, .datatype = oc_typing_kept,
-          .roles = {[1] = OC_ROLE_INDICES}),
+          .roles = {[1] = OC_ROLE_INDICES}, .map_axes = oc_map_mixing),
     OC_OP("GatherND", OC_MOVEMENT, infer_gather_nd, run_gather_nd, OC_MOVES_FIRST,
           .range = oc_derive_any_element, .datatype = oc_typing_kept,
           .roles = {[1] = OC_ROLE_COORDINATES}),

@@ -185,6 +185,6 @@ static double work_of_grid_sample(const oc_call *call) {
 const oc_operator oc_grid_ops[] = {
     OC_OP("AffineGrid", OC_GENERATOR, infer_affine_grid, run_affine_grid, 0),
     OC_OP("GridSample", OC_OTHER, infer_grid_sample, run_grid_sample, 0,
-          .work = work_of_grid_sample, OC_READS(0, OC_LAST_BITS)),
+          .work = work_of_grid_sample, OC_READS(0, OC_LAST_BITS), .map_axes = oc_map_mixing_image),
     {0},
 };

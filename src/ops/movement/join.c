@@ -281,11 +281,11 @@ static bool run_split_to_sequence(oc_call *call) {
 const oc_operator oc_join_ops[] = {
     OC_OP("Concat", OC_MOVEMENT, infer_concat, run_concat,
           OC_MOVES_ALL | OC_ANY_RANK | OC_CHOOSES | OC_FLOAT16_SAFE | OC_NO_COST | OC_ARRANGES,
-          .range = oc_derive_concat, .datatype = oc_typing_concat),
+          .range = oc_derive_concat, .datatype = oc_typing_concat, .map_axes = oc_map_concat),
     OC_OP("ConcatFromSequence", OC_MOVEMENT, infer_concat_from_sequence, run_concat_from_sequence,
           OC_ANY_RANK),
     OC_OP("Split", OC_MOVEMENT, infer_split, run_split, OC_MOVES_FIRST, .range = oc_derive_split,
-          .roles = {[1] = OC_ROLE_PARTS}),
+          .roles = {[1] = OC_ROLE_PARTS}, .map_axes = oc_map_along_axis),
     OC_OP("SplitToSequence", OC_MOVEMENT, infer_split_to_sequence, run_split_to_sequence,
           OC_ANY_RANK, .roles = {[1] = OC_ROLE_PARTS}),
     {0},

@@ -148,8 +148,9 @@ static bool run_center_crop_pad(oc_call *call) {
 }
 
 const oc_operator oc_pad_ops[] = {
-    OC_OP("CenterCropPad", OC_MOVEMENT, infer_center_crop_pad, run_center_crop_pad, 0),
+    OC_OP("CenterCropPad", OC_MOVEMENT, infer_center_crop_pad, run_center_crop_pad, 0,
+          .map_axes = oc_map_mixing),
     OC_OP("Pad", OC_MOVEMENT, infer_pad, run_pad, OC_FLOAT16_SAFE | OC_NO_COST,
-          .range = oc_derive_pad, .datatype = oc_typing_pad),
+          .range = oc_derive_pad, .datatype = oc_typing_pad, .map_axes = oc_map_pad),
     {0},
 };

@@ -314,10 +314,11 @@ static bool run_suppression(oc_call *call) {
 }
 
 const oc_operator oc_region_ops[] = {
-    OC_OP("MaxRoiPool", OC_POOL, infer_max_roi_pool, run_max_roi_pool, 0,
-          OC_READS(0, OC_LAST_BITS)),
+    OC_OP("MaxRoiPool", OC_POOL, infer_max_roi_pool, run_max_roi_pool, 0, OC_READS(0, OC_LAST_BITS),
+          .map_axes = oc_map_mixing_image),
     OC_OP("NonMaxSuppression", OC_OTHER, infer_suppression, run_suppression, OC_ANY_RANK | OC_JUMPS,
           .work = oc_work_of_sort, OC_OPEN(oc_open_nan)),
-    OC_OP("RoiAlign", OC_POOL, infer_roi_align, run_roi_align, 0, OC_READS(0, OC_LAST_BITS)),
+    OC_OP("RoiAlign", OC_POOL, infer_roi_align, run_roi_align, 0, OC_READS(0, OC_LAST_BITS),
+          .map_axes = oc_map_mixing_image),
     {0},
 };

@@ -193,9 +193,10 @@ static oc_dim upsampling_terms(const oc_node *node) {
 
 const oc_operator oc_resize_ops[] = {
     OC_OP("Resize", OC_OTHER, infer_resize, run_resize, OC_BLURS, .lacks = resize_lacks,
-          .range = oc_derive_resize, .datatype = oc_typing_resize, OC_READS(0, OC_LAST_BITS)),
+          .range = oc_derive_resize, .datatype = oc_typing_resize, OC_READS(0, OC_LAST_BITS),
+          .map_axes = oc_map_resize),
     OC_OP("Upsample", OC_OTHER, infer_resize, run_resize, OC_BLURS, .lacks = resize_lacks,
           .multiply_adds = upsampling_terms, .range = oc_derive_resize,
-          .datatype = oc_typing_resize, OC_READS(0, OC_LAST_BITS)),
+          .datatype = oc_typing_resize, OC_READS(0, OC_LAST_BITS), .map_axes = oc_map_resize),
     {0},
 };

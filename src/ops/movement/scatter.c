@@ -214,13 +214,15 @@ static bool run_tensor_scatter(oc_call *call) {
 
 const oc_operator oc_scatter_ops[] = {
     OC_OP("Scatter", OC_OTHER, infer_scatter_elements, run_scatter_elements,
-          OC_ANY_RANK | OC_CHOOSES, .datatype = oc_typing_scatter,
-          .roles = {[1] = OC_ROLE_INDICES}),
+          OC_ANY_RANK | OC_CHOOSES, .datatype = oc_typing_scatter, .roles = {[1] = OC_ROLE_INDICES},
+          .map_axes = oc_map_mixing),
     OC_OP("ScatterElements", OC_OTHER, infer_scatter_elements, run_scatter_elements,
-          OC_ANY_RANK | OC_CHOOSES, .datatype = oc_typing_scatter,
-          .roles = {[1] = OC_ROLE_INDICES}),
+          OC_ANY_RANK | OC_CHOOSES, .datatype = oc_typing_scatter, .roles = {[1] = OC_ROLE_INDICES},
+          .map_axes = oc_map_mixing),
     OC_OP("ScatterND", OC_OTHER, infer_scatter_nd, run_scatter_nd, OC_ANY_RANK | OC_CHOOSES,
-          .datatype = oc_typing_scatter, .roles = {[1] = OC_ROLE_COORDINATES}),
-    OC_OP("TensorScatter", OC_MOVEMENT, infer_tensor_scatter, run_tensor_scatter, 0),
+          .datatype = oc_typing_scatter, .roles = {[1] = OC_ROLE_COORDINATES},
+          .map_axes = oc_map_mixing),
+    OC_OP("TensorScatter", OC_MOVEMENT, infer_tensor_scatter, run_tensor_scatter, 0,
+          .map_axes = oc_map_mixing),
     {0},
 };

@@ -131,11 +131,12 @@ static bool run_reverse_sequence(oc_call *call) {
 }
 
 const oc_operator oc_select_ops[] = {
-    OC_OP("Compress", OC_MOVEMENT, infer_compress, run_compress, 0, .range = oc_derive_any_element),
+    OC_OP("Compress", OC_MOVEMENT, infer_compress, run_compress, 0, .range = oc_derive_any_element,
+          .map_axes = oc_map_mixing),
     OC_OP("NonZero", OC_OTHER, infer_non_zero, run_non_zero, OC_ANY_RANK | OC_JUMPS,
           OC_OPEN(oc_open_scalar)),
     OC_OP("ReverseSequence", OC_MOVEMENT, infer_reverse_sequence, run_reverse_sequence,
-          OC_MOVES_FIRST, .range = oc_derive_any_element),
-    OC_OP("Trilu", OC_MOVEMENT, infer_trilu, run_trilu, 0),
+          OC_MOVES_FIRST, .range = oc_derive_any_element, .map_axes = oc_map_mixing),
+    OC_OP("Trilu", OC_MOVEMENT, infer_trilu, run_trilu, 0, .map_axes = oc_map_mixing),
     {0},
 };

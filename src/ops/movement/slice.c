@@ -152,6 +152,7 @@ const oc_operator oc_slice_ops[] = {
     OC_OP("Slice", OC_MOVEMENT, infer_slice, run_slice,
           OC_MOVES_FIRST | OC_ANY_RANK | OC_FLOAT16_SAFE, .range = oc_derive_slice,
           .datatype = oc_typing_kept,
-          .roles = {[1] = OC_ROLE_STARTS, OC_ROLE_ENDS, OC_ROLE_AXES, OC_ROLE_STRIDES}),
+          .roles = {[1] = OC_ROLE_STARTS, OC_ROLE_ENDS, OC_ROLE_AXES, OC_ROLE_STRIDES},
+          .map_axes = oc_map_slice),
     {0},
 };

@@ -188,16 +188,16 @@ static bool run_space_to_depth(oc_call *call) {
 
 const oc_operator oc_transpose_ops[] = {
     OC_OP("DepthToSpace", OC_MOVEMENT, infer_depth_to_space, run_depth_to_space,
-          OC_MOVES_FIRST | OC_FLOAT16_SAFE, .range = oc_derive_blocks),
+          OC_MOVES_FIRST | OC_FLOAT16_SAFE, .range = oc_derive_blocks, .map_axes = oc_map_blocks),
     OC_OP("Expand", OC_MOVEMENT, infer_expand, run_expand,
           OC_MOVES_FIRST | OC_FLOAT16_SAFE | OC_ARRANGES, .range = oc_derive_copy,
-          .datatype = oc_typing_kept),
+          .datatype = oc_typing_kept, .map_axes = oc_map_expand),
     OC_OP("SpaceToDepth", OC_MOVEMENT, infer_space_to_depth, run_space_to_depth,
-          OC_MOVES_FIRST | OC_FLOAT16_SAFE, .range = oc_derive_blocks),
+          OC_MOVES_FIRST | OC_FLOAT16_SAFE, .range = oc_derive_blocks, .map_axes = oc_map_blocks),
     OC_OP("Tile", OC_MOVEMENT, infer_tile, run_tile, OC_MOVES_FIRST | OC_FLOAT16_SAFE,
-          .range = oc_derive_tile, .datatype = oc_typing_kept),
+          .range = oc_derive_tile, .datatype = oc_typing_kept, .map_axes = oc_map_tile),
     OC_OP("Transpose", OC_MOVEMENT, infer_transpose, run_transpose,
           OC_MOVES_FIRST | OC_ANY_RANK | OC_FLOAT16_SAFE | OC_NO_COST, .range = oc_derive_transpose,
-          .datatype = oc_typing_kept),
+          .datatype = oc_typing_kept, .map_axes = oc_map_transpose),
     {0},
 };

@@ -261,6 +261,6 @@ static double work_of_attention(const oc_call *call) {
 
 const oc_operator oc_attention_ops[] = {
     OC_OP("Attention", OC_LAYER, infer_attention, run_attention, OC_BLURS,
-          .work = work_of_attention, OC_FORGETS(OC_NEAR_ZERO)),
+          .work = work_of_attention, OC_FORGETS(OC_NEAR_ZERO), .map_axes = oc_map_mixing),
     {0},
 };

@@ -144,12 +144,12 @@ static const char lp_norm_body[] =
 const oc_operator oc_axis_norm_ops[] = {
     OC_OP("LayerNormalization", OC_NORMALIZATION, infer_layer_norm, run_layer_norm,
           OC_BLURS | OC_FLOAT16_SAFE, .weights = 1, OC_FORGETS(OC_NEAR_ZERO),
-          .body = layer_norm_body),
+          .body = layer_norm_body, .map_axes = oc_map_layer_norm),
     OC_OP("LpNormalization", OC_NORMALIZATION, infer_lp_norm, oc_run_body, OC_BLURS,
-          OC_READS(OC_TINY_VALUES), .body = lp_norm_body),
+          OC_READS(OC_TINY_VALUES), .body = lp_norm_body, .map_axes = oc_map_along_axis),
     OC_OP("MeanVarianceNormalization", OC_NORMALIZATION, infer_mean_variance_norm, oc_run_body,
           OC_BLURS, OC_READS(OC_TINY_VALUES), .body = mean_variance_norm_body),
     OC_OP("RMSNormalization", OC_NORMALIZATION, infer_layer_norm, run_rms_norm, OC_BLURS,
-          .weights = 1, .body = rms_norm_body),
+          .weights = 1, .body = rms_norm_body, .map_axes = oc_map_layer_norm),
     {0},
 };

@@ -180,11 +180,13 @@ static double work_of_lrn(const oc_call *call) {
 const oc_operator oc_channel_norm_ops[] = {
     OC_OP("BatchNormalization", OC_POINTWISE, infer_batch_norm, run_batch_norm,
           OC_BLURS | OC_FLOAT16_SAFE | OC_NO_COST, .weights = 1, .range = oc_derive_batch_norm,
-          OC_FORGETS(OC_NEAR_ZERO)),
+          OC_FORGETS(OC_NEAR_ZERO), .map_axes = oc_map_batch_norm),
     OC_OP("GroupNormalization", OC_NORMALIZATION, infer_group_norm, run_group_norm, OC_BLURS,
-          .weights = 1, OC_FORGETS(OC_NEAR_ZERO)),
+          .weights = 1, OC_FORGETS(OC_NEAR_ZERO), .map_axes = oc_map_across_channels),
     OC_OP("InstanceNormalization", OC_NORMALIZATION, infer_instance_norm, run_group_norm, OC_BLURS,
-          .weights = 1, OC_FORGETS(OC_NEAR_ZERO), .body = instance_norm_body),
-    OC_OP("LRN", OC_NORMALIZATION, infer_lrn, run_lrn, OC_BLURS, .work = work_of_lrn),
+          .weights = 1, OC_FORGETS(OC_NEAR_ZERO), .body = instance_norm_body,
+          .map_axes = oc_map_instance_norm),
+    OC_OP("LRN", OC_NORMALIZATION, infer_lrn, run_lrn, OC_BLURS, .work = work_of_lrn,
+          .map_axes = oc_map_across_channels),
     {0},
 };

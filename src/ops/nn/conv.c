@@ -139,6 +139,6 @@ static bool run_conv(oc_call *call) {
 const oc_operator oc_conv_ops[] = {
     OC_OP("Conv", OC_LAYER, infer_conv, run_conv,
           OC_WIDENS | OC_BLURS | OC_FLOAT16_SAFE | OC_SLIDES, OC_PRODUCTS(oc_terms_of_conv),
-          .work = oc_work_of_conv, .range = oc_derive_conv),
+          .work = oc_work_of_conv, .range = oc_derive_conv, .map_axes = oc_map_conv),
     {0},
 };

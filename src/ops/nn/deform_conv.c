@@ -145,6 +145,6 @@ static bool run_deform_conv(oc_call *call) {
 const oc_operator oc_deform_conv_ops[] = {
     OC_OP("DeformConv", OC_LAYER, infer_deform_conv, run_deform_conv,
           OC_WIDENS | OC_BLURS | OC_SLIDES, .weights = 1, .work = oc_work_of_conv,
-          OC_FORGETS(OC_SIGN_OF_ZERO)),
+          OC_FORGETS(OC_SIGN_OF_ZERO), .map_axes = oc_map_mixing_image),
     {0},
 };

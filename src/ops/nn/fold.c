@@ -257,7 +257,8 @@ const oc_operator oc_fold_ops[] = {
     OC_OP("ConvTranspose", OC_LAYER, infer_conv_transpose, run_conv_transpose,
           OC_WIDENS | OC_BLURS | OC_FLOAT16_SAFE | OC_SLIDES, .weights = 1,
           .work = work_of_conv_transpose, .range = oc_derive_conv, OC_FORGETS(OC_SIGN_OF_ZERO),
-          .weigh_constants = oc_weigh_factors),
-    OC_OP("MaxUnpool", OC_MOVEMENT, infer_max_unpool, run_max_unpool, OC_SLIDES),
+          .weigh_constants = oc_weigh_factors, .map_axes = oc_map_conv),
+    OC_OP("MaxUnpool", OC_MOVEMENT, infer_max_unpool, run_max_unpool, OC_SLIDES,
+          .map_axes = oc_map_mixing_image),
     {0},
 };

@@ -193,10 +193,12 @@ static bool run_grouped_matmul(oc_call *call) {
 
 const oc_operator oc_matmul_ops[] = {
     OC_OP("Gemm", OC_LAYER, infer_gemm, run_gemm, OC_WIDENS | OC_BLURS | OC_FLOAT16_SAFE,
-          OC_PRODUCTS(oc_terms_of_product), .work = oc_work_of_product, .range = oc_derive_matmul),
+          OC_PRODUCTS(oc_terms_of_product), .work = oc_work_of_product, .range = oc_derive_matmul,
+          .map_axes = oc_map_gemm),
     OC_OP("GroupedMatMul", OC_LAYER, infer_grouped_matmul, run_grouped_matmul, OC_WIDENS,
           .weights = 1, .work = oc_work_of_product),
     OC_OP("MatMul", OC_LAYER, infer_matmul, run_matmul, OC_WIDENS | OC_BLURS | OC_FLOAT16_SAFE,
-          OC_PRODUCTS(oc_terms_of_product), .work = oc_work_of_product, .range = oc_derive_matmul),
+          OC_PRODUCTS(oc_terms_of_product), .work = oc_work_of_product, .range = oc_derive_matmul,
+          .map_axes = oc_map_matmul),
     {0},
 };

@@ -312,7 +312,7 @@ enum { WINDOWED, GLOBAL };
 
 #define POOL(name, kind, is_global, traits, ...)                                                   \
     OC_OP(name, OC_POOL, infer_pool, run_pool, traits,                                             \
-          .data = &(const pool_traits){kind, is_global}, __VA_ARGS__)
+          .data = &(const pool_traits){kind, is_global}, .map_axes = oc_map_pool, __VA_ARGS__)
 
 const oc_operator oc_pool_ops[] = {
     POOL("AveragePool", AVERAGE, WINDOWED, OC_BLURS | OC_FLOAT16_SAFE | OC_NO_COST | OC_SLIDES,

@@ -170,14 +170,15 @@ static bool run_conv(oc_call *call) {
 
 const oc_operator oc_quantized_product_ops[] = {
     OC_OP("ConvInteger", OC_LAYER, infer_conv, run_conv, OC_QUANTIZES | OC_SLIDES, .data = &integer,
-          .weights = 1, .work = oc_work_of_conv, .range = oc_derive_conv),
+          .weights = 1, .work = oc_work_of_conv, .range = oc_derive_conv, .map_axes = oc_map_conv),
     OC_OP("MatMulInteger", OC_LAYER, infer_matmul, run_matmul, OC_QUANTIZES, .data = &integer,
-          .weights = 1, .work = oc_work_of_product, .range = oc_derive_matmul),
+          .weights = 1, .work = oc_work_of_product, .range = oc_derive_matmul,
+          .map_axes = oc_map_mixing),
     OC_OP("QLinearConv", OC_LAYER, infer_conv, run_conv, OC_QUANTIZES | OC_JUMPS | OC_SLIDES,
           .data = &qlinear, .weights = 3, .work = oc_work_of_conv, .range = oc_derive_conv,
-          OC_OPEN(oc_open_scale)),
+          OC_OPEN(oc_open_scale), .map_axes = oc_map_conv),
     OC_OP("QLinearMatMul", OC_LAYER, infer_matmul, run_matmul, OC_QUANTIZES | OC_JUMPS,
           .data = &qlinear, .weights = 3, .work = oc_work_of_product, .range = oc_derive_matmul,
-          OC_OPEN(oc_open_scale)),
+          OC_OPEN(oc_open_scale), .map_axes = oc_map_mixing),
     {0},
 };

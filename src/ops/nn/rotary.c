@@ -90,6 +90,6 @@ static bool run_rotary(oc_call *call) {
 }
 
 const oc_operator oc_rotary_ops[] = {
-    OC_OP("RotaryEmbedding", OC_OTHER, infer_rotary, run_rotary, 0),
+    OC_OP("RotaryEmbedding", OC_OTHER, infer_rotary, run_rotary, 0, .map_axes = oc_map_mixing),
     {0},
 };

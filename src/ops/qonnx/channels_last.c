@@ -86,22 +86,23 @@ static bool run_channels_last(oc_call *call) {
     OC_OP(name, its_class, infer_channels_last, run_channels_last,                                 \
           OC_HAS_CHANNELS_LAST | (traits),                                                         \
           .data = &(const standard_form){standard, transposed_inputs}, __VA_ARGS__)
-#define TWIN(name, ...) WRAPS(name, name, __VA_ARGS__)
+#define NHWC(name, ...) WRAPS(name, name, __VA_ARGS__)
 
 const oc_operator oc_channels_last_ops[] = {
-    TWIN("AveragePool", OC_POOL, 1, OC_BLURS | OC_NO_COST | OC_SLIDES, .range = oc_derive_mean,
-         .datatype = oc_typing_float),
-    TWIN("BatchNormalization", OC_POINTWISE, 1, OC_BLURS | OC_NO_COST, .weights = 1,
-         .range = oc_derive_batch_norm, .datatype = oc_typing_float, OC_FORGETS(OC_NEAR_ZERO)),
-    TWIN("Conv", OC_LAYER, 2, OC_BLURS | OC_SLIDES, OC_PRODUCTS(oc_terms_of_conv),
-         .range = oc_derive_conv),
-    TWIN("MaxPool", OC_POOL, 1, OC_NEVER_ROUNDS | OC_NO_COST | OC_SLIDES, .range = oc_derive_max,
-         .datatype = oc_typing_max_pool),
+    NHWC("AveragePool", OC_POOL, 1, OC_BLURS | OC_NO_COST | OC_SLIDES, .range = oc_derive_mean,
+         .datatype = oc_typing_float, .map_axes = oc_map_pool),
+    NHWC("BatchNormalization", OC_POINTWISE, 1, OC_BLURS | OC_NO_COST, .weights = 1,
+         .range = oc_derive_batch_norm, .datatype = oc_typing_float, OC_FORGETS(OC_NEAR_ZERO),
+         .map_axes = oc_map_batch_norm),
+    NHWC("Conv", OC_LAYER, 2, OC_BLURS | OC_SLIDES, OC_PRODUCTS(oc_terms_of_conv),
+         .range = oc_derive_conv, .map_axes = oc_map_conv),
+    NHWC("MaxPool", OC_POOL, 1, OC_NEVER_ROUNDS | OC_NO_COST | OC_SLIDES, .range = oc_derive_max,
+         .datatype = oc_typing_max_pool, .map_axes = oc_map_pool),
     {0},
 };
 
 const oc_operator oc_nhwc_pool_ops[] = {
     WRAPS("MaxPoolNHWC", "MaxPool", OC_POOL, 1, OC_NEVER_ROUNDS | OC_SLIDES, .range = oc_derive_max,
-          .datatype = oc_typing_max_pool),
+          .datatype = oc_typing_max_pool, .map_axes = oc_map_pool),
     {0},
 };

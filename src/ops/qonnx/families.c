@@ -10,7 +10,7 @@ extern const oc_operator oc_xnor_ops[];
 
 static const oc_operator marker_ops[] = {
     OC_OP("DebugMarker", OC_MOVEMENT, oc_infer_same_shape, oc_run_as_view, 0,
-          .range = oc_derive_copy, .datatype = oc_typing_kept),
+          .range = oc_derive_copy, .datatype = oc_typing_kept, .map_axes = oc_map_first_operand),
     {0},
 };
 

@@ -82,6 +82,7 @@ static bool run_threshold(oc_call *call) {
 
 const oc_operator oc_threshold_ops[] = {
     OC_OP("MultiThreshold", OC_POINTWISE, infer_threshold, run_threshold, OC_JUMPS | OC_QUANTIZES,
-          .range = oc_derive_thresholds, .datatype = oc_typing_thresholds),
+          .range = oc_derive_thresholds, .datatype = oc_typing_thresholds,
+          .map_axes = oc_map_thresholds),
     {0},
 };

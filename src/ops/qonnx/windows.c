@@ -152,9 +152,9 @@ static double work_of_shifting_pool(const oc_call *call) {
 
 const oc_operator oc_qonnx_window_ops[] = {
     OC_OP("Im2Col", OC_MOVEMENT, infer_im2col, run_im2col, 0, .range = oc_derive_im2col,
-          .datatype = oc_typing_im2col),
+          .datatype = oc_typing_im2col, .map_axes = oc_map_blocks),
     OC_OP("QuantAvgPool2d", OC_POOL, infer_shifting_pool, run_shifting_pool,
           OC_JUMPS | OC_QUANTIZES, .work = work_of_shifting_pool, .range = oc_derive_quant_pool,
-          .datatype = oc_typing_quant_pool),
+          .datatype = oc_typing_quant_pool, .map_axes = oc_map_quant_pool),
     {0},
 };

@@ -14,6 +14,6 @@ static const char xnor_body[] =
 const oc_operator oc_xnor_ops[] = {
     OC_OP("XnorPopcountMatMul", OC_LAYER, infer_xnor, oc_run_body, 0, .weights = 1,
           .work = oc_work_of_product, .range = oc_derive_popcount, .datatype = oc_typing_popcount,
-          .body = xnor_body),
+          .body = xnor_body, .map_axes = oc_map_matmul),
     {0},
 };

@@ -68,6 +68,7 @@ uint64_t oc_operation_hash(const oc_node *node) {
 
 typedef struct constant {
     const oc_value *value;
+    const oc_tensor *tensor; /* the value may come to be fed, and then has none */
     struct constant *next;
 } constant;
 
@@ -82,11 +83,8 @@ static constant **find_place(oc_pairing *p, const oc_tensor *tensor) {
         key = oc_hash(&(double){oc_tensor_real(tensor, i)}, sizeof(double), key);
     constant **place =
         (constant **)oc_map_slot(&p->session->arena, &p->constants, &key, sizeof key);
-    for (; *place; place = &(*place)->next) {
-        const oc_tensor *held = oc_stored_constant(p, 1, (*place)->value);
-        if (held == tensor || oc_tensor_equal(held, tensor))
-            break;
-    }
+    while (*place && (*place)->tensor != tensor && !oc_tensor_equal((*place)->tensor, tensor))
+        place = &(*place)->next;
     return place;
 }
 
@@ -96,9 +94,10 @@ const oc_value *oc_find_constant(oc_pairing *p, const oc_tensor *tensor) {
 }
 
 static void number_constant(oc_pairing *p, const oc_value *value) {
-    constant **place = find_place(p, oc_stored_constant(p, 1, value));
+    const oc_tensor *tensor = oc_stored_constant(p, 1, value);
+    constant **place = find_place(p, tensor);
     if (!*place)
-        *place = OC_COPY_ARRAY(&p->session->arena, constant, &(constant){value}, 1);
+        *place = OC_COPY_ARRAY(&p->session->arena, constant, &((constant){value, tensor}), 1);
     p->members[value->id].leader = (*place)->value;
 }
 

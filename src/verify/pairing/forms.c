@@ -122,7 +122,10 @@ oc_datum *oc_joined(oc_datum *const *parts, oc_slicing slicing, const oc_datum *
     if (!oc_is_sliced(slicing) || !first || first->rank == 0)
         return oc_datum_retain(parts[0]);
     int64_t count = oc_slice_count(slicing);
-    bool is_shared = first->count == oc_datum_elements(got);
+    const oc_tensor *whole = oc_datum_tensor(got);
+    bool is_shared =
+        first->count == oc_datum_elements(got) &&
+        (first->count > 0 || !whole || whole->rank == 0 || whole->dims[0] == first->dims[0]);
     for (int64_t i = 1; i < count; i++) {
         const oc_tensor *other = parts[i] ? oc_datum_tensor(parts[i]) : NULL;
         if (!other || other->dtype != first->dtype || !oc_tensor_same_shape(first, other))

@@ -1,6 +1,7 @@
 /* A plug-in of two operators, each one record and its functions.
  *     y = com.example.ChannelScale <axis = 1> (x, scale)      a factor for each place along `axis`
- *     y = com.example.Cube(x) */
+ *     y = com.example.Cube(x)
+ *     cc -shared -fPIC operator.c $(pkg-config --cflags onnxclean) -lm -o operator.so */
 #include <onnxclean/onnxclean.h>
 
 #include <math.h>
@@ -9,10 +10,10 @@ enum { X, SCALE };
 
 static bool infer(oc_call *call) {
     const oc_type *x = oc_call_input_type(call, X), *scale = oc_call_input_type(call, SCALE);
-    int64_t axis = oc_call_int(call, "axis", 1);
+    int64_t axis = oc_axis_from_start(oc_call_int(call, "axis", 1), oc_type_rank(x));
     if (oc_type_dtype(x) != OC_FLOAT || oc_type_dtype(scale) != OC_FLOAT)
         return oc_call_fail(call, "it takes floats");
-    if (axis < 0 || axis >= oc_type_rank(x) || oc_type_rank(scale) != 1 ||
+    if (axis < 0 || oc_type_rank(scale) != 1 ||
         oc_dim_differs(oc_type_dims(scale)[0], oc_type_dims(x)[axis]))
         return oc_call_fail(call, "it needs a factor for each channel");
     oc_call_set_output(call, 0, OC_FLOAT, oc_type_rank(x), oc_type_dims(x));
@@ -22,13 +23,21 @@ static bool infer(oc_call *call) {
 static bool run(oc_call *call) {
     const oc_tensor *input = oc_call_input(call, X), *scale = oc_call_input(call, SCALE);
     const float *x = oc_tensor_data(input), *factors = oc_tensor_data(scale);
+    int64_t axis = oc_axis_from_start(oc_call_int(call, "axis", 1), oc_tensor_rank(input));
     int64_t inner = 1;
-    for (int64_t i = oc_call_int(call, "axis", 1) + 1; i < oc_tensor_rank(input); i++)
+    for (int64_t i = axis + 1; i < oc_tensor_rank(input); i++)
         inner *= oc_tensor_dims(input)[i];
     float *y = oc_call_output(call, 0);
     for (int64_t i = 0; y && i < oc_tensor_count(input); i++)
         y[i] = x[i] * factors[i / inner % oc_tensor_count(scale)];
     return y != NULL;
+}
+
+static bool map_axes(const oc_node *node, oc_axis_map *map) {
+    (void)node;
+    oc_map_data(map, X);
+    oc_map_link(map, SCALE, 0, oc_map_axis(map, "axis", 1));
+    return oc_map_allow(map, OC_ANY_ORDER);
 }
 
 static oc_dim one_product(const oc_node *node) {
@@ -72,6 +81,7 @@ static const oc_operator channel_scale = {
     .op_class = OC_POINTWISE,
     .traits = OC_ROUNDS_ONCE,
     .weights = SCALE,
+    .map_axes = map_axes,
     .multiply_adds = one_product,
     .range = derive_range,
     .datatype = derive_datatype,
@@ -83,23 +93,16 @@ static bool infer_cube(oc_call *call) {
     return oc_type_dtype(x) == OC_FLOAT || oc_call_fail(call, "it takes floats");
 }
 
-static bool run_cube(oc_call *call) {
-    const float *x = oc_tensor_data(oc_call_input(call, X));
-    float *y = oc_call_output(call, 0);
-    for (int64_t i = 0; y && i < oc_tensor_count(oc_call_input(call, X)); i++)
-        y[i] = x[i] * x[i] * x[i];
-    return y != NULL;
-}
-
 static const oc_operator cube = {
     OC_ABI,
     "com.example",
     "Cube",
     1,
     infer_cube,
-    run_cube,
+    oc_run_body,
     .op_class = OC_UNARY,
     .traits = OC_NO_COST,
+    .body = "(x) => (y) { y = Mul(Mul(x, x), x) }",
     .range = oc_derive_monotonic,
 };
 
