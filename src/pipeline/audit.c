@@ -22,7 +22,7 @@ static void index_by(inquiry *q, const oc_rewrite *rewrite, const oc_value_names
 }
 
 /* Returns whether the region had a rewrite that rounds and so can be left out. */
-static bool veto_rounding(inquiry *q, const oc_finding *finding, oc_map *vetoes) {
+static bool veto_rounding(inquiry *q, const oc_objection *finding, oc_map *vetoes) {
     const char *reason = NULL;
     for (size_t i = 0; i < finding->values.count; i++) {
         for (const involvement *in = oc_map_get(&q->involved, finding->values.items[i]); in;
@@ -39,7 +39,7 @@ static bool veto_rounding(inquiry *q, const oc_finding *finding, oc_map *vetoes)
     return reason != NULL;
 }
 
-static const char *describe(inquiry *q, const oc_finding *finding) {
+static const char *describe(inquiry *q, const oc_objection *finding) {
     for (size_t i = 0; i < finding->values.count; i++) {
         const involvement *in = oc_map_get(&q->involved, finding->values.items[i]);
         if (in && in->rewrite->rule)
@@ -62,7 +62,7 @@ oc_ruling oc_audit_pass(oc_audit *audit, const char *pass, oc_model *after, cons
                         oc_map *vetoes) {
     inquiry q = {audit};
     oc_ledger ledger = audit->ledger;
-    oc_findings findings =
+    oc_objections findings =
         oc_check_pass(&q.arena, audit->verifier, audit->before, after, record, &ledger);
     for (size_t i = 0; findings.count && i < record->rewrites.count; i++) {
         index_by(&q, &record->rewrites.items[i], &record->rewrites.items[i].values);
@@ -70,7 +70,7 @@ oc_ruling oc_audit_pass(oc_audit *audit, const char *pass, oc_model *after, cons
     }
     oc_ruling ruling = OC_PASS_STANDS;
     for (size_t i = 0; i < findings.count && ruling != OC_PASS_IS_WRONG; i++) {
-        const oc_finding *finding = findings.items[i];
+        const oc_objection *finding = findings.items[i];
         if (finding->fit != OC_WRONG && veto_rounding(&q, finding, vetoes)) {
             ruling = OC_PASS_TO_REDO;
         } else if (finding->fit == OC_WRONG) {

@@ -7,7 +7,7 @@
 
 #include "rules/literal.h"
 
-enum { OC_MOST_TERMS = 512, OC_MOST_FACTORS = 8 };
+enum { OC_LONGEST_FORMULA = 512, OC_MOST_FACTORS = 8 };
 
 typedef enum {
     OC_TERM_VALUE,     /* x */

@@ -52,7 +52,7 @@ struct matcher {
     int tries_left;
     progress progress;
     difference near_miss;
-    size_t bound[OC_MOST_TERMS];
+    size_t bound[OC_LONGEST_FORMULA];
     struct {
         const oc_node *node;
         const oc_term *term;

@@ -29,8 +29,8 @@ static oc_term *parse_condition(parser *p);
 /* It comes after its operands, and its text ends where the lexer stands. */
 static oc_term *add_term(parser *p, oc_token start, oc_term term) {
     oc_lexer *lexer = &p->lexer;
-    if (p->formula->terms.count == OC_MOST_TERMS)
-        oc_lex_fail(lexer, start, "a formula may have at most %d terms", OC_MOST_TERMS);
+    if (p->formula->terms.count == OC_LONGEST_FORMULA)
+        oc_lex_fail(lexer, start, "a formula may have at most %d terms", OC_LONGEST_FORMULA);
     term.id = p->formula->terms.count;
     term.line = lexer->has_failed ? 0 : oc_lex_line(lexer, start);
     term.source = lexer->has_failed ? "" : oc_lex_text_since(lexer, start);

@@ -8,7 +8,7 @@ static bool apply(oc_rewriter *rewriter, oc_node *node) {
     if (*root->domain && !oc_node_is_in(node, root->domain, root->op_type))
         return false;
     oc_arena arena = {0};
-    oc_binding bindings[OC_MOST_TERMS];
+    oc_binding bindings[OC_LONGEST_FORMULA];
     for (size_t id = 0; id < rule->formula->terms.count; id++)
         bindings[id] = (oc_binding){0};
     oc_instance instance = {rewriter, &arena, node, bindings};

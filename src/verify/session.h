@@ -129,7 +129,7 @@ typedef struct {
     OC_VECTOR(const char *) caveats;
     const char *disagreement;  /* the first of the plain run, which rounding may yet explain */
     oc_value_sums *moments[2]; /* by value id, if they are wanted */
-    oc_findings findings;
+    oc_objections findings;
 } oc_session;
 
 typedef enum {

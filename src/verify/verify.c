@@ -32,7 +32,7 @@ void oc_add_caveat(oc_session *session, const char *format, ...) {
             session->caveats.count == MOST_CAVEATS ? "and more" : caveat);
 }
 
-static void add_findings(oc_text *text, const oc_findings *findings) {
+static void add_findings(oc_text *text, const oc_objections *findings) {
     enum { MOST_NAMED = 8 };
     for (size_t i = 0; i < findings->count && i < MOST_NAMED; i++)
         oc_text_format(text, "%s%s", text->size ? "; " : "", findings->items[i]->text);
@@ -185,19 +185,19 @@ oc_comparison *oc_confirm(const oc_verifier *verifier, oc_model *original, oc_mo
 }
 
 /* A fault of the interface is left for the plain run to find. */
-oc_findings oc_check_pass(oc_arena *arena, const oc_verifier *verifier, oc_model *before,
-                          oc_model *after, const oc_record *record, oc_ledger *ledger) {
+oc_objections oc_check_pass(oc_arena *arena, const oc_verifier *verifier, oc_model *before,
+                            oc_model *after, const oc_record *record, oc_ledger *ledger) {
     oc_session session = {verifier, before, after, .is_related = true, .record = record};
     if (open_session(&session))
         oc_account_for_differences(&session, ledger);
     else
         ledger->needs_agreement = true;
-    oc_findings findings = {0};
+    oc_objections findings = {0};
     for (size_t i = 0; i < session.findings.count; i++) {
-        const oc_finding *found = session.findings.items[i];
-        oc_finding *copy = OC_NEW(arena, oc_finding);
-        *copy = (oc_finding){found->fit, oc_arena_string(arena, found->text),
-                             oc_arena_string(arena, found->place)};
+        const oc_objection *found = session.findings.items[i];
+        oc_objection *copy = OC_NEW(arena, oc_objection);
+        *copy = (oc_objection){found->fit, oc_arena_string(arena, found->text),
+                               oc_arena_string(arena, found->place)};
         for (size_t j = 0; j < found->values.count; j++)
             OC_PUSH(arena, copy->values, oc_arena_string(arena, found->values.items[j]));
         OC_PUSH(arena, findings, copy);

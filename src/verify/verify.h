@@ -79,13 +79,13 @@ typedef struct {
     const char *place;              /* the result's value at its end */
     OC_VECTOR(const char *) values; /* the original's within it */
     bool is_witnessed;              /* by inputs of the model, at one of its outputs */
-} oc_finding;
+} oc_objection;
 
-typedef OC_VECTOR(const oc_finding *) oc_findings;
+typedef OC_VECTOR(const oc_objection *) oc_objections;
 
 /* Checks what one pass did to `before`, and adds that to the ledger, unless there are findings. */
-oc_findings oc_check_pass(oc_arena *arena, const oc_verifier *verifier, oc_model *before,
-                          oc_model *after, const oc_record *record, oc_ledger *ledger);
+oc_objections oc_check_pass(oc_arena *arena, const oc_verifier *verifier, oc_model *before,
+                            oc_model *after, const oc_record *record, oc_ledger *ledger);
 /* The plain run, for a result whose passes have all been checked. As oc_verify otherwise. */
 oc_comparison *oc_confirm(const oc_verifier *verifier, oc_model *original, oc_model *result,
                           oc_ledger ledger, oc_error *error);

@@ -133,10 +133,11 @@ static oc_value *bias(const layer *l, int64_t index) {
     return input(l, BIAS) ? block(l, BIAS, index, 1, &l->size) : l->zero_bias;
 }
 
-static oc_cell make_cell(const layer *l, int64_t direction) {
+static oc_recurrent_cell make_cell(const layer *l, int64_t direction) {
     int64_t gates = l->kind->gates;
-    oc_cell cell = {l->rewriter, l->node,
-                    .activations = &l->activations[(size_t)direction * l->kind->activations]};
+    oc_recurrent_cell cell = {l->rewriter, l->node,
+                              .activations =
+                                  &l->activations[(size_t)direction * l->kind->activations]};
     for (int64_t i = 0; i < gates; i++) {
         oc_gate_weights *gate = &cell.gates[i];
         int64_t index = direction * gates + i;
@@ -184,7 +185,7 @@ static oc_value *pick_rows(const layer *l, int64_t time, oc_value *running, oc_v
 /* Returns the final state, and fills in its share of `sequence`, by time and then by direction.
  * In reverse, a short sequence keeps its initial state until its own last step comes up. */
 static oc_cell_state unroll_direction(layer *l, int64_t direction, oc_value **sequence) {
-    oc_cell cell = make_cell(l, direction);
+    oc_recurrent_cell cell = make_cell(l, direction);
     oc_cell_state state = {initial_state(l, INITIAL_HIDDEN, direction)};
     if (oc_node_is(l->node, "LSTM"))
         state.memory = initial_state(l, INITIAL_MEMORY, direction);

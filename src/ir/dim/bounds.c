@@ -44,9 +44,9 @@ oc_bounds oc_dim_bounds(oc_dim dim) {
     return dim.expr ? dim.expr->bounds : between(dim.number, dim.number);
 }
 
-oc_bounds oc_sum_bounds(const oc_term *terms, int count) {
+oc_bounds oc_sum_bounds(const oc_monomial *terms, int count) {
     oc_bounds sum = {0, 0};
-    for (const oc_term *term = terms; term < terms + count; term++) {
+    for (const oc_monomial *term = terms; term < terms + count; term++) {
         oc_bounds product = between(term->coefficient, term->coefficient);
         for (int64_t i = 0; i < term->degree; i++)
             product = over_corners(product, term->factors[i]->bounds, multiply_ends);

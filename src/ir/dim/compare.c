@@ -14,14 +14,15 @@ typedef struct {
 typedef struct {
     int term;
     const oc_atom *atom;
-    oc_term rest;
+    oc_monomial rest;
     int sign;
 } site;
 
 static bool is_never_negative(proof *state, const oc_poly *sum);
 
 static site site_at(const oc_poly *sum, int term, int64_t factor) {
-    site at = {term, sum->terms[term].factors[factor], oc_term_without(&sum->terms[term], factor)};
+    site at = {term, sum->terms[term].factors[factor],
+               oc_monomial_without(&sum->terms[term], factor)};
     oc_bounds bounds = oc_sum_bounds(&at.rest, 1);
     at.sign = bounds.low >= 0 ? 1 : -(bounds.high <= 0);
     return at;
@@ -62,7 +63,7 @@ static bool holds_without_division(proof *state, const oc_poly *sum, const site 
                         at->sign > 0 ? oc_dim_sub(at->atom->a, slack) : at->atom->a);
     /* A multiple of b that is above -b is not negative. */
     if (oc_dim_bounds(divisor).low > 0)
-        oc_poly_add_product(&scaled, &(oc_term){.coefficient = 1}, slack);
+        oc_poly_add_product(&scaled, &(oc_monomial){.coefficient = 1}, slack);
     return is_never_negative(state, &scaled);
 }
 
@@ -102,8 +103,8 @@ static bool is_never_negative(proof *state, const oc_poly *sum) {
 
 static bool exceeds_by(oc_dim larger, oc_dim smaller, int64_t margin) {
     oc_poly difference = oc_poly_of(larger);
-    oc_poly_add_product(&difference, &(oc_term){.coefficient = -1}, smaller);
-    oc_poly_add_term(&difference, &(oc_term){.coefficient = -margin});
+    oc_poly_add_product(&difference, &(oc_monomial){.coefficient = -1}, smaller);
+    oc_poly_add_term(&difference, &(oc_monomial){.coefficient = -margin});
     return is_never_negative(&(proof){0}, &difference);
 }
 

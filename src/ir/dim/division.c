@@ -20,7 +20,7 @@ static int64_t gcd(int64_t a, int64_t b) {
     return oc_max(b, 1);
 }
 
-static int64_t find_factor(const oc_term *term, const oc_atom *atom) {
+static int64_t find_factor(const oc_monomial *term, const oc_atom *atom) {
     for (int64_t i = 0; i < term->degree; i++)
         if (term->factors[i] == atom)
             return i;
@@ -28,7 +28,7 @@ static int64_t find_factor(const oc_term *term, const oc_atom *atom) {
 }
 
 /* Divides in place, if that leaves nothing over. */
-static bool divide_term(oc_term *term, const oc_term *divisor) {
+static bool divide_term(oc_monomial *term, const oc_monomial *divisor) {
     if (!has_quotient(term->coefficient, divisor->coefficient) ||
         term->coefficient % divisor->coefficient != 0)
         return false;
@@ -37,7 +37,7 @@ static bool divide_term(oc_term *term, const oc_term *divisor) {
         int64_t at = find_factor(term, divisor->factors[i]);
         if (at < 0)
             return false;
-        *term = oc_term_without(term, at);
+        *term = oc_monomial_without(term, at);
     }
     return true;
 }
@@ -46,9 +46,9 @@ static bool divide_term(oc_term *term, const oc_term *divisor) {
 static oc_dim divide_exactly(oc_dim a, oc_dim b) {
     oc_poly rest = oc_poly_of(a);
     oc_poly quotient = {.table = rest.table};
-    oc_term leading = b.expr ? b.expr->terms[0] : oc_term_of(b.number);
+    oc_monomial leading = b.expr ? b.expr->terms[0] : oc_monomial_of(b.number);
     while (rest.count > 0 && !quotient.is_unknown) {
-        oc_term step = rest.terms[0];
+        oc_monomial step = rest.terms[0];
         if (!divide_term(&step, &leading) || step.coefficient == INT64_MIN)
             return oc_dim_unknown();
         oc_poly_add_term(&quotient, &step);
@@ -60,16 +60,16 @@ static oc_dim divide_exactly(oc_dim a, oc_dim b) {
 }
 
 /* Narrows `common`, whose coefficient is positive, to what also divides each term of `dim`. */
-static void keep_common_factor(oc_term *common, oc_dim dim) {
+static void keep_common_factor(oc_monomial *common, oc_dim dim) {
     oc_poly poly = oc_poly_of(dim);
-    for (oc_term *term = poly.terms; term < poly.terms + poly.count; term++) {
+    for (oc_monomial *term = poly.terms; term < poly.terms + poly.count; term++) {
         common->coefficient = gcd(common->coefficient, term->coefficient);
         for (int64_t i = common->degree - 1; i >= 0; i--) {
             int64_t at = find_factor(term, common->factors[i]);
             if (at < 0)
-                *common = oc_term_without(common, i);
+                *common = oc_monomial_without(common, i);
             else
-                *term = oc_term_without(term, at);
+                *term = oc_monomial_without(term, at);
         }
     }
 }
@@ -114,7 +114,7 @@ static oc_dim divide_remainder(oc_poly *rest, int64_t constant, int64_t n) {
         common = gcd(common, rest->terms[i].coefficient);
     for (int i = 0; i < rest->count; i++)
         rest->terms[i].coefficient /= common;
-    oc_poly_add_term(rest, &(oc_term){.coefficient = constant / common});
+    oc_poly_add_term(rest, &(oc_monomial){.coefficient = constant / common});
     oc_dim dividend = oc_dim_of_poly(rest);
     oc_dim merged = merge_nested(rest, n / common);
     if (!oc_dim_is_unknown(merged))
@@ -128,7 +128,7 @@ static oc_dim divide_by_number(oc_dim a, int64_t n) {
     oc_poly rest = {.table = a.expr->table};
     int64_t constant = 0;
     for (int i = 0; i < a.expr->count; i++) {
-        oc_term term = a.expr->terms[i];
+        oc_monomial term = a.expr->terms[i];
         int64_t over = term.coefficient % n;
         if (term.degree > 0 && over != 0) {
             oc_poly_add_term(&rest, &term);

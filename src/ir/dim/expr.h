@@ -36,7 +36,7 @@ typedef struct {
     int64_t coefficient;
     int64_t degree;
     const oc_atom *factors[OC_MOST_FACTORS];
-} oc_term;
+} oc_monomial;
 
 /* Terms go from the highest degree down, and none has a coefficient of 0. */
 typedef struct oc_expr {
@@ -47,7 +47,7 @@ typedef struct oc_expr {
     const oc_dim *as_declared;
     const char *text;
     int count;
-    oc_term terms[];
+    oc_monomial terms[];
 } oc_expr;
 
 /* A sum of terms that is being worked on. It is 0 when zeroed. */
@@ -55,21 +55,21 @@ typedef struct {
     oc_dim_table *table;
     bool is_unknown;
     int count;
-    oc_term terms[OC_MOST_TERMS];
+    oc_monomial terms[OC_MOST_TERMS];
 } oc_poly;
 
-static inline oc_term oc_term_of(int64_t number) {
-    return (oc_term){.coefficient = number};
+static inline oc_monomial oc_monomial_of(int64_t number) {
+    return (oc_monomial){.coefficient = number};
 }
 
 /* An order by content, which is the same in every table. */
 int oc_dim_order(oc_dim a, oc_dim b);
-oc_term oc_term_without(const oc_term *term, int64_t factor);
+oc_monomial oc_monomial_without(const oc_monomial *term, int64_t factor);
 
 oc_poly oc_poly_of(oc_dim dim);
-void oc_poly_add_term(oc_poly *poly, const oc_term *term);
+void oc_poly_add_term(oc_poly *poly, const oc_monomial *term);
 /* Adds term * dim. */
-void oc_poly_add_product(oc_poly *poly, const oc_term *term, oc_dim dim);
+void oc_poly_add_product(oc_poly *poly, const oc_monomial *term, oc_dim dim);
 void oc_poly_remove(oc_poly *poly, int index);
 
 oc_dim oc_dim_of_poly(const oc_poly *poly);
@@ -84,7 +84,7 @@ const oc_atom *oc_dim_atom(oc_dim dim);
 oc_arena *oc_dim_table_arena(const oc_dim_table *table);
 
 oc_bounds oc_dim_bounds(oc_dim dim);
-oc_bounds oc_sum_bounds(const oc_term *terms, int count);
+oc_bounds oc_sum_bounds(const oc_monomial *terms, int count);
 oc_bounds oc_operation_bounds(oc_atom_kind kind, oc_dim a, oc_dim b);
 
 #endif

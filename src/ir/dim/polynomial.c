@@ -20,7 +20,7 @@ static int atom_order(const oc_atom *x, const oc_atom *y) {
 }
 
 /* Multiplying both by the same factor keeps their order, which long division relies on. */
-static int monomial_order(const oc_term *x, const oc_term *y) {
+static int monomial_order(const oc_monomial *x, const oc_monomial *y) {
     int order = ORDER(y->degree, x->degree);
     for (int64_t i = 0; !order && i < x->degree; i++)
         order = atom_order(x->factors[i], y->factors[i]);
@@ -33,8 +33,8 @@ int oc_dim_order(oc_dim a, oc_dim b) {
     if (!a.expr || !b.expr)
         return a.expr ? -1 : 1;
     for (int i = 0; i < a.expr->count && i < b.expr->count; i++) {
-        const oc_term *x = &a.expr->terms[i];
-        const oc_term *y = &b.expr->terms[i];
+        const oc_monomial *x = &a.expr->terms[i];
+        const oc_monomial *y = &b.expr->terms[i];
         int order = monomial_order(x, y);
         if (order || x->coefficient != y->coefficient)
             return order ? order : ORDER(x->coefficient, y->coefficient);
@@ -42,16 +42,16 @@ int oc_dim_order(oc_dim a, oc_dim b) {
     return ORDER(a.expr->count, b.expr->count);
 }
 
-oc_term oc_term_without(const oc_term *term, int64_t factor) {
-    oc_term rest = oc_term_of(term->coefficient);
+oc_monomial oc_monomial_without(const oc_monomial *term, int64_t factor) {
+    oc_monomial rest = oc_monomial_of(term->coefficient);
     for (int64_t i = 0; i < term->degree; i++)
         if (i != factor)
             rest.factors[rest.degree++] = term->factors[i];
     return rest;
 }
 
-static bool multiply_terms(const oc_term *x, const oc_term *y, oc_term *product) {
-    *product = (oc_term){.degree = x->degree + y->degree};
+static bool multiply_terms(const oc_monomial *x, const oc_monomial *y, oc_monomial *product) {
+    *product = (oc_monomial){.degree = x->degree + y->degree};
     if (product->degree > OC_MOST_FACTORS)
         return false;
     for (int64_t i = 0, j = 0; i + j < product->degree;) {
@@ -67,16 +67,16 @@ static bool multiply_terms(const oc_term *x, const oc_term *y, oc_term *product)
 void oc_poly_remove(oc_poly *poly, int index) {
     poly->count--;
     memmove(&poly->terms[index], &poly->terms[index + 1],
-            (size_t)(poly->count - index) * sizeof(oc_term));
+            (size_t)(poly->count - index) * sizeof(oc_monomial));
 }
 
-void oc_poly_add_term(oc_poly *poly, const oc_term *term) {
+void oc_poly_add_term(oc_poly *poly, const oc_monomial *term) {
     if (term->coefficient == 0)
         return;
     int at = 0;
     while (at < poly->count && monomial_order(&poly->terms[at], term) < 0)
         at++;
-    oc_term *place = poly->terms + at;
+    oc_monomial *place = poly->terms + at;
     if (at < poly->count && monomial_order(place, term) == 0) {
         if (!oc_checked_add(place->coefficient, term->coefficient, &place->coefficient))
             poly->is_unknown = true;
@@ -90,9 +90,9 @@ void oc_poly_add_term(oc_poly *poly, const oc_term *term) {
     }
 }
 
-void oc_poly_add_product(oc_poly *poly, const oc_term *term, oc_dim dim) {
-    oc_term number = oc_term_of(dim.number);
-    const oc_term *terms = &number;
+void oc_poly_add_product(oc_poly *poly, const oc_monomial *term, oc_dim dim) {
+    oc_monomial number = oc_monomial_of(dim.number);
+    const oc_monomial *terms = &number;
     int count = 1;
     poly->is_unknown |= oc_dim_is_unknown(dim);
     if (dim.expr) {
@@ -103,7 +103,7 @@ void oc_poly_add_product(oc_poly *poly, const oc_term *term, oc_dim dim) {
         count = expr->count;
     }
     for (int i = 0; i < count && !poly->is_unknown; i++) {
-        oc_term product;
+        oc_monomial product;
         if (multiply_terms(term, &terms[i], &product))
             oc_poly_add_term(poly, &product);
         else
@@ -113,13 +113,13 @@ void oc_poly_add_product(oc_poly *poly, const oc_term *term, oc_dim dim) {
 
 oc_poly oc_poly_of(oc_dim dim) {
     oc_poly poly = {0};
-    oc_poly_add_product(&poly, &(oc_term){.coefficient = 1}, dim);
+    oc_poly_add_product(&poly, &(oc_monomial){.coefficient = 1}, dim);
     return poly;
 }
 
 static oc_dim add_multiple(oc_dim a, int64_t multiple, oc_dim b) {
     oc_poly sum = oc_poly_of(a);
-    oc_poly_add_product(&sum, &(oc_term){.coefficient = multiple}, b);
+    oc_poly_add_product(&sum, &(oc_monomial){.coefficient = multiple}, b);
     return oc_dim_of_poly(&sum);
 }
 

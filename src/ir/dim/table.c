@@ -55,7 +55,7 @@ bool oc_dim_identical(oc_dim a, oc_dim b) {
 const oc_atom *oc_dim_atom(oc_dim dim) {
     if (!dim.expr || dim.expr->count != 1)
         return NULL;
-    const oc_term *term = dim.expr->terms;
+    const oc_monomial *term = dim.expr->terms;
     return term->coefficient == 1 && term->degree == 1 ? term->factors[0] : NULL;
 }
 
@@ -71,7 +71,7 @@ bool oc_dim_is_symbol(oc_dim dim, const char **name) {
 static void summarize(const oc_poly *poly, oc_expr *expr) {
     *expr = (oc_expr){.table = poly->table, .count = poly->count};
     expr->bounds = oc_sum_bounds(poly->terms, poly->count);
-    for (const oc_term *term = poly->terms; term < poly->terms + poly->count; term++) {
+    for (const oc_monomial *term = poly->terms; term < poly->terms + poly->count; term++) {
         for (int64_t i = 0; i < term->degree; i++) {
             expr->depth = (int)oc_max(expr->depth, term->factors[i]->depth);
             expr->weight += term->factors[i]->weight;
@@ -85,7 +85,7 @@ oc_dim oc_dim_of_poly(const oc_poly *poly) {
     if (poly->count == 0 || poly->terms[0].degree == 0)
         return oc_dim_of(poly->count ? poly->terms[0].coefficient : 0);
     oc_dim_table *table = poly->table;
-    size_t size = (size_t)poly->count * sizeof(oc_term);
+    size_t size = (size_t)poly->count * sizeof(oc_monomial);
     oc_expr *expr = oc_map_find(&table->sums, poly->terms, size);
     if (!expr) {
         oc_expr summary;
@@ -162,7 +162,7 @@ oc_dim oc_dim_import(oc_dim_table *table, oc_dim dim) {
         return dim;
     oc_poly poly = oc_poly_of(dim);
     poly.table = table;
-    for (oc_term *term = poly.terms; term < poly.terms + poly.count; term++) {
+    for (oc_monomial *term = poly.terms; term < poly.terms + poly.count; term++) {
         for (int64_t i = 0; i < term->degree; i++) {
             oc_atom atom = *term->factors[i];
             atom.a = oc_dim_import(table, atom.a);
@@ -189,7 +189,7 @@ oc_dim oc_dim_map_atoms(oc_dim dim, oc_dim (*replace)(void *context, oc_dim atom
     if (oc_dim_atom(dim))
         return replace(context, dim);
     oc_dim sum = oc_dim_of(0);
-    for (const oc_term *term = expr->terms; term < expr->terms + expr->count; term++) {
+    for (const oc_monomial *term = expr->terms; term < expr->terms + expr->count; term++) {
         oc_dim product = oc_dim_of(term->coefficient);
         for (int64_t i = 0; i < term->degree; i++)
             product =

@@ -25,7 +25,7 @@ static void write_atom(oc_text *text, const oc_atom *atom, bool stands_alone) {
     }
 }
 
-static void write_term(oc_text *text, const oc_term *term, bool is_first) {
+static void write_term(oc_text *text, const oc_monomial *term, bool is_first) {
     bool is_negative = term->coefficient < 0;
     uint64_t magnitude = is_negative ? -(uint64_t)term->coefficient : (uint64_t)term->coefficient;
     if (is_negative)

@@ -93,13 +93,13 @@ static bool new_plane(oc_call *call, int64_t size, plane *made) {
 /* What ceil_mode adds beyond the padding never counts. */
 static int64_t padded_taps(const oc_window_axis *axis, int64_t place) {
     int64_t padded = axis->pad_begin + axis->image + axis->pad_end;
-    return oc_steps_inside(place * axis->stride, axis->dilation, axis->taps, padded).end;
+    return oc_taps_inside(place * axis->stride, axis->dilation, axis->taps, padded).end;
 }
 
 static void list_stretches(const pooling *pool, const oc_window_axis *axis, stretch *last) {
     for (int64_t place = 0; place < axis->grid; place++) {
         oc_interval taps =
-            oc_steps_inside(window_start(axis, place), axis->dilation, axis->taps, axis->image);
+            oc_taps_inside(window_start(axis, place), axis->dilation, axis->taps, axis->image);
         int64_t counted = pool->counts_padding ? padded_taps(axis, place) : taps.end - taps.first;
         int64_t divisor = pool->kind == AVERAGE ? oc_max(counted, 1) : 1;
         if (taps.first != last->taps.first || taps.end != last->taps.end ||

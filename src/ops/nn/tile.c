@@ -47,7 +47,7 @@ static int64_t image_line(const oc_window *window, int64_t grid_line, int64_t ta
 static void list_runs(oc_tile *tile, int64_t tap) {
     const oc_window_axis *last = &tile->window->axes[tile->window->rank - 1];
     int64_t shift = tap % last->taps * last->dilation - last->pad_begin;
-    oc_interval inside = oc_steps_inside(shift, last->stride, last->grid, last->image);
+    oc_interval inside = oc_taps_inside(shift, last->stride, last->grid, last->image);
     int64_t tile_end = tile->first + tile->width;
     for (int64_t line = tile->first / last->grid; line * last->grid < tile_end; line++) {
         int64_t origin = line * last->grid;

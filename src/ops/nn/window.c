@@ -147,7 +147,7 @@ void oc_window_place(oc_window *window, const int64_t *image, const int64_t *gri
     }
 }
 
-oc_interval oc_steps_inside(int64_t start, int64_t step, int64_t count, int64_t size) {
+oc_interval oc_taps_inside(int64_t start, int64_t step, int64_t count, int64_t size) {
     int64_t first = oc_clamp(oc_ceil_div(-start, step), 0, count);
     return (oc_interval){first, oc_clamp(oc_ceil_div(size - start, step), first, count)};
 }

@@ -52,6 +52,6 @@ typedef struct {
 } oc_interval;
 
 /* Those i below `count` for which 0 <= start + i * step < size. */
-oc_interval oc_steps_inside(int64_t start, int64_t step, int64_t count, int64_t size);
+oc_interval oc_taps_inside(int64_t start, int64_t step, int64_t count, int64_t size);
 
 #endif

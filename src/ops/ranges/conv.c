@@ -16,7 +16,7 @@ typedef struct {
     int64_t tap_count, *taps;
     oc_overlaps overlaps;
     oc_cell *channels, *weights; /* that the filter at hand reads; its own, tap by tap */
-    oc_terms *terms;             /* by tap */
+    oc_summands *terms;          /* by tap */
 } convolution;
 
 static bool read_shapes(const oc_site *site, const oc_value *weights, convolution *conv) {
@@ -57,8 +57,8 @@ static void read_filter(convolution *conv, int64_t filter) {
     conv->layer.b_unit = oc_shared_unit(conv->weights, conv->tap_count * conv->depth);
 }
 
-static oc_terms terms_within(const convolution *conv, const oc_tap *overlap) {
-    oc_terms all = {oc_sum_empty(), oc_sum_empty()};
+static oc_summands terms_within(const convolution *conv, const oc_tap *overlap) {
+    oc_summands all = {oc_sum_empty(), oc_sum_empty()};
     for (int64_t t = 0; t < conv->tap_count; t++) {
         if (overlap[t] == OC_TAP_OUTSIDE)
             continue;
@@ -75,7 +75,7 @@ static oc_cell bound_filter(convolution *conv, int64_t filter, const oc_cell *bi
                                            conv->weights + t * conv->depth, conv->depth, 1);
     oc_cell bounds = oc_cell_empty();
     for (size_t i = 0; i < conv->overlaps.count; i++) {
-        oc_terms terms = terms_within(conv, conv->overlaps.items[i]);
+        oc_summands terms = terms_within(conv, conv->overlaps.items[i]);
         bounds = oc_cell_join(bounds, oc_layer_total(&conv->layer, terms, bias));
     }
     return bounds;
@@ -97,7 +97,7 @@ static bool prepare(oc_site *site, convolution *conv) {
     conv->overlaps = oc_find_overlaps(site, &window, conv->tap_count);
     conv->channels = OC_NEW_ARRAY(site->arena, oc_cell, conv->depth);
     conv->weights = OC_NEW_ARRAY(site->arena, oc_cell, conv->tap_count * conv->depth);
-    conv->terms = OC_NEW_ARRAY(site->arena, oc_terms, conv->tap_count);
+    conv->terms = OC_NEW_ARRAY(site->arena, oc_summands, conv->tap_count);
     return true;
 }
 

@@ -98,9 +98,9 @@ static oc_cell agreement(oc_cell a, oc_cell b) {
     return (oc_cell){is_known && a.low == b.low, !is_known || a.low == b.low, 1, 1};
 }
 
-oc_terms oc_layer_multiply(const oc_layer *layer, const oc_cell *a, const oc_cell *b, int64_t count,
-                           double times) {
-    oc_terms terms = {oc_sum_empty(), oc_sum_empty()};
+oc_summands oc_layer_multiply(const oc_layer *layer, const oc_cell *a, const oc_cell *b,
+                              int64_t count, double times) {
+    oc_summands terms = {oc_sum_empty(), oc_sum_empty()};
     oc_cell (*multiply)(oc_cell, oc_cell) =
         oc_site_is(layer->site, "XnorPopcountMatMul") ? agreement : oc_cell_times;
     for (int64_t i = 0; i < count; i++)
@@ -125,7 +125,7 @@ static bool is_in_units(oc_cell bias, double unit) {
            fabs(steps - rint(steps)) <= 4 * oc_roundoff(OC_FLOAT) * fabs(steps);
 }
 
-oc_cell oc_layer_total(oc_layer *layer, oc_terms terms, const oc_cell *bias) {
+oc_cell oc_layer_total(oc_layer *layer, oc_summands terms, const oc_cell *bias) {
     double unit = layer->a_unit * layer->b_unit;
     layer->has_fractions |= unit == 0;
     hold(&layer->plain, &terms.integer);

@@ -28,7 +28,7 @@ double oc_shared_unit(const oc_cell *cells, int64_t count);
 
 typedef struct {
     oc_sum real, integer;
-} oc_terms;
+} oc_summands;
 
 typedef struct {
     oc_site *site;
@@ -39,10 +39,10 @@ typedef struct {
 
 oc_layer oc_layer_begin(oc_site *site);
 /* The products of `count` pairs, each taken `times` times. */
-oc_terms oc_layer_multiply(const oc_layer *layer, const oc_cell *a, const oc_cell *b, int64_t count,
-                           double times);
+oc_summands oc_layer_multiply(const oc_layer *layer, const oc_cell *a, const oc_cell *b,
+                              int64_t count, double times);
 /* Notes what the accumulator must hold for this sum, and returns its total. `bias` may be NULL. */
-oc_cell oc_layer_total(oc_layer *layer, oc_terms terms, const oc_cell *bias);
+oc_cell oc_layer_total(oc_layer *layer, oc_summands terms, const oc_cell *bias);
 /* Yields the range of the sums, whose channels lie along `axis`. */
 bool oc_layer_end(oc_layer *layer, oc_range sums, int64_t axis);
 

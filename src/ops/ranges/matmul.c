@@ -95,8 +95,8 @@ static void fill_sums(oc_layer *layer, const matrix *operands, int64_t count, in
         const oc_cell *bias = biases.cells ? &biases.cells[i] : NULL;
         layer->a_unit = read_line(&operands[0], position, count);
         layer->b_unit = read_line(&operands[1], position, count);
-        oc_terms terms = oc_layer_multiply(layer, operands[0].line, operands[1].line, count,
-                                           (double)depth / (double)count);
+        oc_summands terms = oc_layer_multiply(layer, operands[0].line, operands[1].line, count,
+                                              (double)depth / (double)count);
         oc_cell total = oc_layer_total(layer, terms, is_scaled ? NULL : bias);
         sums.cells[i] = is_scaled ? scale_and_shift(site, total, bias) : total;
     }

@@ -62,8 +62,8 @@ static oc_overlaps overlaps_by_place(oc_arena *arena, const oc_window_axis *axis
     oc_overlaps found = {0};
     oc_interval last = {-1, -1};
     for (int64_t place = 0; place < axis->grid; place++) {
-        oc_interval inside = oc_steps_inside(place * axis->stride - axis->pad_begin, axis->dilation,
-                                             axis->taps, axis->image);
+        oc_interval inside = oc_taps_inside(place * axis->stride - axis->pad_begin, axis->dilation,
+                                            axis->taps, axis->image);
         if (inside.first == last.first && inside.end == last.end)
             continue;
         oc_tap *overlap = add_overlap(arena, &found, axis->taps);

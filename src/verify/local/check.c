@@ -145,7 +145,7 @@ static bool spans_the_model(const oc_region *region) {
     return spans;
 }
 
-static const oc_finding *new_finding(const oc_bench *b, const char *text) {
+static const oc_objection *new_finding(const oc_bench *b, const char *text) {
     oc_session *session = b->session;
     const oc_region *region = &b->region;
     oc_fit fit = b->check.fit;
@@ -153,8 +153,8 @@ static const oc_finding *new_finding(const oc_bench *b, const char *text) {
                                         [OC_TOO_ROUGH] = "rounds too much: it",
                                         [OC_WRONG] = "differs: it"};
     const oc_value *value = region->request->value;
-    oc_finding *finding = OC_NEW(&session->arena, oc_finding);
-    *finding = (oc_finding){
+    oc_objection *finding = OC_NEW(&session->arena, oc_objection);
+    *finding = (oc_objection){
         fit,
         oc_arena_format(&session->arena, "the region up to %s %s %s",
                         value->producer ? oc_node_describe(value->producer) : value->label.name,

@@ -27,7 +27,7 @@ typedef struct {
     bool has_same_shape, has_own_table;
     bool is_sampled; /* it reads more than constants */
     oc_boundary_form form, inverse;
-    const oc_finding *finding; /* NULL if it agrees, or was too large to try */
+    const oc_objection *finding; /* NULL if it agrees, or was too large to try */
 } oc_check;
 
 typedef struct oc_checker oc_checker;

@@ -13,8 +13,8 @@ typedef struct {
     const oc_value *partner; /* the leader of a class of the result, or NULL */
     oc_boundary_form form;   /* what makes the partner's data of this value's */
     oc_boundary_form inverse;
-    bool is_in_doubt;          /* it rests on a pair that was not shown to agree */
-    const oc_finding *finding; /* why its own check did not pass */
+    bool is_in_doubt;            /* it rests on a pair that was not shown to agree */
+    const oc_objection *finding; /* why its own check did not pass */
 } oc_pair;
 
 /* What is known of a value of the result. */
@@ -69,7 +69,7 @@ typedef struct {
     const oc_value *guesses[4];
 } oc_proposals;
 
-oc_value_sums oc_moments_of(const oc_tensor *tensor);
+oc_value_sums oc_sums_of_value(const oc_tensor *tensor);
 /* `graph` is the result's counterpart of the graph that the value is in. */
 oc_proposals oc_propose(oc_pairing *p, const oc_value *value, const oc_graph *graph);
 

@@ -9,7 +9,7 @@ enum { BLOCK = 512, LONGEST_CHAIN = 64 };
 /* Two values are proposed if their moments lie within this share of each other. */
 static const double slack = 1e-3;
 
-oc_value_sums oc_moments_of(const oc_tensor *tensor) {
+oc_value_sums oc_sums_of_value(const oc_tensor *tensor) {
     oc_value_sums moments = {tensor->count};
     for (int64_t first = 0; first < tensor->count; first += BLOCK) {
         float block[BLOCK];

@@ -207,14 +207,14 @@ static void gather_findings(walk *w) {
     /* A value that was held to two others has lost the reason for its doubt, but not the doubt. */
     for (size_t i = 0; session->findings.count == 0 && i < graph->outputs.count; i++) {
         const oc_value *output = oc_graph_output(graph, i);
-        oc_finding doubt = {
+        oc_objection doubt = {
             OC_UNCHECKED,
             oc_arena_format(&session->arena,
                             "output '%s' rests on a value that was not shown to agree",
                             output->label.name)};
         if (pair_of(w, output)->is_in_doubt)
             OC_PUSH(&session->arena, session->findings,
-                    OC_COPY_ARRAY(&session->arena, oc_finding, &doubt, 1));
+                    OC_COPY_ARRAY(&session->arena, oc_objection, &doubt, 1));
     }
 }
 

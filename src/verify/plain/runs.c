@@ -37,7 +37,7 @@ static void note_moments(const oc_trial *t, int side, const oc_visit *visit) {
     for (size_t i = 0; t->session->moments[side] && i < visit->node->outputs.count; i++) {
         const oc_tensor *tensor = visit->outputs[i] ? oc_datum_tensor(visit->outputs[i]) : NULL;
         if (tensor && oc_dtype_is_float(tensor->dtype) && !t->session->comparison->trials.count)
-            t->session->moments[side][visit->node->outputs.items[i]->id] = oc_moments_of(tensor);
+            t->session->moments[side][visit->node->outputs.items[i]->id] = oc_sums_of_value(tensor);
     }
 }
 

@@ -118,10 +118,10 @@ static oc_value *group_norm(oc_rewriter *rewriter, oc_node *node) {
         return oc_cannot_lower(rewriter, "its input has no channels");
     oc_size *whole = oc_scratch(rewriter, rank, sizeof *whole);
     for (size_t axis = 0; axis < rank; axis++)
-        whole[axis] = oc_size_of((int64_t)axis);
+        whole[axis] = oc_size_from_axis((int64_t)axis);
     oc_size *grouped = oc_scratch(rewriter, rank + 1, sizeof *grouped);
     grouped[0] = whole[0];
-    grouped[1] = oc_fixed_size(groups);
+    grouped[1] = oc_size_from_number(groups);
     grouped[2] = (oc_size){1, 1, groups};
     for (size_t axis = 2; axis < rank; axis++)
         grouped[axis + 1] = whole[axis];

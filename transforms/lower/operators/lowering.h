@@ -40,11 +40,11 @@ typedef struct {
     int64_t axis, times, over;
 } oc_size;
 
-static inline oc_size oc_size_of(int64_t axis) {
+static inline oc_size oc_size_from_axis(int64_t axis) {
     return (oc_size){axis, 1, 1};
 }
 
-static inline oc_size oc_fixed_size(int64_t number) {
+static inline oc_size oc_size_from_number(int64_t number) {
     return (oc_size){-1, number, 1};
 }
 

@@ -43,10 +43,11 @@ static bool has_channels_outermost(const oc_node *node) {
 static oc_value *depth_to_space(oc_rewriter *rewriter, oc_node *node) {
     oc_value *x = oc_node_input(node, 0);
     int64_t side = oc_node_int(node, "blocksize", 1);
-    oc_size block = oc_fixed_size(side);
+    oc_size block = oc_size_from_number(side);
     oc_size channels = {1, 1, side * side};
-    oc_size result[] = {oc_size_of(0), channels, {2, side, 1}, {3, side, 1}};
-    oc_size blocks[] = {oc_size_of(0), block, block, block, oc_size_of(2), oc_size_of(3)};
+    oc_size result[] = {oc_size_from_axis(0), channels, {2, side, 1}, {3, side, 1}};
+    oc_size blocks[] = {oc_size_from_axis(0), block, block, block, oc_size_from_axis(2),
+                        oc_size_from_axis(3)};
     bool is_crd = has_channels_outermost(node);
     blocks[is_crd ? 1 : 3] = channels;
     return shuffle_blocks(rewriter, x, blocks,
@@ -56,14 +57,15 @@ static oc_value *depth_to_space(oc_rewriter *rewriter, oc_node *node) {
 
 static oc_value *space_to_depth(oc_rewriter *rewriter, oc_node *node) {
     int64_t side = oc_node_int(node, "blocksize", 1);
-    oc_size block = oc_fixed_size(side);
+    oc_size block = oc_size_from_number(side);
     oc_size height = {2, 1, side};
     oc_size width = {3, 1, side};
-    return shuffle_blocks(rewriter, oc_node_input(node, 0),
-                          (oc_size[]){oc_size_of(0), oc_size_of(1), height, block, width, block},
-                          has_channels_outermost(node) ? (int64_t[]){0, 1, 3, 5, 2, 4}
-                                                       : (int64_t[]){0, 3, 5, 1, 2, 4},
-                          (oc_size[]){oc_size_of(0), {1, side * side, 1}, height, width});
+    return shuffle_blocks(
+        rewriter, oc_node_input(node, 0),
+        (oc_size[]){oc_size_from_axis(0), oc_size_from_axis(1), height, block, width, block},
+        has_channels_outermost(node) ? (int64_t[]){0, 1, 3, 5, 2, 4}
+                                     : (int64_t[]){0, 3, 5, 1, 2, 4},
+        (oc_size[]){oc_size_from_axis(0), {1, side * side, 1}, height, width});
 }
 
 static oc_value *as_reshape(oc_rewriter *rewriter, oc_node *node) {

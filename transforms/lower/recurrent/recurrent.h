@@ -25,7 +25,7 @@ typedef struct {
     const oc_node *node;
     oc_gate_weights gates[OC_MOST_GATES];
     const oc_activation *activations;
-} oc_cell;
+} oc_recurrent_cell;
 
 typedef struct {
     oc_value *hidden, *memory; /* only an LSTM has the second */
@@ -36,7 +36,7 @@ typedef struct {
     int64_t gates;
     size_t activations;
     const char *default_activations[OC_MOST_ACTIVATIONS];
-    oc_cell_state (*step)(const oc_cell *cell, oc_value *x, oc_cell_state state);
+    oc_cell_state (*step)(const oc_recurrent_cell *cell, oc_value *x, oc_cell_state state);
 } oc_cell_kind;
 
 /* NULL unless it is GRU, LSTM or RNN. */
