@@ -23,7 +23,7 @@ void oc_executor_set_loop_budget(oc_executor *executor, int64_t iterations);
 /* The size of the largest tensor that a node may make. The default is 4 GiB. */
 void oc_executor_set_tensor_limit(oc_executor *executor, size_t bytes);
 /* The steps of a run, and the bytes of all tensors that the executor has made and that are not yet
- * freed. The defaults grow with the weights and the inputs; docs/limits.md has them. */
+ * freed. The defaults grow with the weights and the inputs; docs/files-and-limits.md has them. */
 void oc_executor_set_work_budget(oc_executor *executor, int64_t steps);
 void oc_executor_set_memory_limit(oc_executor *executor, int64_t bytes);
 

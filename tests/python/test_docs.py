@@ -60,6 +60,26 @@ def test_script(oc, text):
     assert run(sys.executable, "-c", text, env=environment)
 
 
+SESSION = r"^    \$ (?!build/)(.*)\n((?:    (?!\$ ).*\n|\n(?=    [^$]))*)"
+
+
+@pytest.mark.parametrize(
+    "page",
+    [page for page in PAGES if re.search(SESSION, page.read_text(), re.M)],
+    ids=lambda page: page.stem,
+)
+def test_the_output_that_a_page_shows_is_real(program, page):
+    """A block that opens with a comment is the file of that name. "..." stands for any text."""
+    for text, name in re.findall(r"^```\w+\n(# (\S+)\n[^`]*)```", page.read_text(), re.M):
+        Path(name).write_text(text)
+    os.symlink(ROOT / "data", "data")
+    environment = os.environ | {"PATH": f"{Path(program).parent}:{os.environ['PATH']}"}
+    for command, shown in re.findall(SESSION, page.read_text(), re.M):
+        printed = run("sh", "-c", f"exec 2>&1; {command}", statuses=(0, 1, 2), env=environment)
+        parts = re.sub("^    ", "", shown, flags=re.M).split("...")
+        assert re.fullmatch(".*".join(map(re.escape, parts)), printed), f"{command}\n{printed}"
+
+
 def test_the_run_in_the_readme_is_real(onnxclean):
     command, shown = re.search(
         r"^    \$ build/onnxclean (.*)\n((?:    .*\n)+)", PAGES[0].read_text(), re.M

@@ -85,7 +85,7 @@ const oc_pass oc_lower_operators = {
     "LowerOperators",
     "Rewrite the listed operators into simpler ones that are equal in real arithmetic",
     (const oc_option[]){
-        {"operators", OC_OPTION_OPERATORS, NULL, "the operators to lower, from docs/lowerings.md"},
+        {"operators", OC_OPTION_OPERATORS, NULL, "the operators to lower, from docs/passes.md"},
         {0},
     },
     .rules = (const oc_rule[]){{"*", lower_if_listed}, {0}},
