@@ -22,9 +22,9 @@ void oc_executor_set_seed(oc_executor *executor, uint64_t seed);
 void oc_executor_set_loop_budget(oc_executor *executor, int64_t iterations);
 /* The size of the largest tensor that a node may make. The default is 4 GiB. */
 void oc_executor_set_tensor_limit(oc_executor *executor, size_t bytes);
-/* The steps of a run, and the bytes of all tensors that the executor has made and that are not yet
+/* The work of a run, and the bytes of all tensors that the executor has made and that are not yet
  * freed. The defaults grow with the weights and the inputs; docs/files-and-limits.md has them. */
-void oc_executor_set_work_budget(oc_executor *executor, int64_t steps);
+void oc_executor_set_work_budget(oc_executor *executor, int64_t units);
 void oc_executor_set_memory_limit(oc_executor *executor, int64_t bytes);
 
 /* `inputs` has an entry for each input of the main graph, NULL where its default is to be used.

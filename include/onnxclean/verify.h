@@ -20,7 +20,7 @@ void oc_verifier_set_rtol(oc_verifier *verifier, double rtol);
 void oc_verifier_set_atol(oc_verifier *verifier, double atol);
 void oc_verifier_set_seed(oc_verifier *verifier, uint64_t seed);
 void oc_verifier_set_loop_budget(oc_verifier *verifier, int64_t iterations);
-void oc_verifier_set_work_budget(oc_verifier *verifier, int64_t steps);
+void oc_verifier_set_work_budget(oc_verifier *verifier, int64_t units);
 void oc_verifier_set_memory_limit(oc_verifier *verifier, int64_t bytes);
 /* Data for an input, which is retained, and a size for a dimension, by their names in the original.
  */

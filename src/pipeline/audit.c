@@ -71,7 +71,9 @@ oc_ruling oc_audit_pass(oc_audit *audit, const char *pass, oc_model *after, cons
     oc_ruling ruling = OC_PASS_STANDS;
     for (size_t i = 0; i < findings.count && ruling != OC_PASS_IS_WRONG; i++) {
         const oc_objection *finding = findings.items[i];
-        if (finding->fit != OC_WRONG && veto_rounding(&q, finding, vetoes)) {
+        /* A user's rule that makes an operator of their own could never be checked. */
+        bool is_optional = finding->fit == OC_TOO_ROUGH || record->is_builtin;
+        if (finding->fit != OC_WRONG && is_optional && veto_rounding(&q, finding, vetoes)) {
             ruling = OC_PASS_TO_REDO;
         } else if (finding->fit == OC_WRONG) {
             audit->mismatch = oc_comparison_of_mismatch(describe(&q, finding), finding->place);

@@ -31,7 +31,8 @@ typedef struct {
     oc_arena arena;
     OC_VECTOR(oc_rewrite) rewrites;
     oc_grade grade; /* the worst */
-    bool is_graded; /* a user's rule may round without having asked */
+    bool is_builtin;
+    bool is_graded; /* a user's C or Python may round without having asked, and a text rule not */
     oc_map by_name, by_value;
     /* Inference has shown that the model fails if an If takes the other branch: the name of this
      * one, by the name of the node's first output. */

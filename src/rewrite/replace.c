@@ -121,7 +121,7 @@ static void hand_over_node_name(const oc_rewriter *rewriter, oc_node *node, oc_n
 /* A new node that onnxruntime would not load, in the place of one that it does. NULL if none.
  * A user's pass may be meant for another runtime. */
 static const oc_node *find_lost_kernel(const oc_rewriter *rewriter) {
-    if (!rewriter->record->is_graded || (rewriter->offer_flags & OC_OFFER_BETWEEN_OPSETS) ||
+    if (!rewriter->record->is_builtin || (rewriter->offer_flags & OC_OFFER_BETWEEN_OPSETS) ||
         !oc_rewriter_has_only_built(rewriter))
         return NULL;
     for (size_t i = 0; i < rewriter->touched.count; i++) {

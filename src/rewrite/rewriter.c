@@ -64,7 +64,7 @@ unsigned oc_details_read(oc_rewriter *rewriter, const oc_value *value) {
 
 bool oc_may_round(oc_rewriter *rewriter, const oc_value *value, unsigned details) {
     static const char *const reasons[] = {
-        "its last bits would change, on the way to a jump or a pole",
+        "its last bits would change, on the way to a node such as Floor, Less or Div",
         "its tiny values would be lost, on the way to a node that magnifies them",
         "the sign of a zero would change, on the way to a division",
         "a NaN or an infinity would change, on the way to a node that tests for one",
@@ -315,7 +315,8 @@ bool oc_run_pass(const oc_invocation *invocation, oc_model *model, oc_pass_obser
     oc_rewriter rewriter = {pass,     invocation->settings, model,
                             observer, .error = error,       .record = record};
     for (const oc_pass *const *builtin = oc_builtin_passes; *builtin; builtin++)
-        record->is_graded |= *builtin == pass;
+        record->is_builtin |= *builtin == pass;
+    record->is_graded = record->is_builtin || (!pass->run && invocation->rules->text);
     size_t revision = model->revision;
     oc_infer_model(model);
     if (model->has_annotations)

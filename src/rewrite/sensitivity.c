@@ -96,6 +96,8 @@ static void find_reads(oc_sensitivity *analysis, const oc_node *node) {
         handed_on |= read_of_any(analysis, &oc_node_subgraph(node, i)->inputs);
         mark_outputs_read(analysis, oc_node_subgraph(node, i), handed_on | own.reads[0]);
     }
+    if (oc_node_function(node))
+        mark_outputs_read(analysis, oc_node_function(node), handed_on);
     for (size_t i = 0; i < node->inputs.count; i++)
         mark_read(analysis, oc_node_input(node, i), handed_on | own.reads[i > 0]);
 }
@@ -116,14 +118,11 @@ oc_sensitivity *oc_sensitivity_new(oc_arena *arena, oc_model *model) {
     *analysis = (oc_sensitivity){arena};
     OC_FOR_ALL_NODES(node, model)
         find_blur(analysis, node);
-    /* A function serves callers that may read anything. */
-    for (size_t i = 1; i < model->roots.count; i++)
-        mark_outputs_read(analysis, model->roots.items[i], OC_EVERY_DETAIL);
     do {
         analysis->has_grown = false;
         for (size_t i = 0; i < model->roots.count; i++)
             find_reads_in(analysis, model->roots.items[i]);
-    } while (analysis->has_grown && model->has_subgraphs);
+    } while (analysis->has_grown && (model->has_subgraphs || model->roots.count > 1));
     return analysis;
 }
 

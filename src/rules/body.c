@@ -59,6 +59,7 @@ oc_value *oc_formula_of_inputs(oc_rewriter *rewriter, const oc_node *node, const
 
 bool oc_operator_has_body(const char *op_type) {
     const oc_operator *op = oc_op_find("", op_type);
+    op = op ? op : oc_op_find(OC_QONNX, op_type);
     return op && op->body;
 }
 

@@ -83,7 +83,7 @@ static oc_dtype dtype_for_number(const oc_schema *schema, size_t index, size_t c
 
 static bool is_one(const oc_instance *instance, const oc_term *term) {
     const oc_literal *bound = &instance->bindings[term->id].literal;
-    return term->kind == OC_TERM_PARAMETER && bound->count == 1 && bound->numbers->real == 1;
+    return bound->count == 1 && bound->numbers->real == 1;
 }
 
 /* So that one formula serves a node with or without its bias, and with any factor or type. */
@@ -91,7 +91,9 @@ static oc_value *without_node(oc_instance *instance, const oc_term *term,
                               oc_value *const *operands) {
     bool adds = oc_same(term->op_type, "Add"), multiplies = oc_same(term->op_type, "Mul");
     for (size_t side = 0; (adds || multiplies) && side < 2; side++)
-        if (!operands[side] || (multiplies && is_one(instance, term->operands.items[side])))
+        if (term->operands.items[side]->kind == OC_TERM_PARAMETER
+                ? multiplies && is_one(instance, term->operands.items[side])
+                : !operands[side])
             return operands[1 - side];
     bool casts = oc_same(term->op_type, "CastLike") && operands[0] && operands[1];
     return casts && oc_value_dtype(operands[1])

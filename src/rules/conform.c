@@ -84,6 +84,8 @@ const char *oc_conform_to_schema(oc_arena *arena, oc_term *node, bool is_built) 
     const oc_schema *newest = oc_newest_schema(node->domain, node->op_type);
     if (!newest)
         return *node->domain ? NULL : unknown_operator(arena, node);
+    if (oc_same(node->op_type, "Constant"))
+        return "write the number or the list itself, without Constant";
     for (size_t i = 0; i < node->attrs.count; i++) {
         const char *fault = attribute_fault(arena, newest, node->attrs.items[i]);
         if (fault)

@@ -184,9 +184,20 @@ static oc_literal newest_default(oc_arena *arena, const oc_node *node, const cha
                               default_in(arena, still_has_it ? newest : own, name));
 }
 
+bool oc_is_implied(const char *name, const oc_literal *literal) {
+    bool is_one = oc_same(name, "strides") || oc_same(name, "dilations") || oc_same(name, "steps");
+    bool is_implied = is_one || oc_same(name, "pads") || oc_same(name, "output_padding") ||
+                      oc_same(name, "constant_value");
+    for (size_t i = 0; is_implied && i < literal->count; i++)
+        is_implied = literal->numbers[i].real == is_one && !signbit(literal->numbers[i].real);
+    return is_implied && literal->count > 0;
+}
+
 /* Exporters state these whether or not they have anything to act on. */
 static bool is_idle(oc_arena *arena, const oc_node *node, const char *name) {
     oc_literal list;
+    if (oc_same(name, "kernel_shape"))
+        return oc_input_position(node->schema, "W") > 0 || oc_input_position(node->schema, "w") > 0;
     if (oc_same(name, "noop_with_empty_axes"))
         return oc_read_literal(arena, node, "axes", &list) && list.count > 0;
     bool has_no_zero = oc_same(name, "allowzero") && oc_read_literal(arena, node, "shape", &list);
@@ -201,7 +212,8 @@ bool oc_acts_as_default(oc_arena *arena, const oc_node *node, const char *name) 
     oc_literal found;
     oc_literal usual = newest_default(arena, node, name);
     return oc_read_literal(arena, node, name, &found) &&
-           oc_literal_is(&found, OC_FLOAT, &usual, false);
+           (oc_literal_is(&found, OC_FLOAT, &usual, false) ||
+            (node->schema && usual.kind == OC_LITERAL_ABSENT && oc_is_implied(name, &found)));
 }
 
 /* Before opset 13, these take all the axes from theirs on as one. */

@@ -52,6 +52,8 @@ oc_literal oc_with_plain_axes(oc_arena *arena, const oc_node *node, const char *
                               oc_literal literal);
 /* False if the node takes it from an input that is no constant. */
 bool oc_read_literal(oc_arena *arena, const oc_node *node, const char *name, oc_literal *literal);
+/* Whether this is what leaving `name` out means, where ONNX says so only in words. */
+bool oc_is_implied(const char *name, const oc_literal *literal);
 /* Whether its `name` does what the default does in the newest version of its operator. */
 bool oc_acts_as_default(oc_arena *arena, const oc_node *node, const char *name);
 /* False for the nodes of old opsets that compute something else than a formula would say. */

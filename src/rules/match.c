@@ -152,8 +152,16 @@ static bool attribute_fits(matcher *m, const oc_node *node, oc_term_attr attr) {
     oc_dtype dtype = input ? oc_value_dtype(input) : OC_FLOAT;
     if (found.kind == OC_LITERAL_LIST && found.count == 1 && attr.value->kind == OC_TERM_LITERAL)
         found.kind = OC_LITERAL_NUMBER; /* exporters give Clip such bounds */
-    if (!found.is_integer || !oc_evaluate_term(m->instance, attr.value, node, &written))
-        return literal_fits(m, attr.value, found, dtype);
+    bool is_known = (found.is_integer || found.kind == OC_LITERAL_ABSENT) &&
+                    oc_evaluate_term(m->instance, attr.value, node, &written);
+    if (is_known && found.kind == OC_LITERAL_ABSENT && node->schema &&
+        oc_is_implied(attr.name, &written))
+        return true;
+    /* An exporter may have rounded the number to the type of the data. */
+    if (!is_known || !found.is_integer)
+        return literal_fits(m, attr.value, found, dtype) ||
+               (may_round(m) && attr.value->kind == OC_TERM_LITERAL &&
+                literal_fits(m, attr.value, found, oc_value_dtype(oc_node_output(node, 0))));
     written = oc_with_plain_axes(arena, node, attr.name, written);
     return oc_literal_is(&found, dtype, &written, false);
 }
@@ -176,7 +184,8 @@ static bool attributes_fit(matcher *m, const oc_term *term, const oc_node *node)
             !forgive(m, format, result, name))
             return false;
     }
-    return oc_means_as_newest(node) || forgive(m, format, result, "axis");
+    return oc_means_as_newest(node) ||
+           forgive(m, "before opset 13, the node of '%s' flattens its axes%s", result, "");
 }
 
 /* Whether another operand, which is not just a number itself, gives the result its shape. */
@@ -226,7 +235,10 @@ static bool solve_operands(matcher *m, const goal *g, const oc_term *term, const
     size_t count = term->operands.count;
     for (size_t i = count; i < node->inputs.count; i++) {
         const oc_parameter *input = node->schema ? oc_schema_input(node->schema, i) : NULL;
-        if (oc_node_input(node, i) && !(input && oc_term_attr_named(term, input->name)))
+        bool is_settled = input && (oc_term_attr_named(term, input->name) ||
+                                    oc_acts_as_default(m->instance->arena, node, input->name));
+        if (oc_node_input(node, i) && !is_settled &&
+            !forgive(m, "it has '%s' as a further operand%s", oc_node_input(node, i), ""))
             return false;
     }
     size_t constant_count = 0;
@@ -253,7 +265,7 @@ static bool solve_node(matcher *m, const goal *g) {
     bool is_later = g->term->kind == OC_TERM_OUTPUT;
     const oc_term *term = is_later ? g->term->operands.items[0] : g->term;
     const oc_node *node = g->reader ? g->value->producer : m->instance->root;
-    if (!oc_is_editable(node) || oc_node_function(node) ||
+    if (!oc_is_editable(node) || (oc_node_function(node) && !*term->domain) ||
         oc_node_output(node, g->term->index) != g->value)
         return false;
     if (is_later) {
@@ -376,6 +388,11 @@ static bool solve_product(matcher *m, const goal *g) {
     return solve_by_parts(m, &(goal){.next = &end, .value = g->value, .tally = &t, .power = 1});
 }
 
+static bool are_alike(const oc_value *a, const oc_value *b) {
+    return a == b || (a && b && oc_value_constant(a) && oc_value_constant(b) &&
+                      oc_tensor_equal(oc_value_constant(a), oc_value_constant(b)));
+}
+
 static bool solve_term(matcher *m, const goal *g) {
     const oc_term *term = g->term;
     const oc_binding *binding = &m->instance->bindings[term->id];
@@ -385,7 +402,7 @@ static bool solve_term(matcher *m, const goal *g) {
     if (term->has_no_type && term->kind != OC_TERM_NODE && term->kind != OC_TERM_OUTPUT)
         return solve_constant(m, g);
     if (binding->is_bound)
-        return (binding->value == g->value ||
+        return (are_alike(binding->value, g->value) ||
                 (g->value &&
                  forgive(m, "'%s' is not the %s that it has elsewhere", g->value, term->source))) &&
                solve(m, g->next);
@@ -442,7 +459,8 @@ static bool accept(matcher *m) {
     for (size_t i = 0; i < conditions->count; i++)
         if (!oc_term_holds(m->instance, conditions->items[i]))
             return has_misses_to_tell(m->rule, 2) &&
-                   refuse(m, "'%s' fails the condition %s", result, conditions->items[i]->source);
+                   refuse(m, "the match at '%s' fails the condition %s", result,
+                          conditions->items[i]->source);
     const oc_value *shared = find_shared_value(m);
     return !shared || refuse(m, "'%s' has a reader outside the match%s", shared, "");
 }

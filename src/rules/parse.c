@@ -50,7 +50,7 @@ static oc_term *add_term(parser *p, oc_token start, oc_term term) {
 static oc_term *parse_value(parser *p) {
     oc_token start = p->lexer.token;
     const char *name = oc_lex_name(&p->lexer);
-    bool is_optional = p->side == MATCH && oc_lex_accept(&p->lexer, '?');
+    bool is_optional = oc_lex_accept(&p->lexer, '?') && p->side == MATCH;
     oc_term *known = oc_map_get(&p->values, name);
     if (known)
         return known;
@@ -312,10 +312,12 @@ static oc_term *parse_statement(parser *p) {
     size_t first_new = p->formula->terms.count;
     oc_term *term = parse_term(p);
     size_t count = p->last_names.count;
-    if (term->kind == OC_TERM_NODE && term->id >= first_new)
+    bool is_call = term->kind == OC_TERM_NODE && term->id >= first_new;
+    const oc_schema *schema = is_call ? oc_newest_schema(term->domain, term->op_type) : NULL;
+    if (schema ? !oc_schema_output(schema, count - 1) : !is_call && count > 1)
+        oc_lex_fail(lexer, start, "%s has no %zu results", term->source, count);
+    if (is_call)
         term->output_count = count;
-    else if (count > 1)
-        oc_lex_fail(lexer, start, "only an operator has several results");
     assign(p, start, p->last_names.items[0], term);
     for (size_t i = 1; i < count; i++) {
         oc_term output = {OC_TERM_OUTPUT, .index = i};

@@ -134,7 +134,8 @@ size_t oc_comparison_checked(const oc_comparison *comparison) {
 double oc_comparison_cosine(const oc_comparison *comparison, size_t index) {
     const oc_scores *s =
         index < comparison->outputs.count ? &comparison->outputs.items[index].scores : NULL;
-    return s ? s->product / sqrt(s->squares[0]) / sqrt(s->squares[1]) : NAN;
+    double cosine = s ? s->product / sqrt(s->squares[0]) / sqrt(s->squares[1]) : NAN;
+    return fabs(cosine) > 1 ? copysign(1, cosine) : cosine;
 }
 
 double oc_comparison_top_1(const oc_comparison *comparison, size_t index) {

@@ -108,7 +108,7 @@ static bool open_session(oc_session *session) {
     session->comparison = oc_alloc(sizeof *session->comparison);
     session->has_stated_tolerance =
         (session->verifier->rtol >= 0 || session->verifier->atol >= 0) &&
-        !(session->record && session->record->is_graded);
+        !(session->record && session->record->is_builtin);
     session->dims = oc_dim_table_new(&session->arena);
     return oc_repeat_cuts(session) && oc_pair_interfaces(session);
 }

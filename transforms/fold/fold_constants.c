@@ -370,7 +370,7 @@ const oc_pass oc_fold_constants = {
          "even so, fold those that only Add, Sub, Mul and Div read, such as that of a bias"},
         {"loop_budget", OC_OPTION_INT, "100000", "the most Loop iterations in a fold"},
         {"work_budget", OC_OPTION_INT, "0",
-         "the steps that all folds may take; 0 is 2^31 and 256 for each byte of weights"},
+         "the units of work that all folds may take; 0 is 2^31 and 256 for each byte of weights"},
         {0},
     },
     .run = run,

@@ -80,6 +80,15 @@
   replace: y = Softmax <axis = @axis> (x)
   changes: last_bits
 
+- name: softmax_with_unsqueezed_maximum
+  match: |
+    largest = Unsqueeze(ReduceMax <axes = [@axis], keepdims = 0> (x), [@axis])
+    powers = Exp(Sub(x, largest))
+    y = Div(powers, ReduceSum <axes = [@axis]> (powers))
+  when: type(x, float, float16)
+  replace: y = Softmax <axis = @axis> (x)
+  changes: last_bits
+
 # Without the shift, a row can overflow or vanish and give NaN, which Softmax never does. In
 # float16, everyday numbers would.
 - name: unshifted_softmax

@@ -87,8 +87,9 @@ const oc_operator oc_activation_ops[] = {
                 OC_MONOTONIC(OC_NO_UNIT), OC_OPEN(oc_open_nan),
                 .body = "(x) => (y) { y = Clip(Add(Mul(x, @alpha), @beta), 0, 1) }"),
     OC_FUNCTION("HardSwish", OC_FLOAT16_SAFE, OC_LOOPS(OC_REALS(hard_swish)), OC_GATED(1.5),
-                .body =
-                    "(x) => (y) { y = Mul(x, HardSigmoid <alpha = 0.16666667, beta = 0.5> (x)) }"),
+                .body = "(x) => (y) { y = Mul(x, if(type(x, double),"
+                        "    Clip(Add(Div(x, 6), 0.5), 0, 1),"
+                        "    HardSigmoid <alpha = 0.16666667, beta = 0.5> (x))) }"),
     OC_FUNCTION("LeakyRelu", OC_ROUNDS_ONCE | OC_FLOAT16_SAFE,
                 OC_LOOPS(OC_REALS(leaky_relu), .alpha = "alpha"), OC_MONOTONIC(OC_NO_UNIT)),
     BY_BODY("Mish", OC_BLURS, OC_GATED(1.1924312),

@@ -104,9 +104,9 @@ static bool run_where(oc_call *call) {
 }
 
 #define ORDER(name, loops, symbolic)                                                               \
-    OC_BINARY(name, OC_JUMPS | OC_COMPARES, OC_LOOPS(OC_REALS(loops), OC_INTEGERS(loops)),         \
-              .on_elements = (symbolic), OC_MONOTONIC(OC_WHOLE),                                   \
-              OC_READS(OC_NON_FINITE, OC_NON_FINITE))
+    OC_BINARY(name, OC_JUMPS | OC_COMPARES | OC_ARITHMETIC,                                        \
+              OC_LOOPS(OC_REALS(loops), OC_INTEGERS(loops)), .on_elements = (symbolic),            \
+              OC_MONOTONIC(OC_WHOLE), OC_READS(OC_NON_FINITE, OC_NON_FINITE))
 
 const oc_operator oc_logic_ops[] = {
     OC_BINARY("Equal", OC_JUMPS | OC_COMMUTATIVE | OC_COMPARES,

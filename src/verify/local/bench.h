@@ -34,6 +34,11 @@ typedef struct {
     oc_error error; /* why the latest trial showed nothing, or what differs */
 } oc_bench;
 
+/* A user's rule must not leave open what the original settles for an empty tensor. */
+static inline bool oc_must_settle(const oc_bench *b) {
+    return b->edge.is_foreign && b->edge.sizing == OC_SIZES_ZERO;
+}
+
 /* Makes the data for one trial, which the bench holds until it is cleared, as it does all data. */
 bool oc_feed_bench(oc_bench *b);
 void oc_clear_bench(oc_bench *b);

@@ -125,7 +125,8 @@ static bool has_jumps(const oc_region *region) {
     return false;
 }
 
-/* Our own rules have asked already. Others may round where the result does not read the bits. */
+/* Our rules and text rules have asked already. Others may round where the result does not read the
+ * bits. */
 static bool may_round(oc_checker *checker, const oc_region *region) {
     oc_session *session = checker->pairing->session;
     if (session->is_coarser || (session->record && session->record->is_graded))
@@ -190,7 +191,7 @@ static oc_check check_within(oc_checker *checker, const oc_request *request, oc_
                           request->is_likely_moved};
         const oc_check *earlier = oc_map_find(&checker->agreed, key, sizeof key);
         b.edge =
-            (oc_edge){&b.region, .is_foreign = !(session->record && session->record->is_graded),
+            (oc_edge){&b.region, .is_foreign = !(session->record && session->record->is_builtin),
                       .random = {session->verifier->seed}};
         const char *text = NULL;
         if (earlier) {

@@ -80,8 +80,9 @@ static bool study_node(oc_edge *edge, int side, const oc_node *node) {
 static void note_kind(oc_edge *edge, const oc_node *node) {
     const oc_operator *op = oc_op_of(node);
     edge->is_arithmetic &= oc_node_has(node, OC_ARITHMETIC);
-    edge->tests_floats |= op && ((op->details.reads[0] & OC_NON_FINITE) ||
-                                 (oc_is_jump(node) && !(op->traits & OC_QUANTIZES)));
+    edge->tests_floats |=
+        op && ((op->details.reads[0] & OC_NON_FINITE) || (op->traits & OC_CHOOSES) ||
+               (oc_is_jump(node) && !(op->traits & OC_QUANTIZES)));
     oc_dtype narrow =
         oc_node_is(node, "Cast") ? (oc_dtype)oc_node_int(node, "to", 0) : OC_UNDEFINED;
     if (oc_dtype_is_integer(narrow) && oc_dtype_bits(narrow) <= 16)
@@ -122,7 +123,7 @@ static int64_t next_size(oc_edge *edge) {
         return n == 0 && edge->turn % 2 ? 2 : unit * (1 + n % 2 + edge->window / unit);
     case OC_SIZES_EQUAL: return 4;
     case OC_SIZES_ONE: return edge->turn % 2 || below(edge, 2) ? 1 : 3;
-    case OC_SIZES_ZERO: return below(edge, 2) * 2;
+    case OC_SIZES_ZERO: return n == (int64_t)edge->turn % 2 ? 0 : below(edge, 2) * 2;
     case OC_SIZES_AT_BOUND: return n == edge->bound_symbol ? edge->bound : 1;
     default: return 2 + n % 6;
     }
@@ -187,7 +188,8 @@ static double draw_whole(oc_edge *edge, oc_dtype dtype) {
     if (dtype == OC_BOOL && edge->drawing == OC_DRAW_LEVEL)
         return edge->level > 0;
     if (dtype != OC_BOOL && edge->drawing == OC_DRAW_EXTREME && edge->is_arithmetic) {
-        int64_t bits = 1 + below(edge, (size_t)oc_min(oc_dtype_bits(dtype) - 1, 52));
+        int64_t most = oc_min(oc_dtype_bits(dtype) - 1, 52);
+        int64_t bits = below(edge, 2) ? most : 1 + below(edge, (size_t)most);
         return (double)below(edge, (size_t)1 << bits) *
                (oc_dtype_is_signed(dtype) && below(edge, 2) ? -1 : 1);
     }

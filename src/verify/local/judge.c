@@ -154,7 +154,8 @@ oc_fit oc_try_region(oc_bench *b) {
     const oc_datum *got = oc_run_side(b, 1, OC_NUDGE_NOTHING);
     if (!got) {
         oc_fail_within(&b->error, "fails");
-        return b->error.status == OC_ERROR_MODEL ? OC_WRONG : OC_UNCHECKED;
+        bool is_open = oc_must_settle(b) && b->error.status == OC_ERROR_UNSUPPORTED;
+        return b->error.status == OC_ERROR_MODEL || is_open ? OC_WRONG : OC_UNCHECKED;
     }
     if (stand_ins != b->stand_ins[1].count) {
         oc_fail(&b->error, OC_ERROR_MODEL, "has other random or unknown nodes");

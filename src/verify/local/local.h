@@ -95,7 +95,7 @@ typedef struct {
     oc_map weight_sizes;
     int64_t window;  /* the widest, with its stride */
     bool may_shrink; /* fixed sizes that no weight shares */
-    /* No rule of ours made it. Sizes of one name are then equal and none is 0, as other tools
+    /* No rule of ours made it. Sizes of one name are then equal, as other tools
      * assume, and the numbers go further, as nothing has asked what the model reads of them. */
     bool is_foreign;
     bool tests_floats, is_arithmetic; /* so NaN, and large integers, mean something to it */
@@ -128,6 +128,7 @@ typedef struct {
     oc_probing probing;
     oc_random random;
     bool minds_overflow, has_overflowed;
+    bool has_moved; /* anything, in this run */
 } oc_probe;
 
 /* Whether its result jumps, as that of a quantizer or a comparison does. No Cast counts. */

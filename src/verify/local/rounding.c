@@ -38,6 +38,7 @@ static void move(oc_probe *probe, oc_datum **datum, double units) {
                            : NULL;
     if (!moved)
         return;
+    probe->has_moved = true;
     bool is_narrow = unit > FLT_EPSILON;
     double least = tensor->dtype == OC_FLOAT16  ? 0x1p-24
                    : tensor->dtype == OC_DOUBLE ? 0
@@ -62,7 +63,9 @@ static void move(oc_probe *probe, oc_datum **datum, double units) {
 void oc_probe_node(oc_probe *probe, oc_visit *visit, bool is_done) {
     if (probe->probing == OC_NUDGE_OVER_JUMPS && !is_done && oc_is_jump(visit->node))
         move(probe, &visit->inputs[0], UNITS_NEAR_A_TIE);
-    if (probe->probing == OC_NUDGE_NOTHING || is_exact(visit))
+    /* A Cast rounds on purpose, so it gives other bits only for another operand. */
+    if (probe->probing == OC_NUDGE_NOTHING || is_exact(visit) ||
+        (oc_node_has(visit->node, OC_CONVERTS) && !probe->has_moved))
         return;
     bool is_inexact = !oc_node_has(visit->node, OC_ROUNDS_ONCE);
     size_t terms = is_inexact ? 1 : probe->probing >= OC_NUDGE_ALL_FLOATS ? 2 : 0;

@@ -69,7 +69,8 @@ static bool run_nodes(oc_bench *b, int side, const oc_node_list *nodes) {
     for (size_t i = 0; i < nodes->count; i++) {
         const oc_node *node = nodes->items[i];
         oc_datum **outputs = OC_NEW_ARRAY(b->region.arena, oc_datum *, node->outputs.count);
-        oc_executor_refuse_open_outcomes(executor, !side && may_leave_open(b, node));
+        oc_executor_refuse_open_outcomes(executor,
+                                         side ? oc_must_settle(b) : may_leave_open(b, node));
         bool ran = oc_execute_node(executor, node, lend, b, outputs, &b->error);
         b->work += oc_executor_work(executor);
         for (size_t j = 0; ran && j < node->outputs.count; j++)
@@ -86,6 +87,7 @@ static bool run_nodes(oc_bench *b, int side, const oc_node_list *nodes) {
 
 oc_datum *oc_run_side(oc_bench *b, int side, oc_probing probing) {
     b->probe.probing = probing;
+    b->probe.has_moved = false;
     b->probe.minds_overflow = !side || !b->edge.is_foreign;
     const oc_value *end = side ? b->region.request->other : b->region.request->value;
     return run_nodes(b, side, &b->region.nodes[side]) ? datum_of(b, side, end) : NULL;
