@@ -96,7 +96,8 @@ typedef struct {
     /* The rest is for the library's own shared functions: see src/ops/row.h. */
     const void *data;
     const struct oc_curve *curve;
-    oc_dim (*on_elements)(const oc_call *call, const oc_dim *operands);
+    bool (*fill)(oc_call *call, oc_tensor *result);
+    unsigned char on_elements;
     unsigned char roles[5];
 } oc_operator;
 

@@ -1,7 +1,6 @@
 /* Drives the kernels over a graph, its subgraphs and its functions. */
 #include "exec/executor.h"
 
-#include "exec/plan.h"
 #include "ops/call.h"
 
 #include <stdlib.h>

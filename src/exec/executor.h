@@ -1,4 +1,4 @@
-/* What verification needs of the executor beyond the public API. */
+/* The executor beyond the public API, for verification above all. */
 #ifndef OC_EXEC_EXECUTOR_H
 #define OC_EXEC_EXECUTOR_H
 
@@ -35,5 +35,15 @@ oc_executor *oc_executor_new_tallied(oc_model *model, double *work);
 
 /* Releases each entry and sets it to NULL. The array itself may be NULL. */
 void oc_release_data(oc_datum **data, size_t count);
+
+/* A node that has to run, and the values that can be freed after it. */
+typedef struct oc_planned_node {
+    const oc_node *node;
+    oc_values expired;
+    const struct oc_planned_node *next;
+} oc_planned_node;
+
+/* Returns the first node to run, or NULL if none has to. */
+const oc_planned_node *oc_plan_run(oc_arena *arena, const oc_graph *graph);
 
 #endif

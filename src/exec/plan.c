@@ -1,4 +1,5 @@
-#include "exec/plan.h"
+/* Which nodes of a graph have to run, and after which of them each value can be freed. */
+#include "exec/executor.h"
 
 /* Returns whether the value was needed already. */
 static bool need(oc_arena *arena, oc_map *needed, oc_value *value) {

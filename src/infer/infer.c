@@ -1,8 +1,8 @@
 /* Drives the shape rules over a graph, its subgraphs and its functions. */
 #include "infer/infer.h"
 
-#include "infer/values.h"
 #include "ir/schema/conform.h"
+#include "ops/call.h"
 
 typedef struct {
     oc_driver driver; /* first, so that a call leads back here */

@@ -3,7 +3,7 @@
 #ifndef OC_INFER_INFER_H
 #define OC_INFER_INFER_H
 
-#include "ir/graph.h"
+#include "ops/op.h"
 
 void oc_infer_model(oc_model *model);
 /* Takes the facts of its inputs as they stand. */
@@ -12,5 +12,11 @@ void oc_infer_node(oc_node *node);
 /* The number of used nodes after `node`, in its graph, that could not run if `value` were `tensor`.
  * The facts are as before afterwards. */
 size_t oc_count_conflicts_if(oc_node *node, oc_value *value, oc_tensor *tensor);
+
+/* Inference reads and computes constants of up to this many elements. */
+enum { OC_SMALL_CONSTANT = 1024 };
+
+/* After the shape rule has passed, gives each output its tensor or its elements where it can. */
+void oc_infer_values(oc_call *call);
 
 #endif

@@ -1,4 +1,7 @@
-#include "infer/values.h"
+/* Infers the contents of small tensors, which shapes are computed from. */
+#include "infer/infer.h"
+#include "ops/family.h"
+#include "ops/math/symbolic.h"
 
 static bool has_at_most(const oc_type *type, int64_t limit) {
     int64_t count = oc_type_element_count(type);
@@ -70,9 +73,7 @@ static oc_tensor *new_handles(oc_call *call, const oc_operand *operand, dim_list
     const oc_type *type = operand->type;
     if (!type || !can_have_elements(type))
         return NULL;
-    int64_t *sizes = OC_NEW_ARRAY(call->arena, int64_t, type->rank);
-    for (int64_t i = 0; i < type->rank; i++)
-        oc_dim_is_number(type->dims[i], &sizes[i]);
+    const int64_t *sizes = oc_numbers(call->arena, type->rank, type->dims);
     oc_tensor *handles = oc_call_new_tensor(call, OC_INT64, type->rank, sizes);
     for (int64_t i = 0; handles && i < handles->count; i++) {
         ((int64_t *)handles->data)[i] = (int64_t)table->count;
@@ -151,7 +152,7 @@ static void map_elements(oc_call *call) {
             operands[i] = element_of(
                 input, input->elements ? broadcast_index(input->type, result, index) : 0);
         }
-        elements[index] = as_element_of(result->dtype, call->op->on_elements(call, operands));
+        elements[index] = as_element_of(result->dtype, oc_symbolic_result(call, operands));
     }
     call->outputs[0].elements = elements;
 }
@@ -174,9 +175,7 @@ static void settle(oc_call *call, oc_operand *output) {
         output->elements = NULL;
     if (constant < count)
         return;
-    int64_t *sizes = OC_NEW_ARRAY(call->arena, int64_t, output->type->rank);
-    for (int64_t i = 0; i < output->type->rank; i++)
-        oc_dim_is_number(output->type->dims[i], &sizes[i]);
+    const int64_t *sizes = oc_numbers(call->arena, output->type->rank, output->type->dims);
     output->tensor = oc_call_new_tensor(call, output->type->dtype, output->type->rank, sizes);
     if (output->tensor)
         oc_tensor_write(output->tensor, 0, count, OC_INT64, numbers);

@@ -86,6 +86,13 @@ bool oc_call_axis(oc_call *call, int64_t axis, int64_t rank, int64_t *normalized
     return true;
 }
 
+void *oc_scratch_copy(oc_call *call, const oc_tensor *tensor, oc_dtype dtype) {
+    void *elements = oc_call_scratch(call, tensor->count, oc_dtype_size(dtype));
+    if (elements)
+        oc_tensor_read(tensor, 0, tensor->count, dtype, elements);
+    return elements;
+}
+
 const void *oc_input_as(oc_call *call, size_t index, oc_dtype dtype) {
     const oc_tensor *tensor = call->inputs[index].tensor;
     if (tensor->dtype == dtype)
@@ -94,10 +101,7 @@ const void *oc_input_as(oc_call *call, size_t index, oc_dtype dtype) {
         oc_call_unsupported(call, "it cannot compute with %s", oc_dtype_name(tensor->dtype));
         return NULL;
     }
-    void *elements = oc_call_scratch(call, tensor->count, oc_dtype_size(dtype));
-    if (elements)
-        oc_tensor_read(tensor, 0, tensor->count, dtype, elements);
-    return elements;
+    return oc_scratch_copy(call, tensor, dtype);
 }
 
 static const char *input_name(const oc_call *call, size_t index) {

@@ -53,6 +53,8 @@ struct oc_call {
 bool oc_call_unsupported(oc_call *call, const char *format, ...) OC_PRINTF(2, 3);
 /* Zeroed memory whose size depends on the data, held to the tensor limit. */
 void *oc_call_scratch(oc_call *call, int64_t count, size_t size);
+/* The same, filled with the elements of a numeric tensor as `dtype`. */
+void *oc_scratch_copy(oc_call *call, const oc_tensor *tensor, oc_dtype dtype);
 /* For work that the shapes do not tell, before it is done. The record's `work` has the rest. */
 bool oc_call_spend(oc_call *call, double work);
 /* For such estimates. An omitted input has no elements. A negative axis counts from the end, and
@@ -93,6 +95,7 @@ static inline const oc_tensor *oc_input(const oc_call *call, size_t index) {
 
 /* All elements of a numeric input that is there, as `dtype`: its own data, or a scratch copy. */
 const void *oc_input_as(oc_call *call, size_t index, oc_dtype dtype);
+bool oc_ranks_are_known(const oc_call *call);
 /* Fails if the rank is known and outside these bounds. */
 bool oc_expect_rank(oc_call *call, size_t index, int64_t lowest, int64_t highest);
 /* Fails if the input is there and known not to have exactly one element. */

@@ -107,7 +107,7 @@ static void preset_output_dtypes(oc_call *call) {
     }
 }
 
-static bool ranks_are_known(const oc_call *call) {
+bool oc_ranks_are_known(const oc_call *call) {
     for (size_t i = 0; i < call->input_count; i++) {
         const oc_type *type = call->inputs[i].type;
         if (type && !type->element && type->rank == OC_UNKNOWN_RANK)
@@ -134,10 +134,15 @@ bool oc_call_infer(oc_call *call) {
             return false;
         preset_output_dtypes(call);
     }
-    if (!(call->op->traits & OC_ANY_RANK) && !ranks_are_known(call))
+    if (!(call->op->traits & OC_ANY_RANK) && !oc_ranks_are_known(call))
         return true;
     return (call->node->schema || oc_check_outside_inputs(call)) && call->op->infer(call) &&
            check_output_sizes(call);
+}
+
+bool oc_run_filler(oc_call *call) {
+    oc_tensor *result = oc_output(call, 0);
+    return result && (result->count == 0 || call->op->fill(call, result));
 }
 
 static oc_dtype widened(oc_dtype dtype) {

@@ -1,4 +1,4 @@
-sources += files('budget.c', 'call.c', 'details.c', 'dispatch.c', 'open_outcomes.c', 'outside.c', 'registry.c', 'work.c')
+sources += files('budget.c', 'call.c', 'details.c', 'dispatch.c', 'open_outcomes.c', 'operands.c', 'outside.c', 'registry.c', 'shapes.c', 'walk.c', 'work.c')
 subdir('axes')
 subdir('control')
 subdir('datatypes')

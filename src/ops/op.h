@@ -44,17 +44,6 @@ typedef enum {
     OC_ROLE_STRIDES,
 } oc_role;
 
-/* A family is an array of operators that ends in {0}, and a group is an array of families that
- * ends in NULL. Each folder of src/ops is a group. ONNX's own domains share no operator's name,
- * and src/ops/qonnx has a group for each of its two. */
-extern const oc_operator *const oc_control_families[];
-extern const oc_operator *const oc_math_families[];
-extern const oc_operator *const oc_ml_families[];
-extern const oc_operator *const oc_movement_families[];
-extern const oc_operator *const oc_nn_families[];
-extern const oc_operator *const oc_qonnx_families[];
-extern const oc_operator *const oc_channels_last_families[];
-
 /* NULL for a foreign operator, a call of a local function, and an operator with no kernel. */
 const oc_operator *oc_op_of(const oc_node *node);
 /* `domain` is that of the operator's schema. */

@@ -1,10 +1,8 @@
 /* Results that ONNX leaves open, or that runtimes are known to give in ways of their own. A model
  * that has one computed ahead of time would carry ours in the place of its runtime's. */
-#include "ops/call.h"
+#include "ops/nn/window.h"
 
 #include <float.h>
-#include <math.h>
-#include <string.h>
 
 typedef bool number_test(double number, double limit);
 
@@ -155,18 +153,11 @@ const char *oc_open_scalar(const oc_call *call) {
     return oc_input_rank(call, 0) == 0 ? "the indices of a scalar" : NULL;
 }
 
-static bool lists_above(const oc_attr *list, int64_t limit) {
-    for (size_t i = 0; i < oc_attr_count(list); i++)
-        if (oc_attr_ints(list)[i] > limit)
-            return true;
-    return false;
-}
-
 /* From a stride of 3, the last window can end so early that onnxruntime crops the image. */
 static bool pads_in_dispute(const oc_call *call) {
     return strncmp(oc_call_string(call, "auto_pad", ""), "SAME", strlen("SAME")) == 0 &&
-           (lists_above(oc_call_attr(call, "dilations"), 1) ||
-            lists_above(oc_call_attr(call, "strides"), 2));
+           (oc_lists_above(oc_call_attr(call, "dilations"), 1) ||
+            oc_lists_above(oc_call_attr(call, "strides"), 2));
 }
 
 /* Runtimes compute 16-bit floats in 32 bits, and some keep those from node to node. */

@@ -2,27 +2,99 @@
 #include "base/text.h"
 #include "ops/op.h"
 
-static const oc_operator *const *const standard_groups[] = {
-    oc_movement_families, oc_math_families, oc_nn_families, oc_control_families, oc_ml_families,
-};
+/* A family is the table of one file, which ends in {0}. */
+extern const oc_operator oc_activation_ops[], oc_arithmetic_ops[], oc_attention_ops[],
+    oc_axis_norm_ops[], oc_borrowing_ops[], oc_cast_ops[], oc_causal_conv_ops[],
+    oc_channel_norm_ops[], oc_channels_last_ops[], oc_conv_ops[], oc_cumulative_ops[],
+    oc_deform_conv_ops[], oc_determinant_ops[], oc_einsum_ops[], oc_encoder_ops[], oc_feature_ops[],
+    oc_fold_ops[], oc_fourier_ops[], oc_gather_ops[], oc_generate_ops[], oc_gguf_ops[],
+    oc_grid_ops[], oc_if_ops[], oc_join_ops[], oc_linear_attention_ops[], oc_linear_model_ops[],
+    oc_logic_ops[], oc_loop_ops[], oc_loss_ops[], oc_map_ops[], oc_matmul_ops[], oc_ngram_ops[],
+    oc_nhwc_pool_ops[], oc_optimizer_ops[], oc_order_ops[], oc_pack_ops[], oc_pad_ops[],
+    oc_pool_ops[], oc_qonnx_quantizer_ops[], oc_qonnx_window_ops[], oc_quantize_ops[],
+    oc_quantized_product_ops[], oc_random_ops[], oc_recurrent_ops[], oc_reduce_ops[],
+    oc_region_ops[], oc_reshape_ops[], oc_resize_ops[], oc_rotary_ops[], oc_scan_ops[],
+    oc_scatter_ops[], oc_select_ops[], oc_sequence_map_ops[], oc_sequence_ops[], oc_slice_ops[],
+    oc_softmax_ops[], oc_string_ops[], oc_svm_ops[], oc_threshold_ops[], oc_transpose_ops[],
+    oc_tree_ops[], oc_unary_ops[], oc_unique_ops[], oc_window_ops[];
 
-static const oc_operator *find_in(const oc_operator *const *group, const char *op_type) {
-    for (const oc_operator *const *family = group; *family; family++)
+/* ONNX's own domains share no operator's name. */
+static const oc_operator *const standard_families[] = {
+    oc_activation_ops,
+    oc_arithmetic_ops,
+    oc_attention_ops,
+    oc_axis_norm_ops,
+    oc_cast_ops,
+    oc_causal_conv_ops,
+    oc_channel_norm_ops,
+    oc_conv_ops,
+    oc_cumulative_ops,
+    oc_deform_conv_ops,
+    oc_determinant_ops,
+    oc_einsum_ops,
+    oc_encoder_ops,
+    oc_feature_ops,
+    oc_fold_ops,
+    oc_fourier_ops,
+    oc_gather_ops,
+    oc_generate_ops,
+    oc_gguf_ops,
+    oc_grid_ops,
+    oc_if_ops,
+    oc_join_ops,
+    oc_linear_attention_ops,
+    oc_linear_model_ops,
+    oc_logic_ops,
+    oc_loop_ops,
+    oc_loss_ops,
+    oc_map_ops,
+    oc_matmul_ops,
+    oc_ngram_ops,
+    oc_optimizer_ops,
+    oc_order_ops,
+    oc_pack_ops,
+    oc_pad_ops,
+    oc_pool_ops,
+    oc_quantize_ops,
+    oc_quantized_product_ops,
+    oc_random_ops,
+    oc_recurrent_ops,
+    oc_reduce_ops,
+    oc_region_ops,
+    oc_reshape_ops,
+    oc_resize_ops,
+    oc_rotary_ops,
+    oc_scan_ops,
+    oc_scatter_ops,
+    oc_select_ops,
+    oc_sequence_map_ops,
+    oc_sequence_ops,
+    oc_slice_ops,
+    oc_softmax_ops,
+    oc_string_ops,
+    oc_svm_ops,
+    oc_transpose_ops,
+    oc_tree_ops,
+    oc_unary_ops,
+    oc_unique_ops,
+    oc_window_ops,
+    NULL,
+};
+static const oc_operator *const qonnx_families[] = {
+    oc_borrowing_ops,    oc_nhwc_pool_ops, oc_qonnx_quantizer_ops,
+    oc_qonnx_window_ops, oc_threshold_ops, NULL,
+};
+static const oc_operator *const channels_last_families[] = {oc_channels_last_ops, NULL};
+
+const oc_operator *oc_op_find(const char *domain, const char *op_type) {
+    const oc_operator *const *family = oc_same(domain, OC_QONNX)           ? qonnx_families
+                                       : oc_same(domain, OC_CHANNELS_LAST) ? channels_last_families
+                                                                           : standard_families;
+    for (; *family; family++)
         for (const oc_operator *op = *family; op->op_type; op++)
             if (oc_same(op->op_type, op_type))
                 return op;
     return NULL;
-}
-
-const oc_operator *oc_op_find(const char *domain, const char *op_type) {
-    if (oc_same(domain, OC_QONNX))
-        return find_in(oc_qonnx_families, op_type);
-    if (oc_same(domain, OC_CHANNELS_LAST))
-        return find_in(oc_channels_last_families, op_type);
-    const oc_operator *op = NULL;
-    for (size_t i = 0; !op && i < OC_COUNT(standard_groups); i++)
-        op = find_in(standard_groups[i], op_type);
-    return op;
 }
 
 const oc_operator *oc_op_of(const oc_node *node) {

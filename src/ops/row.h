@@ -9,15 +9,24 @@
 
 /* Further fields follow by name. Beyond those that operator.h explains:
  *   data         tells apart operators that share their functions.
- *   on_elements  gives one symbolic element of an integer or boolean result, from the elements of
- *                the inputs at the same place. Inference does the broadcasting.
+ *   on_elements  is the oc_symbolic that it does to the elements of integers and booleans.
  *   roles        are the oc_role of each input.
- * An output's element type is set before `rule` is called, where the schema implies it. */
+ * An output's element type is set before `rule` is called, where the schema implies it.
+ *
+ * A `kernel` that takes a tensor is an oc_filler. It is handed output 0, zeroed and in the shape
+ * that the rule gave, and is not called if that is empty. */
+/* clang-format off */
 #define OC_OP(name, its_class, rule, kernel, its_traits, ...)                                      \
     {                                                                                              \
-        .op_type = (name), .op_class = (its_class), .infer = (rule), .run = (kernel),              \
+        .op_type = (name), .op_class = (its_class), .infer = (rule),                               \
+        .run = _Generic((kernel), oc_filler *: oc_run_filler, default: (kernel)),                  \
+        .fill = _Generic((kernel), oc_filler *: (kernel), default: NULL),                          \
         .traits = (its_traits), __VA_ARGS__                                                        \
     }
+/* clang-format on */
+
+typedef bool oc_filler(oc_call *call, oc_tensor *result);
+bool oc_run_filler(oc_call *call);
 
 /* Work and multiply-adds: work.c. */
 

@@ -152,3 +152,10 @@ void oc_copy_strided(oc_arena *arena, size_t element_size, int64_t rank, const i
     default: copy_walk(walk, target, source, (int64_t)element_size);
     }
 }
+
+void oc_copy_broadcast(oc_arena *arena, size_t element_size, int64_t rank, const int64_t *dims,
+                       void *target, int64_t source_rank, const int64_t *source_dims,
+                       const void *source) {
+    oc_copy_strided(arena, element_size, rank, dims, target, oc_strides(arena, rank, dims), source,
+                    oc_broadcast_strides(arena, source_rank, source_dims, rank));
+}

@@ -34,5 +34,9 @@ bool oc_next_position(int64_t *position, int64_t rank, const int64_t *dims);
 void oc_copy_strided(oc_arena *arena, size_t element_size, int64_t rank, const int64_t *dims,
                      void *target, const int64_t *target_strides, const void *source,
                      const int64_t *source_strides);
+/* Fills a block with one of another shape, which broadcasts to it. */
+void oc_copy_broadcast(oc_arena *arena, size_t element_size, int64_t rank, const int64_t *dims,
+                       void *target, int64_t source_rank, const int64_t *source_dims,
+                       const void *source);
 
 #endif

@@ -122,9 +122,14 @@ REGIONS = [
 ]
 ML = {"domain": "ai.onnx.ml"}
 LINE = {"coefficients": [1.0, 2, 3, 4, 5, 6], "intercepts": [0.5, -1], "targets": 2}
+ROWS = np.array([[3, -4, 1], [0, 0, 0], [-2, -1, -5], [np.nan, 2, 4]], np.float32)
 LINEAR = [
     *case("Scaler", [1], [floats(2, 3)], {"offset": [1.0, 2, 3], "scale": [2.0, 3, 4]}, **ML),
     *case("LinearRegressor", [1], [floats(4, 3)], LINE, free=[0], **ML),
+    *case("Binarizer", [1], [floats(4, 3)], {"threshold": 0.5}, **ML),
+    *case("Normalizer", [1], [ROWS], free=[0], **ML),
+    *case("Normalizer", [1], [ROWS[:3]], {"norm": "L1"}, **ML),
+    *case("Normalizer", [1], [ROWS[0]], {"norm": "L2"}, **ML),
 ]
 SIZES = dict(zip("bhijk.", [2, 3, 4, 5, 6, 2], strict=True))
 

@@ -46,6 +46,8 @@ static bool meets_needs(oc_rewriter *rewriter, const oc_node *node, const oc_dec
 
 static bool lower_by_body(oc_rewriter *rewriter, oc_node *node) {
     oc_decomposition usual = {
+        .domain = oc_node_domain(node),
+        .since = *oc_node_domain(node) ? OC_FIRST_WITH_BROADCASTING : 0,
         .needs = OC_NEEDS_FLOATS | (oc_node_class(node) == OC_NORMALIZATION ? OC_NEEDS_SHAPE : 0),
         .changes = oc_node_has(node, OC_BLURS) ? OC_LAST_BITS : 0,
     };

@@ -1,6 +1,7 @@
 /* Takes the nodes of the main graph in order, and gives each to its operator's range rule. */
+#include "analysis/ranges/ranges.h"
+
 #include "analysis/constants.h"
-#include "analysis/ranges/sources.h"
 #include "ir/graph.h"
 #include "onnxclean/annotation.h"
 #include "ops/ranges/rule.h"

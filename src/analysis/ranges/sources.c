@@ -1,5 +1,5 @@
-#include "analysis/ranges/sources.h"
-
+/* Where ranges start: at the inputs and at the constants. */
+#include "analysis/ranges/ranges.h"
 #include "base/integer.h"
 #include "base/text.h"
 #include "onnxclean/annotation.h"

@@ -55,21 +55,6 @@ const oc_type *oc_type_collected(oc_call *call, const oc_value *source, oc_dim i
     return collected;
 }
 
-const oc_type *oc_type_stacked(oc_call *call, const oc_type *type, int64_t axis, oc_dim size) {
-    int64_t rank = type->rank == OC_UNKNOWN_RANK ? OC_UNKNOWN_RANK : type->rank + 1;
-    oc_type *stacked = oc_type_new_tensor(call->arena, type->dtype, rank, NULL);
-    for (int64_t i = 0; i < rank; i++)
-        ((oc_dim *)stacked->dims)[i] = i == axis ? size : type->dims[i - (i > axis)];
-    return stacked;
-}
-
-const oc_type *oc_type_sliced(oc_call *call, const oc_type *type, int64_t axis) {
-    oc_type *sliced = oc_type_new_tensor(call->arena, type->dtype, type->rank - 1, NULL);
-    for (int64_t i = 0; i < sliced->rank; i++)
-        ((oc_dim *)sliced->dims)[i] = type->dims[i + (i >= axis)];
-    return sliced;
-}
-
 void oc_data_release(oc_data *data) {
     while (data->count > 0)
         oc_datum_release(data->items[--data->count]);
@@ -108,39 +93,6 @@ bool oc_iterate(oc_call *call, const oc_graph *body, oc_datum **inputs, size_t f
     return ok;
 }
 
-/* Takes over `tensor`, whose strings still point into other tensors. */
-static oc_datum *complete(oc_call *call, oc_tensor *tensor) {
-    if (!tensor || oc_budget_seal_tensor(&call->driver->budget, tensor, call->error))
-        return oc_datum_adopting(tensor);
-    oc_tensor_release(tensor);
-    return NULL;
-}
-
-/* Copies between `part` and the place `index` along `axis` of `whole`. */
-static void copy_part(const oc_tensor *whole, const oc_tensor *part, int64_t axis, int64_t index,
-                      bool into_whole) {
-    size_t run = (size_t)oc_product(whole->dims + axis + 1, whole->rank - axis - 1) *
-                 oc_dtype_size(whole->dtype);
-    int64_t runs = part->count ? oc_product(whole->dims, axis) : 0;
-    for (int64_t i = 0; i < runs; i++) {
-        char *in_whole = (char *)whole->data + (size_t)(i * whole->dims[axis] + index) * run;
-        char *in_part = (char *)part->data + (size_t)i * run;
-        memcpy(into_whole ? in_whole : in_part, into_whole ? in_part : in_whole, run);
-    }
-}
-
-/* Sizes that are not numbers are taken as 0. */
-static oc_tensor *new_of_type(oc_call *call, const oc_type *type) {
-    oc_arena scratch = {0};
-    int64_t *sizes = OC_NEW_ARRAY(&scratch, int64_t, type->rank);
-    for (int64_t i = 0; i < type->rank; i++)
-        if (!oc_dim_is_number(type->dims[i], &sizes[i]))
-            sizes[i] = 0;
-    oc_tensor *tensor = oc_call_new_tensor(call, type->dtype, type->rank, sizes);
-    oc_arena_clear(&scratch);
-    return tensor;
-}
-
 static const oc_type *type_of_parts(oc_call *call, const oc_data *parts, const oc_value *source) {
     if (parts->count > 0)
         return oc_type_of_datum(call->arena, parts->items[0]);
@@ -166,20 +118,11 @@ oc_datum *oc_stack(oc_call *call, const oc_data *parts, int64_t axis, bool rever
             return NULL;
         }
     }
-    oc_tensor *whole = new_of_type(call, oc_type_stacked(call, part_type, axis, oc_dim_of(count)));
+    const oc_type *type = oc_type_stacked(call, part_type, axis, oc_dim_of(count));
+    oc_tensor *whole = oc_call_new_tensor(call, type->dtype, type->rank,
+                                          oc_numbers(call->arena, type->rank, type->dims));
     for (int64_t i = 0; whole && i < count; i++)
-        copy_part(whole, oc_datum_tensor(parts->items[i]), axis, reversed ? count - 1 - i : i,
-                  true);
-    return complete(call, whole);
-}
-
-oc_datum *oc_slice_at(oc_call *call, const oc_tensor *tensor, int64_t axis, int64_t index) {
-    oc_arena scratch = {0}; /* the call's would grow with every iteration */
-    int64_t *dims = OC_COPY_ARRAY(&scratch, int64_t, tensor->dims, tensor->rank);
-    memmove(dims + axis, dims + axis + 1, (size_t)(tensor->rank - axis - 1) * sizeof *dims);
-    oc_tensor *part = oc_call_new_tensor(call, tensor->dtype, tensor->rank - 1, dims);
-    oc_arena_clear(&scratch);
-    if (part)
-        copy_part(tensor, part, axis, index, false);
-    return complete(call, part);
+        oc_put_part(whole, oc_around_axis(whole, axis), reversed ? count - 1 - i : i, 1,
+                    oc_datum_tensor(parts->items[i]));
+    return oc_sealed_datum(call, whole);
 }

@@ -2,7 +2,7 @@
 #ifndef OC_OPS_CONTROL_BODY_H
 #define OC_OPS_CONTROL_BODY_H
 
-#include "ops/call.h"
+#include "ops/movement/movement.h"
 
 /* The subgraph in an attribute, checked to have these numbers of inputs and outputs. */
 oc_graph *oc_body(oc_call *call, const char *name, size_t input_count, size_t output_count);
@@ -13,9 +13,6 @@ oc_facts *oc_infer_iterations(oc_call *call, oc_graph *body, const oc_type **inp
                               size_t first_input, size_t first_output, size_t carried);
 /* The type of each part of a scan output that collects `source`, which has been inferred. */
 const oc_type *oc_type_collected(oc_call *call, const oc_value *source, oc_dim iterations);
-/* The type with an axis put in or taken out. It is unknown in shape if `type` is. */
-const oc_type *oc_type_stacked(oc_call *call, const oc_type *type, int64_t axis, oc_dim size);
-const oc_type *oc_type_sliced(oc_call *call, const oc_type *type, int64_t axis);
 
 /* Data that are released together. */
 typedef OC_VECTOR(oc_datum *) oc_data;
@@ -27,9 +24,8 @@ bool oc_expect_iterations(oc_call *call, int64_t count);
  * `first_input` on. Each further output is appended to its list in `collected`. */
 bool oc_iterate(oc_call *call, const oc_graph *body, oc_datum **inputs, size_t first_input,
                 size_t carried, oc_data *collected);
-/* These return new references. With no parts, the shape is the one that `source` declares. */
+/* Returns a new reference. With no parts, the shape is the one that `source` declares. */
 oc_datum *oc_stack(oc_call *call, const oc_data *parts, int64_t axis, bool reversed,
                    const oc_value *source);
-oc_datum *oc_slice_at(oc_call *call, const oc_tensor *tensor, int64_t axis, int64_t index);
 
 #endif

@@ -1,1 +1,1 @@
-sources += files('body.c', 'families.c', 'if.c', 'loop.c', 'scan.c', 'sequence_map.c')
+sources += files('body.c', 'if.c', 'loop.c', 'scan.c', 'sequence_map.c')

@@ -84,8 +84,8 @@ static bool slice_inputs(oc_call *call, const scan *s, oc_datum *const *operands
         const oc_tensor *whole = oc_datum_tensor(operands[i]);
         bool reversed = entry(call, s, s->is_batched ? "directions" : "scan_input_directions", i);
         oc_datum_release(inputs[i]);
-        inputs[i] = oc_slice_at(call, whole, input_axis(call, s, i, whole),
-                                reversed ? steps - 1 - step : step);
+        inputs[i] = oc_new_part(call, whole, input_axis(call, s, i, whole),
+                                reversed ? steps - 1 - step : step, 1, true);
         if (!inputs[i])
             return false;
     }
@@ -143,7 +143,7 @@ static bool scan_batch_entry(oc_call *call, const scan *s, int64_t index, oc_dat
     bool ok = true;
     for (size_t i = 0; ok && i < s->input_count; i++) {
         OC_PUSH(call->arena, operands,
-                s->is_batched ? oc_slice_at(call, oc_input(call, 1 + i), 0, index)
+                s->is_batched ? oc_new_part(call, oc_input(call, 1 + i), 0, index, 1, true)
                               : oc_datum_retain(oc_input_datum(call, i)));
         ok = operands.items[i] != NULL;
     }

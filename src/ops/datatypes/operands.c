@@ -3,8 +3,6 @@
 #include "ops/datatypes/typing.h"
 #include "ops/ranges/window.h"
 
-#include <math.h>
-
 static bool is_evenly_spaced(oc_datatype type) {
     return oc_datatype_is_integer(type) || type.kind == OC_DATATYPE_FIXED ||
            type.kind == OC_DATATYPE_SCALED_INT;
@@ -101,19 +99,12 @@ oc_typing oc_typing_scatter(const oc_node *node, const oc_typing *inputs) {
     return join_input(inputs[0], node, inputs, 2);
 }
 
-static bool has_positive(const oc_attr *amounts) {
-    for (size_t i = 0; oc_attr_ints(amounts) && i < oc_attr_count(amounts); i++)
-        if (oc_attr_ints(amounts)[i] > 0)
-            return true;
-    return false;
-}
-
 oc_typing oc_typing_pad(const oc_node *node, const oc_typing *inputs) {
     oc_typing x = inputs[0];
     const oc_tensor *stored = oc_stored_numbers(oc_node_input(node, 1));
     const oc_attr *stated = oc_node_attr(node, "pads");
-    bool grows =
-        stored ? oc_typing_measured(x.type, stored).highest > 0 : !stated || has_positive(stated);
+    bool grows = stored ? oc_typing_measured(x.type, stored).highest > 0
+                        : !stated || oc_lists_above(stated, 0);
     if (!grows || !oc_same(oc_node_string(node, "mode", "constant"), "constant"))
         return x;
     return oc_node_input(node, 2) ? join_input(x, node, inputs, 2)
@@ -122,7 +113,7 @@ oc_typing oc_typing_pad(const oc_node *node, const oc_typing *inputs) {
 
 oc_typing oc_typing_im2col(const oc_node *node, const oc_typing *inputs) {
     oc_typing x = inputs[0];
-    return has_positive(oc_node_attr(node, "pad_amount"))
+    return oc_lists_above(oc_node_attr(node, "pad_amount"), 0)
                ? join_number(x, (double)oc_node_int(node, "pad_value", 0))
                : x;
 }

@@ -1,6 +1,5 @@
 /* Arithmetic on two or more tensors. Integers wrap, and dividing one by zero is an error. */
 #include "ops/math/loops.h"
-#include "ops/math/rules.h"
 #include "ops/math/symbolic.h"
 
 #include <tgmath.h>
@@ -131,7 +130,7 @@ static bool run_mean(oc_call *call) {
 static bool infer_clip(oc_call *call) {
     if (!oc_expect_scalar(call, 1) || !oc_expect_scalar(call, 2))
         return false;
-    return oc_infer_shape_if_ranked(call);
+    return oc_infer_same_shape(call);
 }
 
 /* A bound that is not given is the end of the finite range. */
@@ -164,32 +163,32 @@ static bool run_clip(oc_call *call) {
 
 const oc_operator oc_arithmetic_ops[] = {
     OC_BINARY("Add", OC_COMMUTATIVE | OC_ROUNDS_ONCE | OC_FLOAT16_SAFE | OC_NO_COST | OC_ARITHMETIC,
-              .data = &oc_sum_loops, .on_elements = oc_symbolic_add, OC_MONOTONIC(OC_SHARED_UNIT),
+              .data = &oc_sum_loops, .on_elements = OC_SYMBOLIC_ADD, OC_MONOTONIC(OC_SHARED_UNIT),
               .datatype = oc_typing_add, .weigh_constants = oc_weigh_terms),
     OC_BINARY("Sub", OC_ROUNDS_ONCE | OC_FLOAT16_SAFE | OC_NO_COST | OC_ARITHMETIC,
-              OC_LOOPS(OC_REALS(sub), OC_WRAPPING(sub)), .on_elements = oc_symbolic_sub,
+              OC_LOOPS(OC_REALS(sub), OC_WRAPPING(sub)), .on_elements = OC_SYMBOLIC_SUB,
               OC_MONOTONIC(OC_SHARED_UNIT), .datatype = oc_typing_sub,
               .weigh_constants = oc_weigh_terms),
     OC_BINARY("Mul", OC_COMMUTATIVE | OC_ROUNDS_ONCE | OC_FLOAT16_SAFE | OC_NO_COST | OC_ARITHMETIC,
-              .data = &oc_product_loops, .on_elements = oc_symbolic_mul,
+              .data = &oc_product_loops, .on_elements = OC_SYMBOLIC_MUL,
               OC_MONOTONIC(OC_UNIT_PRODUCT), .datatype = oc_typing_mul,
               .weigh_constants = oc_weigh_factors, OC_OPEN(oc_open_underflow)),
     OC_BINARY("Div", OC_ROUNDS_ONCE | OC_FLOAT16_SAFE | OC_NO_COST | OC_ARITHMETIC,
-              .data = &quotient_loops, .on_elements = oc_symbolic_div,
+              .data = &quotient_loops, .on_elements = OC_SYMBOLIC_DIV,
               OC_MONOTONIC(OC_UNIT_QUOTIENT), OC_READS(0, OC_AT_POLE),
               .weigh_constants = oc_weigh_divisor, OC_OPEN(oc_open_division, oc_open_underflow)),
     OC_BINARY("Mod", OC_JUMPS | OC_ARITHMETIC,
               OC_LOOPS(OC_REALS(mod), OC_INTEGERS(mod), .alpha = "fmod"),
-              .on_elements = oc_symbolic_mod, OC_OPEN(oc_open_division)),
+              .on_elements = OC_SYMBOLIC_MOD, OC_OPEN(oc_open_division)),
     OC_BINARY("Pow", 0, OC_LOOPS(OC_REALS(pow), .ints = pow_ints),
               OC_CURVE(oc_derive_pow, OC_NO_UNIT, OC_LIBRARY_ROUNDINGS),
               .weigh_constants = oc_weigh_exponent, OC_OPEN(oc_open_power, oc_open_underflow)),
     OC_OP("Max", OC_BROADCASTING, infer_variadic, run_variadic,
           OC_COMMUTATIVE | OC_CHOOSES | OC_NEVER_ROUNDS | OC_FLOAT16_SAFE, .data = &oc_max_loops,
-          .on_elements = oc_symbolic_max, OC_MONOTONIC(OC_SHARED_UNIT), OC_OPEN(oc_open_nan)),
+          .on_elements = OC_SYMBOLIC_MAX, OC_MONOTONIC(OC_SHARED_UNIT), OC_OPEN(oc_open_nan)),
     OC_OP("Min", OC_BROADCASTING, infer_variadic, run_variadic,
           OC_COMMUTATIVE | OC_CHOOSES | OC_NEVER_ROUNDS | OC_FLOAT16_SAFE, .data = &oc_min_loops,
-          .on_elements = oc_symbolic_min, OC_MONOTONIC(OC_SHARED_UNIT), OC_OPEN(oc_open_nan)),
+          .on_elements = OC_SYMBOLIC_MIN, OC_MONOTONIC(OC_SHARED_UNIT), OC_OPEN(oc_open_nan)),
     OC_OP("Sum", OC_BROADCASTING, infer_variadic, run_variadic,
           OC_WIDENS | OC_COMMUTATIVE | OC_FLOAT16_SAFE, .data = &oc_sum_loops,
           .range = oc_derive_variadic),

@@ -1,6 +1,5 @@
 /* Cast, CastLike and BitCast. */
 #include "ops/math/loops.h"
-#include "ops/math/rules.h"
 #include "ops/math/symbolic.h"
 
 #include <errno.h>
@@ -27,7 +26,7 @@ static bool read_target(oc_call *call, oc_dtype *to) {
 static bool infer_conversion(oc_call *call, oc_dtype to) {
     int mode = 0;
     return oc_call_choice(call, "round_mode", round_modes, &mode) &&
-           oc_set_checked_dtype(call, to) && oc_infer_shape_if_ranked(call);
+           oc_set_checked_dtype(call, to) && oc_infer_same_shape(call);
 }
 
 static bool infer_cast(oc_call *call) {
@@ -172,14 +171,11 @@ static bool infer_bit_cast(oc_call *call) {
     if (from != OC_UNDEFINED && oc_dtype_bits(from) != oc_dtype_bits(to))
         return oc_call_fail(call, "%s and %s differ in width", oc_dtype_name(from),
                             oc_dtype_name(to));
-    return oc_infer_shape_if_ranked(call);
+    return oc_infer_same_shape(call);
 }
 
-static bool run_bit_cast(oc_call *call) {
+static bool run_bit_cast(oc_call *call, oc_tensor *y) {
     const oc_tensor *x = oc_input(call, 0);
-    oc_tensor *y = oc_output(call, 0);
-    if (!y)
-        return false;
     if (!oc_dtype_is_packed(y->dtype)) {
         memcpy(y->data, x->data, oc_tensor_bytes(x));
         return true;
@@ -202,7 +198,7 @@ static unsigned conversion_lacks(const oc_node *node) {
 const oc_operator oc_cast_ops[] = {
     OC_OP("Cast", OC_UNARY, infer_cast, run_cast,
           OC_ANY_RANK | OC_JUMPS | OC_ROUNDS_ONCE | OC_CONVERTS | OC_ARITHMETIC,
-          .on_elements = oc_symbolic_cast, .lacks = conversion_lacks, .range = oc_derive_cast,
+          .on_elements = OC_SYMBOLIC_CAST, .lacks = conversion_lacks, .range = oc_derive_cast,
           OC_OPEN(oc_open_cast)),
     OC_OP("CastLike", OC_POINTWISE, infer_cast_like, run_cast,
           OC_ANY_RANK | OC_JUMPS | OC_SECOND_IS_TYPE | OC_ROUNDS_ONCE | OC_CONVERTS,

@@ -1,7 +1,6 @@
 /* CumSum, CumProd and LogCumSumExp. */
 #include "ops/math/lanes.h"
 #include "ops/math/loops.h"
-#include "ops/math/rules.h"
 
 typedef struct {
     const oc_loops *combine;
@@ -11,7 +10,7 @@ typedef struct {
 /* The axis is an input if there is a second one. While that is unknown, 0 passes for it. */
 static bool read_axis(oc_call *call, int64_t *axis) {
     if (!oc_has_input(call, 1))
-        return oc_lane_axis(call, axis);
+        return oc_axis_attr(call, 0, axis);
     if (!oc_expect_scalar(call, 1))
         return false;
     int64_t given = oc_input(call, 1) ? oc_tensor_int(oc_input(call, 1), 0) : 0;
@@ -44,12 +43,11 @@ static void scan_lane(const oc_call *call, const oc_lanes *lanes, oc_dtype wide)
     }
 }
 
-static bool run_cumulative(oc_call *call) {
+static bool run_cumulative(oc_call *call, oc_tensor *y) {
     const oc_tensor *x = oc_input(call, 0);
-    oc_tensor *y = oc_output(call, 0);
     int64_t axis = 0;
     oc_lanes lanes;
-    if (!y || !read_axis(call, &axis) || !oc_lanes_new(call, x, axis, axis + 1, &lanes))
+    if (!read_axis(call, &axis) || !oc_lanes_new(call, x, axis, axis + 1, &lanes))
         return false;
     oc_dtype wide = oc_widest_dtype(x->dtype);
     for (int64_t lane = 0; lane < lanes.count; lane++) {

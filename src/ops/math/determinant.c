@@ -1,5 +1,5 @@
 /* Det, by Gaussian elimination with partial pivoting. */
-#include "ops/call.h"
+#include "ops/family.h"
 
 static bool infer_det(oc_call *call) {
     int64_t rank = oc_input_rank(call, 0);
@@ -43,11 +43,10 @@ static double determinant(double *matrix, int64_t side) {
     return product;
 }
 
-static bool run_det(oc_call *call) {
+static bool run_det(oc_call *call, oc_tensor *y) {
     const oc_tensor *x = oc_input(call, 0);
-    int64_t side = x->count > 0 ? x->dims[x->rank - 1] : 0;
-    oc_tensor *y = oc_output(call, 0);
-    double *matrix = y ? oc_call_scratch(call, side * side, sizeof *matrix) : NULL;
+    int64_t side = x->dims[x->rank - 1];
+    double *matrix = oc_call_scratch(call, side * side, sizeof *matrix);
     for (int64_t i = 0; matrix && i < y->count; i++) {
         oc_tensor_read(x, i * side * side, side * side, OC_DOUBLE, matrix);
         oc_tensor_write(y, i, 1, OC_DOUBLE, &(double){determinant(matrix, side)});

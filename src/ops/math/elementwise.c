@@ -4,20 +4,11 @@
 static bool check_choice(oc_call *call) {
     const oc_loops *loops = call->op->data;
     int choice = 0;
-    return !loops || !loops->choices || oc_call_choice(call, loops->alpha, loops->choices, &choice);
+    return !loops->choices || oc_call_choice(call, loops->alpha, loops->choices, &choice);
 }
 
 bool oc_infer_unary(oc_call *call) {
     return check_choice(call) && oc_infer_same_shape(call);
-}
-
-bool oc_infer_broadcast(oc_call *call) {
-    oc_shape shape = {0};
-    for (size_t i = 0; i < call->input_count; i++)
-        if (!oc_broadcast(call, &shape, oc_input_rank(call, i), oc_input_dims(call, i)))
-            return false;
-    oc_set_output_shape(call, 0, shape.rank, shape.dims);
-    return check_choice(call);
 }
 
 bool oc_infer_equal_shapes(oc_call *call) {
@@ -31,7 +22,7 @@ bool oc_infer_equal_shapes(oc_call *call) {
                           oc_input_dims(call, i)[axis], &dims[axis]))
                 return false;
     }
-    return check_choice(call);
+    return true;
 }
 
 bool oc_expect_fit_at(oc_call *call, int64_t axis) {
@@ -57,7 +48,7 @@ static int64_t second_axis(const oc_call *call, int64_t rank) {
 
 bool oc_infer_binary(oc_call *call) {
     if (call->version >= 7)
-        return oc_infer_broadcast(call);
+        return oc_infer_broadcast(call) && check_choice(call);
     if (!oc_call_int(call, "broadcast", 0))
         return oc_infer_equal_shapes(call);
     return oc_expect_fit_at(call, second_axis(call, oc_input_rank(call, 0))) &&

@@ -2,7 +2,7 @@
 #ifndef OC_OPS_MATH_FFT_H
 #define OC_OPS_MATH_FFT_H
 
-#include "ops/call.h"
+#include "ops/family.h"
 
 #include <complex.h>
 

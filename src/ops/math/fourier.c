@@ -1,9 +1,6 @@
 /* DFT and STFT. The last axis of a signal holds its one real or two complex parts. */
 #include "ops/math/fft.h"
 #include "ops/math/lanes.h"
-#include "ops/math/rules.h"
-
-#include <math.h>
 
 static oc_dim onesided_bins(oc_dim length) {
     return oc_dim_add(oc_dim_floor_div(length, oc_dim_of(2)), oc_dim_of(1));
@@ -79,11 +76,8 @@ static void transform(const dft *d, const oc_fft *fft) {
         oc_fft_forward(fft);
 }
 
-static bool run_dft(oc_call *call) {
+static bool run_dft(oc_call *call, oc_tensor *y) {
     const oc_tensor *x = oc_input(call, 0);
-    oc_tensor *y = oc_output(call, 0);
-    if (!y || y->count == 0)
-        return y != NULL;
     const double *samples = oc_input_as(call, 0, OC_DOUBLE);
     dft d;
     oc_fft fft;
@@ -144,11 +138,8 @@ static bool infer_stft(oc_call *call) {
     return true;
 }
 
-static bool run_stft(oc_call *call) {
+static bool run_stft(oc_call *call, oc_tensor *y) {
     const oc_tensor *x = oc_input(call, 0);
-    oc_tensor *y = oc_output(call, 0);
-    if (!y || y->count == 0)
-        return y != NULL;
     const double *samples = oc_input_as(call, 0, OC_DOUBLE);
     const double *window = NULL;
     if (!samples ||

@@ -1,6 +1,6 @@
 /* DequantizePacked, which decodes the block formats of GGUF files.
  * In each, an element is `scale * code + offset`, with a scale and an offset per group. */
-#include "ops/math/rules.h"
+#include "ops/family.h"
 
 /* Numbers of `bits` bits, stored from byte `at` on. A run of `width` bytes holds that many numbers
  * in its lowest bits, as many again in the bits above, and so on; then comes the next run. */

@@ -61,7 +61,3 @@ bool oc_map_lanes(oc_call *call, const oc_tensor *x, int64_t first, int64_t end,
     }
     return true;
 }
-
-bool oc_lane_axis(oc_call *call, int64_t *axis) {
-    return oc_call_axis(call, oc_call_int(call, "axis", 0), oc_input_rank(call, 0), axis);
-}

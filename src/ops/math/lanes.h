@@ -3,7 +3,7 @@
 #ifndef OC_OPS_MATH_LANES_H
 #define OC_OPS_MATH_LANES_H
 
-#include "ops/call.h"
+#include "ops/family.h"
 
 typedef struct {
     int64_t count, length, stride;
@@ -22,9 +22,6 @@ void oc_lane_write(const oc_lanes *lanes, oc_tensor *tensor, int64_t lane, oc_dt
 /* Fills `y` with the lanes of `x`, which has the same shape, each as `apply` changes it. */
 bool oc_map_lanes(oc_call *call, const oc_tensor *x, int64_t first, int64_t end,
                   void (*apply)(double *elements, int64_t length), oc_tensor *y);
-
-/* Reads the attribute `axis` as an axis of input 0. */
-bool oc_lane_axis(oc_call *call, int64_t *axis);
 
 /* What Softmax and LogSoftmax do to a lane. */
 void oc_lane_softmax(double *x, int64_t length);

@@ -1,7 +1,6 @@
 /* Comparisons, logic, operations on bits, and Where. */
 #include "ops/math/loops.h"
 #include "ops/math/symbolic.h"
-#include "ops/walk.h"
 
 #define REAL_TESTS(name, expression)                                                               \
     OC_LOOP(name##_floats, float, uint8_t, expression)                                             \
@@ -111,24 +110,24 @@ static bool run_where(oc_call *call) {
 const oc_operator oc_logic_ops[] = {
     OC_BINARY("Equal", OC_JUMPS | OC_COMMUTATIVE | OC_COMPARES,
               OC_LOOPS(OC_REALS(equal), OC_INTEGERS(equal), .strings = equal_strings),
-              .on_elements = oc_symbolic_equal, OC_READS(OC_NON_FINITE, OC_NON_FINITE)),
-    ORDER("Less", less, oc_symbolic_less),
-    ORDER("LessOrEqual", at_most, oc_symbolic_less_or_equal),
-    ORDER("Greater", greater, oc_symbolic_greater),
-    ORDER("GreaterOrEqual", at_least, oc_symbolic_greater_or_equal),
+              .on_elements = OC_SYMBOLIC_EQUAL, OC_READS(OC_NON_FINITE, OC_NON_FINITE)),
+    ORDER("Less", less, OC_SYMBOLIC_LESS),
+    ORDER("LessOrEqual", at_most, OC_SYMBOLIC_LESS_OR_EQUAL),
+    ORDER("Greater", greater, OC_SYMBOLIC_GREATER),
+    ORDER("GreaterOrEqual", at_least, OC_SYMBOLIC_GREATER_OR_EQUAL),
     OC_BINARY("And", OC_COMMUTATIVE, OC_LOOPS(.naturals = logical_and),
-              .on_elements = oc_symbolic_and, OC_MONOTONIC(OC_WHOLE)),
-    OC_BINARY("Or", OC_COMMUTATIVE, OC_LOOPS(.naturals = logical_or), .on_elements = oc_symbolic_or,
+              .on_elements = OC_SYMBOLIC_AND, OC_MONOTONIC(OC_WHOLE)),
+    OC_BINARY("Or", OC_COMMUTATIVE, OC_LOOPS(.naturals = logical_or), .on_elements = OC_SYMBOLIC_OR,
               OC_MONOTONIC(OC_WHOLE)),
     OC_BINARY("Xor", OC_COMMUTATIVE, OC_LOOPS(.naturals = logical_xor),
-              .on_elements = oc_symbolic_xor, OC_MONOTONIC(OC_WHOLE)),
+              .on_elements = OC_SYMBOLIC_XOR, OC_MONOTONIC(OC_WHOLE)),
     OC_BINARY("BitwiseAnd", OC_COMMUTATIVE, OC_LOOPS(OC_WRAPPING(bitwise_and))),
     OC_BINARY("BitwiseOr", OC_COMMUTATIVE, OC_LOOPS(OC_WRAPPING(bitwise_or))),
     OC_BINARY("BitwiseXor", OC_COMMUTATIVE, OC_LOOPS(OC_WRAPPING(bitwise_xor))),
     OC_BINARY("BitShift", 0,
               OC_LOOPS(OC_INTEGERS(shift), .alpha = "direction", .choices = directions),
               OC_OPEN(oc_open_shift)),
-    OC_FUNCTION("Not", 0, OC_LOOPS(.naturals = logical_not), .on_elements = oc_symbolic_not,
+    OC_FUNCTION("Not", 0, OC_LOOPS(.naturals = logical_not), .on_elements = OC_SYMBOLIC_NOT,
                 OC_MONOTONIC(OC_WHOLE)),
     OC_FUNCTION("BitwiseNot", 0, OC_LOOPS(OC_WRAPPING(bitwise_not))),
     OC_FUNCTION("IsNaN", 0, OC_LOOPS(OC_REALS(is_nan)), OC_READS(OC_LAST_BITS | OC_NON_FINITE)),
@@ -136,7 +135,7 @@ const oc_operator oc_logic_ops[] = {
                 OC_LOOPS(OC_REALS(is_inf), .alpha = "detect_negative", .beta = "detect_positive"),
                 OC_READS(OC_LAST_BITS | OC_NON_FINITE)),
     OC_OP("Where", OC_BROADCASTING, oc_infer_broadcast, run_where,
-          OC_CHOOSES | OC_NEVER_ROUNDS | OC_FLOAT16_SAFE, .on_elements = oc_symbolic_where,
+          OC_CHOOSES | OC_NEVER_ROUNDS | OC_FLOAT16_SAFE, .on_elements = OC_SYMBOLIC_WHERE,
           OC_MONOTONIC(OC_SHARED_UNIT)),
     {0},
 };

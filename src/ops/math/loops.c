@@ -1,8 +1,6 @@
 /* Drives the loops of an operator over broadcast tensors of any element type. */
 #include "ops/math/loops.h"
 
-#include "ops/walk.h"
-
 oc_dtype oc_widest_dtype(oc_dtype dtype) {
     if (oc_dtype_is_float(dtype))
         return OC_DOUBLE;

@@ -5,7 +5,7 @@
 #define OC_OPS_MATH_LOOPS_H
 
 #include "base/vector.h"
-#include "ops/call.h"
+#include "ops/family.h"
 
 enum { OC_MOST_OPERANDS = 3, OC_BLOCK = 512 };
 
@@ -104,8 +104,6 @@ bool oc_loops_apply(oc_call *call, const oc_loops *loops, size_t count, const oc
 /* Rules and kernels for the operators whose `data` is an oc_loops. */
 
 bool oc_infer_unary(oc_call *call);
-/* Broadcasts all inputs against each other. */
-bool oc_infer_broadcast(oc_call *call);
 /* Demands that all inputs have one shape. */
 bool oc_infer_equal_shapes(oc_call *call);
 /* Broadcasts two inputs, before opset 7 as `broadcast` and `axis` say. */

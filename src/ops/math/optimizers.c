@@ -1,8 +1,7 @@
 /* Adagrad, Adam and Momentum: one step of gradient descent.
  * After the rate and the step's number come all parameters, then their gradients, then each kind
  * of state. The outputs are in the same order, without the gradients. */
-#include "ops/call.h"
-#include "ops/walk.h"
+#include "ops/family.h"
 
 enum { RATE, STEP, FIRST_TENSOR, MOST_STATES = 2 };
 
@@ -12,7 +11,7 @@ typedef struct {
 } settings;
 
 typedef struct {
-    size_t state_count;
+    uint8_t state_count;
     /* Brings one element's state up to date, and returns the element's new value. */
     double (*update)(const settings *s, double x, double gradient, double *state);
 } optimizer;
@@ -72,55 +71,29 @@ static bool infer_optimizer(oc_call *call) {
     return ok;
 }
 
-/* An input as doubles in the shape of `like`, free to be overwritten. */
-static double *spread(oc_call *call, size_t input, const oc_tensor *like) {
-    const oc_tensor *tensor = oc_input(call, input);
-    const double *source = oc_input_as(call, input, OC_DOUBLE);
-    double *target = source ? oc_call_scratch(call, like->count, sizeof *target) : NULL;
-    if (target)
-        oc_copy_strided(call->arena, sizeof *target, like->rank, like->dims, target,
-                        oc_strides(call->arena, like->rank, like->dims), source,
-                        oc_broadcast_strides(call->arena, tensor->rank, tensor->dims, like->rank));
-    return target;
-}
-
-static bool store(oc_call *call, size_t output, const double *elements) {
-    if (!oc_has_output(call, output))
-        return true;
-    oc_tensor *tensor = oc_output(call, output);
-    if (tensor)
-        oc_tensor_write(tensor, 0, tensor->count, OC_DOUBLE, elements);
-    return tensor != NULL;
-}
-
-static bool update_parameter(oc_call *call, const settings *s, size_t parameter) {
+static bool update_parameter(oc_call *call, const settings *s, size_t parameter,
+                             oc_tensor *const *outputs) {
+    enum { X, GRADIENT, FIRST_STATE };
     const optimizer *method = call->op->data;
     size_t first = FIRST_TENSOR + parameter, stride = parameter_count(call);
     size_t count = method->state_count;
     const oc_tensor *like = oc_input(call, first);
-    double *x = spread(call, first, like);
-    const double *gradients = x ? spread(call, first + stride, like) : NULL;
-    if (!gradients)
-        return false;
-    double *states[MOST_STATES];
-    for (size_t k = 0; k < count; k++) {
-        states[k] = spread(call, first + (k + 2) * stride, like);
-        if (!states[k])
+    const double *given[FIRST_STATE + MOST_STATES];
+    for (size_t k = 0; k < FIRST_STATE + count; k++) {
+        given[k] = oc_input_broadcast(call, first + k * stride, OC_DOUBLE, like->rank, like->dims);
+        if (!given[k])
             return false;
     }
     double penalty = oc_call_float(call, "norm_coefficient", 0);
     for (int64_t i = 0; i < like->count; i++) {
-        double state[MOST_STATES];
+        double x = given[X][i], results[1 + MOST_STATES];
         for (size_t k = 0; k < count; k++)
-            state[k] = states[k][i];
-        x[i] = method->update(s, x[i], penalty * x[i] + gradients[i], state);
-        for (size_t k = 0; k < count; k++)
-            states[k][i] = state[k];
+            results[1 + k] = given[FIRST_STATE + k][i];
+        results[0] = method->update(s, x, penalty * x + given[GRADIENT][i], results + 1);
+        for (size_t k = 0; k <= count; k++)
+            oc_write_doubles(outputs[parameter + k * stride], i, 1, &results[k]);
     }
-    bool ok = store(call, parameter, x);
-    for (size_t k = 0; ok && k < count; k++)
-        ok = store(call, parameter + (k + 1) * stride, states[k]);
-    return ok;
+    return true;
 }
 
 static bool run_optimizer(oc_call *call) {
@@ -134,9 +107,10 @@ static bool run_optimizer(oc_call *call) {
     };
     oc_tensor_read(oc_input(call, RATE), 0, 1, OC_DOUBLE, &s.rate);
     oc_tensor_read(oc_input(call, STEP), 0, 1, OC_DOUBLE, &s.step);
-    bool ok = true;
+    oc_tensor **outputs = OC_NEW_ARRAY(call->arena, oc_tensor *, call->output_count);
+    bool ok = oc_make_outputs(call, call->output_count, outputs);
     for (size_t i = 0; ok && i < parameter_count(call); i++)
-        ok = update_parameter(call, &s, i);
+        ok = update_parameter(call, &s, i, outputs);
     return ok;
 }
 

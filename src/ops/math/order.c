@@ -1,7 +1,6 @@
 /* ArgMax, ArgMin and TopK. Of equal elements the earlier comes first, and NaN is the largest. */
 #include "ops/math/lanes.h"
 #include "ops/math/loops.h"
-#include "ops/math/rules.h"
 
 #include <stdlib.h>
 
@@ -33,7 +32,7 @@ static const uint64_t *read_keys(const oc_lanes *lanes, const oc_tensor *x, int6
 
 static bool infer_arg(oc_call *call) {
     int64_t axis = 0;
-    if (!oc_lane_axis(call, &axis))
+    if (!oc_axis_attr(call, 0, &axis))
         return false;
     bool *is_reduced = OC_NEW_ARRAY(call->arena, bool, oc_input_rank(call, 0));
     is_reduced[axis] = true;
@@ -44,12 +43,12 @@ static bool infer_arg(oc_call *call) {
     return true;
 }
 
-static bool run_arg(oc_call *call, bool largest) {
+static bool run_arg(oc_call *call, oc_tensor *y) {
+    bool largest = oc_node_is(call->node, "ArgMax");
     const oc_tensor *x = oc_input(call, 0);
-    oc_tensor *y = oc_output(call, 0);
     int64_t axis = 0;
     oc_lanes lanes;
-    if (!y || !oc_lane_axis(call, &axis) || !oc_lanes_new(call, x, axis, axis + 1, &lanes))
+    if (!oc_axis_attr(call, 0, &axis) || !oc_lanes_new(call, x, axis, axis + 1, &lanes))
         return false;
     bool takes_last = oc_call_int(call, "select_last_index", 0) != 0;
     for (int64_t lane = 0; lane < lanes.count; lane++) {
@@ -63,17 +62,9 @@ static bool run_arg(oc_call *call, bool largest) {
     return true;
 }
 
-static bool run_arg_max(oc_call *call) {
-    return run_arg(call, true);
-}
-
-static bool run_arg_min(oc_call *call) {
-    return run_arg(call, false);
-}
-
 static bool infer_top_k(oc_call *call) {
     int64_t axis = 0;
-    if (!oc_lane_axis(call, &axis) || !oc_expect_scalar(call, 1))
+    if (!oc_axis_attr(call, 0, &axis) || !oc_expect_scalar(call, 1))
         return false;
     oc_dim k = call->version < 10 ? oc_dim_of(oc_call_int(call, "k", -1)) : oc_scalar_dim(call, 1);
     oc_dim size = oc_input_dims(call, 0)[axis];
@@ -81,7 +72,7 @@ static bool infer_top_k(oc_call *call) {
         return oc_call_fail(call, "k is %s, and must be from 0 to %s",
                             oc_dim_describe(call->arena, k), oc_dim_describe(call->arena, size));
     for (size_t i = 0; i < 2; i++)
-        oc_set_output_shape(call, i, oc_input_rank(call, 0), oc_input_dims(call, 0))[axis] = k;
+        oc_start_from_input(call, i)[axis] = k;
     return true;
 }
 
@@ -123,7 +114,7 @@ static bool run_top_k(oc_call *call) {
     int64_t axis = 0;
     oc_lanes in;
     oc_lanes out;
-    if (!indices || !oc_lane_axis(call, &axis) || !oc_lanes_new(call, x, axis, axis + 1, &in) ||
+    if (!indices || !oc_axis_attr(call, 0, &axis) || !oc_lanes_new(call, x, axis, axis + 1, &in) ||
         !oc_lanes_new(call, values, axis, axis + 1, &out))
         return false;
     candidate *best = oc_call_scratch(call, oc_min(2 * out.length, in.length), sizeof *best);
@@ -143,9 +134,9 @@ static bool run_top_k(oc_call *call) {
 }
 
 const oc_operator oc_order_ops[] = {
-    OC_OP("ArgMax", OC_OTHER, infer_arg, run_arg_max, OC_JUMPS, .range = oc_derive_position,
+    OC_OP("ArgMax", OC_OTHER, infer_arg, run_arg, OC_JUMPS, .range = oc_derive_position,
           OC_OPEN(oc_open_nan), .map_axes = oc_map_arg_reduce),
-    OC_OP("ArgMin", OC_OTHER, infer_arg, run_arg_min, OC_JUMPS, .range = oc_derive_position,
+    OC_OP("ArgMin", OC_OTHER, infer_arg, run_arg, OC_JUMPS, .range = oc_derive_position,
           OC_OPEN(oc_open_nan), .map_axes = oc_map_arg_reduce),
     OC_OP("TopK", OC_OTHER, infer_top_k, run_top_k, OC_JUMPS, .work = oc_work_of_sort,
           .range = oc_derive_any_element, OC_OPEN(oc_open_nan, oc_open_unsorted),

@@ -1,6 +1,5 @@
 /* Pack and Unpack. Small codes are the digits of numbers, which follow each other bit by bit. */
 #include "ops/math/lanes.h"
-#include "ops/math/rules.h"
 
 typedef struct {
     int64_t axis, radix, group_size;
@@ -25,7 +24,7 @@ static bool read_radix(oc_call *call, packing *p) {
 
 static bool read_packing(oc_call *call, oc_dtype word, packing *p) {
     *p = (packing){.limit = 1, .word_bits = oc_dtype_bits(word)};
-    if (!read_radix(call, p) || !oc_lane_axis(call, &p->axis))
+    if (!read_radix(call, p) || !oc_axis_attr(call, 0, &p->axis))
         return false;
     for (int64_t i = 0; i < p->group_size; i++)
         if (!oc_checked_mul(p->limit, p->radix, &p->limit))
@@ -47,7 +46,7 @@ static bool infer_pack(oc_call *call) {
     if (!oc_call_dtype(call, "output_type", OC_UINT8, &word) || !oc_set_checked_dtype(call, word) ||
         !read_packing(call, word, &p))
         return false;
-    oc_dim *dims = oc_set_output_shape(call, 0, oc_input_rank(call, 0), oc_input_dims(call, 0));
+    oc_dim *dims = oc_start_from_input(call, 0);
     dims[p.axis] = word_count(&p, dims[p.axis]);
     return true;
 }
@@ -57,7 +56,7 @@ static bool infer_unpack(oc_call *call) {
     if (!read_packing(call, oc_input_dtype(call, 0), &p) || !oc_expect_scalar(call, 1))
         return false;
     oc_dim count = oc_scalar_dim(call, 1);
-    oc_dim *dims = oc_set_output_shape(call, 0, oc_input_rank(call, 0), oc_input_dims(call, 0));
+    oc_dim *dims = oc_start_from_input(call, 0);
     oc_dim words = dims[p.axis];
     dims[p.axis] = count;
     return oc_expect_at_least(call, "the count", count, 0) &&
@@ -104,13 +103,13 @@ static bool unpack_lane(const packing *p, const oc_lanes *from, const oc_lanes *
     return true;
 }
 
-static bool run_packing(oc_call *call, bool packs) {
+static bool run_packing(oc_call *call, oc_tensor *y) {
+    bool packs = oc_node_is(call->node, "Pack");
     const oc_tensor *x = oc_input(call, 0);
-    oc_tensor *y = oc_output(call, 0);
     packing p;
     oc_lanes from;
     oc_lanes to;
-    if (!y || !read_packing(call, packs ? y->dtype : x->dtype, &p) ||
+    if (!read_packing(call, packs ? y->dtype : x->dtype, &p) ||
         !oc_lanes_new(call, x, p.axis, p.axis + 1, &from) ||
         !oc_lanes_new(call, y, p.axis, p.axis + 1, &to))
         return false;
@@ -123,16 +122,8 @@ static bool run_packing(oc_call *call, bool packs) {
     return true;
 }
 
-static bool run_pack(oc_call *call) {
-    return run_packing(call, true);
-}
-
-static bool run_unpack(oc_call *call) {
-    return run_packing(call, false);
-}
-
 const oc_operator oc_pack_ops[] = {
-    OC_OP("Pack", OC_OTHER, infer_pack, run_pack, 0),
-    OC_OP("Unpack", OC_OTHER, infer_unpack, run_unpack, OC_QUANTIZES),
+    OC_OP("Pack", OC_OTHER, infer_pack, run_packing, 0),
+    OC_OP("Unpack", OC_OTHER, infer_unpack, run_packing, OC_QUANTIZES),
     {0},
 };

@@ -1,17 +1,12 @@
 /* QuantizeLinear, DequantizeLinear and DynamicQuantizeLinear. */
 #include "ops/math/loops.h"
-#include "ops/math/rules.h"
 
 enum { SCALE = 1, ZERO_POINT = 2 };
-
-static bool quantization_axis(oc_call *call, int64_t *axis) {
-    return oc_call_axis(call, oc_call_int(call, "axis", 1), oc_input_rank(call, 0), axis);
-}
 
 static bool check_blocked_scale(oc_call *call, int64_t block_size) {
     int64_t rank = oc_input_rank(call, 0);
     int64_t axis = 0;
-    if (!oc_expect_rank(call, SCALE, rank, rank) || !quantization_axis(call, &axis))
+    if (!oc_expect_rank(call, SCALE, rank, rank) || !oc_axis_attr(call, 1, &axis))
         return false;
     for (int64_t i = 0; i < rank; i++) {
         oc_dim size =
@@ -36,7 +31,7 @@ static bool check_scale(oc_call *call) {
     if (block_size > 0)
         return check_blocked_scale(call, block_size);
     int64_t axis = 0;
-    return oc_expect_rank(call, SCALE, 1, 1) && quantization_axis(call, &axis) &&
+    return oc_expect_rank(call, SCALE, 1, 1) && oc_axis_attr(call, 1, &axis) &&
            oc_unify(call, "the numbers of channels and of scales", oc_input_dims(call, 0)[axis],
                     count, &count);
 }
@@ -60,7 +55,7 @@ static bool check_zero_point(oc_call *call) {
 
 static bool infer_linear(oc_call *call, oc_dtype dtype) {
     return check_scale(call) && check_zero_point(call) && oc_set_checked_dtype(call, dtype) &&
-           oc_infer_shape_if_ranked(call);
+           oc_infer_same_shape(call);
 }
 
 /* The type that QuantizeLinear divides in. Before opset 23 that is not specified. */
@@ -113,7 +108,7 @@ static bool start_cursor(oc_call *call, cursor *c) {
     if (scale->count == 1)
         return true;
     int64_t axis = 0;
-    if (!quantization_axis(call, &axis))
+    if (!oc_axis_attr(call, 1, &axis))
         return false;
     c->length = x->dims[axis];
     c->inner = oc_product(x->dims + axis + 1, x->rank - axis - 1);
@@ -189,11 +184,11 @@ static void decode(batch *b) {
         b->values[i] = (float)(b->values[i] - b->zeros[i]) * (float)b->scales[i];
 }
 
-static bool run_linear(oc_call *call, bool quantizes) {
-    oc_tensor *y = oc_output(call, 0);
+static bool run_linear(oc_call *call, oc_tensor *y) {
+    bool quantizes = oc_node_is(call->node, "QuantizeLinear");
     oc_dtype precision = OC_UNDEFINED;
     cursor c;
-    if (!y || !start_cursor(call, &c) || !read_precision(call, &precision))
+    if (!start_cursor(call, &c) || !read_precision(call, &precision))
         return false;
     bool saturates = oc_call_int(call, "saturate", 1) != 0;
     batch *b = OC_NEW(call->arena, batch);
@@ -212,19 +207,10 @@ static bool run_linear(oc_call *call, bool quantizes) {
     return true;
 }
 
-static bool run_quantize(oc_call *call) {
-    return run_linear(call, true);
-}
-
-static bool run_dequantize(oc_call *call) {
-    return run_linear(call, false);
-}
-
 static bool infer_dynamic(oc_call *call) {
     oc_set_output_shape(call, SCALE, 0, NULL);
     oc_set_output_shape(call, ZERO_POINT, 0, NULL);
-    if (oc_input_rank(call, 0) != OC_UNKNOWN_RANK)
-        oc_set_output_shape(call, 0, oc_input_rank(call, 0), oc_input_dims(call, 0));
+    oc_start_from_input(call, 0);
     return true;
 }
 
@@ -257,11 +243,11 @@ static bool run_dynamic(oc_call *call) {
 enum { QUANTIZER = OC_ANY_RANK | OC_QUANTIZES };
 
 const oc_operator oc_quantize_ops[] = {
-    OC_OP("QuantizeLinear", OC_POINTWISE, infer_quantize, run_quantize,
+    OC_OP("QuantizeLinear", OC_POINTWISE, infer_quantize, run_linear,
           QUANTIZER | OC_JUMPS | OC_NO_COST, .range = oc_derive_linear_quant,
           .datatype = oc_typing_quantize, OC_OPEN(oc_open_nan, oc_open_scale),
           .map_axes = oc_map_linear_quantizer),
-    OC_OP("DequantizeLinear", OC_POINTWISE, infer_dequantize, run_dequantize,
+    OC_OP("DequantizeLinear", OC_POINTWISE, infer_dequantize, run_linear,
           QUANTIZER | OC_ROUNDS_ONCE | OC_NO_COST, .range = oc_derive_linear_quant,
           .datatype = oc_typing_dequantize, .map_axes = oc_map_linear_quantizer),
     OC_OP("DynamicQuantizeLinear", OC_NORMALIZATION, infer_dynamic, run_dynamic,

@@ -1,6 +1,6 @@
 /* The operators that draw random numbers. ONNX specifies their distributions, not their streams. */
 #include "ops/math/lanes.h"
-#include "ops/math/rules.h"
+#include "ops/math/totals.h"
 
 /* The driver's stream, varied by the node's own seed if it has one. */
 static oc_random *stream(oc_call *call) {
@@ -26,35 +26,34 @@ static bool infer_shaped(oc_call *call) {
 }
 
 static bool infer_like(oc_call *call) {
-    return infer_dtype(call, oc_input_dtype(call, 0)) && oc_infer_shape_if_ranked(call);
+    return infer_dtype(call, oc_input_dtype(call, 0)) && oc_infer_same_shape(call);
 }
 
-static bool fill(oc_call *call, double (*draw)(oc_random *), double scale, double offset) {
-    oc_tensor *y = oc_output(call, 0);
+static bool fill(oc_call *call, double (*draw)(oc_random *), double scale, double offset,
+                 oc_tensor *y) {
     oc_random *random = stream(call);
-    for (int64_t i = 0; y && i < y->count; i++)
+    for (int64_t i = 0; i < y->count; i++)
         oc_tensor_write(y, i, 1, OC_DOUBLE, &(double){draw(random) * scale + offset});
-    return y != NULL;
+    return true;
 }
 
-static bool run_normal(oc_call *call) {
+static bool run_normal(oc_call *call, oc_tensor *y) {
     return fill(call, oc_random_normal, oc_call_float(call, "scale", 1),
-                oc_call_float(call, "mean", 0));
+                oc_call_float(call, "mean", 0), y);
 }
 
-static bool run_uniform(oc_call *call) {
+static bool run_uniform(oc_call *call, oc_tensor *y) {
     double low = oc_call_float(call, "low", 0);
-    return fill(call, oc_random_uniform, oc_call_float(call, "high", 1) - low, low);
+    return fill(call, oc_random_uniform, oc_call_float(call, "high", 1) - low, low, y);
 }
 
-static bool run_bernoulli(oc_call *call) {
-    oc_tensor *y = oc_output(call, 0);
+static bool run_bernoulli(oc_call *call, oc_tensor *y) {
     oc_random *random = stream(call);
-    for (int64_t i = 0; y && i < y->count; i++) {
+    for (int64_t i = 0; i < y->count; i++) {
         uint8_t is_one = oc_random_uniform(random) < oc_tensor_real(oc_input(call, 0), i);
         oc_tensor_write(y, i, 1, OC_BOOL, &is_one);
     }
-    return y != NULL;
+    return true;
 }
 
 static bool infer_multinomial(oc_call *call) {
@@ -67,24 +66,10 @@ static bool infer_multinomial(oc_call *call) {
            oc_expect_at_least(call, "sample_size", dims[1], 0);
 }
 
-/* The first class whose running total is above `point`, else the last. */
-static int64_t class_at(const double *totals, int64_t count, double point) {
-    int64_t low = 0;
-    for (int64_t high = count - 1; low < high;) {
-        int64_t middle = low + (high - low) / 2;
-        if (totals[middle] > point)
-            high = middle;
-        else
-            low = middle + 1;
-    }
-    return low;
-}
-
-static bool run_multinomial(oc_call *call) {
+static bool run_multinomial(oc_call *call, oc_tensor *y) {
     const oc_tensor *x = oc_input(call, 0);
-    oc_tensor *y = oc_output(call, 0);
     oc_lanes lanes;
-    if (!y || !oc_lanes_new(call, x, 1, 2, &lanes))
+    if (!oc_lanes_new(call, x, 1, 2, &lanes))
         return false;
     oc_random *random = stream(call);
     double *totals = lanes.elements;
@@ -95,7 +80,7 @@ static bool run_multinomial(oc_call *call) {
             totals[i] += totals[i - 1];
         for (int64_t i = 0; i < y->dims[1]; i++) {
             double point = oc_random_uniform(random) * totals[lanes.length - 1];
-            int64_t drawn = class_at(totals, lanes.length, point);
+            int64_t drawn = oc_count_reached(totals, lanes.length - 1, point);
             oc_tensor_write(y, row * y->dims[1] + i, 1, OC_INT64, &drawn);
         }
     }
@@ -121,7 +106,7 @@ static bool dropout_may_train(const oc_node *node) {
 
 static bool infer_dropout(oc_call *call) {
     return oc_expect_scalar(call, RATIO) && oc_expect_scalar(call, TRAINING_MODE) &&
-           oc_infer_shape_if_ranked(call);
+           oc_infer_same_shape(call);
 }
 
 /* The share of elements to drop, which is 0 unless it trains. */

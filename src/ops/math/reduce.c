@@ -1,7 +1,5 @@
 /* The Reduce operators. Floats are accumulated as doubles, and integers wrap. */
 #include "ops/math/loops.h"
-#include "ops/math/rules.h"
-#include "ops/walk.h"
 
 typedef struct {
     const oc_loops *combine;
@@ -129,12 +127,11 @@ static void average(oc_wide *sum, oc_dtype wide, int64_t count) {
         sum->natural /= (uint64_t)oc_max(count, 1);
 }
 
-static bool run_reduce(oc_call *call) {
+static bool run_reduce(oc_call *call, oc_tensor *y) {
     const reduction *r = call->op->data;
     const oc_tensor *x = oc_input(call, 0);
     const bool *is_reduced = mark_axes(call, oc_call_list(call, 1, "axes"));
-    oc_tensor *y = is_reduced ? oc_output(call, 0) : NULL;
-    oc_wide *totals = y ? oc_call_scratch(call, y->count, sizeof *totals) : NULL;
+    oc_wide *totals = is_reduced ? oc_call_scratch(call, y->count, sizeof *totals) : NULL;
     if (!totals)
         return false;
     oc_dtype wide = oc_widest_dtype(x->dtype);

@@ -52,10 +52,7 @@ OC_VECTORIZED static void rough_log_softmax(double *x, int64_t length) {
 }
 
 static void hardmax(double *x, int64_t length) {
-    int64_t best = 0;
-    for (int64_t i = 1; i < length; i++)
-        if (x[i] > x[best])
-            best = i;
+    int64_t best = oc_best_score(x, length);
     for (int64_t i = 0; i < length; i++)
         x[i] = i == best;
 }
@@ -63,7 +60,7 @@ static void hardmax(double *x, int64_t length) {
 /* Before opset 11 the axis may equal the rank, which leaves lanes of one element. */
 static bool read_axis(oc_call *call, int64_t *axis) {
     *axis = oc_call_int(call, "axis", 0);
-    return (call->version < 11 && *axis == oc_input_rank(call, 0)) || oc_lane_axis(call, axis);
+    return (call->version < 11 && *axis == oc_input_rank(call, 0)) || oc_axis_attr(call, 0, axis);
 }
 
 static bool infer_softmax(oc_call *call) {

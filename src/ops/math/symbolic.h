@@ -1,17 +1,35 @@
 /* Elementwise operators on symbolic elements, which is how inference follows shape arithmetic.
- * Each function gives an unknown result unless it is right for every input. Sizes are taken
+ * A result is unknown unless it is right for every input. Sizes are taken
  * to fit an int32. */
 #ifndef OC_OPS_MATH_SYMBOLIC_H
 #define OC_OPS_MATH_SYMBOLIC_H
 
 #include "ops/call.h"
 
-typedef oc_dim oc_on_elements(const oc_call *call, const oc_dim *x);
+typedef enum {
+    OC_SYMBOLIC_ADD = 1,
+    OC_SYMBOLIC_SUB,
+    OC_SYMBOLIC_MUL,
+    OC_SYMBOLIC_DIV,
+    OC_SYMBOLIC_MOD,
+    OC_SYMBOLIC_NEG,
+    OC_SYMBOLIC_ABS,
+    OC_SYMBOLIC_MIN,
+    OC_SYMBOLIC_MAX,
+    OC_SYMBOLIC_EQUAL,
+    OC_SYMBOLIC_LESS,
+    OC_SYMBOLIC_LESS_OR_EQUAL,
+    OC_SYMBOLIC_GREATER,
+    OC_SYMBOLIC_GREATER_OR_EQUAL,
+    OC_SYMBOLIC_NOT,
+    OC_SYMBOLIC_AND,
+    OC_SYMBOLIC_OR,
+    OC_SYMBOLIC_XOR,
+    OC_SYMBOLIC_WHERE,
+    OC_SYMBOLIC_CAST,
+} oc_symbolic;
 
-oc_on_elements oc_symbolic_add, oc_symbolic_sub, oc_symbolic_mul, oc_symbolic_div, oc_symbolic_mod,
-    oc_symbolic_neg, oc_symbolic_abs, oc_symbolic_min, oc_symbolic_max, oc_symbolic_equal,
-    oc_symbolic_less, oc_symbolic_less_or_equal, oc_symbolic_greater, oc_symbolic_greater_or_equal,
-    oc_symbolic_not, oc_symbolic_and, oc_symbolic_or, oc_symbolic_xor, oc_symbolic_where,
-    oc_symbolic_cast;
+/* One element of the result, from those of the inputs at the same place. */
+oc_dim oc_symbolic_result(const oc_call *call, const oc_dim *x);
 
 #endif

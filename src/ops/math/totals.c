@@ -62,3 +62,11 @@ double oc_sum_of_squares(const double *values, int64_t count, double center) {
 double oc_largest_of(const double *values, int64_t count) {
     return largest(values, count);
 }
+
+int64_t oc_best_score(const double *values, int64_t count) {
+    int64_t best = 0;
+    for (int64_t i = 1; i < count; i++)
+        if (values[i] > values[best])
+            best = i;
+    return best;
+}

@@ -43,10 +43,10 @@ const oc_loops oc_square_loops = {OC_REALS(square), OC_WRAPPING(square)};
 
 const oc_operator oc_unary_ops[] = {
     OC_FUNCTION("Abs", OC_NEVER_ROUNDS | OC_FLOAT16_SAFE | OC_ARITHMETIC, .data = &oc_abs_loops,
-                .on_elements = oc_symbolic_abs, OC_MONOTONIC(OC_SHARED_UNIT),
+                .on_elements = OC_SYMBOLIC_ABS, OC_MONOTONIC(OC_SHARED_UNIT),
                 OC_FORGETS(OC_SIGN_OF_ZERO)),
     OC_FUNCTION("Neg", OC_NEVER_ROUNDS | OC_FLOAT16_SAFE | OC_ARITHMETIC,
-                OC_LOOPS(OC_REALS(neg), OC_WRAPPING(neg)), .on_elements = oc_symbolic_neg,
+                OC_LOOPS(OC_REALS(neg), OC_WRAPPING(neg)), .on_elements = OC_SYMBOLIC_NEG,
                 OC_MONOTONIC(OC_SHARED_UNIT)),
     OC_FUNCTION("Sign", OC_JUMPS, OC_LOOPS(OC_REALS(sign), OC_INTEGERS(sign)),
                 OC_MONOTONIC(OC_WHOLE), .datatype = oc_typing_sign, OC_OPEN(oc_open_nan)),

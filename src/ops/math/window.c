@@ -1,5 +1,5 @@
 /* The weights that go with Fourier transforms: cosine windows and the mel filter bank. */
-#include "ops/math/rules.h"
+#include "ops/family.h"
 
 /* The window is alpha - beta cos(t) + gamma cos(2t). */
 typedef struct {
@@ -21,13 +21,10 @@ static bool infer_window(oc_call *call) {
     return infer_datatype(call) && oc_expect_at_least(call, "the size", size, 0);
 }
 
-static bool run_window(oc_call *call) {
+static bool run_window(oc_call *call, oc_tensor *y) {
     cosines c = *(const cosines *)call->op->data;
     if (oc_call_attr(call, "alpha") && oc_call_attr(call, "beta"))
         c = (cosines){oc_call_float(call, "alpha", 0), oc_call_float(call, "beta", 0)};
-    oc_tensor *y = oc_output(call, 0);
-    if (!y)
-        return false;
     double period = (double)(y->count - !oc_call_int(call, "periodic", 1));
     for (int64_t i = 0; i < y->count; i++) {
         double angle = 2 * M_PI * (double)i / period;
@@ -64,9 +61,8 @@ static double bin_of_point(const oc_call *call, int64_t point) {
     return floor((scalar(call, DFT_LENGTH) + 1) * hertz / scalar(call, SAMPLE_RATE));
 }
 
-static bool run_mel(oc_call *call) {
-    oc_tensor *y = oc_output(call, 0);
-    for (int64_t band = 0; y && band < y->dims[1]; band++) {
+static bool run_mel(oc_call *call, oc_tensor *y) {
+    for (int64_t band = 0; band < y->dims[1]; band++) {
         double start = bin_of_point(call, band);
         double peak = bin_of_point(call, band + 1);
         double end = bin_of_point(call, band + 2);
@@ -79,7 +75,7 @@ static bool run_mel(oc_call *call) {
             oc_tensor_write(y, bin * y->dims[1] + band, 1, OC_DOUBLE, &weight);
         }
     }
-    return y != NULL;
+    return true;
 }
 
 #define WINDOW(name, ...)                                                                          \

@@ -1,8 +1,6 @@
 /* Reading, checking and searching columns. */
 #include "ops/ml/column.h"
 
-#include <math.h>
-
 oc_column oc_column_of_tensor(const char *name, const oc_tensor *tensor) {
     const void *items = oc_tensor_data(tensor);
     return (oc_column){name, tensor->dtype, items ? tensor->count : 0, items};
@@ -115,12 +113,4 @@ void oc_column_put(oc_tensor *tensor, int64_t index, oc_column column, int64_t p
     size_t size = oc_dtype_size(column.dtype);
     memcpy((char *)tensor->data + (size_t)index * size,
            (const char *)column.items + (size_t)position * size, size);
-}
-
-void oc_set_output_extended(oc_call *call, oc_dim size) {
-    int64_t rank = oc_input_rank(call, 0);
-    oc_dim *dims = oc_set_output_shape(call, 0, rank + 1, NULL);
-    for (int64_t i = 0; i < rank; i++)
-        dims[i] = oc_input_dims(call, 0)[i];
-    dims[rank] = size;
 }

@@ -2,7 +2,7 @@
 #ifndef OC_OPS_ML_COLUMN_H
 #define OC_OPS_ML_COLUMN_H
 
-#include "ops/call.h"
+#include "ops/family.h"
 
 typedef struct {
     const char *name; /* for messages */
@@ -30,8 +30,5 @@ const double *oc_required_reals(oc_call *call, const char *stem, int64_t count);
 int64_t *oc_column_find(oc_call *call, oc_column keys, oc_column queries);
 /* Copies an item to a tensor of the same type. */
 void oc_column_put(oc_tensor *tensor, int64_t index, oc_column column, int64_t position);
-
-/* For a shape rule: output 0 has the shape of input 0 and one more axis after it. */
-void oc_set_output_extended(oc_call *call, oc_dim size);
 
 #endif

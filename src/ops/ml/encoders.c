@@ -29,7 +29,7 @@ static bool infer_mapping(oc_call *call) {
         return false;
     if (call->version >= 2 || oc_input_dtype(call, 0) != OC_UNDEFINED)
         oc_set_output_dtype(call, 0, t.values.dtype);
-    return oc_input_rank(call, 0) == OC_UNKNOWN_RANK || oc_infer_same_shape(call);
+    return oc_infer_same_shape(call);
 }
 
 static bool read_fallback(oc_call *call, oc_dtype dtype, oc_column *fallback) {
@@ -66,7 +66,7 @@ static bool run_mapping(oc_call *call) {
 
 static bool infer_one_hot(oc_call *call) {
     oc_column categories = oc_column_of_attr(call, "cats");
-    oc_set_output_extended(call, oc_dim_of(categories.count));
+    oc_set_output_extended(call, oc_input_rank(call, 0), oc_dim_of(categories.count));
     return oc_expect_items(call, categories);
 }
 

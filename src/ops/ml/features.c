@@ -10,14 +10,7 @@ static bool expect_per_feature(oc_call *call, oc_column column) {
     return column.count == 1 || oc_expect_count(call, column, last_size(oc_input(call, 0)));
 }
 
-static bool run_binarizer(oc_call *call) {
-    const double *x = oc_input_as(call, 0, OC_DOUBLE);
-    oc_tensor *y = x ? oc_output(call, 0) : NULL;
-    double threshold = oc_call_float(call, "threshold", 0);
-    for (int64_t i = 0; y && i < y->count; i++)
-        oc_tensor_write(y, i, 1, OC_BOOL, &(uint8_t){x[i] > threshold});
-    return y;
-}
+static const char binarizer_body[] = "(x) => (y) { y = CastLike(Greater(wide(x), @threshold), x) }";
 
 static const double *read_scaling(oc_call *call, const char *name, const double *fallback,
                                   int64_t *count) {
@@ -72,41 +65,21 @@ static bool run_imputer(oc_call *call) {
     return y;
 }
 
-typedef enum { MAX_NORM, L1_NORM, L2_NORM } norm_kind;
-
-static double norm_of(const double *x, int64_t count, norm_kind kind) {
-    if (kind == MAX_NORM)
-        return x[oc_best_score(x, count)];
-    if (kind == L2_NORM)
-        return sqrt(oc_dot_reals(x, x, count));
-    double sum = 0;
-    for (int64_t i = 0; i < count; i++)
-        sum += fabs(x[i]);
-    return sum;
-}
-
 static bool infer_normalizer(oc_call *call) {
-    return oc_expect_rank(call, 0, 1, 2) && oc_infer_same_shape(call);
+    static const char *const norms[] = {"MAX", "L1", "L2", NULL};
+    return oc_call_choice(call, "norm", norms, &(int){0}) && oc_expect_rank(call, 0, 1, 2) &&
+           oc_infer_same_shape(call);
 }
 
-static bool run_normalizer(oc_call *call) {
-    static const char *const kinds[] = {"MAX", "L1", "L2", NULL};
-    int kind = MAX_NORM;
-    if (!oc_call_choice(call, "norm", kinds, &kind))
-        return false;
-    const double *x = oc_input_as(call, 0, OC_DOUBLE);
-    oc_tensor *y = x ? oc_output(call, 0) : NULL;
-    if (!y)
-        return false;
-    float *normalized = y->data;
-    int64_t width = last_size(y);
-    for (int64_t first = 0; first < y->count; first += width) {
-        double norm = norm_of(x + first, width, (norm_kind)kind);
-        for (int64_t i = first; i < first + width; i++)
-            normalized[i] = (float)(norm == 0 ? x[i] : x[i] / norm);
-    }
-    return true;
-}
+/* The maximum passes over missing features, and a row whose norm is 0 stays as it is. */
+static const char normalizer_body[] =
+    "(input) => (y) {\n"
+    "    x = wide(input)\n"
+    "    largest = ReduceMax <axes = [-1]> (Where(IsNaN(x), -inf, x))\n"
+    "    length = if(is(@norm, \"L1\"), ReduceL1 <axes = [-1]> (x), ReduceL2 <axes = [-1]> (x))\n"
+    "    norm = if(is(@norm, \"MAX\"), largest, length)\n"
+    "    y = Cast <to = 1> (Div(x, Add(norm, CastLike(Equal(norm, 0), x))))\n"
+    "}";
 
 /* A vector counts as a single row, and gives a matrix. */
 static bool infer_extractor(oc_call *call) {
@@ -161,29 +134,27 @@ static bool infer_vectorizer(oc_call *call) {
 }
 
 /* Each input is cut or padded to its stated width. */
-static bool run_vectorizer(oc_call *call) {
+static bool run_vectorizer(oc_call *call, oc_tensor *y) {
     const int64_t *widths = oc_required_ints(call, "inputdimensions", (int64_t)call->input_count);
-    oc_tensor *y = widths ? oc_output(call, 0) : NULL;
-    if (!y)
-        return false;
     float *joined = y->data;
-    for (size_t i = 0; y->count && i < call->input_count; joined += widths[i++]) {
+    for (size_t i = 0; widths && i < call->input_count; joined += widths[i++]) {
         const oc_tensor *x = oc_input(call, i);
         for (int64_t row = 0; row < y->dims[0]; row++)
             oc_tensor_read(x, row * last_size(x), oc_min(widths[i], last_size(x)), OC_FLOAT,
                            joined + row * y->dims[1]);
     }
-    return true;
+    return widths;
 }
 
 const oc_operator oc_feature_ops[] = {
     OC_OP("ArrayFeatureExtractor", OC_MOVEMENT, infer_extractor, run_extractor, OC_ANY_RANK,
           .work = oc_no_work),
-    OC_OP("Binarizer", OC_UNARY, oc_infer_same_shape, run_binarizer, OC_JUMPS),
+    OC_OP("Binarizer", OC_UNARY, oc_infer_same_shape, oc_run_body, OC_JUMPS,
+          .body = binarizer_body),
     OC_OP("FeatureVectorizer", OC_OTHER, infer_vectorizer, run_vectorizer, OC_ANY_RANK),
     OC_OP("Imputer", OC_POINTWISE, oc_infer_same_shape, run_imputer, 0),
-    OC_OP("Normalizer", OC_NORMALIZATION, infer_normalizer, run_normalizer, OC_BLURS,
-          OC_READS(OC_TINY_VALUES)),
+    OC_OP("Normalizer", OC_NORMALIZATION, infer_normalizer, oc_run_body, OC_BLURS,
+          OC_READS(OC_TINY_VALUES), .body = normalizer_body),
     OC_OP("Scaler", OC_POINTWISE, oc_infer_same_shape, run_scaler, 0),
     {0},
 };

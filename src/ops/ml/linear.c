@@ -5,10 +5,6 @@ static bool infer_regressor(oc_call *call) {
     return oc_infer_regressor(call, oc_call_int(call, "targets", 1));
 }
 
-static bool infer_classifier(oc_call *call) {
-    return oc_infer_classifier(call, oc_column_of_attr(call, "classlabels").count);
-}
-
 static bool run_linear(oc_call *call) {
     oc_prediction p;
     if (!oc_prediction_begin(call, &p))
@@ -39,7 +35,7 @@ static bool run_linear(oc_call *call) {
 }
 
 const oc_operator oc_linear_model_ops[] = {
-    OC_OP("LinearClassifier", OC_OTHER, infer_classifier, run_linear, OC_ANY_RANK | OC_JUMPS,
+    OC_OP("LinearClassifier", OC_OTHER, oc_infer_class_scores, run_linear, OC_ANY_RANK | OC_JUMPS,
           .work = oc_work_of_scoring),
     OC_OP("LinearRegressor", OC_OTHER, infer_regressor, run_linear, OC_ANY_RANK | OC_BLURS,
           .work = oc_work_of_scoring, OC_FORGETS(OC_SIGN_OF_ZERO)),

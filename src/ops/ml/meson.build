@@ -1,13 +1,11 @@
 sources += files(
   'column.c',
   'encoders.c',
-  'families.c',
   'features.c',
   'forest.c',
   'linear.c',
   'maps.c',
   'ngrams.c',
-  'regex.c',
   'scores.c',
   'strings.c',
   'svm.c',

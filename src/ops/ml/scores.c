@@ -1,6 +1,8 @@
 /* The shapes, transforms and outputs of regressors and classifiers. */
 #include "ops/ml/scores.h"
 
+#include "ops/math/lanes.h"
+
 bool oc_infer_rows(oc_call *call, size_t index, oc_dim *rows, oc_dim *width) {
     int64_t rank = oc_input_rank(call, index);
     *rows = *width = oc_dim_unknown();
@@ -36,6 +38,10 @@ bool oc_infer_classifier(oc_call *call, int64_t columns) {
     oc_set_output_dtype(call, 0, classes.dtype);
     oc_set_output_shape(call, 0, 1, &rows);
     return true;
+}
+
+bool oc_infer_class_scores(oc_call *call) {
+    return oc_infer_classifier(call, oc_column_of_attr(call, "classlabels").count);
 }
 
 static bool read_transform(oc_call *call, oc_transform *transform) {
@@ -85,18 +91,6 @@ void oc_prediction_pair(oc_prediction *prediction, double score, double total) {
     prediction->scores[1] = score;
 }
 
-static void softmax(double *scores, int64_t count, bool keeps_zeros) {
-    static const double negligible = 1e-7;
-    double largest = scores[oc_best_score(scores, count)];
-    double sum = 0;
-    for (int64_t i = 0; i < count; i++) {
-        scores[i] = keeps_zeros && fabs(scores[i]) <= negligible ? 0 : exp(scores[i] - largest);
-        sum += scores[i];
-    }
-    for (int64_t i = 0; i < count; i++)
-        scores[i] /= sum;
-}
-
 /* By Winitzki's approximation of the inverse error function, which is what runtimes compute. */
 static double probit(double probability) {
     static const double a = 0.147;
@@ -106,8 +100,11 @@ static double probit(double probability) {
 }
 
 static void transform_scores(oc_transform transform, double *scores, int64_t count) {
+    static const double negligible = 1e-7;
+    for (int64_t i = 0; transform == OC_TRANSFORM_SOFTMAX_ZERO && i < count; i++)
+        scores[i] = fabs(scores[i]) <= negligible ? -INFINITY : scores[i];
     if (transform == OC_TRANSFORM_SOFTMAX || transform == OC_TRANSFORM_SOFTMAX_ZERO)
-        softmax(scores, count, transform == OC_TRANSFORM_SOFTMAX_ZERO);
+        oc_lane_softmax(scores, count);
     for (int64_t i = 0; transform == OC_TRANSFORM_LOGISTIC && i < count; i++)
         scores[i] = 1 / (1 + exp(-scores[i]));
     for (int64_t i = 0; transform == OC_TRANSFORM_PROBIT && i < count; i++)
@@ -127,12 +124,4 @@ double oc_dot_reals(const double *a, const double *b, int64_t count) {
     for (int64_t i = 0; i < count; i++)
         sum += a[i] * b[i];
     return sum;
-}
-
-int64_t oc_best_score(const double *scores, int64_t count) {
-    int64_t best = 0;
-    for (int64_t i = 1; i < count; i++)
-        if (scores[i] > scores[best])
-            best = i;
-    return best;
 }

@@ -2,6 +2,7 @@
 #ifndef OC_OPS_ML_SCORES_H
 #define OC_OPS_ML_SCORES_H
 
+#include "ops/math/totals.h"
 #include "ops/ml/column.h"
 
 /* An input of shape [N,C], or of shape [C] for a single row. */
@@ -11,6 +12,7 @@ bool oc_infer_rows(oc_call *call, size_t index, oc_dim *rows, oc_dim *width);
  */
 bool oc_infer_regressor(oc_call *call, int64_t columns);
 bool oc_infer_classifier(oc_call *call, int64_t columns);
+bool oc_infer_class_scores(oc_call *call); /* with a column for each class */
 
 /* Numbered as in TreeEnsemble. */
 typedef enum {
@@ -45,7 +47,5 @@ static inline const double *oc_prediction_row(const oc_prediction *prediction, i
 }
 
 double oc_dot_reals(const double *a, const double *b, int64_t count);
-/* The position of the first of the largest. */
-int64_t oc_best_score(const double *scores, int64_t count);
 
 #endif

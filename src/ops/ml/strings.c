@@ -1,20 +1,7 @@
-/* StringConcat, StringSplit and StringNormalizer. */
-#include "ops/math/loops.h"
+/* The operators on strings. */
 #include "ops/ml/column.h"
-#include "ops/walk.h"
 
 #include <utf8proc.h>
-
-/* Input `index` in the shape of `y`. */
-static const oc_string *broadcast_input(oc_call *call, size_t index, const oc_tensor *y) {
-    const oc_tensor *x = oc_input(call, index);
-    oc_string *strings = oc_call_scratch(call, y->count, sizeof *strings);
-    if (strings)
-        oc_copy_strided(call->arena, sizeof *strings, y->rank, y->dims, strings,
-                        oc_strides(call->arena, y->rank, y->dims), x->data,
-                        oc_broadcast_strides(call->arena, x->rank, x->dims, y->rank));
-    return strings;
-}
 
 static char *append(char *text, oc_string string) {
     if (string.size)
@@ -22,10 +9,9 @@ static char *append(char *text, oc_string string) {
     return text + string.size;
 }
 
-static bool run_concat(oc_call *call) {
-    oc_tensor *y = oc_output(call, 0);
-    const oc_string *left = y ? broadcast_input(call, 0, y) : NULL;
-    const oc_string *right = left ? broadcast_input(call, 1, y) : NULL;
+static bool run_concat(oc_call *call, oc_tensor *y) {
+    const oc_string *left = oc_input_broadcast(call, 0, OC_STRING, y->rank, y->dims);
+    const oc_string *right = left ? oc_input_broadcast(call, 1, OC_STRING, y->rank, y->dims) : NULL;
     if (!right)
         return false;
     int64_t size = 0;
@@ -85,8 +71,8 @@ static int64_t split(const splitter *s, oc_string text, oc_string *parts) {
 }
 
 static bool infer_split(oc_call *call) {
-    oc_set_output_extended(call, oc_dim_unknown());
-    oc_set_output_shape(call, 1, oc_input_rank(call, 0), oc_input_dims(call, 0));
+    oc_set_output_extended(call, oc_input_rank(call, 0), oc_dim_unknown());
+    oc_start_from_input(call, 1);
     return true;
 }
 
@@ -196,7 +182,14 @@ static bool run_normalizer(oc_call *call) {
     return y;
 }
 
+/* ONNX defines RegexFullMatch by RE2, and other engines read the same patterns differently, such as
+ * `\s` and the classes of scripts. */
+static bool refuse_regex(oc_call *call) {
+    return oc_call_unsupported(call, "there is no kernel for RegexFullMatch");
+}
+
 const oc_operator oc_string_ops[] = {
+    OC_OP("RegexFullMatch", OC_UNARY, oc_infer_same_shape, refuse_regex, 0),
     OC_OP("StringConcat", OC_BROADCASTING, oc_infer_broadcast, run_concat, 0),
     OC_OP("StringNormalizer", OC_OTHER, infer_normalizer, run_normalizer, 0),
     OC_OP("StringSplit", OC_OTHER, infer_split, run_split, 0, OC_OPEN(oc_open_delimiter)),

@@ -127,10 +127,6 @@ static bool run_ensemble(oc_call *call) {
     return regress(call, NULL, (aggregate)how);
 }
 
-static bool infer_classifier(oc_call *call) {
-    return oc_infer_classifier(call, oc_column_of_attr(call, "classlabels").count);
-}
-
 /* Exporters write a binary classifier as votes for class 0 alone, which score class 1. */
 static bool is_binary(const ensemble *e) {
     for (size_t i = 0; i < e->forest.votes.count; i++)
@@ -177,7 +173,7 @@ static bool run_classifier(oc_call *call) {
 
 const oc_operator oc_tree_ops[] = {
     OC_OP("TreeEnsemble", OC_OTHER, infer_regressor, run_ensemble, OC_ANY_RANK | OC_JUMPS),
-    OC_OP("TreeEnsembleClassifier", OC_OTHER, infer_classifier, run_classifier,
+    OC_OP("TreeEnsembleClassifier", OC_OTHER, oc_infer_class_scores, run_classifier,
           OC_ANY_RANK | OC_JUMPS),
     OC_OP("TreeEnsembleRegressor", OC_OTHER, infer_regressor, run_regressor,
           OC_ANY_RANK | OC_JUMPS),

@@ -1,13 +1,6 @@
 /* The ways in which kernels copy elements, whatever their type. */
 #include "ops/movement/movement.h"
 
-int64_t *oc_numbers(oc_arena *arena, int64_t count, const oc_dim *dims) {
-    int64_t *numbers = OC_NEW_ARRAY(arena, int64_t, count);
-    for (int64_t i = 0; i < count; i++)
-        oc_dim_is_number(dims[i], &numbers[i]);
-    return numbers;
-}
-
 bool oc_resolve_index(oc_call *call, int64_t index, int64_t size, int64_t *resolved) {
     *resolved = index < 0 ? index + size : index;
     return (*resolved >= 0 && *resolved < size) ||
@@ -27,6 +20,12 @@ void oc_fill(oc_tensor *tensor, const void *element) {
         memcpy(tensor->data, element, oc_dtype_size(tensor->dtype));
     for (int64_t done = 1; done < tensor->count; done *= 2)
         oc_copy_elements(tensor, done, tensor, 0, oc_min(done, tensor->count - done));
+}
+
+void oc_fill_with_number(oc_tensor *tensor, double number) {
+    max_align_t element;
+    oc_convert(tensor->dtype, &element, OC_DOUBLE, &number, 1);
+    oc_fill(tensor, &element);
 }
 
 bool oc_run_as_view(oc_call *call) {
@@ -128,9 +127,26 @@ void oc_put_part(oc_tensor *whole, oc_around around, int64_t offset, int64_t len
         oc_copy_elements(whole, (i * around.length + offset) * around.inner, part, i * run, run);
 }
 
-void oc_get_part(const oc_tensor *whole, oc_around around, int64_t offset, int64_t length,
-                 oc_tensor *part) {
+oc_datum *oc_sealed_datum(oc_call *call, oc_tensor *tensor) {
+    if (!tensor || oc_budget_seal_tensor(&call->driver->budget, tensor, call->error))
+        return oc_datum_adopting(tensor);
+    oc_tensor_release(tensor);
+    return NULL;
+}
+
+oc_datum *oc_new_part(oc_call *call, const oc_tensor *whole, int64_t axis, int64_t offset,
+                      int64_t length, bool drops_axis) {
+    oc_arena scratch = {0}; /* the call's would grow with every part */
+    int64_t rank = whole->rank;
+    int64_t *dims = OC_COPY_ARRAY(&scratch, int64_t, whole->dims, rank);
+    dims[axis] = length;
+    if (drops_axis)
+        memmove(dims + axis, dims + axis + 1, (size_t)(--rank - axis) * sizeof *dims);
+    oc_tensor *part = oc_call_new_tensor(call, whole->dtype, rank, dims);
+    oc_arena_clear(&scratch);
+    oc_around around = oc_around_axis(whole, axis);
     int64_t run = length * around.inner;
-    for (int64_t i = 0; run > 0 && i < around.outer; i++)
+    for (int64_t i = 0; part && run > 0 && i < around.outer; i++)
         oc_copy_elements(part, i * run, whole, (i * around.length + offset) * around.inner, run);
+    return oc_sealed_datum(call, part);
 }

@@ -22,11 +22,8 @@ static bool infer_gather(oc_call *call) {
 /* The indices of input 1, counted from the front of an axis of this size. */
 static int64_t *resolve_indices(oc_call *call, int64_t size) {
     const oc_tensor *given = oc_input(call, 1);
-    int64_t *indices = oc_call_scratch(call, given->count, sizeof *indices);
-    if (!indices)
-        return NULL;
-    oc_tensor_read(given, 0, given->count, OC_INT64, indices);
-    for (int64_t i = 0; i < given->count; i++)
+    int64_t *indices = oc_scratch_copy(call, given, OC_INT64);
+    for (int64_t i = 0; indices && i < given->count; i++)
         if (!oc_resolve_index(call, indices[i], size, &indices[i]))
             return NULL;
     return indices;

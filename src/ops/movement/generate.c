@@ -1,8 +1,5 @@
 /* Operators that make a tensor from attributes, scalars or a shape. */
-#include "ops/math/rules.h"
 #include "ops/movement/movement.h"
-
-#include <math.h>
 
 static oc_tensor *new_constant(oc_call *call, const oc_attr *attr) {
     int64_t count = (int64_t)attr->count;
@@ -67,15 +64,14 @@ static bool infer_constant_of_shape(oc_call *call) {
     return true;
 }
 
-static bool run_constant_of_shape(oc_call *call) {
+static bool run_constant_of_shape(oc_call *call, oc_tensor *y) {
     const oc_tensor *value = fill_value(call);
-    oc_tensor *y = oc_output(call, 0);
-    if (y && value) {
+    if (value) {
         max_align_t element;
         oc_tensor_read(value, 0, 1, value->dtype, &element);
         oc_fill(y, &element);
     }
-    return y;
+    return true;
 }
 
 static bool count_real_range(oc_call *call, oc_dim *count) {
@@ -113,10 +109,7 @@ static bool infer_range(oc_call *call) {
                                                       : count_integer_range(call, count);
 }
 
-static bool run_range(oc_call *call) {
-    oc_tensor *y = oc_output(call, 0);
-    if (!y)
-        return false;
+static bool run_range(oc_call *call, oc_tensor *y) {
     if (oc_dtype_is_float(y->dtype)) {
         double start = oc_tensor_real(oc_input(call, 0), 0);
         double delta = oc_tensor_real(oc_input(call, 2), 0);
@@ -166,12 +159,10 @@ static bool infer_size(oc_call *call) {
     return true;
 }
 
-static bool run_from_elements(oc_call *call) {
+static bool run_from_elements(oc_call *call, oc_tensor *y) {
     const oc_dim *elements = call->outputs[0].elements;
-    oc_tensor *y = oc_output(call, 0);
-    if (y)
-        oc_tensor_write(y, 0, y->count, OC_INT64, oc_numbers(call->arena, y->count, elements));
-    return y;
+    oc_tensor_write(y, 0, y->count, OC_INT64, oc_numbers(call->arena, y->count, elements));
+    return true;
 }
 
 static bool infer_eye_like(oc_call *call) {
@@ -185,10 +176,7 @@ static bool infer_eye_like(oc_call *call) {
     return oc_expect_rank(call, 0, 2, 2);
 }
 
-static bool run_eye_like(oc_call *call) {
-    oc_tensor *y = oc_output(call, 0);
-    if (!y)
-        return false;
+static bool run_eye_like(oc_call *call, oc_tensor *y) {
     int64_t rows = y->dims[0];
     int64_t columns = y->dims[1];
     int64_t k = oc_clamp(oc_call_int(call, "k", 0), -rows, columns);
@@ -212,18 +200,14 @@ static bool infer_one_hot(oc_call *call) {
     oc_dim depth = known ? oc_dim_of(oc_tensor_int(known, 0)) : oc_scalar_dim(call, 1);
     if (oc_dim_less(depth, oc_dim_of(0)))
         return oc_call_fail(call, "'depth' is negative");
-    int64_t rank = oc_input_rank(call, 0) + 1;
-    oc_dim *dims = oc_set_output_shape(call, 0, rank, NULL);
-    for (int64_t i = 0; i < rank; i++)
-        dims[i] = i == axis ? depth : oc_input_dims(call, 0)[i - (i > axis)];
+    oc_set_output_extended(call, axis, depth);
     return true;
 }
 
-static bool run_one_hot(oc_call *call) {
+static bool run_one_hot(oc_call *call, oc_tensor *y) {
     int64_t axis = 0;
     const int64_t *indices = oc_input_as(call, 0, OC_INT64);
-    oc_tensor *y = indices && one_hot_axis(call, &axis) ? oc_output(call, 0) : NULL;
-    if (!y)
+    if (!indices || !one_hot_axis(call, &axis))
         return false;
     const oc_tensor *values = oc_input(call, 2);
     oc_around around = oc_around_axis(y, axis);

@@ -1,8 +1,6 @@
 /* Sampling grids, whose coordinates run from -1 to 1 and list the last axis first. */
 #include "ops/movement/movement.h"
 
-#include <math.h>
-
 typedef enum { LINEAR, NEAREST, CUBIC } grid_mode;
 typedef enum { ZEROS, BORDER, REFLECTION } grid_padding;
 
@@ -104,13 +102,12 @@ static void sample_point(const sampling *s, const double *point, const double *x
     } while (oc_next_position(s->position, s->axis_count, s->tap_counts));
 }
 
-static bool run_grid_sample(oc_call *call) {
+static bool run_grid_sample(oc_call *call, oc_tensor *y) {
     const oc_tensor *x = oc_input(call, 0);
     if (!oc_dtype_is_numeric(x->dtype))
         return oc_call_unsupported(call, "%s cannot be interpolated", oc_dtype_name(x->dtype));
-    oc_tensor *y = oc_output(call, 0);
-    if (!y || y->count == 0 || x->count == 0)
-        return y;
+    if (x->count == 0)
+        return true;
     int64_t axes = x->rank - 2;
     sampling s = {.axis_count = axes,
                   .channels = x->dims[1],
@@ -159,10 +156,9 @@ static double grid_coordinate(int64_t index, int64_t size, bool aligns_corners) 
     return size > 1 ? (double)(2 * index) / (double)(size - 1) - 1 : -1;
 }
 
-static bool run_affine_grid(oc_call *call) {
+static bool run_affine_grid(oc_call *call, oc_tensor *y) {
     const double *theta = oc_input_as(call, 0, OC_DOUBLE);
-    oc_tensor *y = theta ? oc_output(call, 0) : NULL;
-    if (!y)
+    if (!theta)
         return false;
     bool aligns_corners = oc_call_int(call, "align_corners", 0);
     int64_t axes = y->rank - 2;

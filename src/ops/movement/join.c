@@ -61,12 +61,7 @@ static const oc_type *joining_type(oc_call *call, const oc_type *item, int64_t *
     int64_t rank = item->rank + has_new_axis;
     if (!concat_axis(call, rank, axis))
         return NULL;
-    if (!has_new_axis)
-        return item;
-    oc_dim *dims = OC_NEW_ARRAY(call->arena, oc_dim, rank);
-    for (int64_t i = 0; i < rank; i++)
-        dims[i] = i == *axis ? oc_dim_of(1) : item->dims[i - (i > *axis)];
-    return oc_type_new_tensor(call->arena, item->dtype, rank, dims);
+    return has_new_axis ? oc_type_stacked(call, item, *axis, oc_dim_of(1)) : item;
 }
 
 static bool infer_concat_from_sequence(oc_call *call) {
@@ -235,24 +230,6 @@ static bool infer_split_to_sequence(oc_call *call) {
     return true;
 }
 
-static oc_datum *new_part(oc_call *call, int64_t axis, int64_t offset, int64_t length) {
-    const oc_tensor *x = oc_input(call, 0);
-    int64_t rank = x->rank;
-    int64_t *dims = OC_COPY_ARRAY(call->arena, int64_t, x->dims, rank);
-    dims[axis] = length;
-    if (drops_axis(call))
-        memmove(dims + axis, dims + axis + 1, (size_t)(--rank - axis) * sizeof *dims);
-    oc_tensor *part = oc_call_new_tensor(call, x->dtype, rank, dims);
-    if (!part)
-        return NULL;
-    oc_get_part(x, oc_around_axis(x, axis), offset, length, part);
-    oc_datum *datum = oc_budget_seal_tensor(&call->driver->budget, part, call->error)
-                          ? oc_datum_new_tensor(part)
-                          : NULL;
-    oc_tensor_release(part);
-    return datum;
-}
-
 static bool run_split_to_sequence(oc_call *call) {
     enum { BYTES_PER_ITEM = 256 }; /* so that the limit on scratch memory bounds the items too */
     int64_t axis = 0;
@@ -268,7 +245,8 @@ static bool run_split_to_sequence(oc_call *call) {
     int64_t made = 0;
     for (int64_t offset = 0; ok && made < count; made++) {
         int64_t length = is_listed ? split.numbers[made] : oc_min(chunk, size - offset);
-        ok = (items[made] = new_part(call, axis, offset, length));
+        ok = (items[made] =
+                  oc_new_part(call, oc_input(call, 0), axis, offset, length, drops_axis(call)));
         offset += length;
     }
     if (ok)

@@ -1,7 +1,5 @@
 sources += files(
-  '../walk.c',
   'copy.c',
-  'families.c',
   'gather.c',
   'generate.c',
   'grid.c',
@@ -11,7 +9,6 @@ sources += files(
   'resample.c',
   'reshape.c',
   'resize.c',
-  'rules.c',
   'scatter.c',
   'select.c',
   'sequence.c',

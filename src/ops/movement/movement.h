@@ -2,31 +2,7 @@
 #ifndef OC_OPS_MOVEMENT_H
 #define OC_OPS_MOVEMENT_H
 
-#include "ir/dtype.h"
-#include "ir/tensor.h"
-#include "ops/call.h"
-#include "ops/walk.h"
-
-/* For shape rules. */
-
-/* The `count` axes of `list`, counted from the front and each listed once, or the first `count`
- * if it is not given. The list must be known. */
-const int64_t *oc_list_axes(oc_call *call, oc_list list, int64_t count, int64_t rank);
-/* Whether the list is given, but some of it is not a number. */
-bool oc_list_is_open(oc_list list);
-/* Fails if the list's length is known not to be `count`. */
-bool oc_expect_length(oc_call *call, const char *what, oc_list list, int64_t count);
-/* Fails if one of the list's items is known to be negative. */
-bool oc_expect_sizes(oc_call *call, const char *what, oc_list list);
-/* The `axis` attribute, as an axis of input 0. */
-bool oc_axis_attr(oc_call *call, int64_t fallback, int64_t *axis);
-/* Whether an element of input `index` is known not to be negative: by its form, or because it was
- * read from a tensor's shape. */
-bool oc_is_size(const oc_call *call, size_t index, oc_dim element);
-/* The shape of input 0 for output `index`, to be amended. */
-oc_dim *oc_start_from_input(oc_call *call, size_t index);
-
-/* For kernels. */
+#include "ops/family.h"
 
 static inline char *oc_element_at(const oc_tensor *tensor, int64_t index) {
     return oc_array_element(tensor->data, tensor->dtype, index);
@@ -42,14 +18,13 @@ static inline oc_around oc_around_axis(const oc_tensor *tensor, int64_t axis) {
                        oc_product(tensor->dims + axis + 1, tensor->rank - axis - 1)};
 }
 
-/* Sizes that are all numbers, as they are while running. */
-int64_t *oc_numbers(oc_arena *arena, int64_t count, const oc_dim *dims);
 /* Counts a negative index from the end, and checks that it is below `size`. */
 bool oc_resolve_index(oc_call *call, int64_t index, int64_t size, int64_t *resolved);
 
 void oc_copy_elements(oc_tensor *target, int64_t to, const oc_tensor *source, int64_t from,
                       int64_t count);
 void oc_fill(oc_tensor *tensor, const void *element);
+void oc_fill_with_number(oc_tensor *tensor, double number);
 /* The kernel of an operator that leaves the elements of input 0 as they are. */
 bool oc_run_as_view(oc_call *call);
 /* Calls `run` on input 0 and the `axis` attribute or, without that, on the input made flat. */
@@ -66,11 +41,14 @@ void oc_remap(oc_arena *arena, oc_tensor *y, const int64_t *dims, const oc_tenso
 /* Fills `y` with the slices of `x` at `count` valid indices along an axis. */
 void oc_take(oc_arena *arena, oc_tensor *y, const oc_tensor *x, int64_t axis, int64_t count,
              const int64_t *indices);
-/* Copies `part` into `whole` at `offset` along the middle axis, or out of it. */
+/* Copies `part` into `whole` at `offset` along the middle axis. */
 void oc_put_part(oc_tensor *whole, oc_around around, int64_t offset, int64_t length,
                  const oc_tensor *part);
-void oc_get_part(const oc_tensor *whole, oc_around around, int64_t offset, int64_t length,
-                 oc_tensor *part);
+/* A new reference to such a part. One of length 1 may drop the axis. */
+oc_datum *oc_new_part(oc_call *call, const oc_tensor *whole, int64_t axis, int64_t offset,
+                      int64_t length, bool drops_axis);
+/* Takes over `tensor`, whose strings still point into other tensors. It may be NULL. */
+oc_datum *oc_sealed_datum(oc_call *call, oc_tensor *tensor);
 
 /* Where in input 0 the indices of input 1 point: `count` runs of `length` elements. */
 typedef struct {

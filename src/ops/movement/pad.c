@@ -98,16 +98,6 @@ static bool infer_pad(oc_call *call) {
     return true;
 }
 
-static void fill_with_constant(oc_call *call, oc_tensor *y) {
-    if (oc_input(call, 2)) {
-        oc_fill(y, oc_input(call, 2)->data);
-    } else if (call->version < 11) {
-        max_align_t element;
-        oc_convert(y->dtype, &element, OC_FLOAT, &(float){oc_call_float(call, "value", 0)}, 1);
-        oc_fill(y, &element);
-    }
-}
-
 static bool run_pad(oc_call *call) {
     int mode = 0;
     int64_t count = 0;
@@ -119,8 +109,10 @@ static bool run_pad(oc_call *call) {
     int64_t *before = OC_NEW_ARRAY(call->arena, int64_t, y->rank);
     for (int64_t i = 0; i < count; i++)
         before[axes[i]] = pads.numbers[i];
-    if (mode == CONSTANT)
-        fill_with_constant(call, y);
+    if (mode == CONSTANT && oc_input(call, 2))
+        oc_fill(y, oc_input(call, 2)->data);
+    else if (mode == CONSTANT && call->version < 11)
+        oc_fill_with_number(y, oc_call_float(call, "value", 0));
     return place(call, y, (pad_mode)mode, before);
 }
 
@@ -137,10 +129,7 @@ static bool infer_center_crop_pad(oc_call *call) {
     return true;
 }
 
-static bool run_center_crop_pad(oc_call *call) {
-    oc_tensor *y = oc_output(call, 0);
-    if (!y)
-        return false;
+static bool run_center_crop_pad(oc_call *call, oc_tensor *y) {
     int64_t *before = OC_NEW_ARRAY(call->arena, int64_t, y->rank);
     for (int64_t i = 0; i < y->rank; i++)
         before[i] = (y->dims[i] - oc_input(call, 0)->dims[i]) / 2;

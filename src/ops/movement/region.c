@@ -3,7 +3,6 @@
  */
 #include "ops/movement/movement.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 static bool expect_last_size(oc_call *call, size_t index, int64_t rank, int64_t size) {
@@ -30,12 +29,9 @@ typedef bool pool_box(oc_call *call, const float *corners, const int64_t *dims, 
                       double *y);
 
 /* A box ends in its corners x1, y1, x2, y2, and may start with the index of its image. */
-static bool pool_boxes(oc_call *call, pool_box *pool) {
+static bool pool_boxes(oc_call *call, pool_box *pool, oc_tensor *y) {
     const oc_tensor *x = oc_input(call, 0);
     const oc_tensor *boxes = oc_input(call, 1);
-    oc_tensor *y = oc_output(call, 0);
-    if (!y || y->count == 0)
-        return y;
     const double *images = oc_input_as(call, 0, OC_DOUBLE);
     double *pooled = images ? oc_call_scratch(call, y->count, sizeof *pooled) : NULL;
     if (!pooled)
@@ -102,8 +98,8 @@ static bool max_pool_box(oc_call *call, const float *corners, const int64_t *dim
     return true;
 }
 
-static bool run_max_roi_pool(oc_call *call) {
-    return pool_boxes(call, max_pool_box);
+static bool run_max_roi_pool(oc_call *call, oc_tensor *y) {
+    return pool_boxes(call, max_pool_box, y);
 }
 
 typedef struct {
@@ -203,8 +199,8 @@ static bool align_box(oc_call *call, const float *corners, const int64_t *dims, 
     return true;
 }
 
-static bool run_roi_align(oc_call *call) {
-    return pool_boxes(call, align_box);
+static bool run_roi_align(oc_call *call, oc_tensor *y) {
+    return pool_boxes(call, align_box, y);
 }
 
 enum { BOXES, SCORES, MOST_PER_CLASS, IOU_THRESHOLD, SCORE_THRESHOLD };

@@ -1,8 +1,6 @@
 /* The kernel of Resize. Every mode is separable, so interpolation takes one axis at a time. */
 #include "ops/movement/resize.h"
 
-#include <math.h>
-
 /* One axis, from `size` elements to `length`. */
 typedef struct {
     oc_resize_axis by;
@@ -83,12 +81,8 @@ static bool take_nearest(oc_call *call, const oc_resize *resize, oc_tensor *y) {
         }
         maps[a] = map;
     }
-    if (resize->coordinates == OC_TF_CROP_AND_RESIZE && oc_dtype_is_numeric(y->dtype)) {
-        max_align_t element;
-        double outside = representable(y->dtype, extrapolation_value(call));
-        oc_convert(y->dtype, &element, OC_DOUBLE, &outside, 1);
-        oc_fill(y, &element);
-    }
+    if (resize->coordinates == OC_TF_CROP_AND_RESIZE && oc_dtype_is_numeric(y->dtype))
+        oc_fill_with_number(y, representable(y->dtype, extrapolation_value(call)));
     oc_remap(call->arena, y, y->dims, oc_input(call, 0), maps);
     return true;
 }

@@ -1,8 +1,6 @@
 /* Resize and Upsample: what their versions' attributes and inputs mean, and the output's shape. */
 #include "ops/movement/resize.h"
 
-#include <math.h>
-
 enum { ROI = 1, SCALES, SIZES };
 enum { STRETCH, NOT_LARGER, NOT_SMALLER };
 

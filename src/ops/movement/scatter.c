@@ -1,7 +1,6 @@
 /* Writing elements by index into a copy of a tensor. Of two writes to a place, the later wins. */
+#include "ops/math/loops.h"
 #include "ops/movement/movement.h"
-
-#include <math.h>
 
 typedef enum { REPLACE, ADD, MULTIPLY, MAXIMUM, MINIMUM, MEAN } reduction;
 
@@ -22,42 +21,22 @@ static const uint64_t *count_terms(oc_call *call, oc_places places) {
     return terms;
 }
 
-static double combine_reals(reduction how, double a, double b) {
-    switch (how) {
-    case MULTIPLY: return a * b;
-    case MAXIMUM: return isnan(a) || a > b ? a : b;
-    case MINIMUM: return isnan(a) || a < b ? a : b;
-    default: return a + b;
-    }
-}
-
-/* For a mean, each term is divided before it is added, so that the sum cannot overflow. */
-static bool reduce_reals(oc_call *call, reduction how, oc_places places, double *totals,
-                         const double *updates) {
-    const uint64_t *terms = how == MEAN ? count_terms(call, places) : NULL;
-    if (how == MEAN && !terms)
-        return false;
+/* Each term is divided before it is added, so that the sum cannot overflow. */
+static bool average_reals(oc_call *call, oc_places places, double *totals, const double *updates) {
+    const uint64_t *terms = count_terms(call, places);
     for (int64_t i = 0; terms && i < oc_input(call, 0)->count; i++)
         totals[i] /= (double)terms[i];
-    for (int64_t i = 0; i < places.count; i++)
+    for (int64_t i = 0; terms && i < places.count; i++)
         for (int64_t at = places.offsets[i]; at < places.offsets[i] + places.length; at++)
-            totals[at] = combine_reals(how, totals[at], *updates++ / (terms ? terms[at] : 1));
-    return true;
-}
-
-/* Flipping the bit `bias` orders signed integers as unsigned ones. */
-static uint64_t combine_integers(reduction how, uint64_t bias, uint64_t a, uint64_t b) {
-    switch (how) {
-    case MULTIPLY: return a * b;
-    case MAXIMUM: return (a ^ bias) > (b ^ bias) ? a : b;
-    case MINIMUM: return (a ^ bias) < (b ^ bias) ? a : b;
-    default: return a + b;
-    }
+            totals[at] += *updates++ / (double)terms[at];
+    return terms;
 }
 
 /* Quotients and remainders are summed apart, so the mean is exact and rounds down. */
-static bool average_integers(oc_call *call, uint64_t bias, oc_places places, uint64_t *totals,
+static bool average_integers(oc_call *call, oc_places places, uint64_t *totals,
                              const uint64_t *updates) {
+    /* Flipping this bit orders signed integers as unsigned ones. */
+    uint64_t bias = oc_dtype_is_signed(oc_input_dtype(call, 0)) ? UINT64_C(1) << 63 : 0;
     int64_t count = oc_input(call, 0)->count;
     const uint64_t *terms = count_terms(call, places);
     uint64_t *remainders = terms ? oc_call_scratch(call, count, sizeof *remainders) : NULL;
@@ -79,29 +58,24 @@ static bool average_integers(oc_call *call, uint64_t bias, oc_places places, uin
     return true;
 }
 
-static bool reduce_integers(oc_call *call, reduction how, oc_places places, uint64_t *totals,
-                            const uint64_t *updates) {
-    uint64_t bias = oc_dtype_is_signed(oc_input_dtype(call, 0)) ? UINT64_C(1) << 63 : 0;
-    if (how == MEAN)
-        return average_integers(call, bias, places, totals, updates);
-    for (int64_t i = 0; i < places.count; i++)
-        for (int64_t at = places.offsets[i]; at < places.offsets[i] + places.length; at++)
-            totals[at] = combine_integers(how, bias, totals[at], *updates++);
-    return true;
-}
-
 static bool reduce(oc_call *call, reduction how, oc_places places, oc_tensor *y) {
     if (!oc_dtype_is_numeric(y->dtype) || (how == MEAN && y->dtype == OC_BOOL))
         return oc_call_unsupported(call, "this reduction does not apply to %s",
                                    oc_dtype_name(y->dtype));
-    oc_dtype wide = oc_dtype_is_float(y->dtype) ? OC_DOUBLE : OC_UINT64;
-    void *totals = oc_call_scratch(call, y->count, oc_dtype_size(wide));
+    static const oc_loops *const loops[] = {
+        [ADD] = &oc_sum_loops, &oc_product_loops, &oc_max_loops, &oc_min_loops};
+    oc_dtype wide = oc_widest_dtype(y->dtype);
+    void *totals = oc_scratch_copy(call, oc_input(call, 0), wide);
     const void *updates = totals ? oc_input_as(call, 2, wide) : NULL;
     if (!updates)
         return false;
-    oc_tensor_read(oc_input(call, 0), 0, y->count, wide, totals);
-    bool ok = wide == OC_DOUBLE ? reduce_reals(call, how, places, totals, updates)
-                                : reduce_integers(call, how, places, totals, updates);
+    for (int64_t i = 0; how != MEAN && i < places.count; i++) {
+        void *run = oc_array_element(totals, wide, places.offsets[i]);
+        oc_loop_apply(oc_loop_for(loops[how], wide), places.length, run, run,
+                      oc_array_element(updates, wide, i * places.length));
+    }
+    bool ok = how != MEAN || (wide == OC_DOUBLE ? average_reals(call, places, totals, updates)
+                                                : average_integers(call, places, totals, updates));
     oc_tensor_write(y, 0, y->count, wide, totals);
     return ok;
 }
@@ -132,15 +106,8 @@ static bool check_updates(oc_call *call, int64_t rank, const oc_dim *dims) {
     return true;
 }
 
-static bool knows_ranks(const oc_call *call) {
-    for (size_t i = 0; i < call->input_count; i++)
-        if (oc_input_rank(call, i) == OC_UNKNOWN_RANK)
-            return false;
-    return true;
-}
-
 static bool infer_scatter_elements(oc_call *call) {
-    if (!knows_ranks(call))
+    if (!oc_ranks_are_known(call))
         return oc_infer_same_shape(call);
     return oc_check_element_indices(call) &&
            check_updates(call, oc_input_rank(call, 1), oc_input_dims(call, 1));
@@ -153,7 +120,7 @@ static bool run_scatter_elements(oc_call *call) {
 
 static bool infer_scatter_nd(oc_call *call) {
     oc_shape picked = {OC_UNKNOWN_RANK};
-    if (knows_ranks(call) && !oc_check_tuple_indices(call, &picked))
+    if (oc_ranks_are_known(call) && !oc_check_tuple_indices(call, &picked))
         return false;
     return picked.rank == OC_UNKNOWN_RANK ? oc_infer_same_shape(call)
                                           : check_updates(call, picked.rank, picked.dims);
@@ -188,13 +155,12 @@ static bool infer_tensor_scatter(oc_call *call) {
             oc_unify(call, "the batch sizes", dims[0], oc_input_dims(call, 2)[0], &dims[0]));
 }
 
-static bool run_tensor_scatter(oc_call *call) {
+static bool run_tensor_scatter(oc_call *call, oc_tensor *y) {
     const oc_tensor *update = oc_input(call, 1);
     int64_t axis = 0;
     int is_circular = 0;
-    oc_tensor *y = read_cache_layout(call, &axis, &is_circular) ? oc_output(call, 0) : NULL;
-    if (!y || y->count == 0)
-        return y;
+    if (!read_cache_layout(call, &axis, &is_circular))
+        return false;
     oc_around cache = oc_around_axis(y, axis);
     int64_t length = update->dims[axis];
     oc_places places = {cache.outer * length, cache.inner,

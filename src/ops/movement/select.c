@@ -81,10 +81,7 @@ static bool infer_trilu(oc_call *call) {
            oc_infer_same_shape(call);
 }
 
-static bool run_trilu(oc_call *call) {
-    oc_tensor *y = oc_output(call, 0);
-    if (!y || y->count == 0)
-        return y;
+static bool run_trilu(oc_call *call, oc_tensor *y) {
     int64_t rows = y->dims[y->rank - 2];
     int64_t columns = y->dims[y->rank - 1];
     int64_t k = oc_input(call, 1) ? oc_tensor_int(oc_input(call, 1), 0) : 0;
@@ -109,10 +106,7 @@ static bool infer_reverse_sequence(oc_call *call) {
     return oc_unify(call, "the batch sizes", *batch, oc_input_dims(call, 1)[0], batch);
 }
 
-static bool run_reverse_sequence(oc_call *call) {
-    oc_tensor *y = oc_output(call, 0);
-    if (!y || y->count == 0)
-        return y;
+static bool run_reverse_sequence(oc_call *call, oc_tensor *y) {
     int64_t batch_axis = oc_call_int(call, "batch_axis", 1);
     int64_t steps = y->dims[1 - batch_axis];
     const int64_t *strides = oc_strides(call->arena, y->rank, y->dims);

@@ -16,13 +16,6 @@ static bool output_sequence(oc_call *call, size_t count, oc_datum *const *items)
     return true;
 }
 
-static bool output_scalar(oc_call *call, int64_t value) {
-    oc_tensor *y = oc_output(call, 0);
-    if (y)
-        oc_tensor_write(y, 0, 1, OC_INT64, &value);
-    return y;
-}
-
 static bool infer_scalar(oc_call *call) {
     oc_set_output_shape(call, 0, 0, NULL);
     return true;
@@ -125,8 +118,9 @@ static bool run_sequence_at(oc_call *call) {
            output_item(call, at);
 }
 
-static bool run_sequence_length(oc_call *call) {
-    return output_scalar(call, sequence_length(call));
+static bool run_sequence_length(oc_call *call, oc_tensor *y) {
+    *(int64_t *)y->data = sequence_length(call);
+    return true;
 }
 
 static bool infer_optional(oc_call *call) {
@@ -148,9 +142,9 @@ static bool is_optional(const oc_call *call) {
     return call->inputs[0].type->kind == OC_KIND_OPTIONAL;
 }
 
-static bool run_optional_has_element(oc_call *call) {
-    return output_scalar(call,
-                         oc_has_input(call, 0) && (!is_optional(call) || sequence_length(call)));
+static bool run_optional_has_element(oc_call *call, oc_tensor *y) {
+    *(uint8_t *)y->data = oc_has_input(call, 0) && (!is_optional(call) || sequence_length(call));
+    return true;
 }
 
 static bool infer_optional_get_element(oc_call *call) {

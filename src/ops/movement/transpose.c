@@ -102,11 +102,8 @@ static bool infer_tile(oc_call *call) {
 }
 
 /* Each axis becomes two, of which the outer one repeats the inner. */
-static bool run_tile(oc_call *call) {
+static bool run_tile(oc_call *call, oc_tensor *y) {
     const oc_tensor *x = oc_input(call, 0);
-    oc_tensor *y = oc_output(call, 0);
-    if (!y || y->count == 0)
-        return y;
     int64_t *dims = OC_NEW_ARRAY(call->arena, int64_t, 2 * x->rank);
     int64_t *source = OC_NEW_ARRAY(call->arena, int64_t, 2 * x->rank);
     const int64_t *strides = oc_strides(call->arena, x->rank, x->dims);

@@ -1,7 +1,6 @@
 /* Unique: sorts the slices along an axis, and groups those that are equal. NaNs count as equal. */
 #include "ops/movement/movement.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 enum { VALUES, FIRST_INDICES, INVERSE_INDICES, COUNTS };
@@ -112,8 +111,6 @@ static int64_t *find_firsts(oc_call *call, const sort_keys *keys, int64_t *first
 }
 
 static int64_t *output_integers(oc_call *call, size_t index, int64_t count) {
-    if (!oc_has_output(call, index))
-        return oc_call_scratch(call, count, sizeof(int64_t));
     oc_tensor *y = oc_output_shaped(call, index, 1, &count);
     return y ? y->data : NULL;
 }

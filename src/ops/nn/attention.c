@@ -1,11 +1,8 @@
 /* Attention, for one head and a block of queries at a time. */
+#include "ops/math/lanes.h"
+#include "ops/math/totals.h"
 #include "ops/nn/heads.h"
 #include "ops/nn/linear.h"
-#include "ops/nn/operands.h"
-#include "ops/walk.h"
-
-#include <math.h>
-#include <string.h>
 
 enum { QUERY, KEY, VALUE, MASK, PAST_KEY, PAST_VALUE, VALID_LENGTHS };
 enum { OUTPUT, PRESENT_KEY, PRESENT_VALUE, SCORES, OUTPUTS };
@@ -142,16 +139,10 @@ static void apply_masks(const attention *a, query q, double *scores) {
 
 /* A query that may see no key gets zeros. */
 static void softmax(double *scores, int64_t count) {
-    double highest = -INFINITY;
-    for (int64_t i = 0; i < count; i++)
-        highest = scores[i] > highest ? scores[i] : highest;
-    double sum = 0;
-    for (int64_t i = 0; i < count; i++) {
-        scores[i] = scores[i] == -INFINITY ? 0 : exp(scores[i] - highest);
-        sum += scores[i];
-    }
-    for (int64_t i = 0; sum != 0 && i < count; i++)
-        scores[i] /= sum;
+    if (oc_largest_of(scores, count) == -INFINITY)
+        memset(scores, 0, (size_t)count * sizeof *scores);
+    else
+        oc_lane_softmax(scores, count);
 }
 
 static void weigh_keys(const attention *a, query q, double *scores) {

@@ -1,23 +1,17 @@
 /* The normalizations along axes that the node chooses. */
 #include "base/vector.h"
-#include "ops/nn/moments.h"
-#include "ops/nn/operands.h"
-
-#include <math.h>
+#include "ops/family.h"
+#include "ops/math/totals.h"
 
 enum { INPUT, SCALE, BIAS };
 enum { OUTPUT, MEAN, INVERSE_DEVIATION };
-
-static bool read_axis(oc_call *call, int64_t *axis) {
-    return oc_call_axis(call, oc_call_int(call, "axis", -1), oc_input_rank(call, INPUT), axis);
-}
 
 static bool infer_layer_norm(oc_call *call) {
     int64_t rank = oc_input_rank(call, INPUT);
     const oc_dim *x = oc_input_dims(call, INPUT);
     int64_t axis = 0;
-    if (!read_axis(call, &axis) || !oc_expect_broadcast_to(call, SCALE, rank, x) ||
-        (oc_has_input(call, BIAS) && !oc_expect_broadcast_to(call, BIAS, rank, x)))
+    if (!oc_axis_attr(call, -1, &axis) || !oc_expect_broadcast_to(call, SCALE, rank, x) ||
+        !oc_expect_broadcast_to(call, BIAS, rank, x))
         return false;
     oc_set_output_shape(call, OUTPUT, rank, x);
     int64_t stash = oc_call_int(call, "stash_type", OC_FLOAT);
@@ -45,12 +39,13 @@ static bool read_parameter(oc_call *call, size_t index, int64_t axis, row_parame
     int64_t rank =
         oc_max(x->rank - axis, oc_has_input(call, index) ? oc_input_rank(call, index) : 0);
     const int64_t *dims = x->dims + x->rank - rank;
-    *parameter = (row_parameter){oc_input_broadcast(call, index, rank, dims),
+    *parameter = (row_parameter){oc_input_broadcast(call, index, OC_DOUBLE, rank, dims),
                                  oc_max(oc_product(dims, rank), 1)};
     return parameter->values != NULL;
 }
 
-OC_VECTORIZED static bool normalize_rows(oc_call *call, bool centers) {
+OC_VECTORIZED static bool normalize_rows(oc_call *call) {
+    bool centers = oc_node_is(call->node, "LayerNormalization");
     const oc_tensor *x = oc_input(call, INPUT);
     oc_tensor *outputs[INVERSE_DEVIATION + 1];
     if (!oc_make_outputs(call, OC_COUNT(outputs), outputs))
@@ -60,7 +55,7 @@ OC_VECTORIZED static bool normalize_rows(oc_call *call, bool centers) {
     int64_t axis = 0;
     row_parameter scale;
     row_parameter bias;
-    if (!read_axis(call, &axis) || !read_parameter(call, SCALE, axis, &scale) ||
+    if (!oc_axis_attr(call, -1, &axis) || !read_parameter(call, SCALE, axis, &scale) ||
         !read_parameter(call, BIAS, axis, &bias))
         return false;
     int64_t rows = oc_product(x->dims, axis);
@@ -83,20 +78,12 @@ OC_VECTORIZED static bool normalize_rows(oc_call *call, bool centers) {
     return values != NULL;
 }
 
-static bool run_layer_norm(oc_call *call) {
-    return normalize_rows(call, true);
-}
-
-static bool run_rms_norm(oc_call *call) {
-    return normalize_rows(call, false);
-}
-
 static bool infer_lp_norm(oc_call *call) {
     int64_t order = oc_call_int(call, "p", 2);
     int64_t axis = 0;
     if (order != 1 && order != 2)
         return oc_call_fail(call, "p must be 1 or 2");
-    return read_axis(call, &axis) && oc_infer_same_shape(call);
+    return oc_axis_attr(call, -1, &axis) && oc_infer_same_shape(call);
 }
 
 static bool infer_mean_variance_norm(oc_call *call) {
@@ -142,14 +129,14 @@ static const char lp_norm_body[] =
     "}";
 
 const oc_operator oc_axis_norm_ops[] = {
-    OC_OP("LayerNormalization", OC_NORMALIZATION, infer_layer_norm, run_layer_norm,
+    OC_OP("LayerNormalization", OC_NORMALIZATION, infer_layer_norm, normalize_rows,
           OC_BLURS | OC_FLOAT16_SAFE, .weights = 1, OC_FORGETS(OC_NEAR_ZERO),
           .body = layer_norm_body, .map_axes = oc_map_layer_norm),
     OC_OP("LpNormalization", OC_NORMALIZATION, infer_lp_norm, oc_run_body, OC_BLURS,
           OC_READS(OC_TINY_VALUES), .body = lp_norm_body, .map_axes = oc_map_along_axis),
     OC_OP("MeanVarianceNormalization", OC_NORMALIZATION, infer_mean_variance_norm, oc_run_body,
           OC_BLURS, OC_READS(OC_TINY_VALUES), .body = mean_variance_norm_body),
-    OC_OP("RMSNormalization", OC_NORMALIZATION, infer_layer_norm, run_rms_norm, OC_BLURS,
+    OC_OP("RMSNormalization", OC_NORMALIZATION, infer_layer_norm, normalize_rows, OC_BLURS,
           .weights = 1, .body = rms_norm_body, .map_axes = oc_map_layer_norm),
     {0},
 };

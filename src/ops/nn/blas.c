@@ -1,6 +1,6 @@
 /* Linked in the usual way, OpenBLAS would add 6 ms to every start, and hang the program under a
  * limit on its address space: it retries a failed reservation for ever. */
-#include "ops/nn/blas.h"
+#include "ops/nn/linear.h"
 
 #include <cblas.h>
 #include <dlfcn.h>

@@ -1,8 +1,5 @@
 /* CausalConvWithState: a depthwise convolution over the past, carried from call to call. */
-#include "ops/nn/operands.h"
-
-#include <math.h>
-#include <string.h>
+#include "ops/family.h"
 
 enum { INPUT, WEIGHTS, BIAS, PAST };
 enum { OUTPUT, PRESENT, OUTPUTS };

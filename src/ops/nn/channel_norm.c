@@ -1,9 +1,7 @@
 /* The normalizations of [batch, channel, ...] that treat each channel in its own way. */
 #include "base/vector.h"
-#include "ops/nn/moments.h"
-#include "ops/nn/operands.h"
-
-#include <math.h>
+#include "ops/family.h"
+#include "ops/math/totals.h"
 
 enum { INPUT, SCALE, BIAS, MEAN, VARIANCE };
 
@@ -110,11 +108,8 @@ static bool infer_group_norm(oc_call *call) {
 }
 
 /* InstanceNormalization has a group for each channel. */
-static bool run_group_norm(oc_call *call) {
+static bool run_group_norm(oc_call *call, oc_tensor *y) {
     const oc_tensor *x = oc_input(call, INPUT);
-    oc_tensor *y = oc_output(call, 0);
-    if (!y || y->count == 0)
-        return y != NULL;
     int64_t image_size = x->count / x->dims[0];
     int64_t group_size = image_size / oc_call_int(call, "num_groups", x->dims[1]);
     int64_t parameters = oc_input(call, SCALE)->count;
@@ -146,10 +141,7 @@ static bool infer_lrn(oc_call *call) {
     return oc_expect_rank(call, INPUT, 2, INT64_MAX) && oc_infer_same_shape(call);
 }
 
-static bool run_lrn(oc_call *call) {
-    oc_tensor *y = oc_output(call, 0);
-    if (!y || y->count == 0)
-        return y != NULL;
+static bool run_lrn(oc_call *call, oc_tensor *y) {
     int64_t channels = y->dims[1];
     int64_t size = oc_product(y->dims + 2, y->rank - 2);
     int64_t width = oc_call_int(call, "size", 1);

@@ -1,14 +1,9 @@
 /* Conv: the weights times the unfolded image, with direct paths where unfolding would not pay. */
-#include "ops/nn/conv.h"
-
-#include "ops/nn/depthwise.h"
-#include "ops/nn/linear.h"
-#include "ops/nn/operands.h"
+#include "ops/nn/products.h"
 #include "ops/nn/tile.h"
 
-#include <string.h>
-
-bool oc_infer_conv(oc_call *call, size_t w_index, size_t bias_index) {
+bool oc_infer_conv(oc_call *call, size_t bias_index) {
+    size_t w_index = call->op->weights;
     int64_t rank = oc_input_rank(call, 0);
     if (!oc_expect_rank(call, 0, 3, INT64_MAX) || !oc_expect_rank(call, w_index, rank, rank))
         return false;
@@ -63,11 +58,6 @@ static bool is_pointwise(const oc_window *window) {
     return true;
 }
 
-static void convolve_pointwise(const convolution *conv) {
-    for (int64_t slice = 0; slice < conv->batch * conv->groups; slice++)
-        multiply_slice(conv, slice, slice_input(conv, slice), conv->tile.grid_size);
-}
-
 static bool convolve_unfolded(oc_call *call, convolution *conv) {
     oc_tile *tile = &conv->tile;
     int64_t depth = conv->channels * tile->tap_count;
@@ -82,16 +72,16 @@ static bool convolve_unfolded(oc_call *call, convolution *conv) {
     return columns != NULL;
 }
 
-bool oc_convolve(oc_call *call, size_t w_index, const int64_t *y_dims, oc_dtype dtype,
-                 const void *x, const void *w, void *y) {
+bool oc_convolve(oc_call *call, const int64_t *y_dims, oc_dtype dtype, const void *x, const void *w,
+                 void *y) {
     const oc_tensor *input = oc_input(call, 0);
-    const int64_t *w_dims = oc_input(call, w_index)->dims;
+    const int64_t *w_dims = call->inputs[call->op->weights].tensor->dims;
     if (input->count == 0)
         return true;
     int64_t groups = oc_call_int(call, "group", 1);
     convolution conv = {dtype, x, w, y, y_dims[0], groups, w_dims[1], w_dims[0] / groups};
     oc_window window;
-    if (!oc_window_read(call, input->rank - 2, oc_input_dims(call, w_index) + 2, &window))
+    if (!oc_window_read(call, input->rank - 2, oc_input_dims(call, call->op->weights) + 2, &window))
         return false;
     oc_window_place(&window, input->dims + 2, y_dims + 2);
     if (!oc_tile_begin(call, &window, conv.channels, &conv.tile))
@@ -101,7 +91,8 @@ bool oc_convolve(oc_call *call, size_t w_index, const int64_t *y_dims, oc_dtype 
                                      &conv.tile);
     if (!is_pointwise(&window))
         return convolve_unfolded(call, &conv);
-    convolve_pointwise(&conv);
+    for (int64_t slice = 0; slice < conv.batch * groups; slice++)
+        multiply_slice(&conv, slice, slice_input(&conv, slice), conv.tile.grid_size);
     return true;
 }
 
@@ -125,14 +116,14 @@ oc_tensor *oc_biased_output(oc_call *call, size_t bias_index) {
 }
 
 static bool infer_conv(oc_call *call) {
-    return oc_infer_conv(call, 1, 2);
+    return oc_infer_conv(call, 2);
 }
 
 static bool run_conv(oc_call *call) {
     oc_tensor *y = oc_biased_output(call, 2);
     if (!y || y->count == 0)
         return y != NULL;
-    return oc_convolve(call, 1, y->dims, y->dtype, oc_input(call, 0)->data, oc_input(call, 1)->data,
+    return oc_convolve(call, y->dims, y->dtype, oc_input(call, 0)->data, oc_input(call, 1)->data,
                        y->data);
 }
 

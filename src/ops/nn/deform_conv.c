@@ -1,17 +1,13 @@
 /* DeformConv: a convolution whose taps are moved and weighted at every place. */
-#include "ops/nn/conv.h"
-#include "ops/nn/linear.h"
-#include "ops/nn/operands.h"
+#include "ops/nn/products.h"
 #include "ops/nn/window.h"
-
-#include <math.h>
 
 enum { INPUT, WEIGHTS, OFFSETS, BIAS, MASK };
 enum { TILE_WIDTH = 128 };
 
 static bool infer_deform_conv(oc_call *call) {
     oc_dim part;
-    if (!oc_infer_conv(call, WEIGHTS, BIAS) ||
+    if (!oc_infer_conv(call, BIAS) ||
         !oc_split_evenly(call, "channels", oc_input_dims(call, INPUT)[1], "offset_group", &part))
         return false;
     if (!oc_has_output(call, 0))
@@ -118,10 +114,9 @@ static bool run_deform_conv(oc_call *call) {
     if (!y || y->count == 0 || oc_input(call, INPUT)->count == 0)
         return y != NULL;
     deformation d;
-    double *sums = oc_call_scratch(call, y->count, sizeof *sums);
+    double *sums = oc_scratch_copy(call, y, OC_DOUBLE);
     if (!sums || !prepare(call, y, &d))
         return false;
-    oc_tensor_read(y, 0, y->count, OC_DOUBLE, sums);
     int64_t groups = oc_call_int(call, "group", 1);
     int64_t filters = y->dims[1] / groups;
     int64_t depth = d.channels / groups * d.taps;

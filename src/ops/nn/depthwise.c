@@ -1,8 +1,7 @@
 /* The lines of a small plane are too short for vectors, so such planes are interleaved, a bundle at
  * a time. That leaves the order of each sum as it is. */
-#include "ops/nn/depthwise.h"
-
 #include "base/vector.h"
+#include "ops/nn/tile.h"
 
 enum { BUNDLE = 8, SMALL_PLANE = 64 * 64 };
 

@@ -1,9 +1,6 @@
 /* Einsum: the operands are contracted from left to right, each pair as a batch of matrices. */
+#include "ops/family.h"
 #include "ops/nn/linear.h"
-#include "ops/nn/operands.h"
-#include "ops/walk.h"
-
-#include <string.h>
 
 /* A label is a letter's place in this list, or LETTERS plus an axis that the ellipsis covers. */
 static const char letters[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
@@ -228,10 +225,9 @@ static bool contract(const contraction *c, view *product, view factor, size_t in
     return true;
 }
 
-static bool run_einsum(oc_call *call) {
+static bool run_einsum(oc_call *call, oc_tensor *y) {
     equation e;
-    oc_tensor *y = oc_output(call, 0);
-    if (!y || !parse_equation(call, &e))
+    if (!parse_equation(call, &e))
         return false;
     contraction c = {call, y->dtype, e.label_count,
                      OC_NEW_ARRAY(call->arena, int64_t, e.label_count),

@@ -1,12 +1,6 @@
 /* ConvTranspose, Col2Im and MaxUnpool, whose input is the grid and whose output is the image. */
-#include "ops/nn/conv.h"
-#include "ops/nn/linear.h"
-#include "ops/nn/operands.h"
+#include "ops/nn/products.h"
 #include "ops/nn/tile.h"
-
-#include <math.h>
-
-#include <string.h>
 
 static bool expect_sizes(oc_call *call, int64_t rank, const oc_dim *dims) {
     for (int64_t i = 0; i < rank; i++) {
@@ -178,23 +172,19 @@ static bool infer_col2im(oc_call *call) {
 static bool place_col2im(oc_call *call, const oc_tensor *y, oc_window *window) {
     int64_t rank = y->rank - 2;
     oc_dim *grid = OC_NEW_ARRAY(call->arena, oc_dim, rank);
-    int64_t *sizes = OC_NEW_ARRAY(call->arena, int64_t, rank + 1);
     if (!oc_window_read(call, rank, oc_call_list(call, 2, NULL).items, window) ||
         !oc_window_infer_grid(call, window, oc_call_list(call, 1, NULL).items, grid))
         return false;
-    for (int64_t i = 0; i < rank; i++)
-        oc_dim_is_number(grid[i], &sizes[i]);
-    oc_window_place(window, y->dims + 2, sizes);
+    oc_window_place(window, y->dims + 2, oc_numbers(call->arena, rank, grid));
     return true;
 }
 
-static bool run_col2im(oc_call *call) {
+static bool run_col2im(oc_call *call, oc_tensor *y) {
     const oc_tensor *x = oc_input(call, 0);
     if (x->dtype == OC_STRING)
         return oc_call_unsupported(call, "strings cannot be summed");
-    oc_tensor *y = oc_output(call, 0);
-    if (!y || y->count == 0 || x->count == 0)
-        return y != NULL;
+    if (x->count == 0)
+        return true;
     oc_window window;
     oc_tile tile;
     if (!place_col2im(call, y, &window) || !oc_tile_begin(call, &window, 1, &tile))

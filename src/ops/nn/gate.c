@@ -1,47 +1,20 @@
 #include "ops/nn/gate.h"
 
-#include <math.h>
+enum { AFFINE, ELU, HARD_SIGMOID, LEAKY_RELU, SIGMOID, SOFTPLUS, SOFTSIGN, TANH, THRESHOLDED_RELU };
 
-static double affine(double x, const oc_gate *gate) {
-    return gate->alpha * x + gate->beta;
-}
-
-static double elu(double x, const oc_gate *gate) {
-    return x < 0 ? gate->alpha * expm1(x) : x;
-}
-
-static double hard_sigmoid(double x, const oc_gate *gate) {
-    double y = affine(x, gate);
-    if (y < 0)
-        return 0;
-    return y > 1 ? 1 : y;
-}
-
-static double leaky_relu(double x, const oc_gate *gate) {
-    return x < 0 ? gate->alpha * x : x;
-}
-
-static double scaled_tanh(double x, const oc_gate *gate) {
-    return gate->alpha * tanh(gate->beta * x);
-}
-
-static double sigmoid(double x, const oc_gate *gate) {
-    (void)gate;
-    return 1 / (1 + exp(-x));
-}
-
-static double softplus(double x, const oc_gate *gate) {
-    (void)gate;
-    return fmax(x, 0) + log1p(exp(-fabs(x)));
-}
-
-static double softsign(double x, const oc_gate *gate) {
-    (void)gate;
-    return x / (1 + fabs(x));
-}
-
-static double thresholded_relu(double x, const oc_gate *gate) {
-    return x < gate->alpha ? 0 : x;
+double oc_apply_gate(const oc_gate *gate, double x) {
+    double line = gate->alpha * x + gate->beta;
+    switch (gate->function) {
+    case AFFINE: return line;
+    case ELU: return x < 0 ? gate->alpha * expm1(x) : x;
+    case HARD_SIGMOID: return line < 0 ? 0 : line > 1 ? 1 : line;
+    case LEAKY_RELU: return x < 0 ? gate->alpha * x : x;
+    case SIGMOID: return 1 / (1 + exp(-x));
+    case SOFTPLUS: return fmax(x, 0) + log1p(exp(-fabs(x)));
+    case SOFTSIGN: return x / (1 + fabs(x));
+    case TANH: return gate->alpha * tanh(gate->beta * x);
+    default: return x < gate->alpha ? 0 : x;
+    }
 }
 
 typedef struct {
@@ -51,17 +24,17 @@ typedef struct {
 } gate_kind;
 
 static const gate_kind kinds[] = {
-    {"Affine", 2, {affine, 1, 0}},
-    {"Elu", 1, {elu, 1}},
-    {"HardSigmoid", 2, {hard_sigmoid, 0.2F, 0.5}},
-    {"LeakyRelu", 1, {leaky_relu, 0.01F}},
-    {"Relu", 0, {thresholded_relu, 0}},
-    {"ScaledTanh", 2, {scaled_tanh, 1, 1}},
-    {"Sigmoid", 0, {sigmoid}},
-    {"Softplus", 0, {softplus}},
-    {"Softsign", 0, {softsign}},
-    {"Tanh", 0, {scaled_tanh, 1, 1}},
-    {"ThresholdedRelu", 1, {thresholded_relu, 1}},
+    {"Affine", 2, {AFFINE, 1, 0}},
+    {"Elu", 1, {ELU, 1}},
+    {"HardSigmoid", 2, {HARD_SIGMOID, 0.2F, 0.5}},
+    {"LeakyRelu", 1, {LEAKY_RELU, 0.01F}},
+    {"Relu", 0, {THRESHOLDED_RELU, 0}},
+    {"ScaledTanh", 2, {TANH, 1, 1}},
+    {"Sigmoid", 0, {SIGMOID}},
+    {"Softplus", 0, {SOFTPLUS}},
+    {"Softsign", 0, {SOFTSIGN}},
+    {"Tanh", 0, {TANH, 1, 1}},
+    {"ThresholdedRelu", 1, {THRESHOLDED_RELU, 1}},
 };
 
 static const gate_kind *find_kind(const char *name) {

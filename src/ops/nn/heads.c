@@ -1,7 +1,5 @@
 #include "ops/nn/heads.h"
 
-#include "ops/nn/operands.h"
-
 bool oc_infer_heads(oc_call *call, size_t index, const char *attr, oc_head_shape *shape) {
     if (!oc_expect_rank(call, index, 3, 4))
         return false;

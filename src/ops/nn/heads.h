@@ -2,7 +2,7 @@
 #ifndef OC_OPS_NN_HEADS_H
 #define OC_OPS_NN_HEADS_H
 
-#include "ops/call.h"
+#include "ops/family.h"
 
 typedef struct {
     oc_dim batch, heads, length, size;

@@ -1,8 +1,7 @@
 #include "ops/nn/linear.h"
 
 #include "base/vector.h"
-#include "ops/nn/blas.h"
-#include "ops/nn/operands.h"
+#include "ir/dtype.h"
 
 /* Separate sums, which the compiler may keep in vector registers. */
 enum { LANES = 16 };

@@ -1,9 +1,5 @@
 /* LinearAttention: each head keeps a matrix that maps keys to values, updated token by token. */
 #include "ops/nn/heads.h"
-#include "ops/nn/operands.h"
-
-#include <math.h>
-#include <string.h>
 
 enum { QUERY, KEY, VALUE, PAST, DECAY, RATE, INPUTS };
 enum { OUTPUT, PRESENT, STATES, OUTPUTS };

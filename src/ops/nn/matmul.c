@@ -1,16 +1,13 @@
 /* MatMul, Gemm and GroupedMatMul. */
-#include "ops/nn/matmul.h"
-
-#include "ops/nn/linear.h"
-#include "ops/nn/operands.h"
-#include "ops/walk.h"
+#include "ops/nn/products.h"
 
 /* How many axes come before the matrix or the vector. */
 static int64_t batch_rank(int64_t rank) {
     return oc_max(rank - 2, 0);
 }
 
-bool oc_infer_matmul(oc_call *call, size_t b_index) {
+bool oc_infer_matmul(oc_call *call) {
+    size_t b_index = call->op->weights;
     if (!oc_expect_rank(call, 0, 1, INT64_MAX) || !oc_expect_rank(call, b_index, 1, INT64_MAX))
         return false;
     const oc_type *a = call->inputs[0].type;
@@ -38,10 +35,9 @@ static int64_t batch_size(const oc_tensor *operand, int64_t rank, int64_t axis) 
     return own_axis < 0 ? 1 : operand->dims[own_axis];
 }
 
-void oc_matmul(oc_call *call, size_t b_index, oc_dtype dtype, const void *a, const void *b,
-               void *y) {
+void oc_matmul(oc_call *call, oc_dtype dtype, const void *a, const void *b, void *y) {
     const oc_tensor *left = oc_input(call, 0);
-    const oc_tensor *right = oc_input(call, b_index);
+    const oc_tensor *right = oc_input(call, call->op->weights);
     int64_t m = left->rank > 1 ? left->dims[left->rank - 2] : 1;
     int64_t n = right->rank > 1 ? right->dims[right->rank - 1] : 1;
     int64_t k = left->dims[left->rank - 1];
@@ -66,15 +62,9 @@ void oc_matmul(oc_call *call, size_t b_index, oc_dtype dtype, const void *a, con
     }
 }
 
-static bool infer_matmul(oc_call *call) {
-    return oc_infer_matmul(call, 1);
-}
-
-static bool run_matmul(oc_call *call) {
-    oc_tensor *y = oc_output(call, 0);
-    if (y && y->count > 0)
-        oc_matmul(call, 1, y->dtype, oc_input(call, 0)->data, oc_input(call, 1)->data, y->data);
-    return y != NULL;
+static bool run_matmul(oc_call *call, oc_tensor *y) {
+    oc_matmul(call, y->dtype, oc_input(call, 0)->data, oc_input(call, 1)->data, y->data);
+    return true;
 }
 
 static bool transposes_a(const oc_call *call) {
@@ -102,7 +92,7 @@ static bool infer_gemm(oc_call *call) {
     if (transposes_a(call))
         dims[rank - 2] = a[rank - 1];
     dims[rank - 1] = b[!transposes_b(call)];
-    return !oc_has_input(call, 2) || oc_expect_broadcast_to(call, 2, rank, dims);
+    return oc_expect_broadcast_to(call, 2, rank, dims);
 }
 
 static void add_gemm_product(const oc_call *call, oc_tensor *y) {
@@ -122,29 +112,25 @@ static void add_gemm_product(const oc_call *call, oc_tensor *y) {
 
 /* y = alpha y + beta c */
 static bool scale_and_shift(oc_call *call, oc_tensor *y, double alpha, double beta) {
-    const double *c = oc_input_broadcast(call, beta == 0 ? OC_NO_INPUT : 2, y->rank, y->dims);
-    double *sums = c ? oc_call_scratch(call, y->count, sizeof *sums) : NULL;
+    const double *c =
+        oc_input_broadcast(call, beta == 0 ? OC_NO_INPUT : 2, OC_DOUBLE, y->rank, y->dims);
+    double *sums = c ? oc_scratch_copy(call, y, OC_DOUBLE) : NULL;
     if (!sums)
         return false;
-    oc_tensor_read(y, 0, y->count, OC_DOUBLE, sums);
     for (int64_t i = 0; i < y->count; i++)
         sums[i] = alpha * sums[i] + beta * c[i];
     oc_tensor_write(y, 0, y->count, OC_DOUBLE, sums);
     return true;
 }
 
-static bool run_gemm(oc_call *call) {
-    oc_tensor *y = oc_output(call, 0);
-    if (!y || y->count == 0)
-        return y != NULL;
+static bool run_gemm(oc_call *call, oc_tensor *y) {
     const oc_tensor *c = oc_input(call, 2);
     float alpha = oc_call_float(call, "alpha", 1);
     float beta = c ? oc_call_float(call, "beta", 1) : 0;
     bool is_scaled = alpha != 1 || (beta != 0 && beta != 1);
     if (c && beta == 1 && !is_scaled)
-        oc_copy_strided(call->arena, oc_dtype_size(y->dtype), y->rank, y->dims, y->data,
-                        oc_strides(call->arena, y->rank, y->dims), c->data,
-                        oc_broadcast_strides(call->arena, c->rank, c->dims, y->rank));
+        oc_copy_broadcast(call->arena, oc_dtype_size(y->dtype), y->rank, y->dims, y->data, c->rank,
+                          c->dims, c->data);
     add_gemm_product(call, y);
     return !is_scaled || scale_and_shift(call, y, alpha, beta);
 }
@@ -197,7 +183,7 @@ const oc_operator oc_matmul_ops[] = {
           .map_axes = oc_map_gemm),
     OC_OP("GroupedMatMul", OC_LAYER, infer_grouped_matmul, run_grouped_matmul, OC_WIDENS,
           .weights = 1, .work = oc_work_of_product),
-    OC_OP("MatMul", OC_LAYER, infer_matmul, run_matmul, OC_WIDENS | OC_BLURS | OC_FLOAT16_SAFE,
+    OC_OP("MatMul", OC_LAYER, oc_infer_matmul, run_matmul, OC_WIDENS | OC_BLURS | OC_FLOAT16_SAFE,
           OC_PRODUCTS(oc_terms_of_product), .work = oc_work_of_product, .range = oc_derive_matmul,
           .map_axes = oc_map_matmul),
     {0},

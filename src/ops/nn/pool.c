@@ -1,10 +1,7 @@
 /* The pools. A maximum or a sum over a box can be taken one axis after another, and so it is. */
 #include "base/vector.h"
 #include "ops/math/totals.h"
-#include "ops/nn/operands.h"
 #include "ops/nn/window.h"
-
-#include <math.h>
 
 typedef enum { MAXIMUM, AVERAGE, NORM } pool_kind;
 

@@ -1,10 +1,5 @@
 /* Matrix products and convolutions of quantized numbers. Their sums are exact in doubles. */
-#include "ops/nn/conv.h"
-#include "ops/nn/matmul.h"
-#include "ops/nn/operands.h"
-#include "ops/walk.h"
-
-#include <math.h>
+#include "ops/nn/products.h"
 
 static const oc_signature integer = {OC_NO_INPUT, 2,           1,           OC_NO_INPUT,
                                      3,           OC_NO_INPUT, OC_NO_INPUT, OC_NO_INPUT};
@@ -40,7 +35,7 @@ static bool expect_matrix_parameter(oc_call *call, size_t index, size_t operand)
 
 static bool infer_matmul(oc_call *call) {
     const oc_signature *in = call->op->data;
-    return oc_infer_matmul(call, in->b) && expect_matrix_parameter(call, in->a_scale, 0) &&
+    return oc_infer_matmul(call) && expect_matrix_parameter(call, in->a_scale, 0) &&
            expect_matrix_parameter(call, in->a_zero, 0) &&
            expect_matrix_parameter(call, in->b_scale, in->b) &&
            expect_matrix_parameter(call, in->b_zero, in->b) &&
@@ -54,7 +49,7 @@ static bool expect_filter_parameter(oc_call *call, size_t index, size_t weights)
 
 static bool infer_conv(oc_call *call) {
     const oc_signature *in = call->op->data;
-    return oc_infer_conv(call, in->b, in->bias) && oc_expect_scalar(call, in->a_scale) &&
+    return oc_infer_conv(call, in->bias) && oc_expect_scalar(call, in->a_scale) &&
            oc_expect_scalar(call, in->a_zero) &&
            expect_filter_parameter(call, in->b_scale, in->b) &&
            expect_filter_parameter(call, in->b_zero, in->b) &&
@@ -92,12 +87,8 @@ static bool apply(oc_call *call, operation op, size_t index, array target) {
 
 static double *read_centered(oc_call *call, size_t index, size_t zero_index, int64_t axis) {
     const oc_tensor *input = oc_input(call, index);
-    array centered = {oc_call_scratch(call, input->count, sizeof(double)), input->rank, input->dims,
-                      axis};
-    if (!centered.values)
-        return NULL;
-    oc_tensor_read(input, 0, input->count, OC_DOUBLE, centered.values);
-    return apply(call, SUBTRACT, zero_index, centered) ? centered.values : NULL;
+    array centered = {oc_scratch_copy(call, input, OC_DOUBLE), input->rank, input->dims, axis};
+    return centered.values && apply(call, SUBTRACT, zero_index, centered) ? centered.values : NULL;
 }
 
 /* Scales in single precision, as runtimes do, since that decides which way near ties fall. */
@@ -133,11 +124,8 @@ static bool write_result(oc_call *call, array sums, int64_t a_axis, oc_tensor *y
     return true;
 }
 
-static bool run_matmul(oc_call *call) {
+static bool run_matmul(oc_call *call, oc_tensor *y) {
     const oc_signature *in = call->op->data;
-    oc_tensor *y = oc_output(call, 0);
-    if (!y || y->count == 0)
-        return y != NULL;
     const oc_tensor *a = oc_input(call, 0);
     const oc_tensor *b = oc_input(call, in->b);
     const double *left = read_centered(call, 0, in->a_zero, a->rank - 2);
@@ -145,7 +133,7 @@ static bool run_matmul(oc_call *call) {
     double *sums = right ? oc_call_scratch(call, y->count, sizeof *sums) : NULL;
     if (!sums)
         return false;
-    oc_matmul(call, in->b, OC_DOUBLE, left, right, sums);
+    oc_matmul(call, OC_DOUBLE, left, right, sums);
     /* The result with the axes that a vector operand drops put back. */
     int64_t rank = oc_max(oc_max(a->rank, b->rank), 2);
     int64_t *dims = OC_NEW_ARRAY(call->arena, int64_t, rank);
@@ -156,15 +144,12 @@ static bool run_matmul(oc_call *call) {
     return write_result(call, (array){sums, rank, dims, rank - 1}, rank - 2, y);
 }
 
-static bool run_conv(oc_call *call) {
+static bool run_conv(oc_call *call, oc_tensor *y) {
     const oc_signature *in = call->op->data;
-    oc_tensor *y = oc_output(call, 0);
-    if (!y || y->count == 0)
-        return y != NULL;
     const double *x = read_centered(call, 0, in->a_zero, 0);
     const double *w = x ? read_centered(call, in->b, in->b_zero, 0) : NULL;
     double *sums = w ? oc_call_scratch(call, y->count, sizeof *sums) : NULL;
-    return sums && oc_convolve(call, in->b, y->dims, OC_DOUBLE, x, w, sums) &&
+    return sums && oc_convolve(call, y->dims, OC_DOUBLE, x, w, sums) &&
            write_result(call, (array){sums, y->rank, y->dims, 1}, 0, y);
 }
 

@@ -1,10 +1,6 @@
 /* RNN, GRU and LSTM: one loop over directions and time, and a step for each kind of cell. */
 #include "ops/nn/gate.h"
 #include "ops/nn/linear.h"
-#include "ops/nn/operands.h"
-
-#include <math.h>
-#include <string.h>
 
 enum { INPUT, WEIGHTS, RECURRENCE, BIAS, LENGTHS, INITIAL_HIDDEN, INITIAL_CELL, PEEPHOLES };
 enum { SEQUENCE, FINAL_HIDDEN, FINAL_CELL };
@@ -33,7 +29,7 @@ typedef struct {
 
 static double activate(const layer *l, int index, double x) {
     double clipped = fabs(x) > l->clip ? copysign(l->clip, x) : x;
-    return l->gates[index].function(clipped, &l->gates[index]);
+    return oc_apply_gate(&l->gates[index], clipped);
 }
 
 /* Adds the state times some blocks of the recurrence weights, and their bias. */
@@ -96,7 +92,7 @@ static void step_lstm(const layer *l) {
             cell = forget * cell + input * activate(l, 1, sums[3 * size + i]);
             l->cell[n * size + i] = cell;
             l->hidden[n * size + i] =
-                lstm_gate(l, sums, size + i, cell) * l->gates[2].function(cell, &l->gates[2]);
+                lstm_gate(l, sums, size + i, cell) * oc_apply_gate(&l->gates[2], cell);
         }
     }
 }

@@ -1,6 +1,5 @@
 /* RotaryEmbedding: pairs of each head's features are turned by angles given for each position. */
 #include "ops/nn/heads.h"
-#include "ops/nn/operands.h"
 
 enum { INPUT, COSINES, SINES, POSITIONS };
 
@@ -58,10 +57,7 @@ static void turn(double *features, int64_t pairs, bool is_interleaved, const dou
     }
 }
 
-static bool run_rotary(oc_call *call) {
-    oc_tensor *y = oc_output(call, 0);
-    if (!y || y->count == 0)
-        return y != NULL;
+static bool run_rotary(oc_call *call, oc_tensor *y) {
     oc_heads heads = oc_heads_of(y, oc_call_int(call, "num_heads", 1));
     const oc_tensor *cache = oc_input(call, COSINES);
     int64_t pairs = cache->dims[cache->rank - 1];

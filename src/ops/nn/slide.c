@@ -99,3 +99,10 @@ const char *oc_padding_dispute(const oc_node *node, oc_slide slide) {
         return NULL;
     return "runtimes disagree on where such sparse windows start";
 }
+
+bool oc_lists_above(const oc_attr *list, int64_t limit) {
+    for (size_t i = 0; oc_attr_ints(list) && i < oc_attr_count(list); i++)
+        if (oc_attr_ints(list)[i] > limit)
+            return true;
+    return false;
+}

@@ -2,7 +2,6 @@
 
 #include "base/vector.h"
 #include "ops/nn/linear.h"
-#include "ops/nn/operands.h"
 
 /* A tile should stay in the cache, but each one has BLAS pack the weights again. */
 enum { CACHED_ELEMENTS = 1 << 17, WORTHWHILE_WIDTH = 512, MOST_ELEMENTS = 1 << 22 };

@@ -30,4 +30,14 @@ void oc_tile_unfold(const oc_tile *tile, oc_dtype dtype, int64_t channels, const
 void oc_tile_fold(const oc_tile *tile, oc_dtype dtype, int64_t channels, const void *columns,
                   int64_t pitch, void *images);
 
+/* A convolution of floats with one filter for each channel. A plane is one channel of one image. */
+typedef struct {
+    const float *x, *w;
+    float *y;
+    int64_t planes, channels;
+} oc_depthwise;
+
+/* Adds to `y`, going through a tile that has just been begun. */
+bool oc_convolve_depthwise(oc_call *call, const oc_depthwise *conv, oc_tile *tile);
+
 #endif

@@ -4,7 +4,7 @@
 #define OC_OPS_NN_WINDOW_H
 
 #include "onnxclean/window.h"
-#include "ops/call.h"
+#include "ops/family.h"
 
 typedef enum { OC_PAD_EXPLICIT, OC_PAD_VALID, OC_PAD_SAME_UPPER, OC_PAD_SAME_LOWER } oc_padding;
 
@@ -26,6 +26,7 @@ bool oc_window_read(oc_call *call, int64_t rank, const oc_dim *taps, oc_window *
 /* An attribute of `count` numbers, each from `lowest` up and small enough to be multiplied by
  * another. If it is absent they are all `lowest`. */
 const int64_t *oc_window_attr(oc_call *call, const char *name, int64_t count, int64_t lowest);
+bool oc_lists_above(const oc_attr *list, int64_t limit);
 bool oc_window_infer_grid(oc_call *call, const oc_window *window, const oc_dim *image,
                           oc_dim *grid);
 /* Takes in the actual sizes, and works out automatic padding. */

@@ -1,6 +1,5 @@
 /* Operators on [batch, ..., channel]. Each is the standard rule and kernel between transposes. */
-#include "ops/call.h"
-#include "ops/walk.h"
+#include "ops/family.h"
 
 typedef struct {
     const char *op_type;

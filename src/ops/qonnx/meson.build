@@ -1,8 +1,7 @@
 sources += files(
+  'borrowing.c',
   'channels_last.c',
-  'families.c',
   'quantizers.c',
   'threshold.c',
   'windows.c',
-  'xnor.c',
 )

@@ -1,10 +1,8 @@
 /* The quantizers of qonnx. Each step is rounded as NumPy rounds it, so results agree bit for bit.
  * The parameters are first worked into a grid for each channel, and the data is then put on it. */
-#include "ops/call.h"
-#include "ops/walk.h"
+#include "ops/family.h"
 
 #include <float.h>
-#include <math.h>
 
 enum { DATA, SCALE, MOST_INPUTS = 6 };
 
@@ -13,7 +11,7 @@ typedef enum { HALF_EVEN, CEIL, FLOOR, UP, DOWN, HALF_UP, HALF_DOWN } rounding;
 /* What the attributes and the element type say. */
 typedef struct {
     rounding rounding;
-    bool is_double, is_signed, is_narrow, saturates;
+    bool is_double, is_signed, is_narrow, saturates, has_all_inputs;
     double overflow; /* what takes the place of too large a number, unless it saturates */
 } settings;
 
@@ -117,8 +115,11 @@ static grid trunc_1_grid(const settings *s, const double *inputs) {
                   .output_scale = inputs[SCALE]};
 }
 
-static grid trunc_2_grid(const settings *s, const double *inputs) {
+/* Files often import the wrong version or none, so the number of inputs decides. */
+static grid trunc_grid(const settings *s, const double *inputs) {
     enum { ZERO = 2, OUTPUT_SCALE = 4, OUTPUT_BITS };
+    if (!s->has_all_inputs)
+        return trunc_1_grid(s, inputs);
     grid g = integer_grid(s, inputs[SCALE], inputs[ZERO], inputs[OUTPUT_BITS]);
     g.output_scale = inputs[OUTPUT_SCALE];
     g.divisor = power_of_two(s, rint(fit(s, log2(fit(s, g.output_scale / g.scale)))));
@@ -180,72 +181,49 @@ static bool read_settings(oc_call *call, settings *s) {
                     .is_signed = oc_call_int(call, "signed", 1) != 0,
                     .is_narrow = oc_call_int(call, "narrow", 0) != 0,
                     .saturates = oc_call_int(call, "saturation", 1) != 0,
+                    .has_all_inputs = oc_has_input(call, MOST_INPUTS - 1),
                     .overflow = has_infinity ? INFINITY : NAN};
     if (!s->saturates && !has_infinity && oc_call_int(call, "has_nan", 0) == 0)
         return oc_call_fail(call, "without saturation it needs has_inf or has_nan");
     return read_rounding(call, &s->rounding);
 }
 
-static bool broadcast_inputs(oc_call *call, size_t first, oc_shape *shape) {
-    *shape = (oc_shape){0};
-    for (size_t i = first; i < call->input_count; i++)
-        if (oc_has_input(call, i) &&
-            !oc_broadcast(call, shape, oc_input_rank(call, i), oc_input_dims(call, i)))
-            return false;
-    return true;
-}
-
 static bool infer_quantizer(oc_call *call) {
-    settings s;
-    oc_shape shape;
-    if (!read_settings(call, &s) || !broadcast_inputs(call, DATA, &shape))
-        return false;
-    oc_set_output_shape(call, 0, shape.rank, shape.dims);
-    return true;
-}
-
-/* The element of `tensor` that is broadcast to a position of `rank` axes. */
-static double element_at(const oc_tensor *tensor, const int64_t *position, int64_t rank) {
-    const int64_t *own = position + (rank - tensor->rank);
-    int64_t index = 0;
-    for (int64_t axis = 0; axis < tensor->rank; axis++)
-        index = index * tensor->dims[axis] + (tensor->dims[axis] == 1 ? 0 : own[axis]);
-    return oc_tensor_real(tensor, index);
+    return read_settings(call, &(settings){0}) && oc_infer_broadcast(call);
 }
 
 /* One for each element of the parameters' joint shape, with the strides that broadcast it to y. */
 static const grid *make_grids(oc_call *call, const quantizer *kind, const settings *s,
                               const oc_tensor *y, const int64_t **strides) {
     oc_shape joint;
-    if (!broadcast_inputs(call, SCALE, &joint))
+    if (!oc_broadcast_inputs(call, SCALE, &joint))
         return NULL;
-    int64_t *dims = OC_NEW_ARRAY(call->arena, int64_t, joint.rank + 1);
-    int64_t *position = OC_NEW_ARRAY(call->arena, int64_t, joint.rank + 1);
-    for (int64_t axis = 0; axis < joint.rank; axis++)
-        oc_dim_is_number(joint.dims[axis], &dims[axis]);
+    const int64_t *dims = oc_numbers(call->arena, joint.rank, joint.dims);
+    const double *parameters[MOST_INPUTS] = {0};
+    for (size_t i = SCALE; oc_has_input(call, i); i++)
+        if (!(parameters[i] = oc_input_broadcast(call, i, OC_DOUBLE, joint.rank, dims)))
+            return NULL;
     *strides = oc_broadcast_strides(call->arena, joint.rank, dims, y->rank);
     int64_t count = oc_product(dims, joint.rank);
     grid *grids = oc_call_scratch(call, count, sizeof *grids);
     for (int64_t g = 0; grids && g < count; g++) {
         double inputs[MOST_INPUTS] = {0};
-        for (size_t i = SCALE; oc_has_input(call, i); i++)
-            inputs[i] = fit(s, element_at(oc_input(call, i), position, joint.rank));
+        for (size_t i = SCALE; i < MOST_INPUTS && parameters[i]; i++)
+            inputs[i] = fit(s, parameters[i][g]);
         grids[g] = kind->make_grid(s, inputs);
-        oc_next_position(position, joint.rank, dims);
     }
     return grids;
 }
 
-static bool run_as(oc_call *call, const quantizer *kind) {
+static bool run_quantizer(oc_call *call, oc_tensor *y) {
+    const quantizer *kind = call->op->data;
     settings s;
     const oc_tensor *x = oc_input(call, DATA);
-    oc_tensor *y = read_settings(call, &s) ? oc_output(call, 0) : NULL;
-    if (!y || y->count == 0)
-        return y != NULL;
     enum { Y, X, GRID, ARRAYS };
     const int64_t *strides[ARRAYS] = {oc_strides(call->arena, y->rank, y->dims),
                                       oc_broadcast_strides(call->arena, x->rank, x->dims, y->rank)};
-    const grid *grids = make_grids(call, kind, &s, y, &strides[GRID]);
+    const grid *grids =
+        read_settings(call, &s) ? make_grids(call, kind, &s, y, &strides[GRID]) : NULL;
     if (!grids)
         return false;
     for (oc_walk w = oc_walk_new(call->arena, y->rank, y->dims, ARRAYS, strides); oc_walk_next(&w);)
@@ -259,16 +237,6 @@ static bool run_as(oc_call *call, const quantizer *kind) {
                     (float)kind->quantize(&s, g, ((const float *)x->data)[from]);
         }
     return true;
-}
-
-static bool run_quantizer(oc_call *call) {
-    return run_as(call, call->op->data);
-}
-
-/* Files often import the wrong version or none, so the number of inputs decides. */
-static bool run_trunc(oc_call *call) {
-    bool is_version_2 = oc_has_input(call, MOST_INPUTS - 1);
-    return run_as(call, &(quantizer){is_version_2 ? trunc_2_grid : trunc_1_grid, truncate_bits});
 }
 
 enum { FLAGS = OC_WIDENS | OC_JUMPS | OC_QUANTIZES };
@@ -286,7 +254,8 @@ const oc_operator oc_qonnx_quantizer_ops[] = {
     OC_OP("Quant", OC_QONNX_QUANTIZER, infer_quantizer, run_quantizer, FLAGS | OC_NO_COST,
           .data = &(const quantizer){int_quant_grid, int_quant}, .range = oc_derive_quant,
           .datatype = oc_typing_int_quant),
-    OC_OP("Trunc", OC_QONNX_QUANTIZER, infer_quantizer, run_trunc, FLAGS | OC_NO_COST,
-          .range = oc_derive_quant, .datatype = oc_typing_float),
+    OC_OP("Trunc", OC_QONNX_QUANTIZER, infer_quantizer, run_quantizer, FLAGS | OC_NO_COST,
+          .data = &(const quantizer){trunc_grid, truncate_bits}, .range = oc_derive_quant,
+          .datatype = oc_typing_float),
     {0},
 };

@@ -1,7 +1,7 @@
 /* MultiThreshold: how many of its channel's thresholds each element reaches. */
-#include "ops/call.h"
+#include "ops/family.h"
+#include "ops/math/totals.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 enum { DATA, THRESHOLDS };
@@ -36,35 +36,18 @@ static int compare_thresholds(const void *left, const void *right) {
 }
 
 static const double *sorted_rows(oc_call *call, const oc_tensor *thresholds) {
-    double *rows = oc_call_scratch(call, thresholds->count + 1, sizeof *rows);
-    if (rows)
-        oc_tensor_read(thresholds, 0, thresholds->count, OC_DOUBLE, rows);
+    double *rows = oc_scratch_copy(call, thresholds, OC_DOUBLE);
     for (int64_t first = 0; rows && first < thresholds->count; first += thresholds->dims[1])
         qsort(rows + first, (size_t)thresholds->dims[1], sizeof *rows, compare_thresholds);
     return rows;
 }
 
-static int64_t count_reached(const double *row, int64_t length, double x) {
-    int64_t low = 0, high = length;
-    while (low < high) {
-        int64_t middle = low + (high - low) / 2;
-        bool is_reached = x >= row[middle];
-        low = is_reached ? middle + 1 : low;
-        high = is_reached ? high : middle;
-    }
-    return low;
-}
-
-static bool run_threshold(oc_call *call) {
-    oc_tensor *y = oc_output(call, 0);
-    if (!y || y->count == 0)
-        return y != NULL;
+static bool run_threshold(oc_call *call, oc_tensor *y) {
     const oc_tensor *thresholds = oc_input(call, THRESHOLDS);
     const double *rows = sorted_rows(call, thresholds);
-    double *values = rows ? oc_call_scratch(call, y->count, sizeof *values) : NULL;
+    double *values = rows ? oc_scratch_copy(call, oc_input(call, DATA), OC_DOUBLE) : NULL;
     if (!values)
         return false;
-    oc_tensor_read(oc_input(call, DATA), 0, y->count, OC_DOUBLE, values);
     int64_t axis = channel_axis(call), length = thresholds->dims[1];
     int64_t run = oc_product(y->dims + axis + 1, y->rank - axis - 1);
     double scale = oc_call_float(call, "out_scale", 1), bias = oc_call_float(call, "out_bias", 0);
@@ -72,7 +55,7 @@ static bool run_threshold(oc_call *call) {
     for (int64_t first = 0; first < y->count; first += run) {
         const double *row = rows + first / run % thresholds->dims[0] * length;
         for (int64_t i = first; i < first + run; i++) {
-            double scaled = scale * (double)count_reached(row, length, values[i]);
+            double scaled = scale * (double)oc_count_reached(row, length, values[i]);
             values[i] = (is_single ? (float)scaled : scaled) + bias;
         }
     }

@@ -1,8 +1,6 @@
 /* Im2Col and QuantAvgPool2d, which slide a window over two axes of an image of rank 4. */
+#include "ops/movement/movement.h"
 #include "ops/nn/window.h"
-#include "ops/walk.h"
-
-#include <math.h>
 
 enum { RANK = 4, SPATIAL = 2 };
 
@@ -42,29 +40,16 @@ static int64_t tap_position(const oc_window_axis *axis, int64_t place, int64_t t
     return place * axis->stride + tap * axis->dilation - axis->pad_begin;
 }
 
-/* All channels of a pixel in the padding. */
-static const void *padding_pixel(oc_call *call, const oc_tensor *x) {
-    int64_t value = oc_call_int(call, "pad_value", 0);
-    size_t size = oc_dtype_size(x->dtype);
-    oc_tensor *element = oc_call_new_tensor(call, x->dtype, 0, NULL);
-    char *pixel = element ? oc_call_scratch(call, x->dims[3], size) : NULL;
-    if (pixel)
-        oc_tensor_write(element, 0, 1, OC_INT64, &value);
-    for (int64_t c = 0; pixel && c < x->dims[3]; c++)
-        memcpy(pixel + (size_t)c * size, element->data, size);
-    oc_tensor_release(element);
-    return pixel;
-}
-
-static bool run_im2col(oc_call *call) {
+static bool run_im2col(oc_call *call, oc_tensor *y) {
     oc_window_axis axes[SPATIAL];
     const oc_tensor *x = oc_input(call, 0);
-    oc_tensor *y = read_patch(call, axes) ? oc_output(call, 0) : NULL;
-    if (!y || y->count == 0)
-        return y != NULL;
-    const void *padding = padding_pixel(call, x);
-    if (!padding)
+    if (!read_patch(call, axes))
         return false;
+    int64_t pad_value = oc_call_int(call, "pad_value", 0);
+    max_align_t padding;
+    oc_convert(y->dtype, &padding, OC_INT64, &pad_value, 1);
+    if (pad_value != 0)
+        oc_fill(y, &padding);
     enum { IMAGE, ROW, COLUMN, TAP_ROW, TAP_COLUMN, LOOPS };
     int64_t counts[LOOPS] = {y->dims[0], y->dims[1], y->dims[2], axes[0].taps, axes[1].taps};
     int64_t at[LOOPS] = {0}, height = x->dims[1], width = x->dims[2];
@@ -73,11 +58,10 @@ static bool run_im2col(oc_call *call) {
     do {
         int64_t row = tap_position(&axes[0], at[ROW], at[TAP_ROW]);
         int64_t column = tap_position(&axes[1], at[COLUMN], at[TAP_COLUMN]);
-        const void *source = padding;
         if (row >= 0 && row < height && column >= 0 && column < width)
-            source = (const char *)x->data +
-                     (size_t)((at[IMAGE] * height + row) * width + column) * pixel_size;
-        memcpy(target, source, pixel_size);
+            memcpy(target,
+                   oc_element_at(x, ((at[IMAGE] * height + row) * width + column) * x->dims[3]),
+                   pixel_size);
         target += pixel_size;
     } while (oc_next_position(at, LOOPS, counts));
     return true;
@@ -122,12 +106,9 @@ static double window_sum(const double *corner, int64_t taps, const int64_t *stri
     return sum;
 }
 
-static bool run_shifting_pool(oc_call *call) {
+static bool run_shifting_pool(oc_call *call, oc_tensor *y) {
     shifting_pool pool;
-    oc_tensor *y = read_pool(call, &pool) ? oc_output(call, 0) : NULL;
-    if (!y || y->count == 0)
-        return y != NULL;
-    const double *x = oc_input_as(call, 0, OC_DOUBLE);
+    const double *x = read_pool(call, &pool) ? oc_input_as(call, 0, OC_DOUBLE) : NULL;
     double *results = x ? oc_call_scratch(call, y->count, sizeof *results) : NULL;
     if (!results)
         return false;

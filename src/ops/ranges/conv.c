@@ -2,7 +2,6 @@
  * the window can overlap the padding. */
 #include "ops/ranges/layer.h"
 #include "ops/ranges/window.h"
-#include "ops/walk.h"
 
 /* Of weights that are no constants, whose shape costs a file nothing. */
 enum { MOST_VARYING_WEIGHTS = 1 << 26 };

@@ -3,7 +3,7 @@
 #ifndef OC_OPS_RANGES_LAYER_H
 #define OC_OPS_RANGES_LAYER_H
 
-#include "ops/nn/operands.h"
+#include "ops/nn/products.h"
 #include "ops/ranges/rule.h"
 
 enum { OC_MOST_OPERANDS = 1 << 20 };

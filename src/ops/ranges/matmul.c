@@ -1,6 +1,5 @@
 /* Ranges through matrix products: a sum for each row and column that can be told apart. */
 #include "ops/ranges/layer.h"
-#include "ops/walk.h"
 
 /* Past this many products, the rows of an operand that is no constant are joined. */
 static const double most_products = 1 << 22;

@@ -1,4 +1,5 @@
-/* Ranges through operators that pick, repeat, pad or blend elements along some axes. */
+/* Ranges through operators that pick, permute, repeat, pad or blend elements along some axes. */
+#include "onnxclean/window.h"
 #include "ops/ranges/rule.h"
 
 static oc_range joined_along(const oc_site *site, const bool *is_touched) {
@@ -62,6 +63,16 @@ static bool select_along(oc_site *site, const bool *is_touched) {
     for (size_t i = 0; i < oc_node_output_count(site->node); i++)
         site->outputs[i].range = joined;
     return follow_cells(site, is_touched);
+}
+
+bool oc_derive_transpose(oc_site *site) {
+    for (int64_t i = 0; site->rank > 2 && i < site->rank; i++) {
+        int64_t source = oc_list_item(site->node, "perm", i, site->rank - 1 - i);
+        if (oc_axis_from_start(source, site->rank) == site->inputs[0].channel_axis)
+            site->outputs[0].channel_axis = i;
+    }
+    move_cells(site, site->inputs[0].range);
+    return true;
 }
 
 bool oc_derive_split(oc_site *site) {

@@ -1,7 +1,6 @@
-/* Ranges through operators that keep every element: reshapes, transposes and joins. */
-#include "onnxclean/window.h"
+/* Ranges through operators that keep every element: reshapes and joins. */
+#include "ops/nn/window.h"
 #include "ops/ranges/rule.h"
-#include "ops/walk.h"
 
 bool oc_derive_copy(oc_site *site) {
     return oc_site_yield(site, site->inputs[0].range);
@@ -14,24 +13,6 @@ bool oc_derive_dropout(oc_site *site) {
                          ? oc_range_hull(site->inputs[TRAINING_MODE].range).high > 0
                          : !oc_node_int(site->node, "is_test", oc_node_version(site->node) >= 7);
     return !may_train && oc_derive_copy(site);
-}
-
-bool oc_derive_transpose(oc_site *site) {
-    oc_range x = site->inputs[0].range;
-    const int64_t *strides = oc_strides(site->arena, x.rank, x.dims);
-    int64_t *dims = oc_unit_dims(site->arena, x.rank), *steps = oc_unit_dims(site->arena, x.rank);
-    for (int64_t i = 0; i < x.rank; i++) {
-        int64_t source = oc_list_item(site->node, "perm", i, x.rank - 1 - i);
-        source += source < 0 ? x.rank : 0;
-        dims[i] = x.dims[source];
-        steps[i] = strides[source];
-        if (source == site->inputs[0].channel_axis && x.rank > 2)
-            site->outputs[0].channel_axis = i;
-    }
-    oc_range y = oc_range_new(site->arena, x.rank, dims);
-    oc_copy_strided(site->arena, sizeof(oc_cell), y.rank, dims, y.cells,
-                    oc_strides(site->arena, y.rank, dims), x.cells, steps);
-    return oc_site_yield(site, y);
 }
 
 /* One side of a reshape. The axes from `first` to `last` have no counterpart on the other. */
@@ -128,12 +109,11 @@ bool oc_derive_concat(oc_site *site) {
 }
 
 bool oc_derive_im2col(oc_site *site) {
-    enum { CHANNELS = 3, RANK };
+    enum { CHANNELS = 3 };
     oc_range x = site->inputs[0].range;
     x = oc_range_along(site->arena, x, CHANNELS, x.dims[CHANNELS]);
-    for (int64_t i = 0; i < RANK; i++)
-        if (oc_list_item(site->node, "pad_amount", i, 0) > 0)
-            oc_range_admit(x, oc_cell_of((double)oc_node_int(site->node, "pad_value", 0)));
+    if (oc_lists_above(oc_node_attr(site->node, "pad_amount"), 0))
+        oc_range_admit(x, oc_cell_of((double)oc_node_int(site->node, "pad_value", 0)));
     int64_t size = oc_fixed_size(oc_node_output(site->node, 0), CHANNELS);
     oc_range y = oc_range_along(site->arena, x, CHANNELS, oc_cells_fit(1, &size) ? size : 1);
     for (int64_t i = 0; y.count == size && i < size; i++)
