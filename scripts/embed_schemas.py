@@ -116,8 +116,7 @@ def main() -> None:
     ops = read_rows(table, "op", 9)
     lines = [
         "/* Generated from the tables in data/. */",
-        '#include "ir/schema/domains.h"',
-        '#include "ir/schema/kernels.h"',
+        '#include "ir/schema.h"',
         "const oc_domain oc_domains[] = {",
         *(domain(*row) for row in read_rows(table, "opsets", 2)),
         "{0}};",

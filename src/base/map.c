@@ -13,6 +13,10 @@ uint64_t oc_hash(const void *bytes, size_t size, uint64_t seed) {
     return XXH3_64bits_withSeed(bytes, size, seed);
 }
 
+uint64_t oc_hash_text(const char *text, uint64_t seed) {
+    return oc_hash(text, strlen(text), seed);
+}
+
 /* The entry that has the key, or the free one where it belongs. */
 static struct oc_map_entry *probe(const oc_map *map, const void *key, size_t size, uint32_t hash) {
     for (size_t i = hash;; i++) {
@@ -56,4 +60,23 @@ void *oc_map_get(const oc_map *map, const char *name) {
 
 void oc_map_put(oc_arena *arena, oc_map *map, const char *name, const void *value) {
     *oc_map_slot(arena, map, name, strlen(name)) = (void *)value;
+}
+
+static bool add_member(oc_arena *arena, oc_map *set, const void *key, size_t size) {
+    void **slot = oc_map_slot(arena, set, key, size);
+    bool is_new = !*slot;
+    *slot = set;
+    return is_new;
+}
+
+bool oc_add_name(oc_arena *arena, oc_map *set, const char *name) {
+    return add_member(arena, set, name, strlen(name));
+}
+
+bool oc_add_address(oc_arena *arena, oc_map *set, const void *address) {
+    return add_member(arena, set, &address, sizeof address);
+}
+
+bool oc_has_address(const oc_map *set, const void *address) {
+    return oc_map_find(set, &address, sizeof address) != NULL;
 }

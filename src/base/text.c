@@ -54,6 +54,13 @@ char *oc_text_finish(oc_text *text) {
     return copy;
 }
 
+size_t oc_place_among(const char *const *words, size_t count, const char *word) {
+    size_t place = 0;
+    while (place < count && !oc_same(words[place], word))
+        place++;
+    return place;
+}
+
 static int lower(char c) {
     return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c;
 }

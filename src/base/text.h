@@ -40,6 +40,8 @@ static inline const char *oc_plural(size_t count) {
     return count == 1 ? "" : "s";
 }
 
+/* `count` if the word is not among them. */
+size_t oc_place_among(const char *const *words, size_t count, const char *word);
 /* Both ignore the case of ASCII letters. strcasecmp would not pair I and i in Turkish. */
 bool oc_same_letters(const char *a, const char *b);
 bool oc_ends_with(const char *text, const char *ending);

@@ -11,7 +11,7 @@ oc_diagnosis *oc_diagnosis_new(oc_model *model, const oc_profile *profile, size_
     oc_error error;
     bool is_sound = oc_model_validate(model, &error) && oc_model_infer(model, &error);
     for (size_t i = 0; i < model->notes.count; i++)
-        OC_PUSH(arena, *(model->notes.items[i].is_defect ? &d->defects : &d->notes),
+        OC_PUSH(arena, *(model->notes.items[i].kind == OC_DEFECT ? &d->defects : &d->notes),
                 oc_arena_string(arena, model->notes.items[i].text));
     if (profile && oc_profile_is_outdated(profile))
         OC_PUSH(arena, d->notes,

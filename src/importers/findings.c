@@ -8,7 +8,7 @@
 typedef struct {
     oc_arena *arena;
     oc_census census;
-    oc_gathered_values values;
+    oc_values values;
     OC_VECTOR(const oc_node *) nodes;
     oc_importer_findings findings;
 } search;

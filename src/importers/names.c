@@ -83,19 +83,10 @@ static const char *respell(oc_arena *arena, const oc_respelling *respelling, con
     return name;
 }
 
-oc_gathered_values oc_gather_values(oc_arena *arena, const oc_model *model) {
-    oc_gathered_values values = {0};
-    OC_FOR_GRAPHS_WITHIN(graph, oc_model_graph(model)) {
-        for (size_t i = 0; i < oc_graph_input_count(graph); i++)
-            OC_PUSH(arena, values, oc_graph_input(graph, i));
-        for (oc_value *v = oc_graph_first_initializer(graph); v; v = oc_value_next_initializer(v))
-            if (!oc_value_is_input(v))
-                OC_PUSH(arena, values, v);
-        OC_FOR_NODES(node, graph)
-            for (size_t i = 0; i < oc_node_output_count(node); i++)
-                if (oc_node_output(node, i))
-                    OC_PUSH(arena, values, oc_node_output(node, i));
-    }
+oc_values oc_gather_values(oc_arena *arena, const oc_model *model) {
+    oc_values values = {0};
+    OC_FOR_GRAPHS_WITHIN(graph, oc_model_graph(model))
+        oc_graph_collect_values(arena, graph, &values);
     return values;
 }
 
@@ -123,7 +114,7 @@ static tally *count_names(const oc_census *census, const oc_respelling *respelli
                 count_name(census->arena, t, respelling, oc_node_name(node));
         return t;
     }
-    oc_gathered_values values = oc_gather_values(census->arena, census->model);
+    oc_values values = oc_gather_values(census->arena, census->model);
     /* Separate subgraphs may use one name. */
     for (size_t i = 0; i < values.count; i++)
         if (!oc_map_get(&t->by_name, oc_value_name(values.items[i])))

@@ -2,8 +2,7 @@
 #ifndef OC_IMPORTERS_NAMES_H
 #define OC_IMPORTERS_NAMES_H
 
-#include "base/map.h"
-#include "onnxclean/graph.h"
+#include "ir/graph.h"
 
 typedef struct oc_pattern oc_pattern;
 
@@ -34,9 +33,7 @@ typedef enum { OC_NODE_NAMES, OC_VALUE_NAMES } oc_name_kind;
 bool oc_name_clashes(oc_census *census, const oc_respelling *respelling, oc_name_kind kind,
                      const char *name);
 
-typedef OC_VECTOR(const oc_value *) oc_gathered_values;
-
 /* The inputs, initializers and results of the main graph and its subgraphs. */
-oc_gathered_values oc_gather_values(oc_arena *arena, const oc_model *model);
+oc_values oc_gather_values(oc_arena *arena, const oc_model *model);
 
 #endif

@@ -1,6 +1,6 @@
 /* Conditions on a value. Only `given` and `blank` can hold for one that is omitted. */
 #include "importers/condition.h"
-#include "io/storage.h"
+#include "io/save.h"
 #include "ir/graph.h"
 
 static bool given(oc_subject subject) {

@@ -11,61 +11,37 @@ typedef struct {
 
 static oc_datum *read_datum(const reader *r, ProtobufCMessage *message, const oc_type *type);
 
-static const oc_type *element_of(const oc_type *type) {
-    return type->element ? type->element : &oc_unknown_type;
-}
-
-/* Only one of a sequence's lists has items. */
-static ProtobufCMessage *sequence_item(const Onnx__SequenceProto *proto, size_t index) {
-    if (index < proto->n_tensor_values)
-        return &proto->tensor_values[index]->base;
-    if (index < proto->n_sparse_tensor_values)
-        return &proto->sparse_tensor_values[index]->base;
-    if (index < proto->n_sequence_values)
-        return &proto->sequence_values[index]->base;
-    if (index < proto->n_map_values)
-        return &proto->map_values[index]->base;
-    return index < proto->n_optional_values ? &proto->optional_values[index]->base : NULL;
-}
-
-static oc_datum *read_sequence(const reader *r, const Onnx__SequenceProto *proto,
-                               const oc_type *element) {
-    OC_VECTOR(oc_datum *) items = {0};
-    bool ok = true;
-    for (ProtobufCMessage *item = NULL; ok && (item = sequence_item(proto, items.count));) {
-        OC_PUSH(&r->tensors->store->arena, items, read_datum(r, item, element));
-        ok = items.items[items.count - 1] != NULL;
-    }
-    oc_datum *sequence = ok ? oc_datum_new_sequence(items.count, items.items) : NULL;
-    for (size_t i = 0; i < items.count; i++)
-        oc_datum_release(items.items[i]);
-    return sequence;
-}
-
-static oc_datum *read_optional(const reader *r, const Onnx__OptionalProto *proto,
-                               const oc_type *element) {
-    void *choices[] = {proto->tensor_value, proto->sparse_tensor_value, proto->sequence_value,
-                       proto->map_value, proto->optional_value};
-    for (size_t i = 0; i < OC_COUNT(choices); i++) {
-        if (!choices[i])
-            continue;
-        oc_datum *item = read_datum(r, choices[i], element);
-        oc_datum *optional = item ? oc_datum_new_optional(item) : NULL;
-        oc_datum_release(item);
-        return optional;
-    }
-    return oc_datum_new_optional(NULL);
+/* A sequence or an optional has a field for each kind of item, and only one of them is used. */
+static oc_datum *read_container(const reader *r, const ProtobufCMessage *message,
+                                const oc_type *element) {
+    const ProtobufCMessageDescriptor *descriptor = message->descriptor;
+    oc_items held = {0};
+    for (unsigned i = 0; i < descriptor->n_fields && held.count == 0; i++)
+        if (descriptor->fields[i].type == PROTOBUF_C_TYPE_MESSAGE)
+            held = oc_field_items(message, &descriptor->fields[i]);
+    oc_datum **items = OC_NEW_ARRAY(&r->tensors->store->arena, oc_datum *, held.count + 1);
+    size_t count = 0;
+    while (count < held.count &&
+           (items[count] = read_datum(r, ((void **)held.items)[count], element)))
+        count++;
+    oc_datum *container = NULL;
+    if (count == held.count)
+        container = descriptor == &onnx__optional_proto__descriptor
+                        ? oc_datum_new_optional(*items)
+                        : oc_datum_new_sequence(count, items);
+    while (count > 0)
+        oc_datum_release(items[--count]);
+    return container;
 }
 
 static oc_tensor *read_keys(const reader *r, const Onnx__MapProto *proto) {
     oc_dtype dtype = (oc_dtype)proto->key_type;
     int64_t count = (int64_t)(dtype == OC_STRING ? proto->n_string_keys : proto->n_keys);
-    if (dtype == OC_STRING) {
-        oc_string *keys = OC_NEW_ARRAY(&r->tensors->store->arena, oc_string, count);
-        for (int64_t i = 0; i < count; i++)
-            keys[i] = (oc_string){(char *)proto->string_keys[i].data, proto->string_keys[i].len};
-        return oc_tensor_new(dtype, 1, &count, keys, r->error);
-    }
+    if (dtype == OC_STRING)
+        return oc_tensor_new(
+            dtype, 1, &count,
+            oc_read_strings(&r->tensors->store->arena, proto->string_keys, (size_t)count),
+            r->error);
     if (!oc_dtype_is_integer(dtype)) {
         oc_fail(r->error, OC_ERROR_MODEL, "a map's keys are neither integers nor strings");
         return NULL;
@@ -97,8 +73,8 @@ static oc_tensor *join_values(const reader *r, const oc_datum *list, int64_t cou
 }
 
 static oc_datum *read_map(const reader *r, const Onnx__MapProto *proto, const oc_type *element) {
-    oc_datum *list =
-        proto->values ? read_sequence(r, proto->values, element) : oc_datum_new_sequence(0, NULL);
+    oc_datum *list = proto->values ? read_container(r, &proto->values->base, element)
+                                   : oc_datum_new_sequence(0, NULL);
     oc_tensor *keys = list ? read_keys(r, proto) : NULL;
     oc_tensor *values = keys ? join_values(r, list, keys->count, element->dtype) : NULL;
     oc_datum *map = values ? oc_datum_new_map(keys, values) : NULL;
@@ -110,12 +86,12 @@ static oc_datum *read_map(const reader *r, const Onnx__MapProto *proto, const oc
 
 static oc_datum *read_datum(const reader *r, ProtobufCMessage *message, const oc_type *type) {
     void *proto = message;
-    if (message->descriptor == &onnx__sequence_proto__descriptor)
-        return read_sequence(r, proto, element_of(type));
-    if (message->descriptor == &onnx__optional_proto__descriptor)
-        return read_optional(r, proto, element_of(type));
+    const oc_type *element = type->element ? type->element : &oc_unknown_type;
+    if (message->descriptor == &onnx__sequence_proto__descriptor ||
+        message->descriptor == &onnx__optional_proto__descriptor)
+        return read_container(r, message, element);
     if (message->descriptor == &onnx__map_proto__descriptor)
-        return read_map(r, proto, element_of(type));
+        return read_map(r, proto, element);
     if (message->descriptor == &onnx__sparse_tensor_proto__descriptor)
         return oc_datum_adopting(oc_read_sparse_tensor(r->tensors, proto, r->error));
     return oc_datum_adopting(oc_read_tensor(r->tensors, proto, r->error));

@@ -10,56 +10,31 @@ static Onnx__SequenceProto__DataType data_type_of(const oc_datum *datum) {
     }
 }
 
-static Onnx__SequenceProto *new_sequence(oc_arena *arena, Onnx__SequenceProto__DataType type,
-                                         size_t count, void *items) {
-    Onnx__SequenceProto *proto = oc_message_new(arena, &onnx__sequence_proto__descriptor, NULL);
-    proto->has_elem_type = true;
-    proto->elem_type = (int32_t)type;
-    switch (type) {
-    case ONNX__SEQUENCE_PROTO__DATA_TYPE__SEQUENCE:
-        proto->n_sequence_values = count;
-        proto->sequence_values = items;
-        break;
-    case ONNX__SEQUENCE_PROTO__DATA_TYPE__OPTIONAL:
-        proto->n_optional_values = count;
-        proto->optional_values = items;
-        break;
-    case ONNX__SEQUENCE_PROTO__DATA_TYPE__MAP:
-        proto->n_map_values = count;
-        proto->map_values = items;
-        break;
-    default: proto->n_tensor_values = count; proto->tensor_values = items;
-    }
-    return proto;
+/* A sequence or an optional. Both state the type of their items in one field, and number the fields
+ * for the items on from there, by that type. */
+static void *new_container(oc_arena *arena, oc_kind kind, int32_t type, oc_items items) {
+    enum { TYPE_FIELD = 2 };
+    const ProtobufCMessageDescriptor *descriptor = kind == OC_KIND_SEQUENCE
+                                                       ? &onnx__sequence_proto__descriptor
+                                                       : &onnx__optional_proto__descriptor;
+    void *message = oc_message_new(arena, descriptor, NULL);
+    oc_field_set(message, protobuf_c_message_descriptor_get_field(descriptor, TYPE_FIELD),
+                 (oc_items){&type, 1});
+    oc_field_set(message,
+                 protobuf_c_message_descriptor_get_field(descriptor, TYPE_FIELD + (unsigned)type),
+                 items);
+    return message;
 }
 
-static Onnx__SequenceProto *write_sequence(oc_tensor_writer *writer, const oc_datum *datum) {
+static void *write_container(oc_tensor_writer *writer, const oc_datum *datum) {
     size_t count = oc_datum_count(datum);
     ProtobufCMessage **items = OC_NEW_ARRAY(writer->arena, ProtobufCMessage *, count);
     for (size_t i = 0; i < count; i++)
         items[i] = oc_encode_datum(writer, oc_datum_item(datum, i));
-    return new_sequence(writer->arena,
-                        count ? data_type_of(oc_datum_item(datum, 0))
-                              : ONNX__SEQUENCE_PROTO__DATA_TYPE__TENSOR,
-                        count, (void *)items);
-}
-
-static Onnx__OptionalProto *write_optional(oc_tensor_writer *writer, const oc_datum *datum) {
-    Onnx__OptionalProto *proto =
-        oc_message_new(writer->arena, &onnx__optional_proto__descriptor, NULL);
-    proto->has_elem_type = true;
-    const oc_datum *item = oc_datum_item(datum, 0);
-    if (!item)
-        return proto;
-    void *message = oc_encode_datum(writer, item);
-    proto->elem_type = (int32_t)data_type_of(item);
-    switch (oc_datum_kind(item)) {
-    case OC_KIND_SEQUENCE: proto->sequence_value = message; break;
-    case OC_KIND_OPTIONAL: proto->optional_value = message; break;
-    case OC_KIND_MAP: proto->map_value = message; break;
-    default: proto->tensor_value = message;
-    }
-    return proto;
+    /* An empty sequence is one of tensors, and an empty optional is of no type. */
+    int32_t type = count ? (int32_t)data_type_of(oc_datum_item(datum, 0))
+                         : oc_datum_kind(datum) == OC_KIND_SEQUENCE;
+    return new_container(writer->arena, oc_datum_kind(datum), type, (oc_items){items, count});
 }
 
 static Onnx__TensorProto *write_element(oc_tensor_writer *writer, const oc_tensor *tensor,
@@ -92,15 +67,15 @@ static Onnx__MapProto *write_map(oc_tensor_writer *writer, const oc_datum *datum
     Onnx__TensorProto **items = OC_NEW_ARRAY(arena, Onnx__TensorProto *, count);
     for (int64_t i = 0; i < keys->count; i++)
         items[i] = write_element(writer, values, i);
-    proto->values =
-        new_sequence(arena, ONNX__SEQUENCE_PROTO__DATA_TYPE__TENSOR, count, (void *)items);
+    proto->values = new_container(arena, OC_KIND_SEQUENCE, ONNX__SEQUENCE_PROTO__DATA_TYPE__TENSOR,
+                                  (oc_items){items, count});
     return proto;
 }
 
 ProtobufCMessage *oc_encode_datum(oc_tensor_writer *writer, const oc_datum *datum) {
     switch (oc_datum_kind(datum)) {
-    case OC_KIND_SEQUENCE: return &write_sequence(writer, datum)->base;
-    case OC_KIND_OPTIONAL: return &write_optional(writer, datum)->base;
+    case OC_KIND_SEQUENCE:
+    case OC_KIND_OPTIONAL: return write_container(writer, datum);
     case OC_KIND_MAP: return &write_map(writer, datum)->base;
     default: return &oc_write_tensor(writer, oc_datum_tensor(datum))->base;
     }

@@ -1,9 +1,9 @@
 /* Loading and saving the data that a model runs on. */
 #include "base/text.h"
 #include "io/data.h"
+#include "io/format.h"
 #include "io/npy.h"
 #include "io/save.h"
-#include "io/sniff.h"
 #include "onnxclean/execute.h"
 
 static bool check_ending(const char *path, oc_error *error) {

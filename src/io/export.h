@@ -26,6 +26,8 @@ bool oc_inference_may_read(const oc_value *value, const oc_tensor *tensor);
 char **oc_export_names(oc_arena *arena, oc_value *const *values, size_t count);
 char **oc_export_used_names(oc_arena *arena, oc_use *const *uses, size_t count);
 
+/* Denotations and all else that types do not model come from `source`, which may be NULL. */
+Onnx__TypeProto *oc_write_type(oc_arena *arena, const oc_type *type, const Onnx__TypeProto *source);
 /* `loaded` is the entry that stood in this place in the file, or NULL. */
 Onnx__ValueInfoProto *oc_export_value(oc_arena *arena, const oc_value *value,
                                       const Onnx__ValueInfoProto *loaded);

@@ -12,25 +12,17 @@ static void *copy_messages(oc_arena *arena, const void *messages, size_t count) 
     return (void *)copies;
 }
 
-/* `count` if it is not there. */
-static size_t place_of(const char *name, char *const *names, size_t count) {
-    size_t place = 0;
-    while (place < count && !oc_same(names[place], name))
-        place++;
-    return place;
-}
-
 /* The operand that was loaded as `name`, or NULL if the node has lost it. It goes by place, since
  * another value may have been put there, unless a removal may have shifted the places. */
 static const oc_value *operand_loaded_as(const oc_node *node, const char *name) {
     const Onnx__NodeProto *loaded = node->source;
-    size_t place = place_of(name, loaded->input, loaded->n_input);
+    size_t place = oc_place_among((const char *const *)loaded->input, loaded->n_input, name);
     if (place < loaded->n_input && node->inputs.count >= loaded->n_input)
         return oc_node_input(node, place);
     for (size_t i = 0; place < loaded->n_input && i < node->inputs.count; i++)
         if (oc_node_input(node, i) && oc_same(oc_first_name(oc_node_input(node, i)), name))
             return oc_node_input(node, i);
-    place = place_of(name, loaded->output, loaded->n_output);
+    place = oc_place_among((const char *const *)loaded->output, loaded->n_output, name);
     return place < loaded->n_output ? oc_node_output(node, place) : NULL;
 }
 
@@ -40,12 +32,8 @@ static void follow_dim_renames(oc_arena *arena, const oc_model *model,
         copy_messages(arena, (void *)axis->simple_sharding, axis->n_simple_sharding);
     for (size_t i = 0; i < axis->n_simple_sharding; i++) {
         Onnx__SimpleShardedDimProto *part = axis->simple_sharding[i];
-        bool is_named = part->dim_case == ONNX__SIMPLE_SHARDED_DIM_PROTO__DIM_DIM_PARAM;
-        for (size_t j = 0; is_named && j < model->renames.count; j++) {
-            const oc_rename *rename = &model->renames.items[j];
-            if (rename->kind == OC_RENAMED_DIM && oc_same(rename->from, part->dim_param))
-                part->dim_param = (char *)rename->to;
-        }
+        if (part->dim_case == ONNX__SIMPLE_SHARDED_DIM_PROTO__DIM_DIM_PARAM)
+            part->dim_param = (char *)oc_dim_name_now(model, 0, part->dim_param);
     }
 }
 

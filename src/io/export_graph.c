@@ -2,81 +2,29 @@
 #include "io/export.h"
 
 #include "base/text.h"
-#include "io/types.h"
 
-static Onnx__TensorProto **export_tensors(oc_tensor_writer *writer, const oc_attr *attr) {
-    Onnx__TensorProto **protos = OC_NEW_ARRAY(writer->arena, Onnx__TensorProto *, attr->count);
-    for (size_t i = 0; i < attr->count; i++)
-        protos[i] = oc_write_tensor(writer, attr->tensors[i]);
-    return protos;
-}
-
-static Onnx__SparseTensorProto **export_sparse_tensors(oc_tensor_writer *writer,
-                                                       const oc_attr *attr) {
-    Onnx__SparseTensorProto **protos =
-        OC_NEW_ARRAY(writer->arena, Onnx__SparseTensorProto *, attr->count);
-    for (size_t i = 0; i < attr->count; i++)
-        protos[i] = oc_write_sparse_tensor(writer, attr->tensors[i]);
-    return protos;
-}
-
-static Onnx__GraphProto **export_subgraphs(oc_tensor_writer *writer, const oc_attr *attr) {
-    Onnx__GraphProto **protos = OC_NEW_ARRAY(writer->arena, Onnx__GraphProto *, attr->count);
-    for (size_t i = 0; i < attr->count; i++)
-        protos[i] = oc_export_graph(writer, attr->graphs[i]);
-    return protos;
-}
-
-static Onnx__TypeProto **export_types(oc_arena *arena, const oc_attr *attr,
-                                      Onnx__TypeProto *const *loaded, size_t loaded_count) {
-    Onnx__TypeProto **protos = OC_NEW_ARRAY(arena, Onnx__TypeProto *, attr->count);
-    for (size_t i = 0; i < attr->count; i++)
-        protos[i] = oc_write_type(arena, attr->types[i], i < loaded_count ? loaded[i] : NULL);
-    return protos;
-}
-
-static ProtobufCBinaryData *export_strings(oc_arena *arena, const oc_attr *attr) {
-    ProtobufCBinaryData *texts = OC_NEW_ARRAY(arena, ProtobufCBinaryData, attr->count);
-    for (size_t i = 0; i < attr->count; i++)
-        texts[i] = (ProtobufCBinaryData){attr->strings[i].size, (uint8_t *)attr->strings[i].bytes};
-    return texts;
-}
-
-static void export_items(oc_tensor_writer *writer, const oc_attr *attr,
-                         const Onnx__AttributeProto *loaded, Onnx__AttributeProto *p) {
-    oc_arena *arena = writer->arena;
-    switch (attr->kind) {
-    case OC_ATTR_FLOAT: p->has_f = true, p->f = attr->floats[0]; break;
-    case OC_ATTR_INT: p->has_i = true, p->i = attr->ints[0]; break;
-    case OC_ATTR_STRING: p->has_s = true, p->s = export_strings(arena, attr)[0]; break;
-    case OC_ATTR_TENSOR: p->t = export_tensors(writer, attr)[0]; break;
-    case OC_ATTR_GRAPH: p->g = export_subgraphs(writer, attr)[0]; break;
-    case OC_ATTR_SPARSE_TENSOR: p->sparse_tensor = export_sparse_tensors(writer, attr)[0]; break;
-    case OC_ATTR_TYPE: p->tp = export_types(arena, attr, &loaded->tp, 1)[0]; break;
-    case OC_ATTR_FLOATS: p->n_floats = attr->count, p->floats = (float *)attr->floats; break;
-    case OC_ATTR_INTS: p->n_ints = attr->count, p->ints = (int64_t *)attr->ints; break;
-    case OC_ATTR_STRINGS:
-        p->n_strings = attr->count;
-        p->strings = export_strings(arena, attr);
-        break;
-    case OC_ATTR_TENSORS:
-        p->n_tensors = attr->count;
-        p->tensors = export_tensors(writer, attr);
-        break;
-    case OC_ATTR_GRAPHS:
-        p->n_graphs = attr->count;
-        p->graphs = export_subgraphs(writer, attr);
-        break;
-    case OC_ATTR_SPARSE_TENSORS:
-        p->n_sparse_tensors = attr->count;
-        p->sparse_tensors = export_sparse_tensors(writer, attr);
-        break;
-    case OC_ATTR_TYPES:
-        p->n_type_protos = attr->count;
-        p->type_protos = export_types(arena, attr, loaded->type_protos, loaded->n_type_protos);
-        break;
-    case OC_ATTR_UNDEFINED: break;
+static void *export_message(oc_tensor_writer *writer, const oc_attr *attr, size_t index,
+                            oc_items loaded) {
+    switch (oc_attr_spellings[attr->kind].item) {
+    case OC_ATTR_TENSOR: return oc_write_tensor(writer, attr->tensors[index]);
+    case OC_ATTR_SPARSE_TENSOR: return oc_write_sparse_tensor(writer, attr->tensors[index]);
+    case OC_ATTR_GRAPH: return oc_export_graph(writer, attr->graphs[index]);
+    default:
+        return oc_write_type(writer->arena, attr->types[index],
+                             index < loaded.count ? ((Onnx__TypeProto **)loaded.items)[index]
+                                                  : NULL);
     }
+}
+
+static void *export_items(oc_tensor_writer *writer, const oc_attr *attr, oc_items loaded) {
+    if (oc_attr_floats(attr) || oc_attr_ints(attr))
+        return (void *)attr->items;
+    if (oc_attr_strings(attr))
+        return oc_write_strings(writer->arena, attr->strings, attr->count);
+    void **messages = OC_NEW_ARRAY(writer->arena, void *, attr->count);
+    for (size_t i = 0; i < attr->count; i++)
+        messages[i] = export_message(writer, attr, i, loaded);
+    return messages;
 }
 
 Onnx__AttributeProto *oc_export_attr(oc_tensor_writer *writer, const oc_attr *attr) {
@@ -90,8 +38,11 @@ Onnx__AttributeProto *oc_export_attr(oc_tensor_writer *writer, const oc_attr *at
     proto->has_type = true;
     proto->type = (Onnx__AttributeProto__AttributeType)attr->kind;
     proto->ref_attr_name = (char *)attr->reference;
-    if (!attr->reference)
-        export_items(writer, attr, loaded, proto);
+    const ProtobufCFieldDescriptor *field = oc_attr_field(attr->kind);
+    if (field && !attr->reference)
+        oc_field_set(
+            proto, field,
+            (oc_items){export_items(writer, attr, oc_field_items(loaded, field)), attr->count});
     return proto;
 }
 

@@ -2,7 +2,6 @@
 #include "io/export.h"
 
 #include "base/text.h"
-#include "io/types.h"
 #include "ir/annotation.h"
 
 #include <stdlib.h>
@@ -24,20 +23,6 @@ Onnx__ValueInfoProto *oc_export_value(oc_arena *arena, const oc_value *value,
     proto->name = (char *)label->name;
     proto->type = label->declared ? oc_write_type(arena, label->declared, proto->type) : NULL;
     return proto;
-}
-
-static oc_values values_of(oc_arena *arena, const oc_graph *graph) {
-    oc_values values = {0};
-    for (size_t i = 0; i < graph->inputs.count; i++)
-        OC_PUSH(arena, values, graph->inputs.items[i]);
-    for (oc_value *v = graph->first_initializer; v; v = v->next_initializer)
-        if (!v->is_input)
-            OC_PUSH(arena, values, v);
-    OC_FOR_NODES(node, graph)
-        for (size_t i = 0; i < node->outputs.count; i++)
-            if (node->outputs.items[i])
-                OC_PUSH(arena, values, node->outputs.items[i]);
-    return values;
 }
 
 static bool needs_value_info(const oc_value *value) {
@@ -68,7 +53,8 @@ static int compare_places(const void *left, const void *right) {
 /* The entries that were loaded keep their order, and new ones follow in the graph's. */
 void oc_export_value_info(oc_arena *arena, const oc_graph *graph, Onnx__ValueInfoProto ***infos,
                           size_t *count) {
-    oc_values values = values_of(arena, graph);
+    oc_values values = {0};
+    oc_graph_collect_values(arena, graph, &values);
     placed_info *placed = OC_NEW_ARRAY(arena, placed_info, values.count);
     size_t placed_count = 0;
     for (size_t i = 0; i < values.count; i++) {
@@ -115,7 +101,8 @@ typedef struct {
 static void index_values(annotator *a, const oc_graph *graph) {
     if (graph->owner)
         index_values(a, graph->owner->graph);
-    oc_values values = values_of(a->arena, graph);
+    oc_values values = {0};
+    oc_graph_collect_values(a->arena, graph, &values);
     for (size_t i = 0; i < values.count; i++)
         oc_map_put(a->arena, &a->by_loaded_name, loaded_name(values.items[i]), values.items[i]);
 }
@@ -140,9 +127,9 @@ static void follow_renames(annotator *a, Onnx__TensorAnnotation *proto) {
 static void annotate(annotator *a, const oc_value *value, const Onnx__TensorAnnotation *loaded) {
     const oc_label *label = &value->label;
     bool was_empty = loaded && loaded->n_quant_parameter_tensor_names == 0;
-    if ((label->annotations.count == 0 && !was_empty) || oc_map_get(&a->done, label->name))
+    if ((label->annotations.count == 0 && !was_empty) ||
+        !oc_add_name(a->arena, &a->done, label->name))
         return;
-    oc_map_put(a->arena, &a->done, label->name, value);
     Onnx__TensorAnnotation *proto =
         oc_message_new(a->arena, &onnx__tensor_annotation__descriptor, loaded);
     proto->tensor_name = (char *)label->name;
@@ -162,7 +149,8 @@ void oc_export_annotations(oc_arena *arena, const oc_graph *graph, Onnx__GraphPr
         if (value && value->graph == graph)
             annotate(&a, value, loaded);
     }
-    oc_values values = values_of(arena, graph);
+    oc_values values = {0};
+    oc_graph_collect_values(arena, graph, &values);
     for (size_t i = 0; i < values.count; i++)
         annotate(&a, values.items[i], NULL);
     proto->n_quantization_annotation = a.protos.count;

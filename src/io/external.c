@@ -1,6 +1,6 @@
 /* Reads external data. A model chooses these paths, so they are kept inside its own folder. */
 #include "base/text.h"
-#include "io/sniff.h"
+#include "io/format.h"
 #include "io/tensors.h"
 
 #include <inttypes.h>

@@ -54,6 +54,8 @@ bool oc_import_constants(oc_importer *importer);
 
 oc_entries oc_import_entries(oc_model *model, Onnx__StringStringEntryProto *const *protos,
                              size_t count);
+/* A negative size is read as unknown. */
+const oc_type *oc_read_type(oc_importer *importer, const Onnx__TypeProto *proto);
 bool oc_import_graph(oc_importer *importer, oc_graph *graph, const Onnx__GraphProto *proto);
 bool oc_import_function(oc_importer *importer, oc_graph *body, const Onnx__FunctionProto *proto);
 /* `node` is NULL for the default of a function's attribute. */

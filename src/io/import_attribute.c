@@ -2,31 +2,14 @@
 #include "io/import.h"
 
 #include "base/text.h"
-#include "io/types.h"
 
 /* The kind of the field that is set. If several are, it is the one of the `stated` kind. */
 static oc_attr_kind value_kind(const Onnx__AttributeProto *proto, oc_attr_kind stated) {
-    const bool is_set[] = {
-        [OC_ATTR_FLOAT] = proto->has_f,
-        [OC_ATTR_INT] = proto->has_i,
-        [OC_ATTR_STRING] = proto->has_s,
-        [OC_ATTR_TENSOR] = proto->t,
-        [OC_ATTR_GRAPH] = proto->g,
-        [OC_ATTR_FLOATS] = proto->n_floats,
-        [OC_ATTR_INTS] = proto->n_ints,
-        [OC_ATTR_STRINGS] = proto->n_strings,
-        [OC_ATTR_TENSORS] = proto->n_tensors,
-        [OC_ATTR_GRAPHS] = proto->n_graphs,
-        [OC_ATTR_SPARSE_TENSOR] = proto->sparse_tensor,
-        [OC_ATTR_SPARSE_TENSORS] = proto->n_sparse_tensors,
-        [OC_ATTR_TYPE] = proto->tp,
-        [OC_ATTR_TYPES] = proto->n_type_protos,
-    };
-    if (is_set[stated])
+    if (stated && oc_field_items(proto, oc_attr_field(stated)).count)
         return stated;
-    for (size_t kind = 0; kind < OC_COUNT(is_set); kind++)
-        if (is_set[kind])
-            return (oc_attr_kind)kind;
+    for (oc_attr_kind kind = OC_ATTR_FLOAT; kind <= OC_ATTR_TYPES; kind++)
+        if (oc_field_items(proto, oc_attr_field(kind)).count)
+            return kind;
     return OC_ATTR_UNDEFINED;
 }
 
@@ -53,103 +36,70 @@ static bool import_kind(oc_importer *importer, const oc_node *node,
            oc_fail(importer->error, OC_ERROR_MODEL, "its value is not of the type that it states");
 }
 
-static bool import_strings(oc_importer *importer, oc_attr *attr, const ProtobufCBinaryData *texts,
-                           size_t count) {
-    oc_arena *arena = &importer->model->arena;
-    oc_string *strings = OC_NEW_ARRAY(arena, oc_string, count);
-    for (size_t i = 0; i < count; i++) {
-        strings[i].bytes = oc_arena_substring(arena, (const char *)texts[i].data, texts[i].len);
-        strings[i].size = texts[i].len;
-    }
-    attr->strings = strings;
-    attr->count = count;
-    return true;
-}
-
-/* Reads `dense` or `sparse`, as the attribute's kind says. */
-static bool import_tensors(oc_importer *importer, oc_attr *attr, Onnx__TensorProto **dense,
-                           Onnx__SparseTensorProto **sparse, size_t count) {
+/* The messages are dense or sparse, as the attribute's kind says. */
+static bool import_tensors(oc_importer *importer, oc_attr *attr, void *const *protos) {
     bool is_dense = attr->kind == OC_ATTR_TENSOR || attr->kind == OC_ATTR_TENSORS;
-    oc_tensor **tensors = OC_NEW_ARRAY(&importer->model->arena, oc_tensor *, count);
-    for (size_t i = 0; i < count; i++) {
+    oc_tensor **tensors = OC_NEW_ARRAY(&importer->model->arena, oc_tensor *, attr->count);
+    for (size_t i = 0; i < attr->count; i++) {
         tensors[i] = is_dense
-                         ? oc_read_tensor(&importer->tensors, dense[i], importer->error)
-                         : oc_read_sparse_tensor(&importer->tensors, sparse[i], importer->error);
+                         ? oc_read_tensor(&importer->tensors, protos[i], importer->error)
+                         : oc_read_sparse_tensor(&importer->tensors, protos[i], importer->error);
         if (!tensors[i])
             return false;
         oc_model_hold(importer->model, &tensors[i]->shared);
     }
     attr->tensors = tensors;
-    attr->count = count;
     return true;
 }
 
 static bool import_subgraphs(oc_importer *importer, oc_node *node, oc_attr *attr,
-                             Onnx__GraphProto *const *protos, size_t count) {
+                             Onnx__GraphProto *const *protos) {
     if (!node)
         return oc_fail(importer->error, OC_ERROR_UNSUPPORTED,
                        "a graph as a default is not supported");
     if (importer->depth == OC_DEEPEST_NESTING)
         return oc_fail(importer->error, OC_ERROR_LIMIT, "subgraphs are nested more than %d deep",
                        OC_DEEPEST_NESTING);
-    oc_graph **graphs = OC_NEW_ARRAY(&importer->model->arena, oc_graph *, count);
+    oc_graph **graphs = OC_NEW_ARRAY(&importer->model->arena, oc_graph *, attr->count);
     bool ok = true;
     importer->depth++;
-    for (size_t i = 0; ok && i < count; i++) {
+    for (size_t i = 0; ok && i < attr->count; i++) {
         graphs[i] = oc_graph_new(node);
         ok = oc_import_graph(importer, graphs[i], protos[i]);
     }
     importer->depth--;
     attr->graphs = graphs;
-    attr->count = count;
     return ok;
 }
 
-static bool import_types(oc_importer *importer, oc_attr *attr, Onnx__TypeProto *const *protos,
-                         size_t count) {
+static const oc_type **import_types(oc_importer *importer, Onnx__TypeProto *const *protos,
+                                    size_t count) {
     const oc_type **types = OC_NEW_ARRAY(&importer->model->arena, const oc_type *, count);
     for (size_t i = 0; i < count; i++)
-        types[i] = oc_read_type(importer->model, protos[i], &importer->repairs[OC_NEGATIVE_SIZES]);
-    attr->types = types;
-    attr->count = count;
-    return true;
+        types[i] = oc_read_type(importer, protos[i]);
+    return types;
 }
 
-static bool import_numbers(oc_attr *attr, const float *floats, const int64_t *ints, size_t count) {
-    if (attr->kind == OC_ATTR_FLOAT || attr->kind == OC_ATTR_FLOATS)
-        attr->floats = floats;
-    else
-        attr->ints = ints;
-    attr->count = count;
-    return true;
-}
-
-static bool import_items(oc_importer *importer, oc_node *node, Onnx__AttributeProto *p,
+static bool import_items(oc_importer *importer, oc_node *node, Onnx__AttributeProto *proto,
                          oc_attr *attr) {
-    switch (attr->kind) {
-    case OC_ATTR_FLOAT:
-    case OC_ATTR_INT: return import_numbers(attr, &p->f, &p->i, 1);
-    /* An empty list still needs an array, as NULL would mean another kind. */
-    case OC_ATTR_FLOATS:
-        return import_numbers(attr, p->n_floats ? p->floats : &p->f, NULL, p->n_floats);
-    case OC_ATTR_INTS: return import_numbers(attr, NULL, p->n_ints ? p->ints : &p->i, p->n_ints);
-    case OC_ATTR_STRING: return import_strings(importer, attr, &p->s, 1);
-    case OC_ATTR_STRINGS: return import_strings(importer, attr, p->strings, p->n_strings);
-    case OC_ATTR_TENSORS: return import_tensors(importer, attr, p->tensors, NULL, p->n_tensors);
-    case OC_ATTR_SPARSE_TENSORS:
-        return import_tensors(importer, attr, NULL, p->sparse_tensors, p->n_sparse_tensors);
-    case OC_ATTR_GRAPHS: return import_subgraphs(importer, node, attr, p->graphs, p->n_graphs);
-    case OC_ATTR_TYPES: return import_types(importer, attr, p->type_protos, p->n_type_protos);
-    default: break;
-    }
-    if (value_kind(p, attr->kind) != attr->kind)
+    oc_attr_kind item = oc_attr_spellings[attr->kind].item;
+    oc_items found = oc_field_items(proto, oc_attr_field(attr->kind));
+    /* A single number or string that is left out is 0 or empty. */
+    attr->count = attr->kind == item ? 1 : found.count;
+    if (found.count < attr->count && item > OC_ATTR_STRING)
         return oc_fail(importer->error, OC_ERROR_MODEL, "has no value");
-    switch (attr->kind) {
-    case OC_ATTR_TENSOR: return import_tensors(importer, attr, &p->t, NULL, 1);
-    case OC_ATTR_SPARSE_TENSOR: return import_tensors(importer, attr, NULL, &p->sparse_tensor, 1);
-    case OC_ATTR_GRAPH: return import_subgraphs(importer, node, attr, &p->g, 1);
-    default: return import_types(importer, attr, &p->tp, 1);
+    switch (item) {
+    case OC_ATTR_TENSOR:
+    case OC_ATTR_SPARSE_TENSOR: return import_tensors(importer, attr, found.items);
+    case OC_ATTR_GRAPH: return import_subgraphs(importer, node, attr, found.items);
+    case OC_ATTR_TYPE: attr->types = import_types(importer, found.items, attr->count); break;
+    case OC_ATTR_STRING:
+        attr->strings = oc_read_strings(&importer->model->arena, found.items, attr->count);
+        break;
+    /* An empty list still needs an array, as NULL would mean another kind. */
+    default: attr->items = attr->count ? found.items : &proto->i;
     }
+    return true;
 }
 
 bool oc_import_attr(oc_importer *importer, oc_node *node, Onnx__AttributeProto *proto,

@@ -3,7 +3,6 @@
 #include "io/import.h"
 
 #include "base/text.h"
-#include "io/types.h"
 
 enum { MOST_ATTRIBUTES = 4096 };
 
@@ -28,8 +27,7 @@ static void describe(oc_importer *importer, oc_value *value, const Onnx__ValueIn
         return;
     value->label.source = info;
     if (info->type)
-        value->label.declared =
-            oc_read_type(importer->model, info->type, &importer->repairs[OC_NEGATIVE_SIZES]);
+        value->label.declared = oc_read_type(importer, info->type);
 }
 
 static bool import_input(oc_importer *importer, oc_graph *graph, const char *name,

@@ -35,14 +35,16 @@ static bool import_opset(oc_importer *importer, oc_graph *root,
                        "imports opset %" PRId64 " of '%s', but opsets start at 1", proto->version,
                        shown(domain));
     if (proto->version < 1)
-        oc_model_add_note(importer->model, "'%s' is imported without a version; using 1", domain);
+        oc_model_add_note(importer->model, OC_REMARK, "'%s' is imported without a version; using 1",
+                          domain);
     oc_import *earlier = oc_graph_find_import(root, domain);
     if (!earlier)
         return add_import(importer, root, domain, version);
     /* The last one counts, as it does for ONNX's checker and for onnxruntime. */
     earlier->version = version;
-    oc_model_add_note(importer->model, "'%s' is imported twice; using the later, opset %" PRId64,
-                      shown(domain), version);
+    oc_model_add_note(importer->model, OC_REMARK,
+                      "'%s' is imported twice; using the later, opset %" PRId64, shown(domain),
+                      version);
     return true;
 }
 
@@ -61,8 +63,9 @@ bool oc_import_used_domain(oc_importer *importer, oc_graph *root, const char *do
     const oc_import *of_model = oc_graph_find_import(oc_model_graph(importer->model), domain);
     if (of_model)
         version = of_model->version;
-    oc_model_add_defect(importer->model, "'%s' is used but not imported; imported opset %" PRId64,
-                        shown(domain), version);
+    oc_model_add_note(importer->model, OC_DEFECT,
+                      "'%s' is used but not imported; imported opset %" PRId64, shown(domain),
+                      version);
     return add_import(importer, root, domain, version);
 }
 
@@ -72,15 +75,15 @@ static bool import_versions(oc_importer *importer, const Onnx__ModelProto *proto
     if (!oc_import_opsets(importer, graph, proto->opset_import, proto->n_opset_import))
         return false;
     if (proto->n_opset_import == 0) {
-        const char *repair = "the model has no opset_import; read as opset 1";
-        if (model->ir_version >= FIRST_IR_WITH_OPSETS)
-            oc_model_add_defect(model, "%s, but check that the file is not cut short", repair);
-        else
-            oc_model_add_note(model, "%s", repair);
+        bool is_due = model->ir_version >= FIRST_IR_WITH_OPSETS;
+        oc_model_add_note(model, is_due ? OC_DEFECT : OC_REMARK,
+                          "the model has no opset_import; read as opset 1%s",
+                          is_due ? ", but check that the file is not cut short" : "");
         add_import(importer, graph, "", 1);
     }
     if (model->ir_version < FIRST_IR_WITH_OPSETS) {
-        oc_model_add_note(model, "raised IR version %" PRId64 " to 3, the first with opsets",
+        oc_model_add_note(model, OC_REMARK,
+                          "raised IR version %" PRId64 " to 3, the first with opsets",
                           model->ir_version);
         model->ir_version = FIRST_IR_WITH_OPSETS;
     }
@@ -120,11 +123,6 @@ oc_entries oc_import_entries(oc_model *model, Onnx__StringStringEntryProto *cons
     return entries;
 }
 
-static void import_properties(oc_model *model, const Onnx__ModelProto *proto) {
-    model->metadata = oc_import_entries(model, proto->metadata_props, proto->n_metadata_props);
-    model->has_training_info = oc_has_training_info(proto);
-}
-
 static bool has_initializer_that_is_no_input(const oc_model *model) {
     for (const oc_graph *graph = oc_model_graph(model); graph; graph = oc_graph_successor(graph))
         for (const oc_value *v = graph->first_initializer; v; v = v->next_initializer)
@@ -136,32 +134,32 @@ static bool has_initializer_that_is_no_input(const oc_model *model) {
 static void repair_ir_version(oc_model *model) {
     if (model->ir_version >= OC_IR_WITH_DEFAULTS || !has_initializer_that_is_no_input(model))
         return;
-    oc_model_add_defect(model,
-                        "raised IR version 3 to 4, as an initializer is not among the inputs");
+    oc_model_add_note(model, OC_DEFECT,
+                      "raised IR version 3 to 4, as an initializer is not among the inputs");
     oc_model_raise_ir_version(model, OC_IR_WITH_DEFAULTS);
 }
 
 static void note_repairs(const oc_importer *importer) {
     static const struct {
         const char *verb, *noun, *rest; /* the number goes before the noun */
-        bool is_defect;
+        oc_note_kind kind;
     } notes[OC_REPAIR_COUNT] = {
-        [OC_UNTYPED_ATTRIBUTES] = {"gave a type to", "attribute", " that had none", true},
+        [OC_UNTYPED_ATTRIBUTES] = {"gave a type to", "attribute", " that had none", OC_DEFECT},
         [OC_MISNAMED_CONSTANTS] = {"read", "Constant",
-                                   " by the type of the attribute, not its name", true},
-        [OC_UNSORTED_GRAPHS] = {"sorted the nodes of", "graph", "", true},
+                                   " by the type of the attribute, not its name", OC_DEFECT},
+        [OC_UNSORTED_GRAPHS] = {"sorted the nodes of", "graph", "", OC_DEFECT},
         [OC_NEGATIVE_SIZES] = {"read", "negative size", " as unknown"},
-        [OC_NAMELESS_GRAPHS] = {"gave a name to", "graph", " that had none", true},
+        [OC_NAMELESS_GRAPHS] = {"gave a name to", "graph", " that had none", OC_DEFECT},
         [OC_CAPTURED_OUTPUTS] = {"added an Identity for", "subgraph output", " defined outside",
-                                 true},
+                                 OC_DEFECT},
         [OC_STRAY_DESCRIPTIONS] = {"dropped", "stray description",
                                    " from value_info and annotations"},
     };
     for (size_t i = 0; i < OC_REPAIR_COUNT; i++)
         if (importer->repairs[i] > 0)
-            (notes[i].is_defect ? oc_model_add_defect : oc_model_add_note)(
-                importer->model, "%s %zu %s%s%s", notes[i].verb, importer->repairs[i],
-                notes[i].noun, oc_plural(importer->repairs[i]), notes[i].rest);
+            oc_model_add_note(importer->model, notes[i].kind, "%s %zu %s%s%s", notes[i].verb,
+                              importer->repairs[i], notes[i].noun, oc_plural(importer->repairs[i]),
+                              notes[i].rest);
 }
 
 static void record_quirks(const oc_importer *importer, const Onnx__ModelProto *proto) {
@@ -179,7 +177,7 @@ static void note_newer_opsets(oc_model *model) {
         oc_import import = imports->items[i];
         int64_t newest = oc_newest_opset(import.domain);
         if (newest > 0 && import.version > newest)
-            oc_model_add_note(model,
+            oc_model_add_note(model, OC_REMARK,
                               "opset %" PRId64 " of '%s' is newer than %" PRId64
                               ", the newest known; its nodes are left as they are",
                               import.version, shown(import.domain), newest);
@@ -191,12 +189,11 @@ static void note_unknown_operators(oc_model *model) {
     oc_map noted = {0};
     OC_FOR_ALL_NODES(node, model) {
         if (node->schema || *node->domain || node->opset > oc_newest_opset("") ||
-            oc_node_function(node) || oc_map_get(&noted, node->op_type))
+            oc_node_function(node) || !oc_add_name(&scratch, &noted, node->op_type))
             continue;
-        oc_map_put(&scratch, &noted, node->op_type, node);
-        oc_model_add_defect(model,
-                            "ONNX has no operator '%s' at opset %" PRId64 "; it is left as it is",
-                            node->op_type, node->opset);
+        oc_model_add_note(model, OC_DEFECT,
+                          "ONNX has no operator '%s' at opset %" PRId64 "; it is left as it is",
+                          node->op_type, node->opset);
     }
     oc_arena_clear(&scratch);
 }
@@ -214,7 +211,9 @@ static bool import_model(oc_importer *importer, const Onnx__ModelProto *proto) {
     if (!import_versions(importer, proto) || !import_graphs(importer, proto) ||
         !oc_import_qonnx_nodes(importer) || !oc_import_constants(importer))
         return false;
-    import_properties(importer->model, proto);
+    importer->model->metadata =
+        oc_import_entries(importer->model, proto->metadata_props, proto->n_metadata_props);
+    importer->model->has_training_info = oc_has_training_info(proto);
     repair_ir_version(importer->model);
     note_repairs(importer);
     record_quirks(importer, proto);

@@ -62,12 +62,13 @@ bool oc_import_qonnx_nodes(oc_importer *importer) {
     OC_FOR_ALL_NODES(node, model)
         settle(node, &found);
     if (found.moved > 0)
-        oc_model_add_defect(
-            model, "ONNX has no operator '%s'; moved %zu node%s of qonnx to the domain '%s'",
-            found.first_moved, found.moved, oc_plural(found.moved), OC_QONNX);
+        oc_model_add_note(model, OC_DEFECT,
+                          "ONNX has no operator '%s'; moved %zu node%s of qonnx to the domain '%s'",
+                          found.first_moved, found.moved, oc_plural(found.moved), OC_QONNX);
     if (found.misfits > 0)
         oc_model_add_note(
-            model, "took %zu node%s as foreign, for not fitting qonnx's operator of that name (%s)",
+            model, OC_REMARK,
+            "took %zu node%s as foreign, for not fitting qonnx's operator of that name (%s)",
             found.misfits, oc_plural(found.misfits), found.first_misfit);
     return import_domains(importer, 2) && import_domains(importer, 1);
 }

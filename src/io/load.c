@@ -1,7 +1,6 @@
 /* Loading a model: from a file or memory, as binary or text, to messages and on to the IR. */
 #include "io/format.h"
 #include "io/import.h"
-#include "io/sniff.h"
 #include "io/text/text.h"
 
 static Onnx__ModelProto *decode(oc_store *store, oc_string contents, oc_error *error) {

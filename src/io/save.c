@@ -112,10 +112,11 @@ bool oc_model_save_if(oc_model *model, const char *path, oc_confirmation *confir
     if (!ok && data.is_created)
         unlink(data.path);
     if (ok && data.is_numbered)
-        oc_model_add_note(model, "the weights are in '%s', as '%s.data' holds others and is kept",
+        oc_model_add_note(model, OC_REMARK,
+                          "the weights are in '%s', as '%s.data' holds others and is kept",
                           oc_path_name(data.path), oc_path_name(path));
     else if (ok && data.path)
-        oc_model_add_note(model, "the weights are in '%s'", oc_path_name(data.path));
+        oc_model_add_note(model, OC_REMARK, "the weights are in '%s'", oc_path_name(data.path));
     oc_arena_clear(&arena);
     return ok;
 }

@@ -2,7 +2,7 @@
 #include "io/tensors.h"
 
 #include "base/text.h"
-#include "io/storage.h"
+#include "io/save.h"
 
 #include <inttypes.h>
 
@@ -69,15 +69,8 @@ static bool attach_typed(oc_arena *arena, oc_tensor *tensor, const Onnx__TensorP
 
 static bool attach_strings(oc_arena *arena, oc_tensor *tensor, const Onnx__TensorProto *proto,
                            oc_error *error) {
-    if (!check_size(proto->n_string_data, (size_t)tensor->count, "entries", "string_data", error))
-        return false;
-    oc_string *strings = OC_NEW_ARRAY(arena, oc_string, tensor->count);
-    for (size_t i = 0; i < proto->n_string_data; i++) {
-        ProtobufCBinaryData text = proto->string_data[i];
-        strings[i] = (oc_string){oc_arena_substring(arena, (char *)text.data, text.len), text.len};
-    }
-    tensor->data = strings;
-    return true;
+    tensor->data = oc_read_strings(arena, proto->string_data, proto->n_string_data);
+    return check_size(proto->n_string_data, (size_t)tensor->count, "entries", "string_data", error);
 }
 
 static bool is_external(const Onnx__TensorProto *proto) {
@@ -198,14 +191,6 @@ static Onnx__TensorProto *start_message(oc_tensor_writer *writer, const Onnx__Te
     return proto;
 }
 
-static void write_strings(oc_arena *arena, Onnx__TensorProto *proto, const oc_tensor *tensor) {
-    const oc_string *strings = tensor->data;
-    proto->n_string_data = (size_t)tensor->count;
-    proto->string_data = OC_NEW_ARRAY(arena, ProtobufCBinaryData, tensor->count);
-    for (int64_t i = 0; i < tensor->count; i++)
-        proto->string_data[i] = (ProtobufCBinaryData){strings[i].size, (uint8_t *)strings[i].bytes};
-}
-
 static const void *stored_form(oc_arena *arena, const oc_tensor *tensor) {
     if (tensor->stored)
         return tensor->stored;
@@ -214,6 +199,16 @@ static const void *stored_form(oc_arena *arena, const oc_tensor *tensor) {
     uint8_t *packed = oc_arena_alloc(arena, oc_tensor_bytes(tensor));
     oc_pack(tensor->dtype, packed, tensor->data, tensor->count);
     return packed;
+}
+
+oc_storage oc_tensor_storage(const oc_tensor *tensor, bool is_plain) {
+    if (tensor->source_is_sparse)
+        return OC_STORED_SPARSE;
+    const Onnx__TensorProto *proto = is_plain ? NULL : tensor->source;
+    if (proto && is_external(proto))
+        return OC_STORED_EXTERNAL;
+    bool is_typed = tensor->dtype == OC_STRING || (proto && !proto->has_raw_data);
+    return is_typed ? OC_STORED_TYPED : OC_STORED_RAW;
 }
 
 Onnx__TensorProto *oc_write_tensor(oc_tensor_writer *writer, const oc_tensor *tensor) {
@@ -227,7 +222,8 @@ Onnx__TensorProto *oc_write_tensor(oc_tensor_writer *writer, const oc_tensor *te
     proto->n_dims = (size_t)tensor->rank;
     proto->dims = (int64_t *)tensor->dims;
     if (tensor->dtype == OC_STRING) {
-        write_strings(writer->arena, proto, tensor);
+        proto->n_string_data = (size_t)tensor->count;
+        proto->string_data = oc_write_strings(writer->arena, tensor->data, proto->n_string_data);
     } else {
         proto->has_raw_data = true;
         proto->raw_data.len = oc_tensor_bytes(tensor);

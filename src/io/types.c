@@ -1,7 +1,18 @@
-/* Recursion here follows the nesting of a type, which decoding has bounded. */
-#include "io/types.h"
-
+/* Between types and their messages. Recursion here follows the nesting of a type, which decoding
+ * has bounded. A sparse tensor shares the member of a tensor, and an optional that of a sequence.
+ */
 #include "base/text.h"
+#include "io/export.h"
+#include "io/import.h"
+
+static const Onnx__TypeProto__ValueCase cases[] = {
+    [OC_KIND_TENSOR] = ONNX__TYPE_PROTO__VALUE_TENSOR_TYPE,
+    [OC_KIND_SEQUENCE] = ONNX__TYPE_PROTO__VALUE_SEQUENCE_TYPE,
+    [OC_KIND_MAP] = ONNX__TYPE_PROTO__VALUE_MAP_TYPE,
+    [OC_KIND_OPTIONAL] = ONNX__TYPE_PROTO__VALUE_OPTIONAL_TYPE,
+    [OC_KIND_SPARSE_TENSOR] = ONNX__TYPE_PROTO__VALUE_SPARSE_TENSOR_TYPE,
+    [OC_KIND_OPAQUE] = ONNX__TYPE_PROTO__VALUE_OPAQUE_TYPE,
+};
 
 static bool is_known_dtype(int32_t number) {
     return number >= 0 && number < OC_DTYPE_COUNT;
@@ -11,57 +22,38 @@ static oc_dtype read_dtype(int32_t number) {
     return is_known_dtype(number) ? (oc_dtype)number : OC_UNDEFINED;
 }
 
-static oc_dim read_dim(oc_model *model, const Onnx__TensorShapeProto__Dimension *proto,
-                       size_t *negative_sizes) {
+static oc_dim read_dim(oc_importer *importer, const Onnx__TensorShapeProto__Dimension *proto) {
     if (proto->value_case == ONNX__TENSOR_SHAPE_PROTO__DIMENSION__VALUE_DIM_PARAM &&
         *oc_or_empty(proto->dim_param))
-        return oc_dim_symbol(model->dims, proto->dim_param);
+        return oc_dim_symbol(importer->model->dims, proto->dim_param);
     if (proto->value_case != ONNX__TENSOR_SHAPE_PROTO__DIMENSION__VALUE_DIM_VALUE)
         return oc_dim_unknown();
-    *negative_sizes += proto->dim_value < 0;
+    importer->repairs[OC_NEGATIVE_SIZES] += proto->dim_value < 0;
     return proto->dim_value < 0 ? oc_dim_unknown() : oc_dim_of(proto->dim_value);
 }
 
-static const oc_type *read_tensor_type(oc_model *model, oc_kind kind, int32_t dtype,
-                                       const Onnx__TensorShapeProto *shape,
-                                       size_t *negative_sizes) {
+const oc_type *oc_read_type(oc_importer *importer, const Onnx__TypeProto *proto) {
+    static const oc_type opaque = {.kind = OC_KIND_OPAQUE, .rank = OC_UNKNOWN_RANK};
+    oc_arena *arena = &importer->model->arena;
+    oc_kind kind = proto ? OC_KIND_OPAQUE : OC_KIND_UNKNOWN;
+    while (kind != OC_KIND_UNKNOWN && cases[kind] != proto->value_case)
+        kind--;
+    if (kind == OC_KIND_UNKNOWN || kind == OC_KIND_OPAQUE)
+        return kind == OC_KIND_OPAQUE ? &opaque : &oc_unknown_type;
+    if (kind == OC_KIND_MAP)
+        return oc_type_new_container(arena, kind, read_dtype(proto->map_type->key_type),
+                                     oc_read_type(importer, proto->map_type->value_type));
+    if (kind == OC_KIND_SEQUENCE || kind == OC_KIND_OPTIONAL)
+        return oc_type_new_container(arena, kind, OC_UNDEFINED,
+                                     oc_read_type(importer, proto->sequence_type->elem_type));
+    const Onnx__TensorShapeProto *shape = proto->tensor_type->shape;
     int64_t rank = shape ? (int64_t)shape->n_dim : OC_UNKNOWN_RANK;
-    oc_type *type = oc_type_new_tensor(&model->arena, read_dtype(dtype), rank, NULL);
+    oc_type *type =
+        oc_type_new_tensor(arena, read_dtype(proto->tensor_type->elem_type), rank, NULL);
     type->kind = kind;
     for (int64_t i = 0; i < rank; i++)
-        ((oc_dim *)type->dims)[i] = read_dim(model, shape->dim[i], negative_sizes);
+        ((oc_dim *)type->dims)[i] = read_dim(importer, shape->dim[i]);
     return type;
-}
-
-static const oc_type *read_container(oc_model *model, oc_kind kind, int32_t key_dtype,
-                                     const Onnx__TypeProto *element, size_t *negative_sizes) {
-    return oc_type_new_container(&model->arena, kind, read_dtype(key_dtype),
-                                 oc_read_type(model, element, negative_sizes));
-}
-
-const oc_type *oc_read_type(oc_model *model, const Onnx__TypeProto *proto, size_t *negative_sizes) {
-    static const oc_type opaque = {.kind = OC_KIND_OPAQUE, .rank = OC_UNKNOWN_RANK};
-    if (!proto)
-        return &oc_unknown_type;
-    switch (proto->value_case) {
-    case ONNX__TYPE_PROTO__VALUE_TENSOR_TYPE:
-        return read_tensor_type(model, OC_KIND_TENSOR, proto->tensor_type->elem_type,
-                                proto->tensor_type->shape, negative_sizes);
-    case ONNX__TYPE_PROTO__VALUE_SPARSE_TENSOR_TYPE:
-        return read_tensor_type(model, OC_KIND_SPARSE_TENSOR, proto->sparse_tensor_type->elem_type,
-                                proto->sparse_tensor_type->shape, negative_sizes);
-    case ONNX__TYPE_PROTO__VALUE_SEQUENCE_TYPE:
-        return read_container(model, OC_KIND_SEQUENCE, OC_UNDEFINED,
-                              proto->sequence_type->elem_type, negative_sizes);
-    case ONNX__TYPE_PROTO__VALUE_OPTIONAL_TYPE:
-        return read_container(model, OC_KIND_OPTIONAL, OC_UNDEFINED,
-                              proto->optional_type->elem_type, negative_sizes);
-    case ONNX__TYPE_PROTO__VALUE_MAP_TYPE:
-        return read_container(model, OC_KIND_MAP, proto->map_type->key_type,
-                              proto->map_type->value_type, negative_sizes);
-    case ONNX__TYPE_PROTO__VALUE_OPAQUE_TYPE: return &opaque;
-    default: return &oc_unknown_type;
-    }
 }
 
 /* An element type that is newer than we are was read as undefined, and is left as it was. */
@@ -111,48 +103,28 @@ static Onnx__TypeProto *write_element(oc_arena *arena, const oc_type *type,
     return is_stated ? oc_write_type(arena, type->element, source) : NULL;
 }
 
-/* Makes `member` the chosen one of `proto`, as a copy of what it was if it was chosen before. */
-#define CHOOSE(member, CASE, message)                                                              \
-    (proto->member = oc_message_new(                                                               \
-         arena, &onnx__type_proto__##message##__descriptor,                                        \
-         proto->value_case == ONNX__TYPE_PROTO__VALUE_##CASE ? proto->member : NULL),              \
-     proto->value_case = ONNX__TYPE_PROTO__VALUE_##CASE, proto->member)
-
 Onnx__TypeProto *oc_write_type(oc_arena *arena, const oc_type *type,
                                const Onnx__TypeProto *source) {
     Onnx__TypeProto *proto = oc_message_new(arena, &onnx__type_proto__descriptor, source);
-    switch (type->kind) {
-    case OC_KIND_TENSOR: {
-        Onnx__TypeProto__Tensor *tensor = CHOOSE(tensor_type, TENSOR_TYPE, tensor);
-        write_dtype(type->dtype, &tensor->has_elem_type, &tensor->elem_type);
-        tensor->shape = write_shape(arena, type, tensor->shape);
-        break;
-    }
-    case OC_KIND_SPARSE_TENSOR: {
-        Onnx__TypeProto__SparseTensor *sparse =
-            CHOOSE(sparse_tensor_type, SPARSE_TENSOR_TYPE, sparse_tensor);
-        write_dtype(type->dtype, &sparse->has_elem_type, &sparse->elem_type);
-        sparse->shape = write_shape(arena, type, sparse->shape);
-        break;
-    }
-    case OC_KIND_SEQUENCE: {
-        Onnx__TypeProto__Sequence *sequence = CHOOSE(sequence_type, SEQUENCE_TYPE, sequence);
-        sequence->elem_type = write_element(arena, type, sequence->elem_type);
-        break;
-    }
-    case OC_KIND_OPTIONAL: {
-        Onnx__TypeProto__Optional *optional = CHOOSE(optional_type, OPTIONAL_TYPE, optional);
-        optional->elem_type = write_element(arena, type, optional->elem_type);
-        break;
-    }
-    case OC_KIND_MAP: {
-        Onnx__TypeProto__Map *map = CHOOSE(map_type, MAP_TYPE, map);
-        write_dtype(type->dtype, &map->has_key_type, &map->key_type);
-        map->value_type = write_element(arena, type, map->value_type);
-        break;
-    }
-    case OC_KIND_OPAQUE: (void)CHOOSE(opaque_type, OPAQUE_TYPE, opaque); break;
-    case OC_KIND_UNKNOWN: proto->value_case = ONNX__TYPE_PROTO__VALUE__NOT_SET; break;
+    /* The member starts as a copy of what it was, if it was the chosen one before. */
+    const void *former = proto->value_case == cases[type->kind] ? proto->tensor_type : NULL;
+    proto->value_case = cases[type->kind];
+    if (type->kind == OC_KIND_TENSOR || type->kind == OC_KIND_SPARSE_TENSOR) {
+        proto->tensor_type = oc_message_new(arena, &onnx__type_proto__tensor__descriptor, former);
+        write_dtype(type->dtype, &proto->tensor_type->has_elem_type,
+                    &proto->tensor_type->elem_type);
+        proto->tensor_type->shape = write_shape(arena, type, proto->tensor_type->shape);
+    } else if (type->kind == OC_KIND_SEQUENCE || type->kind == OC_KIND_OPTIONAL) {
+        proto->sequence_type =
+            oc_message_new(arena, &onnx__type_proto__sequence__descriptor, former);
+        proto->sequence_type->elem_type =
+            write_element(arena, type, proto->sequence_type->elem_type);
+    } else if (type->kind == OC_KIND_MAP) {
+        proto->map_type = oc_message_new(arena, &onnx__type_proto__map__descriptor, former);
+        write_dtype(type->dtype, &proto->map_type->has_key_type, &proto->map_type->key_type);
+        proto->map_type->value_type = write_element(arena, type, proto->map_type->value_type);
+    } else if (type->kind == OC_KIND_OPAQUE) {
+        proto->opaque_type = oc_message_new(arena, &onnx__type_proto__opaque__descriptor, former);
     }
     return proto;
 }

@@ -189,19 +189,56 @@ static bool scan_message(scanner *scan, const ProtobufCMessageDescriptor *descri
     return ok;
 }
 
-/* The messages that a field of `message` holds. */
-static ProtobufCMessage *const *submessages(const ProtobufCMessage *message,
-                                            const ProtobufCFieldDescriptor *f, size_t *count) {
-    const void *member = (const char *)message + f->offset;
+oc_items oc_field_items(const void *message, const ProtobufCFieldDescriptor *f) {
+    void *member = (char *)message + f->offset;
     const void *quantifier = (const char *)message + f->quantifier_offset;
+    if (f->label == PROTOBUF_C_LABEL_REPEATED)
+        return (oc_items){*(void **)member, *(const size_t *)quantifier};
+    if (f->flags & PROTOBUF_C_FIELD_FLAG_ONEOF)
+        return (oc_items){member, *(const uint32_t *)quantifier == f->id};
+    return (oc_items){member, f->quantifier_offset ? *(const protobuf_c_boolean *)quantifier != 0
+                                                   : *(void **)member != NULL};
+}
+
+void oc_field_set(void *message, const ProtobufCFieldDescriptor *f, oc_items items) {
+    static const size_t sizes[] = {[PROTOBUF_C_TYPE_FLOAT] = sizeof(float),
+                                   [PROTOBUF_C_TYPE_INT32] = sizeof(int32_t),
+                                   [PROTOBUF_C_TYPE_INT64] = sizeof(int64_t),
+                                   [PROTOBUF_C_TYPE_BYTES] = sizeof(ProtobufCBinaryData),
+                                   [PROTOBUF_C_TYPE_MESSAGE] = sizeof(void *)};
+    void *member = (char *)message + f->offset,
+         *quantifier = (char *)message + f->quantifier_offset;
     if (f->label == PROTOBUF_C_LABEL_REPEATED) {
-        *count = *(const size_t *)quantifier;
-        return *(ProtobufCMessage *const *const *)member;
+        *(void **)member = items.items;
+        *(size_t *)quantifier = items.count;
+    } else if (items.count > 0) {
+        memcpy(member, items.items, sizes[f->type]);
+        if (f->quantifier_offset)
+            *(protobuf_c_boolean *)quantifier = true;
     }
-    ProtobufCMessage *const *single = (ProtobufCMessage *const *)member;
-    *count = f->flags & PROTOBUF_C_FIELD_FLAG_ONEOF ? *(const uint32_t *)quantifier == f->id
-                                                    : *single != NULL;
-    return single;
+}
+
+const ProtobufCFieldDescriptor *oc_attr_field(oc_attr_kind kind) {
+    /* In the order of oc_attr_kind. */
+    static const unsigned numbers[OC_ATTR_KIND_COUNT] = {0, 2,  3,  4,  5,  6,  7, 8,
+                                                         9, 10, 11, 22, 23, 14, 15};
+    return protobuf_c_message_descriptor_get_field(&onnx__attribute_proto__descriptor,
+                                                   numbers[kind]);
+}
+
+oc_string *oc_read_strings(oc_arena *arena, const ProtobufCBinaryData *texts, size_t count) {
+    oc_string *strings = OC_NEW_ARRAY(arena, oc_string, count);
+    for (size_t i = 0; i < count; i++)
+        strings[i] = (oc_string){oc_arena_substring(arena, (char *)texts[i].data, texts[i].len),
+                                 texts[i].len};
+    return strings;
+}
+
+ProtobufCBinaryData *oc_write_strings(oc_arena *arena, const oc_string *strings, size_t count) {
+    ProtobufCBinaryData *texts = OC_NEW_ARRAY(arena, ProtobufCBinaryData, count);
+    for (size_t i = 0; i < count; i++)
+        texts[i] = (ProtobufCBinaryData){strings[i].size, (uint8_t *)strings[i].bytes};
+    return texts;
 }
 
 static void resolve_references(ProtobufCMessage *message) {
@@ -215,10 +252,9 @@ static void resolve_references(ProtobufCMessage *message) {
     for (unsigned i = 0; i < descriptor->n_fields; i++) {
         if (descriptor->fields[i].type != PROTOBUF_C_TYPE_MESSAGE)
             continue;
-        size_t count = 0;
-        ProtobufCMessage *const *items = submessages(message, &descriptor->fields[i], &count);
-        for (size_t j = 0; j < count; j++)
-            resolve_references(items[j]);
+        oc_items inner = oc_field_items(message, &descriptor->fields[i]);
+        for (size_t j = 0; j < inner.count; j++)
+            resolve_references(((ProtobufCMessage **)inner.items)[j]);
     }
 }
 
@@ -290,12 +326,12 @@ void oc_wire_write(const ProtobufCMessage *message, oc_sink *output) {
 
 static void copy_and_strip(oc_arena *arena, ProtobufCMessage *message,
                            const ProtobufCFieldDescriptor *f) {
-    size_t count = 0;
-    ProtobufCMessage **items = (ProtobufCMessage **)submessages(message, f, &count);
+    oc_items inner = oc_field_items(message, f);
+    ProtobufCMessage **items = inner.items;
     if (f->label == PROTOBUF_C_LABEL_REPEATED)
         *(void **)((char *)message + f->offset) = items =
-            OC_COPY_ARRAY(arena, ProtobufCMessage *, items, count);
-    for (size_t i = 0; i < count; i++) {
+            OC_COPY_ARRAY(arena, ProtobufCMessage *, items, inner.count);
+    for (size_t i = 0; i < inner.count; i++) {
         if (f->descriptor != &onnx__tensor_proto__descriptor)
             items[i] = oc_message_new(arena, f->descriptor, items[i]);
         oc_message_strip(arena, items[i]);

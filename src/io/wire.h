@@ -4,6 +4,7 @@
 
 #include "io/file.h"
 #include "io/onnx.pb-c.h"
+#include "ir/attribute.h"
 
 /* The message lives in `arena`, but for each tensor's raw_data, which points into `bytes`. */
 void *oc_wire_decode(oc_arena *arena, const ProtobufCMessageDescriptor *descriptor, oc_string bytes,
@@ -11,6 +12,22 @@ void *oc_wire_decode(oc_arena *arena, const ProtobufCMessageDescriptor *descript
 /* Whether protobuf's readers would accept it, which they do below 2 GiB. */
 bool oc_wire_fits(const ProtobufCMessage *message);
 void oc_wire_write(const ProtobufCMessage *message, oc_sink *output);
+
+/* What a field holds, as an array. A field that is not repeated has one item, or none. */
+typedef struct {
+    void *items;
+    size_t count;
+} oc_items;
+
+oc_items oc_field_items(const void *message, const ProtobufCFieldDescriptor *field);
+/* For a field of an attribute, a sequence or an optional. A repeated one keeps the array. */
+void oc_field_set(void *message, const ProtobufCFieldDescriptor *field, oc_items items);
+/* The field of an AttributeProto that holds this kind; NULL for an undefined one. */
+const ProtobufCFieldDescriptor *oc_attr_field(oc_attr_kind kind);
+
+/* The first copies the text, and adds a NUL to each. The second borrows it. */
+oc_string *oc_read_strings(oc_arena *arena, const ProtobufCBinaryData *texts, size_t count);
+ProtobufCBinaryData *oc_write_strings(oc_arena *arena, const oc_string *strings, size_t count);
 
 /* Removes doc strings, and the metadata of all but models and graphs, which the IR holds. Messages
  * inside are copied first, as they may be shared. Tensors are not, as a writer has listed them. */

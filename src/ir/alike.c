@@ -12,7 +12,7 @@ static bool initializers_alike(const oc_value *a, const oc_value *b) {
     if (!a->initializer || !b->initializer)
         return a->initializer == b->initializer;
     return oc_value_is_sparse(a) == oc_value_is_sparse(b) &&
-           (a->initializer == b->initializer || oc_tensor_equal(a->initializer, b->initializer));
+           oc_tensor_equal(a->initializer, b->initializer);
 }
 
 /* Two values are matched where they first appear, which for an initializer is its first use. */
@@ -111,13 +111,10 @@ const bool *oc_find_alike_functions(oc_arena *arena, const oc_model *a, const oc
         if (!alike[i])
             OC_PUSH(arena, unlike, i);
     }
-    OC_FOR_ALL_NODES(node, a) {
-        const oc_graph *root = node->graph;
-        while (root->owner)
-            root = root->owner->graph;
+    OC_FOR_ALL_NODES(node, a)
         if (oc_node_function(node))
-            OC_PUSH(arena, callers[oc_node_function(node)->root_index], root->root_index);
-    }
+            OC_PUSH(arena, callers[oc_node_function(node)->root_index],
+                    oc_graph_root(node->graph)->root_index);
     for (size_t next = 0; next < unlike.count; next++) {
         const indices *affected = &callers[unlike.items[next]];
         for (size_t i = 0; i < affected->count; i++) {

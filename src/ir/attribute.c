@@ -74,8 +74,8 @@ static const oc_attr *stated_or_default(const oc_node *node, const char *name) {
     return attr ? attr : oc_node_default_attr(node, name);
 }
 
-static bool holds(const oc_attr *attr, oc_attr_kind single, oc_attr_kind list) {
-    return attr && !attr->reference && (attr->kind == single || attr->kind == list);
+static bool holds(const oc_attr *attr, oc_attr_kind item) {
+    return attr && !attr->reference && oc_attr_spellings[attr->kind].item == item;
 }
 
 int64_t oc_attr_int_or(const oc_attr *attr, int64_t fallback) {
@@ -107,26 +107,24 @@ size_t oc_attr_count(const oc_attr *attr) {
 }
 
 const float *oc_attr_floats(const oc_attr *attr) {
-    return holds(attr, OC_ATTR_FLOAT, OC_ATTR_FLOATS) ? attr->floats : NULL;
+    return holds(attr, OC_ATTR_FLOAT) ? attr->floats : NULL;
 }
 
 const int64_t *oc_attr_ints(const oc_attr *attr) {
-    return holds(attr, OC_ATTR_INT, OC_ATTR_INTS) ? attr->ints : NULL;
+    return holds(attr, OC_ATTR_INT) ? attr->ints : NULL;
 }
 
 const oc_string *oc_attr_strings(const oc_attr *attr) {
-    return holds(attr, OC_ATTR_STRING, OC_ATTR_STRINGS) ? attr->strings : NULL;
+    return holds(attr, OC_ATTR_STRING) ? attr->strings : NULL;
 }
 
 const oc_tensor *oc_attr_tensor(const oc_attr *attr, size_t index) {
-    bool has_tensors = holds(attr, OC_ATTR_TENSOR, OC_ATTR_TENSORS) ||
-                       holds(attr, OC_ATTR_SPARSE_TENSOR, OC_ATTR_SPARSE_TENSORS);
+    bool has_tensors = holds(attr, OC_ATTR_TENSOR) || holds(attr, OC_ATTR_SPARSE_TENSOR);
     return has_tensors && index < attr->count ? attr->tensors[index] : NULL;
 }
 
 oc_graph *oc_attr_graph(const oc_attr *attr, size_t index) {
-    bool has_graphs = holds(attr, OC_ATTR_GRAPH, OC_ATTR_GRAPHS);
-    return has_graphs && index < attr->count ? attr->graphs[index] : NULL;
+    return holds(attr, OC_ATTR_GRAPH) && index < attr->count ? attr->graphs[index] : NULL;
 }
 
 const char *oc_attr_reference(const oc_attr *attr) {
@@ -244,4 +242,20 @@ bool oc_attr_equal(const oc_attr *a, const oc_attr *b) {
     for (size_t i = 0; equal && i < a->count; i++)
         equal = items_equal(a, b, i);
     return equal;
+}
+
+uint64_t oc_attrs_hash(const oc_node *node, uint64_t (*hash_tensor)(const oc_tensor *, uint64_t)) {
+    uint64_t sum = 0;
+    for (size_t i = 0; i < node->attrs.count; i++) {
+        const oc_attr *attr = node->attrs.items[i];
+        uint64_t own = oc_hash_text(attr->name, 0);
+        if (oc_attr_ints(attr) || oc_attr_floats(attr))
+            own = oc_hash(attr->items, attr->count * (oc_attr_ints(attr) ? 8 : 4), own);
+        for (size_t j = 0; oc_attr_strings(attr) && j < attr->count; j++)
+            own = oc_hash(attr->strings[j].bytes, attr->strings[j].size, own);
+        for (size_t j = 0; oc_attr_tensor(attr, j); j++)
+            own = hash_tensor(attr->tensors[j], own);
+        sum += own;
+    }
+    return sum;
 }

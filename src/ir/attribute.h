@@ -37,6 +37,8 @@ const char *oc_attr_string_or(const oc_attr *attr, const char *fallback);
 
 /* Either may be NULL. Subgraphs are never equal. */
 bool oc_attr_equal(const oc_attr *a, const oc_attr *b);
+/* The same in any order of the attributes. Subgraphs do not count. */
+uint64_t oc_attrs_hash(const oc_node *node, uint64_t (*hash_tensor)(const oc_tensor *, uint64_t));
 
 /* Takes `attr` as it is: all it points to must live as long as the model. */
 void oc_node_put_attr(oc_node *node, const oc_attr *attr);

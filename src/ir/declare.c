@@ -44,18 +44,6 @@ static oc_type *declared_tensor(const oc_value *value) {
     return oc_type_new_tensor(&value->graph->model->arena, type->dtype, type->rank, type->dims);
 }
 
-static const oc_type *rearranged_type(const oc_value *value, int64_t rank, const int64_t *axes) {
-    oc_type *type = declared_tensor(value);
-    if (!type || type->rank == OC_UNKNOWN_RANK)
-        return value->label.declared;
-    oc_dim *dims = OC_NEW_ARRAY(&value->graph->model->arena, oc_dim, rank);
-    for (int64_t i = 0; i < rank; i++)
-        dims[i] = axes[i] >= 0 && axes[i] < type->rank ? type->dims[axes[i]] : oc_dim_of(1);
-    type->rank = rank;
-    type->dims = dims;
-    return type;
-}
-
 void oc_value_convert_output(oc_value *value, oc_dtype dtype) {
     oc_type *type = declared_tensor(value);
     if (type) {
@@ -66,7 +54,8 @@ void oc_value_convert_output(oc_value *value, oc_dtype dtype) {
 }
 
 void oc_value_rearrange_input(oc_value *value, int64_t rank, const int64_t *axes) {
-    oc_value_declare(value, rearranged_type(value, rank, axes));
+    oc_value_declare(
+        value, oc_type_rearranged(&value->graph->model->arena, value->label.declared, rank, axes));
     oc_value_rearrange_annotations(value, rank, axes);
     oc_record_change(value->graph->model, (oc_change){OC_INPUT_REARRANGED, oc_first_name(value),
                                                       .rank = rank, .axes = axes});
@@ -75,7 +64,7 @@ void oc_value_rearrange_input(oc_value *value, int64_t rank, const int64_t *axes
 void oc_value_rearrange_output(oc_value *value, oc_value *replacement, int64_t rank,
                                const int64_t *axes) {
     const oc_type *former = value->label.declared;
-    const oc_type *type = rearranged_type(value, rank, axes);
+    const oc_type *type = oc_type_rearranged(&value->graph->model->arena, former, rank, axes);
     record_for_output(value, (oc_change){OC_OUTPUT_REARRANGED, .rank = rank, .axes = axes});
     /* An input that is its own output has been rearranged as an input. */
     if (value == replacement && value->is_input)
@@ -163,18 +152,9 @@ static bool can_be_saved(const oc_type *type) {
 }
 
 /* An expression that was saved and loaded again is a name, so sizes are compared as text. */
-static bool saves_alike(const oc_type *a, const oc_type *b) {
-    if (!a || !b)
-        return a == b;
-    if (a->kind != b->kind || a->dtype != b->dtype || a->rank != b->rank)
-        return false;
-    for (int64_t i = 0; i < a->rank; i++) {
-        const char *left = oc_dim_text(a->dims[i]);
-        const char *right = oc_dim_text(b->dims[i]);
-        if (left && right ? !oc_same(left, right) : !oc_dim_identical(a->dims[i], b->dims[i]))
-            return false;
-    }
-    return saves_alike(a->element, b->element);
+static bool saves_alike(oc_dim a, oc_dim b) {
+    const char *left = oc_dim_text(a), *right = oc_dim_text(b);
+    return left && right ? oc_same(left, right) : oc_dim_identical(a, b);
 }
 
 /* Where a loop makes no trip, runtimes shape its scan outputs by what its body declares, or by what
@@ -222,7 +202,7 @@ bool oc_value_declare_inferred(oc_value *value) {
     if (!may_gain_sizes(value) && !(hint && oc_type_conflicts(hint, inferred)))
         inferred = oc_type_map(&scratch, inferred, no_size, NULL);
     const oc_type *merged = merge(model, &scratch, inferred, hint);
-    bool changes = can_be_saved(merged) && !saves_alike(merged, value->label.declared);
+    bool changes = can_be_saved(merged) && !oc_types_match(merged, hint, saves_alike);
     if (changes) {
         value->label.declared = oc_type_map(&model->arena, merged, NULL, NULL);
         model->revision++;

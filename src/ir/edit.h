@@ -15,7 +15,6 @@ void oc_graph_discard(oc_graph *graph);
 /* A copy of a subgraph of the same model, for an attribute of `owner`. */
 oc_graph *oc_graph_copy(const oc_graph *graph, oc_node *owner);
 
-void oc_claim_name(oc_model *model, oc_map *names, const char *name);
 void oc_record_rename(oc_model *model, oc_rename_kind kind, const char *from, const char *to);
 
 #endif

@@ -126,6 +126,18 @@ oc_value *oc_graph_find_value(const oc_graph *graph, const char *name) {
     }
 }
 
+void oc_graph_collect_values(oc_arena *arena, const oc_graph *graph, oc_values *values) {
+    for (size_t i = 0; i < graph->inputs.count; i++)
+        OC_PUSH(arena, *values, graph->inputs.items[i]);
+    for (oc_value *v = graph->first_initializer; v; v = v->next_initializer)
+        if (!v->is_input)
+            OC_PUSH(arena, *values, v);
+    OC_FOR_NODES(node, graph)
+        for (size_t i = 0; i < node->outputs.count; i++)
+            if (node->outputs.items[i])
+                OC_PUSH(arena, *values, node->outputs.items[i]);
+}
+
 const char *oc_suggest_value(const oc_graph *graph, const char *name) {
     oc_suggestion suggestion = {.typed = name};
     const oc_values *values = &graph->model->values;

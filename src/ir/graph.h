@@ -169,9 +169,12 @@ static inline bool oc_may_go_on(oc_cancellation cancellation, oc_error *error) {
            oc_fail(error, OC_ERROR_CANCELLED, "the run was cancelled");
 }
 
+/* ONNX's checker rejects a file for a defect. */
+typedef enum { OC_REMARK, OC_DEFECT } oc_note_kind;
+
 typedef struct {
     const char *text;
-    bool is_defect; /* ONNX's checker rejects a file for it */
+    oc_note_kind kind;
 } oc_remark;
 
 /* What a file may have that some of its readers cannot take, and that saving puts right. */
@@ -219,6 +222,8 @@ struct oc_model {
     const void *source;
 };
 
+/* Over all initializers and tensor attributes. */
+size_t oc_sum_over_tensors(const oc_model *model, size_t (*measure)(const oc_tensor *));
 /* Without sparse tensors, which a small file can make as large as it likes. */
 size_t oc_model_dense_weight_bytes(const oc_model *model);
 
@@ -227,9 +232,7 @@ size_t oc_model_dense_weight_bytes(const oc_model *model);
 oc_model *oc_model_new(int64_t ir_version);
 /* Takes over a reference, until the model is freed. Clones hold it too. */
 void oc_model_hold(oc_model *model, oc_shared *shared);
-void oc_model_add_note(oc_model *model, const char *format, ...) OC_PRINTF(2, 3);
-/* A note on something that makes the file invalid. */
-void oc_model_add_defect(oc_model *model, const char *format, ...) OC_PRINTF(2, 3);
+void oc_model_add_note(oc_model *model, oc_note_kind kind, const char *format, ...) OC_PRINTF(3, 4);
 /* Returns its body, or NULL if the model has that function already. */
 oc_graph *oc_model_add_function(oc_model *model, const char *domain, const char *name,
                                 const char *overload);
@@ -260,6 +263,14 @@ bool oc_graph_encloses(const oc_graph *outer, const oc_graph *inner);
 bool oc_node_is_unused(const oc_node *node);
 /* Whether its initializer cannot be overridden. Before IR version 4 none can. */
 bool oc_value_is_stored_constant(const oc_value *value);
+/* What it holds as an initializer or in a Constant node; else NULL. `value` may be NULL. */
+const oc_tensor *oc_stored_tensor(const oc_value *value);
+/* Whether it is still in its graph. */
+bool oc_value_is_live(const oc_value *value);
+/* Adds its inputs, initializers and results to `values`, but not those of its subgraphs. */
+void oc_graph_collect_values(oc_arena *arena, const oc_graph *graph, oc_values *values);
+/* What the recorded renames from that one on have made of the name of a size. */
+const char *oc_dim_name_now(const oc_model *model, size_t first_rename, const char *name);
 /* The name that a value had before any renaming. */
 const char *oc_first_name(const oc_value *value);
 /* Adds a copy of it to the model's record. */

@@ -41,24 +41,12 @@ void oc_model_hold(oc_model *model, oc_shared *shared) {
     OC_PUSH(&model->arena, model->held, shared);
 }
 
-OC_PRINTF(3, 0)
-static void add_remark(oc_model *model, bool is_defect, const char *format, va_list arguments) {
-    oc_remark remark = {oc_arena_vformat(&model->arena, format, arguments), is_defect};
+void oc_model_add_note(oc_model *model, oc_note_kind kind, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    oc_remark remark = {oc_arena_vformat(&model->arena, format, arguments), kind};
+    va_end(arguments);
     OC_PUSH(&model->arena, model->notes, remark);
-}
-
-void oc_model_add_note(oc_model *model, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    add_remark(model, false, format, arguments);
-    va_end(arguments);
-}
-
-void oc_model_add_defect(oc_model *model, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    add_remark(model, true, format, arguments);
-    va_end(arguments);
 }
 
 const char *oc_model_note(const oc_model *model, size_t index) {
@@ -138,20 +126,20 @@ size_t oc_model_node_count(const oc_model *model) {
     return count;
 }
 
-static size_t sum_weights(const oc_model *model, size_t (*bytes_of)(const oc_tensor *)) {
-    size_t bytes = 0;
+size_t oc_sum_over_tensors(const oc_model *model, size_t (*measure)(const oc_tensor *)) {
+    size_t sum = 0;
     for (oc_graph *graph = oc_model_graph(model); graph; graph = oc_graph_successor(graph))
         for (oc_value *value = graph->first_initializer; value; value = value->next_initializer)
-            bytes += bytes_of(value->initializer);
+            sum += measure(value->initializer);
     OC_FOR_ALL_NODES(node, model)
         for (size_t i = 0; i < node->attrs.count; i++)
             for (size_t j = 0; oc_attr_tensor(node->attrs.items[i], j); j++)
-                bytes += bytes_of(oc_attr_tensor(node->attrs.items[i], j));
-    return bytes;
+                sum += measure(oc_attr_tensor(node->attrs.items[i], j));
+    return sum;
 }
 
 size_t oc_model_weight_bytes(const oc_model *model) {
-    return sum_weights(model, oc_tensor_bytes);
+    return oc_sum_over_tensors(model, oc_tensor_bytes);
 }
 
 static size_t dense_bytes(const oc_tensor *tensor) {
@@ -159,7 +147,7 @@ static size_t dense_bytes(const oc_tensor *tensor) {
 }
 
 size_t oc_model_dense_weight_bytes(const oc_model *model) {
-    return sum_weights(model, dense_bytes);
+    return oc_sum_over_tensors(model, dense_bytes);
 }
 
 int64_t oc_model_ir_version(const oc_model *model) {
@@ -226,13 +214,6 @@ void oc_model_set_metadata(oc_model *model, const char *key, const char *value) 
     model->revision++;
 }
 
-void oc_claim_name(oc_model *model, oc_map *names, const char *name) {
-    static const char taken = 0;
-    void **slot = oc_map_slot(&model->arena, names, name, strlen(name));
-    if (!*slot)
-        *slot = (void *)&taken;
-}
-
 /* Remembering the last number tried keeps many requests for one name linear. */
 static const char *fresh_name(oc_model *model, const oc_map *names, oc_map *numbers,
                               const char *wanted) {
@@ -261,6 +242,15 @@ const char *oc_model_fresh_node_name(oc_model *model, const char *wanted) {
 void oc_record_rename(oc_model *model, oc_rename_kind kind, const char *from, const char *to) {
     OC_PUSH(&model->arena, model->renames, (oc_rename){kind, from, to});
     model->revision++;
+}
+
+const char *oc_dim_name_now(const oc_model *model, size_t first_rename, const char *name) {
+    for (size_t i = first_rename; i < model->renames.count; i++) {
+        const oc_rename *rename = &model->renames.items[i];
+        if (rename->kind == OC_RENAMED_DIM && oc_same(rename->from, name))
+            name = rename->to;
+    }
+    return name;
 }
 
 bool oc_model_find_input(const oc_model *model, const char *name, size_t *index, oc_error *error) {

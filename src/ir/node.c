@@ -22,7 +22,7 @@ oc_node *oc_node_new(oc_graph *graph, const char *domain, const char *op_type, c
                       .name = name};
     bind_schema(node, oc_graph_opset(graph, node->domain));
     if (name)
-        oc_claim_name(model, &model->node_names, name);
+        oc_add_name(&model->arena, &model->node_names, name);
     return node;
 }
 
@@ -259,7 +259,7 @@ void oc_node_set_name(oc_node *node, const char *name) {
     if (oc_same(former, name))
         return;
     node->name = oc_arena_string(&model->arena, name);
-    oc_claim_name(model, &model->node_names, name);
+    oc_add_name(&model->arena, &model->node_names, name);
     if (*former)
         oc_record_rename(model, OC_RENAMED_NODE, former, node->name);
     model->revision++;

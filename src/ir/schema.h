@@ -25,6 +25,18 @@ typedef struct {
     bool is_required, has_default;
 } oc_schema_attr;
 
+/* What onnxruntime loads on a CPU, from data/onnxruntime_kernels.tsv. */
+typedef struct {
+    const char *parameter; /* the name of an input or an output */
+    uint32_t dtypes;       /* with the bit 1 << dtype */
+} oc_kernel_types;
+
+typedef struct {
+    int64_t first_opset, last_opset;
+    size_t count;
+    const oc_kernel_types *types;
+} oc_runtime_kernel;
+
 typedef struct oc_schema {
     const char *domain, *op_type;
     int64_t version, next_version; /* the latter is 0 for the newest */
@@ -34,8 +46,17 @@ typedef struct oc_schema {
     const oc_parameter *inputs, *outputs;
     const oc_schema_attr *attrs;
     size_t kernel_count;
-    const struct oc_runtime_kernel *kernels; /* what onnxruntime loads of this version */
+    const oc_runtime_kernel *kernels; /* what onnxruntime loads of this version */
 } oc_schema;
+
+typedef struct {
+    const char *name;
+    int64_t newest_opset;
+    const int64_t *ir_versions; /* of each opset, from 1 up */
+} oc_domain;
+
+/* The standard domains. It ends in {0}. */
+extern const oc_domain oc_domains[];
 
 /* Sorted by domain, operator and version. */
 extern const oc_schema oc_schemas[];

@@ -54,19 +54,13 @@ static oc_dim interpreted(name_walk *walk, oc_dim dim) {
 static oc_dim list_symbol(void *context, oc_dim symbol) {
     name_walk *walk = context;
     const char *name = oc_dim_text(symbol);
-    if (name && !oc_map_get(&walk->seen, name)) {
-        oc_map_put(&walk->scratch, &walk->seen, name, name);
+    if (name && oc_add_name(&walk->scratch, &walk->seen, name))
         OC_PUSH(&walk->model->arena, walk->model->dim_names, name);
-    }
     return symbol;
 }
 
 static oc_dim list_names(void *context, oc_dim dim) {
     return oc_dim_substitute(interpreted(context, dim), list_symbol, context);
-}
-
-static bool is_live(const oc_value *value) {
-    return oc_map_get(&value->graph->values, value->label.name) == value;
 }
 
 const char *oc_model_dim_name(oc_model *model, size_t index) {
@@ -77,7 +71,7 @@ const char *oc_model_dim_name(oc_model *model, size_t index) {
         map_inputs(&walk, note_input_name);
         map_inputs(&walk, list_names);
         for (size_t i = 0; i < model->values.count; i++)
-            if (is_live(model->values.items[i]))
+            if (oc_value_is_live(model->values.items[i]))
                 map_declared(&walk, model->values.items[i], list_names);
         oc_arena_clear(&walk.scratch);
     }

@@ -2,6 +2,7 @@
 
 #include "base/arena.h"
 #include "base/integer.h"
+#include "base/map.h"
 #include "base/pages.h"
 
 #include <inttypes.h>
@@ -296,4 +297,23 @@ bool oc_tensor_equal(const oc_tensor *a, const oc_tensor *b) {
             return false;
     }
     return true;
+}
+
+uint64_t oc_tensor_hash(const oc_tensor *tensor, uint64_t seed) {
+    seed = oc_hash(tensor->dims, (size_t)tensor->rank * sizeof(int64_t), seed + tensor->dtype);
+    const void *data = oc_tensor_data(tensor);
+    for (int64_t i = 0; data && tensor->dtype == OC_STRING && i < tensor->count; i++)
+        seed = oc_hash(((const oc_string *)data)[i].bytes, ((const oc_string *)data)[i].size, seed);
+    size_t size = tensor->dtype == OC_STRING ? 0 : oc_dtype_size(tensor->dtype);
+    return data ? oc_hash(data, (size_t)tensor->count * size, seed) : seed;
+}
+
+uint64_t oc_tensor_sample_hash(const oc_tensor *tensor, uint64_t seed) {
+    enum { SAMPLES = 16, LONGEST_STRIDE = 4 };
+    seed = oc_hash(tensor->dims, (size_t)tensor->rank * sizeof(int64_t), seed + tensor->dtype);
+    int64_t stride = oc_clamp(tensor->count / SAMPLES, 1, LONGEST_STRIDE);
+    int64_t end = oc_dtype_is_numeric(tensor->dtype) ? oc_min(tensor->count, SAMPLES * stride) : 0;
+    for (int64_t i = 0; i < end; i += stride)
+        seed = oc_hash(&(double){oc_tensor_real(tensor, i)}, sizeof(double), seed);
+    return seed;
 }

@@ -53,5 +53,8 @@ void oc_tensor_evict(const oc_tensor *tensor);
 
 bool oc_tensor_same_shape(const oc_tensor *a, const oc_tensor *b);
 bool oc_string_equal(oc_string a, oc_string b);
+/* Of the type, the shape and the elements. The second reads only a few of those. */
+uint64_t oc_tensor_hash(const oc_tensor *tensor, uint64_t seed);
+uint64_t oc_tensor_sample_hash(const oc_tensor *tensor, uint64_t seed);
 
 #endif

@@ -65,6 +65,17 @@ const oc_type *oc_type_map(oc_arena *arena, const oc_type *type,
     return copy;
 }
 
+const oc_type *oc_type_rearranged(oc_arena *arena, const oc_type *type, int64_t rank,
+                                  const int64_t *axes) {
+    if (!type || type->kind != OC_KIND_TENSOR || type->rank == OC_UNKNOWN_RANK)
+        return type;
+    oc_type *moved = oc_type_new_tensor(arena, type->dtype, rank, NULL);
+    for (int64_t i = 0; i < rank; i++)
+        ((oc_dim *)moved->dims)[i] =
+            axes[i] >= 0 && axes[i] < type->rank ? type->dims[axes[i]] : oc_dim_of(1);
+    return moved;
+}
+
 const oc_type *oc_type_join(oc_arena *arena, const oc_type *a, const oc_type *b) {
     if (a->kind != b->kind)
         return &oc_unknown_type;
@@ -88,15 +99,19 @@ bool oc_dim_is_placeholder(oc_dim dim) {
     return oc_dim_is_unknown(dim);
 }
 
-bool oc_type_identical(const oc_type *a, const oc_type *b) {
+bool oc_types_match(const oc_type *a, const oc_type *b, bool (*sizes_match)(oc_dim, oc_dim)) {
     if (a == b || !a || !b)
         return a == b;
     if (a->kind != b->kind || a->dtype != b->dtype || a->rank != b->rank)
         return false;
     for (int64_t i = 0; i < a->rank; i++)
-        if (!oc_dim_identical(a->dims[i], b->dims[i]))
+        if (!sizes_match(a->dims[i], b->dims[i]))
             return false;
-    return oc_type_identical(a->element, b->element);
+    return oc_types_match(a->element, b->element, sizes_match);
+}
+
+bool oc_type_identical(const oc_type *a, const oc_type *b) {
+    return oc_types_match(a, b, oc_dim_identical);
 }
 
 bool oc_type_conflicts(const oc_type *a, const oc_type *b) {

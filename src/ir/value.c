@@ -22,9 +22,13 @@ static void list_name(oc_value *value) {
     *slot = value;
 }
 
+bool oc_value_is_live(const oc_value *value) {
+    return oc_map_get(&value->graph->values, value->label.name) == value;
+}
+
 static void unlist_name(const oc_value *value) {
     oc_graph *graph = value->graph;
-    if (value->label.name && oc_map_get(&graph->values, value->label.name) == value)
+    if (value->label.name && oc_value_is_live(value))
         oc_map_put(&graph->model->arena, &graph->values, value->label.name, NULL);
 }
 
@@ -33,7 +37,7 @@ void oc_value_relabel(oc_value *value, const char *name) {
     unlist_name(value);
     value->label.name = name;
     list_name(value);
-    oc_claim_name(model, &model->value_names, name);
+    oc_add_name(&model->arena, &model->value_names, name);
     model->revision++;
 }
 
@@ -177,6 +181,12 @@ oc_value *oc_value_next_initializer(const oc_value *value) {
 bool oc_value_is_stored_constant(const oc_value *value) {
     return value->initializer &&
            (!value->is_input || value->graph->model->ir_version < OC_IR_WITH_DEFAULTS);
+}
+
+const oc_tensor *oc_stored_tensor(const oc_value *value) {
+    if (value && oc_node_is(value->producer, "Constant"))
+        return oc_attr_tensor(oc_node_attr(value->producer, "value"), 0);
+    return value ? value->initializer : NULL;
 }
 
 void oc_value_store(oc_value *value, const oc_tensor *tensor) {

@@ -46,11 +46,9 @@ OC_PRINTF(3, 4) static void tell(runner *r, oc_message_kind kind, const char *fo
 static void note(void *context, const char *text) {
     runner *r = context;
     oc_report *report = r->report;
-    if (oc_map_get(&report->noted, text))
+    if (!oc_add_name(&report->arena, &report->noted, text))
         return;
-    const char *copy = oc_arena_string(&report->arena, text);
-    oc_map_put(&report->arena, &report->noted, copy, copy);
-    OC_PUSH(&report->arena, report->notes, copy);
+    OC_PUSH(&report->arena, report->notes, oc_arena_string(&report->arena, text));
     tell(r, OC_MESSAGE_NOTE, "%s", text);
 }
 

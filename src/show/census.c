@@ -39,15 +39,10 @@ oc_operator_counts oc_count_operators(oc_arena *arena, const oc_model *first,
     return all;
 }
 
+static size_t element_count(const oc_tensor *tensor) {
+    return (size_t)tensor->count;
+}
+
 int64_t oc_count_parameters(const oc_model *model) {
-    int64_t count = 0;
-    for (const oc_graph *graph = oc_model_graph(model); graph; graph = oc_graph_successor(graph))
-        for (const oc_value *value = graph->first_initializer; value;
-             value = value->next_initializer)
-            count += value->initializer->count;
-    OC_FOR_ALL_NODES(node, model)
-        for (size_t i = 0; i < node->attrs.count; i++)
-            for (size_t j = 0; oc_attr_tensor(node->attrs.items[i], j); j++)
-                count += oc_attr_tensor(node->attrs.items[i], j)->count;
-    return count;
+    return (int64_t)oc_sum_over_tensors(model, element_count);
 }

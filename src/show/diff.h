@@ -10,8 +10,6 @@ typedef struct {
 } oc_node_pairs;
 
 oc_node_pairs oc_pair_nodes(oc_arena *arena, const oc_model *first, const oc_model *second);
-/* What a value holds if it is stored, as an initializer or in a Constant node; else NULL. */
-const oc_tensor *oc_stored_tensor(const oc_value *value);
 
 extern const char *const oc_fate_names[OC_FATE_COUNT];
 

@@ -24,10 +24,8 @@ static oc_lines open_sizes(oc_arena *arena, const oc_graph *graph) {
             const char *name = oc_dim_is_placeholder(size)
                                    ? oc_arena_format(arena, "%s[%" PRId64 "]", label->name, axis)
                                    : oc_dim_text(size);
-            if (name && !oc_map_get(&seen, name)) {
-                oc_map_put(arena, &seen, name, name);
+            if (name && oc_add_name(arena, &seen, name))
                 OC_PUSH(arena, names, name);
-            }
         }
     }
     return names;

@@ -72,9 +72,8 @@ static void add_sizes(oc_text *html, const oc_comparison *comparison) {
     oc_map seen = {0};
     for (size_t i = 0; i < comparison->trials.count; i++) {
         const char *trial = comparison->trials.items[i];
-        if (!oc_map_get(&seen, trial))
+        if (oc_add_name(html->arena, &seen, trial))
             OC_PUSH(html->arena, sizes, *trial ? trial : "those that the model fixes");
-        oc_map_put(html->arena, &seen, trial, trial);
     }
     add_list(html, "Sizes at which the two agreed", sizes.items, sizes.count);
 }

@@ -3,7 +3,7 @@
  * edited, and those that look like many others. */
 #include "show/diff.h"
 
-enum { SAMPLES = 16, LONGEST_DETOUR = 4, MOST_READERS = 32 };
+enum { LONGEST_DETOUR = 4, MOST_READERS = 32 };
 
 typedef enum {
     BY_WHOLE_PLACE, /* the node, all that it is computed from, and all that is computed from it */
@@ -32,46 +32,11 @@ static uint64_t mix(uint64_t seed, uint64_t number) {
     return oc_hash(&number, sizeof number, seed);
 }
 
-static uint64_t mix_text(uint64_t seed, const char *text) {
-    return oc_hash(text, strlen(text), seed);
-}
-
-const oc_tensor *oc_stored_tensor(const oc_value *value) {
-    if (value && oc_node_is(value->producer, "Constant"))
-        return oc_attr_tensor(oc_node_attr(value->producer, "value"), 0);
-    return value ? value->initializer : NULL;
-}
-
-/* A sample tells weights apart without reading them. */
-static uint64_t mix_tensor(uint64_t seed, const oc_tensor *tensor) {
-    seed = oc_hash(tensor->dims, (size_t)tensor->rank * sizeof(int64_t), seed + tensor->dtype);
-    for (int64_t i = 0; oc_dtype_is_numeric(tensor->dtype) && i < tensor->count && i < SAMPLES; i++)
-        seed = oc_hash(&(double){oc_tensor_real(tensor, i)}, sizeof(double), seed);
-    return seed;
-}
-
-static uint64_t hash_attr(const oc_attr *attr) {
-    uint64_t hash = mix_text(0, attr->name);
-    if (oc_attr_floats(attr))
-        return oc_hash(attr->floats, attr->count * sizeof(float), hash);
-    if (oc_attr_ints(attr))
-        return oc_hash(attr->ints, attr->count * sizeof(int64_t), hash);
-    for (size_t i = 0; oc_attr_strings(attr) && i < attr->count; i++)
-        hash = oc_hash(attr->strings[i].bytes, attr->strings[i].size, hash);
-    return oc_attr_tensor(attr, 0) ? mix_tensor(hash, attr->tensors[0]) : hash;
-}
-
-static uint64_t hash_operator(const oc_node *node) {
-    return mix_text(0, node->op_type);
-}
-
 static uint64_t hash_content(const oc_node *node) {
-    uint64_t hash = hash_operator(node);
-    for (size_t i = 0; i < node->attrs.count; i++)
-        hash += hash_attr(node->attrs.items[i]);
+    uint64_t hash = oc_hash_text(node->op_type, 0) + oc_attrs_hash(node, oc_tensor_sample_hash);
     for (size_t i = 0; i < node->inputs.count; i++)
         if (oc_stored_tensor(oc_node_input(node, i)))
-            hash = mix_tensor(hash + i, oc_stored_tensor(oc_node_input(node, i)));
+            hash = oc_tensor_sample_hash(oc_stored_tensor(oc_node_input(node, i)), hash + i);
     return hash;
 }
 
@@ -105,13 +70,14 @@ static void profile_nodes(matcher *m, int side) {
         keys[BY_ORIGIN] = keys[BY_CONTENT] = hash_content(node);
         for (size_t i = 0; i < node->inputs.count; i++)
             keys[BY_ORIGIN] = mix(keys[BY_ORIGIN], hash_source(profiles, oc_node_input(node, i)));
-        keys[BY_NAME] = mix_text(hash_operator(node), result ? oc_first_name(result) : "");
+        keys[BY_NAME] =
+            oc_hash_text(node->op_type, result ? oc_hash_text(oc_first_name(result), 0) : 0);
         OC_PUSH(m->arena, m->nodes[side], node);
     }
     for (size_t i = m->nodes[side].count; i-- > 0;) {
         const oc_node *node = m->nodes[side].items[i];
         uint64_t *keys = profiles[node->id].keys;
-        keys[BY_PURPOSE] = mix(hash_operator(node), hash_readers(profiles, node));
+        keys[BY_PURPOSE] = oc_hash_text(node->op_type, hash_readers(profiles, node));
         keys[BY_WHOLE_PLACE] = mix(keys[BY_ORIGIN], keys[BY_PURPOSE]);
     }
 }

@@ -4,6 +4,7 @@ sources += files(
   'inputs/fitting.c',
   'inputs/guesses.c',
   'inputs/readers.c',
+  'inputs/samples.c',
   'inputs/values.c',
   'inputs/variables.c',
   'local/check.c',

@@ -5,6 +5,7 @@
 #ifndef OC_VERIFY_SESSION_H
 #define OC_VERIFY_SESSION_H
 
+#include "base/random.h"
 #include "ir/datum.h"
 #include "onnxclean/annotation.h"
 #include "verify/verify.h"
@@ -83,14 +84,6 @@ static inline int64_t oc_slice_count(oc_slicing slicing) {
     return slicing.batch > slicing.slice ? (slicing.batch - 1) / slicing.slice + 1 : 1;
 }
 
-/* `size` * `rows` / `of_rows`, or -1 if that is not a whole number. */
-static inline int64_t oc_batch_share(int64_t size, int64_t rows, int64_t of_rows) {
-    int64_t product = 0;
-    bool is_whole =
-        of_rows > 0 && !__builtin_mul_overflow(size, rows, &product) && product % of_rows == 0;
-    return is_whole ? product / of_rows : -1;
-}
-
 typedef struct {
     double rtol, atol;
 } oc_tolerance;
@@ -151,13 +144,8 @@ bool oc_conclude(oc_session *session, oc_verdict verdict, const char *format, ..
 /* Notes, once, something that a verdict of verified does not cover. */
 void oc_add_caveat(oc_session *session, const char *format, ...) OC_PRINTF(2, 3);
 
-/* The tensor or map at the bottom of any sequences and optionals. */
-static inline const oc_type *oc_innermost_type(const oc_type *type) {
-    while (type->kind == OC_KIND_SEQUENCE || type->kind == OC_KIND_OPTIONAL)
-        type = type->element;
-    return type;
-}
-
+/* The values of its main graph. Of two with one first name, the older counts. */
+oc_map oc_index_by_first_name(oc_arena *arena, const oc_model *model);
 void oc_follow_changes(oc_session *session);
 /* The type that the result declares for an input, with the changes of its form undone. */
 const oc_type *oc_restored_type(oc_arena *arena, const oc_type *is, const oc_type *was,
@@ -178,10 +166,12 @@ size_t oc_choice_count(const oc_feed *feed);
 /* Fills in the integers of a feed that has `steered`. */
 void oc_fit_integers(const oc_session *session, const oc_trial_plan *plan, const oc_feed *feed,
                      oc_tensor *tensor);
-bool oc_must_fit(const oc_use *use);
 /* Fills in an entry for each feed, NULL where its default is to be used. */
 bool oc_make_inputs(const oc_session *session, const oc_trial_plan *plan, uint64_t seed,
                     oc_datum **data, oc_error *error);
+/* For hints whose datatype has bounds. The number is one that `dtype` holds exactly. */
+double oc_draw_from_datatype(oc_random *random, const oc_hints *hints, oc_dtype dtype,
+                             oc_style style);
 /* Data of a type whose sizes are numbers. */
 oc_datum *oc_make_datum(const oc_type *type, uint64_t seed, oc_error *error);
 /* As in "batch=2 sequence=5". */

@@ -1,6 +1,5 @@
 /* The verifier's settings, and what a comparison has found. */
 #include "base/text.h"
-#include "io/samples.h"
 #include "verify/verify.h"
 
 #include <math.h>
@@ -82,16 +81,6 @@ void oc_verifier_add_sample(oc_verifier *verifier, const char *label, size_t cou
     for (size_t i = 0; i < count; i++)
         put(verifier, &sample, (oc_given){names[i], oc_datum_retain(data[i])});
     OC_PUSH(&verifier->arena, verifier->samples, sample);
-}
-
-static void add_loaded(void *verifier, const char *label, const oc_sample *sample) {
-    oc_verifier_add_sample(verifier, label, sample->names.count, sample->names.items,
-                           sample->data.items);
-}
-
-bool oc_verifier_add_data(oc_verifier *verifier, const oc_model *original, const char *path,
-                          oc_error *error) {
-    return oc_load_samples(path, original, add_loaded, verifier, error);
 }
 
 void oc_comparison_free(oc_comparison *comparison) {

@@ -94,16 +94,6 @@ static void conclude(oc_session *session) {
     oc_conclude(session, verdict, "%s", oc_text_string(&reason));
 }
 
-static void index_original_values(oc_session *session) {
-    const oc_graph *graph = oc_model_graph(session->original);
-    const oc_values *values = &session->original->values;
-    for (size_t i = 0; i < values->count; i++) {
-        const oc_value *value = values->items[i];
-        if (value->graph == graph && oc_graph_find_value(graph, value->label.name) == value)
-            oc_map_put(&session->arena, &session->original_values, oc_first_name(value), value);
-    }
-}
-
 static bool open_session(oc_session *session) {
     session->comparison = oc_alloc(sizeof *session->comparison);
     session->has_stated_tolerance =
@@ -123,7 +113,7 @@ static bool run_plainly(oc_session *session, oc_error *error) {
     const oc_verifier *verifier = session->verifier;
     /* Inference only guides the choice of inputs. The runs show if the original is broken. */
     oc_infer_model(session->original);
-    index_original_values(session);
+    session->original_values = oc_index_by_first_name(&session->arena, session->original);
     session->comparison->is_on_samples = verifier->samples.count > 0;
     for (size_t i = 0; i == 0 || i < verifier->samples.count; i++) {
         session->sample = verifier->samples.count ? &verifier->samples.items[i] : NULL;

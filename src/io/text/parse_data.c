@@ -49,15 +49,8 @@ static Onnx__TypeProto *parse_element_type(oc_lexer *lexer) {
 }
 
 static void parse_sequence(oc_lexer *lexer, Onnx__TypeProto *type) {
-    type->value_case = ONNX__TYPE_PROTO__VALUE_SEQUENCE_TYPE;
     type->sequence_type = OC_MESSAGE(lexer, type_proto__sequence);
     type->sequence_type->elem_type = parse_element_type(lexer);
-}
-
-static void parse_optional(oc_lexer *lexer, Onnx__TypeProto *type) {
-    type->value_case = ONNX__TYPE_PROTO__VALUE_OPTIONAL_TYPE;
-    type->optional_type = OC_MESSAGE(lexer, type_proto__optional);
-    type->optional_type->elem_type = parse_element_type(lexer);
 }
 
 static void parse_map(oc_lexer *lexer, Onnx__TypeProto *type) {
@@ -66,17 +59,15 @@ static void parse_map(oc_lexer *lexer, Onnx__TypeProto *type) {
     map->has_key_type = map->key_type != OC_UNDEFINED;
     oc_lex_expect(lexer, ',');
     map->value_type = parse_element_type(lexer);
-    type->value_case = ONNX__TYPE_PROTO__VALUE_MAP_TYPE;
     type->map_type = map;
 }
 
-static void parse_sparse(oc_lexer *lexer, Onnx__TypeProto *type) {
-    Onnx__TypeProto__SparseTensor *sparse = OC_MESSAGE(lexer, type_proto__sparse_tensor);
-    sparse->elem_type = parse_dtype(lexer);
-    sparse->has_elem_type = sparse->elem_type != OC_UNDEFINED;
-    sparse->shape = parse_shape(lexer);
-    type->value_case = ONNX__TYPE_PROTO__VALUE_SPARSE_TENSOR_TYPE;
-    type->sparse_tensor_type = sparse;
+static void parse_tensor_type(oc_lexer *lexer, Onnx__TypeProto *type) {
+    Onnx__TypeProto__Tensor *tensor = OC_MESSAGE(lexer, type_proto__tensor);
+    tensor->elem_type = parse_dtype(lexer);
+    tensor->has_elem_type = tensor->elem_type != OC_UNDEFINED;
+    tensor->shape = parse_shape(lexer);
+    type->tensor_type = tensor;
 }
 
 static char *parse_opaque_part(oc_lexer *lexer) {
@@ -90,7 +81,6 @@ static void parse_opaque(oc_lexer *lexer, Onnx__TypeProto *type) {
         opaque->domain = opaque->name;
         opaque->name = parse_opaque_part(lexer);
     }
-    type->value_case = ONNX__TYPE_PROTO__VALUE_OPAQUE_TYPE;
     type->opaque_type = opaque;
 }
 
@@ -98,27 +88,28 @@ Onnx__TypeProto *oc_parse_type(oc_lexer *lexer) {
     static const struct {
         const char *word;
         void (*parse)(oc_lexer *lexer, Onnx__TypeProto *type);
+        Onnx__TypeProto__ValueCase value_case;
     } containers[] = {
-        {"seq", parse_sequence},         {"optional", parse_optional}, {"map", parse_map},
-        {"sparse_tensor", parse_sparse}, {"opaque", parse_opaque},
+        {"seq", parse_sequence, ONNX__TYPE_PROTO__VALUE_SEQUENCE_TYPE},
+        {"optional", parse_sequence, ONNX__TYPE_PROTO__VALUE_OPTIONAL_TYPE},
+        {"map", parse_map, ONNX__TYPE_PROTO__VALUE_MAP_TYPE},
+        {"sparse_tensor", parse_tensor_type, ONNX__TYPE_PROTO__VALUE_SPARSE_TENSOR_TYPE},
+        {"opaque", parse_opaque, ONNX__TYPE_PROTO__VALUE_OPAQUE_TYPE},
     };
     Onnx__TypeProto *type = OC_MESSAGE(lexer, type_proto);
     for (size_t i = 0; i < OC_COUNT(containers); i++) {
         if (oc_lex_accept_word(lexer, containers[i].word)) {
             oc_lex_descend(lexer);
             oc_lex_expect(lexer, '(');
+            type->value_case = containers[i].value_case;
             containers[i].parse(lexer, type);
             oc_lex_expect(lexer, ')');
             oc_lex_ascend(lexer);
             return type;
         }
     }
-    Onnx__TypeProto__Tensor *tensor = OC_MESSAGE(lexer, type_proto__tensor);
-    tensor->elem_type = parse_dtype(lexer);
-    tensor->has_elem_type = tensor->elem_type != OC_UNDEFINED;
-    tensor->shape = parse_shape(lexer);
     type->value_case = ONNX__TYPE_PROTO__VALUE_TENSOR_TYPE;
-    type->tensor_type = tensor;
+    parse_tensor_type(lexer, type);
     return type;
 }
 

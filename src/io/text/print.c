@@ -24,18 +24,6 @@ static void print_subgraph(oc_printer *printer, const Onnx__GraphProto *graph) {
     print_graph(printer, &renamed);
 }
 
-static size_t list_size(const Onnx__AttributeProto *attr, oc_attr_kind item) {
-    switch (item) {
-    case OC_ATTR_FLOAT: return attr->n_floats;
-    case OC_ATTR_INT: return attr->n_ints;
-    case OC_ATTR_STRING: return attr->n_strings;
-    case OC_ATTR_TENSOR: return attr->n_tensors;
-    case OC_ATTR_GRAPH: return attr->n_graphs;
-    case OC_ATTR_TYPE: return attr->n_type_protos;
-    default: return attr->n_sparse_tensors;
-    }
-}
-
 /* That of a value may be left out, but here the text would have a gap. */
 static void print_stated_type(oc_printer *printer, const Onnx__TypeProto *type) {
     if (type->value_case)
@@ -44,36 +32,21 @@ static void print_stated_type(oc_printer *printer, const Onnx__TypeProto *type) 
         oc_print_refuse(printer, "an attribute with an empty type");
 }
 
-static void print_list_item(oc_printer *printer, const Onnx__AttributeProto *attr,
-                            oc_attr_kind item, size_t index) {
+static void print_item(oc_printer *printer, oc_attr_kind item, const void *items, size_t index) {
+    const void *const *messages = items;
     switch (item) {
-    case OC_ATTR_FLOAT: oc_print_real(printer, attr->floats[index], true); break;
-    case OC_ATTR_INT: oc_text_format(printer->text, "%" PRId64, attr->ints[index]); break;
-    case OC_ATTR_STRING: oc_print_bytes(printer, attr->strings[index]); break;
-    case OC_ATTR_TENSOR: oc_print_tensor(printer, attr->tensors[index], false); break;
-    case OC_ATTR_GRAPH: print_subgraph(printer, attr->graphs[index]); break;
-    case OC_ATTR_TYPE: print_stated_type(printer, attr->type_protos[index]); break;
+    case OC_ATTR_FLOAT: oc_print_real(printer, ((const float *)items)[index], true); break;
+    case OC_ATTR_INT:
+        oc_text_format(printer->text, "%" PRId64, ((const int64_t *)items)[index]);
+        break;
+    case OC_ATTR_STRING:
+        oc_print_bytes(printer, ((const ProtobufCBinaryData *)items)[index]);
+        break;
+    case OC_ATTR_TENSOR: oc_print_tensor(printer, messages[index], false); break;
+    case OC_ATTR_GRAPH: print_subgraph(printer, messages[index]); break;
+    case OC_ATTR_TYPE: print_stated_type(printer, messages[index]); break;
     default: oc_print_refuse(printer, "a sparse tensor");
     }
-}
-
-static void print_single_item(oc_printer *printer, const Onnx__AttributeProto *attr,
-                              oc_attr_kind kind) {
-    if (kind == OC_ATTR_FLOAT)
-        oc_print_real(printer, attr->f, true);
-    else if (kind == OC_ATTR_INT)
-        oc_text_format(printer->text, "%" PRId64, attr->i);
-    else if (kind == OC_ATTR_STRING)
-        oc_print_bytes(printer, attr->s);
-    else if (kind == OC_ATTR_TENSOR && attr->t)
-        oc_print_tensor(printer, attr->t, false);
-    else if (kind == OC_ATTR_GRAPH && attr->g)
-        print_subgraph(printer, attr->g);
-    else if (kind == OC_ATTR_TYPE && attr->tp)
-        print_stated_type(printer, attr->tp);
-    else
-        oc_print_refuse(printer, attr->sparse_tensor ? "a sparse tensor"
-                                                     : "an attribute with no kind or no value");
 }
 
 static void print_attribute(oc_printer *printer, const Onnx__AttributeProto *attr) {
@@ -82,9 +55,10 @@ static void print_attribute(oc_printer *printer, const Onnx__AttributeProto *att
     oc_attr_kind item = oc_attr_spellings[kind].item;
     bool is_reference = *oc_or_empty(attr->ref_attr_name);
     bool is_list = item != kind;
+    oc_items held = kind ? oc_field_items(attr, oc_attr_field(kind)) : (oc_items){0};
     oc_print_name(printer, attr->name);
     /* The kind is stated only where no value shows it. */
-    if (kind != OC_ATTR_UNDEFINED && (is_reference || (is_list && list_size(attr, item) == 0)))
+    if (kind != OC_ATTR_UNDEFINED && (is_reference || (is_list && held.count == 0)))
         oc_text_format(printer->text, ": %s", oc_attr_spellings[kind].word);
     oc_print(printer, " = ");
     if (is_reference) {
@@ -92,13 +66,15 @@ static void print_attribute(oc_printer *printer, const Onnx__AttributeProto *att
         oc_print_name(printer, attr->ref_attr_name);
     } else if (is_list) {
         oc_print(printer, "[");
-        for (size_t i = 0; i < list_size(attr, item); i++) {
+        for (size_t i = 0; i < held.count; i++) {
             oc_print_comma(printer, i);
-            print_list_item(printer, attr, item, i);
+            print_item(printer, item, held.items, i);
         }
         oc_print(printer, "]");
+    } else if (held.count) {
+        print_item(printer, item, held.items, 0);
     } else {
-        print_single_item(printer, attr, kind);
+        oc_print_refuse(printer, "an attribute with no kind or no value");
     }
 }
 

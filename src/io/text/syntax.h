@@ -3,7 +3,6 @@
 #define OC_IO_TEXT_SYNTAX_H
 
 #include "io/text/text.h"
-#include "ir/attribute.h"
 #include "ir/dtype.h"
 
 /* Whether a type can start with it. */

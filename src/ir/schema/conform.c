@@ -6,10 +6,6 @@
 
 #include <inttypes.h>
 
-static const char *kind_name(oc_attr_kind kind) {
-    return oc_attr_spellings[(size_t)kind < OC_ATTR_KIND_COUNT ? kind : OC_ATTR_UNDEFINED].word;
-}
-
 static bool check_import(const oc_node *node, oc_error *error) {
     int64_t opset = oc_graph_opset(node->graph, node->domain);
     if (opset == 0)
@@ -68,7 +64,8 @@ static bool check_attr(const oc_schema *schema, const oc_attr *attr, oc_error *e
     if (attr->kind == known->value.kind || (attr->reference && attr->kind == OC_ATTR_UNDEFINED))
         return true;
     return oc_fail(error, OC_ERROR_MODEL, "the attribute '%s' must be of type %s, not %s",
-                   attr->name, kind_name(known->value.kind), kind_name(attr->kind));
+                   attr->name, oc_attr_spellings[known->value.kind].word,
+                   oc_attr_spellings[attr->kind].word);
 }
 
 static bool check_attrs(const oc_node *node, oc_error *error) {

@@ -1,6 +1,4 @@
 /* Whether onnxruntime has a kernel for a node. */
-#include "ir/schema/kernels.h"
-
 #include "base/text.h"
 #include "ir/graph.h"
 
@@ -16,12 +14,8 @@ static const oc_value *argument(const oc_node *node, const char *parameter) {
 }
 
 static bool fits(const oc_value *value, uint32_t dtypes) {
-    if (!value)
-        return true;
-    const oc_type *type = oc_value_type(value);
-    while (type->kind == OC_KIND_SEQUENCE || type->kind == OC_KIND_OPTIONAL)
-        type = type->element;
-    return oc_type_set_allows(&(oc_type_set){.tensors = dtypes, .maps = true}, type);
+    oc_type_set allowed = {.tensors = dtypes, .maps = true};
+    return !value || oc_type_set_allows(&allowed, oc_innermost_type(oc_value_type(value)));
 }
 
 static bool runs(const oc_runtime_kernel *kernel, const oc_node *node) {

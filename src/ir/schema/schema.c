@@ -4,7 +4,6 @@
 #include "base/integer.h"
 #include "base/text.h"
 #include "ir/dtype.h"
-#include "ir/schema/domains.h"
 #include "onnxclean/graph.h"
 #include "onnxclean/model.h"
 
@@ -50,10 +49,8 @@ static const oc_schema *search(const char *domain, const char *op_type, int64_t 
 static const char *home_of(const char *domain) {
     static const char *const aliases[] = {"finn", "finn.custom_op.general", "hawq2qonnx",
                                           "onnx.brevitas"};
-    for (size_t i = 0; i < OC_COUNT(aliases); i++)
-        if (oc_same(aliases[i], domain))
-            return OC_QONNX;
-    return domain;
+    return oc_place_among(aliases, OC_COUNT(aliases), domain) < OC_COUNT(aliases) ? OC_QONNX
+                                                                                  : domain;
 }
 
 bool oc_domain_is_of_qonnx(const char *domain) {

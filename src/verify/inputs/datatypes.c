@@ -1,4 +1,5 @@
-#include "verify/inputs/datatypes.h"
+/* Draws the numbers that an input's annotated datatype allows. */
+#include "verify/session.h"
 
 /* Each end of a range gets one draw in this many. */
 enum { END_ODDS = 16, MOST_EVEN_BITS = 8, MOST_EXPONENT_BITS = 10 };

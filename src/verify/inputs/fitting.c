@@ -2,10 +2,6 @@
 #include "ops/op.h"
 #include "verify/session.h"
 
-bool oc_must_fit(const oc_use *use) {
-    return oc_role_of(use->node, use->index) >= OC_ROLE_TARGET;
-}
-
 typedef struct {
     const oc_session *session;
     const oc_trial_plan *plan;

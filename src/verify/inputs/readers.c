@@ -14,12 +14,8 @@ typedef struct {
 } study;
 
 static void follow(study *s, const oc_value *value) {
-    if (!value || s->queue.count == MOST_VALUES_FOLLOWED)
-        return;
-    void **seen = oc_map_slot(s->arena, &s->seen, &value->id, sizeof value->id);
-    if (!*seen)
+    if (value && s->queue.count < MOST_VALUES_FOLLOWED && oc_add_address(s->arena, &s->seen, value))
         OC_PUSH(s->arena, s->queue, value);
-    *seen = s;
 }
 
 static void add_number(study *s, int64_t number) {
@@ -123,7 +119,8 @@ void oc_study_readers(oc_session *session, oc_feed *feed) {
         oc_dtype_is_float(oc_innermost_type(feed->type)->dtype))
         return;
     OC_FOR_USES(use, feed->input)
-        if (feed->type->kind == OC_KIND_TENSOR && oc_must_fit(use))
+        if (feed->type->kind == OC_KIND_TENSOR &&
+            oc_role_of(use->node, use->index) >= OC_ROLE_TARGET)
             feed->hints.steered = use;
     study s = {&session->arena, &feed->hints};
     follow(&s, feed->input);

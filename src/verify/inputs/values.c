@@ -1,8 +1,8 @@
 /* Seeded data for the inputs of a trial. */
 #include "base/integer.h"
-#include "base/random.h"
 #include "base/text.h"
-#include "verify/inputs/datatypes.h"
+#include "exec/executor.h"
+#include "verify/session.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -179,16 +179,12 @@ static oc_datum *make(maker *m, const oc_type *type) {
     oc_datum *items[SEQUENCE_LENGTH] = {0};
     size_t count = is_sequence && !element->element ? SEQUENCE_LENGTH : 1;
     size_t made = 0;
-    for (; made < count; made++) {
-        items[made] = make(m, element);
-        if (!items[made])
-            break;
-    }
+    while (made < count && (items[made] = make(m, element)))
+        made++;
     oc_datum *datum = NULL;
     if (made == count)
         datum = is_sequence ? oc_datum_new_sequence(count, items) : oc_datum_new_optional(*items);
-    for (size_t i = 0; i < made; i++)
-        oc_datum_release(items[i]);
+    oc_release_data(items, made);
     return datum;
 }
 

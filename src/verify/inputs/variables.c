@@ -130,17 +130,6 @@ static bool same_structure(const oc_type *was, const oc_type *is) {
     return was->rank < 0 || is->rank < 0 || was->rank == is->rank;
 }
 
-/* The name that the result has recorded for one of the original's. */
-static const char *follow_renames(const oc_session *session, const char *name) {
-    const oc_model *result = session->result;
-    for (size_t i = session->original->renames.count; i < result->renames.count; i++) {
-        const oc_rename *rename = &result->renames.items[i];
-        if (rename->kind == OC_RENAMED_DIM && oc_same(rename->from, name))
-            name = rename->to;
-    }
-    return name;
-}
-
 /* Holds a size that the result declares against the original's. `names` has the size that each of
  * the result's names has stood for so far. */
 static bool adopt_size(oc_session *session, oc_map *names, oc_dim *size, oc_dim declared,
@@ -162,7 +151,9 @@ static bool adopt_size(oc_session *session, oc_map *names, oc_dim *size, oc_dim 
         oc_add_caveat(session, "'%s' was tried only at %" PRId64, name, size->number);
     const oc_variable *variable = variable_of(session, *size);
     if (variable && variable->is_named && !is_on_purpose) {
-        if (!oc_same(follow_renames(session, variable->name), name))
+        if (!oc_same(
+                oc_dim_name_now(session->result, session->original->renames.count, variable->name),
+                name))
             return false;
         is_on_purpose = true;
     }

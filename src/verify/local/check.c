@@ -97,7 +97,7 @@ static const char *find_blind_spot(const oc_bench *b) {
             return "it has a changed table, and no data covers all of that";
         for (size_t j = 0; b->edge.is_foreign && oc_node_subgraph(node, j); j++) {
             const oc_graph *graph = oc_node_subgraph(node, j);
-            if (graph->first_node && !oc_map_find(&b->entered, &graph, sizeof(void *)))
+            if (graph->first_node && !oc_has_address(&b->entered, graph))
                 return "it has a branch that no data took";
         }
     }
@@ -112,15 +112,14 @@ static bool has_jumps(const oc_region *region) {
         bool varies = oc_node_subgraph(node, 0) != NULL;
         for (size_t j = 0; j < node->inputs.count; j++) {
             const oc_value *input = oc_source_of(region, 0, oc_node_input(node, j));
-            varies |=
-                input && (oc_is_at_edge(region, input)
-                              ? !oc_value_constant(region->pairing->pairs[input->id].partner)
-                              : oc_map_find(&varying, &input->producer, sizeof(void *)) != NULL);
+            varies |= input && (oc_is_at_edge(region, input)
+                                    ? !oc_value_constant(region->pairing->pairs[input->id].partner)
+                                    : oc_has_address(&varying, input->producer));
         }
         if (varies && oc_is_jump(node))
             return true;
         if (varies)
-            *oc_map_slot(region->arena, &varying, &node, sizeof(void *)) = &varying;
+            oc_add_address(region->arena, &varying, node);
     }
     return false;
 }

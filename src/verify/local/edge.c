@@ -3,7 +3,6 @@
 #include "base/integer.h"
 #include "base/text.h"
 #include "onnxclean/window.h"
-#include "verify/inputs/datatypes.h"
 #include "verify/local/local.h"
 
 enum { POOL = 4096, MOST_NUMBERS = 64, LARGEST_SCALE = 1 << 12, LARGEST_BOUND = 1 << 20 };
@@ -34,10 +33,10 @@ static bool note_constant(oc_edge *edge, const oc_tensor *tensor, bool may_bound
 }
 
 static int64_t largest_item(const oc_node *node, const char *name) {
+    const oc_attr *attr = oc_node_attr(node, name);
     int64_t largest = 1;
-    for (size_t i = 0;
-         i < oc_attr_count(oc_node_attr(node, name)) && oc_attr_ints(oc_node_attr(node, name)); i++)
-        largest = oc_max(largest, oc_min(oc_attr_ints(oc_node_attr(node, name))[i], LARGEST_SCALE));
+    for (size_t i = 0; oc_attr_ints(attr) && i < attr->count; i++)
+        largest = oc_clamp(attr->ints[i], largest, LARGEST_SCALE);
     return largest;
 }
 

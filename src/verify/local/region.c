@@ -16,17 +16,6 @@ typedef struct climb {
     bool (*stops_at)(struct climb *c, const oc_value *value, size_t height);
 } climb;
 
-static bool first_visit(oc_arena *arena, oc_map *seen, const void *thing) {
-    void **slot = oc_map_slot(arena, seen, &thing, sizeof thing);
-    bool is_first = !*slot;
-    *slot = seen;
-    return is_first;
-}
-
-static bool holds(const oc_map *set, const void *thing) {
-    return oc_map_find(set, &thing, sizeof thing) != NULL;
-}
-
 /* Appends the nodes above `start`, each after all that it reads. It takes no stack, as a chain may
  * be as long as the model. */
 static bool ascend(climb *c, const oc_value *start, size_t most_nodes) {
@@ -43,9 +32,9 @@ static bool ascend(climb *c, const oc_value *start, size_t most_nodes) {
         const oc_value *value = oc_source_of(c->region, c->side, at.value);
         if (at.is_expanded)
             OC_PUSH(arena, *c->nodes, value->producer);
-        if (at.is_expanded || !first_visit(arena, &c->seen, value) ||
+        if (at.is_expanded || !oc_add_address(arena, &c->seen, value) ||
             c->stops_at(c, value, at.height) || !value->producer ||
-            !first_visit(arena, &c->seen, value->producer))
+            !oc_add_address(arena, &c->seen, value->producer))
             continue;
         expanded++;
         OC_PUSH(arena, pending, (visit){value, .is_expanded = true});
@@ -73,7 +62,7 @@ const oc_value *oc_source_of(const oc_region *region, int side, const oc_value *
 }
 
 static void add_to_edge(climb *c, const oc_value *value) {
-    if (first_visit(c->region->arena, c->edge, value))
+    if (oc_add_address(c->region->arena, c->edge, value))
         OC_PUSH(c->region->arena, c->region->leaves, (oc_value *)value);
 }
 
@@ -88,7 +77,7 @@ static bool stops_in_original(climb *c, const oc_value *value, size_t height) {
 
 static bool stops_in_result(climb *c, const oc_value *value, size_t height) {
     const oc_member *member = &c->region->pairing->members[value->id];
-    if (oc_stored_constant(c->region->pairing, 1, value) || holds(c->edge, value))
+    if (oc_stored_constant(c->region->pairing, 1, value) || oc_has_address(c->edge, value))
         return true;
     (void)height;
     bool is_known =
@@ -109,7 +98,7 @@ static bool comes_of_a_leaf(const climb *c, const oc_value *start) {
             const oc_value *input = oc_leader(c->region->pairing, oc_node_input(node, i));
             if (!input || oc_value_constant(input))
                 continue;
-            if (holds(c->edge, input))
+            if (oc_has_address(c->edge, input))
                 return true;
             if (count < SEARCHED)
                 queue[count++] = input;
@@ -127,7 +116,7 @@ static bool has_context(const climb *c, const oc_value *value, size_t height) {
         return height < (size_t)FAR * NEAR;
     /* Two forms of one value are never drawn apart. */
     if (oc_node_is(node, "Transpose") &&
-        holds(c->edge, oc_leader(c->region->pairing, oc_node_input(node, 0))))
+        oc_has_address(c->edge, oc_leader(c->region->pairing, oc_node_input(node, 0))))
         return true;
     /* A layer bounds nothing, and would only cost time. */
     bool bounds = oc_op_of(node) && !oc_node_subgraph(node, 0) && oc_node_class(node) != OC_LAYER &&

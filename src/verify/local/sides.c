@@ -44,7 +44,7 @@ static oc_datum *lend(void *context, const oc_value *value) {
 static bool before_node(void *context, oc_visit *visit, oc_error *error) {
     oc_bench *b = context;
     if (!b->side && visit->node->graph->owner)
-        *oc_map_slot(b->region.arena, &b->entered, &visit->node->graph, sizeof(void *)) = b;
+        oc_add_address(b->region.arena, &b->entered, visit->node->graph);
     oc_probe_node(&b->probe, visit, false);
     return oc_stand_in(&b->stand_ins[b->side], visit, error);
 }

@@ -11,16 +11,11 @@ static void compose_axes(oc_arena *arena, oc_boundary_form *form, const oc_chang
     form->axes = axes;
 }
 
-static void apply_to_input(oc_session *session, oc_boundary_form *form, const oc_change *change) {
-    if (change->kind == OC_INPUT_REARRANGED)
+static void apply(oc_session *session, oc_boundary_form *form, const oc_change *change) {
+    if (change->kind == OC_INPUT_REARRANGED || change->kind == OC_OUTPUT_REARRANGED)
         compose_axes(&session->arena, form, change);
-    else
+    else if (change->input)
         form->is_rebatched |= !form->axes || (form->rank > 0 && form->axes[0] == 0);
-}
-
-static void apply_to_output(oc_session *session, oc_boundary_form *form, const oc_change *change) {
-    if (change->kind == OC_OUTPUT_REARRANGED)
-        compose_axes(&session->arena, form, change);
     else
         form->dtype = change->dtype;
 }
@@ -66,9 +61,9 @@ void oc_follow_changes(oc_session *session) {
         if (change->kind == OC_PRECISION_LOWERED)
             lower_precision(session, change->dtype, (oc_tolerance){change->rtol, change->atol});
         else if (form)
-            apply_to_input(session, form, change);
+            apply(session, form, change);
         else if (!change->input && change->output < output_count)
-            apply_to_output(session, &session->output_forms[change->output], change);
+            apply(session, &session->output_forms[change->output], change);
     }
     for (size_t i = 0; i < session->feeds.count; i++) {
         const oc_feed *feed = &session->feeds.items[i];

@@ -1,15 +1,12 @@
 /* Value numbering: equal constants are one class, and so are the results of equal nodes. */
-#include "base/integer.h"
 #include "base/text.h"
 #include "onnxclean/execute.h"
 #include "ops/op.h"
 #include "verify/pairing/pairing.h"
 
 const oc_tensor *oc_stored_constant(const oc_pairing *p, int side, const oc_value *value) {
-    if (oc_node_is(value->producer, "Constant"))
-        return oc_attr_tensor(oc_node_attr(value->producer, "value"), 0);
     bool is_fed = side ? p->members[value->id].has_partner : p->pairs[value->id].partner != NULL;
-    return value->is_input && is_fed && !value->graph->owner ? NULL : value->initializer;
+    return value->is_input && is_fed && !value->graph->owner ? NULL : oc_stored_tensor(value);
 }
 
 /* Since opset 9, no version of an operator with a subgraph has changed more than its types. */
@@ -37,33 +34,9 @@ bool oc_same_operation(const oc_node *a, const oc_node *b) {
     return is_same;
 }
 
-static uint64_t hash_text(const char *text, uint64_t seed) {
-    return oc_hash(text, strlen(text), seed);
-}
-
-uint64_t oc_tensor_hash(const oc_tensor *tensor, uint64_t seed) {
-    seed = oc_hash(tensor->dims, (size_t)tensor->rank * sizeof(int64_t), seed + tensor->dtype);
-    const void *data = oc_tensor_data(tensor);
-    for (int64_t i = 0; data && tensor->dtype == OC_STRING && i < tensor->count; i++)
-        seed = oc_hash(((const oc_string *)data)[i].bytes, ((const oc_string *)data)[i].size, seed);
-    size_t size = tensor->dtype == OC_STRING ? 0 : oc_dtype_size(tensor->dtype);
-    return data ? oc_hash(data, (size_t)tensor->count * size, seed) : seed;
-}
-
 uint64_t oc_operation_hash(const oc_node *node) {
-    uint64_t hash = hash_text(node->op_type, (uint64_t)meaning_of(node));
-    for (size_t i = 0; i < node->attrs.count; i++) {
-        const oc_attr *attr = node->attrs.items[i];
-        uint64_t own = hash_text(attr->name, 0);
-        if (oc_attr_ints(attr) || oc_attr_floats(attr))
-            own = oc_hash(attr->items, attr->count * (oc_attr_ints(attr) ? 8 : 4), own);
-        for (size_t j = 0; oc_attr_strings(attr) && j < attr->count; j++)
-            own = oc_hash(attr->strings[j].bytes, attr->strings[j].size, own);
-        for (size_t j = 0; oc_attr_tensor(attr, j); j++)
-            own = oc_tensor_hash(attr->tensors[j], own);
-        hash += own; /* in any order */
-    }
-    return hash;
+    return oc_hash_text(node->op_type, (uint64_t)meaning_of(node)) +
+           oc_attrs_hash(node, oc_tensor_hash);
 }
 
 typedef struct constant {
@@ -74,13 +47,7 @@ typedef struct constant {
 
 /* A few elements are enough for a key, so that no weight is read whole only to be paired. */
 static constant **find_place(oc_pairing *p, const oc_tensor *tensor) {
-    enum { SAMPLE = 8 };
-    uint64_t key = oc_hash(tensor->dims, (size_t)tensor->rank * sizeof(int64_t), tensor->dtype);
-    int64_t stride = oc_max(oc_min(tensor->count / SAMPLE, SAMPLE), 1);
-    for (int64_t i = 0; oc_dtype_is_numeric(tensor->dtype) && !tensor->source_is_sparse &&
-                        i < oc_min(tensor->count, SAMPLE * stride);
-         i += stride)
-        key = oc_hash(&(double){oc_tensor_real(tensor, i)}, sizeof(double), key);
+    uint64_t key = oc_tensor_sample_hash(tensor, 0);
     constant **place =
         (constant **)oc_map_slot(&p->session->arena, &p->constants, &key, sizeof key);
     while (*place && (*place)->tensor != tensor && !oc_tensor_equal((*place)->tensor, tensor))

@@ -1,17 +1,5 @@
 /* A part of a model is compared with the same part of the original. */
-#include "base/text.h"
 #include "verify/session.h"
-
-static oc_value *find_by_first_name(const oc_model *model, const char *name) {
-    const oc_graph *graph = oc_model_graph(model);
-    for (size_t id = 0; id < model->values.count; id++) {
-        oc_value *value = model->values.items[id];
-        if (oc_same(oc_first_name(value), name) &&
-            oc_graph_find_value(graph, value->label.name) == value)
-            return value;
-    }
-    return NULL;
-}
 
 static bool is_of_cut(const oc_change *change) {
     return change->kind == OC_CUT_AT_INPUT || change->kind == OC_CUT_AT_OUTPUT ||
@@ -21,9 +9,10 @@ static bool is_of_cut(const oc_change *change) {
 /* It adds to the original's record just what it reads from the result's. */
 static bool repeat_cut(oc_session *session, oc_model *original) {
     oc_values inputs = {0}, outputs = {0};
+    oc_map values = oc_index_by_first_name(&session->arena, original);
     const oc_change *change = &session->result->changes.items[original->changes.count];
     for (; change->kind != OC_CUT_MADE; change++) {
-        oc_value *value = is_of_cut(change) ? find_by_first_name(original, change->input) : NULL;
+        oc_value *value = is_of_cut(change) ? oc_map_get(&values, change->input) : NULL;
         if (!value)
             return oc_conclude(session, OC_NOT_VERIFIED,
                                "the graph was cut at values that earlier passes made or changed; "

@@ -35,7 +35,7 @@ oc_boundary_form oc_inverse_form(oc_arena *arena, const oc_boundary_form *form,
 
 /* The elements of a new tensor have been copied in, and its strings still belong to another. */
 static oc_datum *finish(oc_tensor *tensor, oc_error *error) {
-    if (tensor->dtype != OC_STRING || oc_tensor_own_strings(tensor, error))
+    if (oc_tensor_own_strings(tensor, error))
         return oc_datum_adopting(tensor);
     oc_tensor_release(tensor);
     return NULL;
@@ -132,7 +132,8 @@ oc_datum *oc_joined(oc_datum *const *parts, oc_slicing slicing, const oc_datum *
             return oc_datum_retain(parts[0]);
         is_shared = is_shared && oc_tensor_equal(first, other);
     }
-    int64_t rows = oc_batch_share(first->dims[0], slicing.batch, slicing.slice);
-    return is_shared || rows < 0 ? oc_datum_retain(parts[0])
-                                 : take_rows(parts, count, 0, rows, error);
+    int64_t rows = 0;
+    if (is_shared || !oc_checked_mul(first->dims[0], slicing.batch, &rows) || rows % slicing.slice)
+        return oc_datum_retain(parts[0]);
+    return take_rows(parts, count, 0, rows / slicing.slice, error);
 }

@@ -28,6 +28,16 @@ static interface interface_of(oc_arena *arena, const oc_model *model) {
     return found;
 }
 
+oc_map oc_index_by_first_name(oc_arena *arena, const oc_model *model) {
+    oc_map index = {0};
+    for (size_t id = model->values.count; id-- > 0;) {
+        const oc_value *value = model->values.items[id];
+        if (value->graph == oc_model_graph(model) && oc_value_is_live(value))
+            oc_map_put(arena, &index, oc_first_name(value), value);
+    }
+    return index;
+}
+
 static const char *pairing_name(const oc_session *session, const port *at) {
     return session->is_related ? oc_first_name(at->value) : at->value->label.name;
 }
@@ -56,11 +66,9 @@ static void align_by_name(oc_session *session, const ports *before, ports *after
 }
 
 static bool align(oc_session *session, const char *noun, const ports *before, ports *after) {
-    if (before->count != after->count) {
-        oc_conclude(session, OC_MISMATCH, "the original has %zu %s%s, and the result %zu",
-                    before->count, noun, oc_plural(before->count), after->count);
-        return false;
-    }
+    if (before->count != after->count)
+        return oc_conclude(session, OC_MISMATCH, "the original has %zu %s%s, and the result %zu",
+                           before->count, noun, oc_plural(before->count), after->count);
     if (!session->is_related) {
         align_by_name(session, before, after);
         return true;

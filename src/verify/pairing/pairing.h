@@ -53,7 +53,6 @@ const oc_tensor *oc_stored_constant(const oc_pairing *p, int side, const oc_valu
 /* The operator, its version and its attributes, but for subgraphs. */
 bool oc_same_operation(const oc_node *a, const oc_node *b);
 uint64_t oc_operation_hash(const oc_node *node);
-uint64_t oc_tensor_hash(const oc_tensor *tensor, uint64_t seed);
 
 void oc_number_result(oc_pairing *p);
 /* The leader of the result's constants that equal it, or NULL. */

@@ -29,19 +29,13 @@ static oc_values *values_near(oc_pairing *p, oc_value_sums moments, int64_t offs
     return *slot ? *slot : (*slot = OC_NEW(&p->session->arena, oc_values));
 }
 
-static bool is_live(const oc_value *value) {
-    return oc_graph_find_value(value->graph, value->label.name) == value;
-}
-
 static void index_result(oc_pairing *p) {
-    const oc_session *session = p->session;
-    for (size_t id = 0; id < session->result->values.count; id++) {
-        oc_value *value = session->result->values.items[id];
-        if (value->graph == oc_model_graph(session->result) && is_live(value))
-            oc_map_put(&p->session->arena, &p->by_first_name, oc_first_name(value), value);
+    oc_session *session = p->session;
+    p->by_first_name = oc_index_by_first_name(&session->arena, session->result);
+    for (size_t id = 0; id < session->result->values.count; id++)
         if (session->moments[1][id].squares > 0)
-            OC_PUSH(&p->session->arena, *values_near(p, session->moments[1][id], 0), value);
-    }
+            OC_PUSH(&session->arena, *values_near(p, session->moments[1][id], 0),
+                    session->result->values.items[id]);
 }
 
 /* Of values that only move each other's elements, the first that is still free is the likeliest. */
@@ -66,10 +60,11 @@ static void guess_by_moments(oc_pairing *p, const oc_value *value, oc_proposals 
 static void follow_record(const oc_record *record, const oc_replacement *made,
                           const oc_graph *graph, oc_proposals *proposals) {
     for (int i = 0; made && i < LONGEST_CHAIN; i++) {
-        if (made->behind && is_live(made->behind) && proposals->guess_count == 0 &&
-            made->behind->use_count > is_live(made->replacement))
+        if (made->behind && oc_value_is_live(made->behind) && proposals->guess_count == 0 &&
+            made->behind->use_count > oc_value_is_live(made->replacement))
             proposals->guesses[proposals->guess_count++] = made->behind;
-        if (is_live(made->replacement) && oc_graph_encloses(made->replacement->graph, graph))
+        if (oc_value_is_live(made->replacement) &&
+            oc_graph_encloses(made->replacement->graph, graph))
             proposals->heir = made->replacement;
         made = oc_record_replacement_of(record, made->replacement);
     }

@@ -24,8 +24,7 @@ static uint64_t hash_input(const oc_visit *visit, size_t index, uint64_t seed) {
         return oc_hash(&visit->inputs[index], sizeof(void *), seed);
     if (oc_value_is_stored_constant(value) && !value->is_input)
         return oc_hash(&value->initializer, sizeof(void *), seed);
-    seed = oc_hash(tensor->dims, (size_t)tensor->rank * sizeof(int64_t), seed + tensor->dtype);
-    return oc_hash(tensor->data, (size_t)tensor->count * oc_dtype_size(tensor->dtype), seed);
+    return oc_tensor_hash(tensor, seed);
 }
 
 static uint64_t key_of(const oc_visit *visit) {

@@ -27,9 +27,8 @@ static oc_outcome attempt(search *s, const oc_trial_plan *plan) {
     oc_session *session = s->session;
     const char *key = oc_arena_format(&session->arena, "%d %d %s", (int)plan->style,
                                       plan->overrides_defaults, oc_describe_plan(session, plan));
-    if (session->comparison->reason || oc_map_get(&s->tried, key))
+    if (session->comparison->reason || !oc_add_name(&session->arena, &s->tried, key))
         return OC_REFUSED;
-    oc_map_put(&session->arena, &s->tried, key, s);
     oc_outcome outcome = oc_run_trial(session, plan);
     if (oc_agreed(outcome))
         return outcome;

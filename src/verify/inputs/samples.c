@@ -1,10 +1,8 @@
-#include "io/samples.h"
-
+/* The user's own data: one .npz file, or folders as ONNX's tests have them. */
 #include "base/text.h"
-#include "io/data.h"
+#include "exec/executor.h"
 #include "io/npy.h"
-#include "ir/graph.h"
-#include "onnxclean/execute.h"
+#include "verify/session.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -16,26 +14,25 @@
 static const size_t largest_array = (size_t)1 << 31;
 
 typedef struct {
-    const oc_model *model;
-    oc_sample_taker *take;
-    void *context;
+    oc_verifier *verifier;
+    const oc_model *model; /* tells which input a numbered file is for */
     oc_error *error;
     oc_store *store;
-    oc_sample sample;
+    OC_VECTOR(const char *) names; /* of the sample that is being read */
+    OC_VECTOR(oc_datum *) data;
 } loader;
 
 static bool add(loader *l, const char *name, oc_datum *datum) {
-    OC_PUSH(&l->store->arena, l->sample.names, name);
-    OC_PUSH(&l->store->arena, l->sample.data, datum);
+    OC_PUSH(&l->store->arena, l->names, name);
+    OC_PUSH(&l->store->arena, l->data, datum);
     return datum;
 }
 
 static bool finish_sample(loader *l, const char *label, bool is_whole) {
     if (is_whole)
-        l->take(l->context, label, &l->sample);
-    while (l->sample.data.count > 0)
-        oc_datum_release(l->sample.data.items[--l->sample.data.count]);
-    l->sample.names.count = 0;
+        oc_verifier_add_sample(l->verifier, label, l->names.count, l->names.items, l->data.items);
+    oc_release_data(l->data.items, l->data.count);
+    l->names.count = l->data.count = 0;
     return is_whole;
 }
 
@@ -135,14 +132,14 @@ static bool load_folder(loader *l, const char *folder) {
     return ok;
 }
 
-bool oc_load_samples(const char *path, const oc_model *model, oc_sample_taker *take, void *context,
-                     oc_error *error) {
+bool oc_verifier_add_data(oc_verifier *verifier, const oc_model *original, const char *path,
+                          oc_error *error) {
     struct stat status;
     if (stat(path, &status) != 0 || access(path, R_OK) != 0) {
         oc_fail_with_errno(errno, "opened", error);
         return oc_fail_within(error, "%s", path);
     }
-    loader l = {model, take, context, error, oc_store_new()};
+    loader l = {verifier, original, error, oc_store_new()};
     bool ok = !S_ISDIR(status.st_mode)     ? load_archive(&l, path)
               : numbered_file(&l, path, 0) ? load_data_set(&l, path)
                                            : load_folder(&l, path);
