@@ -10,41 +10,25 @@ static double number_at(const oc_attr *attr, size_t index) {
     return oc_attr_ints(attr) ? (double)oc_attr_ints(attr)[index] : oc_attr_floats(attr)[index];
 }
 
-static bool has_item(const oc_condition *condition, const oc_attr *attr, bool is_within) {
-    size_t count = number_count(attr);
+static bool has(const oc_condition *condition, oc_subject subject) {
+    size_t count = number_count(subject.attr);
     for (size_t i = 0; i < count; i++)
         if (oc_selects(condition, (int64_t)i, (int64_t)count) &&
-            oc_number_set_has(&condition->numbers, number_at(attr, i)) == is_within)
-            return true;
-    return false;
-}
-
-static bool has(const oc_condition *condition, oc_subject subject) {
-    return has_item(condition, subject.attr, true);
-}
-
-static bool has_other_than(const oc_condition *condition, oc_subject subject) {
-    return has_item(condition, subject.attr, false);
-}
-
-static bool has_string(const oc_condition *condition, const oc_attr *attr, bool is_among) {
-    const oc_string *strings = oc_attr_strings(attr);
-    for (size_t i = 0; strings && i < oc_attr_count(attr); i++)
-        if (oc_has_word(condition, strings[i].bytes) == is_among)
+            oc_seeks_number(condition, number_at(subject.attr, i)))
             return true;
     return false;
 }
 
 static bool is(const oc_condition *condition, oc_subject subject) {
-    return has_string(condition, subject.attr, true);
+    const oc_string *strings = oc_attr_strings(subject.attr);
+    for (size_t i = 0; strings && i < oc_attr_count(subject.attr); i++)
+        if (oc_has_word(condition, strings[i].bytes) != condition->type->seeks_others)
+            return true;
+    return false;
 }
 
-static bool is_other_than(const oc_condition *condition, oc_subject subject) {
-    return has_string(condition, subject.attr, false);
-}
-
-static bool count(const oc_condition *condition, oc_subject subject) {
-    return oc_has_number(condition, (int64_t)oc_attr_count(subject.attr));
+static int64_t count(oc_subject subject) {
+    return (int64_t)oc_attr_count(subject.attr);
 }
 
 /* Its halves are equal, as are pads that add as much before as after. */
@@ -66,10 +50,10 @@ static bool last_axis(oc_subject subject) {
 
 const oc_condition_type oc_attribute_conditions[] = {
     {"has", has, OC_TAKES_NUMBERS, OC_SELECTS_POSITIONS},
-    {"has_other_than", has_other_than, OC_TAKES_NUMBERS, OC_SELECTS_POSITIONS},
+    {"has_other_than", has, OC_TAKES_NUMBERS, OC_SELECTS_POSITIONS, .seeks_others = true},
     {"is", is, OC_TAKES_WORDS},
-    {"is_other_than", is_other_than, OC_TAKES_WORDS},
-    {"count", count, OC_TAKES_NUMBERS},
+    {"is_other_than", is, OC_TAKES_WORDS, .seeks_others = true},
+    {"count", .number = count, .takes = OC_TAKES_NUMBERS},
     {"symmetric", .is = symmetric},
     {"last_axis", .is = last_axis},
     {0},

@@ -3,10 +3,20 @@
 
 #include "base/text.h"
 
-bool oc_condition_holds(const oc_condition *condition, oc_subject subject) {
+static bool passes(const oc_condition *condition, oc_subject subject) {
     const oc_condition_type *type = condition->type;
-    return (type->is ? type->is(subject) : type->holds(condition, subject)) !=
-           condition->is_negated;
+    if (type->number) {
+        int64_t number = type->number(subject);
+        return number >= 0 && oc_seeks_number(condition, (double)number);
+    }
+    if (type->word)
+        return oc_has_word(condition, type->word(subject));
+    return type->is ? type->is(subject) : type->holds(condition, subject);
+}
+
+bool oc_condition_holds(const oc_condition *condition, oc_subject subject) {
+    bool can_hold = subject.value || !condition->needs_value;
+    return (can_hold && passes(condition, subject)) != condition->is_negated;
 }
 
 bool oc_parts_hold(const oc_condition *condition, oc_subject subject) {
@@ -36,14 +46,12 @@ static const oc_condition_type combinations[] = {
 };
 
 bool oc_has_word(const oc_condition *condition, const char *word) {
-    for (size_t i = 0; i < condition->words.count; i++)
-        if (oc_same(condition->words.items[i], word))
-            return true;
-    return false;
+    return word && oc_place_among(condition->words.items, condition->words.count, word) <
+                       condition->words.count;
 }
 
-bool oc_has_number(const oc_condition *condition, int64_t number) {
-    return oc_number_set_has(&condition->numbers, (double)number);
+bool oc_seeks_number(const oc_condition *condition, double number) {
+    return oc_number_set_has(&condition->numbers, number) != condition->type->seeks_others;
 }
 
 bool oc_selects(const oc_condition *condition, int64_t position, int64_t count) {
@@ -52,15 +60,6 @@ bool oc_selects(const oc_condition *condition, int64_t position, int64_t count) 
     bool is_from_end = condition->positions.items[0].highest < 0;
     return oc_number_set_has(&condition->positions,
                              (double)(is_from_end ? position - count : position));
-}
-
-bool oc_profile_refuse(const oc_profile_reader *reader, const oc_yaml *place, const char *format,
-                       ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    const char *cause = oc_arena_vformat(reader->arena, format, arguments);
-    va_end(arguments);
-    return oc_fail(reader->error, OC_ERROR_USAGE, "%s:%zu: %s", reader->label, place->line, cause);
 }
 
 static bool is_choice(const oc_condition_type *type, const char *word) {
@@ -77,23 +76,22 @@ static bool read_scalar(const oc_profile_reader *reader, oc_condition *condition
     const oc_condition_type *type = condition->type;
     const char *text = scalar->text;
     if (scalar->kind != OC_YAML_SCALAR)
-        return oc_profile_refuse(reader, scalar, "'%s' takes a plain value", type->name);
+        return oc_yaml_refuse(scalar, reader->error, "'%s' takes a plain value", type->name);
     switch (type->takes) {
     case OC_TAKES_FLAG:
         condition->is_negated = oc_same(text, "false");
         return condition->is_negated || oc_same(text, "true") ||
-               oc_profile_refuse(reader, scalar, "'%s' takes true or false", type->name);
+               oc_yaml_refuse(scalar, reader->error, "'%s' takes true or false", type->name);
     case OC_TAKES_NUMBERS:
         return oc_number_set_add(reader->arena, &condition->numbers, text) ||
-               oc_profile_refuse(reader, scalar, "'%s' is no number or range", text);
+               oc_yaml_refuse(scalar, reader->error, "'%s' is no number or range", text);
     case OC_TAKES_PATTERN:
         condition->pattern = oc_pattern_new(reader->arena, text, reader->error);
-        return condition->pattern ||
-               oc_profile_refuse(reader, scalar, "%s", reader->error->message);
+        return condition->pattern || oc_yaml_blame(scalar, reader->error);
     default:
         OC_PUSH(reader->arena, condition->words, text);
         return is_choice(type, text) ||
-               oc_profile_refuse(reader, scalar, "'%s' cannot be '%s'", type->name, text);
+               oc_yaml_refuse(scalar, reader->error, "'%s' cannot be '%s'", type->name, text);
     }
 }
 
@@ -102,10 +100,10 @@ static bool read_substitution(const oc_profile_reader *reader, oc_condition *con
     const oc_yaml *const *items = pair->items.items;
     if (pair->items.count != 2 || items[0]->kind != OC_YAML_SCALAR ||
         items[1]->kind != OC_YAML_SCALAR)
-        return oc_profile_refuse(reader, pair, "expected [PATTERN, REPLACEMENT]");
+        return oc_yaml_refuse(pair, reader->error, "expected [PATTERN, REPLACEMENT]");
     const oc_pattern *pattern = oc_pattern_new(reader->arena, items[0]->text, reader->error);
     OC_PUSH(reader->arena, condition->respelling, (oc_substitution){pattern, items[1]->text});
-    return pattern || oc_profile_refuse(reader, pair, "%s", reader->error->message);
+    return pattern || oc_yaml_blame(pair, reader->error);
 }
 
 static bool add_part(const oc_profile_reader *reader, oc_condition *condition,
@@ -143,11 +141,11 @@ static bool read_selector(const oc_profile_reader *reader, oc_condition *conditi
     const char *name = condition->type->name, *selector = condition->selector;
     switch (condition->type->selects) {
     case OC_SELECTS_NAME:
-        return selector || oc_profile_refuse(reader, key, "write '%s NAME'", name);
+        return selector || oc_yaml_refuse(key, reader->error, "write '%s NAME'", name);
     case OC_SELECTS_POSITIONS:
         return !selector || oc_number_set_add(reader->arena, &condition->positions, selector) ||
-               oc_profile_refuse(reader, key, "'%s' is no position or range", selector);
-    default: return !selector || oc_profile_refuse(reader, key, "'%s' stands alone", name);
+               oc_yaml_refuse(key, reader->error, "'%s' is no position or range", selector);
+    default: return !selector || oc_yaml_refuse(key, reader->error, "'%s' stands alone", name);
     }
 }
 
@@ -167,11 +165,13 @@ static bool read_entry(const oc_profile_reader *reader, oc_condition *condition,
     oc_suggestion wanted = {oc_arena_substring(reader->arena, key, size)};
     condition->selector = key[size] ? key + size + 1 : NULL;
     condition->type = find_type(table, &wanted);
+    condition->needs_value =
+        table == oc_value_conditions && condition->type && !condition->type->suits_omitted;
     if (!condition->type)
         condition->type = find_type(combinations, &wanted);
     if (!condition->type)
-        return oc_profile_refuse(reader, entry->key, "there is no condition '%s' here%s",
-                                 wanted.typed, oc_suggestion_text(reader->arena, &wanted));
+        return oc_yaml_refuse(entry->key, reader->error, "there is no condition '%s' here%s",
+                              wanted.typed, oc_suggestion_text(reader->arena, &wanted));
     return read_selector(reader, condition, entry->key) &&
            read_operand(reader, condition, table, entry);
 }
@@ -179,7 +179,7 @@ static bool read_entry(const oc_profile_reader *reader, oc_condition *condition,
 const oc_condition *oc_condition_read(const oc_profile_reader *reader,
                                       const oc_condition_type *table, const oc_yaml *mapping) {
     if (mapping->kind != OC_YAML_MAPPING) {
-        oc_profile_refuse(reader, mapping, "expected a mapping of conditions");
+        oc_yaml_refuse(mapping, reader->error, "expected a mapping of conditions");
         return NULL;
     }
     oc_condition *all = OC_NEW(reader->arena, oc_condition);

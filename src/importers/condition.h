@@ -42,7 +42,13 @@ typedef struct oc_condition_type {
     const struct oc_condition_type *inner; /* the table for the conditions that it takes */
     bool (*allows)(const char *word);      /* for words that no list holds; may be NULL */
     const char *const *choices;            /* the words that it takes, if not any; ends in NULL */
-    bool (*is)(oc_subject subject);        /* in place of `holds`, for a plain flag */
+    /* One of these may stand in for `holds`: a plain flag, or the one number or word of the subject
+     * that is looked for. A negative number and NULL are never found. */
+    bool (*is)(oc_subject subject);
+    int64_t (*number)(oc_subject subject);
+    const char *(*word)(oc_subject subject);
+    bool seeks_others;  /* it looks for an item that is not among those given */
+    bool suits_omitted; /* any other condition on a value fails for an omitted one */
 } oc_condition_type;
 
 /* Each ends in {0}. */
@@ -53,7 +59,7 @@ struct oc_condition {
     const oc_condition_type *type;
     const char *selector; /* NULL if there is none */
     oc_number_set positions;
-    bool is_negated;
+    bool is_negated, needs_value;
     oc_number_set numbers;
     OC_VECTOR(const char *) words;
     const oc_pattern *pattern;
@@ -63,13 +69,8 @@ struct oc_condition {
 
 typedef struct {
     oc_arena *arena;
-    const char *label;
     oc_error *error;
 } oc_profile_reader;
-
-/* Fails with the file and the line of `place`. */
-bool oc_profile_refuse(const oc_profile_reader *reader, const oc_yaml *place, const char *format,
-                       ...) OC_PRINTF(3, 4);
 
 /* Reads a mapping of conditions from `table`, as one that holds where they all do. */
 const oc_condition *oc_condition_read(const oc_profile_reader *reader,
@@ -80,7 +81,8 @@ bool oc_condition_holds(const oc_condition *condition, oc_subject subject);
 
 bool oc_parts_hold(const oc_condition *condition, oc_subject subject);
 bool oc_has_word(const oc_condition *condition, const char *word);
-bool oc_has_number(const oc_condition *condition, int64_t number);
+/* Whether an item is among its numbers, or is not if it seeks others. */
+bool oc_seeks_number(const oc_condition *condition, double number);
 /* Whether it selects this of `count` positions. A negative one counts from the end. */
 bool oc_selects(const oc_condition *condition, int64_t position, int64_t count);
 

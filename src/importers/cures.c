@@ -5,10 +5,7 @@
 
 #include <inttypes.h>
 
-typedef struct {
-    size_t count;
-    const oc_given_size *items;
-} size_list;
+typedef OC_VECTOR(oc_given_size) size_list;
 
 static const char *options_for(oc_arena *arena, const oc_profile *profile, size_list sizes) {
     oc_text text = {arena};
@@ -55,7 +52,7 @@ static size_t places_left(const oc_prognosis *prognosis, const oc_importer_findi
 /* Takes `batch` for an open first axis, and `size` for other open ones. */
 static size_list sample_sizes(oc_arena *arena, const oc_graph *graph, const char *batch,
                               const char *size) {
-    OC_VECTOR(oc_given_size) sizes = {0};
+    size_list sizes = {0};
     for (size_t i = 0; i < oc_graph_input_count(graph); i++) {
         const oc_value *input = oc_graph_input(graph, i);
         oc_text shape = {arena};
@@ -70,7 +67,7 @@ static size_list sample_sizes(oc_arena *arena, const oc_graph *graph, const char
         if (is_open && !oc_value_initializer(input))
             OC_PUSH(arena, sizes, (oc_given_size){oc_value_name(input), shape.bytes, true});
     }
-    return (size_list){sizes.count, sizes.items};
+    return sizes;
 }
 
 /* The user's sizes are not known, so it takes the first of a few with which the model runs. */
@@ -101,7 +98,7 @@ oc_prognosis oc_find_cures(oc_arena *arena, const oc_profile *profile, oc_model 
                            const oc_given_size *sizes) {
     oc_prognosis plain = try_pipeline(arena, profile, model, (size_list){0}), best = plain;
     if (count > 0) {
-        best = try_pipeline(arena, profile, model, (size_list){count, sizes});
+        best = try_pipeline(arena, profile, model, (size_list){(oc_given_size *)sizes, count});
     } else if (count_faulty_places(&plain) > 0) {
         oc_prognosis sized = try_sample_sizes(arena, profile, model);
         if (count_faulty_places(&sized) < count_faulty_places(&plain))

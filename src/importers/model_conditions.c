@@ -1,40 +1,39 @@
 /* Conditions on a model as a whole. */
 #include "importers/condition.h"
-#include "ir/graph.h"
 
 static const oc_graph *main_graph(oc_subject subject) {
     return oc_model_graph(subject.census->model);
 }
 
-static bool opset(const oc_condition *condition, oc_subject subject) {
+static int64_t opset(oc_subject subject) {
     int64_t version = oc_graph_opset(main_graph(subject), "");
-    return version > 0 && oc_has_number(condition, version);
+    return version > 0 ? version : -1;
 }
 
-static bool ir_version(const oc_condition *condition, oc_subject subject) {
-    return oc_has_number(condition, subject.census->model->ir_version);
+static int64_t ir_version(oc_subject subject) {
+    return subject.census->model->ir_version;
 }
 
-static bool inputs(const oc_condition *condition, oc_subject subject) {
+static int64_t inputs(oc_subject subject) {
     int64_t count = 0;
     for (size_t i = 0; i < oc_graph_input_count(main_graph(subject)); i++)
         count += !oc_value_initializer(oc_graph_input(main_graph(subject), i));
-    return oc_has_number(condition, count);
+    return count;
 }
 
-static bool outputs(const oc_condition *condition, oc_subject subject) {
-    return oc_has_number(condition, (int64_t)oc_graph_output_count(main_graph(subject)));
+static int64_t outputs(oc_subject subject) {
+    return (int64_t)oc_graph_output_count(main_graph(subject));
 }
 
-static bool functions(const oc_condition *condition, oc_subject subject) {
-    return oc_has_number(condition, (int64_t)subject.census->model->roots.count - 1);
+static int64_t functions(oc_subject subject) {
+    return (int64_t)subject.census->model->roots.count - 1;
 }
 
-static bool first_import(const oc_condition *condition, oc_subject subject) {
+static const char *first_import(oc_subject subject) {
     if (subject.census->model->has_plain_storage && oc_graph_opset(main_graph(subject), "") > 0)
-        return oc_has_word(condition, "");
+        return "";
     const oc_imports *imports = &main_graph(subject)->imports;
-    return imports->count > 0 && oc_has_word(condition, imports->items[0].domain);
+    return imports->count > 0 ? imports->items[0].domain : NULL;
 }
 
 static const char *const quirks[] = {
@@ -59,12 +58,12 @@ static bool some_node(const oc_condition *condition, oc_subject subject) {
 }
 
 const oc_condition_type oc_model_conditions[] = {
-    {"opset", opset, OC_TAKES_NUMBERS},
-    {"ir_version", ir_version, OC_TAKES_NUMBERS},
-    {"inputs", inputs, OC_TAKES_NUMBERS},
-    {"outputs", outputs, OC_TAKES_NUMBERS},
-    {"functions", functions, OC_TAKES_NUMBERS},
-    {"first_import", first_import, OC_TAKES_WORDS},
+    {"opset", .number = opset, .takes = OC_TAKES_NUMBERS},
+    {"ir_version", .number = ir_version, .takes = OC_TAKES_NUMBERS},
+    {"inputs", .number = inputs, .takes = OC_TAKES_NUMBERS},
+    {"outputs", .number = outputs, .takes = OC_TAKES_NUMBERS},
+    {"functions", .number = functions, .takes = OC_TAKES_NUMBERS},
+    {"first_import", .word = first_import, .takes = OC_TAKES_WORDS},
     {"quirk", quirk, OC_TAKES_WORDS, .choices = quirks},
     {"node", some_node, OC_TAKES_CONDITIONS, .inner = oc_node_conditions},
     {0},

@@ -1,22 +1,20 @@
 /* Conditions on a node. */
 #include "base/text.h"
 #include "importers/condition.h"
-#include "ir/graph.h"
 #include "onnxclean/window.h"
 
 #include <math.h>
 
-static bool op(const oc_condition *condition, oc_subject subject) {
-    return oc_has_word(condition, subject.node->op_type);
+static const char *op(oc_subject subject) {
+    return subject.node->op_type;
 }
 
-static bool domain(const oc_condition *condition, oc_subject subject) {
-    return oc_has_word(condition, subject.node->domain);
+static const char *domain(oc_subject subject) {
+    return subject.node->domain;
 }
 
-static bool version(const oc_condition *condition, oc_subject subject) {
-    return oc_node_version(subject.node) > 0 &&
-           oc_has_number(condition, oc_node_version(subject.node));
+static int64_t version(oc_subject subject) {
+    return oc_node_version(subject.node) > 0 ? oc_node_version(subject.node) : -1;
 }
 
 static bool name(const oc_condition *condition, oc_subject subject) {
@@ -33,12 +31,12 @@ static bool namesake(const oc_condition *condition, oc_subject subject) {
     return value && oc_parts_hold(condition, (oc_subject){subject.census, .value = value});
 }
 
-static bool inputs(const oc_condition *condition, oc_subject subject) {
-    return oc_has_number(condition, (int64_t)subject.node->inputs.count);
+static int64_t inputs(oc_subject subject) {
+    return (int64_t)subject.node->inputs.count;
 }
 
-static bool outputs(const oc_condition *condition, oc_subject subject) {
-    return oc_has_number(condition, (int64_t)subject.node->outputs.count);
+static int64_t outputs(oc_subject subject) {
+    return (int64_t)subject.node->outputs.count;
 }
 
 /* A single position is looked at even past the end of the list. */
@@ -176,14 +174,14 @@ static bool repeated(oc_subject subject) {
 }
 
 const oc_condition_type oc_node_conditions[] = {
-    {"op", op, OC_TAKES_WORDS},
-    {"domain", domain, OC_TAKES_WORDS},
-    {"version", version, OC_TAKES_NUMBERS},
+    {"op", .word = op, .takes = OC_TAKES_WORDS},
+    {"domain", .word = domain, .takes = OC_TAKES_WORDS},
+    {"version", .number = version, .takes = OC_TAKES_NUMBERS},
     {"name", name, OC_TAKES_PATTERN},
     {"name_clashes", name_clashes, OC_TAKES_RESPELLING},
     {"namesake", namesake, OC_TAKES_CONDITIONS, .inner = oc_value_conditions},
-    {"inputs", inputs, OC_TAKES_NUMBERS},
-    {"outputs", outputs, OC_TAKES_NUMBERS},
+    {"inputs", .number = inputs, .takes = OC_TAKES_NUMBERS},
+    {"outputs", .number = outputs, .takes = OC_TAKES_NUMBERS},
     {"input", input, OC_TAKES_CONDITIONS, OC_SELECTS_POSITIONS, oc_value_conditions},
     {"output", output, OC_TAKES_CONDITIONS, OC_SELECTS_POSITIONS, oc_value_conditions},
     {"attribute", attribute, OC_TAKES_CONDITIONS, OC_SELECTS_NAME, oc_attribute_conditions},

@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 
 static const struct {
@@ -18,17 +19,13 @@ const char *oc_shipped_profile_name(size_t index) {
     return index < OC_COUNT(shipped) ? shipped[index].name : NULL;
 }
 
-static bool is_digit(char c) {
-    return c >= '0' && c <= '9';
-}
-
 static bool is_version(const char *text) {
-    return is_digit(text[0]);
+    return isdigit((unsigned char)*text);
 }
 
 /* Compares the numbers that both have, so that 0.17 is every 0.17.x. A suffix is ignored. */
 static int compare_versions(const char *a, const char *b) {
-    while (is_digit(*a) && is_digit(*b)) {
+    while (is_version(a) && is_version(b)) {
         char *after_a = NULL, *after_b = NULL;
         unsigned long long x = strtoull(a, &after_a, 10), y = strtoull(b, &after_b, 10);
         if (x != y)
@@ -52,18 +49,12 @@ static bool has_fault(const char *version, const oc_importer_rule *rule) {
            (!rule->until || compare_versions(version, rule->until) <= 0);
 }
 
-static size_t position_of(const char *const *names, size_t count, const char *name) {
-    size_t position = 0;
-    while (position < count && !oc_same(names[position], name))
-        position++;
-    return position;
-}
-
 static bool read_version(const oc_profile_reader *reader, const oc_yaml *entry,
                          const char **version) {
     *version = entry->text;
     return (entry->kind == OC_YAML_SCALAR && is_version(entry->text)) ||
-           oc_profile_refuse(reader, entry, "'%s' takes a version, such as 1.2", entry->key->text);
+           oc_yaml_refuse(entry, reader->error, "'%s' takes a version, such as 1.2",
+                          entry->key->text);
 }
 
 static bool read_rule_entry(const oc_profile_reader *reader, oc_importer_rule *rule,
@@ -71,8 +62,8 @@ static bool read_rule_entry(const oc_profile_reader *reader, oc_importer_rule *r
     static const oc_condition_type *const tables[] = {oc_model_conditions, oc_node_conditions,
                                                       oc_value_conditions};
     const char *key = entry->key->text;
-    size_t about = position_of(oc_about_names, OC_ABOUT_COUNT, key);
-    size_t effect = position_of(oc_effect_names, OC_EFFECT_COUNT, key);
+    size_t about = oc_place_among(oc_about_names, OC_ABOUT_COUNT, key);
+    size_t effect = oc_place_among(oc_effect_names, OC_EFFECT_COUNT, key);
     if (about < OC_ABOUT_COUNT && !rule->condition) {
         rule->about = (oc_about)about;
         rule->condition = oc_condition_read(reader, tables[about], entry);
@@ -88,10 +79,10 @@ static bool read_rule_entry(const oc_profile_reader *reader, oc_importer_rule *r
     } else if (oc_same(key, "by_default")) {
         rule->is_default = oc_same(oc_or_empty(entry->text), "true");
     } else {
-        return oc_profile_refuse(reader, entry->key, "this rule cannot have '%s'", key);
+        return oc_yaml_refuse(entry->key, reader->error, "this rule cannot have '%s'", key);
     }
     return entry->kind == OC_YAML_SCALAR ||
-           oc_profile_refuse(reader, entry, "'%s' takes a plain value", key);
+           oc_yaml_refuse(entry, reader->error, "'%s' takes a plain value", key);
 }
 
 static bool read_rule(const oc_profile_reader *reader, oc_profile *profile, const oc_yaml *item) {
@@ -100,9 +91,9 @@ static bool read_rule(const oc_profile_reader *reader, oc_profile *profile, cons
         if (!read_rule_entry(reader, &rule, item->items.items[i]))
             return false;
     if (!rule.condition || !rule.reason)
-        return oc_profile_refuse(reader, item,
-                                 "a rule needs 'model', 'node' or 'value', "
-                                 "and 'wrong', 'refused' or 'caution'");
+        return oc_yaml_refuse(item, reader->error,
+                              "a rule needs 'model', 'node' or 'value', "
+                              "and 'wrong', 'refused' or 'caution'");
     rule.is_past = !has_fault(oc_profile_version(profile), &rule);
     if (!rule.is_past || (rule.is_default && !profile->version))
         OC_PUSH(&profile->arena, profile->rules, rule);
@@ -123,12 +114,12 @@ static bool read_section(const oc_profile_reader *reader, oc_profile *profile,
         profile->operators = section;
         for (size_t i = 0; i < section->items.count; i++)
             if (!is_list_of_names(section->items.items[i]))
-                return oc_profile_refuse(reader, section->items.items[i], "expected operators");
+                return oc_yaml_refuse(section->items.items[i], reader->error, "expected operators");
         return true;
     }
     if (!oc_same(key, "rules") || section->kind != OC_YAML_LIST)
-        return oc_profile_refuse(reader, section->key,
-                                 "expected 'operators' by domain, or a list of 'rules'");
+        return oc_yaml_refuse(section->key, reader->error,
+                              "expected 'operators' by domain, or a list of 'rules'");
     for (size_t i = 0; i < section->items.count; i++)
         if (!read_rule(reader, profile, section->items.items[i]))
             return false;
@@ -136,14 +127,14 @@ static bool read_section(const oc_profile_reader *reader, oc_profile *profile,
 }
 
 static bool read_profile(oc_profile *profile, const char *text, oc_error *error) {
-    oc_profile_reader reader = {&profile->arena, profile->name, error};
-    const oc_yaml *root = oc_yaml_parse(reader.arena, reader.label, text, strlen(text), error);
+    oc_profile_reader reader = {&profile->arena, error};
+    const oc_yaml *root = oc_yaml_parse(reader.arena, profile->name, text, strlen(text), error);
     if (!root)
         return false;
     const oc_yaml *const *sections = root->items.items;
     if (root->kind != OC_YAML_MAPPING || root->items.count == 0 ||
         !oc_same(sections[0]->key->text, "version"))
-        return oc_profile_refuse(&reader, root, "the file must start with its 'version'");
+        return oc_yaml_refuse(root, error, "the file must start with its 'version'");
     bool ok = read_version(&reader, sections[0], &profile->described);
     for (size_t i = 1; ok && i < root->items.count; i++)
         ok = read_section(&reader, profile, sections[i]);

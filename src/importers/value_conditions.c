@@ -1,7 +1,6 @@
-/* Conditions on a value. Only `given` and `blank` can hold for one that is omitted. */
+/* Conditions on a value. Only `blank` can hold for one that is omitted. */
 #include "importers/condition.h"
 #include "io/save.h"
-#include "ir/graph.h"
 
 static bool given(oc_subject subject) {
     return subject.value;
@@ -12,33 +11,30 @@ static bool blank(oc_subject subject) {
 }
 
 static bool name(const oc_condition *condition, oc_subject subject) {
-    return subject.value && oc_pattern_finds(condition->pattern, oc_value_name(subject.value));
+    return oc_pattern_finds(condition->pattern, oc_value_name(subject.value));
 }
 
 static bool name_clashes(const oc_condition *condition, oc_subject subject) {
-    return subject.value && oc_name_clashes(subject.census, &condition->respelling, OC_VALUE_NAMES,
-                                            oc_value_name(subject.value));
+    return oc_name_clashes(subject.census, &condition->respelling, OC_VALUE_NAMES,
+                           oc_value_name(subject.value));
 }
 
 enum { INPUT, INITIALIZER, CONSTANT_NODE, COMPUTED };
 static const char *const sources[] = {"input", "initializer", "constant_node", "computed", NULL};
 
-static bool source(const oc_condition *condition, oc_subject subject) {
+static const char *source(oc_subject subject) {
     const oc_value *value = subject.value;
-    if (!value)
-        return false;
     if (!value->producer)
-        return oc_has_word(condition, sources[value->initializer ? INITIALIZER : INPUT]);
-    bool is_constant = oc_node_is(value->producer, "Constant");
-    return oc_has_word(condition, sources[is_constant ? CONSTANT_NODE : COMPUTED]);
+        return sources[value->initializer ? INITIALIZER : INPUT];
+    return sources[oc_node_is(value->producer, "Constant") ? CONSTANT_NODE : COMPUTED];
 }
 
 static bool is_input(oc_subject subject) {
-    return subject.value && subject.value->is_input && !subject.value->graph->owner;
+    return subject.value->is_input && !subject.value->graph->owner;
 }
 
 static bool is_output(oc_subject subject) {
-    for (const oc_use *use = subject.value ? subject.value->first_use : NULL; use; use = use->next)
+    OC_FOR_USES(use, subject.value)
         if (!use->node && !use->graph->owner)
             return true;
     return false;
@@ -46,8 +42,6 @@ static bool is_output(oc_subject subject) {
 
 /* Importers take the default of an input for its value. */
 static const oc_tensor *contents(const oc_value *value) {
-    if (!value)
-        return NULL;
     return value->initializer ? value->initializer : oc_value_constant(value);
 }
 
@@ -63,43 +57,30 @@ static const char *const storages[] = {
     NULL,
 };
 
-static bool storage(const oc_condition *condition, oc_subject subject) {
-    const oc_value *value = subject.value;
-    const oc_tensor *tensor = value ? value->initializer : NULL;
-    if (value && oc_node_is(value->producer, "Constant") && value->producer->attrs.count > 0)
-        tensor = oc_attr_tensor(oc_node_attr_at(value->producer, 0), 0);
-    return tensor &&
-           oc_has_word(
-               condition,
-               storages[oc_tensor_storage(tensor, subject.census->model->has_plain_storage)]);
-}
-
-static bool has_element(const oc_condition *condition, const oc_value *value, bool is_within) {
-    const oc_tensor *tensor = contents(value);
-    if (!tensor || !(oc_dtype_is_numeric(tensor->dtype) || tensor->dtype == OC_BOOL))
-        return false;
-    for (int64_t i = 0; i < tensor->count; i++)
-        if (oc_selects(condition, i, tensor->count) &&
-            oc_number_set_has(&condition->numbers, oc_tensor_real(tensor, i)) == is_within)
-            return true;
-    return false;
+static const char *storage(oc_subject subject) {
+    const oc_node *node = subject.value->producer;
+    const oc_tensor *tensor = oc_node_is(node, "Constant")
+                                  ? oc_attr_tensor(oc_node_attr_at(node, 0), 0)
+                                  : subject.value->initializer;
+    bool is_plain = subject.census->model->has_plain_storage;
+    return tensor ? storages[oc_tensor_storage(tensor, is_plain)] : NULL;
 }
 
 static bool has(const oc_condition *condition, oc_subject subject) {
-    return has_element(condition, subject.value, true);
-}
-
-static bool has_other_than(const oc_condition *condition, oc_subject subject) {
-    return has_element(condition, subject.value, false);
+    const oc_tensor *tensor = contents(subject.value);
+    for (int64_t i = 0; tensor && oc_dtype_is_numeric(tensor->dtype) && i < tensor->count; i++)
+        if (oc_selects(condition, i, tensor->count) &&
+            oc_seeks_number(condition, oc_tensor_real(tensor, i)))
+            return true;
+    return false;
 }
 
 static bool is_dtype_name(const char *word) {
     return oc_dtype_from_name(word) != OC_UNDEFINED;
 }
 
-static bool dtype(const oc_condition *condition, oc_subject subject) {
-    return subject.value && oc_value_dtype(subject.value) != OC_UNDEFINED &&
-           oc_has_word(condition, oc_dtype_name(oc_value_dtype(subject.value)));
+static const char *dtype(oc_subject subject) {
+    return oc_dtype_name(oc_value_dtype(subject.value));
 }
 
 static const char *const kinds[] = {
@@ -109,17 +90,16 @@ static const char *const kinds[] = {
     [OC_KIND_OPAQUE] = "opaque",     NULL,
 };
 
-static bool kind(const oc_condition *condition, oc_subject subject) {
-    return subject.value &&
-           oc_has_word(condition, kinds[oc_type_kind(oc_value_type(subject.value))]);
+static const char *kind(oc_subject subject) {
+    return kinds[oc_type_kind(oc_value_type(subject.value))];
 }
 
 static int64_t rank_of(const oc_value *value) {
     return value ? oc_value_rank(value) : OC_UNKNOWN_RANK;
 }
 
-static bool rank(const oc_condition *condition, oc_subject subject) {
-    return rank_of(subject.value) >= 0 && oc_has_number(condition, rank_of(subject.value));
+static int64_t rank(oc_subject subject) {
+    return oc_value_rank(subject.value);
 }
 
 static bool broadcasts_in_rank(oc_subject subject) {
@@ -137,7 +117,7 @@ static bool size(const oc_condition *condition, oc_subject subject) {
     for (int64_t axis = 0, number = 0; axis < axes; axis++)
         if (oc_selects(condition, axis, axes) &&
             oc_dim_is_number(oc_value_dim(subject.value, axis), &number) &&
-            oc_has_number(condition, number))
+            oc_seeks_number(condition, (double)number))
             return true;
     return false;
 }
@@ -169,7 +149,7 @@ static bool resized(const oc_condition *condition, oc_subject subject) {
 static bool sizes_differ(const oc_condition *condition, oc_subject subject) {
     int64_t axes = rank_of(subject.value), previous = -1;
     for (int64_t axis = 0; axis < axes; axis++) {
-        if (!oc_has_number(condition, axis))
+        if (!oc_seeks_number(condition, (double)axis))
             continue;
         if (previous >= 0 && oc_dim_differs(oc_value_dim(subject.value, previous),
                                             oc_value_dim(subject.value, axis)))
@@ -179,19 +159,19 @@ static bool sizes_differ(const oc_condition *condition, oc_subject subject) {
     return false;
 }
 
-static bool long_axes(const oc_condition *condition, oc_subject subject) {
+static int64_t long_axes(oc_subject subject) {
     int64_t count = 0;
     for (int64_t axis = 0; axis < rank_of(subject.value); axis++)
         count += oc_dim_less(oc_dim_of(1), oc_value_dim(subject.value, axis));
-    return rank_of(subject.value) >= 0 && oc_has_number(condition, count);
+    return rank_of(subject.value) >= 0 ? count : -1;
 }
 
-static bool elements(const oc_condition *condition, oc_subject subject) {
-    int64_t count = 0, axes = rank_of(subject.value);
-    return axes >= 0 &&
-           oc_dim_is_number(oc_dim_product(oc_type_dims(oc_value_type(subject.value)), axes),
-                            &count) &&
-           oc_has_number(condition, count);
+static int64_t elements(oc_subject subject) {
+    const oc_type *type = oc_value_type(subject.value);
+    int64_t count = -1;
+    return type->rank >= 0 && oc_dim_is_number(oc_dim_product(type->dims, type->rank), &count)
+               ? count
+               : -1;
 }
 
 enum { FIXED, NAMED, UNNAMED, UNRANKED };
@@ -210,15 +190,15 @@ static bool has_shape(const oc_condition *condition, const oc_type *type) {
 }
 
 static bool shape(const oc_condition *condition, oc_subject subject) {
-    return subject.value && has_shape(condition, oc_value_type(subject.value));
+    return has_shape(condition, oc_value_type(subject.value));
 }
 
 static bool declared_shape(const oc_condition *condition, oc_subject subject) {
-    return subject.value && has_shape(condition, oc_value_declared_type(subject.value));
+    return has_shape(condition, oc_value_declared_type(subject.value));
 }
 
 static bool size_name(const oc_condition *condition, oc_subject subject) {
-    const oc_type *type = subject.value ? oc_value_declared_type(subject.value) : NULL;
+    const oc_type *type = oc_value_declared_type(subject.value);
     for (int64_t axis = 0; type && axis < oc_type_rank(type); axis++) {
         const char *text = oc_dim_text(oc_type_dims(type)[axis]);
         if (text && oc_pattern_finds(condition->pattern, text))
@@ -227,18 +207,18 @@ static bool size_name(const oc_condition *condition, oc_subject subject) {
     return false;
 }
 
-static bool uses(const oc_condition *condition, oc_subject subject) {
-    return subject.value && oc_has_number(condition, (int64_t)subject.value->use_count);
+static int64_t uses(oc_subject subject) {
+    return (int64_t)subject.value->use_count;
 }
 
 static bool producer(const oc_condition *condition, oc_subject subject) {
-    const oc_node *node = subject.value ? subject.value->producer : NULL;
+    const oc_node *node = subject.value->producer;
     return node && oc_parts_hold(condition, (oc_subject){subject.census, node});
 }
 
 /* Its selector is the position at which the node reads the value. */
 static bool reader(const oc_condition *condition, oc_subject subject) {
-    for (const oc_use *use = subject.value ? subject.value->first_use : NULL; use; use = use->next)
+    OC_FOR_USES(use, subject.value)
         if (use->node && use->node != subject.node &&
             oc_selects(condition, (int64_t)use->index, (int64_t)use->node->inputs.count) &&
             oc_parts_hold(condition, (oc_subject){subject.census, use->node}))
@@ -248,31 +228,31 @@ static bool reader(const oc_condition *condition, oc_subject subject) {
 
 const oc_condition_type oc_value_conditions[] = {
     {"given", .is = given},
-    {"blank", .is = blank},
+    {"blank", .is = blank, .suits_omitted = true},
     {"name", name, OC_TAKES_PATTERN},
     {"name_clashes", name_clashes, OC_TAKES_RESPELLING},
-    {"source", source, OC_TAKES_WORDS, .choices = sources},
+    {"source", .word = source, .takes = OC_TAKES_WORDS, .choices = sources},
     {"is_input", .is = is_input},
     {"is_output", .is = is_output},
     {"foldable", .is = foldable},
-    {"storage", storage, OC_TAKES_WORDS, .choices = storages},
+    {"storage", .word = storage, .takes = OC_TAKES_WORDS, .choices = storages},
     {"has", has, OC_TAKES_NUMBERS, OC_SELECTS_POSITIONS},
-    {"has_other_than", has_other_than, OC_TAKES_NUMBERS, OC_SELECTS_POSITIONS},
-    {"dtype", dtype, OC_TAKES_WORDS, .allows = is_dtype_name},
-    {"kind", kind, OC_TAKES_WORDS, .choices = kinds},
-    {"rank", rank, OC_TAKES_NUMBERS},
+    {"has_other_than", has, OC_TAKES_NUMBERS, OC_SELECTS_POSITIONS, .seeks_others = true},
+    {"dtype", .word = dtype, .takes = OC_TAKES_WORDS, .allows = is_dtype_name},
+    {"kind", .word = kind, .takes = OC_TAKES_WORDS, .choices = kinds},
+    {"rank", .number = rank, .takes = OC_TAKES_NUMBERS},
     {"broadcasts_in_rank", .is = broadcasts_in_rank},
     {"one_for_each_axis", .is = one_for_each_axis},
     {"size", size, OC_TAKES_NUMBERS, OC_SELECTS_POSITIONS},
     {"stretched", stretched, OC_TAKES_FLAG, OC_SELECTS_POSITIONS},
     {"resized", resized, OC_TAKES_FLAG, OC_SELECTS_POSITIONS},
     {"sizes_differ", sizes_differ, OC_TAKES_NUMBERS},
-    {"long_axes", long_axes, OC_TAKES_NUMBERS},
-    {"elements", elements, OC_TAKES_NUMBERS},
+    {"long_axes", .number = long_axes, .takes = OC_TAKES_NUMBERS},
+    {"elements", .number = elements, .takes = OC_TAKES_NUMBERS},
     {"shape", shape, OC_TAKES_WORDS, OC_SELECTS_POSITIONS, .choices = shapes},
     {"declared_shape", declared_shape, OC_TAKES_WORDS, OC_SELECTS_POSITIONS, .choices = shapes},
     {"size_name", size_name, OC_TAKES_PATTERN},
-    {"uses", uses, OC_TAKES_NUMBERS},
+    {"uses", .number = uses, .takes = OC_TAKES_NUMBERS},
     {"producer", producer, OC_TAKES_CONDITIONS, .inner = oc_node_conditions},
     {"reader", reader, OC_TAKES_CONDITIONS, OC_SELECTS_POSITIONS, oc_node_conditions},
     {0},

@@ -34,6 +34,22 @@ struct oc_pipeline {
     _Atomic size_t cancellations;
 };
 
+/* What a step can be besides a pass. */
+static const char *const oc_step_words[] = {"repeat", "settle", "include", "rules"};
+
+/* The text of a pipeline. */
+typedef struct {
+    const char *label;    /* for messages */
+    const char *identity; /* the same however the pipeline was reached */
+    const char *folder;   /* "" or ending in a slash; NULL for a shipped pipeline */
+    const char *bytes;
+    size_t size;
+} oc_source;
+
+/* Looks for the file in `folder` unless that is NULL, and then among the shipped pipelines. */
+bool oc_source_find(oc_arena *arena, const char *folder, const char *name, oc_source *source,
+                    oc_error *error);
+
 /* Fails with the nearest of the passes and of the names that the suggestion has seen already. */
 bool oc_refuse_pass_name(const oc_registry *registry, oc_suggestion *suggestion, oc_error *error);
 

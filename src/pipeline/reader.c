@@ -1,7 +1,7 @@
 /* Turns a pipeline file into steps, checking every name and value on the way. */
+#include "onnxclean/program.h"
 #include "pipeline/pipeline.h"
 #include "pipeline/rule_reader.h"
-#include "pipeline/source.h"
 
 enum { DEEPEST_INCLUDE = 16, MOST_STEPS = 10000, MOST_BYTES = 4 * OC_YAML_LARGEST };
 
@@ -22,28 +22,17 @@ typedef struct reader {
 static bool read_document(const reader *r, oc_pipeline_steps *steps);
 static bool read_steps(const reader *r, const oc_yaml *list, oc_pipeline_steps *steps);
 
-/* Puts the node's place before the message of a failure. */
-static bool at(const reader *r, const oc_yaml *node) {
-    return oc_fail_within(r->error, "%s:%zu", r->source.label, node->line);
-}
-
-static bool refuse(const reader *r, const oc_yaml *node, const char *cause) {
-    oc_fail(r->error, OC_ERROR_USAGE, "%s", cause);
-    return at(r, node);
-}
-
 static bool read_settings(const reader *r, const char *owner, const oc_option *options,
                           const oc_yaml *mapping, oc_setting *settings) {
     oc_arena *arena = &r->pipeline->arena;
     if (mapping->kind != OC_YAML_MAPPING && mapping->kind != OC_YAML_NOTHING)
-        return refuse(r, mapping,
-                      oc_arena_format(arena, "%s takes its options as {name: value}", owner));
+        return oc_yaml_refuse(mapping, r->error, "%s takes its options as {name: value}", owner);
     for (size_t i = 0; i < mapping->items.count; i++) {
         const oc_yaml *value = mapping->items.items[i];
         const oc_option *option = oc_find_option(arena, owner, options, value->key->text, r->error);
         if (!option ||
             !oc_setting_read(arena, option, value, &settings[option - options], r->error))
-            return at(r, value->key);
+            return oc_yaml_blame(value->key, r->error);
     }
     return true;
 }
@@ -55,28 +44,23 @@ static bool read_pass(const reader *r, const oc_yaml *name, const oc_yaml *optio
     const oc_pass *pass = oc_registry_find(pipeline->registry, name->text, r->error);
     if (!pass) {
         oc_suggestion suggestion = {.typed = name->text};
-        if (options) {
-            oc_suggestion_consider(&suggestion, "repeat");
-            oc_suggestion_consider(&suggestion, "settle");
-            oc_suggestion_consider(&suggestion, "include");
-            oc_suggestion_consider(&suggestion, "rules");
-        }
+        for (size_t i = 0; options && i < OC_COUNT(oc_step_words); i++)
+            oc_suggestion_consider(&suggestion, oc_step_words[i]);
         oc_refuse_pass_name(pipeline->registry, &suggestion, r->error);
-        return at(r, name);
+        return oc_yaml_blame(name, r->error);
     }
     oc_setting *settings = oc_settings_new(&pipeline->arena, pass->options);
     if (options && !read_settings(r, pass->name, pass->options, options, settings))
         return false;
-    return oc_pipeline_append(pipeline, steps, pass, settings, r->error) || at(r, name);
+    return oc_pipeline_append(pipeline, steps, pass, settings, r->error) ||
+           oc_yaml_blame(name, r->error);
 }
 
 static bool read_repeat(const reader *r, const oc_yaml *key, const oc_yaml *body,
                         oc_pipeline_steps *steps) {
     if (!body || body->kind != OC_YAML_LIST)
-        return refuse(r, key,
-                      oc_arena_format(&r->pipeline->arena,
-                                      "write '%s:', and under it the list of passes to repeat",
-                                      key->text));
+        return oc_yaml_refuse(key, r->error,
+                              "write '%s:', and under it the list of passes to repeat", key->text);
     oc_pipeline_step *step = oc_pipeline_new_step(r->pipeline, steps);
     step->settles = oc_same(key->text, "settle");
     step->place = oc_arena_format(&r->pipeline->arena, "%s:%zu", r->source.label, key->line);
@@ -87,22 +71,22 @@ static bool read_include(const reader *r, const oc_yaml *key, const oc_yaml *nam
                          oc_pipeline_steps *steps) {
     oc_arena *arena = &r->pipeline->arena;
     if (!name || name->kind != OC_YAML_SCALAR)
-        return refuse(r, key, "write 'include: NAME', with one file or shipped pipeline");
+        return oc_yaml_refuse(key, r->error,
+                              "write 'include: NAME', with one file or shipped pipeline");
     if (r->depth == DEEPEST_INCLUDE)
-        return refuse(r, key, "includes are nested too deeply");
+        return oc_yaml_refuse(key, r->error, "includes are nested too deeply");
     reader inner = *r;
     inner.includer = r;
     inner.depth++;
     if (!oc_source_find(arena, r->source.folder, name->text, &inner.source, r->error))
-        return at(r, key);
+        return oc_yaml_blame(key, r->error);
     for (const reader *outer = r; outer; outer = outer->includer)
         if (oc_same(outer->source.identity, inner.source.identity))
-            return refuse(r, key,
-                          oc_arena_format(arena, "a cycle of includes leads back to %s",
-                                          outer->source.label));
+            return oc_yaml_refuse(key, r->error, "a cycle of includes leads back to %s",
+                                  outer->source.label);
     r->used->bytes += inner.source.size;
     if (r->used->bytes > MOST_BYTES)
-        return refuse(r, key, "the included files are too large together");
+        return oc_yaml_refuse(key, r->error, "the included files are too large together");
     return read_document(&inner, steps);
 }
 
@@ -114,24 +98,23 @@ static bool read_rules(const reader *r, const oc_yaml *list, oc_pipeline_steps *
 }
 
 static bool read_step(const reader *r, const oc_yaml *step, oc_pipeline_steps *steps) {
-    oc_arena *arena = &r->pipeline->arena;
     if (++r->used->steps > MOST_STEPS)
-        return refuse(r, step, oc_arena_format(arena, "there are over %d steps", MOST_STEPS));
+        return oc_yaml_refuse(step, r->error, "there are over %d steps", MOST_STEPS);
     const oc_yaml *name = step, *argument = NULL;
     if (step->kind == OC_YAML_MAPPING && step->items.count > 1) {
         const oc_yaml *stray = step->items.items[1]->key;
-        return refuse(r, stray,
-                      oc_arena_format(arena,
-                                      "'%s' stands level with '%s'; indent an option further, "
-                                      "and start a step with '-'",
-                                      stray->text, step->items.items[0]->key->text));
+        return oc_yaml_refuse(stray, r->error,
+                              "'%s' stands level with '%s'; indent an option further, "
+                              "and start a step with '-'",
+                              stray->text, step->items.items[0]->key->text);
     }
     if (step->kind == OC_YAML_MAPPING && step->items.count == 1) {
         argument = step->items.items[0];
         name = argument->key;
     }
     if (name->kind != OC_YAML_SCALAR)
-        return refuse(r, step, "a step is a pass, 'rules', 'repeat', 'settle' or 'include'");
+        return oc_yaml_refuse(step, r->error,
+                              "a step is a pass, 'rules', 'repeat', 'settle' or 'include'");
     if (oc_same(name->text, "repeat") || oc_same(name->text, "settle"))
         return read_repeat(r, name, argument, steps);
     if (oc_same(name->text, "include"))
@@ -143,7 +126,7 @@ static bool read_step(const reader *r, const oc_yaml *step, oc_pipeline_steps *s
 
 static bool read_steps(const reader *r, const oc_yaml *list, oc_pipeline_steps *steps) {
     if (list->kind != OC_YAML_LIST && list->kind != OC_YAML_NOTHING)
-        return refuse(r, list, "'passes' takes a list; start each step with '- '");
+        return oc_yaml_refuse(list, r->error, "'passes' takes a list; start each step with '- '");
     for (size_t i = 0; i < list->items.count; i++)
         if (!read_step(r, list->items.items[i], steps))
             return false;
@@ -179,12 +162,12 @@ static bool read_verify(const reader *r, const oc_yaml *node) {
         int64_t truth = 0;
         const char *mode = oc_parse_truth(node->text, &truth) && truth ? "final" : node->text;
         if (!oc_setting_parse(arena, &verify_options[MODE], mode, &settings[MODE], r->error))
-            return at(r, node);
+            return oc_yaml_blame(node, r->error);
     } else if (!read_settings(r, "verify", verify_options, node, settings)) {
         return false;
     }
     if (settings[RTOL].real < 0 || settings[ATOL].real < 0)
-        return refuse(r, node, "a tolerance cannot be negative");
+        return oc_yaml_refuse(node, r->error, "a tolerance cannot be negative");
     if (!r->includer)
         apply_verify_settings(r->pipeline, settings);
     return true;
@@ -192,21 +175,16 @@ static bool read_verify(const reader *r, const oc_yaml *node) {
 
 static bool read_description(const reader *r, const oc_yaml *node) {
     if (!node->text)
-        return refuse(r, node, "'description' takes a line of text");
+        return oc_yaml_refuse(node, r->error, "'description' takes a line of text");
     if (!r->includer)
         r->pipeline->description = node->text;
     return true;
 }
 
 static bool refuse_key(const reader *r, const oc_yaml *key) {
-    oc_arena *arena = &r->pipeline->arena;
-    oc_suggestion suggestion = {.typed = key->text};
-    oc_suggestion_consider(&suggestion, "passes");
-    oc_suggestion_consider(&suggestion, "description");
-    oc_suggestion_consider(&suggestion, "verify");
-    return refuse(r, key,
-                  oc_arena_format(arena, "a pipeline has no key '%s'%s", key->text,
-                                  oc_suggestion_text(arena, &suggestion)));
+    oc_yaml_refuse(key, r->error, "a pipeline has no key '%s'", key->text);
+    oc_suggest_name(r->error, key->text, (const char *[]){"passes", "description", "verify", NULL});
+    return false;
 }
 
 static bool read_document(const reader *r, oc_pipeline_steps *steps) {
@@ -227,7 +205,8 @@ static bool read_document(const reader *r, oc_pipeline_steps *steps) {
         if (!ok)
             return false;
     }
-    return has_passes || refuse(r, root, "a pipeline needs 'passes:', with a list under it");
+    return has_passes ||
+           oc_yaml_refuse(root, r->error, "a pipeline needs 'passes:', with a list under it");
 }
 
 static bool add_source(oc_pipeline *pipeline, oc_source source, oc_error *error) {

@@ -40,8 +40,8 @@ bool oc_registry_add(oc_registry *registry, const oc_pass *pass, oc_error *error
     if (!oc_check_abi(pass->abi, "a pass", error))
         return false;
     const char *name = oc_or_empty(pass->name);
-    if (!oc_is_identifier(name) || oc_same(name, "repeat") || oc_same(name, "settle") ||
-        oc_same(name, "include") || oc_same(name, "rules"))
+    if (!oc_is_identifier(name) ||
+        oc_place_among(oc_step_words, OC_COUNT(oc_step_words), name) < OC_COUNT(oc_step_words))
         return oc_fail(error, OC_ERROR_USAGE, "'%s' cannot be the name of a pass", name);
     if (oc_registry_find(registry, name, error))
         return oc_fail(error, OC_ERROR_USAGE, "there is a pass called '%s' already", name);

@@ -1,9 +1,5 @@
 /* Where pipelines come from. */
-#include "pipeline/source.h"
-
-#include "base/text.h"
-#include "onnxclean/pipeline.h"
-#include "pipeline/yaml_tree.h"
+#include "pipeline/pipeline.h"
 
 #include <elf.h>
 #include <errno.h>

@@ -16,13 +16,22 @@ typedef struct {
     oc_error *error;
 } builder;
 
+bool oc_yaml_blame(const oc_yaml *node, oc_error *error) {
+    return oc_fail_within(error, "%s:%zu", node->label, node->line);
+}
+
+bool oc_yaml_refuse(const oc_yaml *node, oc_error *error, const char *format, ...) {
+    char cause[sizeof error->message];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(cause, sizeof cause, format, arguments);
+    va_end(arguments);
+    return oc_fail(error, OC_ERROR_USAGE, "%s:%zu: %s", node->label, node->line, cause);
+}
+
 static bool refuse(builder *b, size_t line, const char *cause) {
     oc_fail(b->error, OC_ERROR_USAGE, "%s:%zu: %s", b->label, line, cause);
     return false;
-}
-
-static size_t event_line(const builder *b) {
-    return b->event.start_mark.line + 1;
 }
 
 static size_t line_of_offset(const builder *b, size_t offset) {
@@ -91,23 +100,13 @@ static bool read_scalar(builder *b, oc_yaml *node) {
 
 static oc_yaml *read_node(builder *b, int depth);
 
-static const oc_yaml *read_key(builder *b, oc_map *seen, int depth) {
-    const oc_yaml *key = read_node(b, depth);
-    if (!key)
-        return NULL;
-    if (key->kind != OC_YAML_SCALAR) {
-        refuse(b, key->line, "a key must be a name");
-        return NULL;
-    }
+static bool check_key(builder *b, oc_map *seen, const oc_yaml *key) {
+    if (key->kind != OC_YAML_SCALAR)
+        return refuse(b, key->line, "a key must be a name");
     const oc_yaml *first = oc_map_get(seen, key->text);
-    if (first) {
-        refuse(b, key->line,
-               oc_arena_format(b->arena, "duplicate key '%s', first given on line %zu", key->text,
-                               first->line));
-        return NULL;
-    }
     oc_map_put(b->arena, seen, key->text, key);
-    return key;
+    return !first || oc_yaml_refuse(key, b->error, "duplicate key '%s', first given on line %zu",
+                                    key->text, first->line);
 }
 
 static bool read_items(builder *b, oc_yaml *node, oc_yaml_kind kind, int depth) {
@@ -119,7 +118,8 @@ static bool read_items(builder *b, oc_yaml *node, oc_yaml_kind kind, int depth) 
         if (b->event.type == YAML_SEQUENCE_END_EVENT || b->event.type == YAML_MAPPING_END_EVENT)
             return true;
         const oc_yaml *key = NULL;
-        if (kind == OC_YAML_MAPPING && !((key = read_key(b, &seen, depth)) && advance(b)))
+        if (kind == OC_YAML_MAPPING &&
+            !((key = read_node(b, depth)) && check_key(b, &seen, key) && advance(b)))
             return false;
         oc_yaml *item = read_node(b, depth);
         if (!item)
@@ -133,7 +133,7 @@ static bool read_items(builder *b, oc_yaml *node, oc_yaml_kind kind, int depth) 
 /* Reads from the current event up to the last one of the node that it starts. */
 static oc_yaml *read_node(builder *b, int depth) {
     oc_yaml *node = OC_NEW(b->arena, oc_yaml);
-    node->line = event_line(b);
+    *node = (oc_yaml){.label = b->label, .line = b->event.start_mark.line + 1};
     bool ok = false;
     switch (b->event.type) {
     case YAML_SCALAR_EVENT: ok = read_scalar(b, node); break;
@@ -147,7 +147,7 @@ static oc_yaml *read_node(builder *b, int depth) {
 /* A stray "---" at the end of a file opens an empty document, which does no harm. */
 static const oc_yaml *read_stream(builder *b) {
     oc_yaml *root = OC_NEW(b->arena, oc_yaml);
-    root->line = 1;
+    *root = (oc_yaml){.label = b->label, .line = 1};
     while (advance(b)) {
         if (b->event.type == YAML_STREAM_END_EVENT)
             return root;

@@ -11,6 +11,7 @@ typedef enum { OC_YAML_NOTHING, OC_YAML_SCALAR, OC_YAML_LIST, OC_YAML_MAPPING } 
 
 typedef struct oc_yaml {
     oc_yaml_kind kind;
+    const char *label; /* of its file */
     size_t line;
     const char *text;          /* of a scalar */
     bool is_block;             /* the text starts on the next line */
@@ -21,5 +22,9 @@ typedef struct oc_yaml {
 /* The message of a failure starts with `label` and the line. */
 const oc_yaml *oc_yaml_parse(oc_arena *arena, const char *label, const char *bytes, size_t size,
                              oc_error *error);
+
+/* Both put the node's file and line before the message, and return false. */
+bool oc_yaml_blame(const oc_yaml *node, oc_error *error);
+bool oc_yaml_refuse(const oc_yaml *node, oc_error *error, const char *format, ...) OC_PRINTF(3, 4);
 
 #endif

@@ -73,14 +73,25 @@ static size_t count_drawable(const oc_model *model) {
     return count;
 }
 
+/* Graphviz reads both backslashes and entities in a string. */
+static const char *escaped_for_dot(oc_arena *arena, const char *text) {
+    oc_text escaped = {arena};
+    for (const char *c = oc_escape(arena, text); *c; c++) {
+        oc_text_add(&escaped, *c == '"' || *c == '\\' ? "\\" : "");
+        oc_text_append(&escaped, c, 1);
+        oc_text_add(&escaped, *c == '&' ? "amp;" : "");
+    }
+    return oc_text_string(&escaped);
+}
+
 /* Cuts between characters, and keeps the end of a name, which says most. */
 static const char *shortened(oc_arena *arena, const char *text, size_t longest) {
     if (strlen(text) <= longest)
-        return oc_dot_escape(arena, text);
+        return escaped_for_dot(arena, text);
     const char *tail = text + strlen(text) - longest;
     while ((*tail & 0xC0) == 0x80)
         tail++;
-    return oc_arena_format(arena, "…%s", oc_dot_escape(arena, tail));
+    return oc_arena_format(arena, "…%s", escaped_for_dot(arena, tail));
 }
 
 static void add_port(oc_text *dot, const oc_value *value) {

@@ -47,14 +47,3 @@ const char *oc_lay_out(oc_arena *arena, const char *dot, oc_error *error) {
         (void)fclose(output);
     return svg;
 }
-
-/* Graphviz reads both backslashes and entities in a string. */
-const char *oc_dot_escape(oc_arena *arena, const char *text) {
-    oc_text escaped = {arena};
-    for (const char *c = oc_escape(arena, text); *c; c++) {
-        oc_text_add(&escaped, *c == '"' || *c == '\\' ? "\\" : "");
-        oc_text_append(&escaped, c, 1);
-        oc_text_add(&escaped, *c == '&' ? "amp;" : "");
-    }
-    return oc_text_string(&escaped);
-}

@@ -8,7 +8,6 @@ sources += files(
   'display.c',
   'drawing.c',
   'graphviz.c',
-  'html.c',
   'listing.c',
   'model.c',
   'outputs.c',

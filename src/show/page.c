@@ -42,6 +42,32 @@ static const char head[] =
     "#suspect { scroll-margin: 10rem }\n"
     ".key .suspect { border: 3px solid #cf222e }\n</style>\n";
 
+/* Fit for an element's content and for a quoted attribute. */
+static const char *escaped_for_html(oc_arena *arena, const char *text) {
+    oc_text escaped = {arena};
+    for (const char *c = oc_escape(arena, text); *c; c++) {
+        if (strchr("&<>\"'", *c))
+            oc_text_format(&escaped, "&#%d;", *c);
+        else
+            oc_text_append(&escaped, c, 1);
+    }
+    return oc_text_string(&escaped);
+}
+
+static void add_element(oc_text *html, const char *tag, const char *text) {
+    oc_text_format(html, "<%s>%s</%s>", tag, escaped_for_html(html->arena, text), tag);
+}
+
+/* A row of `tag` cells, which end in NULL. */
+static void add_row(oc_text *html, const char *tag, const char *const *cells) {
+    oc_text_add(html, "<tr>");
+    for (; *cells; cells++)
+        add_element(html, tag, *cells);
+    oc_text_add(html, "</tr>\n");
+}
+
+#define ADD_ROW(html, tag, ...) add_row(html, tag, (const char *const[]){__VA_ARGS__, NULL})
+
 static const char *number(oc_text *html, size_t count) {
     return oc_arena_format(html->arena, "%zu", count);
 }
@@ -49,10 +75,10 @@ static const char *number(oc_text *html, size_t count) {
 static void add_list(oc_text *html, const char *heading, const char *const *lines, size_t count) {
     if (!count)
         return;
-    oc_html_element(html, "h2", heading);
+    add_element(html, "h2", heading);
     oc_text_add(html, "<ul>");
     for (size_t i = 0; i < count && i < MOST_ROWS; i++)
-        oc_html_element(html, "li", lines[i]);
+        add_element(html, "li", lines[i]);
     oc_text_add(html, "</ul>\n");
 }
 
@@ -61,7 +87,7 @@ static void add_verdict(oc_text *html, const oc_report *report) {
         [OC_VERIFIED] = "verified", [OC_MISMATCH] = "mismatch", [OC_NOT_VERIFIED] = "unverified"};
     const char *line = oc_verdict_line(html->arena, report->comparison, oc_report_reason(report));
     oc_text_format(html, "<p class='verdict %s'>%s</p>\n", classes[oc_report_verdict(report)],
-                   oc_html_escape(html->arena, line));
+                   escaped_for_html(html->arena, line));
     oc_text_format(html, "<p>Nodes: %zu → %zu. Weights: %zu → %zu bytes.</p>\n",
                    report->before.nodes, report->after.nodes, report->before.weight_bytes,
                    report->after.weight_bytes);
@@ -86,10 +112,10 @@ static void add_layers(oc_text *html, const oc_comparison *comparison) {
     if (!comparison->layers.count)
         return;
     oc_text_add(html, "<details><summary>The error, layer by layer</summary><table class=figures>");
-    OC_HTML_ROW(html, "th", "Value", "Largest error");
+    ADD_ROW(html, "th", "Value", "Largest error");
     for (size_t i = 0; i < comparison->layers.count && i < MOST_ROWS; i++)
-        OC_HTML_ROW(html, "td", comparison->layers.items[i].name,
-                    figure(html, 2, comparison->layers.items[i].scores.error));
+        ADD_ROW(html, "td", comparison->layers.items[i].name,
+                figure(html, 2, comparison->layers.items[i].scores.error));
     oc_text_add(html, "</table></details>\n");
 }
 
@@ -97,12 +123,12 @@ static void add_comparison(oc_text *html, const oc_comparison *comparison) {
     if (!comparison || comparison->verdict == OC_NOT_VERIFIED)
         return;
     oc_text_add(html, "<div class=pair><div><h2>Outputs</h2><table class=figures>");
-    OC_HTML_ROW(html, "th", "Output", "Largest error", "Cosine", "Top-1 agreement");
+    ADD_ROW(html, "th", "Output", "Largest error", "Cosine", "Top-1 agreement");
     for (size_t i = 0; i < comparison->outputs.count && i < MOST_ROWS; i++)
-        OC_HTML_ROW(html, "td", comparison->outputs.items[i].name,
-                    figure(html, 2, comparison->outputs.items[i].scores.error),
-                    figure(html, 6, oc_comparison_cosine(comparison, i)),
-                    figure(html, 4, oc_comparison_top_1(comparison, i)));
+        ADD_ROW(html, "td", comparison->outputs.items[i].name,
+                figure(html, 2, comparison->outputs.items[i].scores.error),
+                figure(html, 6, oc_comparison_cosine(comparison, i)),
+                figure(html, 4, oc_comparison_top_1(comparison, i)));
     oc_text_add(html, "</table></div><div>");
     add_sizes(html, comparison);
     oc_text_add(html, "</div></div>\n");
@@ -115,13 +141,13 @@ static void add_chart(oc_text *html, const oc_model *original, const oc_model *r
     for (size_t i = 0; i < 2 * all.count; i++)
         most = all.items[i / 2]->counts[i % 2] > most ? all.items[i / 2]->counts[i % 2] : most;
     oc_text_add(html, "<h2>Operators</h2><table class=figures>");
-    OC_HTML_ROW(html, "th", "Operator", "Before", "After", "Before in grey, after in blue");
+    ADD_ROW(html, "th", "Operator", "Before", "After", "Before in grey, after in blue");
     for (size_t i = 0; i < all.count && i < MOST_ROWS; i++) {
         const size_t *counts = all.items[i]->counts;
         oc_text_format(html,
                        "<tr><td>%s<td>%zu<td>%zu<td><div class=bar style='width: %zu%%'></div>"
                        "<div class=bar style='width: %zu%%'></div>\n",
-                       oc_html_escape(html->arena, all.items[i]->name), counts[0], counts[1],
+                       escaped_for_html(html->arena, all.items[i]->name), counts[0], counts[1],
                        (100 * counts[0] + most - 1) / most, (100 * counts[1] + most - 1) / most);
     }
     oc_text_add(html, "</table>\n");
@@ -129,15 +155,15 @@ static void add_chart(oc_text *html, const oc_model *original, const oc_model *r
 
 static void add_passes(oc_text *html, const oc_report *report) {
     oc_text_add(html, "<h2>Passes</h2><table class=figures>");
-    OC_HTML_ROW(html, "th", "Pass", "Runs", "Rewrites", "Milliseconds");
+    ADD_ROW(html, "th", "Pass", "Runs", "Rewrites", "Milliseconds");
     for (size_t i = 0; i < report->passes.count; i++) {
         const oc_pass_record *record = report->passes.items[i];
-        OC_HTML_ROW(html, "td", record->pass->name, number(html, record->runs),
-                    number(html, record->rewrites),
-                    oc_arena_format(html->arena, "%.1f", record->seconds * 1e3));
+        ADD_ROW(html, "td", record->pass->name, number(html, record->runs),
+                number(html, record->rewrites),
+                oc_arena_format(html->arena, "%.1f", record->seconds * 1e3));
     }
-    OC_HTML_ROW(html, "td", "(verification)", "", "",
-                oc_arena_format(html->arena, "%.1f", report->verify_seconds * 1e3));
+    ADD_ROW(html, "td", "(verification)", "", "",
+            oc_arena_format(html->arena, "%.1f", report->verify_seconds * 1e3));
     oc_text_add(html, "</table>\n");
 }
 
@@ -167,8 +193,8 @@ static void add_pictures(oc_text *html, const oc_diff *diff, const oc_node *susp
     const char *before = oc_lay_out(html->arena, drawing.dot[0], &error);
     const char *after = before ? oc_lay_out(html->arena, drawing.dot[1], &error) : NULL;
     if (!after) {
-        oc_html_element(html, "p",
-                        oc_arena_format(html->arena, "There are no drawings: %s.", error.message));
+        add_element(html, "p",
+                    oc_arena_format(html->arena, "There are no drawings: %s.", error.message));
         return;
     }
     if (drawing.omitted)
@@ -199,8 +225,8 @@ static void add_node_changes(oc_text *html, const oc_diff *diff) {
     for (size_t i = 0; i < diff->changes.count; i++) {
         const oc_node_change *change = &diff->changes.items[i];
         if (change->fate != OC_NODE_RENAMED && rows++ < MOST_ROWS)
-            OC_HTML_ROW(html, "td", oc_fate_names[change->fate],
-                        oc_spell_change(html->arena, change), change->how);
+            ADD_ROW(html, "td", oc_fate_names[change->fate], oc_spell_change(html->arena, change),
+                    change->how);
     }
     oc_text_add(html, "</table></details>\n");
 }
@@ -209,7 +235,7 @@ static void add_name_map(oc_text *html, const oc_report *report) {
     open_table(html, "Names changed", report->renames.count, "--json");
     for (size_t i = 0; i < report->renames.count && i < MOST_ROWS; i++) {
         const oc_rename *rename = &report->renames.items[i];
-        OC_HTML_ROW(html, "td", oc_rename_kinds[rename->kind], rename->from, rename->to);
+        ADD_ROW(html, "td", oc_rename_kinds[rename->kind], rename->from, rename->to);
     }
     oc_text_add(html, "</table></details>\n");
 }
@@ -220,8 +246,8 @@ static char *page_of(const oc_report *report, const oc_model *original, const oc
     oc_text html = {&(oc_arena){0}};
     oc_text_add(&html, head);
     title = oc_arena_format(html.arena, "onnxclean: %s", title);
-    oc_html_element(&html, "title", title);
-    oc_html_element(&html, "h1", title);
+    add_element(&html, "title", title);
+    add_element(&html, "h1", title);
     add_verdict(&html, report);
     const oc_node *suspect = find_suspect(report->comparison, result);
     if (suspect)

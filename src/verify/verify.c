@@ -103,11 +103,6 @@ static bool open_session(oc_session *session) {
     return oc_repeat_cuts(session) && oc_pair_interfaces(session);
 }
 
-static void close_session(oc_session *session) {
-    oc_model_free(session->part);
-    oc_arena_clear(&session->arena);
-}
-
 /* False, unless it has concluded, if what the user gave does not fit. */
 static bool run_plainly(oc_session *session, oc_error *error) {
     const oc_verifier *verifier = session->verifier;
@@ -152,7 +147,8 @@ static oc_comparison *compare(oc_session session, const oc_ledger *ledger, oc_er
             oc_account_for_differences(&session, &comparison->ledger);
         conclude(&session);
     }
-    close_session(&session);
+    oc_model_free(session.part);
+    oc_arena_clear(&session.arena);
     if (comparison->reason)
         return comparison;
     oc_comparison_free(comparison);
@@ -182,19 +178,10 @@ oc_objections oc_check_pass(oc_arena *arena, const oc_verifier *verifier, oc_mod
         oc_account_for_differences(&session, ledger);
     else
         ledger->needs_agreement = true;
-    oc_objections findings = {0};
-    for (size_t i = 0; i < session.findings.count; i++) {
-        const oc_objection *found = session.findings.items[i];
-        oc_objection *copy = OC_NEW(arena, oc_objection);
-        *copy = (oc_objection){found->fit, oc_arena_string(arena, found->text),
-                               oc_arena_string(arena, found->place)};
-        for (size_t j = 0; j < found->values.count; j++)
-            OC_PUSH(arena, copy->values, oc_arena_string(arena, found->values.items[j]));
-        OC_PUSH(arena, findings, copy);
-    }
     oc_comparison_free(session.comparison);
-    close_session(&session);
-    return findings;
+    oc_model_free(session.part);
+    *arena = session.arena;
+    return session.findings;
 }
 
 oc_comparison *oc_comparison_of_mismatch(const char *reason, const char *place) {

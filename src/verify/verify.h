@@ -83,7 +83,8 @@ typedef struct {
 
 typedef OC_VECTOR(const oc_objection *) oc_objections;
 
-/* Checks what one pass did to `before`, and adds that to the ledger, unless there are findings. */
+/* Checks what one pass did to `before`, and adds that to the ledger, unless there are findings.
+ * `arena` must be empty, and comes to hold those. */
 oc_objections oc_check_pass(oc_arena *arena, const oc_verifier *verifier, oc_model *before,
                             oc_model *after, const oc_record *record, oc_ledger *ledger);
 /* The plain run, for a result whose passes have all been checked. As oc_verify otherwise. */

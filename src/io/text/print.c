@@ -50,8 +50,7 @@ static void print_item(oc_printer *printer, oc_attr_kind item, const void *items
 }
 
 static void print_attribute(oc_printer *printer, const Onnx__AttributeProto *attr) {
-    oc_attr_kind kind =
-        (unsigned)attr->type < OC_ATTR_KIND_COUNT ? (oc_attr_kind)attr->type : OC_ATTR_UNDEFINED;
+    oc_attr_kind kind = (oc_attr_kind)attr->type;
     oc_attr_kind item = oc_attr_spellings[kind].item;
     bool is_reference = *oc_or_empty(attr->ref_attr_name);
     bool is_list = item != kind;
@@ -71,10 +70,8 @@ static void print_attribute(oc_printer *printer, const Onnx__AttributeProto *att
             print_item(printer, item, held.items, i);
         }
         oc_print(printer, "]");
-    } else if (held.count) {
-        print_item(printer, item, held.items, 0);
     } else {
-        oc_print_refuse(printer, "an attribute with no kind or no value");
+        print_item(printer, item, held.items, 0);
     }
 }
 
@@ -237,8 +234,6 @@ static void print_header(oc_printer *printer, const Onnx__ModelProto *model) {
 
 bool oc_text_print(const Onnx__ModelProto *model, oc_text *text, oc_error *error) {
     oc_printer printer = {text, error};
-    if (!model->graph)
-        return oc_fail(error, OC_ERROR_MODEL, "the model has no graph");
     if (oc_has_training_info(model))
         oc_print_refuse(&printer, "training information");
     print_header(&printer, model);

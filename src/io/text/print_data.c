@@ -1,7 +1,7 @@
 /* Writes names, numbers, types and tensors. */
 #include "io/text/print.h"
 
-#include "ir/tensor.h"
+#include "base/integer.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -157,13 +157,7 @@ typedef struct {
 /* The 6-bit floats are a stream of bits as raw data, but are written one by one. */
 static elements unpacked_elements(oc_printer *printer, const Onnx__TensorProto *tensor) {
     oc_dtype dtype = (oc_dtype)tensor->data_type;
-    oc_error ignored;
-    int64_t count = 0;
-    if (!oc_element_count((int64_t)tensor->n_dims, tensor->dims, &count, &ignored) ||
-        (size_t)count * (size_t)oc_dtype_bits(dtype) > tensor->raw_data.len * 8) {
-        oc_print_refuse(printer, "a tensor whose data does not fill its shape");
-        count = 0;
-    }
+    int64_t count = oc_product(tensor->dims, (int64_t)tensor->n_dims);
     uint8_t *items = OC_NEW_ARRAY(&printer->scratch, uint8_t, count);
     oc_unpack(dtype, items, tensor->raw_data.data, 0, count);
     return (elements){OC_UINT8, (size_t)count, items};
@@ -231,10 +225,6 @@ static void print_elements(oc_printer *printer, const Onnx__TensorProto *tensor)
 
 void oc_print_tensor(oc_printer *printer, const Onnx__TensorProto *tensor, bool is_initializer) {
     bool is_external = tensor->data_location == ONNX__TENSOR_PROTO__DATA_LOCATION__EXTERNAL;
-    if (tensor->segment)
-        oc_print_refuse(printer, "a segment of a tensor");
-    if (tensor->data_type == OC_UNDEFINED)
-        oc_print_refuse(printer, "a tensor with no element type");
     print_dtype(printer, tensor->data_type);
     for (size_t i = 0; i < tensor->n_dims; i++)
         oc_text_format(printer->text, "%s%" PRId64, i ? "," : "[", tensor->dims[i]);

@@ -9,8 +9,9 @@
  * An error starts with the line and the column. */
 Onnx__ModelProto *oc_text_parse(oc_arena *arena, const char *text, size_t size, oc_error *error);
 
-/* Appends the model, with every tensor's values exact. What the syntax has no place for is left out
- * if it only documents, such as a node's doc string, and is an error if it has a meaning. */
+/* Appends a model that the exporter made, with every tensor's values exact. What the syntax has no
+ * place for is left out if it only documents, such as a node's doc string, and is an error if it
+ * has a meaning. */
 bool oc_text_print(const Onnx__ModelProto *model, oc_text *text, oc_error *error);
 
 #endif

@@ -159,7 +159,7 @@ static const oc_objection *new_finding(const oc_bench *b, const char *text) {
         oc_arena_format(&session->arena, "the region up to %s %s %s",
                         value->producer ? oc_node_describe(value->producer) : value->label.name,
                         verbs[fit], text),
-        region->request->other->label.name};
+        oc_arena_string(&session->arena, region->request->other->label.name)};
     finding->is_witnessed = fit == OC_WRONG && b->is_plain && spans_the_model(region);
     /* The stated tolerance is meant for the outputs, which may hide what a region shows. */
     if (session->has_stated_tolerance && !finding->is_witnessed)
@@ -167,11 +167,12 @@ static const oc_objection *new_finding(const oc_bench *b, const char *text) {
     /* The blame belongs where the doubt began. */
     if (region->is_in_doubt)
         finding->fit = OC_UNCHECKED;
-    OC_PUSH(&session->arena, finding->values, value->label.name);
+    OC_PUSH(&session->arena, finding->values, oc_arena_string(&session->arena, value->label.name));
     for (size_t i = region->nodes[0].count; i-- > 0;)
         if (oc_node_output(region->nodes[0].items[i], 0))
             OC_PUSH(&session->arena, finding->values,
-                    oc_node_output(region->nodes[0].items[i], 0)->label.name);
+                    oc_arena_string(&session->arena,
+                                    oc_node_output(region->nodes[0].items[i], 0)->label.name));
     return finding;
 }
 
@@ -181,7 +182,6 @@ static oc_check check_within(oc_checker *checker, const oc_request *request, oc_
     oc_arena arena = {0};
     oc_bench b = {checker, session, {checker->pairing, &arena, request}, .check = {OC_UNCHECKED}};
     if (oc_find_region(&b.region, reach)) {
-        b.check.is_in_doubt = b.region.is_in_doubt;
         b.check.form = request->form ? *request->form : (oc_boundary_form){0};
         b.check.has_own_table = has_own_table(&b.region);
         b.has_jumps = has_jumps(&b.region);
@@ -195,7 +195,6 @@ static oc_check check_within(oc_checker *checker, const oc_request *request, oc_
         const char *text = NULL;
         if (earlier) {
             b.check = *earlier;
-            b.check.is_in_doubt = b.region.is_in_doubt;
         } else {
             oc_study_region(&b.edge);
             b.check.fit = run_trials(&b, b.edge.may_shrink, &text);
@@ -207,6 +206,7 @@ static oc_check check_within(oc_checker *checker, const oc_request *request, oc_
                 text = blind_spot;
             }
         }
+        b.check.is_in_doubt = b.region.is_in_doubt;
         if (b.check.fit < OC_UNCHECKED)
             *oc_map_slot(&session->arena, &checker->agreed, key, sizeof key) =
                 OC_COPY_ARRAY(&session->arena, oc_check, &b.check, 1);

@@ -22,14 +22,12 @@ static const oc_value *namesake(const oc_trial *t, const oc_value *value) {
     return oc_map_get(&t->session->original_values, oc_first_name(value));
 }
 
-static bool before_original(void *context, oc_visit *visit, oc_error *error) {
-    return oc_stand_in(&((oc_trial *)context)->original.stand_ins, visit, error);
-}
-
-static bool before_result(void *context, oc_visit *visit, oc_error *error) {
+static bool before_node(void *context, oc_visit *visit, oc_error *error) {
     oc_trial *t = context;
-    oc_memo_recall(&t->memo, visit);
-    return oc_stand_in(&t->result.stand_ins, visit, error);
+    oc_side *running = t->original.outputs ? &t->result : &t->original;
+    if (running == &t->result)
+        oc_memo_recall(&t->memo, visit);
+    return oc_stand_in(&running->stand_ins, visit, error);
 }
 
 /* Only the first trial that counts is noted. */
@@ -74,15 +72,19 @@ static void check_datatype(oc_trial *t, const oc_value *value, const oc_value *w
 }
 
 void oc_check_claim(oc_trial *t, const oc_value *value, const oc_value *was,
-                    const oc_datum *datum) {
+                    const oc_boundary_form *form, const oc_datum *datum) {
     check_datatype(t, value, was, oc_datum_tensor(datum));
     const oc_type *declared = value->label.declared;
     if (!declared || t->false_claim)
         return;
     const oc_type *claimed = oc_scope_evaluate(&t->result.scope, declared);
-    if (oc_claims_hold(claimed, NULL, datum) ||
-        (was && oc_claims_hold(claimed, oc_scope_evaluate(&t->original.scope, was->label.declared),
-                               datum)))
+    if (oc_claims_hold(claimed, NULL, datum))
+        return;
+    const oc_type *inherited =
+        was ? oc_scope_evaluate(&t->original.scope, was->label.declared) : NULL;
+    if (form && form->axes)
+        inherited = oc_type_rearranged(&t->arena, inherited, form->rank, form->axes);
+    if (oc_claims_hold(claimed, inherited, datum))
         return;
     t->false_claim =
         oc_arena_format(&t->arena, "in the result, '%s' is declared as %s but is %s",
@@ -127,7 +129,7 @@ static bool after_result(void *context, oc_visit *visit, oc_error *error) {
         if (value && visit->outputs[i] && t->kept)
             compare_layer(t, value, namesake(t, value), visit->outputs[i]);
         if (value && visit->outputs[i] && !oc_value_is_output(value))
-            oc_check_claim(t, value, namesake(t, value), visit->outputs[i]);
+            oc_check_claim(t, value, namesake(t, value), NULL, visit->outputs[i]);
     }
     return true;
 }
@@ -156,8 +158,7 @@ static bool gather_inputs(oc_trial *t, oc_side *of, bool is_original, oc_datum *
     return true;
 }
 
-static bool run_once(oc_trial *t, oc_side *of, bool is_original, oc_watcher watcher,
-                     oc_datum **outputs) {
+static bool run_once(oc_trial *t, oc_side *of, bool is_original, oc_datum **outputs) {
     const oc_graph *graph = oc_model_graph(of->model);
     oc_datum **inputs = OC_NEW_ARRAY(&t->arena, oc_datum *, graph->inputs.count);
     if (!gather_inputs(t, of, is_original, inputs))
@@ -171,7 +172,8 @@ static bool run_once(oc_trial *t, oc_side *of, bool is_original, oc_watcher watc
     }
 
     oc_executor *executor = oc_executor_new(of->model);
-    oc_executor_watch(executor, watcher);
+    oc_executor_watch(executor,
+                      (oc_watcher){t, before_node, is_original ? after_original : after_result});
     oc_executor_set_limits(executor, t->session->verifier->limits);
     if (is_original && t->plan->tensor_limit)
         oc_executor_set_tensor_limit(executor, t->plan->tensor_limit);
@@ -184,13 +186,13 @@ static bool run_once(oc_trial *t, oc_side *of, bool is_original, oc_watcher watc
     return ran;
 }
 
-static bool run(oc_trial *t, oc_side *of, bool is_original, oc_watcher watcher) {
+static bool run(oc_trial *t, oc_side *of, bool is_original) {
     size_t count = t->session->comparison->outputs.count;
     size_t slices = is_original ? t->slice_count : 1;
     oc_datum **all = OC_NEW_ARRAY(&t->arena, oc_datum *, count * slices);
     for (t->slice = 0; t->slice < slices; t->slice++) {
         oc_datum **outputs = OC_NEW_ARRAY(&t->arena, oc_datum *, count);
-        if (!run_once(t, of, is_original, watcher, outputs))
+        if (!run_once(t, of, is_original, outputs))
             return false;
         for (size_t i = 0; i < count; i++)
             all[i * slices + t->slice] = hold(t, outputs[i]);
@@ -227,8 +229,8 @@ void oc_run_both(oc_trial *t) {
     if (t->compares_layers)
         t->kept = OC_NEW_ARRAY(&t->arena, oc_datum *,
                                oc_model_value_ids(session->original) * t->slice_count);
-    if (run(t, &t->original, true, (oc_watcher){t, before_original, after_original}))
-        run(t, &t->result, false, (oc_watcher){t, before_result, after_result});
+    if (run(t, &t->original, true))
+        run(t, &t->result, false);
 }
 
 bool oc_output_agrees(oc_trial *t, size_t index, oc_difference *difference) {

@@ -38,8 +38,10 @@ typedef struct {
 void oc_run_both(oc_trial *t);
 /* For an output of the original, once both have run. */
 bool oc_output_agrees(oc_trial *t, size_t index, oc_difference *difference);
-/* Notes the first false claim. `was` is the original's value for the result's, or NULL. */
-void oc_check_claim(oc_trial *t, const oc_value *value, const oc_value *was, const oc_datum *datum);
+/* Notes the first false claim. `was` is the original's value for the result's, and `form` how the
+ * two differ on purpose. Either may be NULL. */
+void oc_check_claim(oc_trial *t, const oc_value *value, const oc_value *was,
+                    const oc_boundary_form *form, const oc_datum *datum);
 void oc_release_trial(oc_trial *t);
 
 #endif

@@ -148,7 +148,7 @@ static oc_outcome judge_outputs(oc_trial *t) {
         output->scores = d.scores;
         output->scores.differing += d.has_other_shape;
         oc_check_claim(t, oc_graph_output(oc_model_graph(session->result), output->counterpart),
-                       was, got);
+                       was, &session->output_forms[i], got);
         if (agrees || (!d.has_other_shape && has_flips_to_count(session, got, &d.scores)))
             continue;
         const char *how = oc_arena_format(
