@@ -6,7 +6,6 @@
 #define OC_IMPORTERS_CONDITION_H
 
 #include "importers/names.h"
-#include "importers/numbers.h"
 #include "onnxclean/attribute.h"
 #include "pipeline/yaml_tree.h"
 
@@ -17,6 +16,18 @@ typedef struct {
     bool is_listed;        /* whether the node has a place for that value, even an empty one */
     const oc_attr *attr;   /* stated or default; else NULL */
 } oc_subject;
+
+/* Sets of numbers as profiles spell them: 3, 1..4, 2.., ..-1, even, fractional, power_of_two. */
+typedef struct {
+    double lowest, highest;
+    enum { OC_ANY_NUMBER, OC_EVEN_NUMBER, OC_FRACTIONAL_NUMBER, OC_POWER_OF_TWO } kind;
+} oc_number_span;
+
+typedef OC_VECTOR(oc_number_span) oc_number_set;
+
+/* False if the text is none of those. */
+bool oc_number_set_add(oc_arena *arena, oc_number_set *numbers, const char *text);
+bool oc_number_set_has(const oc_number_set *numbers, double number);
 
 typedef struct oc_condition oc_condition;
 

@@ -62,9 +62,7 @@ static bool output(const oc_condition *condition, oc_subject subject) {
 }
 
 static bool attribute(const oc_condition *condition, oc_subject subject) {
-    subject.attr = oc_node_attr(subject.node, condition->selector);
-    if (!subject.attr)
-        subject.attr = oc_node_default_attr(subject.node, condition->selector);
+    subject.attr = oc_node_attr_or_default(subject.node, condition->selector);
     return oc_parts_hold(condition, subject);
 }
 

@@ -1,5 +1,5 @@
 /* Sets of numbers. */
-#include "importers/numbers.h"
+#include "importers/condition.h"
 
 #include "base/text.h"
 

@@ -1,5 +1,5 @@
-/* The file is laid out first, so that one which exists can be compared and reused. */
-#include "io/data_file.h"
+/* Writes the data file, laid out first so that one which exists can be compared and reused. */
+#include "io/export.h"
 
 #include "base/pages.h"
 #include "base/text.h"

@@ -1,7 +1,6 @@
 /* Saving a model: from the IR to messages, and on to a file or memory, as binary or text. */
 #include "io/save.h"
 
-#include "io/data_file.h"
 #include "io/export.h"
 #include "io/format.h"
 #include "io/import.h"

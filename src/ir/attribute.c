@@ -69,7 +69,7 @@ bool oc_node_has_reference(const oc_node *node) {
     return false;
 }
 
-static const oc_attr *stated_or_default(const oc_node *node, const char *name) {
+const oc_attr *oc_node_attr_or_default(const oc_node *node, const char *name) {
     const oc_attr *attr = oc_node_attr(node, name);
     return attr ? attr : oc_node_default_attr(node, name);
 }
@@ -91,15 +91,15 @@ const char *oc_attr_string_or(const oc_attr *attr, const char *fallback) {
 }
 
 int64_t oc_node_int(const oc_node *node, const char *name, int64_t fallback) {
-    return oc_attr_int_or(stated_or_default(node, name), fallback);
+    return oc_attr_int_or(oc_node_attr_or_default(node, name), fallback);
 }
 
 float oc_node_float(const oc_node *node, const char *name, float fallback) {
-    return oc_attr_float_or(stated_or_default(node, name), fallback);
+    return oc_attr_float_or(oc_node_attr_or_default(node, name), fallback);
 }
 
 const char *oc_node_string(const oc_node *node, const char *name, const char *fallback) {
-    return oc_attr_string_or(stated_or_default(node, name), fallback);
+    return oc_attr_string_or(oc_node_attr_or_default(node, name), fallback);
 }
 
 size_t oc_attr_count(const oc_attr *attr) {
@@ -207,18 +207,6 @@ oc_graph *oc_node_set_graph(oc_node *node, const char *name) {
     oc_graph_set_name(graph, name);
     set(node, name, OC_ATTR_GRAPH, 1, &graph, sizeof(oc_graph *));
     return graph;
-}
-
-void oc_node_copy_attr(oc_node *node, const char *name, const oc_attr *attr) {
-    oc_attr copy = *attr;
-    copy.name = oc_arena_string(arena_of(node), name);
-    if (oc_attr_graph(attr, 0)) {
-        oc_graph **graphs = OC_NEW_ARRAY(arena_of(node), oc_graph *, attr->count);
-        for (size_t i = 0; i < attr->count; i++)
-            graphs[i] = oc_graph_copy(attr->graphs[i], node);
-        copy.graphs = graphs;
-    }
-    oc_node_put_attr(node, &copy);
 }
 
 static bool items_equal(const oc_attr *a, const oc_attr *b, size_t i) {

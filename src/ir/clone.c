@@ -167,12 +167,14 @@ static void copy_contents(copier *c, const oc_graph *graph, oc_graph *copy) {
         oc_graph_add_output(copy, counterpart(c, oc_graph_output(graph, i)));
 }
 
-oc_graph *oc_graph_copy(const oc_graph *graph, oc_node *owner) {
-    copier c = {graph->model};
-    oc_graph *copy = oc_graph_new(owner);
-    copy_contents(&c, graph, copy);
+void oc_node_copy_attr(oc_node *node, const char *name, const oc_attr *attr) {
+    copier c = {node->graph->model};
+    oc_attr copy = *attr;
+    copy.name = copy_string(&c, name);
+    if (oc_attr_graph(attr, 0))
+        copy.items = copy_items(&c, attr, node);
+    oc_node_put_attr(node, &copy);
     oc_arena_clear(&c.scratch);
-    return copy;
 }
 
 void oc_graph_splice(const oc_graph *body, oc_node *caller, oc_value **results) {

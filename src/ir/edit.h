@@ -12,8 +12,6 @@ void oc_use_set(oc_use *use, oc_value *value);
 void oc_value_discard(oc_value *value);
 /* Drops all that a subgraph holds, and with it its uses of the values outside. */
 void oc_graph_discard(oc_graph *graph);
-/* A copy of a subgraph of the same model, for an attribute of `owner`. */
-oc_graph *oc_graph_copy(const oc_graph *graph, oc_node *owner);
 
 void oc_record_rename(oc_model *model, oc_rename_kind kind, const char *from, const char *to);
 

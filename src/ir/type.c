@@ -93,10 +93,9 @@ const oc_type *oc_type_join(oc_arena *arena, const oc_type *a, const oc_type *b)
 bool oc_dim_is_placeholder(oc_dim dim) {
     static const char *const placeholders[] = {"?", "*", "-1", "None"};
     const char *name = NULL;
-    for (size_t i = 0; i < OC_COUNT(placeholders) && oc_dim_is_symbol(dim, &name) && name; i++)
-        if (oc_same(name, placeholders[i]))
-            return true;
-    return oc_dim_is_unknown(dim);
+    if (!oc_dim_is_symbol(dim, &name) || !name)
+        return oc_dim_is_unknown(dim);
+    return oc_place_among(placeholders, OC_COUNT(placeholders), name) < OC_COUNT(placeholders);
 }
 
 bool oc_types_match(const oc_type *a, const oc_type *b, bool (*sizes_match)(oc_dim, oc_dim)) {

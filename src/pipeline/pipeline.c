@@ -32,16 +32,12 @@ oc_pipeline_step *oc_pipeline_new_step(oc_pipeline *pipeline, oc_pipeline_steps 
     return step;
 }
 
-static void append_new(oc_pipeline *pipeline, oc_pipeline_steps *steps, oc_invocation invocation) {
+void oc_pipeline_append_new(oc_pipeline *pipeline, oc_pipeline_steps *steps,
+                            oc_invocation invocation) {
     invocation.id = pipeline->invocations.count;
     OC_PUSH(&pipeline->arena, pipeline->invocations,
             OC_COPY_ARRAY(&pipeline->arena, oc_invocation, &invocation, 1));
     oc_pipeline_new_step(pipeline, steps)->invocation = pipeline->invocations.items[invocation.id];
-}
-
-void oc_pipeline_append_rules(oc_pipeline *pipeline, oc_pipeline_steps *steps,
-                              const oc_rule *rules) {
-    append_new(pipeline, steps, (oc_invocation){&oc_rules_step, NULL, rules});
 }
 
 bool oc_pipeline_append(oc_pipeline *pipeline, oc_pipeline_steps *steps, const oc_pass *pass,
@@ -60,7 +56,7 @@ bool oc_pipeline_append(oc_pipeline *pipeline, oc_pipeline_steps *steps, const o
         pass->rule_file ? oc_rules_of_pass(&pipeline->arena, pass, error) : pass->rules;
     if (pass->rule_file && !rules)
         return oc_fail_within(error, "%s", pass->name);
-    append_new(pipeline, steps, (oc_invocation){pass, settings, rules});
+    oc_pipeline_append_new(pipeline, steps, (oc_invocation){pass, settings, rules});
     return true;
 }
 

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "onnxclean/pipeline.h"
+#include "onnxclean/plugin.h"
 #include "pipeline/options.h"
 
 typedef OC_VECTOR(struct oc_pipeline_step *) oc_pipeline_steps;
@@ -34,6 +35,15 @@ struct oc_pipeline {
     _Atomic size_t cancellations;
 };
 
+struct oc_registry {
+    oc_arena arena;
+    OC_VECTOR(const oc_pass *) passes;
+    OC_VECTOR(const oc_operator *) operators;
+};
+
+/* `what` is the subject of the message. */
+bool oc_check_abi(int abi, const char *what, oc_error *error);
+
 /* What a step can be besides a pass. */
 static const char *const oc_step_words[] = {"repeat", "settle", "include", "rules"};
 
@@ -54,8 +64,8 @@ bool oc_source_find(oc_arena *arena, const char *folder, const char *name, oc_so
 bool oc_refuse_pass_name(const oc_registry *registry, oc_suggestion *suggestion, oc_error *error);
 
 oc_pipeline_step *oc_pipeline_new_step(oc_pipeline *pipeline, oc_pipeline_steps *steps);
-void oc_pipeline_append_rules(oc_pipeline *pipeline, oc_pipeline_steps *steps,
-                              const oc_rule *rules);
+void oc_pipeline_append_new(oc_pipeline *pipeline, oc_pipeline_steps *steps,
+                            oc_invocation invocation);
 /* Completes the settings with their defaults, has the pass check them, and appends the step. */
 bool oc_pipeline_append(oc_pipeline *pipeline, oc_pipeline_steps *steps, const oc_pass *pass,
                         oc_setting *settings, oc_error *error);

@@ -1,7 +1,7 @@
 /* Adds operators to a registry, and loads the shared objects that bring them along with passes. */
 #include "base/text.h"
 #include "ops/op.h"
-#include "pipeline/registry.h"
+#include "pipeline/pipeline.h"
 #include "rules/text_rule.h"
 
 #include <dlfcn.h>

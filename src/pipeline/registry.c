@@ -1,5 +1,4 @@
 /* The passes that pipelines can name: the built-in ones, and those that a program adds. */
-#include "pipeline/registry.h"
 
 #include "base/text.h"
 #include "pipeline/pipeline.h"

@@ -25,11 +25,9 @@ void oc_add_caveat(oc_session *session, const char *format, ...) {
     va_start(arguments, format);
     const char *caveat = oc_arena_vformat(&session->arena, format, arguments);
     va_end(arguments);
-    for (size_t i = 0; i < session->caveats.count; i++)
-        if (oc_same(session->caveats.items[i], caveat))
-            return;
-    OC_PUSH(&session->arena, session->caveats,
-            session->caveats.count == MOST_CAVEATS ? "and more" : caveat);
+    size_t count = session->caveats.count;
+    if (oc_place_among(session->caveats.items, count, caveat) == count)
+        OC_PUSH(&session->arena, session->caveats, count == MOST_CAVEATS ? "and more" : caveat);
 }
 
 static void add_findings(oc_text *text, const oc_objections *findings) {

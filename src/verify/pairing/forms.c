@@ -1,4 +1,5 @@
-#include "verify/pairing/forms.h"
+/* Converts, rearranges, slices and joins data. */
+#include "verify/pairing/pairing.h"
 
 #include "base/integer.h"
 #include "ops/walk.h"

@@ -1,4 +1,6 @@
-#include "verify/plain/memo.h"
+/* Lets the result of a trial reuse what the original computed: where a costly node is the same on
+ * both sides and is given the same bits, its kernel would only give the same bits again. */
+#include "verify/plain/runs.h"
 
 #include "base/text.h"
 #include "verify/pairing/pairing.h"

@@ -4,8 +4,21 @@
 
 #include "verify/agree.h"
 #include "verify/plain/claims.h"
-#include "verify/plain/memo.h"
 #include "verify/stand_ins.h"
+
+/* What the result may reuse of the original's run. Start with the arena. */
+typedef struct {
+    oc_arena *arena;
+    oc_map entries;
+    OC_VECTOR(oc_datum *) held;
+    size_t held_bytes;
+} oc_memo;
+
+/* After a node of the original. */
+void oc_memo_record(oc_memo *memo, const oc_visit *visit);
+/* Before a node of the result, which it completes if it can. */
+void oc_memo_recall(const oc_memo *memo, oc_visit *visit);
+void oc_memo_release(oc_memo *memo);
 
 typedef struct {
     oc_model *model;
