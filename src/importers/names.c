@@ -7,10 +7,6 @@
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
 
-struct oc_pattern {
-    pcre2_code *code;
-};
-
 static void *allocate(size_t size, void *arena) {
     return oc_arena_alloc(arena, size);
 }
@@ -25,13 +21,12 @@ const oc_pattern *oc_pattern_new(oc_arena *arena, const char *text, oc_error *er
         pcre2_compile_context_create(pcre2_general_context_create(allocate, leave_to_arena, arena));
     int cause = 0;
     PCRE2_SIZE offset = 0;
-    oc_pattern pattern = {pcre2_compile((PCRE2_SPTR)text, PCRE2_ZERO_TERMINATED,
-                                        PCRE2_DOLLAR_ENDONLY | PCRE2_DOTALL, &cause, &offset,
-                                        context)};
-    if (pattern.code)
-        return OC_COPY_ARRAY(arena, oc_pattern, &pattern, 1);
-    oc_fail(error, OC_ERROR_USAGE, "the pattern '%s' is not valid at byte %zu", text, offset);
-    return NULL;
+    const pcre2_code *pattern =
+        pcre2_compile((PCRE2_SPTR)text, PCRE2_ZERO_TERMINATED, PCRE2_DOLLAR_ENDONLY | PCRE2_DOTALL,
+                      &cause, &offset, context);
+    if (!pattern)
+        oc_fail(error, OC_ERROR_USAGE, "the pattern '%s' is not valid at byte %zu", text, offset);
+    return pattern;
 }
 
 /* On the heap, as PCRE2 would otherwise take each match's memory from the pattern's arena. */
@@ -52,8 +47,8 @@ static void stop_matching(matcher m) {
 
 bool oc_pattern_finds(const oc_pattern *pattern, const char *name) {
     matcher m = start_matching();
-    int result = pcre2_match(pattern->code, (PCRE2_SPTR)name, PCRE2_ZERO_TERMINATED, 0, 0, m.data,
-                             m.context);
+    int result =
+        pcre2_match(pattern, (PCRE2_SPTR)name, PCRE2_ZERO_TERMINATED, 0, 0, m.data, m.context);
     stop_matching(m);
     return result >= 0;
 }
@@ -68,7 +63,7 @@ static const char *substitute(oc_arena *arena, matcher m, oc_substitution change
     /* A first try that finds too little room says how much is needed. */
     for (int tries = 0; tries < 2 && result == PCRE2_ERROR_NOMEMORY; tries++) {
         respelled = oc_arena_alloc(arena, size);
-        result = pcre2_substitute(change.pattern->code, (PCRE2_SPTR)name, PCRE2_ZERO_TERMINATED, 0,
+        result = pcre2_substitute(change.pattern, (PCRE2_SPTR)name, PCRE2_ZERO_TERMINATED, 0,
                                   options, m.data, m.context, (PCRE2_SPTR)change.replacement,
                                   PCRE2_ZERO_TERMINATED, respelled, &size);
     }

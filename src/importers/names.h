@@ -4,7 +4,7 @@
 
 #include "ir/graph.h"
 
-typedef struct oc_pattern oc_pattern;
+typedef struct pcre2_real_code_8 oc_pattern;
 
 /* In PCRE2's syntax, over bytes. It lives in the arena. */
 const oc_pattern *oc_pattern_new(oc_arena *arena, const char *text, oc_error *error);

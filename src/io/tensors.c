@@ -1,6 +1,7 @@
 /* Tensors point into their messages wherever the elements lie there in the right form. */
 #include "io/tensors.h"
 
+#include "base/integer.h"
 #include "base/text.h"
 #include "io/save.h"
 
@@ -10,29 +11,13 @@
 static const size_t most_densified_bytes = (size_t)1 << 30;
 
 /* The repeated field that holds a type's elements when raw_data does not. */
-typedef struct {
-    const char *name;
-    const void *entries;
-    size_t count, entry_size;
-    size_t used_size; /* how many of an entry's low bytes count */
-} typed_field;
-
-#define TYPED_FIELD(field, used_size)                                                              \
-    (typed_field) {                                                                                \
-#field, proto->field, proto->n_##field, sizeof *proto->field, used_size                    \
-    }
-
-static typed_field typed_field_of(const Onnx__TensorProto *proto, oc_dtype dtype) {
-    switch (dtype) {
-    case OC_FLOAT:
-    case OC_COMPLEX64: return TYPED_FIELD(float_data, sizeof(float));
-    case OC_DOUBLE:
-    case OC_COMPLEX128: return TYPED_FIELD(double_data, sizeof(double));
-    case OC_INT64: return TYPED_FIELD(int64_data, sizeof(int64_t));
-    case OC_UINT32:
-    case OC_UINT64: return TYPED_FIELD(uint64_data, oc_dtype_size(dtype));
-    default: return TYPED_FIELD(int32_data, oc_dtype_size(dtype));
-    }
+static const ProtobufCFieldDescriptor *typed_field(oc_dtype dtype) {
+    static const char *const names[OC_DTYPE_COUNT] = {
+        [OC_FLOAT] = "float_data",       [OC_COMPLEX64] = "float_data", [OC_DOUBLE] = "double_data",
+        [OC_COMPLEX128] = "double_data", [OC_INT64] = "int64_data",     [OC_UINT32] = "uint64_data",
+        [OC_UINT64] = "uint64_data"};
+    return protobuf_c_message_descriptor_get_field_by_name(
+        &onnx__tensor_proto__descriptor, names[dtype] ? names[dtype] : "int32_data");
 }
 
 static bool check_size(size_t found, size_t needed, const char *unit, const char *field,
@@ -46,20 +31,23 @@ static bool check_size(size_t found, size_t needed, const char *unit, const char
 static bool attach_typed(oc_arena *arena, oc_tensor *tensor, const Onnx__TensorProto *proto,
                          oc_error *error) {
     static const max_align_t nothing;
-    typed_field field = typed_field_of(proto, tensor->dtype);
+    const ProtobufCFieldDescriptor *field = typed_field(tensor->dtype);
+    oc_items entries = oc_field_items(proto, field);
+    size_t entry_size = oc_field_item_size(field);
+    /* How many of an entry's low bytes count. */
+    size_t used_size = (size_t)oc_min((int64_t)entry_size, (int64_t)oc_dtype_size(tensor->dtype));
     /* An entry holds a byte's worth of 2- or 4-bit elements, but only one of 6 bits. */
     bool is_loose = oc_dtype_bits(tensor->dtype) == 6;
-    size_t needed = is_loose ? (size_t)tensor->count : oc_tensor_bytes(tensor) / field.used_size;
-    if (!check_size(field.count, needed, "entries", field.name, error))
+    size_t needed = is_loose ? (size_t)tensor->count : oc_tensor_bytes(tensor) / used_size;
+    if (!check_size(entries.count, needed, "entries", field->name, error))
         return false;
-    if (needed == 0 || field.used_size == field.entry_size) {
-        oc_tensor_attach(tensor, needed ? field.entries : &nothing);
+    if (needed == 0 || used_size == entry_size) {
+        oc_tensor_attach(tensor, needed ? entries.items : &nothing);
         return true;
     }
-    uint8_t *bytes = oc_arena_alloc(arena, needed * field.used_size);
+    uint8_t *bytes = oc_arena_alloc(arena, needed * used_size);
     for (size_t i = 0; i < needed; i++)
-        memcpy(bytes + i * field.used_size, (const char *)field.entries + i * field.entry_size,
-               field.used_size);
+        memcpy(bytes + i * used_size, (const char *)entries.items + i * entry_size, used_size);
     uint8_t *stored = is_loose ? oc_arena_alloc(arena, oc_tensor_bytes(tensor)) : bytes;
     if (is_loose)
         oc_pack(tensor->dtype, stored, bytes, tensor->count);

@@ -200,19 +200,26 @@ oc_items oc_field_items(const void *message, const ProtobufCFieldDescriptor *f) 
                                                    : *(void **)member != NULL};
 }
 
+size_t oc_field_item_size(const ProtobufCFieldDescriptor *f) {
+    switch (f->type) {
+    case PROTOBUF_C_TYPE_BYTES: return sizeof(ProtobufCBinaryData);
+    case PROTOBUF_C_TYPE_STRING:
+    case PROTOBUF_C_TYPE_MESSAGE: return sizeof(void *);
+    case PROTOBUF_C_TYPE_INT64:
+    case PROTOBUF_C_TYPE_UINT64:
+    case PROTOBUF_C_TYPE_DOUBLE: return sizeof(int64_t);
+    default: return sizeof(int32_t);
+    }
+}
+
 void oc_field_set(void *message, const ProtobufCFieldDescriptor *f, oc_items items) {
-    static const size_t sizes[] = {[PROTOBUF_C_TYPE_FLOAT] = sizeof(float),
-                                   [PROTOBUF_C_TYPE_INT32] = sizeof(int32_t),
-                                   [PROTOBUF_C_TYPE_INT64] = sizeof(int64_t),
-                                   [PROTOBUF_C_TYPE_BYTES] = sizeof(ProtobufCBinaryData),
-                                   [PROTOBUF_C_TYPE_MESSAGE] = sizeof(void *)};
     void *member = (char *)message + f->offset,
          *quantifier = (char *)message + f->quantifier_offset;
     if (f->label == PROTOBUF_C_LABEL_REPEATED) {
         *(void **)member = items.items;
         *(size_t *)quantifier = items.count;
     } else if (items.count > 0) {
-        memcpy(member, items.items, sizes[f->type]);
+        memcpy(member, items.items, oc_field_item_size(f));
         if (f->quantifier_offset)
             *(protobuf_c_boolean *)quantifier = true;
     }

@@ -19,9 +19,10 @@ typedef struct {
     size_t count;
 } oc_items;
 
-oc_items oc_field_items(const void *message, const ProtobufCFieldDescriptor *field);
-/* For a field of an attribute, a sequence or an optional. A repeated one keeps the array. */
-void oc_field_set(void *message, const ProtobufCFieldDescriptor *field, oc_items items);
+oc_items oc_field_items(const void *message, const ProtobufCFieldDescriptor *f);
+size_t oc_field_item_size(const ProtobufCFieldDescriptor *f);
+/* For a field that is in no oneof. A repeated one keeps the array. */
+void oc_field_set(void *message, const ProtobufCFieldDescriptor *f, oc_items items);
 /* The field of an AttributeProto that holds this kind; NULL for an undefined one. */
 const ProtobufCFieldDescriptor *oc_attr_field(oc_attr_kind kind);
 

@@ -1,4 +1,5 @@
-#include "pipeline/audit.h"
+/* Has what each pass did checked, and decides what follows from a check that did not pass. */
+#include "pipeline/pipeline.h"
 
 #include "base/integer.h"
 

@@ -6,6 +6,7 @@
 #include "onnxclean/pipeline.h"
 #include "onnxclean/plugin.h"
 #include "pipeline/options.h"
+#include "verify/verify.h"
 
 typedef OC_VECTOR(struct oc_pipeline_step *) oc_pipeline_steps;
 
@@ -69,6 +70,24 @@ void oc_pipeline_append_new(oc_pipeline *pipeline, oc_pipeline_steps *steps,
 /* Completes the settings with their defaults, has the pass check them, and appends the step. */
 bool oc_pipeline_append(oc_pipeline *pipeline, oc_pipeline_steps *steps, const oc_pass *pass,
                         oc_setting *settings, oc_error *error);
+
+/* What the checks of the passes have come to. Start with the first two fields. */
+typedef struct {
+    oc_arena *arena;
+    const oc_verifier *verifier;
+    oc_ledger ledger;
+    oc_model *before; /* a copy of the model that the next pass is given, or NULL */
+    oc_comparison *mismatch;
+} oc_audit;
+
+typedef enum {
+    OC_PASS_STANDS,
+    OC_PASS_TO_REDO, /* from `before`, with the vetoes that were added */
+    OC_PASS_IS_WRONG,
+} oc_ruling;
+
+oc_ruling oc_audit_pass(oc_audit *audit, const char *pass, oc_model *after, const oc_record *record,
+                        oc_map *vetoes);
 
 /* How each oc_verify_mode is spelled. It ends in NULL. */
 extern const char *const oc_verify_modes[];

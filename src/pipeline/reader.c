@@ -91,7 +91,7 @@ static bool read_include(const reader *r, const oc_yaml *key, const oc_yaml *nam
 }
 
 static bool read_rules(const reader *r, const oc_yaml *list, oc_pipeline_steps *steps) {
-    const oc_rule *rules = oc_read_rules(&r->pipeline->arena, r->source.label, list, r->error);
+    const oc_rule *rules = oc_read_rules(&r->pipeline->arena, list, r->error);
     if (rules)
         oc_pipeline_append_new(r->pipeline, steps, (oc_invocation){&oc_rules_step, NULL, rules});
     return rules != NULL;

@@ -142,9 +142,8 @@ static const oc_rule *read_list(reader *r, const oc_yaml *list, const oc_rule *t
     return ok ? r->rules.items : NULL;
 }
 
-const oc_rule *oc_read_rules(oc_arena *arena, const char *label, const oc_yaml *list,
-                             oc_error *error) {
-    return read_list(&(reader){arena, label, .error = error}, list, NULL);
+const oc_rule *oc_read_rules(oc_arena *arena, const oc_yaml *list, oc_error *error) {
+    return read_list(&(reader){arena, list->label, .error = error}, list, NULL);
 }
 
 const oc_rule *oc_rules_of_pass(oc_arena *arena, const oc_pass *pass, oc_error *error) {

@@ -1,6 +1,5 @@
 /* Runs a pipeline on a clone of a model, and has the result verified against the original. */
 #include "onnxclean/plugin.h"
-#include "pipeline/audit.h"
 #include "pipeline/pipeline.h"
 #include "pipeline/report.h"
 

@@ -1,7 +1,7 @@
 /* Writes names, numbers, types and tensors. */
 #include "io/text/print.h"
 
-#include "base/integer.h"
+#include "io/tensors.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -147,76 +147,41 @@ void oc_print_type(oc_printer *printer, const Onnx__TypeProto *type) {
     oc_print(printer, ")");
 }
 
-/* The numbers or strings that a tensor is written as. They need not be aligned. */
-typedef struct {
-    oc_dtype dtype;
-    size_t count;
-    const void *items;
-} elements;
-
-/* The 6-bit floats are a stream of bits as raw data, but are written one by one. */
-static elements unpacked_elements(oc_printer *printer, const Onnx__TensorProto *tensor) {
-    oc_dtype dtype = (oc_dtype)tensor->data_type;
-    int64_t count = oc_product(tensor->dims, (int64_t)tensor->n_dims);
-    uint8_t *items = OC_NEW_ARRAY(&printer->scratch, uint8_t, count);
-    oc_unpack(dtype, items, tensor->raw_data.data, 0, count);
-    return (elements){OC_UINT8, (size_t)count, items};
-}
-
-static elements elements_of(oc_printer *printer, const Onnx__TensorProto *tensor) {
-    oc_dtype dtype = (oc_dtype)tensor->data_type;
-    oc_dtype written = oc_written_dtype(dtype);
-    if (tensor->raw_data.len && oc_dtype_bits(dtype) == 6)
-        return unpacked_elements(printer, tensor);
-    if (tensor->raw_data.len && oc_dtype_is_numeric(written))
-        return (elements){written, tensor->raw_data.len / oc_dtype_size(written),
-                          tensor->raw_data.data};
-    switch (written) {
-    case OC_STRING: return (elements){written, tensor->n_string_data, tensor->string_data};
-    case OC_FLOAT: return (elements){written, tensor->n_float_data, tensor->float_data};
-    case OC_DOUBLE: return (elements){written, tensor->n_double_data, tensor->double_data};
-    case OC_INT64: return (elements){written, tensor->n_int64_data, tensor->int64_data};
-    case OC_UINT32:
-    case OC_UINT64: return (elements){OC_UINT64, tensor->n_uint64_data, tensor->uint64_data};
-    default: return (elements){OC_INT32, tensor->n_int32_data, tensor->int32_data};
-    }
-}
-
-/* A typed field is wider than some of its types, and only the low bits count. */
-static void print_number(oc_printer *printer, elements all, size_t index, oc_dtype written) {
-    size_t size = oc_dtype_size(all.dtype);
-    max_align_t stored;
-    max_align_t narrowed;
-    memcpy(&stored, (const char *)all.items + index * size, size);
-    oc_convert(written, &narrowed, all.dtype, &stored, 1);
-    if (oc_dtype_is_float(written)) {
-        double real = 0;
-        oc_convert(OC_DOUBLE, &real, written, &narrowed, 1);
-        oc_print_real(printer, real, written == OC_FLOAT);
-        return;
-    }
-    int64_t integer = 0;
-    oc_convert(OC_INT64, &integer, written, &narrowed, 1);
-    if (written == OC_UINT64)
-        oc_text_format(printer->text, "%" PRIu64, (uint64_t)integer);
+/* The numbers need not be aligned. */
+static void print_number(oc_printer *printer, const void *numbers, size_t index, oc_dtype dtype) {
+    const oc_tensor list = {.dtype = dtype, .stored = numbers};
+    if (oc_dtype_is_float(dtype))
+        oc_print_real(printer, oc_tensor_real(&list, (int64_t)index), dtype == OC_FLOAT);
+    else if (dtype == OC_UINT64)
+        oc_text_format(printer->text, "%" PRIu64, (uint64_t)oc_tensor_int(&list, (int64_t)index));
     else
-        oc_text_format(printer->text, "%" PRId64, integer);
+        oc_text_format(printer->text, "%" PRId64, oc_tensor_int(&list, (int64_t)index));
 }
 
-static void print_elements(oc_printer *printer, const Onnx__TensorProto *tensor) {
-    elements all = elements_of(printer, tensor);
+static void print_elements(oc_printer *printer, const oc_tensor *tensor) {
+    const Onnx__TensorProto *proto = tensor->source;
+    oc_dtype written = oc_written_dtype(tensor->dtype);
+    size_t count = (size_t)tensor->count;
+    const void *numbers = tensor->stored;
+    /* The 6-bit floats are a stream of bits as raw data, but are written one by one. */
+    if (oc_dtype_bits(tensor->dtype) == 6) {
+        numbers = OC_NEW_ARRAY(&printer->scratch, uint8_t, count);
+        oc_tensor_read(tensor, 0, tensor->count, tensor->dtype, (void *)numbers);
+    } else if (written != OC_STRING) {
+        count = oc_tensor_bytes(tensor) / oc_dtype_size(written);
+    }
     oc_print(printer, "{");
     printer->depth++;
-    for (size_t i = 0; i < all.count && !printer->has_failed; i++) {
+    for (size_t i = 0; i < count && !printer->has_failed; i++) {
         oc_print(printer, i ? "," : "");
-        if (all.count > ELEMENTS_PER_LINE && i % ELEMENTS_PER_LINE == 0)
+        if (count > ELEMENTS_PER_LINE && i % ELEMENTS_PER_LINE == 0)
             oc_print_new_line(printer);
         else
             oc_print(printer, i ? " " : "");
-        if (all.dtype == OC_STRING)
-            oc_print_bytes(printer, tensor->string_data[i]);
+        if (written == OC_STRING)
+            oc_print_bytes(printer, proto->string_data[i]);
         else
-            print_number(printer, all, i, oc_written_dtype((oc_dtype)tensor->data_type));
+            print_number(printer, numbers, i, written);
     }
     printer->depth--;
     oc_print(printer, "}");
@@ -236,8 +201,19 @@ void oc_print_tensor(oc_printer *printer, const Onnx__TensorProto *tensor, bool 
     } else if (is_external) {
         oc_print(printer, "= ");
     }
-    if (is_external)
+    if (is_external) {
         oc_print_entries(printer, tensor->external_data, tensor->n_external_data);
-    else
-        print_elements(printer, tensor);
+        return;
+    }
+    /* The loader knows every form that the elements can have, and changes only an external tensor.
+     */
+    oc_tensor_reader reader = {oc_store_new()};
+    oc_tensor *loaded = printer->has_failed
+                            ? NULL
+                            : oc_read_tensor(&reader, (Onnx__TensorProto *)tensor, printer->error);
+    printer->has_failed = !loaded;
+    if (loaded)
+        print_elements(printer, loaded);
+    oc_tensor_release(loaded);
+    oc_shared_release(&reader.store->shared);
 }

@@ -2,6 +2,7 @@
 #ifndef OC_IR_DIM_EXPR_H
 #define OC_IR_DIM_EXPR_H
 
+#include "base/map.h"
 #include "ir/dim.h"
 
 /* A size that passes one of these is unknown. Its weight counts its atoms as they are written. */
@@ -50,6 +51,12 @@ typedef struct oc_expr {
     oc_monomial terms[];
 } oc_expr;
 
+struct oc_dim_table {
+    oc_arena *arena;
+    oc_map named, others; /* to atoms */
+    oc_map sums;          /* to expressions */
+};
+
 /* A sum of terms that is being worked on. It is 0 when zeroed. */
 typedef struct {
     oc_dim_table *table;
@@ -81,7 +88,6 @@ oc_dim oc_dim_apply(oc_atom_kind kind, oc_dim a, oc_dim b);
 oc_dim oc_dim_map_atoms(oc_dim dim, oc_dim (*replace)(void *context, oc_dim atom), void *context);
 /* NULL unless it is one atom alone. */
 const oc_atom *oc_dim_atom(oc_dim dim);
-oc_arena *oc_dim_table_arena(const oc_dim_table *table);
 
 oc_bounds oc_dim_bounds(oc_dim dim);
 oc_bounds oc_sum_bounds(const oc_monomial *terms, int count);

@@ -1,15 +1,8 @@
 /* Interning of atoms and expressions, and what can be read off them. */
 #include "base/integer.h"
-#include "base/map.h"
 #include "ir/dim/expr.h"
 
 #include <string.h>
-
-struct oc_dim_table {
-    oc_arena *arena;
-    oc_map named, others; /* to atoms */
-    oc_map sums;          /* to expressions */
-};
 
 static const oc_expr unknown = {.bounds = {INT64_MIN, INT64_MAX}};
 static const oc_bounds symbol_bounds = {0, INT32_MAX};
@@ -18,10 +11,6 @@ oc_dim_table *oc_dim_table_new(oc_arena *arena) {
     oc_dim_table *table = OC_NEW(arena, oc_dim_table);
     table->arena = arena;
     return table;
-}
-
-oc_arena *oc_dim_table_arena(const oc_dim_table *table) {
-    return table->arena;
 }
 
 oc_dim oc_dim_of(int64_t number) {

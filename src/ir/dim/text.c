@@ -114,7 +114,7 @@ oc_dim oc_dim_as_declared(oc_dim dim) {
         /* Runtimes fold a declared number, so none may come of two sizes that share a name. */
         if (has_names && !declared.expr)
             declared = oc_dim_unknown();
-        expr->as_declared = OC_COPY_ARRAY(oc_dim_table_arena(expr->table), oc_dim, &declared, 1);
+        expr->as_declared = OC_COPY_ARRAY(expr->table->arena, oc_dim, &declared, 1);
     }
     return *expr->as_declared;
 }
@@ -125,7 +125,7 @@ const char *oc_dim_text(oc_dim dim) {
     if (!dim.expr || oc_dim_is_unknown(dim) || oc_dim_is_symbol(dim, &name))
         return name;
     if (!dim.expr->text) {
-        oc_text text = {oc_dim_table_arena(dim.expr->table)};
+        oc_text text = {dim.expr->table->arena};
         write_dim(&text, dim, false);
         ((oc_expr *)dim.expr)->text = oc_text_string(&text);
     }

@@ -1,7 +1,7 @@
 /* Tries a region on one set of data after another, and in more of its context if that fails. */
 #include "base/integer.h"
 #include "base/text.h"
-#include "verify/local/bench.h"
+#include "verify/local/local.h"
 
 enum { WORK_PER_DRAW = 16, LARGE_TABLE = 64 };
 

@@ -1,6 +1,6 @@
 /* Judges what the two sides of a region give for the same data. */
 #include "verify/agree.h"
-#include "verify/local/bench.h"
+#include "verify/local/local.h"
 
 #include <inttypes.h>
 

@@ -1,6 +1,6 @@
 /* Which data a region is tried on, and when that is enough. */
 #include "base/integer.h"
-#include "verify/local/bench.h"
+#include "verify/local/local.h"
 
 enum { FEWEST_TRIALS = 4, MOST_AIMED_TRIALS = 48, ENOUGH_ELEMENTS = 2048, ENOUGH_WORK = 1 << 22 };
 enum { MOST_SYMBOLS = 4, MOST_BOUNDS = 4, MOST_LEVELS = 6 };

@@ -1,5 +1,5 @@
 /* Runs the nodes of one side of a region. Side 0 is the original, and side 1 the result. */
-#include "verify/local/bench.h"
+#include "verify/local/local.h"
 
 static oc_datum *hold(oc_bench *b, oc_datum *datum) {
     OC_PUSH(b->region.arena, b->held, datum);

@@ -36,31 +36,26 @@ static uint64_t key_of(const oc_visit *visit) {
     return key;
 }
 
-void oc_memo_record(oc_memo *memo, const oc_visit *visit) {
+void oc_memo_record(oc_trial *t, const oc_visit *visit) {
     if (!is_costly(visit) || !visit->outputs[0])
         return;
     size_t bytes = sizeof(oc_tensor) + oc_tensor_bytes(oc_datum_tensor(visit->outputs[0]));
-    if (bytes > most_held_bytes - memo->held_bytes)
+    if (bytes > most_held_bytes - t->memo_bytes)
         return;
-    memo->held_bytes += bytes;
+    t->memo_bytes += bytes;
     entry made = {visit->node, oc_datum_retain(visit->outputs[0])};
-    OC_PUSH(memo->arena, memo->held, made.output);
+    OC_PUSH(&t->arena, t->held, made.output);
     uint64_t key = key_of(visit);
-    *oc_map_slot(memo->arena, &memo->entries, &key, sizeof key) =
-        OC_COPY_ARRAY(memo->arena, entry, &made, 1);
+    *oc_map_slot(&t->arena, &t->memo, &key, sizeof key) = OC_COPY_ARRAY(&t->arena, entry, &made, 1);
 }
 
-void oc_memo_recall(const oc_memo *memo, oc_visit *visit) {
+void oc_memo_recall(const oc_trial *t, oc_visit *visit) {
     if (visit->is_done || !is_costly(visit))
         return;
     uint64_t key = key_of(visit);
-    const entry *found = oc_map_find(&memo->entries, &key, sizeof key);
+    const entry *found = oc_map_find(&t->memo, &key, sizeof key);
     if (found && oc_same_operation(found->node, visit->node)) {
         visit->outputs[0] = oc_datum_retain(found->output);
         visit->is_done = true;
     }
-}
-
-void oc_memo_release(oc_memo *memo) {
-    oc_release_data(memo->held.items, memo->held.count);
 }

@@ -26,7 +26,7 @@ static bool before_node(void *context, oc_visit *visit, oc_error *error) {
     oc_trial *t = context;
     oc_side *running = t->original.outputs ? &t->result : &t->original;
     if (running == &t->result)
-        oc_memo_recall(&t->memo, visit);
+        oc_memo_recall(t, visit);
     return oc_stand_in(&running->stand_ins, visit, error);
 }
 
@@ -42,7 +42,7 @@ static void note_moments(const oc_trial *t, int side, const oc_visit *visit) {
 static bool after_original(void *context, oc_visit *visit, oc_error *error) {
     (void)error;
     oc_trial *t = context;
-    oc_memo_record(&t->memo, visit);
+    oc_memo_record(t, visit);
     note_moments(t, 0, visit);
     t->session->last_work += WORK_PER_NODE;
     for (size_t i = 0; i < visit->node->outputs.count; i++) {
@@ -220,7 +220,6 @@ void oc_run_both(oc_trial *t) {
     t->data = OC_NEW_ARRAY(&t->arena, oc_datum *, session->feeds.count);
     bool has_inputs =
         plan_slices(t) && oc_make_inputs(session, t->plan, t->seed, t->data, &t->original.error);
-    t->memo = (oc_memo){&t->arena};
     session->last_work = 0;
     for (size_t i = 0; i < session->feeds.count; i++)
         session->last_work += oc_datum_elements(hold(t, t->data[i]));
@@ -248,6 +247,5 @@ bool oc_output_agrees(oc_trial *t, size_t index, oc_difference *difference) {
 
 void oc_release_trial(oc_trial *t) {
     oc_release_data(t->held.items, t->held.count);
-    oc_memo_release(&t->memo);
     oc_arena_clear(&t->arena);
 }

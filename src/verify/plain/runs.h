@@ -6,20 +6,6 @@
 #include "verify/plain/claims.h"
 #include "verify/stand_ins.h"
 
-/* What the result may reuse of the original's run. Start with the arena. */
-typedef struct {
-    oc_arena *arena;
-    oc_map entries;
-    OC_VECTOR(oc_datum *) held;
-    size_t held_bytes;
-} oc_memo;
-
-/* After a node of the original. */
-void oc_memo_record(oc_memo *memo, const oc_visit *visit);
-/* Before a node of the result, which it completes if it can. */
-void oc_memo_recall(const oc_memo *memo, oc_visit *visit);
-void oc_memo_release(oc_memo *memo);
-
 typedef struct {
     oc_model *model;
     oc_datum **outputs; /* by output, then by slice; NULL unless it ran to the end */
@@ -41,12 +27,18 @@ typedef struct {
     OC_VECTOR(oc_datum *) held;
     oc_side original, result;
     oc_map made_up_types;
-    oc_memo memo;
+    oc_map memo; /* what the result may reuse of the original's run */
+    size_t memo_bytes;
     const char *false_claim;
     oc_datum **kept; /* for the layers: by the original's value ids, then by slice */
     int64_t kept_elements;
     const char *first_difference;
 } oc_trial;
+
+/* After a node of the original. */
+void oc_memo_record(oc_trial *t, const oc_visit *visit);
+/* Before a node of the result, which it completes if it can. */
+void oc_memo_recall(const oc_trial *t, oc_visit *visit);
 
 void oc_run_both(oc_trial *t);
 /* For an output of the original, once both have run. */
