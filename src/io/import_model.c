@@ -15,10 +15,6 @@ const char *oc_import_domain(const char *domain) {
     return !domain || oc_same(domain, "ai.onnx") ? "" : domain;
 }
 
-static const char *shown(const char *domain) {
-    return *domain ? domain : "ai.onnx";
-}
-
 static bool add_import(oc_importer *importer, oc_graph *root, const char *domain, int64_t version) {
     if (root->imports.count == MOST_DOMAINS)
         return oc_fail(importer->error, OC_ERROR_LIMIT, "uses more than %d domains", MOST_DOMAINS);
@@ -33,7 +29,7 @@ static bool import_opset(oc_importer *importer, oc_graph *root,
     if (proto->version < 1 && oc_newest_opset(domain) > 0)
         return oc_fail(importer->error, OC_ERROR_MODEL,
                        "imports opset %" PRId64 " of '%s', but opsets start at 1", proto->version,
-                       shown(domain));
+                       oc_domain_name(domain));
     if (proto->version < 1)
         oc_model_add_note(importer->model, OC_REMARK, "'%s' is imported without a version; using 1",
                           domain);
@@ -43,8 +39,8 @@ static bool import_opset(oc_importer *importer, oc_graph *root,
     /* The last one counts, as it does for ONNX's checker and for onnxruntime. */
     earlier->version = version;
     oc_model_add_note(importer->model, OC_REMARK,
-                      "'%s' is imported twice; using the later, opset %" PRId64, shown(domain),
-                      version);
+                      "'%s' is imported twice; using the later, opset %" PRId64,
+                      oc_domain_name(domain), version);
     return true;
 }
 
@@ -64,8 +60,8 @@ bool oc_import_used_domain(oc_importer *importer, oc_graph *root, const char *do
     if (of_model)
         version = of_model->version;
     oc_model_add_note(importer->model, OC_DEFECT,
-                      "'%s' is used but not imported; imported opset %" PRId64, shown(domain),
-                      version);
+                      "'%s' is used but not imported; imported opset %" PRId64,
+                      oc_domain_name(domain), version);
     return add_import(importer, root, domain, version);
 }
 
@@ -180,7 +176,7 @@ static void note_newer_opsets(oc_model *model) {
             oc_model_add_note(model, OC_REMARK,
                               "opset %" PRId64 " of '%s' is newer than %" PRId64
                               ", the newest known; its nodes are left as they are",
-                              import.version, shown(import.domain), newest);
+                              import.version, oc_domain_name(import.domain), newest);
     }
 }
 

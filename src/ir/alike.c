@@ -97,30 +97,25 @@ static bool functions_alike(const matching *m, const oc_graph *a, const oc_graph
 }
 
 const bool *oc_find_alike_functions(oc_arena *arena, const oc_model *a, const oc_model *b) {
-    typedef OC_VECTOR(size_t) indices;
     bool *alike = OC_NEW_ARRAY(arena, bool, a->roots.count);
-    indices *callers = OC_NEW_ARRAY(arena, indices, a->roots.count);
-    indices unlike = {0};
     matching m = {OC_NEW_ARRAY(arena, const oc_value *, a->values.count),
                   OC_NEW_ARRAY(arena, const oc_value *, b->values.count)};
     for (size_t i = 1; i < a->roots.count; i++) {
-        oc_graph *body = a->roots.items[i];
+        const oc_graph *body = a->roots.items[i];
         alike[i] = functions_alike(&m, body,
                                    oc_model_find_function(b, body->function->domain, body->name,
                                                           body->function->overload));
-        if (!alike[i])
-            OC_PUSH(arena, unlike, i);
     }
-    OC_FOR_ALL_NODES(node, a)
-        if (oc_node_function(node))
-            OC_PUSH(arena, callers[oc_node_function(node)->root_index],
-                    oc_graph_root(node->graph)->root_index);
-    for (size_t next = 0; next < unlike.count; next++) {
-        const indices *affected = &callers[unlike.items[next]];
-        for (size_t i = 0; i < affected->count; i++) {
-            if (alike[affected->items[i]])
-                OC_PUSH(arena, unlike, affected->items[i]);
-            alike[affected->items[i]] = false;
+    /* A difference spreads to the callers, in no more rounds than calls can nest. */
+    for (bool has_spread = a->roots.count > 1; has_spread;) {
+        has_spread = false;
+        OC_FOR_ALL_NODES(node, a) {
+            bool *caller = &alike[oc_graph_root(node->graph)->root_index];
+            const oc_graph *callee = *caller ? oc_node_function(node) : NULL;
+            if (callee && !alike[callee->root_index]) {
+                *caller = false;
+                has_spread = true;
+            }
         }
     }
     return alike;

@@ -66,6 +66,8 @@ extern const size_t oc_schema_count;
 const oc_schema *oc_schema_find(const char *domain, const char *op_type, int64_t opset);
 /* False for NULL, and for the operators that are not ONNX's own. */
 bool oc_schema_is_standard(const oc_schema *schema);
+/* For people, who know the default domain as "ai.onnx". */
+const char *oc_domain_name(const char *domain);
 /* Under any of their spellings. */
 bool oc_domain_is_of_qonnx(const char *domain);
 const oc_schema_attr *oc_schema_attr_find(const oc_schema *schema, const char *name);

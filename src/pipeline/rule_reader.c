@@ -85,7 +85,7 @@ static bool read_passage(const reader *r, const oc_yaml *rule, size_t key, const
 
 static bool read_formula(reader *r, const oc_yaml *rule, const oc_yaml *const *given,
                          oc_formula **formula) {
-    oc_passage match, replace;
+    oc_passage match = {0}, replace = {0};
     size_t count = item_count(given[WHEN]);
     oc_passage *conditions = OC_NEW_ARRAY(r->arena, oc_passage, count);
     for (size_t i = 0; i < count; i++)

@@ -197,7 +197,7 @@ static void compare_ports(differ *d, const char *role, oc_values before, oc_valu
 
 static void compare_import(differ *d, const char *domain, const oc_graph *a, const oc_graph *b) {
     int64_t was = oc_graph_opset(a, domain), is = oc_graph_opset(b, domain);
-    const char *name = *domain ? domain : "ai.onnx";
+    const char *name = oc_domain_name(domain);
     if (was != is && was && is)
         note(d, "opset of %s: %" PRId64 " -> %" PRId64, name, was, is);
     else if (was != is)

@@ -3,10 +3,6 @@
 
 #include <inttypes.h>
 
-static const char *domain_of(const oc_import *import) {
-    return *import->domain ? import->domain : "ai.onnx";
-}
-
 static json_t *port_json(oc_arena *arena, const oc_value *value) {
     const oc_type *type = value->label.declared;
     return json_pack("{so so}", "name", oc_json_text(value->label.name), "type",
@@ -36,10 +32,10 @@ static json_t *summary_json(oc_arena *arena, const oc_model *model, oc_lines lin
     json_t *opsets = json_array(), *inputs = json_array(), *defaults = json_array();
     json_t *outputs = json_array(), *operators = json_array();
     for (size_t i = 0; i < graph->imports.count; i++)
-        json_array_append_new(opsets,
-                              json_pack("{so sI}", "domain",
-                                        oc_json_text(domain_of(&graph->imports.items[i])),
-                                        "version", (json_int_t)graph->imports.items[i].version));
+        json_array_append_new(
+            opsets, json_pack("{so sI}", "domain",
+                              oc_json_text(oc_domain_name(graph->imports.items[i].domain)),
+                              "version", (json_int_t)graph->imports.items[i].version));
     for (size_t i = 0; i < graph->inputs.count; i++)
         json_array_append_new(graph->inputs.items[i]->initializer ? defaults : inputs,
                               port_json(arena, graph->inputs.items[i]));
@@ -85,7 +81,7 @@ static void show_summary(const oc_display *display, oc_arena *arena, const oc_mo
     OC_SHOW(display, "IR version %" PRId64 "", model->ir_version);
     for (size_t i = 0; i < graph->imports.count; i++)
         OC_SHOW(display, "opset %" PRId64 " of %s", graph->imports.items[i].version,
-                domain_of(&graph->imports.items[i]));
+                oc_domain_name(graph->imports.items[i].domain));
     show_interface(display, arena, graph);
     OC_SHOW(display, "parameters: %" PRId64 " in %zu bytes", oc_count_parameters(model),
             oc_model_weight_bytes(model));

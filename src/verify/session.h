@@ -84,6 +84,10 @@ static inline int64_t oc_slice_count(oc_slicing slicing) {
     return slicing.batch > slicing.slice ? (slicing.batch - 1) / slicing.slice + 1 : 1;
 }
 
+/* 0 for all but the floats that models compute in. */
+static const int oc_significant_bits[OC_DTYPE_COUNT] = {
+    [OC_DOUBLE] = 53, [OC_FLOAT] = 24, [OC_FLOAT16] = 11, [OC_BFLOAT16] = 8};
+
 typedef struct {
     double rtol, atol;
 } oc_tolerance;

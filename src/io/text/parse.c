@@ -230,16 +230,16 @@ static bool accept_key(oc_lexer *lexer, const char *key) {
     return true;
 }
 
+static bool accept_string(oc_lexer *lexer, const char *key, char **string) {
+    return accept_key(lexer, key) && (*string = oc_lex_string(lexer));
+}
+
 static void parse_function_setting(oc_lexer *lexer, Onnx__FunctionProto *function) {
     if (accept_key(lexer, "opset_import"))
         function->opset_import = parse_imports(lexer, &function->n_opset_import);
-    else if (accept_key(lexer, "domain"))
-        function->domain = oc_lex_string(lexer);
-    else if (accept_key(lexer, "overload"))
-        function->overload = oc_lex_string(lexer);
-    else if (accept_key(lexer, "doc_string"))
-        function->doc_string = oc_lex_string(lexer);
-    else
+    else if (!accept_string(lexer, "domain", &function->domain) &&
+             !accept_string(lexer, "overload", &function->overload) &&
+             !accept_string(lexer, "doc_string", &function->doc_string))
         oc_lex_expected(lexer, "domain, opset_import, overload or doc_string");
 }
 
@@ -301,18 +301,13 @@ static void parse_model_setting(oc_lexer *lexer, Onnx__ModelProto *model) {
         model->model_version = oc_lex_int(lexer);
     } else if (accept_key(lexer, "opset_import")) {
         model->opset_import = parse_imports(lexer, &model->n_opset_import);
-    } else if (accept_key(lexer, "producer_name")) {
-        model->producer_name = oc_lex_string(lexer);
-    } else if (accept_key(lexer, "producer_version")) {
-        model->producer_version = oc_lex_string(lexer);
-    } else if (accept_key(lexer, "domain")) {
-        model->domain = oc_lex_string(lexer);
-    } else if (accept_key(lexer, "doc_string")) {
-        model->doc_string = oc_lex_string(lexer);
     } else if (accept_key(lexer, "metadata_props")) {
         OC_FOR_ITEMS(lexer, "[]")
             OC_APPEND(lexer, model, metadata_props, oc_parse_entry(lexer));
-    } else {
+    } else if (!accept_string(lexer, "producer_name", &model->producer_name) &&
+               !accept_string(lexer, "producer_version", &model->producer_version) &&
+               !accept_string(lexer, "domain", &model->domain) &&
+               !accept_string(lexer, "doc_string", &model->doc_string)) {
         oc_lex_expected(lexer, "a model's setting, such as ir_version or opset_import,");
     }
 }

@@ -16,6 +16,10 @@ static const oc_domain *find_domain(const char *name) {
     return NULL;
 }
 
+const char *oc_domain_name(const char *domain) {
+    return *domain ? domain : "ai.onnx";
+}
+
 int64_t oc_newest_opset(const char *domain) {
     const oc_domain *standard = find_domain(domain);
     return standard ? standard->newest_opset : 0;

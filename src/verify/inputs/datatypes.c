@@ -5,11 +5,7 @@
 enum { END_ODDS = 16, MOST_EVEN_BITS = 8, MOST_EXPONENT_BITS = 10 };
 
 static int significant_bits(oc_dtype dtype) {
-    static const int bits[OC_DTYPE_COUNT] = {
-        [OC_DOUBLE] = 53, [OC_FLOAT] = 24, [OC_FLOAT16] = 11, [OC_BFLOAT16] = 8};
-    if (!oc_dtype_is_float(dtype))
-        return bits[OC_DOUBLE];
-    return bits[dtype] ? bits[dtype] : 1;
+    return (int)fmax(oc_significant_bits[oc_dtype_is_float(dtype) ? dtype : OC_DOUBLE], 1);
 }
 
 static double below(oc_random *random, double limit) {

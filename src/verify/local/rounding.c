@@ -11,13 +11,7 @@
 enum { BLOCK = 512, UNITS_OF_INEXACT = 8, UNITS_NEAR_A_TIE = 1024, MARGIN = 8 };
 
 static double unit_of(oc_dtype dtype) {
-    switch (dtype) {
-    case OC_DOUBLE: return DBL_EPSILON;
-    case OC_FLOAT: return FLT_EPSILON;
-    case OC_FLOAT16: return 0x1p-10;
-    case OC_BFLOAT16: return 0x1p-7;
-    default: return 0;
-    }
+    return oc_significant_bits[dtype] ? ldexp(1, 1 - oc_significant_bits[dtype]) : 0;
 }
 
 bool oc_is_jump(const oc_node *node) {
