@@ -47,6 +47,7 @@ const oc_tensor *oc_attr_tensor(const oc_attr *attr, size_t index);
 oc_graph *oc_attr_graph(const oc_attr *attr, size_t index);
 /* In a function's body, the attribute of the function that it stands for. It then has no items. */
 const char *oc_attr_reference(const oc_attr *attr);
+bool oc_node_has_reference(const oc_node *node);
 
 const char *oc_attr_name(const oc_attr *attr);
 oc_attr_kind oc_attr_kind_of(const oc_attr *attr);

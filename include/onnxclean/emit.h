@@ -11,12 +11,25 @@ void oc_copy_attrs(oc_node *node, const oc_node *model);
 /* A node with one output, and the domain, operator, inputs and attributes of `model`, to be
  * changed. */
 oc_node *oc_emit_copy(oc_rewriter *rewriter, const oc_node *model);
+/* The same with one other input, and with all others and any number of outputs. */
+oc_node *oc_emit_with_input(oc_rewriter *rewriter, const oc_node *model, size_t index,
+                            oc_value *input);
+oc_node *oc_emit_like(oc_rewriter *rewriter, const oc_node *model, oc_value *const *inputs,
+                      size_t output_count);
 /* Sets the attribute if the node's version has one, and else the input. */
 void oc_give_ints(oc_rewriter *rewriter, oc_node *node, size_t input, const char *attr,
                   const oc_ints *ints);
 /* The same for the axes of a Squeeze, an Unsqueeze or a Reduce node. */
 void oc_give_axes(oc_rewriter *rewriter, oc_node *node, const oc_ints *axes);
-/* Replaces the only output of `node` with that of `replacement`. */
+/* The same for a scalar with the element type of the node's first input. */
+void oc_give_number(oc_rewriter *rewriter, oc_node *node, size_t input, const char *attr,
+                    double number);
+/* Makes a Slice take these cuts, one for each axis of its data, and returns whether that changed
+ * it. */
+bool oc_give_cuts(oc_rewriter *rewriter, oc_node *slice, const oc_cut *cuts, bool states_steps);
+/* Replaces the first output of `node` with `result`, unless that is NULL, or with that of a node.
+ */
+bool oc_replace_result(oc_rewriter *rewriter, const oc_node *node, oc_value *result);
 bool oc_replace_node(oc_rewriter *rewriter, const oc_node *node, oc_node *replacement);
 
 /* Gives `value` the datatype annotation of `source`, if that has one, and returns it. */
@@ -32,6 +45,8 @@ oc_value *oc_emit_reshape(oc_rewriter *rewriter, oc_value *value, int64_t rank,
                           const int64_t *dims);
 
 oc_value *oc_scalar(oc_rewriter *rewriter, const char *role, oc_dtype dtype, double number);
+/* An int64 tensor of shape [1]. */
+oc_value *oc_one_int(oc_rewriter *rewriter, const char *role, int64_t number);
 /* A scalar with the element type of `like`. */
 oc_value *oc_number_like(oc_rewriter *rewriter, const oc_value *like, double number);
 /* op(value, number), and number - value. Both need opset 7. */
@@ -41,10 +56,12 @@ oc_value *oc_subtracted_from(oc_rewriter *rewriter, double number, oc_value *val
 /* What an omitted bound of a Clip stands for: an end of the type's finite range. NULL if the type
  * is not known. */
 oc_value *oc_clip_bound(oc_rewriter *rewriter, const oc_node *node, size_t input);
-/* A Clip of floats. */
 oc_value *oc_clipped(oc_rewriter *rewriter, oc_value *value, double low, double high);
 /* The numbers from `first` to before `end`. */
 oc_ints oc_int_range(oc_rewriter *rewriter, int64_t first, int64_t end);
+int64_t *oc_repeated_int(oc_rewriter *rewriter, int64_t count, int64_t number);
+/* A Gather, whose result has the datatype of `value`. */
+oc_value *oc_gathered(oc_rewriter *rewriter, oc_value *value, int64_t axis, oc_value *indices);
 
 /* These add no node where it would change nothing. */
 oc_value *oc_over_axes(oc_rewriter *rewriter, const char *op_type, oc_value *value,
@@ -63,18 +80,15 @@ oc_value *oc_concatenated(oc_rewriter *rewriter, int64_t axis, size_t count,
  * whose product is the value's count, so neither 0 nor -1 has a special meaning. */
 oc_value *oc_transposed(oc_rewriter *rewriter, oc_value *value, int64_t rank, const int64_t *perm);
 oc_value *oc_reshaped(oc_rewriter *rewriter, oc_value *value, int64_t rank, const int64_t *dims);
+/* oc_unsqueezed_to, which reshapes a weight in that way. */
+oc_value *oc_at_rank(oc_rewriter *rewriter, oc_value *value, int64_t rank);
 
 /* Numbers, 0 and -1 that give `source` the shape of `result` for every size, or NULL. `result` has
  * the elements of `source`, and comes from a Reshape or another node that only changes a shape. */
 int64_t *oc_constant_target(oc_rewriter *rewriter, const oc_value *source, const oc_value *result);
-/* Replaces `result` with a Reshape of `source` to that target. */
-bool oc_replace_with_reshape(oc_rewriter *rewriter, oc_value *result, oc_value *source,
-                             const int64_t *target);
 
 /* Declares the result types of the nodes from this id on. Without them qonnx runs nothing. */
 void oc_declare_new_results(oc_model *model, size_t first_new);
-/* Applies the rules, and declares what they made. */
-void oc_lower(oc_rewriter *rewriter, const oc_rule *rules);
 
 /* Makes a vector broadcast along this axis of a tensor of this rank. */
 oc_value *oc_along_axis(oc_rewriter *rewriter, oc_value *vector, int64_t axis, int64_t rank);
@@ -101,6 +115,9 @@ bool oc_node_has_body(const oc_node *node);
 bool oc_replace_with_body(oc_rewriter *rewriter, oc_node *node);
 /* A rule for any pass: lowers the node as LowerOperators would, or declines. */
 bool oc_lower_node(oc_rewriter *rewriter, oc_node *node);
+/* The rule of SplitToSlices, and what GemmToMatMul builds once it has checked the node. */
+bool oc_slice_parts(oc_rewriter *rewriter, oc_node *split);
+oc_value *oc_gemm_by_matmul(oc_rewriter *rewriter, const oc_node *gemm);
 /* Rules that make a Pad or a Resize list every axis, and so need no `axes`. */
 bool oc_pad_every_axis(oc_rewriter *rewriter, oc_node *node);
 bool oc_resize_every_axis(oc_rewriter *rewriter, oc_node *node);

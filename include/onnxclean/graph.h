@@ -37,6 +37,8 @@ const char *oc_graph_name(const oc_graph *graph);
 void oc_graph_set_name(oc_graph *graph, const char *name);
 /* The node that holds a subgraph; NULL for the main graph and for a function's body. */
 oc_node *oc_graph_owner(const oc_graph *graph);
+/* The main graph or the function's body that it is, or lies within. */
+oc_graph *oc_graph_root(const oc_graph *graph);
 bool oc_graph_is_function(const oc_graph *graph);
 /* The imported version, or 0. A function has imports of its own. */
 int64_t oc_graph_opset(const oc_graph *graph, const char *domain);
@@ -116,6 +118,8 @@ oc_graph *oc_node_subgraph(const oc_node *node, size_t index);
 /* Whether the user asked for it to be left untouched. */
 bool oc_node_is_kept(const oc_node *node);
 bool oc_node_is_removed(const oc_node *node);
+/* Whether none of its outputs has a use. */
+bool oc_node_is_unused(const oc_node *node);
 
 /* An input or output is NULL where it is omitted, and past the end. */
 size_t oc_node_input_count(const oc_node *node);

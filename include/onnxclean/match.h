@@ -14,7 +14,23 @@ enum { OC_FIRST_WITH_BROADCASTING = 7 };
 #define OC_FOR_GRAPHS_WITHIN(graph, root)                                                          \
     for (oc_graph *graph = (root); (graph); (graph) = oc_next_subgraph(graph))
 
+#define OC_FOR_INITIALIZERS(value, graph)                                                          \
+    for (oc_value *value = oc_graph_first_initializer(graph); (value);                             \
+         (value) = oc_value_next_initializer(value))
+/* The inputs or outputs of a node or a graph, but for omitted ones. `break` does not end these. */
+#define OC_FOR_INPUTS(value, node) OC_FOR_PORTS(value, oc_node_input, node)
+#define OC_FOR_OUTPUTS(value, node) OC_FOR_PORTS(value, oc_node_output, node)
+#define OC_FOR_GRAPH_INPUTS(value, graph) OC_FOR_PORTS(value, oc_graph_input, graph)
+#define OC_FOR_GRAPH_OUTPUTS(value, graph) OC_FOR_PORTS(value, oc_graph_output, graph)
+#define OC_FOR_PORTS(value, port, owner)                                                           \
+    for (size_t value##_index = 0; value##_index < port##_count(owner); value##_index++)           \
+        for (oc_value *value = port(owner, value##_index); (value); (value) = NULL)
+
 oc_graph *oc_next_subgraph(const oc_graph *graph);
+/* A copy of the node's list of inputs, in scratch memory. */
+oc_value **oc_inputs_of(oc_rewriter *rewriter, const oc_node *node);
+/* The inputs that it has, and then what its subgraphs capture. The list ends in NULL. */
+oc_value **oc_reads_of(oc_rewriter *rewriter, const oc_node *node);
 
 /* Whether the node is not kept, and its attributes are its own and not a function's. */
 bool oc_is_editable(const oc_node *node);
@@ -47,9 +63,24 @@ bool oc_read_ints(oc_rewriter *rewriter, const oc_node *node, size_t input, cons
                   oc_ints *ints);
 /* An axis that may count from the end, as one from 0 up; -1 if there is no such axis. */
 int64_t oc_axis_from_start(int64_t axis, int64_t rank);
+/* A bound of a range that may count from the end, as one from 0 up within these limits. */
+int64_t oc_clamped_bound(int64_t bound, int64_t size, int64_t lowest, int64_t highest);
 /* A Transpose's permutation, with the default spelled out. False if it is not known. */
 bool oc_read_perm(oc_rewriter *rewriter, const oc_node *transpose, oc_ints *perm);
 
+/* The one permutation that does the work of the Transpose that makes `value`, and then of `perm`.
+ * NULL if there is no such Transpose. */
+int64_t *oc_compose_perms(oc_rewriter *rewriter, const oc_value *value, int64_t rank,
+                          const int64_t *perm, bool *cancels);
+/* What a Pad adds before each axis, and then behind each. NULL if that is not known. */
+int64_t *oc_read_pads(oc_rewriter *rewriter, const oc_node *pad);
+
+typedef struct {
+    int64_t start, end, step; /* the step is 0 on an axis that is not sliced */
+} oc_cut;
+
+/* Gives what a Slice takes of each axis, as it says that, or returns why that is not known. */
+const char *oc_read_cuts(oc_rewriter *rewriter, const oc_node *slice, oc_cut **cuts);
 /* The axes that a Reduce node reduces, from 0 up and in order. False if they are not known. */
 bool oc_read_reduced_axes(oc_rewriter *rewriter, const oc_node *reduce, oc_ints *axes);
 /* The bounds of a Relu or a Clip of floats, infinite where there is none. False unless constant. */
@@ -57,6 +88,12 @@ bool oc_read_bounds(const oc_node *node, double *low, double *high);
 /* Of a node with two inputs of which just one is a constant: its index, else -1. */
 int oc_constant_operand(const oc_node *node);
 
+/* The size of an axis, or -1 unless it is fixed. */
+int64_t oc_axis_size(const oc_value *value, int64_t axis);
+/* These sizes as numbers in scratch memory, or NULL unless they are all known and fixed. */
+int64_t *oc_fixed_sizes(oc_rewriter *rewriter, int64_t rank, const oc_dim *dims);
+/* Of a numeric tensor. Without a number in it, `low` is +inf and `high` is -inf. */
+oc_extremes oc_tensor_extremes(const oc_tensor *tensor);
 /* Whether it is a numeric constant, not empty, whose elements are all the same number. */
 bool oc_is_uniform(const oc_value *value, double *number);
 bool oc_is_all(const oc_value *value, double number);

@@ -52,6 +52,8 @@ typedef struct {
     void (*check_options)(oc_rewriter *rewriter);
     /* The name of a shipped file of text rules, which come before `rules` or in their place. */
     const char *rule_file;
+    /* Whether the types of the results that its rules make are saved, as qonnx needs them. */
+    bool declares_results;
 } oc_pass;
 
 bool oc_option_is_set(const oc_rewriter *rewriter, const char *name);

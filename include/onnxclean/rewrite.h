@@ -35,6 +35,8 @@ bool oc_decline(oc_rewriter *rewriter, const char *format, ...) OC_PRINTF(2, 3);
 bool oc_rewriter_fail(oc_rewriter *rewriter, oc_status status, const char *format, ...)
     OC_PRINTF(3, 4);
 bool oc_rewriter_has_failed(const oc_rewriter *rewriter);
+/* oc_model_infer, whose failure ends the pass. */
+bool oc_infer_or_fail(oc_rewriter *rewriter);
 /* Tells the user something they need to know. The same note is shown once. */
 void oc_note(oc_rewriter *rewriter, const char *format, ...) OC_PRINTF(2, 3);
 
@@ -86,6 +88,12 @@ oc_value *oc_result(oc_rewriter *rewriter, oc_node *node);
 
 /* New constants, in the graph of the node that new nodes go before. `role` is part of the name. */
 oc_value *oc_constant(oc_rewriter *rewriter, const char *role, const oc_tensor *tensor);
+/* Takes over a new tensor. If that is NULL, `error` ends the pass, and the rule gets a blank. */
+oc_value *oc_adopt_constant(oc_rewriter *rewriter, const char *role, oc_tensor *tensor,
+                            const oc_error *error);
+/* One whose elements are all `number`. Unless that is 0, `dtype` is numeric. */
+oc_value *oc_constant_filled(oc_rewriter *rewriter, const char *role, oc_dtype dtype, int64_t rank,
+                             const int64_t *dims, double number);
 /* An int64 tensor of rank 1. */
 oc_value *oc_constant_ints(oc_rewriter *rewriter, const char *role, size_t count,
                            const int64_t *numbers);

@@ -9,7 +9,6 @@ OC_BEGIN_API
 typedef struct {
     size_t axes;           /* of the image */
     const int64_t *kernel; /* NULL if its sizes are not known */
-    bool has_dilations;
 } oc_sliding;
 
 /* False for any other node, and where the number of axes is not known. */

@@ -5,6 +5,10 @@ oc_value *oc_scalar(oc_rewriter *rewriter, const char *role, oc_dtype dtype, dou
     return oc_constant_reals(rewriter, role, dtype, 0, NULL, &number);
 }
 
+oc_value *oc_one_int(oc_rewriter *rewriter, const char *role, int64_t number) {
+    return oc_constant_ints(rewriter, role, 1, &number);
+}
+
 oc_value *oc_number_like(oc_rewriter *rewriter, const oc_value *like, double number) {
     return oc_scalar(rewriter, "number", oc_value_dtype(like), number);
 }
@@ -30,20 +34,13 @@ oc_value *oc_clip_bound(oc_rewriter *rewriter, const oc_node *node, size_t input
     oc_error error;
     oc_tensor *tensor =
         oc_tensor_new(dtype, 0, NULL, (uint64_t[]){is_upper ? ~lowest : lowest}, &error);
-    oc_value *bound = tensor ? oc_constant(rewriter, "default", tensor) : NULL;
-    oc_tensor_release(tensor);
-    return bound;
+    return oc_adopt_constant(rewriter, "default", tensor, &error);
 }
 
 oc_value *oc_clipped(oc_rewriter *rewriter, oc_value *value, double low, double high) {
     oc_node *clip = OC_EMIT(rewriter, "Clip", value);
-    if (oc_node_takes(clip, "min")) {
-        oc_node_set_float(clip, "min", (float)low);
-        oc_node_set_float(clip, "max", (float)high);
-    } else {
-        oc_node_set_input(clip, 1, oc_number_like(rewriter, value, low));
-        oc_node_set_input(clip, 2, oc_number_like(rewriter, value, high));
-    }
+    oc_give_number(rewriter, clip, 1, "min", low);
+    oc_give_number(rewriter, clip, 2, "max", high);
     return oc_result(rewriter, clip);
 }
 
@@ -69,6 +66,19 @@ oc_ints oc_int_range(oc_rewriter *rewriter, int64_t first, int64_t end) {
     for (size_t i = 0; i < count; i++)
         range.items[i] = first + (int64_t)i;
     return range;
+}
+
+int64_t *oc_repeated_int(oc_rewriter *rewriter, int64_t count, int64_t number) {
+    int64_t *items = oc_scratch(rewriter, (size_t)count, sizeof *items);
+    for (int64_t i = 0; i < count; i++)
+        items[i] = number;
+    return items;
+}
+
+oc_value *oc_gathered(oc_rewriter *rewriter, oc_value *value, int64_t axis, oc_value *indices) {
+    oc_node *gather = OC_EMIT(rewriter, "Gather", value, indices);
+    oc_node_set_int(gather, "axis", axis);
+    return oc_with_datatype_of(oc_result(rewriter, gather), value);
 }
 
 oc_value *oc_cast_to(oc_rewriter *rewriter, oc_value *value, oc_dtype dtype) {

@@ -10,12 +10,6 @@ void oc_declare_new_results(oc_model *model, size_t first_new) {
                 oc_value_declare_inferred(oc_node_output(node, 0));
 }
 
-void oc_lower(oc_rewriter *rewriter, const oc_rule *rules) {
-    size_t first_new = oc_model_node_ids(oc_rewriter_model(rewriter));
-    oc_apply_rules(rewriter, rules, 0, NULL);
-    oc_declare_new_results(oc_rewriter_model(rewriter), first_new);
-}
-
 bool oc_is_channels_last(const oc_node *node) {
     return strcmp(oc_node_domain(node), OC_CHANNELS_LAST) == 0;
 }
@@ -32,6 +26,13 @@ oc_value *oc_apply_broadcast(oc_rewriter *rewriter, const char *op_type, oc_valu
     return oc_result(rewriter, node);
 }
 
+static oc_value *among_unit_axes(oc_rewriter *rewriter, oc_value *vector, int64_t axis,
+                                 int64_t rank) {
+    int64_t *dims = oc_repeated_int(rewriter, rank, 1);
+    dims[axis] = oc_axis_size(vector, 0);
+    return (dims[axis] < 0 ? oc_emit_reshape : oc_reshaped)(rewriter, vector, rank, dims);
+}
+
 oc_value *oc_apply_per_channel(oc_rewriter *rewriter, const char *op_type, const oc_node *layer,
                                int64_t rank, oc_value *data, oc_value *vector) {
     int64_t axis = oc_is_channels_last(layer) || rank == 1 ? rank - 1 : 1;
@@ -41,13 +42,7 @@ oc_value *oc_apply_per_channel(oc_rewriter *rewriter, const char *op_type, const
         oc_node_set_int(node, "broadcast", 1);
         return oc_result(rewriter, node);
     }
-    int64_t *dims = oc_scratch(rewriter, (size_t)rank, sizeof *dims);
-    for (int64_t i = 0; i < rank; i++)
-        dims[i] = 1;
-    if (oc_dim_is_number(oc_value_dim(vector, 0), &dims[axis]))
-        return OC_APPLY(rewriter, op_type, data, oc_reshaped(rewriter, vector, rank, dims));
-    dims[axis] = -1;
-    return OC_APPLY(rewriter, op_type, data, oc_emit_reshape(rewriter, vector, rank, dims));
+    return OC_APPLY(rewriter, op_type, data, among_unit_axes(rewriter, vector, axis, rank));
 }
 
 oc_value *oc_admit_zero(oc_value *value) {
@@ -60,13 +55,5 @@ oc_value *oc_admit_zero(oc_value *value) {
 }
 
 oc_value *oc_along_axis(oc_rewriter *rewriter, oc_value *vector, int64_t axis, int64_t rank) {
-    if (axis == rank - 1)
-        return vector;
-    int64_t *dims = oc_scratch(rewriter, (size_t)(rank - axis), sizeof *dims);
-    for (int64_t i = 1; i < rank - axis; i++)
-        dims[i] = 1;
-    if (oc_dim_is_number(oc_value_dim(vector, 0), &dims[0]))
-        return oc_reshaped(rewriter, vector, rank - axis, dims);
-    dims[0] = -1;
-    return oc_emit_reshape(rewriter, vector, rank - axis, dims);
+    return axis == rank - 1 ? vector : among_unit_axes(rewriter, vector, 0, rank - axis);
 }

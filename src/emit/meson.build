@@ -3,5 +3,6 @@ sources += files(
   'layers.c',
   'nodes.c',
   'reshape_target.c',
+  'slices.c',
   'weights.c',
 )

@@ -1,20 +1,26 @@
 #include "onnxclean/emit.h"
 
-#include "onnxclean/annotation.h"
-
 void oc_copy_attrs(oc_node *node, const oc_node *model) {
     for (size_t i = 0; i < oc_node_attr_count(model); i++)
         oc_node_copy_attr(node, oc_attr_name(oc_node_attr_at(model, i)), oc_node_attr_at(model, i));
 }
 
-oc_node *oc_emit_copy(oc_rewriter *rewriter, const oc_node *model) {
-    size_t count = oc_node_input_count(model);
-    oc_value **inputs = oc_scratch(rewriter, count, sizeof(oc_value *));
-    for (size_t i = 0; i < count; i++)
-        inputs[i] = oc_node_input(model, i);
-    oc_node *copy =
-        oc_emit_in(rewriter, oc_node_domain(model), oc_node_op_type(model), count, inputs, 1);
+oc_node *oc_emit_like(oc_rewriter *rewriter, const oc_node *model, oc_value *const *inputs,
+                      size_t output_count) {
+    oc_node *copy = oc_emit_in(rewriter, oc_node_domain(model), oc_node_op_type(model),
+                               oc_node_input_count(model), inputs, output_count);
     oc_copy_attrs(copy, model);
+    return copy;
+}
+
+oc_node *oc_emit_copy(oc_rewriter *rewriter, const oc_node *model) {
+    return oc_emit_like(rewriter, model, oc_inputs_of(rewriter, model), 1);
+}
+
+oc_node *oc_emit_with_input(oc_rewriter *rewriter, const oc_node *model, size_t index,
+                            oc_value *input) {
+    oc_node *copy = oc_emit_copy(rewriter, model);
+    oc_node_set_input(copy, index, input);
     return copy;
 }
 
@@ -28,6 +34,19 @@ void oc_give_ints(oc_rewriter *rewriter, oc_node *node, size_t input, const char
 
 void oc_give_axes(oc_rewriter *rewriter, oc_node *node, const oc_ints *axes) {
     oc_give_ints(rewriter, node, 1, "axes", axes);
+}
+
+void oc_give_number(oc_rewriter *rewriter, oc_node *node, size_t input, const char *attr,
+                    double number) {
+    oc_dtype dtype = oc_value_dtype(oc_node_input(node, 0));
+    if (oc_node_takes(node, attr))
+        oc_node_set_float(node, attr, (float)number);
+    else
+        oc_node_set_input(node, input, oc_scalar(rewriter, attr, dtype, number));
+}
+
+bool oc_replace_result(oc_rewriter *rewriter, const oc_node *node, oc_value *result) {
+    return result && oc_replace(rewriter, oc_node_output(node, 0), result);
 }
 
 bool oc_replace_node(oc_rewriter *rewriter, const oc_node *node, oc_node *replacement) {

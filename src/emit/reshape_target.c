@@ -41,9 +41,3 @@ int64_t *oc_constant_target(oc_rewriter *rewriter, const oc_value *source, const
         target[copied_axis] = -1;
     return target;
 }
-
-bool oc_replace_with_reshape(oc_rewriter *rewriter, oc_value *result, oc_value *source,
-                             const int64_t *target) {
-    oc_value *shape = oc_constant_ints(rewriter, "shape", (size_t)oc_value_rank(result), target);
-    return oc_replace(rewriter, result, OC_APPLY(rewriter, "Reshape", source, shape));
-}

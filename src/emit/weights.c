@@ -36,13 +36,9 @@ typedef struct {
     int64_t *dims, *strides;
 } view;
 
-static int64_t *new_list(oc_rewriter *rewriter, int64_t count) {
-    return oc_scratch(rewriter, (size_t)count, sizeof(int64_t));
-}
-
 /* The tensor as it is, with axes of size 1 in front. */
 static view view_at_rank(oc_rewriter *rewriter, const oc_tensor *tensor, int64_t rank) {
-    view v = {rank, new_list(rewriter, rank), new_list(rewriter, rank)};
+    view v = {rank, oc_repeated_int(rewriter, rank, 0), oc_repeated_int(rewriter, rank, 0)};
     int64_t added = rank - oc_tensor_rank(tensor);
     int64_t stride = oc_tensor_count(tensor) > 0;
     for (int64_t axis = rank - 1; axis >= 0; axis--) {
@@ -79,24 +75,26 @@ static oc_value *emit_view(oc_rewriter *rewriter, oc_value *source, const view *
     const char *from = oc_tensor_data(tensor);
     char *to = from || count == 0 ? calloc(count + 1, size) : NULL;
     if (to)
-        gather(v, new_list(rewriter, v->rank), count, size, from, to);
+        gather(v, oc_repeated_int(rewriter, v->rank, 0), count, size, from, to);
     oc_value *result = oc_constant_like(rewriter, source, rank, dims, to);
     free(to);
     return result;
 }
 
-/* A Transpose if there is a `perm`, and else a Reshape to `dims`. */
+/* A Transpose by `list`, or a Reshape to it. */
 typedef struct {
+    bool transposes;
     int64_t rank;
-    const int64_t *perm, *dims;
+    const int64_t *list;
 } change;
 
 static oc_value *transpose_constant(oc_rewriter *rewriter, oc_value *source, const change *c) {
     view old = view_at_rank(rewriter, oc_value_constant(source), c->rank);
-    view v = {c->rank, new_list(rewriter, c->rank), new_list(rewriter, c->rank)};
+    view v = {c->rank, oc_repeated_int(rewriter, c->rank, 0),
+              oc_repeated_int(rewriter, c->rank, 0)};
     for (int64_t axis = 0; axis < c->rank; axis++) {
-        v.dims[axis] = old.dims[c->perm[axis]];
-        v.strides[axis] = old.strides[c->perm[axis]];
+        v.dims[axis] = old.dims[c->list[axis]];
+        v.strides[axis] = old.strides[c->list[axis]];
     }
     return emit_view(rewriter, source, &v, v.rank, v.dims);
 }
@@ -108,10 +106,8 @@ static oc_value *reshape_constant(oc_rewriter *rewriter, oc_value *source, const
     view v = view_at_rank(rewriter, oc_value_constant(source), oc_tensor_rank(data));
     const int64_t *old_dims = oc_tensor_dims(data);
     if (oc_tensor_count(data) == 0)
-        return emit_view(rewriter, source, &v, c->rank, c->dims);
-    int64_t *dims = new_list(rewriter, c->rank);
-    for (int64_t axis = 0; axis < c->rank; axis++)
-        dims[axis] = 1;
+        return emit_view(rewriter, source, &v, c->rank, c->list);
+    int64_t *dims = oc_repeated_int(rewriter, c->rank, 1);
     for (int64_t from = 0, to = 0; from < v.rank;) {
         int64_t first_from = from;
         int64_t first_to = to;
@@ -119,7 +115,7 @@ static oc_value *reshape_constant(oc_rewriter *rewriter, oc_value *source, const
         bool varies = v.dims[from++] != 1;
         for (int64_t new_count = 1; old_count != new_count;) {
             if (new_count < old_count) {
-                new_count *= c->dims[to++];
+                new_count *= c->list[to++];
             } else {
                 old_count *= old_dims[from];
                 varies |= v.dims[from++] != 1;
@@ -128,15 +124,15 @@ static oc_value *reshape_constant(oc_rewriter *rewriter, oc_value *source, const
         for (int64_t axis = first_from; varies && axis < from; axis++)
             v.dims[axis] = old_dims[axis];
         for (int64_t axis = first_to; varies && axis < to; axis++)
-            dims[axis] = c->dims[axis];
+            dims[axis] = c->list[axis];
     }
     return emit_view(rewriter, source, &v, c->rank, dims);
 }
 
 static oc_value *change_constant(oc_rewriter *rewriter, oc_value *source, const oc_tensor *data,
                                  const change *c) {
-    return c->perm ? transpose_constant(rewriter, source, c)
-                   : reshape_constant(rewriter, source, data, c);
+    return c->transposes ? transpose_constant(rewriter, source, c)
+                         : reshape_constant(rewriter, source, data, c);
 }
 
 static oc_node *change_quantizer(oc_rewriter *rewriter, const oc_node *quantizer, const change *c) {
@@ -156,16 +152,24 @@ static oc_value *rearrange(oc_rewriter *rewriter, oc_value *value, const change 
         return change_constant(rewriter, value, oc_stored(value), c);
     const oc_node *quantizer = oc_weight_quantizer(value);
     if (!quantizer)
-        return c->perm ? oc_emit_transpose(rewriter, value, c->rank, c->perm)
-                       : oc_emit_reshape(rewriter, value, c->rank, c->dims);
+        return c->transposes ? oc_emit_transpose(rewriter, value, c->rank, c->list)
+                             : oc_emit_reshape(rewriter, value, c->rank, c->list);
     return oc_with_datatype_of(oc_result(rewriter, change_quantizer(rewriter, quantizer, c)),
                                value);
 }
 
 oc_value *oc_transposed(oc_rewriter *rewriter, oc_value *value, int64_t rank, const int64_t *perm) {
-    return rank == 0 ? value : rearrange(rewriter, value, &(change){rank, .perm = perm});
+    return rank == 0 ? value : rearrange(rewriter, value, &(change){true, rank, perm});
 }
 
 oc_value *oc_reshaped(oc_rewriter *rewriter, oc_value *value, int64_t rank, const int64_t *dims) {
-    return rearrange(rewriter, value, &(change){rank, .dims = dims});
+    return rearrange(rewriter, value, &(change){false, rank, dims});
+}
+
+oc_value *oc_at_rank(oc_rewriter *rewriter, oc_value *value, int64_t rank) {
+    if (oc_value_rank(value) == rank || !oc_is_weight(value))
+        return oc_unsqueezed_to(rewriter, value, rank);
+    const oc_node *quantizer = oc_weight_quantizer(value);
+    const oc_tensor *data = oc_stored(quantizer ? oc_node_input(quantizer, 0) : value);
+    return oc_reshaped(rewriter, value, rank, view_at_rank(rewriter, data, rank).dims);
 }

@@ -47,6 +47,5 @@ const oc_attr *oc_node_default_attr(const oc_node *node, const char *name);
 const oc_attr *oc_node_attr_or_default(const oc_node *node, const char *name);
 /* The default that the function which the node calls gives, or NULL. */
 const oc_attr *oc_node_function_default(const oc_node *caller, const char *name);
-bool oc_node_has_reference(const oc_node *node);
 
 #endif

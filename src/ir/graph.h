@@ -253,14 +253,12 @@ void oc_value_store(oc_value *value, const oc_tensor *tensor);
 
 /* For the layers above. */
 
-oc_graph *oc_graph_root(const oc_graph *graph);
 /* NULL if its root does not import the domain. */
 oc_import *oc_graph_find_import(const oc_graph *graph, const char *domain);
 /* The version of the import, which is made if there is none. */
 int64_t oc_graph_require_import(oc_graph *graph, const char *domain);
 /* Whether `inner` is `outer` or lies within it. */
 bool oc_graph_encloses(const oc_graph *outer, const oc_graph *inner);
-bool oc_node_is_unused(const oc_node *node);
 /* Whether its initializer cannot be overridden. Before IR version 4 none can. */
 bool oc_value_is_stored_constant(const oc_value *value);
 /* What it holds as an initializer or in a Constant node; else NULL. `value` may be NULL. */

@@ -1,5 +1,7 @@
 #include "base/integer.h"
+#include "ir/graph.h"
 #include "ir/tensor.h"
+#include "onnxclean/execute.h"
 #include "onnxclean/match.h"
 
 #include <math.h>
@@ -10,13 +12,26 @@ oc_graph *oc_next_subgraph(const oc_graph *graph) {
     return next && oc_graph_owner(next) ? next : NULL;
 }
 
+oc_value **oc_inputs_of(oc_rewriter *rewriter, const oc_node *node) {
+    oc_value **inputs = oc_scratch(rewriter, node->inputs.count, sizeof(oc_value *));
+    for (size_t i = 0; i < node->inputs.count; i++)
+        inputs[i] = oc_node_input(node, i);
+    return inputs;
+}
+
+oc_value **oc_reads_of(oc_rewriter *rewriter, const oc_node *node) {
+    size_t captured = 0, count = 0;
+    oc_value *const *captures = oc_node_captures(node, &captured);
+    oc_value **reads = oc_scratch(rewriter, node->inputs.count + captured + 1, sizeof(oc_value *));
+    OC_FOR_INPUTS(input, node)
+        reads[count++] = input;
+    for (size_t i = 0; i < captured; i++)
+        reads[count++] = captures[i];
+    return reads;
+}
+
 bool oc_is_editable(const oc_node *node) {
-    if (!node || oc_node_is_kept(node))
-        return false;
-    for (size_t i = 0; i < oc_node_attr_count(node); i++)
-        if (oc_attr_reference(oc_node_attr_at(node, i)))
-            return false;
-    return true;
+    return node && !oc_node_is_kept(node) && !oc_node_has_reference(node);
 }
 
 bool oc_is_open(const oc_node *node) {
@@ -75,6 +90,10 @@ int64_t oc_axis_from_start(int64_t axis, int64_t rank) {
     return axis < -rank || axis >= rank ? -1 : axis < 0 ? axis + rank : axis;
 }
 
+int64_t oc_clamped_bound(int64_t bound, int64_t size, int64_t lowest, int64_t highest) {
+    return oc_min(oc_max(bound < 0 ? bound + size : bound, lowest), highest);
+}
+
 bool oc_read_perm(oc_rewriter *rewriter, const oc_node *transpose, oc_ints *perm) {
     int64_t rank = oc_value_rank(oc_node_input(transpose, 0));
     oc_read_ints(rewriter, transpose, 1, "perm", perm);
@@ -91,6 +110,40 @@ bool oc_read_perm(oc_rewriter *rewriter, const oc_node *transpose, oc_ints *perm
         is_taken[perm->items[i]] = true;
     }
     return perm->is_given && (rank == OC_UNKNOWN_RANK || rank == count);
+}
+
+int64_t *oc_compose_perms(oc_rewriter *rewriter, const oc_value *value, int64_t rank,
+                          const int64_t *perm, bool *cancels) {
+    const oc_node *inner = oc_made_by(value, "Transpose");
+    oc_ints first;
+    if (!inner || !oc_read_perm(rewriter, inner, &first) || (int64_t)first.count != rank)
+        return NULL;
+    int64_t *both = oc_scratch(rewriter, first.count + 1, sizeof *both);
+    *cancels = true;
+    for (int64_t axis = 0; axis < rank; axis++) {
+        both[axis] = first.items[perm[axis]];
+        *cancels &= both[axis] == axis;
+    }
+    return both;
+}
+
+int64_t *oc_read_pads(oc_rewriter *rewriter, const oc_node *pad) {
+    enum { PADS = 1, AXES = 3 };
+    int64_t rank = oc_value_rank(oc_node_input(pad, 0));
+    oc_ints pads, axes;
+    if (rank == OC_UNKNOWN_RANK || !oc_read_ints(rewriter, pad, PADS, "pads", &pads) ||
+        !oc_read_ints(rewriter, pad, AXES, NULL, &axes) ||
+        pads.count != 2 * (axes.is_given ? axes.count : (size_t)rank))
+        return NULL;
+    int64_t *all = oc_scratch(rewriter, 2 * (size_t)rank, sizeof *all);
+    for (size_t i = 0; i < pads.count / 2; i++) {
+        int64_t axis = axes.is_given ? oc_axis_from_start(axes.items[i], rank) : (int64_t)i;
+        if (axis < 0)
+            return NULL;
+        all[axis] = pads.items[i];
+        all[rank + axis] = pads.items[pads.count / 2 + i];
+    }
+    return all;
 }
 
 bool oc_read_reduced_axes(oc_rewriter *rewriter, const oc_node *reduce, oc_ints *axes) {
@@ -133,11 +186,34 @@ int oc_constant_operand(const oc_node *node) {
     return left == right ? -1 : right;
 }
 
+int64_t oc_axis_size(const oc_value *value, int64_t axis) {
+    int64_t size = 0;
+    return oc_dim_is_number(oc_value_dim(value, axis), &size) ? size : -1;
+}
+
+int64_t *oc_fixed_sizes(oc_rewriter *rewriter, int64_t rank, const oc_dim *dims) {
+    int64_t *sizes = rank < 0 ? NULL : oc_scratch(rewriter, (size_t)rank + 1, sizeof *sizes);
+    for (int64_t axis = 0; axis < rank; axis++)
+        if (!oc_dim_is_number(dims[axis], &sizes[axis]))
+            return NULL;
+    return sizes;
+}
+
+oc_extremes oc_tensor_extremes(const oc_tensor *tensor) {
+    oc_extremes all = {INFINITY, -INFINITY};
+    for (int64_t i = 0; i < tensor->count; i++) {
+        double number = oc_tensor_real(tensor, i);
+        all = (oc_extremes){fmin(all.low, number), fmax(all.high, number),
+                            all.may_be_nan || isnan(number)};
+    }
+    return all;
+}
+
 bool oc_is_uniform(const oc_value *value, double *number) {
     enum { BLOCK = 64 };
     const oc_tensor *tensor = value ? oc_value_constant(value) : NULL;
     oc_dtype dtype = tensor ? oc_tensor_dtype(tensor) : OC_UNDEFINED;
-    if (!(oc_dtype_is_float(dtype) || oc_dtype_is_integer(dtype) || dtype == OC_BOOL) ||
+    if (!tensor || !(oc_dtype_is_float(dtype) || oc_dtype_is_integer(dtype) || dtype == OC_BOOL) ||
         oc_tensor_count(tensor) == 0)
         return false;
     *number = oc_tensor_real(tensor, 0);

@@ -13,10 +13,8 @@ bool oc_is_plain_scale(const oc_value *value) {
     const oc_tensor *scale = oc_value_constant(value);
     if (!scale || oc_tensor_dtype(scale) != OC_FLOAT)
         return false;
-    for (int64_t i = 0; i < oc_tensor_count(scale); i++)
-        if (oc_tensor_real(scale, i) <= 0 || !isfinite(oc_tensor_real(scale, i)))
-            return false;
-    return oc_tensor_count(scale) > 0;
+    oc_extremes all = oc_tensor_extremes(scale);
+    return !all.may_be_nan && all.low > 0 && isfinite(all.high);
 }
 
 bool oc_read_code_format(const oc_node *quant, oc_code_format *format) {

@@ -10,7 +10,7 @@ bool oc_read_sliding(oc_rewriter *rewriter, const oc_node *node, oc_sliding *sli
     if (axes == 0 && weights && oc_value_rank(weights) > 2)
         axes = (size_t)oc_value_rank(weights) - 2;
     int64_t *kernel = oc_scratch(rewriter, axes, sizeof *kernel);
-    *sliding = (oc_sliding){axes, kernel, oc_node_takes(node, "dilations")};
+    *sliding = (oc_sliding){axes, kernel};
     for (size_t i = 0; i < axes; i++)
         if ((kernel[i] = oc_node_slide(node, (int64_t)i).kernel) == 0)
             sliding->kernel = NULL;

@@ -1,6 +1,9 @@
 /* Makes new nodes and constants, named after the node they are made for. */
 #include "base/text.h"
+#include "ir/tensor.h"
 #include "rewrite/rewriter.h"
+
+#include <math.h>
 
 void oc_rewriter_move_to(oc_rewriter *rewriter, oc_node *before) {
     rewriter->cursor = before;
@@ -58,10 +61,8 @@ oc_value *oc_constant(oc_rewriter *rewriter, const char *role, const oc_tensor *
     return value;
 }
 
-/* Takes over `tensor`. If that is NULL the pass has failed, and the rule gets a blank to end with.
- */
-static oc_value *adopt(oc_rewriter *rewriter, const char *role, oc_tensor *tensor,
-                       const oc_error *error) {
+oc_value *oc_adopt_constant(oc_rewriter *rewriter, const char *role, oc_tensor *tensor,
+                            const oc_error *error) {
     if (!tensor) {
         oc_rewriter_fail(rewriter, error->status, "%s", error->message);
         return oc_value_new(rewriter->cursor->graph, oc_model_fresh_name(rewriter->model, role));
@@ -75,12 +76,22 @@ oc_value *oc_constant_ints(oc_rewriter *rewriter, const char *role, size_t count
                            const int64_t *numbers) {
     oc_error error;
     int64_t length = (int64_t)count;
-    return adopt(rewriter, role, oc_tensor_new(OC_INT64, 1, &length, numbers, &error), &error);
+    return oc_adopt_constant(rewriter, role, oc_tensor_new(OC_INT64, 1, &length, numbers, &error),
+                             &error);
 }
 
 oc_value *oc_constant_reals(oc_rewriter *rewriter, const char *role, oc_dtype dtype, int64_t rank,
                             const int64_t *dims, const double *numbers) {
     oc_error error;
-    return adopt(rewriter, role, oc_tensor_new_from_reals(dtype, rank, dims, numbers, &error),
-                 &error);
+    return oc_adopt_constant(rewriter, role,
+                             oc_tensor_new_from_reals(dtype, rank, dims, numbers, &error), &error);
+}
+
+oc_value *oc_constant_filled(oc_rewriter *rewriter, const char *role, oc_dtype dtype, int64_t rank,
+                             const int64_t *dims, double number) {
+    oc_error error;
+    oc_tensor *tensor = oc_tensor_new(dtype, rank, dims, NULL, &error);
+    for (int64_t i = 0; tensor && (number != 0 || signbit(number)) && i < tensor->count; i++)
+        oc_tensor_write(tensor, i, 1, OC_DOUBLE, &number);
+    return oc_adopt_constant(rewriter, role, tensor, &error);
 }

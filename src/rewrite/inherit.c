@@ -1,5 +1,6 @@
 /* Hands the datatype, layout and sparsity of a replaced value on to its replacement. */
 #include "ir/annotation.h"
+#include "ops/op.h"
 #include "rewrite/rewriter.h"
 
 static bool says_something(oc_datatype type) {
@@ -26,13 +27,9 @@ static void fill_in(oc_value *to, const oc_value *from) {
 }
 
 static bool only_moves_data(const oc_node *node) {
-    static const char *const op_types[] = {"Cast",     "Concat", "Expand",    "Flatten",  "Gather",
-                                           "Identity", "Pad",    "Reshape",   "Slice",    "Split",
-                                           "Squeeze",  "Tile",   "Transpose", "Unsqueeze"};
-    for (size_t i = 0; node && i < OC_COUNT(op_types); i++)
-        if (oc_node_is(node, op_types[i]))
-            return oc_node_input(node, 0) != NULL;
-    return false;
+    bool moves = oc_node_has(node, OC_MOVES_FIRST | OC_MOVES_ALL) || oc_node_is(node, "Pad") ||
+                 oc_node_is(node, "Cast");
+    return moves && oc_node_input(node, 0);
 }
 
 /* A weight is often annotated where the nodes that rearrange it are not. */

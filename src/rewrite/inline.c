@@ -1,5 +1,6 @@
 /* Puts a branch or a function's body in place of its node. */
 #include "infer/infer.h"
+#include "onnxclean/emit.h"
 #include "rewrite/rewriter.h"
 
 /* A function's nodes are read under its own imports, and must mean the same under the caller's. */
@@ -87,9 +88,7 @@ bool oc_branch_always_fails(oc_rewriter *rewriter, oc_node *node, bool condition
     int64_t rank = oc_value_rank(chooser);
     if (oc_type_element_count(oc_value_type(chooser)) != 1)
         return false;
-    int64_t *ones = oc_scratch(rewriter, (size_t)rank, sizeof *ones);
-    for (int64_t i = 0; i < rank; i++)
-        ones[i] = 1;
+    const int64_t *ones = oc_repeated_int(rewriter, rank, 1);
     oc_error error;
     oc_tensor *assumed = oc_tensor_new(OC_BOOL, rank, ones, &condition, &error);
     bool fails = assumed && oc_count_conflicts_if(node, chooser, assumed) > 0;

@@ -1,47 +1,32 @@
 #include "onnxclean/naming.h"
 
-#include <string.h>
+#include "rewrite/rewriter.h"
 
-typedef struct {
-    oc_value **items; /* NULL while they are only counted */
-    oc_table *listed;
-    size_t count;
-} value_list;
-
-static void list(value_list *values, oc_value *value) {
-    if (!value)
-        return;
-    if (!values->items) {
-        values->count++;
-        return;
-    }
-    void **slot = oc_table_slot(values->listed, (const void *)&value, sizeof(oc_value *));
+/* An output is listed with the interface, and not again where it is defined. */
+static void list(oc_table *listed, oc_arena *arena, oc_values *values, oc_value *value) {
+    void **slot = oc_table_slot(listed, &value->id, sizeof value->id);
     if (!*slot)
-        values->items[values->count++] = *slot = value;
-}
-
-static void list_all(value_list *values, oc_graph *root) {
-    OC_FOR_GRAPHS_WITHIN(graph, root) {
-        for (size_t i = 0; i < oc_graph_input_count(graph); i++)
-            list(values, oc_graph_input(graph, i));
-        for (size_t i = 0; i < oc_graph_output_count(graph); i++)
-            list(values, oc_graph_output(graph, i));
-        for (oc_value *value = oc_graph_first_initializer(graph); value;
-             value = oc_value_next_initializer(value))
-            list(values, value);
-        OC_FOR_NODES(node, graph)
-            for (size_t i = 0; i < oc_node_output_count(node); i++)
-                list(values, oc_node_output(node, i));
-    }
+        OC_PUSH(arena, *values, value);
+    *slot = value;
 }
 
 /* It takes room for this root alone, since a model may have thousands. */
 oc_value **oc_list_values(oc_rewriter *rewriter, oc_graph *root) {
-    value_list counted = {0};
-    list_all(&counted, root);
-    value_list values = {oc_scratch(rewriter, counted.count + 1, sizeof(oc_value *)),
-                         oc_table_new(rewriter)};
-    list_all(&values, root);
+    oc_table *listed = oc_table_new(rewriter);
+    oc_arena *arena = &rewriter->arena;
+    oc_values values = {0};
+    OC_FOR_GRAPHS_WITHIN(graph, root) {
+        OC_FOR_GRAPH_INPUTS(input, graph)
+            list(listed, arena, &values, input);
+        OC_FOR_GRAPH_OUTPUTS(output, graph)
+            list(listed, arena, &values, output);
+        OC_FOR_INITIALIZERS(stored, graph)
+            list(listed, arena, &values, stored);
+        OC_FOR_NODES(node, graph)
+            OC_FOR_OUTPUTS(result, node)
+                list(listed, arena, &values, result);
+    }
+    OC_PUSH(arena, values, NULL);
     return values.items;
 }
 

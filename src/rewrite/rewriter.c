@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "infer/infer.h"
 #include "ir/annotation.h"
+#include "onnxclean/emit.h"
 
 oc_model *oc_rewriter_model(const oc_rewriter *rewriter) {
     return rewriter->model;
@@ -30,6 +31,12 @@ bool oc_rewriter_fail(oc_rewriter *rewriter, oc_status status, const char *forma
         oc_fail_within(rewriter->error, "rule '%s'", rewriter->rule->name);
     return rewriter->root &&
            oc_fail_within(rewriter->error, "%s", oc_node_describe(rewriter->root));
+}
+
+bool oc_infer_or_fail(oc_rewriter *rewriter) {
+    oc_error error;
+    return oc_model_infer(rewriter->model, &error) ||
+           oc_rewriter_fail(rewriter, error.status, "%s", error.message);
 }
 
 bool oc_decline(oc_rewriter *rewriter, const char *format, ...) {
@@ -317,7 +324,7 @@ bool oc_run_pass(const oc_invocation *invocation, oc_model *model, oc_pass_obser
     for (const oc_pass *const *builtin = oc_builtin_passes; *builtin; builtin++)
         record->is_builtin |= *builtin == pass;
     record->is_graded = record->is_builtin || (!pass->run && invocation->rules->text);
-    size_t revision = model->revision;
+    size_t revision = model->revision, first_new = model->node_ids;
     oc_infer_model(model);
     if (model->has_annotations)
         find_annotation_targets(&rewriter);
@@ -328,6 +335,8 @@ bool oc_run_pass(const oc_invocation *invocation, oc_model *model, oc_pass_obser
         pass->run(&rewriter);
     else
         oc_apply_rules(&rewriter, invocation->rules, 0, NULL);
+    if (pass->declares_results)
+        oc_declare_new_results(model, first_new);
 
     if (!rewriter.has_failed && model->revision != revision) {
         end_rewrite(&rewriter);

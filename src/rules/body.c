@@ -45,16 +45,8 @@ oc_value *oc_emit_formula(oc_rewriter *rewriter, const oc_node *node, const char
     return result;
 }
 
-static oc_value **inputs_of(oc_arena *arena, const oc_node *node) {
-    oc_value **inputs = OC_NEW_ARRAY(arena, oc_value *, node->inputs.count);
-    for (size_t i = 0; i < node->inputs.count; i++)
-        inputs[i] = oc_node_input(node, i);
-    return inputs;
-}
-
 oc_value *oc_formula_of_inputs(oc_rewriter *rewriter, const oc_node *node, const char *text) {
-    return oc_emit_formula(rewriter, node, text, node->inputs.count,
-                           inputs_of(&rewriter->arena, node));
+    return oc_emit_formula(rewriter, node, text, node->inputs.count, oc_inputs_of(rewriter, node));
 }
 
 bool oc_operator_has_body(const char *op_type) {
@@ -72,8 +64,8 @@ bool oc_replace_with_body(oc_rewriter *rewriter, oc_node *node) {
     if (!formula)
         return false;
     oc_arena arena = {0};
-    oc_instance instance =
-        instantiate(rewriter, &arena, formula, node, node->inputs.count, inputs_of(&arena, node));
+    oc_instance instance = instantiate(rewriter, &arena, formula, node, node->inputs.count,
+                                       oc_inputs_of(rewriter, node));
     bool is_replaced = oc_replace_outputs(&instance, formula, node, 0);
     oc_arena_clear(&arena);
     return is_replaced;

@@ -190,14 +190,8 @@ static oc_value *fill(oc_instance *instance, const oc_term *call, oc_dtype likel
     if (!number_at(instance, call, 0, &number) || !oc_dtype_is_numeric(oc_value_dtype(data)) ||
         !oc_dim_is_number(oc_dim_product(dims, rank), &count) || count < 1 || count > MOST_ELEMENTS)
         return give_up(instance, call, "the axes are not of a fixed, moderate size");
-    int64_t *sizes = OC_NEW_ARRAY(instance->arena, int64_t, rank);
-    double *numbers = OC_NEW_ARRAY(instance->arena, double, count);
-    for (int64_t i = 0; i < rank; i++)
-        oc_dim_is_number(dims[i], &sizes[i]);
-    for (int64_t i = 0; i < count; i++)
-        numbers[i] = number;
-    return oc_constant_reals(instance->rewriter, "fill", oc_value_dtype(data), rank, sizes,
-                             numbers);
+    return oc_constant_filled(instance->rewriter, "fill", oc_value_dtype(data), rank,
+                              oc_fixed_sizes(instance->rewriter, rank, dims), number);
 }
 
 const oc_formula_function oc_formula_functions[] = {

@@ -14,9 +14,8 @@ static void name_after_node(oc_rewriter *rewriter, const oc_node *node, const ch
     if (oc_node_output(node, 0) && oc_option_bool(rewriter, "as_nodes"))
         wanted[oc_value_id(oc_node_output(node, 0))] = stem;
     size_t parameters = 0;
-    for (size_t i = 0; i < oc_node_input_count(node); i++) {
-        const oc_value *input = oc_node_input(node, i);
-        if (!input || !oc_value_initializer(input))
+    OC_FOR_INPUTS(input, node) {
+        if (!oc_value_initializer(input))
             continue;
         if (oc_value_graph(input) == oc_node_graph(node) || !wanted[oc_value_id(input)])
             wanted[oc_value_id(input)] =

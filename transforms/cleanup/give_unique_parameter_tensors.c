@@ -2,7 +2,6 @@
  *
  *     Mul(a, w), Mul(b, w)   ->   Mul(a, w), Mul(b, w_1) */
 #include "onnxclean/match.h"
-#include "onnxclean/rewrite.h"
 
 static oc_value *copy_for(const oc_node *node, const oc_value *value) {
     static const char *const keys[] = {"finn_datatype", "tensor_layout", "tensor_sparsity",

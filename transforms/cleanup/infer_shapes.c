@@ -20,7 +20,7 @@ static bool is_sound_output(oc_rewriter *rewriter, const oc_value *value) {
 }
 
 static void declare(oc_rewriter *rewriter, oc_value *value) {
-    if (!value || (oc_option_bool(rewriter, "keep_interface") && is_sound_output(rewriter, value)))
+    if (oc_option_bool(rewriter, "keep_interface") && is_sound_output(rewriter, value))
         return;
     if (oc_value_declare_inferred(value))
         oc_rewriter_commit(rewriter);
@@ -30,26 +30,21 @@ static void declare_graph(oc_rewriter *rewriter, const oc_graph *graph) {
     for (size_t i = 0; oc_graph_owner(graph) && i < oc_graph_input_count(graph); i++)
         declare(rewriter, oc_graph_input(graph, i));
     /* An initializer shows its own type, so only one that is declared as well can be stale. */
-    for (oc_value *value = oc_graph_first_initializer(graph); value;
-         value = oc_value_next_initializer(value))
+    OC_FOR_INITIALIZERS(value, graph)
         if (!oc_value_is_input(value) &&
             (oc_value_declared_type(value) || oc_value_is_output(value) ||
              oc_option_bool(rewriter, "initializers")))
             declare(rewriter, value);
     OC_FOR_NODES(node, graph)
-        for (size_t i = 0; i < oc_node_output_count(node); i++)
-            declare(rewriter, oc_node_output(node, i));
+        OC_FOR_OUTPUTS(result, node)
+            declare(rewriter, result);
 }
 
 static void run(oc_rewriter *rewriter) {
-    oc_model *model = oc_rewriter_model(rewriter);
-    oc_error error;
-    if (!oc_model_infer(model, &error)) {
-        oc_rewriter_fail(rewriter, error.status, "%s", error.message);
+    if (!oc_infer_or_fail(rewriter))
         return;
-    }
     /* The shapes in a function differ from call to call. */
-    OC_FOR_GRAPHS_WITHIN(graph, oc_model_graph(model))
+    OC_FOR_GRAPHS_WITHIN(graph, oc_model_graph(oc_rewriter_model(rewriter)))
         declare_graph(rewriter, graph);
 }
 

@@ -43,8 +43,7 @@ static oc_value *equal_constant(oc_seen *seen, oc_value *value) {
 static void merge_constants(oc_rewriter *rewriter, const oc_model *model) {
     oc_seen seen = {rewriter, oc_table_new(rewriter)};
     for (oc_graph *graph = oc_model_graph(model); graph; graph = oc_graph_successor(graph)) {
-        for (oc_value *value = oc_graph_first_initializer(graph); value;
-             value = oc_value_next_initializer(value)) {
+        OC_FOR_INITIALIZERS(value, graph) {
             if (!oc_value_constant(value) || oc_value_use_count(value) == 0 ||
                 oc_value_is_annotated(value) || oc_value_is_sparse(value) ||
                 oc_value_is_output(value))
@@ -89,8 +88,8 @@ static int64_t id_of(const oc_value *value) {
 
 /* Legacy broadcasting, which has attributes, goes one way. */
 static bool commutes(const oc_node *node) {
-    static const char *const commutative[] = {"Add", "Mul", "And", "Or", "Xor", "Equal", NULL};
-    return oc_node_is_any(node, commutative) && oc_node_attr_count(node) == 0;
+    return oc_node_has(node, OC_COMMUTATIVE) && !oc_node_has(node, OC_CHOOSES) &&
+           oc_node_input_count(node) == 2 && oc_node_attr_count(node) == 0;
 }
 
 /* Which outputs a node has can change what it computes, so they are part of the key. */
@@ -121,9 +120,8 @@ static bool may_merge(const oc_node *node) {
 }
 
 static oc_value *first_output(const oc_node *node) {
-    for (size_t i = 0; i < oc_node_output_count(node); i++)
-        if (oc_node_output(node, i))
-            return oc_node_output(node, i);
+    OC_FOR_OUTPUTS(output, node)
+        return output;
     return NULL;
 }
 

@@ -2,7 +2,6 @@ transform_sources += files(
   'give_tensor_names.c',
   'give_unique_node_names.c',
   'give_unique_parameter_tensors.c',
-  'identifier.c',
   'infer_shapes.c',
   'merge_duplicates.c',
   'remove_identity.c',

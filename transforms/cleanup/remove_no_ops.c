@@ -3,11 +3,11 @@
  *     Cast(x, its own type)   Slice(x, all of it)   ->   x
  *
  * Those that are formulas, such as Mul(x, 1), are in the rule file beside this one. */
+#include "onnxclean/emit.h"
 #include "onnxclean/execute.h"
-#include "onnxclean/match.h"
 
 static bool bypass(oc_rewriter *rewriter, oc_node *node) {
-    return oc_replace(rewriter, oc_node_output(node, 0), oc_node_input(node, 0));
+    return oc_replace_result(rewriter, node, oc_node_input(node, 0));
 }
 
 static bool keeps_shape(const oc_node *node) {
@@ -19,17 +19,6 @@ static bool cast(oc_rewriter *rewriter, oc_node *node) {
     /* An 8-bit float that saturates loses its infinities, even to its own type. */
     return from && from == oc_value_dtype(oc_node_output(node, 0)) && from != OC_FLOAT8E5M2 &&
            bypass(rewriter, node);
-}
-
-static bool cast_like(oc_rewriter *rewriter, oc_node *node) {
-    (void)rewriter;
-    oc_dtype to = oc_value_dtype(oc_node_input(node, 1));
-    if (!to)
-        return false;
-    oc_node_set_input(node, 1, NULL);
-    oc_node_set_operator(node, "Cast", oc_node_opset(node));
-    oc_node_set_int(node, "to", to);
-    return true;
 }
 
 static bool slice(oc_rewriter *rewriter, oc_node *node) {
@@ -102,7 +91,7 @@ const oc_pass oc_remove_no_ops = {
     .rules =
         (const oc_rule[]){
             OC_RULE("Cast", cast),
-            OC_RULE("CastLike", cast_like),
+            {"CastLike", oc_lower_node, "cast_like"},
             OC_RULE("Concat", empty_parts),
             OC_RULE("Dropout", dropout),
             OC_RULE("Gather", gather),

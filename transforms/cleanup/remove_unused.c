@@ -1,6 +1,6 @@
 /* RemoveUnused removes the nodes and initializers that no output depends on. Inputs stay.
  * RemoveUnusedNodes and RemoveUnusedTensors are its two halves, under qonnx's names. */
-#include "onnxclean/rewrite.h"
+#include "onnxclean/match.h"
 
 static void remove_nodes(oc_rewriter *rewriter) {
     const oc_model *model = oc_rewriter_model(rewriter);
@@ -13,8 +13,7 @@ static void remove_nodes(oc_rewriter *rewriter) {
 static void remove_tensors(oc_rewriter *rewriter) {
     const oc_model *model = oc_rewriter_model(rewriter);
     for (oc_graph *graph = oc_model_graph(model); graph; graph = oc_graph_successor(graph))
-        for (oc_value *value = oc_graph_first_initializer(graph); value;
-             value = oc_value_next_initializer(value))
+        OC_FOR_INITIALIZERS(value, graph)
             if (oc_remove_unused_initializer(rewriter, value))
                 oc_rewriter_commit(rewriter);
 }

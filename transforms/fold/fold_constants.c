@@ -48,24 +48,6 @@ static value_state *state_of(const folder *f, const oc_value *value) {
     return *slot;
 }
 
-/* Its inputs and then its captures, of which some are NULL. */
-typedef struct {
-    const oc_node *node;
-    oc_value *const *captures;
-    size_t count;
-} read_list;
-
-static read_list reads_of(const oc_node *node) {
-    size_t count = 0;
-    oc_value *const *captures = oc_node_captures(node, &count);
-    return (read_list){node, captures, oc_node_input_count(node) + count};
-}
-
-static oc_value *read_at(const read_list *reads, size_t index) {
-    size_t inputs = oc_node_input_count(reads->node);
-    return index < inputs ? oc_node_input(reads->node, index) : reads->captures[index - inputs];
-}
-
 static oc_value *used_output(const oc_node *node, size_t index) {
     oc_value *output = oc_node_output(node, index);
     return output && oc_value_use_count(output) > 0 ? output : NULL;
@@ -92,15 +74,12 @@ static bool may_run(const folder *f, const oc_node *node) {
 /* Marks the values that could be computed, so that a node can tell whether its readers will be. */
 static void mark_constants(const folder *f, const oc_model *model) {
     OC_FOR_ALL_NODES(node, model) {
-        read_list reads = reads_of(node);
         bool is_constant = true;
-        for (size_t i = 0; is_constant && i < reads.count; i++) {
-            const oc_value *read = read_at(&reads, i);
-            is_constant = !read || oc_value_constant(read) || state_of(f, read)->is_constant;
-        }
-        for (size_t i = 0; is_constant && i < oc_node_output_count(node); i++)
-            if (oc_node_output(node, i))
-                state_of(f, oc_node_output(node, i))->is_constant = may_run(f, node);
+        for (oc_value **read = oc_reads_of(f->rewriter, node); is_constant && *read; read++)
+            is_constant = oc_value_constant(*read) || state_of(f, *read)->is_constant;
+        OC_FOR_OUTPUTS(output, node)
+            if (is_constant)
+                state_of(f, output)->is_constant = may_run(f, node);
     }
 }
 
@@ -124,14 +103,12 @@ static int64_t share_of_savings(const folder *f, const oc_value *value) {
            (int64_t)uses;
 }
 
-static int64_t savings_of(const folder *f, const read_list *reads) {
-    const oc_node *node = reads->node;
+static int64_t savings_of(const folder *f, const oc_node *node) {
     if (oc_node_is(node, "Constant") && !oc_node_attr(node, "sparse_value"))
         return INT64_MAX / 2; /* it only moves */
     int64_t savings = 0;
-    for (size_t i = 0; i < reads->count; i++)
-        if (read_at(reads, i))
-            savings += share_of_savings(f, read_at(reads, i));
+    for (oc_value **read = oc_reads_of(f->rewriter, node); *read; read++)
+        savings += share_of_savings(f, *read);
     return savings;
 }
 
@@ -154,15 +131,13 @@ static int64_t result_bytes(const folder *f, const oc_node *node) {
 }
 
 static void forget(const folder *f, const oc_value *value) {
-    if (!value)
-        return;
     oc_datum_release(state_of(f, value)->datum);
     state_of(f, value)->datum = NULL;
 }
 
 static void forget_outputs(const folder *f, const oc_node *node) {
-    for (size_t i = 0; i < oc_node_output_count(node); i++)
-        forget(f, oc_node_output(node, i));
+    OC_FOR_OUTPUTS(output, node)
+        forget(f, output);
 }
 
 static oc_datum *lend(void *context, const oc_value *value) {
@@ -173,11 +148,11 @@ static oc_datum *lend(void *context, const oc_value *value) {
 }
 
 /* Room for an intermediate, and for the widest type that the inputs could be cast to. */
-static size_t size_limit(const folder *f, const read_list *reads) {
+static size_t size_limit(const folder *f, oc_value **reads) {
     size_t limit = (size_t)f->max_growth + NEGLIGIBLE_GROWTH;
-    for (size_t i = 0; i < reads->count; i++)
-        if (read_at(reads, i) && result_of(f, read_at(reads, i)))
-            limit += 8 * oc_tensor_bytes(result_of(f, read_at(reads, i)));
+    for (oc_value **read = reads; *read; read++)
+        if (result_of(f, *read))
+            limit += 8 * oc_tensor_bytes(result_of(f, *read));
     return f->held_bytes < MOST_HELD ? limit + LARGEST_INTERMEDIATE : limit;
 }
 
@@ -191,25 +166,23 @@ static bool is_too_large_to_try(const folder *f, const oc_node *node, int64_t sa
     return oc_value_dtype(output) != OC_STRING && oc_dim_less(oc_dim_of(f->max_growth), growth);
 }
 
-static bool compute(folder *f, const read_list *reads) {
-    const oc_node *node = reads->node;
-    for (size_t i = 0; i < reads->count; i++) {
-        const oc_value *read = read_at(reads, i);
-        if (read && !oc_value_constant(read) && !state_of(f, read)->datum)
+static bool compute(folder *f, const oc_node *node) {
+    oc_value **reads = oc_reads_of(f->rewriter, node);
+    for (oc_value **read = reads; *read; read++)
+        if (!oc_value_constant(*read) && !state_of(f, *read)->datum)
             return false;
-    }
     if (!may_run(f, node))
         return oc_decline(f->rewriter, "it is random, a quantizer, or an unknown operator");
-    if (is_too_large_to_try(f, node, savings_of(f, reads)))
+    if (is_too_large_to_try(f, node, savings_of(f, node)))
         return oc_decline(f->rewriter, "its result would add more than max_growth");
 
     oc_error error;
     oc_datum **results = oc_scratch(f->rewriter, oc_node_output_count(node), sizeof(oc_datum *));
     oc_executor_set_tensor_limit(f->executor, size_limit(f, reads));
     bool ok = oc_execute_node(f->executor, node, lend, f, results, &error);
-    for (size_t i = 0; i < reads->count; i++)
-        if (read_at(reads, i) && oc_value_constant(read_at(reads, i)))
-            forget(f, read_at(reads, i));
+    for (oc_value **read = reads; *read; read++)
+        if (oc_value_constant(*read))
+            forget(f, *read);
     if (!ok)
         return oc_decline(f->rewriter, "%s", error.message);
     for (size_t i = 0; i < oc_node_output_count(node); i++)
@@ -231,12 +204,9 @@ static bool replace_with_results(const folder *f, oc_node *node) {
 }
 
 static void hold(folder *f, oc_node *node, int64_t bytes, int64_t savings) {
-    size_t outputs = oc_node_output_count(node);
-    for (size_t i = 0; i < outputs; i++) {
-        if (oc_node_output(node, i)) {
-            state_of(f, oc_node_output(node, i))->savings = savings / (int64_t)outputs;
-            lend(f, oc_node_output(node, i));
-        }
+    OC_FOR_OUTPUTS(output, node) {
+        state_of(f, output)->savings = savings / (int64_t)oc_node_output_count(node);
+        lend(f, output);
     }
     held_node *held = oc_scratch(f->rewriter, 1, sizeof *held);
     *held = (held_node){node, bytes < 0 ? INT64_MAX : bytes - savings, false, f->last_held};
@@ -245,8 +215,8 @@ static void hold(folder *f, oc_node *node, int64_t bytes, int64_t savings) {
 }
 
 static bool is_held(const folder *f, const oc_node *node) {
-    for (size_t i = 0; i < oc_node_output_count(node); i++)
-        if (oc_node_output(node, i) && state_of(f, oc_node_output(node, i))->datum)
+    OC_FOR_OUTPUTS(output, node)
+        if (state_of(f, output)->datum)
             return true;
     return false;
 }
@@ -281,12 +251,11 @@ static bool fold(oc_rewriter *rewriter, oc_node *node) {
         is_held(f, node) ||
         (oc_node_input_count(node) > 0 && would_stop_loading(oc_node_output(node, 0))))
         return false;
-    read_list reads = reads_of(node);
-    if (result_bytes(f, node) <= 0 && !compute(f, &reads) && result_bytes(f, node) < 0)
+    if (result_bytes(f, node) <= 0 && !compute(f, node) && result_bytes(f, node) < 0)
         return false;
 
     int64_t bytes = result_bytes(f, node);
-    int64_t savings = savings_of(f, &reads);
+    int64_t savings = savings_of(f, node);
     int64_t at_once = f->max_growth < NEGLIGIBLE_GROWTH ? f->max_growth : NEGLIGIBLE_GROWTH;
     if (bytes >= 0 && bytes - savings <= at_once)
         return replace_with_results(f, node);
@@ -295,15 +264,11 @@ static bool fold(oc_rewriter *rewriter, oc_node *node) {
 }
 
 static bool is_needed(const folder *f, const oc_node *node) {
-    for (size_t i = 0; i < oc_node_output_count(node); i++) {
-        const oc_value *output = used_output(node, i);
-        if (output && state_of(f, output)->is_needed)
-            return true;
-        for (const oc_use *use = output ? oc_value_first_use(output) : NULL; use;
-             use = oc_use_next(use))
-            if (!oc_use_node(use) || !is_held(f, oc_use_node(use)))
+    OC_FOR_OUTPUTS(output, node)
+        OC_FOR_USES(use, output)
+            if (state_of(f, output)->is_needed || !oc_use_node(use) ||
+                !is_held(f, oc_use_node(use)))
                 return true;
-    }
     return false;
 }
 
@@ -315,10 +280,8 @@ static int64_t choose_held(const folder *f) {
             continue;
         held->is_chosen = held->growth <= f->max_growth;
         total += held->is_chosen ? held->growth : 0;
-        read_list reads = reads_of(held->node);
-        for (size_t i = 0; !held->is_chosen && i < reads.count; i++)
-            if (read_at(&reads, i))
-                state_of(f, read_at(&reads, i))->is_needed = true;
+        for (oc_value **read = oc_reads_of(f->rewriter, held->node); *read; read++)
+            state_of(f, *read)->is_needed |= !held->is_chosen;
     }
     return total;
 }

@@ -14,7 +14,7 @@ static bool fold(oc_rewriter *rewriter, oc_node *transpose) {
     /* Its place among the nodes decides the number in its name. */
     oc_rewriter_move_to(rewriter, quantizer);
     oc_value *transposed = oc_transposed(rewriter, weight, (int64_t)perm.count, perm.items);
-    oc_replace(rewriter, oc_node_output(transpose, 0), transposed);
+    oc_replace_result(rewriter, transpose, transposed);
     if (oc_value_use_count(weight) == 1)
         oc_node_set_name(oc_value_producer(transposed), oc_node_name(quantizer));
     return true;

@@ -2,18 +2,13 @@
  * functions that are no longer called. */
 #include "onnxclean/match.h"
 
-static bool is_in_function(const oc_node *node) {
-    while (oc_graph_owner(oc_node_graph(node)))
-        node = oc_graph_owner(oc_node_graph(node));
-    return oc_graph_is_function(oc_node_graph(node));
-}
-
 /* A body is expanded where it is called. The calls that this brings into subgraphs wait for the
  * next round, or the rewriter would take so many for rules that do not settle. */
 static bool inline_call(oc_rewriter *rewriter, oc_node *node) {
     const size_t *first_of_next_round = oc_rewriter_state(rewriter);
     const oc_graph *body = oc_node_function(node);
-    return body && oc_node_id(node) < *first_of_next_round && !is_in_function(node) &&
+    return body && oc_node_id(node) < *first_of_next_round &&
+           !oc_graph_is_function(oc_graph_root(oc_node_graph(node))) &&
            oc_inline(rewriter, node, body);
 }
 
@@ -45,10 +40,10 @@ static void declare_subgraphs(const oc_model *model, size_t first_new) {
     OC_FOR_GRAPHS_WITHIN(graph, oc_model_graph(model)) {
         if (!oc_graph_owner(graph) || oc_node_id(oc_graph_owner(graph)) < first_new)
             continue;
-        for (size_t i = 0; i < oc_graph_input_count(graph); i++)
-            oc_value_declare_inferred(oc_graph_input(graph, i));
-        for (size_t i = 0; i < oc_graph_output_count(graph); i++)
-            oc_value_declare_inferred(oc_graph_output(graph, i));
+        OC_FOR_GRAPH_INPUTS(input, graph)
+            oc_value_declare_inferred(input);
+        OC_FOR_GRAPH_OUTPUTS(output, graph)
+            oc_value_declare_inferred(output);
     }
 }
 

@@ -21,13 +21,14 @@ static const oc_dim *computed_elements(const oc_value *value) {
 }
 
 static bool reshape(oc_rewriter *rewriter, oc_node *node) {
-    oc_value *data = oc_node_input(node, 0);
+    oc_value *data = oc_node_input(node, 0), *result = oc_node_output(node, 0);
     if (!computed_elements(oc_node_input(node, 1)))
         return false;
-    const int64_t *target = oc_constant_target(rewriter, data, oc_node_output(node, 0));
+    const int64_t *target = oc_constant_target(rewriter, data, result);
     if (!target)
         return oc_decline(rewriter, "no constant target is right for every size");
-    return oc_replace_with_reshape(rewriter, oc_node_output(node, 0), data, target);
+    return oc_replace_result(rewriter, node,
+                             oc_emit_reshape(rewriter, data, oc_value_rank(result), target));
 }
 
 /* A size that the input has already need not be asked for. */
@@ -148,10 +149,8 @@ static oc_value *join_singles(oc_seen *singles, const oc_node *node, const oc_va
     }
     for (size_t i = 0; i < count; i++)
         if (!parts[i])
-            parts[i] = oc_constant_ints(rewriter, "size", 1, &numbers[i]);
-    oc_node *concat = oc_emit(rewriter, "Concat", count, parts, 1);
-    oc_node_set_int(concat, "axis", 0);
-    return oc_result(rewriter, concat);
+            parts[i] = oc_one_int(rewriter, "size", numbers[i]);
+    return oc_concatenated(rewriter, 0, count, parts);
 }
 
 /* One node that gives the value from what came before, if that lets another node go. */

@@ -3,9 +3,7 @@
  *     BatchNormalization(Conv(x, w, b))   ->   Conv(x, w * scale, b * scale + shift)
  *
  * Mul, Div, Add, Sub and Neg go the same way. The results round differently. */
-#include "onnxclean/annotation.h"
 #include "onnxclean/emit.h"
-#include "onnxclean/match.h"
 
 #include <math.h>
 #include <stdlib.h>

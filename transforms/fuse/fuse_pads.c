@@ -7,7 +7,7 @@
 
 #include <math.h>
 
-enum { PADS = 1, VALUE, AXES };
+enum { VALUE = 2 };
 
 static bool read_filler(const oc_node *pad, double *filler) {
     *filler = oc_node_float(pad, "value", 0);
@@ -18,24 +18,16 @@ static bool read_filler(const oc_node *pad, double *filler) {
 /* The amounts for the spatial axes, as a window operator lists them. */
 static bool read_amounts(oc_rewriter *rewriter, const oc_node *pad, oc_ints *amounts) {
     int64_t rank = oc_value_rank(oc_node_input(pad, 0));
-    oc_ints pads;
-    oc_ints axes;
-    if (rank < 3 || !oc_read_ints(rewriter, pad, PADS, "pads", &pads) ||
-        !oc_read_ints(rewriter, pad, AXES, NULL, &axes))
-        return false;
-    size_t count = axes.is_given ? axes.count : (size_t)rank;
-    size_t spatial = (size_t)rank - 2;
-    *amounts = (oc_ints){true, 2 * spatial, oc_scratch(rewriter, 2 * spatial, sizeof(int64_t))};
-    for (size_t i = 0; i < pads.count && pads.count == 2 * count; i++) {
-        int64_t axis = axes.is_given ? axes.items[i % count] : (int64_t)(i % count);
-        axis += axis < 0 ? rank : 0;
-        if (pads.items[i] == 0)
-            continue;
-        if (pads.items[i] < 0 || pads.items[i] > INT32_MAX || axis < 2 || axis >= rank)
+    int64_t *pads = rank < 3 ? NULL : oc_read_pads(rewriter, pad);
+    *amounts = (oc_ints){true, 0, pads};
+    for (int64_t i = 0; pads && i < 2 * rank; i++) {
+        bool is_spatial = i % rank >= 2;
+        if (pads[i] < 0 || pads[i] > (is_spatial ? INT32_MAX : 0))
             return false;
-        amounts->items[i / count * spatial + (size_t)axis - 2] = pads.items[i];
+        if (is_spatial)
+            pads[amounts->count++] = pads[i];
     }
-    return pads.count == 2 * count;
+    return pads != NULL;
 }
 
 static bool pads_alike(const oc_node *node, const oc_node *pad, double filler, bool pads_itself) {

@@ -40,16 +40,6 @@ static bool merge_casts(oc_rewriter *rewriter, oc_node *node) {
     return true;
 }
 
-static void set_bound(oc_rewriter *rewriter, oc_node *clip, size_t input, const char *name,
-                      double bound) {
-    enum { FIRST_WITH_INPUTS = 11 };
-    oc_dtype dtype = oc_value_dtype(oc_node_input(clip, 0));
-    if (oc_node_opset(clip) < FIRST_WITH_INPUTS)
-        oc_node_set_float(clip, name, (float)bound);
-    else
-        oc_node_set_input(clip, input, oc_constant_reals(rewriter, name, dtype, 0, NULL, &bound));
-}
-
 /* Only then does an infinity pass: a Clip that omits a bound stops at the largest finite number. */
 static bool states_bound(const oc_node *node, size_t input, const char *name) {
     return oc_node_is(node, "Relu") || oc_node_input(node, input) || oc_node_attr(node, name);
@@ -67,9 +57,9 @@ static bool merge_clips(oc_rewriter *rewriter, oc_node *node) {
     double highest = fmin(fmax(high[0], low[1]), high[1]);
     oc_node *clip = OC_EMIT(rewriter, "Clip", oc_node_input(inner, 0));
     if (lowest != -INFINITY || (states_bound(inner, 1, "min") && states_bound(node, 1, "min")))
-        set_bound(rewriter, clip, 1, "min", lowest);
+        oc_give_number(rewriter, clip, 1, "min", lowest);
     if (highest != INFINITY || (states_bound(inner, 2, "max") && states_bound(node, 2, "max")))
-        set_bound(rewriter, clip, 2, "max", highest);
+        oc_give_number(rewriter, clip, 2, "max", highest);
     return oc_replace_node(rewriter, node, clip);
 }
 

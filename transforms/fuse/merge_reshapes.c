@@ -81,7 +81,8 @@ static bool read_directly(oc_rewriter *rewriter, oc_node *node, oc_value *source
         return oc_replace(rewriter, result, oc_over_axes(rewriter, "Unsqueeze", source, &axes));
     const int64_t *target = oc_constant_target(rewriter, source, result);
     if (target && oc_node_opset(node) >= FIRST_WITH_TARGET_INPUT)
-        return oc_replace_with_reshape(rewriter, result, source, target);
+        return oc_replace(rewriter, result,
+                          oc_emit_reshape(rewriter, source, oc_value_rank(result), target));
     return reuse_target(node, source);
 }
 
@@ -121,7 +122,7 @@ static bool merge(oc_rewriter *rewriter, oc_node *node) {
 
     for (size_t i = length; i-- > 0;)
         if (oc_same_shape(run[i], oc_node_output(node, 0)))
-            return oc_replace(rewriter, oc_node_output(node, 0), run[i]);
+            return oc_replace_result(rewriter, node, run[i]);
     for (size_t i = length; i-- > 1;)
         if (read_directly(rewriter, node, run[i]))
             return true;

@@ -8,49 +8,31 @@
 
 #include <stdlib.h>
 
-enum { STARTS, ENDS, AXES, STEPS, LISTS };
-static const char *const list_names[LISTS] = {"starts", "ends", "axes", "steps"};
+static const oc_cut whole_axis = {0, INT64_MAX, 1};
 
-typedef struct {
-    int64_t start, end, step;
-} range;
-
-static const range whole_axis = {0, INT64_MAX, 1};
-
-static bool is_whole(range r) {
+static bool is_whole(oc_cut r) {
     return r.start == 0 && r.end == INT64_MAX && r.step == 1;
 }
 
 /* On an axis of fixed size, a forward range gets bounds from 0 up, and the end is the end. */
-static range normalized(range r, oc_dim size) {
+static oc_cut normalized(oc_cut r, oc_dim size) {
     int64_t length = 0;
     if (r.step < 0 || !oc_dim_is_number(size, &length))
-        return (range){r.start, r.step > 0 && r.end >= INT32_MAX ? INT64_MAX : r.end, r.step};
-    int64_t start = r.start >= 0 ? r.start : r.start < -length ? 0 : r.start + length;
-    int64_t end = r.end >= 0 ? r.end : r.end < -length ? 0 : r.end + length;
-    return (range){start < length ? start : length, end < length ? end : INT64_MAX, r.step};
+        return (oc_cut){r.start, r.step > 0 && r.end >= INT32_MAX ? INT64_MAX : r.end, r.step};
+    int64_t end = oc_clamped_bound(r.end, length, 0, length);
+    return (oc_cut){oc_clamped_bound(r.start, length, 0, length), end < length ? end : INT64_MAX,
+                    r.step};
 }
 
 /* A range for every axis, or NULL if they are not constant. */
-static range *read_ranges(oc_rewriter *rewriter, const oc_node *slice) {
+static oc_cut *read_ranges(oc_rewriter *rewriter, const oc_node *slice) {
     const oc_value *data = oc_node_input(slice, 0);
-    int64_t rank = oc_value_rank(data);
-    oc_ints lists[LISTS];
-    for (size_t i = 0; i < LISTS; i++)
-        if (rank < 1 || !oc_read_ints(rewriter, slice, i + 1, list_names[i], &lists[i]) ||
-            (lists[i].is_given && lists[i].count != lists[STARTS].count))
-            return NULL;
-    range *ranges = oc_scratch(rewriter, (size_t)rank, sizeof *ranges);
-    for (int64_t axis = 0; axis < rank; axis++)
-        ranges[axis] = whole_axis;
-    for (size_t i = 0; i < lists[STARTS].count; i++) {
-        int64_t axis = lists[AXES].is_given ? lists[AXES].items[i] : (int64_t)i;
-        range r = {lists[STARTS].items[i], lists[ENDS].items[i],
-                   lists[STEPS].is_given ? lists[STEPS].items[i] : 1};
-        if (axis < -rank || axis >= rank || r.step == 0)
-            return NULL;
-        ranges[axis < 0 ? axis + rank : axis] = normalized(r, oc_value_dim(data, axis));
-    }
+    oc_cut *ranges = NULL;
+    if (oc_read_cuts(rewriter, slice, &ranges))
+        return NULL;
+    for (int64_t axis = 0; axis < oc_value_rank(data); axis++)
+        ranges[axis] =
+            ranges[axis].step ? normalized(ranges[axis], oc_value_dim(data, axis)) : whole_axis;
     return ranges;
 }
 
@@ -59,7 +41,7 @@ static int64_t offset_by(int64_t bound, int64_t offset) {
 }
 
 /* Narrows `first` to what `second` then takes of it. */
-static bool compose(range *first, range second) {
+static bool compose(oc_cut *first, oc_cut second) {
     if (is_whole(second) || is_whole(*first)) {
         *first = is_whole(second) ? *first : second;
         return true;
@@ -68,43 +50,37 @@ static bool compose(range *first, range second) {
         second.start < 0 || second.end < 0)
         return false;
     int64_t end = offset_by(second.end, first->start);
-    *first = (range){offset_by(second.start, first->start), end < first->end ? end : first->end,
-                     second.step};
+    *first = (oc_cut){offset_by(second.start, first->start), end < first->end ? end : first->end,
+                      second.step};
     return true;
 }
 
-static oc_value *emit_slice(oc_rewriter *rewriter, oc_value *data, const range *ranges) {
-    size_t rank = (size_t)oc_value_rank(data);
-    oc_ints lists[LISTS];
-    for (size_t i = 0; i < LISTS; i++)
-        lists[i] = (oc_ints){true, 0, oc_scratch(rewriter, rank, sizeof(int64_t))};
-    bool has_jumps = false;
-    for (size_t axis = 0; axis < rank; axis++) {
-        range r = ranges[axis];
-        int64_t entries[LISTS] = {r.start, r.end, (int64_t)axis, r.step};
-        for (size_t i = 0; i < LISTS && !is_whole(r); i++)
-            lists[i].items[lists[i].count++] = entries[i];
-        has_jumps |= r.step != 1;
+static oc_value *emit_slice(oc_rewriter *rewriter, oc_value *data, oc_cut *ranges) {
+    bool cuts = false, has_jumps = false;
+    for (int64_t axis = 0; axis < oc_value_rank(data); axis++) {
+        has_jumps |= ranges[axis].step != 1;
+        if (is_whole(ranges[axis]))
+            ranges[axis].step = 0;
+        cuts |= ranges[axis].step != 0;
     }
-    if (lists[AXES].count == 0)
+    if (!cuts)
         return data;
     oc_node *slice = OC_EMIT(rewriter, "Slice", data);
-    for (size_t i = 0; i < (has_jumps ? LISTS : STEPS); i++)
-        oc_give_ints(rewriter, slice, i + 1, list_names[i], &lists[i]);
+    oc_give_cuts(rewriter, slice, ranges, has_jumps);
     return oc_result(rewriter, slice);
 }
 
 static bool merge_run(oc_rewriter *rewriter, oc_node *node) {
     const oc_node *inner = oc_made_by(oc_node_input(node, 0), "Slice");
-    range *first = inner ? read_ranges(rewriter, inner) : NULL;
-    const range *second = first ? read_ranges(rewriter, node) : NULL;
+    oc_cut *first = inner ? read_ranges(rewriter, inner) : NULL;
+    const oc_cut *second = first ? read_ranges(rewriter, node) : NULL;
     if (!second)
         return false;
     oc_value *data = oc_node_input(inner, 0);
     for (int64_t axis = 0; axis < oc_value_rank(data); axis++)
         if (!compose(&first[axis], second[axis]))
             return oc_decline(rewriter, "the two ranges on one axis do not make one");
-    return oc_replace(rewriter, oc_node_output(node, 0), emit_slice(rewriter, data, first));
+    return oc_replace_result(rewriter, node, emit_slice(rewriter, data, first));
 }
 
 typedef struct {
@@ -115,14 +91,14 @@ typedef struct {
 /* False unless the Slice takes one plain range, not empty, of one axis of fixed size. */
 static bool read_part(oc_rewriter *rewriter, const oc_node *slice, part *p) {
     const oc_value *data = oc_node_input(slice, 0);
-    const range *ranges = read_ranges(rewriter, slice);
+    const oc_cut *ranges = read_ranges(rewriter, slice);
     size_t sliced = 0;
     for (int64_t axis = 0; ranges && axis < oc_value_rank(data); axis++) {
-        range r = ranges[axis];
-        int64_t length = 0;
+        oc_cut r = ranges[axis];
+        int64_t length = oc_axis_size(data, axis);
         if (is_whole(r))
             continue;
-        if (r.step != 1 || !oc_dim_is_number(oc_value_dim(data, axis), &length))
+        if (r.step != 1 || length < 0)
             return false;
         *p = (part){axis, r.start, r.end < length ? r.end : length, oc_node_output(slice, 0)};
         sliced++;
@@ -227,7 +203,7 @@ static bool rejoin(oc_rewriter *rewriter, oc_node *node) {
         split && same_axis(node, split) && oc_node_output_count(split) == oc_node_input_count(node);
     for (size_t i = 0; rejoins && i < oc_node_input_count(node); i++)
         rejoins = oc_node_input(node, i) == oc_node_output(split, i);
-    return rejoins && oc_replace(rewriter, oc_node_output(node, 0), oc_node_input(split, 0));
+    return rejoins && oc_replace_result(rewriter, node, oc_node_input(split, 0));
 }
 
 const oc_pass oc_merge_slices = {

@@ -47,19 +47,8 @@ static bool stays_as_it_is(const mover *m, const oc_value *value) {
     return stays || oc_has_one_element(value);
 }
 
-/* The one permutation that does the work of the Transpose that makes `value`, and then ours. */
-static bool compose(const mover *m, const oc_value *value, oc_ints *both, bool *cancels) {
-    const oc_node *inner = oc_made_by(value, "Transpose");
-    oc_ints first;
-    if (!inner || !oc_read_perm(m->rewriter, inner, &first) || first.count != m->perm.count)
-        return false;
-    *both = (oc_ints){true, first.count, oc_scratch(m->rewriter, first.count, sizeof(int64_t))};
-    *cancels = true;
-    for (size_t i = 0; i < first.count; i++) {
-        both->items[i] = first.items[m->perm.items[i]];
-        *cancels &= both->items[i] == (int64_t)i;
-    }
-    return true;
+static int64_t *compose(const mover *m, const oc_value *value, bool *cancels) {
+    return oc_compose_perms(m->rewriter, value, (int64_t)m->perm.count, m->perm.items, cancels);
 }
 
 static int cost_of_value(const mover *m, const oc_value *value, int depth);
@@ -74,11 +63,10 @@ static int cost_of_inputs(const mover *m, const oc_axis_map *map, int depth) {
 
 /* The Transposes that it takes to have `value` permuted, less those that this removes. */
 static int cost_of_value(const mover *m, const oc_value *value, int depth) {
-    oc_ints both;
     bool cancels = false;
     if (stays_as_it_is(m, value))
         return 0;
-    if (compose(m, value, &both, &cancels))
+    if (compose(m, value, &cancels))
         return !cancels - (oc_value_use_count(value) == 1);
     const oc_tensor *constant = oc_value_constant(value);
     if (constant && oc_tensor_count(constant) > 0 &&
@@ -112,13 +100,13 @@ static plan make_plan(const mover *m, oc_value *value, int depth) {
 
 static oc_value *build(const mover *m, const plan *p) {
     int64_t rank = (int64_t)m->perm.count;
-    oc_ints both;
     bool cancels = false;
     if (stays_as_it_is(m, p->value))
         return p->value;
-    if (compose(m, p->value, &both, &cancels)) {
+    const int64_t *both = compose(m, p->value, &cancels);
+    if (both) {
         oc_value *source = oc_node_input(oc_value_producer(p->value), 0);
-        return cancels ? source : oc_emit_transpose(m->rewriter, source, rank, both.items);
+        return cancels ? source : oc_emit_transpose(m->rewriter, source, rank, both);
     }
     if (!p->inputs) /* only a constant lacks axes, and FoldConstants then does the work */
         return oc_emit_transpose(m->rewriter, oc_unsqueezed_to(m->rewriter, p->value, rank), rank,
@@ -141,11 +129,9 @@ static bool merge(oc_rewriter *rewriter, oc_node *node) {
     if (!oc_made_by(input, "Transpose") && cost_of_value(&m, input, 0) >= 1)
         return false;
     plan p = make_plan(&m, input, 0);
-    oc_ints both;
-    bool cancels = false;
-    if (!p.inputs && !compose(&m, input, &both, &cancels))
+    if (!p.inputs && !compose(&m, input, &(bool){false}))
         return false;
-    return oc_replace(rewriter, oc_node_output(node, 0), build(&m, &p));
+    return oc_replace_result(rewriter, node, build(&m, &p));
 }
 
 const oc_pass oc_merge_transposes = {

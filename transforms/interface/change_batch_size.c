@@ -7,11 +7,9 @@
 #include "rebatch.h"
 
 static oc_value *first_with_axes(const oc_graph *graph) {
-    for (size_t i = 0; i < oc_graph_input_count(graph); i++) {
-        oc_value *input = oc_graph_input(graph, i);
+    OC_FOR_GRAPH_INPUTS(input, graph)
         if (!oc_value_initializer(input) && oc_value_rank(input) > 0)
             return input;
-    }
     return NULL;
 }
 

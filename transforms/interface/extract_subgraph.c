@@ -3,7 +3,7 @@
  *     a = Relu(x); b = Neg(a); y = Abs(b)   ->   b = Neg(a)      with inputs [a] and outputs [b]
  *
  * An input of the model stays if the outputs still depend on it. */
-#include "onnxclean/rewrite.h"
+#include "onnxclean/match.h"
 
 #include <string.h>
 
@@ -112,12 +112,10 @@ static void run(oc_rewriter *rewriter) {
     oc_rewriter_commit(rewriter);
     explain_inputs(rewriter, graph, asked, inputs.count);
 
-    oc_error error;
-    if (!oc_model_infer(model, &error))
-        oc_rewriter_fail(rewriter, error.status, "%s", error.message);
-    for (size_t i = 0; i < oc_graph_output_count(graph); i++)
-        if (!oc_value_is_input(oc_graph_output(graph, i)))
-            oc_value_declare_inferred(oc_graph_output(graph, i));
+    oc_infer_or_fail(rewriter);
+    OC_FOR_GRAPH_OUTPUTS(output, graph)
+        if (!oc_value_is_input(output))
+            oc_value_declare_inferred(output);
 }
 
 static void check_options(oc_rewriter *rewriter) {

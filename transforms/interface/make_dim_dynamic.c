@@ -4,7 +4,6 @@
  *
  * On axis 0 each sample gets what the original gives for it. On another axis the nodes stay as they
  * are, so the outputs must follow the size by themselves. */
-#include "onnxclean/execute.h"
 #include "onnxclean/naming.h"
 #include "rebatch.h"
 
@@ -40,9 +39,8 @@ static bool free_batch(oc_rewriter *rewriter, const oc_graph *graph, int64_t siz
 }
 
 static bool is_chosen(const oc_rewriter *rewriter, const oc_value *input, int64_t axis) {
-    bool is_named = !oc_option_item(rewriter, "inputs", 0);
-    for (size_t i = 0; oc_option_item(rewriter, "inputs", i); i++)
-        is_named |= strcmp(oc_option_item(rewriter, "inputs", i), oc_value_name(input)) == 0;
+    bool is_named = !oc_option_item(rewriter, "inputs", 0) ||
+                    oc_option_lists(rewriter, "inputs", oc_value_name(input));
     return is_named && !oc_value_initializer(input) && oc_value_rank(input) > axis;
 }
 
@@ -56,20 +54,14 @@ static bool *find_dependents(oc_rewriter *rewriter, int64_t axis, int64_t size) 
     const oc_model *model = oc_rewriter_model(rewriter);
     const oc_graph *graph = oc_model_graph(model);
     bool *depends = oc_scratch(rewriter, oc_model_value_ids(model), sizeof *depends);
-    for (size_t i = 0; i < oc_graph_input_count(graph); i++)
-        depends[oc_value_id(oc_graph_input(graph, i))] =
-            is_resized(rewriter, oc_graph_input(graph, i), axis, size);
+    OC_FOR_GRAPH_INPUTS(input, graph)
+        depends[oc_value_id(input)] = is_resized(rewriter, input, axis, size);
     OC_FOR_NODES(node, graph) {
-        size_t count = 0;
-        oc_value *const *captures = oc_node_captures(node, &count);
         bool reads = false;
-        for (size_t i = 0; i < count; i++)
-            reads |= depends[oc_value_id(captures[i])];
-        for (size_t i = 0; i < oc_node_input_count(node); i++)
-            reads |= oc_node_input(node, i) && depends[oc_value_id(oc_node_input(node, i))];
-        for (size_t i = 0; i < oc_node_output_count(node); i++)
-            if (oc_node_output(node, i))
-                depends[oc_value_id(oc_node_output(node, i))] = reads;
+        for (oc_value **read = oc_reads_of(rewriter, node); *read; read++)
+            reads |= depends[oc_value_id(*read)];
+        OC_FOR_OUTPUTS(output, node)
+            depends[oc_value_id(output)] = reads;
     }
     return depends;
 }
@@ -100,8 +92,7 @@ static void forget_dependent_sizes(oc_rewriter *rewriter, int64_t axis, int64_t 
 
 static void resize(oc_rewriter *rewriter, oc_model *model, int64_t axis, int64_t from, oc_dim to) {
     const oc_graph *graph = oc_model_graph(model);
-    for (size_t i = 0; i < oc_graph_input_count(graph); i++) {
-        oc_value *input = oc_graph_input(graph, i);
+    OC_FOR_GRAPH_INPUTS(input, graph) {
         if (!is_resized(rewriter, input, axis, from))
             continue;
         const oc_type *type = oc_value_declared_type(input);
@@ -157,9 +148,9 @@ static const oc_value *first_chosen(oc_rewriter *rewriter, const oc_graph *graph
             oc_rewriter_fail(rewriter, OC_ERROR_USAGE, "there is no input '%s' with that axis%s",
                              name, input ? "" : oc_suggest_value(graph, name));
     }
-    for (size_t i = 0; i < oc_graph_input_count(graph); i++)
-        if (is_chosen(rewriter, oc_graph_input(graph, i), axis))
-            return oc_graph_input(graph, i);
+    OC_FOR_GRAPH_INPUTS(input, graph)
+        if (is_chosen(rewriter, input, axis))
+            return input;
     oc_rewriter_fail(rewriter, OC_ERROR_USAGE, "no input has an axis %" PRId64, axis);
     return NULL;
 }

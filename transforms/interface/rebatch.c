@@ -1,6 +1,5 @@
 #include "rebatch.h"
 
-#include "onnxclean/execute.h"
 #include "onnxclean/naming.h"
 
 static int64_t batch_axis(const oc_batch *batch, const oc_value *value) {
@@ -97,14 +96,10 @@ static bool is_batched_like(const oc_value *input, oc_dim size) {
 }
 
 static bool reads_batch(const oc_batch *batch, const oc_node *node) {
-    size_t count = 0;
-    oc_value *const *captures = oc_node_captures(node, &count);
-    bool reads = false;
-    for (size_t i = 0; i < count; i++)
-        reads |= batch_axis(batch, captures[i]) != OC_NO_AXIS;
-    for (size_t i = 0; i < oc_node_input_count(node); i++)
-        reads |= batch_axis(batch, oc_node_input(node, i)) != OC_NO_AXIS;
-    return reads;
+    for (oc_value **read = oc_reads_of(batch->rewriter, node); *read; read++)
+        if (batch_axis(batch, *read) != OC_NO_AXIS)
+            return true;
+    return false;
 }
 
 static bool measures_fixed_sizes(const oc_node *node) {
@@ -113,8 +108,8 @@ static bool measures_fixed_sizes(const oc_node *node) {
 }
 
 static const char *advice(const oc_graph *graph) {
-    for (size_t i = 0; i < oc_graph_input_count(graph); i++)
-        if (oc_value_initializer(oc_graph_input(graph, i)))
+    OC_FOR_GRAPH_INPUTS(input, graph)
+        if (oc_value_initializer(input))
             return "; some inputs have an initializer, so try RemoveStaticGraphInputs first";
     return "";
 }
@@ -129,26 +124,25 @@ static bool follow_node(oc_batch *batch, oc_node *node) {
         return oc_rewriter_fail(batch->rewriter, OC_ERROR_USAGE,
                                 "%s is to be kept, but states the batch size",
                                 oc_node_describe(node));
-    for (size_t i = 0; i < oc_node_output_count(node); i++)
-        if (oc_node_output(node, i))
-            batch->axes[oc_value_id(oc_node_output(node, i))] = axis;
+    OC_FOR_OUTPUTS(output, node)
+        batch->axes[oc_value_id(output)] = axis;
     return true;
 }
 
 static bool follow_graph(oc_batch *batch, const oc_graph *graph) {
     for (size_t id = 0; id < batch->value_count; id++)
         batch->axes[id] = OC_NO_AXIS;
-    for (size_t i = 0; i < oc_graph_input_count(graph); i++)
-        if (is_batched_like(oc_graph_input(graph, i), oc_dim_of(batch->old_size)))
-            batch->axes[oc_value_id(oc_graph_input(graph, i))] = 0;
+    OC_FOR_GRAPH_INPUTS(input, graph)
+        if (is_batched_like(input, oc_dim_of(batch->old_size)))
+            batch->axes[oc_value_id(input)] = 0;
     OC_FOR_NODES(node, graph)
         if (reads_batch(batch, node) && !measures_fixed_sizes(node) && !follow_node(batch, node))
             return false;
-    for (size_t i = 0; i < oc_graph_output_count(graph); i++)
-        if (batch_axis(batch, oc_graph_output(graph, i)) > 0)
+    OC_FOR_GRAPH_OUTPUTS(output, graph)
+        if (batch_axis(batch, output) > 0)
             return oc_rewriter_fail(batch->rewriter, OC_ERROR_MODEL,
                                     "output '%s' does not have the batch on axis 0",
-                                    oc_value_name(oc_graph_output(graph, i)));
+                                    oc_value_name(output));
     return true;
 }
 
@@ -164,15 +158,6 @@ static void pin_sizes(const oc_batch *batch, const oc_graph *graph) {
     }
 }
 
-static void make_edits(const oc_batch *batch) {
-    for (const oc_new_sizes *edit = batch->edits; edit; edit = edit->next) {
-        oc_rewriter_move_to(batch->rewriter, edit->node);
-        oc_node_set_input(
-            edit->node, edit->input,
-            oc_constant_ints(batch->rewriter, "sizes", edit->sizes.count, edit->sizes.items));
-    }
-}
-
 bool oc_plan_batch(oc_batch *batch, oc_rewriter *rewriter, const oc_graph *graph, int64_t old_size,
                    int64_t new_size) {
     size_t ids = oc_model_value_ids(oc_graph_model(graph));
@@ -185,19 +170,21 @@ bool oc_plan_batch(oc_batch *batch, oc_rewriter *rewriter, const oc_graph *graph
 
 void oc_apply_batch(const oc_batch *batch, const oc_graph *graph, oc_dim size) {
     pin_sizes(batch, graph);
-    make_edits(batch);
-    for (size_t i = 0; i < oc_graph_input_count(graph); i++)
-        if (batch_axis(batch, oc_graph_input(graph, i)) == 0)
-            oc_value_rebatch_input(oc_graph_input(graph, i), size);
+    for (const oc_new_sizes *edit = batch->edits; edit; edit = edit->next) {
+        oc_rewriter_move_to(batch->rewriter, edit->node);
+        oc_node_set_input(
+            edit->node, edit->input,
+            oc_constant_ints(batch->rewriter, "sizes", edit->sizes.count, edit->sizes.items));
+    }
+    OC_FOR_GRAPH_INPUTS(input, graph)
+        if (batch_axis(batch, input) == 0)
+            oc_value_rebatch_input(input, size);
 }
 
 void oc_declare_anew(oc_rewriter *rewriter) {
     oc_model *model = oc_rewriter_model(rewriter);
-    oc_error error;
-    if (!oc_model_infer(model, &error)) {
-        oc_rewriter_fail(rewriter, error.status, "%s", error.message);
+    if (!oc_infer_or_fail(rewriter))
         return;
-    }
     for (oc_value **value = oc_list_values(rewriter, oc_model_graph(model)); *value; value++)
         if (oc_value_producer(*value) && oc_value_declared_type(*value))
             oc_value_declare_inferred(*value);

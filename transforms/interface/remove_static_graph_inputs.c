@@ -35,8 +35,7 @@ static bool lists_by_habit(const oc_graph *graph) {
         return false;
     bool lists_a_weight = false;
     int64_t listed_less_unlisted = 0;
-    for (const oc_value *value = oc_graph_first_initializer(graph); value;
-         value = oc_value_next_initializer(value)) {
+    OC_FOR_INITIALIZERS(value, graph) {
         if (is_layer_weight(value) && !oc_value_is_input(value))
             return false;
         lists_a_weight |= is_layer_weight(value);
@@ -53,8 +52,8 @@ static bool any_input(const oc_value *input) {
 void oc_remove_static_inputs(oc_rewriter *rewriter, bool keeps_defaults) {
     oc_graph *graph = oc_model_graph(oc_rewriter_model(rewriter));
     size_t count = 0;
-    for (size_t i = 0; i < oc_graph_input_count(graph); i++)
-        count += oc_value_initializer(oc_graph_input(graph, i)) != NULL;
+    OC_FOR_GRAPH_INPUTS(input, graph)
+        count += oc_value_initializer(input) != NULL;
     if (count == 0)
         return;
     const char *inputs = count == 1 ? "input that has" : "inputs that have";

@@ -5,7 +5,7 @@
  * A named size is fixed wherever it occurs, in expressions too, but a shape has the last word on
  * its own input. A size that is fixed already cannot be changed, since the graph may depend on it.
  */
-#include "onnxclean/rewrite.h"
+#include "onnxclean/match.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -93,8 +93,7 @@ static bool is_name(oc_model *model, const char *text) {
 }
 
 static bool is_declared_by_an_input(const oc_graph *graph, const char *text) {
-    for (size_t i = 0; i < oc_graph_input_count(graph); i++) {
-        const oc_value *input = oc_graph_input(graph, i);
+    OC_FOR_GRAPH_INPUTS(input, graph) {
         for (int64_t axis = 0; axis < oc_value_rank(input); axis++) {
             const char *declared = oc_dim_text(oc_value_dim(input, axis));
             if (declared && strcmp(declared, text) == 0)
@@ -123,9 +122,9 @@ static oc_value *find_input(oc_rewriter *rewriter, const char *name) {
     if (input && oc_value_is_input(input) && oc_type_kind(oc_value_type(input)) == OC_KIND_TENSOR)
         return input;
     const char *names = "";
-    for (size_t i = 0; i < oc_graph_input_count(graph); i++)
-        if (!oc_value_initializer(oc_graph_input(graph, i)))
-            names = listed(rewriter, names, oc_value_name(oc_graph_input(graph, i)));
+    OC_FOR_GRAPH_INPUTS(other, graph)
+        if (!oc_value_initializer(other))
+            names = listed(rewriter, names, oc_value_name(other));
     oc_rewriter_fail(rewriter, OC_ERROR_USAGE, "no input tensor is called '%s'; the model has %s",
                      name, *names ? names : "no input");
     return NULL;
@@ -167,22 +166,28 @@ static void fix_names(oc_rewriter *rewriter, const named_size *list) {
 static void fix_shape(oc_rewriter *rewriter, const assignment *shape) {
     oc_value *input = find_input(rewriter, shape->name);
     const oc_type *declared = oc_value_declared_type(input);
-    for (int64_t axis = 0; axis < oc_type_rank(declared); axis++)
+    bool is_done = oc_type_rank(declared) == shape->count;
+    for (int64_t axis = 0; axis < oc_type_rank(declared); axis++) {
         if (oc_dim_is_unknown(shape->sizes[axis]))
             shape->sizes[axis] = oc_type_dims(declared)[axis];
+        else
+            is_done &= oc_dim_equal(shape->sizes[axis], oc_type_dims(declared)[axis]);
+    }
+    if (is_done)
+        return;
     oc_value_retype_input(input, oc_tensor_type(oc_rewriter_model(rewriter), oc_value_dtype(input),
                                                 shape->count, shape->sizes));
     oc_rewriter_commit(rewriter);
 }
 
 static void refuse_negative_sizes(oc_rewriter *rewriter, const oc_graph *graph) {
-    for (size_t i = 0; i < oc_graph_input_count(graph); i++) {
-        const oc_type *type = oc_value_declared_type(oc_graph_input(graph, i));
+    OC_FOR_GRAPH_INPUTS(input, graph) {
+        const oc_type *type = oc_value_declared_type(input);
         for (int64_t axis = 0; type && axis < oc_type_rank(type); axis++)
             if (oc_dim_less(oc_type_dims(type)[axis], oc_dim_of(0)))
                 oc_rewriter_fail(rewriter, OC_ERROR_USAGE,
                                  "these sizes make axis %d of input '%s' negative", (int)axis,
-                                 oc_value_name(oc_graph_input(graph, i)));
+                                 oc_value_name(input));
     }
 }
 

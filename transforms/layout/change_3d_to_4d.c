@@ -127,12 +127,10 @@ static const char *why_not_widened(oc_rewriter *rewriter, const oc_node *node, o
     if (!oc_map_axes(rewriter, node, map) ||
         (map->data_rank != OLD_RANK && map->result_rank != OLD_RANK))
         return "it has no 4-D form";
-    for (size_t i = 0; i < oc_node_output_count(node); i++) {
-        const oc_value *result = oc_node_output(node, i);
-        if (result && (is_subgraph_output(result) || oc_value_rank(result) == OC_UNKNOWN_RANK ||
-                       (can_widen(result) && map->result_rank != OLD_RANK)))
+    OC_FOR_OUTPUTS(result, node)
+        if (is_subgraph_output(result) || oc_value_rank(result) == OC_UNKNOWN_RANK ||
+            (can_widen(result) && map->result_rank != OLD_RANK))
             return "one of its results cannot change";
-    }
     *change = (oc_rearrangement){order_at(map->data_rank), order_at(map->result_rank)};
     return oc_why_not_rearranged(map, *change);
 }
@@ -163,8 +161,7 @@ static bool widen_node(oc_rewriter *rewriter, oc_node *node) {
 
 /* An input with a default is a weight, which keeps its shape. */
 static void widen_inputs(oc_rewriter *rewriter, const oc_graph *graph) {
-    for (size_t i = 0; i < oc_graph_input_count(graph); i++) {
-        oc_value *input = oc_graph_input(graph, i);
+    OC_FOR_GRAPH_INPUTS(input, graph) {
         if (!can_widen(input) || oc_value_initializer(input) || is_subgraph_output(input))
             continue;
         oc_value_rearrange_input(input, NEW_RANK, new_axes);
@@ -173,15 +170,12 @@ static void widen_inputs(oc_rewriter *rewriter, const oc_graph *graph) {
         shield_readers(rewriter, input, oc_graph_first_node(graph));
         oc_rewriter_commit(rewriter);
     }
-    oc_error error;
-    if (!oc_model_infer(oc_rewriter_model(rewriter), &error))
-        oc_rewriter_fail(rewriter, OC_ERROR_MODEL, "%s", error.message);
+    oc_infer_or_fail(rewriter);
 }
 
 /* Those that are left come from nodes which stayed as they were. */
 static void widen_outputs(oc_rewriter *rewriter, const oc_graph *graph) {
-    for (size_t i = 0; i < oc_graph_output_count(graph); i++) {
-        oc_value *output = oc_graph_output(graph, i);
+    OC_FOR_GRAPH_OUTPUTS(output, graph) {
         oc_node *producer = oc_value_producer(output);
         if (!producer || oc_node_is_kept(producer) || oc_value_rank(output) != OLD_RANK ||
             is_subgraph_output(output))

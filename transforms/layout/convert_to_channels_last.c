@@ -46,13 +46,33 @@ static oc_rearrangement to_nhwc(const oc_axis_map *map) {
                               {map->result_rank, oc_to_last(map->result_rank)}};
 }
 
+/* A second result needs a Transpose of its own, and so does a normalization's computed scale. An
+ * Expand needs nodes to reorder computed sizes, or to add an axis. A Split is worth its Transposes.
+ */
+static bool adds_nodes(const oc_axis_map *map) {
+    const oc_node *node = map->node;
+    if (oc_is_elementwise(node) || oc_node_is(node, "Split"))
+        return false;
+    OC_FOR_OUTPUTS(output, node)
+        if (output != oc_node_output(node, 0) && oc_value_use_count(output) > 0)
+            return true;
+    for (size_t i = 1; oc_node_class(node) == OC_NORMALIZATION && i < oc_node_input_count(node);
+         i++)
+        if (map->inputs[i].is_data && !oc_is_weight(oc_node_input(node, i)))
+            return true;
+    return oc_node_is(node, "Expand") &&
+           (!oc_value_constant(oc_node_input(node, 1)) ||
+            oc_value_rank(oc_node_input(node, 0)) != map->result_rank);
+}
+
 static const char *obstacle_of(const oc_conversion *conversion, const oc_axis_map *map) {
     const oc_converter *converter = converter_of(map->node);
     if (oc_graph_opset(oc_node_graph(map->node), "") < OC_FIRST_WITH_BROADCASTING)
         return "its opset is before 7; run UpgradeOpset first";
     if (converter)
         return converter->obstacle ? converter->obstacle(conversion, map->node) : NULL;
-    return oc_why_not_rearranged(map, to_nhwc(map));
+    const char *obstacle = oc_why_not_rearranged(map, to_nhwc(map));
+    return !obstacle && adds_nodes(map) ? "moving it would add nodes" : obstacle;
 }
 
 static void meet(region *r, const oc_node *node) {
@@ -130,9 +150,8 @@ static oc_value *without_batch_axis(oc_rewriter *rewriter, oc_value *operand, in
     if (!oc_is_weight(operand) || oc_value_rank(operand) != rank ||
         !oc_dim_is(oc_value_dim(operand, 0), 1))
         return operand;
-    int64_t dims[OC_IMAGE_RANK] = {0};
-    for (int64_t axis = 1; axis < rank; axis++)
-        oc_dim_is_number(oc_value_dim(operand, axis), &dims[axis - 1]);
+    const int64_t *dims =
+        oc_fixed_sizes(rewriter, rank - 1, oc_type_dims(oc_value_type(operand)) + 1);
     return oc_reshaped(rewriter, operand, rank - 1, dims);
 }
 
@@ -150,12 +169,10 @@ static bool convert_node(oc_rewriter *rewriter, oc_node *node) {
         return obstacle && !oc_node_is(node, "Transpose") && oc_decline(rewriter, "%s", obstacle);
 
     size_t count = oc_node_input_count(node);
-    oc_value **inputs = oc_scratch(rewriter, count, sizeof(oc_value *));
-    for (size_t i = 0; i < count; i++) {
-        inputs[i] = oc_node_input(node, i);
+    oc_value **inputs = oc_inputs_of(rewriter, node);
+    for (size_t i = 0; i < count; i++)
         if (map.inputs[i].is_data)
             inputs[i] = oc_as_nhwc(&r->conversion, node, inputs[i], map.data_rank);
-    }
     for (size_t i = 1; i < count && oc_value_rank(inputs[0]) == map.data_rank; i++)
         if (map.inputs[i].is_data && map.inputs[i].broadcasts)
             inputs[i] = without_batch_axis(rewriter, inputs[i], map.data_rank);
@@ -181,17 +198,17 @@ static void prepare(oc_rewriter *rewriter) {
 }
 
 static void declare_if_new(const oc_conversion *conversion, oc_value *value) {
-    if (value && oc_value_id(value) >= conversion->first_new_value && !oc_value_is_output(value))
+    if (oc_value_id(value) >= conversion->first_new_value && !oc_value_is_output(value))
         oc_value_declare_inferred(value);
 }
 
 /* qonnx and hls4ml look up the shape of every value. */
 static void declare_new_values(const oc_conversion *conversion) {
     OC_FOR_ALL_NODES(node, oc_rewriter_model(conversion->rewriter)) {
-        for (size_t i = 0; i < oc_node_input_count(node); i++)
-            declare_if_new(conversion, oc_node_input(node, i));
-        for (size_t i = 0; i < oc_node_output_count(node); i++)
-            declare_if_new(conversion, oc_node_output(node, i));
+        OC_FOR_INPUTS(input, node)
+            declare_if_new(conversion, input);
+        OC_FOR_OUTPUTS(output, node)
+            declare_if_new(conversion, output);
     }
 }
 

@@ -5,7 +5,6 @@
  * Some operators fix a layout. That is first carried back towards the inputs as what is expected
  * of each value, and then layouts go forward. Only what neither reaches is guessed from its rank.
  */
-#include "onnxclean/annotation.h"
 #include "onnxclean/axes.h"
 #include "onnxclean/emit.h"
 
@@ -126,8 +125,7 @@ static const char *stated(const oc_value *value) {
 
 static void annotate_inputs(const layouts *l, const oc_graph *graph) {
     bool may_guess = !oc_graph_owner(graph);
-    for (size_t i = 0; i < oc_graph_input_count(graph); i++) {
-        oc_value *input = oc_graph_input(graph, i);
+    OC_FOR_GRAPH_INPUTS(input, graph) {
         if (oc_value_initializer(input))
             continue;
         int64_t rank = oc_value_rank(input);
@@ -146,14 +144,10 @@ static void annotate_graph(const layouts *l, const oc_graph *graph) {
     for (const oc_node *node = oc_graph_last_node(graph); node; node = oc_node_previous(node))
         expect_of_inputs(l, node);
     annotate_inputs(l, graph);
-    for (const oc_value *stored = oc_graph_first_initializer(graph); stored;
-         stored = oc_value_next_initializer(stored))
+    OC_FOR_INITIALIZERS(stored, graph)
         l->found[oc_value_id(stored)] = stated(stored);
     OC_FOR_NODES(node, graph) {
-        for (size_t i = 0; i < oc_node_output_count(node); i++) {
-            oc_value *result = oc_node_output(node, i);
-            if (!result)
-                continue;
+        OC_FOR_OUTPUTS(result, node) {
             const char *layout = either(derived(l, node, result), l->expected[oc_value_id(result)]);
             annotate(l, result,
                      either(layout, either(stated(result), guessed(node, oc_value_rank(result)))));

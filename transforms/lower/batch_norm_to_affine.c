@@ -6,7 +6,6 @@
  * The results round differently. A mean so large that the shift would cancel the product is taken
  * off first, by an Add of its own. */
 #include "onnxclean/emit.h"
-#include "onnxclean/match.h"
 
 #include <float.h>
 #include <math.h>
@@ -84,13 +83,10 @@ static bool make_affine(oc_rewriter *rewriter, oc_node *norm) {
     return oc_replace(rewriter, oc_node_output(squeeze ? squeeze : norm, 0), data);
 }
 
-static void run(oc_rewriter *rewriter) {
-    oc_lower(rewriter, (const oc_rule[]){{"*", make_affine}, {0}});
-}
-
 const oc_pass oc_batch_norm_to_affine = {
     OC_PASS_ABI,
     "BatchNormToAffine",
     "Replace BatchNormalization with Mul and Add, which round differently",
-    .run = run,
+    .rules = (const oc_rule[]){{"*", make_affine}, {0}},
+    .declares_results = true,
 };

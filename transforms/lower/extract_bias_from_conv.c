@@ -22,11 +22,10 @@ static bool extract(oc_rewriter *rewriter, oc_node *conv) {
         return oc_decline(rewriter, "its rank is not known, or its bias is no vector");
     if (!oc_may_round(rewriter, oc_node_output(conv, 0), OC_LAST_BITS))
         return false;
-    oc_node *unbiased = oc_emit_copy(rewriter, conv);
-    oc_node_set_input(unbiased, BIAS, NULL);
+    oc_node *unbiased = oc_emit_with_input(rewriter, conv, BIAS, NULL);
     oc_value *sum =
         oc_apply_per_channel(rewriter, "Add", conv, rank, oc_result(rewriter, unbiased), bias);
-    if (!oc_replace(rewriter, oc_node_output(conv, 0), sum))
+    if (!oc_replace_result(rewriter, conv, sum))
         return false;
 
     /* The name is the layer's, not that of the Add which took over its result. */
@@ -36,13 +35,10 @@ static bool extract(oc_rewriter *rewriter, oc_node *conv) {
     return true;
 }
 
-static void run(oc_rewriter *rewriter) {
-    oc_lower(rewriter, (const oc_rule[]){{"*", extract}, {0}});
-}
-
 const oc_pass oc_extract_bias_from_conv = {
     OC_PASS_ABI,
     "ExtractBiasFromConv",
     "Move the bias of Conv and ConvTranspose into an Add",
-    .run = run,
+    .rules = (const oc_rule[]){{"*", extract}, {0}},
+    .declares_results = true,
 };

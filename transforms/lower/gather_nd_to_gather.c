@@ -5,16 +5,10 @@
 
 /* The sizes of the data, or NULL unless each is a number above 0. */
 static int64_t *fixed_sizes(oc_rewriter *rewriter, const oc_value *data) {
-    int64_t rank = oc_value_rank(data);
-    if (rank == OC_UNKNOWN_RANK)
-        return NULL;
-    int64_t *sizes = oc_scratch(rewriter, (size_t)rank, sizeof *sizes);
-    int64_t count = 1;
-    for (int64_t axis = 0; axis < rank; axis++)
-        if (!oc_dim_is_number(oc_value_dim(data, axis), &sizes[axis]) || sizes[axis] <= 0 ||
-            __builtin_mul_overflow(count, sizes[axis], &count))
-            return NULL;
-    return sizes;
+    const oc_dim *dims = oc_type_dims(oc_value_type(data));
+    int64_t *sizes = oc_fixed_sizes(rewriter, oc_value_rank(data), dims);
+    return sizes && oc_dim_less(oc_dim_of(0), oc_dim_product(dims, oc_value_rank(data))) ? sizes
+                                                                                         : NULL;
 }
 
 /* One for each tuple of `depth` coordinates, or NULL if one is out of range. */

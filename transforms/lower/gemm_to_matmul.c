@@ -18,9 +18,9 @@ static int64_t operand_rank(const oc_node *gemm, size_t side) {
 /* Only the last two axes are the matrix's. */
 static oc_value *operand(oc_rewriter *rewriter, const oc_node *gemm, size_t side) {
     oc_value *matrix = oc_node_input(gemm, side);
-    if (!is_transposed(gemm, side))
-        return matrix;
     int64_t rank = operand_rank(gemm, side);
+    if (!is_transposed(gemm, side) || rank < 2)
+        return matrix;
     int64_t *perm = oc_int_range(rewriter, 0, rank).items;
     perm[rank - 2] = rank - 1;
     perm[rank - 1] = rank - 2;
@@ -28,10 +28,20 @@ static oc_value *operand(oc_rewriter *rewriter, const oc_node *gemm, size_t side
 }
 
 static oc_value *scaled(oc_rewriter *rewriter, oc_value *value, oc_dtype dtype, double factor) {
-    return factor == 1
-               ? value
-               : oc_apply_broadcast(rewriter, "Mul", value,
-                                    oc_constant_reals(rewriter, "factor", dtype, 0, NULL, &factor));
+    return factor == 1 ? value
+                       : oc_apply_broadcast(rewriter, "Mul", value,
+                                            oc_scalar(rewriter, "factor", dtype, factor));
+}
+
+oc_value *oc_gemm_by_matmul(oc_rewriter *rewriter, const oc_node *gemm) {
+    oc_value *a = operand(rewriter, gemm, 0);
+    oc_value *b = operand(rewriter, gemm, 1), *bias = oc_node_input(gemm, 2);
+    double alpha = oc_node_float(gemm, "alpha", 1), beta = oc_node_float(gemm, "beta", 1);
+    oc_dtype dtype = oc_value_dtype(oc_node_output(gemm, 0));
+    oc_value *sum = scaled(rewriter, OC_APPLY(rewriter, "MatMul", a, b), dtype, alpha);
+    return bias && beta != 0
+               ? oc_apply_broadcast(rewriter, "Add", sum, scaled(rewriter, bias, dtype, beta))
+               : sum;
 }
 
 static bool has_matrices(const oc_node *gemm, size_t side) {
@@ -59,25 +69,14 @@ static bool spell_out(oc_rewriter *rewriter, oc_node *gemm) {
         oc_node_int(gemm, "broadcast", 0) && !suits_old_add(bias, result))
         return oc_decline(rewriter, "Add cannot broadcast this bias before opset 7; "
                                     "run UpgradeOpset first");
-    if (!oc_may_round(rewriter, result, OC_LAST_BITS))
-        return false;
-
-    oc_value *a = operand(rewriter, gemm, 0);
-    oc_value *b = operand(rewriter, gemm, 1);
-    oc_dtype dtype = oc_value_dtype(result);
-    oc_value *sum = scaled(rewriter, OC_APPLY(rewriter, "MatMul", a, b), dtype, alpha);
-    if (bias)
-        sum = oc_apply_broadcast(rewriter, "Add", sum, scaled(rewriter, bias, dtype, beta));
-    return oc_replace(rewriter, result, sum);
-}
-
-static void run(oc_rewriter *rewriter) {
-    oc_lower(rewriter, (const oc_rule[]){{"Gemm", spell_out}, {0}});
+    return oc_may_round(rewriter, result, OC_LAST_BITS) &&
+           oc_replace(rewriter, result, oc_gemm_by_matmul(rewriter, gemm));
 }
 
 const oc_pass oc_gemm_to_matmul = {
     OC_PASS_ABI,
     "GemmToMatMul",
     "Replace Gemm with MatMul, and with Transpose, Mul and Add where they are needed",
-    .run = run,
+    .rules = (const oc_rule[]){{"Gemm", spell_out}, {0}},
+    .declares_results = true,
 };

@@ -1,5 +1,5 @@
-#include "group_weights.h"
-#include "onnxclean/emit.h"
+/* Spreads the weights of a grouped convolution over all input channels, with zeros between. */
+#include "convolution.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -44,10 +44,7 @@ static bool has_regular_scale(const oc_node *quantizer) {
 
 /* Whether each zero point is one of the integers that the narrowest width leaves. */
 static bool zero_points_are_levels(const oc_node *quant) {
-    const oc_tensor *widths = parameter(quant, OC_QUANT_BITS);
-    double bits = INFINITY;
-    for (int64_t i = 0; i < oc_tensor_count(widths); i++)
-        bits = fmin(bits, oc_tensor_real(widths, i));
+    double bits = oc_tensor_extremes(parameter(quant, OC_QUANT_BITS)).low;
     bool is_signed = oc_node_int(quant, "signed", 0);
     double narrow = oc_node_int(quant, "narrow", 0) != 0;
     double low = is_signed ? narrow - exp2(bits - 1) : 0;
@@ -123,17 +120,11 @@ static oc_node *spread_quantizer(oc_rewriter *rewriter, const oc_node *quantizer
         return emit_ternary(rewriter, quantizer, b);
     if (!keeps_zero(quantizer))
         return NULL;
-    oc_node *copy = oc_emit_copy(rewriter, quantizer);
-    oc_node_set_input(copy, OC_QUANT_DATA, spread_stored(rewriter, data, b));
-    return copy;
+    return oc_emit_with_input(rewriter, quantizer, OC_QUANT_DATA, spread_stored(rewriter, data, b));
 }
 
 static oc_node *emit_masked(oc_rewriter *rewriter, oc_value *weight, const oc_blocks *b) {
-    double *ones = oc_scratch(rewriter, (size_t)b->outputs, sizeof *ones);
-    for (int64_t i = 0; i < b->outputs; i++)
-        ones[i] = 1;
-    oc_value *row =
-        oc_constant_reals(rewriter, "mask", oc_value_dtype(weight), 1, &b->outputs, ones);
+    oc_value *row = oc_constant_filled(rewriter, "mask", oc_value_dtype(weight), 1, &b->outputs, 1);
     if (oc_rewriter_has_failed(rewriter))
         return NULL;
     oc_value *mask = spread_stored(rewriter, row, &(oc_blocks){1, b->groups, 1, b->outputs});

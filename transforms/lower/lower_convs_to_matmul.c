@@ -4,9 +4,8 @@
  *
  * A pointwise Conv needs no Im2Col, and one with its channels last no Transposes. Groups share
  * the matrix, with zeros between them, so an infinity or a NaN in one group spoils the others. */
-#include "group_weights.h"
+#include "convolution.h"
 #include "onnxclean/window.h"
-#include "patches.h"
 
 #include <inttypes.h>
 
@@ -117,13 +116,10 @@ static bool lower(oc_rewriter *rewriter, oc_node *conv) {
     return oc_replace(rewriter, oc_node_output(conv, 0), result);
 }
 
-static void run(oc_rewriter *rewriter) {
-    oc_lower(rewriter, (const oc_rule[]){{"*", lower}, {0}});
-}
-
 const oc_pass oc_lower_convs_to_matmul = {
     OC_PASS_ABI,
     "LowerConvsToMatMul",
     "Replace Conv with Im2Col and MatMul, between Transposes",
-    .run = run,
+    .rules = (const oc_rule[]){{"*", lower}, {0}},
+    .declares_results = true,
 };

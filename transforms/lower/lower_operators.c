@@ -1,6 +1,5 @@
 /* LowerOperators: writes each listed operator in terms of simpler ones, at the model's own opset.
  * What one lowering builds is lowered in turn if it is listed too. */
-#include "onnxclean/rewrite.h"
 #include "operators/lowering.h"
 
 #include <inttypes.h>
@@ -36,9 +35,8 @@ static bool meets_needs(oc_rewriter *rewriter, const oc_node *node, const oc_dec
         return oc_decline(rewriter, "its input is not known to hold floats");
     if ((entry->needs & OC_NEEDS_SHAPE) && oc_value_rank(input) == OC_UNKNOWN_RANK)
         return oc_decline(rewriter, "the rank of its input is unknown");
-    for (size_t i = 0; i < oc_node_output_count(node); i++)
-        if (oc_node_output(node, i) &&
-            !oc_may_round(rewriter, oc_node_output(node, i), entry->changes))
+    OC_FOR_OUTPUTS(output, node)
+        if (!oc_may_round(rewriter, output, entry->changes))
             return false;
     return !(entry->needs & OC_NEEDS_SHAPE) || may_have_elements(input) ||
            oc_decline(rewriter, "its input is empty");
@@ -64,8 +62,10 @@ bool oc_lower_node(oc_rewriter *rewriter, oc_node *node) {
         return false;
     if (oc_remove_unused_node(rewriter, node))
         return true;
-    oc_value *result = meets_needs(rewriter, node, entry) ? entry->lower(rewriter, node) : NULL;
-    return result && oc_replace(rewriter, oc_node_output(node, 0), result);
+    return meets_needs(rewriter, node, entry) &&
+           oc_replace_result(rewriter, node,
+                             entry->formula ? oc_formula_of_inputs(rewriter, node, entry->formula)
+                                            : entry->lower(rewriter, node));
 }
 
 static bool lower_if_listed(oc_rewriter *rewriter, oc_node *node) {

@@ -1,7 +1,5 @@
 transform_sources += files(
-  'avoid_miscomputations.c',
   'batch_norm_to_affine.c',
-  'check_importer.c',
   'detours/formulas.c',
   'detours/operands.c',
   'detours/resize.c',
@@ -12,7 +10,7 @@ transform_sources += files(
   'gather_nd_to_gather.c',
   'gemm_to_matmul.c',
   'group_weights.c',
-  'importer_option.c',
+  'importers.c',
   'invert_operands.c',
   'lower_convs_to_matmul.c',
   'lower_operators.c',

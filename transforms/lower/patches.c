@@ -1,4 +1,5 @@
-#include "patches.h"
+/* Gathers the windows of a convolution into rows, in forms that qonnx's Im2Col runs correctly. */
+#include "convolution.h"
 #include "onnxclean/window.h"
 
 #include <inttypes.h>

@@ -4,10 +4,9 @@
  *
  * The indices are the positions along the axis, resized in the same way. So every rule for
  * coordinates and rounding is kept, and FoldConstants makes constants of them. */
-#include "onnxclean/emit.h"
+#include "operators/lowering.h"
 
 #include <math.h>
-#include <string.h>
 
 enum { ROI = 1, SCALES, SIZES };
 enum { FIRST_SPATIAL_AXIS = 2, LONGEST_AXIS = 1 << 16 };
@@ -16,15 +15,14 @@ static bool uses_coordinates(const oc_node *node, const char *mode) {
     return oc_says(node, "coordinate_transformation_mode", mode);
 }
 
-/* The input, if it is a constant with an element for each axis. */
-static const oc_tensor *per_axis(const oc_node *node, size_t input) {
+const oc_tensor *oc_resize_list(const oc_node *node, size_t input) {
     const oc_value *value = oc_node_input(node, input);
     const oc_tensor *list = value ? oc_value_constant(value) : NULL;
     return list && oc_tensor_count(list) == oc_value_rank(oc_node_input(node, 0)) ? list : NULL;
 }
 
 static bool repeats_pixels(const oc_node *node) {
-    const oc_tensor *scales = per_axis(node, SCALES);
+    const oc_tensor *scales = oc_resize_list(node, SCALES);
     bool repeats =
         scales && uses_coordinates(node, "asymmetric") && oc_says(node, "nearest_mode", "floor");
     for (int64_t axis = 0; repeats && axis < oc_tensor_count(scales); axis++) {
@@ -35,14 +33,15 @@ static bool repeats_pixels(const oc_node *node) {
 }
 
 /* TensorFlow's coordinates can move the elements of an axis that is not scaled. */
-static bool treats_axes_apart(const oc_node *node) {
+bool oc_resizes_axes_apart(const oc_node *node) {
     return !oc_node_attr(node, "axes") && !uses_coordinates(node, "tf_crop_and_resize") &&
            !uses_coordinates(node, "tf_half_pixel_for_nn") &&
-           strcmp(oc_node_string(node, "keep_aspect_ratio_policy", "stretch"), "stretch") == 0;
+           (!oc_node_attr(node, "keep_aspect_ratio_policy") ||
+            oc_says(node, "keep_aspect_ratio_policy", "stretch"));
 }
 
-static bool is_scaled(const oc_node *node, int64_t axis) {
-    const oc_tensor *scales = per_axis(node, SCALES);
+bool oc_resize_scales(const oc_node *node, int64_t axis) {
+    const oc_tensor *scales = oc_resize_list(node, SCALES);
     return scales ? oc_tensor_real(scales, axis) != 1
                   : !oc_dim_equal(oc_value_dim(oc_node_input(node, 0), axis),
                                   oc_value_dim(oc_node_output(node, 0), axis));
@@ -55,18 +54,17 @@ static int64_t table_size(const oc_value *value, int64_t axis) {
 }
 
 static oc_value *picked_positions(oc_rewriter *rewriter, const oc_node *node, int64_t axis) {
-    int64_t size = table_size(oc_node_input(node, 0), axis);
+    int64_t size = table_size(oc_node_input(node, 0), axis), one = 1;
     double *positions = oc_scratch(rewriter, (size_t)size, sizeof *positions);
     for (int64_t i = 0; i < size; i++)
         positions[i] = (double)i;
     oc_node *resize = oc_emit_copy(rewriter, node);
     oc_node_set_input(resize, 0,
                       oc_constant_reals(rewriter, "positions", OC_INT32, 1, &size, positions));
-    if (per_axis(node, SCALES)) {
-        double scale = oc_tensor_real(per_axis(node, SCALES), axis);
-        oc_node_set_input(
-            resize, SCALES,
-            oc_constant_reals(rewriter, "scale", OC_FLOAT, 1, (int64_t[]){1}, &scale));
+    if (oc_resize_list(node, SCALES)) {
+        double scale = oc_tensor_real(oc_resize_list(node, SCALES), axis);
+        oc_node_set_input(resize, SCALES,
+                          oc_constant_filled(rewriter, "scale", OC_FLOAT, 1, &one, scale));
     } else {
         int64_t new_size = table_size(oc_node_output(node, 0), axis);
         oc_node_set_input(resize, SIZES, oc_constant_ints(rewriter, "size", 1, &new_size));
@@ -78,29 +76,25 @@ static bool gather_nearest(oc_rewriter *rewriter, oc_node *node) {
     if (!oc_says(node, "mode", "nearest") || oc_value_constant(oc_node_input(node, 0)) ||
         (oc_option_bool(rewriter, "keep_repeats") && repeats_pixels(node)))
         return false;
-    if (!oc_node_takes(node, "nearest_mode") || !treats_axes_apart(node))
+    if (!oc_node_takes(node, "nearest_mode") || !oc_resizes_axes_apart(node))
         return oc_decline(rewriter, "its opset, coordinates or axes have no such form");
-    if (!per_axis(node, SCALES) && !per_axis(node, SIZES))
+    if (!oc_resize_list(node, SCALES) && !oc_resize_list(node, SIZES))
         return oc_decline(rewriter, "its scales or sizes are not constant");
     oc_value *y = oc_node_input(node, 0);
     int64_t rank = oc_value_rank(y);
     for (int64_t axis = 0; axis < rank; axis++) {
         int64_t from = table_size(y, axis);
         int64_t to = table_size(oc_node_output(node, 0), axis);
-        if (is_scaled(node, axis) && (!from || !to))
+        if (oc_resize_scales(node, axis) && (!from || !to))
             return oc_decline(rewriter, "it scales an axis that is open, empty or very long");
         /* A Resize of just that axis would keep the shape, and runtimes then copy the input. */
-        if (is_scaled(node, axis) && from == to)
+        if (oc_resize_scales(node, axis) && from == to)
             return oc_decline(rewriter, "it scales an axis too little to change its size");
     }
-    for (int64_t axis = 0; axis < rank; axis++) {
-        if (!is_scaled(node, axis))
-            continue;
-        oc_node *gather = OC_EMIT(rewriter, "Gather", y, picked_positions(rewriter, node, axis));
-        oc_node_set_int(gather, "axis", axis);
-        y = oc_with_datatype_of(oc_result(rewriter, gather), y);
-    }
-    return oc_replace(rewriter, oc_node_output(node, 0), y);
+    for (int64_t axis = 0; axis < rank; axis++)
+        if (oc_resize_scales(node, axis))
+            y = oc_gathered(rewriter, y, axis, picked_positions(rewriter, node, axis));
+    return oc_replace_result(rewriter, node, y);
 }
 
 const oc_pass oc_resize_to_gathers = {

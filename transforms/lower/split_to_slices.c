@@ -3,7 +3,7 @@
  *     a, b = Split(x, [2, 3])   ->   a = Slice(x, 0, 2); b = Slice(x, 2, 5)
  *
  * Where the sizes are known only at run time, so are the bounds. */
-#include "onnxclean/rewrite.h"
+#include "onnxclean/emit.h"
 
 enum { FIRST_SLICE_WITH_INPUTS = 10, FIRST_WITH_NEGATIVE_AXES = 11 };
 
@@ -12,10 +12,6 @@ typedef struct {
     int64_t axis;
     size_t parts;
 } split;
-
-static oc_value *number(oc_rewriter *rewriter, const char *role, int64_t value) {
-    return oc_constant_ints(rewriter, role, 1, &value);
-}
 
 /* Part i runs from bounds[i] to bounds[i + 1]. NULL if they are not all numbers. */
 static int64_t *fixed_bounds(oc_rewriter *rewriter, const oc_node *node, const split *s) {
@@ -44,33 +40,26 @@ static oc_value **computed_bounds(oc_rewriter *rewriter, const split *s) {
     oc_value *equal_size = NULL;
     if (!s->sizes) {
         oc_value *shape = OC_APPLY(rewriter, "Shape", s->data);
-        oc_value *length = OC_APPLY(rewriter, "Gather", shape, number(rewriter, "axis", s->axis));
+        oc_value *length =
+            OC_APPLY(rewriter, "Gather", shape, oc_one_int(rewriter, "axis", s->axis));
         oc_value *padded =
-            OC_APPLY(rewriter, "Add", length, number(rewriter, "slack", (int64_t)s->parts - 1));
+            OC_APPLY(rewriter, "Add", length, oc_one_int(rewriter, "slack", (int64_t)s->parts - 1));
         equal_size =
-            OC_APPLY(rewriter, "Div", padded, number(rewriter, "parts", (int64_t)s->parts));
+            OC_APPLY(rewriter, "Div", padded, oc_one_int(rewriter, "parts", (int64_t)s->parts));
     }
     oc_value **bounds = oc_scratch(rewriter, s->parts + 1, sizeof(oc_value *));
-    bounds[0] = number(rewriter, "start", 0);
+    bounds[0] = oc_one_int(rewriter, "start", 0);
     for (size_t i = 0; i + 1 < s->parts; i++) {
         oc_value *size = equal_size ? equal_size
                                     : OC_APPLY(rewriter, "Gather", s->sizes,
-                                               number(rewriter, "part", (int64_t)i));
+                                               oc_one_int(rewriter, "part", (int64_t)i));
         bounds[i + 1] = i == 0 ? size : OC_APPLY(rewriter, "Add", bounds[i], size);
     }
-    bounds[s->parts] = number(rewriter, "end", INT64_MAX);
+    bounds[s->parts] = oc_one_int(rewriter, "end", INT64_MAX);
     return bounds;
 }
 
-static oc_value *slice_by_attributes(oc_rewriter *rewriter, const split *s, const int64_t *bounds) {
-    oc_node *slice = OC_EMIT(rewriter, "Slice", s->data);
-    oc_node_set_ints(slice, "starts", 1, &bounds[0]);
-    oc_node_set_ints(slice, "ends", 1, &bounds[1]);
-    oc_node_set_ints(slice, "axes", 1, &s->axis);
-    return oc_result(rewriter, slice);
-}
-
-static bool split_to_slices(oc_rewriter *rewriter, oc_node *node) {
+bool oc_slice_parts(oc_rewriter *rewriter, oc_node *node) {
     split s = {oc_node_input(node, 0), oc_node_input(node, 1), oc_node_int(node, "axis", 0),
                oc_node_output_count(node)};
     int64_t opset = oc_node_opset(node);
@@ -92,14 +81,10 @@ static bool split_to_slices(oc_rewriter *rewriter, oc_node *node) {
         oc_value *part = oc_node_output(node, i);
         if (!part || oc_value_use_count(part) == 0)
             continue;
-        if (fixed && opset < FIRST_SLICE_WITH_INPUTS) {
-            oc_replace(rewriter, part, slice_by_attributes(rewriter, &s, fixed + i));
-            continue;
-        }
-        oc_value *start = fixed ? number(rewriter, "start", fixed[i]) : computed[i];
-        oc_value *end = fixed ? number(rewriter, "end", fixed[i + 1]) : computed[i + 1];
-        oc_value *axis = number(rewriter, "axis", s.axis);
-        oc_replace(rewriter, part, OC_APPLY(rewriter, "Slice", s.data, start, end, axis));
+        oc_replace(rewriter, part,
+                   fixed ? oc_sliced(rewriter, s.data, s.axis, fixed[i], fixed[i + 1])
+                         : OC_APPLY(rewriter, "Slice", s.data, computed[i], computed[i + 1],
+                                    oc_one_int(rewriter, "axis", s.axis)));
     }
     return true;
 }
@@ -108,5 +93,5 @@ const oc_pass oc_split_to_slices = {
     OC_PASS_ABI,
     "SplitToSlices",
     "Replace each Split with a Slice for every part that is used",
-    .rules = (const oc_rule[]){{"Split", split_to_slices}, {0}},
+    .rules = (const oc_rule[]){{"Split", oc_slice_parts}, {0}},
 };

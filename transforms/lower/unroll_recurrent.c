@@ -1,7 +1,5 @@
 /* UnrollRecurrent: writes out every step of a GRU, LSTM or RNN over a sequence of fixed length.
  * The batch may be of any size. */
-#include "onnxclean/emit.h"
-#include "onnxclean/rewrite.h"
 #include "recurrent/recurrent.h"
 
 #include <inttypes.h>
@@ -58,10 +56,6 @@ static bool read_lengths(layer *l) {
     return true;
 }
 
-static bool read_size(const layer *l, size_t index, int64_t axis, int64_t *size) {
-    return oc_dim_is_number(oc_value_dim(input(l, index), axis), size);
-}
-
 static bool holds(const layer *l, size_t parameter, int64_t blocks, int64_t width) {
     const oc_tensor *stored = oc_stored(input(l, parameter));
     oc_dim sizes[] = {oc_dim_of(l->directions * blocks), oc_dim_of(l->size), oc_dim_of(width)};
@@ -78,19 +72,20 @@ static bool weights_fit(const layer *l) {
 static bool read_layer(layer *l, int64_t limit) {
     l->time_axis = oc_node_int(l->node, "layout", 0) != 0;
     l->directions = runs(l, "bidirectional") ? 2 : 1;
+    l->steps = oc_axis_size(input(l, INPUT), l->time_axis);
+    l->batch = oc_axis_size(input(l, INPUT), !l->time_axis);
+    l->depth = oc_axis_size(input(l, WEIGHTS), 2);
+    l->size = oc_axis_size(input(l, RECURRENCE), 2);
     if (oc_node_opset(l->node) < OC_FIRST_WITH_BROADCASTING)
         return oc_decline(l->rewriter, "unrolling needs opset 7; run UpgradeOpset first");
-    if (!read_size(l, INPUT, l->time_axis, &l->steps))
+    if (l->steps < 0)
         return oc_decline(l->rewriter,
                           "its number of steps is not fixed; run SetInputShapes first");
     if (l->steps > limit)
         return oc_decline(l->rewriter, "its %" PRId64 " steps are more than max_steps, %" PRId64,
                           l->steps, limit);
-    if (!read_size(l, WEIGHTS, 2, &l->depth) || !read_size(l, RECURRENCE, 2, &l->size) ||
-        oc_value_dtype(input(l, INPUT)) == OC_UNDEFINED)
+    if (l->depth < 0 || l->size < 0 || oc_value_dtype(input(l, INPUT)) == OC_UNDEFINED)
         return oc_decline(l->rewriter, "its element type or the shape of its weights is unknown");
-    if (!read_size(l, INPUT, !l->time_axis, &l->batch))
-        l->batch = -1;
     if (!read_lengths(l))
         return false;
     if (l->steps == 0 || l->batch == 0 || l->depth == 0 || l->size == 0)
@@ -99,18 +94,6 @@ static bool read_layer(layer *l, int64_t limit) {
         return oc_decline(l->rewriter, "its weights do not fit one another");
     return oc_read_activations(l->rewriter, l->node, l->kind, (size_t)l->directions,
                                l->activations);
-}
-
-static oc_value *zeros(const layer *l, int64_t rank, const int64_t *dims) {
-    oc_error error;
-    oc_tensor *tensor = oc_tensor_new(oc_value_dtype(input(l, INPUT)), rank, dims, NULL, &error);
-    if (!tensor) {
-        oc_rewriter_fail(l->rewriter, error.status, "%s", error.message);
-        return NULL;
-    }
-    oc_value *value = oc_constant(l->rewriter, "zeros", tensor);
-    oc_tensor_release(tensor);
-    return value;
 }
 
 /* Of a parameter that is a row of equal vectors or matrices: one of those. */
@@ -228,14 +211,15 @@ bool oc_unroll_node(oc_rewriter *rewriter, oc_node *node, int64_t max_steps) {
         return true;
     if (!read_layer(&l, max_steps))
         return false;
-    for (size_t i = 0; i < oc_node_output_count(node); i++)
-        if (oc_node_output(node, i) &&
-            !oc_may_round(rewriter, oc_node_output(node, i), OC_LAST_BITS))
+    OC_FOR_OUTPUTS(output, node)
+        if (!oc_may_round(rewriter, output, OC_LAST_BITS))
             return false;
     /* One row of zeros broadcasts over a batch of any size. */
-    l.zero_state = zeros(&l, 2, (int64_t[]){l.lengths.count ? l.batch : 1, l.size});
-    l.zero_bias = zeros(&l, 1, &l.size);
-    if (!l.zero_state || !l.zero_bias)
+    oc_dtype dtype = oc_value_dtype(input(&l, INPUT));
+    int64_t dims[] = {l.lengths.count ? l.batch : 1, l.size};
+    l.zero_state = oc_constant_filled(rewriter, "zeros", dtype, 2, dims, 0);
+    l.zero_bias = oc_constant_filled(rewriter, "zeros", dtype, 1, &l.size, 0);
+    if (oc_rewriter_has_failed(rewriter))
         return false;
     l.inputs = oc_scratch(rewriter, (size_t)l.steps, sizeof(oc_value *));
     oc_value **sequence =

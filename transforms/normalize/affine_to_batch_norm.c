@@ -3,7 +3,6 @@
  *
  *     Add(Conv(x, w), b as [C, 1, 1])   ->   BatchNormalization(Conv(x, w), 1, b, 0, 1) */
 #include "onnxclean/match.h"
-#include "onnxclean/rewrite.h"
 
 #include <math.h>
 
@@ -23,16 +22,12 @@ static bool fits_float(const oc_affine *affine) {
 
 static oc_value *emit_normalization(oc_rewriter *rewriter, oc_value *data,
                                     const oc_affine *affine) {
-    double *zeros = oc_scratch(rewriter, (size_t)affine->channels, sizeof *zeros);
-    double *ones = oc_scratch(rewriter, (size_t)affine->channels, sizeof *ones);
-    for (int64_t c = 0; c < affine->channels; c++)
-        ones[c] = 1;
-    const char *const roles[] = {"scale", "shift", "mean", "variance"};
-    const double *numbers[] = {affine->scale, affine->shift, zeros, ones};
-    oc_value *inputs[1 + OC_COUNT(roles)] = {data};
-    for (size_t i = 0; i < OC_COUNT(roles); i++)
-        inputs[1 + i] =
-            oc_constant_reals(rewriter, roles[i], OC_FLOAT, 1, &affine->channels, numbers[i]);
+    const int64_t *dims = &affine->channels;
+    oc_value *inputs[5] = {data};
+    inputs[1] = oc_constant_reals(rewriter, "scale", OC_FLOAT, 1, dims, affine->scale);
+    inputs[2] = oc_constant_reals(rewriter, "shift", OC_FLOAT, 1, dims, affine->shift);
+    inputs[3] = oc_constant_filled(rewriter, "mean", OC_FLOAT, 1, dims, 0);
+    inputs[4] = oc_constant_filled(rewriter, "variance", OC_FLOAT, 1, dims, 1);
     oc_node *normalization = oc_emit(rewriter, "BatchNormalization", OC_COUNT(inputs), inputs, 1);
     oc_node_set_float(normalization, "epsilon", 0);
     return oc_result(rewriter, normalization);

@@ -3,17 +3,6 @@
  *
  *     Max(x[2,3,4], c[4])   ->   Max(x, c[1,1,4]) */
 #include "onnxclean/emit.h"
-#include "onnxclean/match.h"
-#include "onnxclean/rewrite.h"
-
-static oc_value *reshaped_constant(oc_rewriter *rewriter, oc_value *value, int64_t rank) {
-    const oc_tensor *tensor = oc_value_constant(value);
-    int64_t added = rank - oc_tensor_rank(tensor);
-    int64_t *dims = oc_scratch(rewriter, (size_t)rank, sizeof *dims);
-    for (int64_t axis = 0; axis < rank; axis++)
-        dims[axis] = axis < added ? 1 : oc_tensor_dims(tensor)[axis - added];
-    return oc_constant_like(rewriter, value, rank, dims, oc_tensor_data(tensor));
-}
 
 static bool align(oc_rewriter *rewriter, oc_node *node) {
     if (!oc_is_broadcasting(node) ||
@@ -28,7 +17,7 @@ static bool align(oc_rewriter *rewriter, oc_node *node) {
             !(oc_stored(operand) || oc_option_bool(rewriter, "computed")))
             continue;
         oc_node_set_input(node, i,
-                          oc_stored(operand) ? reshaped_constant(rewriter, operand, rank)
+                          oc_stored(operand) ? oc_at_rank(rewriter, operand, rank)
                                              : oc_unsqueezed_to(rewriter, operand, rank));
         changed = true;
     }

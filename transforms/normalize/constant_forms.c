@@ -4,7 +4,6 @@
  *
  * CopyConstantOutputs is for importers that write an output only if a node makes it. */
 #include "onnxclean/match.h"
-#include "onnxclean/rewrite.h"
 
 static bool is_wanted_as_node(const oc_rewriter *rewriter, const oc_value *value) {
     bool is_wanted = !oc_option_is_set(rewriter, "operators");
@@ -32,12 +31,9 @@ static void move_to_node(oc_rewriter *rewriter, oc_value *value, oc_node *before
 static void move_to_nodes(oc_rewriter *rewriter) {
     OC_FOR_GRAPHS_WITHIN(graph, oc_model_graph(oc_rewriter_model(rewriter))) {
         oc_node *first = oc_graph_first_node(graph);
-        oc_value *next = NULL;
-        for (oc_value *value = oc_graph_first_initializer(graph); value; value = next) {
-            next = oc_value_next_initializer(value);
+        OC_FOR_INITIALIZERS(value, graph)
             if (is_wanted_as_node(rewriter, value))
                 move_to_node(rewriter, value, first);
-        }
     }
 }
 
@@ -51,8 +47,7 @@ static bool move_to_initializer(oc_rewriter *rewriter, oc_node *node) {
 
 static void copy_constant_outputs(oc_rewriter *rewriter) {
     oc_graph *graph = oc_model_graph(oc_rewriter_model(rewriter));
-    for (size_t i = 0; i < oc_graph_output_count(graph); i++) {
-        oc_value *value = oc_graph_output(graph, i);
+    OC_FOR_GRAPH_OUTPUTS(value, graph) {
         const oc_tensor *tensor = oc_value_initializer(value);
         if (!tensor || oc_tensor_count(tensor) == 0 || oc_value_is_input(value) ||
             oc_graph_opset(graph, "") == 0)

@@ -3,7 +3,7 @@
  *
  *     Elu(x)       <->   Elu <alpha = 1.0> (x)
  *     Conv(x, w)   <->   Conv <group = 1, strides = [1, 1], pads = [0, 0, 0, 0], ...> (x, w) */
-#include "onnxclean/rewrite.h"
+#include "onnxclean/emit.h"
 #include "onnxclean/window.h"
 
 /* A list whose default has a length that depends on the node, so that no schema states it. */
@@ -43,10 +43,8 @@ static bool write_stated_defaults(oc_rewriter *rewriter, oc_node *node) {
 
 static void write_list(oc_rewriter *rewriter, oc_node *node, const window_list *list, size_t axes) {
     size_t count = axes * list->per_axis;
-    int64_t *items = oc_scratch(rewriter, count, sizeof *items);
-    for (size_t i = 0; i < count; i++)
-        items[i] = list->item;
-    oc_node_set_ints(node, list->name, count, items);
+    oc_node_set_ints(node, list->name, count,
+                     oc_repeated_int(rewriter, (int64_t)count, list->item));
 }
 
 static bool write_window(oc_rewriter *rewriter, oc_node *node) {
@@ -56,14 +54,10 @@ static bool write_window(oc_rewriter *rewriter, oc_node *node) {
     size_t before = oc_node_attr_count(node);
     if (sliding.kernel && is_wanted(rewriter, node, "kernel_shape"))
         oc_node_set_ints(node, "kernel_shape", sliding.axes, sliding.kernel);
-    const bool applies[WINDOW_LISTS] = {
-        [STRIDES] = true,
-        [DILATIONS] = sliding.has_dilations,
-        [PADS] = oc_has_explicit_pads(node) && !oc_node_attr(node, "output_shape"),
-        [OUTPUT_PADDING] = oc_node_is(node, "ConvTranspose"),
-    };
+    bool has_pads = oc_has_explicit_pads(node) && !oc_node_attr(node, "output_shape");
     for (size_t i = 0; i < WINDOW_LISTS; i++)
-        if (applies[i] && is_wanted(rewriter, node, window_lists[i].name))
+        if (oc_node_takes(node, window_lists[i].name) && (i != PADS || has_pads) &&
+            is_wanted(rewriter, node, window_lists[i].name))
             write_list(rewriter, node, &window_lists[i], sliding.axes);
     return oc_node_attr_count(node) > before;
 }

@@ -21,8 +21,8 @@ static bool keep_axes(oc_rewriter *rewriter, oc_node *node) {
         return false;
     oc_node *reduce = oc_emit_copy(rewriter, node);
     oc_node_set_int(reduce, "keepdims", 1);
-    return oc_replace(rewriter, oc_node_output(node, 0),
-                      oc_over_axes(rewriter, "Squeeze", oc_result(rewriter, reduce), &axes));
+    return oc_replace_result(rewriter, node,
+                             oc_over_axes(rewriter, "Squeeze", oc_result(rewriter, reduce), &axes));
 }
 
 const oc_pass oc_keep_reduced_axes = {

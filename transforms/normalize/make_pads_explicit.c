@@ -63,19 +63,10 @@ bool oc_pad_every_axis(oc_rewriter *rewriter, oc_node *node) {
     if (!oc_node_input(node, AXES))
         return false;
     int64_t rank = oc_value_rank(oc_node_input(node, 0));
-    oc_ints axes;
-    oc_ints pads;
-    if (rank == OC_UNKNOWN_RANK || !oc_read_ints(rewriter, node, AXES, NULL, &axes) ||
-        !oc_read_ints(rewriter, node, PADS, NULL, &pads) || pads.count != 2 * axes.count)
-        return oc_decline(rewriter, "its rank, axes or pads are not known");
-    int64_t *all = oc_scratch(rewriter, 2 * (size_t)rank, sizeof *all);
-    for (size_t i = 0; i < axes.count; i++) {
-        int64_t axis = oc_axis_from_start(axes.items[i], rank);
-        if (axis < 0)
-            return oc_decline(rewriter, "it pads an axis that does not exist");
-        all[axis] = pads.items[i];
-        all[rank + axis] = pads.items[axes.count + i];
-    }
+    const int64_t *all = oc_read_pads(rewriter, node);
+    if (!all)
+        return oc_decline(rewriter,
+                          "its rank, axes or pads are not known, or an axis does not exist");
     oc_node_set_input(node, PADS, oc_constant_ints(rewriter, "pads", 2 * (size_t)rank, all));
     oc_node_set_input(node, AXES, NULL);
     return true;

@@ -9,7 +9,6 @@
 
 #include <float.h>
 #include <math.h>
-#include <string.h>
 
 enum { ROI = 1, SCALES, SIZES };
 enum { LARGEST_FACTOR = 256 };
@@ -87,10 +86,9 @@ static bool give_sizes(oc_rewriter *rewriter, oc_node *node) {
     int64_t rank = oc_value_rank(result);
     if (rank == OC_UNKNOWN_RANK || !stretches(node))
         return oc_decline(rewriter, "its rank is not known, or its axes share a scale");
-    int64_t *sizes = oc_scratch(rewriter, (size_t)rank, sizeof *sizes);
-    for (int64_t axis = 0; axis < rank; axis++)
-        if (!oc_dim_is_number(oc_value_dim(result, axis), &sizes[axis]))
-            return oc_decline(rewriter, "a size of its result is open");
+    const int64_t *sizes = oc_fixed_sizes(rewriter, rank, oc_type_dims(oc_value_type(result)));
+    if (!sizes)
+        return oc_decline(rewriter, "a size of its result is open");
     oc_node_set_input(node, SIZES, oc_constant_ints(rewriter, "sizes", (size_t)rank, sizes));
     oc_node_remove_attr(node, "axes");
     return true;

@@ -4,14 +4,9 @@
  *     Clip(x, "", high)           ->   Clip(x, lowest, high)        filled
  *     Conv(x, w, "")              ->   Conv(x, w)                   either
  *     Resize(x, "", [], sizes)    ->   Resize(x, "", "", sizes)     trimmed */
-
-#include "onnxclean/match.h"
-#include "onnxclean/rewrite.h"
-
 #include "onnxclean/emit.h"
 
 #include <math.h>
-#include <string.h>
 
 enum { ROI = 1, SCALES, SIZES };
 
@@ -27,44 +22,21 @@ static oc_dim size_of(const oc_node *node, size_t input, int64_t axis) {
     return oc_value_dim(oc_node_input(node, input), axis);
 }
 
-/* NULL `elements` are zeros. */
-static oc_value *constant(oc_rewriter *rewriter, oc_dtype dtype, int64_t rank, const oc_dim *dims,
-                          const void *elements) {
-    int64_t *sizes = oc_scratch(rewriter, (size_t)rank, sizeof *sizes);
-    for (int64_t axis = 0; axis < rank; axis++)
-        if (!oc_dim_is_number(dims[axis], &sizes[axis]))
-            return NULL;
-    oc_error error;
-    oc_tensor *tensor =
-        dtype == OC_UNDEFINED ? NULL : oc_tensor_new(dtype, rank, sizes, elements, &error);
-    oc_value *value = tensor ? oc_constant(rewriter, "default", tensor) : NULL;
-    oc_tensor_release(tensor);
-    return value;
-}
-
 /* Adding -0 changes no number, whereas 0 would make 0 of -0. */
-static oc_value *neutral_addend(oc_rewriter *rewriter, oc_dtype dtype, int64_t rank,
-                                const oc_dim *dims) {
+static const double neutral_addend = -0.0;
+
+static oc_value *constant(oc_rewriter *rewriter, oc_dtype dtype, int64_t rank, const oc_dim *dims,
+                          double number) {
     enum { MOST_ELEMENTS = 1 << 24 };
-    int64_t count = 0;
-    if (!oc_dtype_is_float(dtype))
-        return constant(rewriter, dtype, rank, dims, NULL);
-    if (!oc_dim_is_number(oc_dim_product(dims, rank), &count) || count > MOST_ELEMENTS)
-        return NULL;
-    size_t size = oc_dtype_size(dtype);
-    unsigned char *bytes = oc_scratch(rewriter, (size_t)count, size);
-    for (size_t i = 1; i <= (size_t)count; i++)
-        bytes[i * size - 1] = 0x80;
-    return constant(rewriter, dtype, rank, dims, bytes);
+    const int64_t *sizes = oc_fixed_sizes(rewriter, rank, dims);
+    return sizes && dtype && oc_dim_at_most(oc_dim_product(dims, rank), oc_dim_of(MOST_ELEMENTS))
+               ? oc_constant_filled(rewriter, "default", dtype, rank, sizes, number)
+               : NULL;
 }
 
+/* In the type of the data two inputs before it. */
 static oc_value *zero(oc_rewriter *rewriter, const oc_node *node, size_t input) {
-    (void)input;
-    return constant(rewriter, dtype_of(node, 0), 0, NULL, NULL);
-}
-
-static oc_value *zero_point(oc_rewriter *rewriter, const oc_node *node, size_t input) {
-    return constant(rewriter, dtype_of(node, input - 2), 0, NULL, NULL);
+    return constant(rewriter, dtype_of(node, input - 2), 0, NULL, 0);
 }
 
 /* In the shape of the scale before it, and the type of the data that it shifts. */
@@ -72,20 +44,15 @@ static oc_value *zero_per_scale(oc_rewriter *rewriter, const oc_node *node, size
     const oc_type *scale = oc_value_type(oc_node_input(node, input - 1));
     const oc_value *shifted =
         oc_node_is(node, "QuantizeLinear") ? oc_node_output(node, 0) : oc_node_input(node, 0);
-    if (oc_type_rank(scale) == OC_UNKNOWN_RANK)
-        return NULL;
-    if (oc_node_is(node, "LayerNormalization"))
-        return neutral_addend(rewriter, oc_value_dtype(shifted), oc_type_rank(scale),
-                              oc_type_dims(scale));
     return constant(rewriter, oc_value_dtype(shifted), oc_type_rank(scale), oc_type_dims(scale),
-                    NULL);
+                    oc_node_is(node, "LayerNormalization") ? neutral_addend : 0);
 }
 
 static oc_value *bias(oc_rewriter *rewriter, const oc_node *node, size_t input) {
     (void)input;
     oc_dim channels = oc_value_dim(oc_node_output(node, 0), 1);
     oc_dtype dtype = oc_node_is(node, "QLinearConv") ? OC_INT32 : dtype_of(node, 0);
-    return constant(rewriter, dtype, 1, &channels, NULL);
+    return constant(rewriter, dtype, 1, &channels, 0);
 }
 
 /* It is multiplied by `beta`, which must leave it -0. */
@@ -95,8 +62,7 @@ static oc_value *gemm_bias(oc_rewriter *rewriter, const oc_node *node, size_t in
     oc_dim columns = oc_value_dim(oc_node_output(node, 0), -1);
     if (!isfinite(beta))
         return NULL;
-    return beta < 0 ? constant(rewriter, dtype_of(node, 0), 1, &columns, NULL)
-                    : neutral_addend(rewriter, dtype_of(node, 0), 1, &columns);
+    return constant(rewriter, dtype_of(node, 0), 1, &columns, beta < 0 ? 0 : neutral_addend);
 }
 
 /* The first axes, or steps of 1, in the type of the starts. */
@@ -113,38 +79,30 @@ static oc_value *slice_list(oc_rewriter *rewriter, const oc_node *node, size_t i
 }
 
 static oc_value *empty_list(oc_rewriter *rewriter, const oc_node *node, size_t input) {
-    const char *mode = oc_node_string(node, "coordinate_transformation_mode", "");
-    if (input == ROI && strcmp(mode, "tf_crop_and_resize") == 0)
+    if (input == ROI && oc_says(node, "coordinate_transformation_mode", "tf_crop_and_resize"))
         return NULL;
-    return constant(rewriter, OC_FLOAT, 1, (oc_dim[]){oc_dim_of(0)}, NULL);
+    return constant(rewriter, OC_FLOAT, 1, (oc_dim[]){oc_dim_of(0)}, 0);
 }
 
 static oc_value *half(oc_rewriter *rewriter, const oc_node *node, size_t input) {
     (void)node, (void)input;
-    return oc_constant_reals(rewriter, "default", OC_FLOAT, 0, NULL, (double[]){0.5});
+    return oc_scalar(rewriter, "default", OC_FLOAT, 0.5);
 }
 
 static oc_value *recurrent_bias(oc_rewriter *rewriter, const oc_node *node, size_t input) {
     (void)input;
     oc_dim dims[] = {size_of(node, 1, 0), oc_dim_mul(size_of(node, 1, 1), oc_dim_of(2))};
-    return constant(rewriter, dtype_of(node, 0), 2, dims, NULL);
+    return constant(rewriter, dtype_of(node, 0), 2, dims, 0);
 }
 
 /* ONNX leaves the final state of a sequence of length 0 open. */
 static oc_value *full_lengths(oc_rewriter *rewriter, const oc_node *node, size_t input) {
-    enum { LARGEST_BATCH = 1 << 20 };
     (void)input;
     bool is_batch_first = oc_node_int(node, "layout", 0);
-    int64_t steps = 0;
-    int64_t batch = 0;
-    if (!oc_dim_is_number(size_of(node, 0, is_batch_first), &steps) || steps == 0 ||
-        steps > INT32_MAX || !oc_dim_is_number(size_of(node, 0, !is_batch_first), &batch) ||
-        batch > LARGEST_BATCH)
-        return NULL;
-    int32_t *lengths = oc_scratch(rewriter, (size_t)batch, sizeof *lengths);
-    for (int64_t i = 0; i < batch; i++)
-        lengths[i] = (int32_t)steps;
-    return constant(rewriter, OC_INT32, 1, (oc_dim[]){oc_dim_of(batch)}, lengths);
+    int64_t steps = oc_axis_size(oc_node_input(node, 0), is_batch_first);
+    oc_dim batch = size_of(node, 0, !is_batch_first);
+    return steps < 1 || steps > INT32_MAX ? NULL
+                                          : constant(rewriter, OC_INT32, 1, &batch, (double)steps);
 }
 
 static oc_value *initial_state(oc_rewriter *rewriter, const oc_node *node, size_t input) {
@@ -153,7 +111,7 @@ static oc_value *initial_state(oc_rewriter *rewriter, const oc_node *node, size_
     oc_dim dims[3] = {[2] = size_of(node, 2, 2)};
     dims[is_batch_first] = size_of(node, 2, 0);
     dims[!is_batch_first] = size_of(node, 0, !is_batch_first);
-    return constant(rewriter, dtype_of(node, 0), 3, dims, NULL);
+    return constant(rewriter, dtype_of(node, 0), 3, dims, 0);
 }
 
 enum { MOST_INPUTS = 9 };
@@ -165,7 +123,7 @@ static const struct {
 } operators[] = {
     {"Clip", 11, {[1] = oc_clip_bound, oc_clip_bound}},
     {"Conv", 1, {[2] = bias}},
-    {"ConvInteger", 10, {[2] = zero_point, zero_point}},
+    {"ConvInteger", 10, {[2] = zero, zero}},
     {"ConvTranspose", 1, {[2] = bias}},
     {"DeformConv", 19, {[3] = bias}},
     {"DequantizeLinear", 10, {[2] = zero_per_scale}},
@@ -174,7 +132,7 @@ static const struct {
     {"Gemm", 11, {[2] = gemm_bias}},
     {"LSTM", 1, {[3] = recurrent_bias, full_lengths, initial_state, initial_state}},
     {"LayerNormalization", 17, {[2] = zero_per_scale}},
-    {"MatMulInteger", 10, {[2] = zero_point, zero_point}},
+    {"MatMulInteger", 10, {[2] = zero, zero}},
     {"Pad", 11, {[2] = zero}},
     {"QLinearConv", 10, {[8] = bias}},
     {"QuantizeLinear", 10, {[2] = zero_per_scale}},

@@ -4,7 +4,6 @@
  *
  * Its other readers, such as a Gather or a Clip, go on reading the scalar. */
 #include "onnxclean/emit.h"
-#include "onnxclean/match.h"
 #include "onnxclean/seen.h"
 
 enum { GEMM_BIAS = 2 };
@@ -14,8 +13,8 @@ static bool is_stored_scalar(const oc_value *value) {
 }
 
 static bool has_operand_with_axes(const oc_node *node) {
-    for (size_t i = 0; i < oc_node_input_count(node); i++)
-        if (oc_node_input(node, i) && oc_value_rank(oc_node_input(node, i)) > 0)
+    OC_FOR_INPUTS(input, node)
+        if (oc_value_rank(input) > 0)
             return true;
     return false;
 }

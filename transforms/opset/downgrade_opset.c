@@ -4,10 +4,8 @@
  *
  * An operator that the target lacks is lowered. What has no exact form there fails the pass. */
 #include "downgrade/downgrade.h"
-#include "loadable.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 static int64_t goal_of(const oc_rewriter *rewriter) {
     return oc_option_int(rewriter, "to");
@@ -19,34 +17,22 @@ bool oc_downgrade_refuse(oc_rewriter *rewriter, const char *reason) {
                             reason);
 }
 
-/* Not(Less(a, b)) would be true of NaN. */
-static oc_value *or_equal(oc_rewriter *rewriter, const oc_node *node, const char *comparison) {
-    oc_value *a = oc_node_input(node, 0), *b = oc_node_input(node, 1);
-    oc_value *is_strict = OC_APPLY(rewriter, comparison, a, b);
-    return OC_APPLY(rewriter, "Or", is_strict, OC_APPLY(rewriter, "Equal", a, b));
-}
-
-static oc_value *celu(oc_rewriter *rewriter, const oc_node *node) {
-    oc_value *x = oc_node_input(node, 0);
-    double alpha = oc_node_float(node, "alpha", 1);
-    if (!(alpha > 0) || oc_value_dtype(x) == OC_UNDEFINED)
+static const char *formula_for(const oc_node *node) {
+    /* Not(Less(a, b)) would be true of NaN. */
+    if (oc_node_is(node, "GreaterOrEqual"))
+        return "(a, b) => (y) { y = Or(Greater(a, b), Equal(a, b)) }";
+    if (oc_node_is(node, "LessOrEqual"))
+        return "(a, b) => (y) { y = Or(Less(a, b), Equal(a, b)) }";
+    if (!oc_node_is(node, "Celu") || !(oc_node_float(node, "alpha", 1) > 0))
         return NULL;
-    if (alpha == 1)
-        return OC_APPLY(rewriter, "Elu", x);
-    oc_value *curve = OC_APPLY(rewriter, "Elu", oc_apply_number(rewriter, "Div", x, alpha));
-    oc_value *is_positive = oc_apply_number(rewriter, "Greater", x, 0);
-    return OC_APPLY(rewriter, "Where", is_positive, x,
-                    oc_apply_number(rewriter, "Mul", curve, alpha));
+    return "(x) => (y) { curve = Elu(if(is(@alpha, 1), x, Div(x, @alpha)))\n"
+           "    y = if(is(@alpha, 1), curve, Where(Greater(x, 0), x, Mul(curve, @alpha))) }";
 }
 
 bool oc_downgrade_by_lowering(oc_rewriter *rewriter, oc_node *node) {
-    oc_value *result = oc_node_is(node, "GreaterOrEqual") ? or_equal(rewriter, node, "Greater")
-                       : oc_node_is(node, "LessOrEqual")  ? or_equal(rewriter, node, "Less")
-                       : oc_node_is(node, "Celu")         ? celu(rewriter, node)
-                                                          : NULL;
-    if (result)
-        return oc_replace(rewriter, oc_node_output(node, 0), result);
-    return oc_lower_node(rewriter, node) ||
+    const char *formula = formula_for(node);
+    oc_value *result = formula ? oc_formula_of_inputs(rewriter, node, formula) : NULL;
+    return oc_replace_result(rewriter, node, result) || oc_lower_node(rewriter, node) ||
            oc_downgrade_refuse(rewriter, "that opset has no such operator, or not in this form, "
                                          "and no exact lowering applies");
 }
@@ -66,23 +52,8 @@ static bool move_to_attribute(oc_rewriter *rewriter, oc_node *node, const char *
     return true;
 }
 
-/* Whether the node has been replaced, and only waits to be removed. */
-static bool is_replaced(const oc_node *node) {
-    for (size_t i = 0; i < oc_node_output_count(node); i++)
-        if (oc_node_output(node, i) && oc_value_use_count(oc_node_output(node, i)) > 0)
-            return false;
-    return !oc_node_is_kept(node);
-}
-
-static bool has_reference(const oc_node *node) {
-    for (size_t i = 0; i < oc_node_attr_count(node); i++)
-        if (oc_attr_reference(oc_node_attr_at(node, i)))
-            return true;
-    return false;
-}
-
 static bool may_read_attributes(oc_rewriter *rewriter, const oc_node *node) {
-    return !has_reference(node) ||
+    return !oc_node_has_reference(node) ||
            oc_downgrade_refuse(rewriter, "its function's caller sets one of its attributes; "
                                          "run InlineFunctions first");
 }
@@ -96,18 +67,12 @@ static bool convert(oc_rewriter *rewriter, oc_node *node, const oc_downgrade_con
                                    oc_scratch_format(rewriter, "its %s '%s' needs opset %" PRId64,
                                                      how->choice, choice, how->opset));
     bool is_changed = how->convert && how->convert(rewriter, node);
-    if (oc_rewriter_has_failed(rewriter) || is_replaced(node))
+    /* A node that has been replaced only waits to be removed. */
+    if (oc_rewriter_has_failed(rewriter) || (oc_node_is_unused(node) && !oc_node_is_kept(node)))
         return is_changed;
     if (how->attribute)
         is_changed |= move_to_attribute(rewriter, node, how->attribute);
     return (how->drops && oc_drop_attr(node, how->drops)) || is_changed;
-}
-
-static bool has_default(const oc_node *node, const char *name) {
-    for (size_t i = 0; oc_node_default_at(node, i); i++)
-        if (strcmp(oc_attr_name(oc_node_default_at(node, i)), name) == 0)
-            return true;
-    return false;
 }
 
 /* Reads the node as the version before, less the new attributes that are at their defaults. */
@@ -121,7 +86,7 @@ static bool enter_older_version(oc_rewriter *rewriter, oc_node *node) {
     oc_node_set_operator(node, oc_node_op_type(node), oc_node_version(node) - 1);
     size_t stated = oc_node_attr_count(node);
     for (size_t i = 0; i < count; i++)
-        if (!has_default(node, idle[i]))
+        if (!oc_node_takes(node, idle[i]))
             oc_node_remove_attr(node, idle[i]);
     return oc_node_attr_count(node) < stated;
 }

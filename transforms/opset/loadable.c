@@ -3,9 +3,7 @@
  *     opset 13:  y = MeanVarianceNormalization(x: float16)
  *         ->     y = Cast<float16>(MeanVarianceNormalization(Cast<float>(x)))
  */
-#include "loadable.h"
-
-#include "onnxclean/emit.h"
+#include "upgrade/upgrade.h"
 
 #include <inttypes.h>
 
@@ -37,15 +35,12 @@ static bool can_stand_in(const oc_node *node, oc_dtype own, oc_dtype other) {
 }
 
 static bool compute_in(oc_rewriter *rewriter, oc_node *node, oc_dtype own, oc_dtype other) {
-    size_t count = oc_node_input_count(node), outputs = oc_node_output_count(node);
-    oc_value **operands = oc_scratch(rewriter, count, sizeof(oc_value *));
-    for (size_t i = 0; i < count; i++) {
-        oc_value *input = oc_node_input(node, i);
-        bool is_cast = input && i >= first_operand(node) && oc_value_dtype(input) == own;
-        operands[i] = is_cast ? oc_cast_to(rewriter, input, other) : input;
-    }
-    oc_node *copy = oc_emit(rewriter, oc_node_op_type(node), count, operands, outputs);
-    oc_copy_attrs(copy, node);
+    size_t outputs = oc_node_output_count(node);
+    oc_value **operands = oc_inputs_of(rewriter, node);
+    for (size_t i = first_operand(node); i < oc_node_input_count(node); i++)
+        if (operands[i] && oc_value_dtype(operands[i]) == own)
+            operands[i] = oc_cast_to(rewriter, operands[i], other);
+    oc_node *copy = oc_emit_like(rewriter, node, operands, outputs);
     oc_result(rewriter, copy);
     oc_error error;
     if (!oc_node_validate(copy, &error) || !oc_node_loads_in_onnxruntime(copy))
@@ -83,12 +78,10 @@ static const struct {
 };
 
 static bool expand(oc_rewriter *rewriter, oc_node *node) {
-    for (size_t i = 0; i < OC_COUNT(activations); i++) {
-        if (!oc_node_is(node, activations[i].op_type))
-            continue;
-        oc_value *result = oc_formula_of_inputs(rewriter, node, activations[i].formula);
-        return result && oc_replace(rewriter, oc_node_output(node, 0), result);
-    }
+    for (size_t i = 0; i < OC_COUNT(activations); i++)
+        if (oc_node_is(node, activations[i].op_type))
+            return oc_replace_result(rewriter, node,
+                                     oc_formula_of_inputs(rewriter, node, activations[i].formula));
     return oc_lower_node(rewriter, node);
 }
 

@@ -3,7 +3,6 @@
  *     opset 11:  y = Unsqueeze<axes = [0]>(x)    ->    opset 13:  y = Unsqueeze(x, [0])
  *
  * Nodes that a conversion emits belong to its opset, and are upgraded further in their turn. */
-#include "loadable.h"
 #include "upgrade/upgrade.h"
 
 #include <inttypes.h>

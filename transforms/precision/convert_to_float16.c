@@ -5,7 +5,6 @@
  * Each node is rebuilt between Casts, and the next one looks through the Cast back. A region starts
  * only at a layer, so arithmetic on sizes, positions and masks stays exact. */
 #include "onnxclean/emit.h"
-#include "onnxclean/rewrite.h"
 
 #include <math.h>
 
@@ -53,13 +52,7 @@ static bool fits(const oc_tensor *tensor) {
 static oc_value *narrowed(oc_rewriter *rewriter, const oc_tensor *tensor) {
     oc_error error;
     oc_tensor *narrow = oc_tensor_new_converted(tensor, OC_FLOAT16, &error);
-    if (!narrow) {
-        oc_rewriter_fail(rewriter, error.status, "%s", error.message);
-        return NULL;
-    }
-    oc_value *value = oc_constant(rewriter, "half", narrow);
-    oc_tensor_release(narrow);
-    return value;
+    return oc_adopt_constant(rewriter, "half", narrow, &error);
 }
 
 static oc_value *half_of(oc_rewriter *rewriter, const oc_node *reader, oc_value *value) {
@@ -88,10 +81,8 @@ static bool convert(oc_rewriter *rewriter, oc_node *node) {
         oc_note(rewriter, "nodes before opset 7 stay in float; run UpgradeOpset first");
         return false;
     }
-    size_t count = oc_node_input_count(node);
-    for (size_t i = 0; i < count; i++) {
-        const oc_value *input = oc_node_input(node, i);
-        if (input && !oc_value_dtype(input))
+    OC_FOR_INPUTS(input, node) {
+        if (!oc_value_dtype(input))
             return oc_decline(rewriter, "the type of an input is not known");
         if (is_float(input) && !fits(oc_value_constant(input))) {
             oc_note(rewriter, "some %s nodes stay in float, as a constant would overflow or vanish",
@@ -99,17 +90,14 @@ static bool convert(oc_rewriter *rewriter, oc_node *node) {
             return false;
         }
     }
-    oc_value **operands = oc_scratch(rewriter, count, sizeof(oc_value *));
-    for (size_t i = 0; i < count; i++) {
-        oc_value *input = oc_node_input(node, i);
-        operands[i] = is_float(input) ? half_of(rewriter, node, input) : input;
-    }
-    oc_node *copy = oc_emit_copy(rewriter, node);
-    for (size_t i = 0; i < count; i++)
-        oc_node_set_input(copy, i, operands[i]);
+    oc_value **operands = oc_inputs_of(rewriter, node);
+    for (size_t i = 0; i < oc_node_input_count(node); i++)
+        if (is_float(operands[i]))
+            operands[i] = half_of(rewriter, node, operands[i]);
+    oc_node *copy = oc_emit_like(rewriter, node, operands, 1);
     ((conversion *)oc_rewriter_state(rewriter))->converted++;
-    return oc_replace(rewriter, oc_node_output(node, 0),
-                      oc_cast_to(rewriter, oc_result(rewriter, copy), OC_FLOAT));
+    return oc_replace_result(rewriter, node,
+                             oc_cast_to(rewriter, oc_result(rewriter, copy), OC_FLOAT));
 }
 
 static void run(oc_rewriter *rewriter) {

@@ -13,11 +13,11 @@ static bool holds_doubles(const oc_type *type) {
 }
 
 static bool touches_doubles(const oc_node *node) {
-    for (size_t i = 0; i < oc_node_input_count(node); i++)
-        if (oc_node_input(node, i) && holds_doubles(oc_value_type(oc_node_input(node, i))))
+    OC_FOR_INPUTS(input, node)
+        if (holds_doubles(oc_value_type(input)))
             return true;
-    for (size_t i = 0; i < oc_node_output_count(node); i++)
-        if (oc_node_output(node, i) && holds_doubles(oc_value_type(oc_node_output(node, i))))
+    OC_FOR_OUTPUTS(output, node)
+        if (holds_doubles(oc_value_type(output)))
             return true;
     return false;
 }
@@ -35,10 +35,7 @@ static oc_tensor *narrowed(oc_rewriter *rewriter, const oc_tensor *tensor) {
         return NULL;
     const double *numbers = oc_tensor_data(tensor);
     oc_error error;
-    oc_tensor *result = numbers || oc_tensor_count(tensor) == 0
-                            ? oc_tensor_new_from_reals(OC_FLOAT, oc_tensor_rank(tensor),
-                                                       oc_tensor_dims(tensor), numbers, &error)
-                            : NULL;
+    oc_tensor *result = oc_tensor_new_converted(tensor, OC_FLOAT, &error);
     if (!result)
         oc_rewriter_fail(rewriter, OC_ERROR_LIMIT, "there is no memory to convert a constant");
     bool overflows = false;
@@ -108,9 +105,7 @@ static bool convert_values(oc_rewriter *rewriter, oc_graph *root) {
 
 /* Such as an input that is a sequence, or a type that a function takes as an attribute. */
 static void refuse_leftovers(oc_rewriter *rewriter, oc_model *model) {
-    oc_error error;
-    if (!oc_model_infer(model, &error))
-        oc_rewriter_fail(rewriter, error.status, "%s", error.message);
+    oc_infer_or_fail(rewriter);
     for (oc_value **value = oc_list_values(rewriter, oc_model_graph(model));
          *value && !oc_rewriter_has_failed(rewriter); value++)
         if (holds_doubles(oc_value_type(*value)) || holds_doubles(oc_value_declared_type(*value)))

@@ -33,24 +33,19 @@ static bool extract(oc_rewriter *rewriter, oc_node *quant) {
     oc_value *scale = to_extract(rewriter, quant, OC_QUANT_SCALE, 1);
     oc_value *zero = to_extract(rewriter, quant, OC_QUANT_ZERO, 0);
     oc_value *steps = apply_if(rewriter, "Add", apply_if(rewriter, "Div", data, scale), zero);
-    oc_node *unit = oc_emit_copy(rewriter, quant);
-    oc_node_set_input(unit, OC_QUANT_DATA, steps);
+    oc_node *unit = oc_emit_with_input(rewriter, quant, OC_QUANT_DATA, steps);
     if (scale)
         oc_node_set_input(unit, OC_QUANT_SCALE, oc_scalar(rewriter, "scale", dtype, 1));
     if (zero)
         oc_node_set_input(unit, OC_QUANT_ZERO, oc_scalar(rewriter, "zero_point", dtype, 0));
     oc_value *centered = apply_if(rewriter, "Sub", oc_result(rewriter, unit), zero);
-    return oc_replace(rewriter, oc_node_output(quant, 0),
-                      apply_if(rewriter, "Mul", centered, scale));
-}
-
-static void run(oc_rewriter *rewriter) {
-    oc_lower(rewriter, (const oc_rule[]){{"*", extract}, {0}});
+    return oc_replace_result(rewriter, quant, apply_if(rewriter, "Mul", centered, scale));
 }
 
 const oc_pass oc_extract_quant_scale_zero_pt = {
     OC_PASS_ABI,
     "ExtractQuantScaleZeroPt",
     "Move the scale and the zero point of a Quant into Div, Add, Sub and Mul around it",
-    .run = run,
+    .rules = (const oc_rule[]){{"*", extract}, {0}},
+    .declares_results = true,
 };

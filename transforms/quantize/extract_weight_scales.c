@@ -24,13 +24,6 @@ static bool varies_only_along(const oc_value *scale, const oc_value *weight, int
     return count == 1 || oc_dim_is(length, count);
 }
 
-static double power_of_two_for(const oc_tensor *scales) {
-    double largest = 0;
-    for (int64_t i = 0; i < oc_tensor_count(scales); i++)
-        largest = fmax(largest, oc_tensor_real(scales, i));
-    return ldexp(1, ilogb(largest));
-}
-
 static oc_value *rescaled(oc_rewriter *rewriter, oc_value *weight, const oc_tensor *scales,
                           int64_t axis, float step) {
     const oc_tensor *stored = oc_stored(weight);
@@ -50,8 +43,7 @@ static oc_value *rescaled(oc_rewriter *rewriter, oc_value *weight, const oc_tens
 static oc_value *requantized(oc_rewriter *rewriter, const oc_node *quantizer, oc_value *weight,
                              double step) {
     oc_value *scale = oc_scalar(rewriter, "scale", OC_FLOAT, step);
-    oc_node *copy = oc_emit_copy(rewriter, quantizer);
-    oc_node_set_input(copy, OC_QUANT_DATA, weight);
+    oc_node *copy = oc_emit_with_input(rewriter, quantizer, OC_QUANT_DATA, weight);
     oc_node_set_input(copy, OC_QUANT_SCALE, scale);
     return oc_result(rewriter, copy);
 }
@@ -60,10 +52,9 @@ static oc_value *requantized(oc_rewriter *rewriter, const oc_node *quantizer, oc
 static oc_value *factors_of(oc_rewriter *rewriter, const oc_tensor *scales, double step,
                             int64_t rank) {
     int64_t count = oc_tensor_count(scales);
-    int64_t *dims = oc_scratch(rewriter, (size_t)rank, sizeof *dims);
+    int64_t *dims = oc_repeated_int(rewriter, rank, 1);
+    dims[0] = count;
     double *factors = oc_scratch(rewriter, (size_t)count, sizeof *factors);
-    for (int64_t i = 0; i < rank; i++)
-        dims[i] = i == 0 ? count : 1;
     for (int64_t i = 0; i < count; i++)
         factors[i] = oc_tensor_real(scales, i) / step;
     return oc_constant_reals(rewriter, "factor", OC_FLOAT, rank, dims, factors);
@@ -75,15 +66,14 @@ static bool scale_result(oc_rewriter *rewriter, const oc_node *layer, const oc_n
     oc_value *weight = oc_node_input(quantizer, OC_QUANT_DATA);
     const oc_tensor *scales = oc_value_constant(oc_node_input(quantizer, OC_QUANT_SCALE));
     int64_t factor_rank = axis == 0 ? oc_value_rank(weight) - 1 : 1;
-    double step = oc_is_int_quant(quantizer) ? power_of_two_for(scales) : 1;
+    double step = oc_is_int_quant(quantizer) ? ldexp(1, ilogb(oc_tensor_extremes(scales).high)) : 1;
     if (oc_is_int_quant(quantizer))
         weight = rescaled(rewriter, weight, scales, axis, (float)step);
     oc_value *quantized = requantized(rewriter, quantizer, weight, step);
     oc_value *factors = factors_of(rewriter, scales, step, factor_rank);
-    oc_node *unscaled = oc_emit_copy(rewriter, layer);
-    oc_node_set_input(unscaled, WEIGHT, quantized);
-    return oc_replace(rewriter, oc_node_output(layer, 0),
-                      OC_APPLY(rewriter, "Mul", oc_result(rewriter, unscaled), factors));
+    oc_node *unscaled = oc_emit_with_input(rewriter, layer, WEIGHT, quantized);
+    return oc_replace_result(rewriter, layer,
+                             OC_APPLY(rewriter, "Mul", oc_result(rewriter, unscaled), factors));
 }
 
 static bool has_plain_numbers(const oc_node *quantizer) {
@@ -115,13 +105,10 @@ static bool extract(oc_rewriter *rewriter, oc_node *layer) {
            scale_result(rewriter, layer, quantizer, axis);
 }
 
-static void run(oc_rewriter *rewriter) {
-    oc_lower(rewriter, (const oc_rule[]){{"Conv", extract}, {"MatMul", extract}, {0}});
-}
-
 const oc_pass oc_extract_weight_scales = {
     OC_PASS_ABI,
     "ExtractWeightScales",
     "Move the scale of quantized weights behind their Conv or MatMul",
-    .run = run,
+    .rules = (const oc_rule[]){{"Conv", extract}, {"MatMul", extract}, {0}},
+    .declares_results = true,
 };

@@ -17,16 +17,15 @@ static void run(oc_rewriter *rewriter) {
 
     /* A file has no place for annotations in a function. */
     OC_FOR_GRAPHS_WITHIN(graph, oc_model_graph(model)) {
-        for (oc_value *stored = oc_graph_first_initializer(graph); stored;
-             stored = oc_value_next_initializer(stored))
+        OC_FOR_INITIALIZERS(stored, graph)
             if (oc_value_datatype(stored).kind && annotate(stored, types)) {
                 oc_note(rewriter, "'%s' holds numbers outside its datatype, which was dropped",
                         oc_value_name(stored));
                 oc_rewriter_commit(rewriter);
             }
         OC_FOR_NODES(node, graph)
-            for (size_t i = 0; i < oc_node_output_count(node); i++)
-                if (oc_node_output(node, i) && annotate(oc_node_output(node, i), types))
+            OC_FOR_OUTPUTS(output, node)
+                if (annotate(output, types))
                     oc_rewriter_commit(rewriter);
     }
 }

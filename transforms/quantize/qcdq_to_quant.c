@@ -69,10 +69,9 @@ static bool read_bound(const oc_node *clip, size_t index, double *bound) {
 /* A parameter, shaped to broadcast along the mapping's axis. */
 static oc_value *along_axis(oc_rewriter *rewriter, const char *role, const mapping *m,
                             const oc_tensor *tensor) {
-    int64_t *dims = oc_scratch(rewriter, (size_t)m->rank + 1, sizeof *dims);
+    int64_t *dims = oc_repeated_int(rewriter, m->rank + 1, 1);
+    dims[m->axis] = m->channels;
     double *numbers = oc_scratch(rewriter, (size_t)m->channels, sizeof *numbers);
-    for (int64_t axis = 0; axis < m->rank; axis++)
-        dims[axis] = axis == m->axis ? m->channels : 1;
     oc_tensor_reals(tensor, numbers);
     return oc_constant_reals(rewriter, role, OC_FLOAT, m->rank, dims, numbers);
 }
@@ -190,10 +189,6 @@ static bool fuse(oc_rewriter *rewriter, oc_node *node) {
     return fused && oc_replace(rewriter, result, fused);
 }
 
-static void run(oc_rewriter *rewriter) {
-    oc_lower(rewriter, (const oc_rule[]){{"DequantizeLinear", fuse}, {0}});
-}
-
 const oc_pass oc_qcdq_to_quant = {
     OC_PASS_ABI,
     "QCDQToQuant",
@@ -203,5 +198,6 @@ const oc_pass oc_qcdq_to_quant = {
          "also convert where that is not exact: a value at or next to a tie may move by one step"},
         {0},
     },
-    .run = run,
+    .rules = (const oc_rule[]){{"DequantizeLinear", fuse}, {0}},
+    .declares_results = true,
 };

@@ -86,9 +86,7 @@ static oc_value *clip_to_grid(oc_rewriter *rewriter, oc_value *codes, oc_code_fo
     if (grid.bits == CODE_BITS && !grid.is_narrow)
         return codes;
     oc_code_range range = oc_code_range_of(grid);
-    oc_value *lowest = oc_scalar(rewriter, "min", oc_value_dtype(codes), range.lowest);
-    oc_value *highest = oc_scalar(rewriter, "max", oc_value_dtype(codes), range.highest);
-    return OC_APPLY(rewriter, "Clip", codes, lowest, highest);
+    return oc_clipped(rewriter, codes, range.lowest, range.highest);
 }
 
 static bool convert(oc_rewriter *rewriter, oc_node *quant) {
@@ -106,18 +104,17 @@ static bool convert(oc_rewriter *rewriter, oc_node *quant) {
     const oc_tensor *given = oc_value_constant(oc_node_input(quant, OC_QUANT_SCALE));
     int64_t count = oc_tensor_count(given);
     double *scales = oc_scratch(rewriter, (size_t)count, sizeof *scales);
-    const double *zeros = oc_scratch(rewriter, (size_t)count, sizeof *zeros);
     oc_tensor_reals(given, scales);
     oc_dtype code_type = p.grid.is_signed ? OC_INT8 : OC_UINT8;
     int64_t rank = p.is_per_axis;
     oc_value *scale = oc_constant_reals(rewriter, "scale", OC_FLOAT, rank, &count, scales);
-    oc_value *zero = oc_constant_reals(rewriter, "zero_point", code_type, rank, &count, zeros);
+    oc_value *zero = oc_constant_filled(rewriter, "zero_point", code_type, rank, &count, 0);
 
     oc_value *data = oc_node_input(quant, OC_QUANT_DATA);
     oc_value *codes = apply_linear(rewriter, "QuantizeLinear", &p, data, scale, zero);
     codes = clip_to_grid(rewriter, codes, p.grid);
-    return oc_replace(rewriter, oc_node_output(quant, 0),
-                      apply_linear(rewriter, "DequantizeLinear", &p, codes, scale, zero));
+    return oc_replace_result(rewriter, quant,
+                             apply_linear(rewriter, "DequantizeLinear", &p, codes, scale, zero));
 }
 
 static bool converts_any(const oc_model *model) {
@@ -130,8 +127,10 @@ static bool converts_any(const oc_model *model) {
 static void run(oc_rewriter *rewriter) {
     if (converts_any(oc_rewriter_model(rewriter)))
         oc_raise_opset(rewriter, QCDQ_OPSET);
+    size_t first_new = oc_model_node_ids(oc_rewriter_model(rewriter));
     if (!oc_rewriter_has_failed(rewriter))
-        oc_lower(rewriter, (const oc_rule[]){{"*", convert}, {0}});
+        oc_apply_rules(rewriter, (const oc_rule[]){{"*", convert}, {0}}, 0, NULL);
+    oc_declare_new_results(oc_rewriter_model(rewriter), first_new);
 }
 
 const oc_pass oc_quant_to_qcdq = {

@@ -29,6 +29,7 @@ PassDescription = structure(
     run=_PassFunction,
     check_options="pointer",
     rule_file="text",
+    declares_results=ctypes.c_bool,
 )
 
 

@@ -7,13 +7,7 @@ static bool absorb_into_transpose(oc_rewriter *rewriter, oc_node *node) {
     oc_value *image = oc_node_input(node, 0);
     oc_ints perm;
     return oc_read_perm(rewriter, node, &perm) && (int64_t)perm.count == oc_value_rank(image) &&
-           oc_replace(rewriter, oc_node_output(node, 0),
-                      oc_transpose_once(rewriter, image, perm.items));
-}
-
-static int64_t clamped_axis(int64_t axis, int64_t rank) {
-    axis = axis < 0 ? axis + rank : axis;
-    return axis < 0 ? 0 : axis < rank ? axis : rank;
+           oc_replace_result(rewriter, node, oc_transpose_once(rewriter, image, perm.items));
 }
 
 static bool absorb_into_shape(oc_rewriter *rewriter, oc_node *node, oc_value *nhwc) {
@@ -22,8 +16,8 @@ static bool absorb_into_shape(oc_rewriter *rewriter, oc_node *node, oc_value *nh
         return oc_replace(rewriter, sizes,
                           oc_constant(rewriter, "sizes", oc_value_constant(sizes)));
     int64_t rank = oc_value_rank(oc_node_input(node, 0));
-    int64_t start = clamped_axis(oc_node_int(node, "start", 0), rank);
-    int64_t end = clamped_axis(oc_node_int(node, "end", rank), rank);
+    int64_t start = oc_clamped_bound(oc_node_int(node, "start", 0), rank, 0, rank);
+    int64_t end = oc_clamped_bound(oc_node_int(node, "end", rank), rank, 0, rank);
     oc_value *order = oc_constant_ints(rewriter, "order", end > start ? (size_t)(end - start) : 0,
                                        oc_to_first(rank) + start);
     oc_value *moved = OC_APPLY(rewriter, "Shape", nhwc);
@@ -33,13 +27,11 @@ static bool absorb_into_shape(oc_rewriter *rewriter, oc_node *node, oc_value *nh
 /* As where a node drops the channels, or all that they move past. */
 static bool absorb_into_arguments(const oc_axis_map *map, oc_value *nhwc) {
     oc_rearrangement change = {{map->data_rank, oc_to_last(map->data_rank)}};
-    size_t count = oc_node_input_count(map->node);
-    oc_value **inputs = oc_scratch(map->rewriter, count, sizeof(oc_value *));
-    for (size_t i = 0; i < count; i++) {
-        if (i > 0 && map->inputs[i].is_data)
+    oc_value **inputs = oc_inputs_of(map->rewriter, map->node);
+    inputs[0] = nhwc;
+    for (size_t i = 1; i < oc_node_input_count(map->node); i++)
+        if (map->inputs[i].is_data)
             return false;
-        inputs[i] = i == 0 ? nhwc : oc_node_input(map->node, i);
-    }
     return map->result_rank < map->data_rank && oc_node_output_count(map->node) == 1 &&
            !oc_why_not_rearranged(map, change) &&
            oc_replace_node(map->rewriter, map->node, oc_emit_rearranged(map, change, inputs));

@@ -58,9 +58,7 @@ static bool trace_weights(oc_rewriter *rewriter, const oc_node *layer, weight_ch
 static oc_value *reordered(oc_rewriter *rewriter, oc_value *weights, int64_t axis,
                            int64_t channels) {
     int64_t rank = oc_value_rank(weights);
-    int64_t dims[2] = {1, 1};
-    for (int64_t i = 0; i < rank; i++)
-        oc_dim_is_number(oc_value_dim(weights, i), &dims[i]);
+    int64_t dims[2] = {oc_axis_size(weights, 0), rank == 2 ? oc_axis_size(weights, 1) : 1};
     const int64_t apart[][3] = {{channels, dims[0] / channels, dims[1]},
                                 {dims[0], channels, dims[1] / channels}};
     static const int64_t swaps[][3] = {{1, 0, 2}, {0, 2, 1}};
@@ -80,8 +78,7 @@ static oc_value *reordered_weights(oc_rewriter *rewriter, oc_node *layer, const 
             weights = oc_transposed(rewriter, weights, 2, perm.items);
             continue;
         }
-        oc_node *copy = oc_emit_copy(rewriter, node);
-        oc_node_set_input(copy, 0, weights);
+        oc_node *copy = oc_emit_with_input(rewriter, node, 0, weights);
         weights = oc_with_datatype_of(oc_result(rewriter, copy), oc_node_output(node, 0));
     }
     return weights;

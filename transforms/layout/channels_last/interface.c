@@ -39,9 +39,7 @@ static oc_value *rearrange_input(oc_rewriter *rewriter, oc_value *input) {
     oc_node_set_input(back, 0, input);
     oc_value_rearrange_input(input, rank, oc_to_last(rank));
     oc_value_set_layout(input, letters_last(rank));
-    oc_error error;
-    if (!oc_model_infer(oc_rewriter_model(rewriter), &error))
-        oc_rewriter_fail(rewriter, OC_ERROR_MODEL, "%s", error.message);
+    oc_infer_or_fail(rewriter);
     oc_rewriter_commit(rewriter);
     return former;
 }

@@ -111,8 +111,8 @@ static oc_node *emit_layer(oc_conversion *conversion, const oc_node *node, const
 }
 
 static const char *type_obstacle(const oc_node *node) {
-    for (size_t i = 0; i < oc_node_input_count(node); i++)
-        if (oc_node_input(node, i) && oc_value_dtype(oc_node_input(node, i)) != OC_FLOAT)
+    OC_FOR_INPUTS(input, node)
+        if (oc_value_dtype(input) != OC_FLOAT)
             return "qonnx's channels-last operators take only float32";
     for (size_t i = 1; i < oc_node_output_count(node); i++)
         if (oc_node_output(node, i) &&
@@ -173,11 +173,7 @@ static oc_value *pad_apart(oc_rewriter *rewriter, oc_value *input, window *w) {
     oc_node *pad = OC_EMIT(rewriter, "Pad", input);
     oc_node_set_string(pad, "mode", "constant");
     oc_give_ints(rewriter, pad, 1, "pads", &(oc_ints){true, 2 * (size_t)rank, pads});
-    if (oc_node_takes(pad, "value"))
-        oc_node_set_float(pad, "value", -INFINITY);
-    else
-        oc_node_set_input(
-            pad, 2, oc_constant_reals(rewriter, "lowest", OC_FLOAT, 0, NULL, &(double){-INFINITY}));
+    oc_give_number(rewriter, pad, 2, "value", -INFINITY);
     return oc_result(rewriter, pad);
 }
 
@@ -257,9 +253,8 @@ static const char *average_obstacle(const oc_conversion *conversion, const oc_no
     window w;
     if (obstacle || conversion->keeps_pools || !read_window(node, &w))
         return obstacle;
-    int64_t channels = 0;
-    if (!oc_dim_is_number(oc_value_dim(oc_node_input(node, 0), 1), &channels) || channels < 1 ||
-        product(w.kernel, w.count) > LARGEST_SIZE / channels)
+    int64_t channels = oc_axis_size(oc_node_input(node, 0), 1);
+    if (channels < 1 || product(w.kernel, w.count) > LARGEST_SIZE / channels)
         return "as a Conv it needs a fixed, modest number of weights; try keep_pools";
     if (has_one_divisor(node, &w))
         return NULL;
@@ -274,8 +269,7 @@ static const char *average_obstacle(const oc_conversion *conversion, const oc_no
 
 static oc_value *divisors(oc_rewriter *rewriter, const oc_node *node, const window *w) {
     if (has_one_divisor(node, w))
-        return oc_constant_reals(rewriter, "count", OC_FLOAT, 0, NULL,
-                                 &(double){(double)product(w->kernel, w->count)});
+        return oc_scalar(rewriter, "count", OC_FLOAT, (double)product(w->kernel, w->count));
     int64_t dims[OC_IMAGE_RANK] = {1, 1, 1, 1};
     memcpy(dims + 1, w->results, (size_t)w->count * sizeof *dims);
     double *counts = oc_scratch(rewriter, (size_t)(dims[1] * dims[2]), sizeof *counts);
@@ -294,14 +288,11 @@ static oc_node *emit_average_as_conv(oc_conversion *conversion, const oc_node *n
     int64_t area = product(w->kernel, w->count);
     bool needs_division = !has_one_divisor(node, w) || (area & (area - 1)) != 0;
     oc_value *divisor = needs_division ? divisors(rewriter, node, w) : NULL;
-    int64_t dims[OC_IMAGE_RANK] = {1, 1, 1, 1};
-    oc_dim_is_number(oc_value_dim(oc_node_input(node, 0), 1), &dims[0]);
+    int64_t dims[OC_IMAGE_RANK] = {oc_axis_size(oc_node_input(node, 0), 1), 1, 1, 1};
     memcpy(dims + 1, w->kernel, (size_t)w->count * sizeof *dims);
-    double *weights = oc_scratch(rewriter, (size_t)(dims[0] * area), sizeof *weights);
-    for (int64_t i = 0; i < dims[0] * area; i++)
-        weights[i] = needs_division ? 1 : 1 / (double)area;
+    double weight = needs_division ? 1 : 1 / (double)area;
     oc_value *inputs[] = {
-        input, oc_constant_reals(rewriter, "weights", OC_FLOAT, w->count + 2, dims, weights)};
+        input, oc_constant_filled(rewriter, "weights", OC_FLOAT, w->count + 2, dims, weight)};
     pad_for_rounding(w);
     oc_node *conv = emit_layer(conversion, node, "Conv", w, 2, inputs);
     oc_node_set_int(conv, "group", dims[0]);

@@ -17,7 +17,6 @@ static bool has_blocks_innermost(const oc_node *node) {
 
 static const char *block_obstacle(const oc_conversion *conversion, const oc_node *node) {
     (void)conversion;
-    int64_t channels = 0;
     if (block_of(node) < 1 || block_of(node) > LARGEST_BLOCK ||
         oc_value_rank(oc_node_input(node, 0)) != OC_IMAGE_RANK)
         return "its blocks are too large";
@@ -25,10 +24,9 @@ static const char *block_obstacle(const oc_conversion *conversion, const oc_node
         return NULL;
     if (oc_node_is(node, "SpaceToDepth"))
         return "its blocks go inside each channel";
-    return oc_dim_is_number(oc_value_dim(oc_node_input(node, 0), 1), &channels) &&
-                   channels <= OC_MOST_LISTED_CHANNELS
-               ? NULL
-               : "its channels cannot be listed";
+    int64_t channels = oc_axis_size(oc_node_input(node, 0), 1);
+    return channels >= 0 && channels <= OC_MOST_LISTED_CHANNELS ? NULL
+                                                                : "its channels cannot be listed";
 }
 
 /* Makes one axis `block` times as long, and another that much shorter. */
@@ -67,18 +65,14 @@ static void split_evenly(oc_rewriter *rewriter, oc_value *value, int axis, int64
 static void gather_rows(oc_rewriter *rewriter, const oc_node *node, oc_value *value,
                         oc_value **parts) {
     int64_t block = block_of(node);
-    int64_t channels = 0;
-    oc_dim_is_number(oc_value_dim(oc_node_input(node, 0), 1), &channels);
-    channels /= block * block;
+    int64_t channels = oc_axis_size(oc_node_input(node, 0), 1) / (block * block);
     size_t count = (size_t)(block * channels);
     int64_t *indices = oc_scratch(rewriter, count, sizeof *indices);
     for (int64_t row = 0; row < block; row++) {
         for (int64_t i = 0; i < block * channels; i++)
             indices[i] = (i % channels * block + row) * block + i / channels;
-        oc_node *gather =
-            OC_EMIT(rewriter, "Gather", value, oc_constant_ints(rewriter, "row", count, indices));
-        oc_node_set_int(gather, "axis", CHANNELS);
-        parts[row] = oc_with_datatype_of(oc_result(rewriter, gather), value);
+        parts[row] = oc_gathered(rewriter, value, CHANNELS,
+                                 oc_constant_ints(rewriter, "row", count, indices));
     }
 }
 
@@ -118,10 +112,9 @@ static const char *reshape_obstacle(const oc_conversion *conversion, const oc_no
     const oc_value *input = oc_node_input(node, 0);
     const oc_value *output = oc_node_output(node, 0);
     for (int64_t axis = 0; axis < oc_value_rank(output); axis++) {
-        int64_t size = 0;
         if (axis < 2 && !oc_dim_equal(oc_value_dim(input, axis), oc_value_dim(output, axis)))
             return "it changes the batch or the channels";
-        if (axis > 0 && (!oc_dim_is_number(oc_value_dim(output, axis), &size) || size < 1))
+        if (axis > 0 && oc_axis_size(output, axis) < 1)
             return "its sizes are not fixed";
     }
     return NULL;

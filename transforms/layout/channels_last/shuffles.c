@@ -13,11 +13,6 @@ static bool swaps_groups(oc_rewriter *rewriter, const oc_node *transpose) {
     return true;
 }
 
-static bool read_count(const oc_value *value, int64_t axis, int64_t *count) {
-    return oc_dim_is_number(oc_value_dim(value, axis), count) && *count >= 1 &&
-           *count <= OC_MOST_LISTED_CHANNELS;
-}
-
 bool oc_gather_shuffled_channels(oc_rewriter *rewriter, oc_node *reshape) {
     const oc_node *transpose = oc_made_only_for(oc_node_input(reshape, 0), "Transpose");
     const oc_value *grouped = transpose ? oc_node_input(transpose, 0) : NULL;
@@ -25,13 +20,12 @@ bool oc_gather_shuffled_channels(oc_rewriter *rewriter, oc_node *reshape) {
     if (!grouping || !swaps_groups(rewriter, transpose))
         return false;
     oc_value *image = oc_node_input(grouping, 0);
-    int64_t channels = 0;
-    int64_t groups = 0;
-    int64_t members = 0;
+    int64_t channels = oc_axis_size(image, 1);
+    int64_t groups = oc_axis_size(grouped, 1), members = oc_axis_size(grouped, 2);
     if (!oc_has_image_rank(image) || !oc_same_shape(image, oc_node_output(reshape, 0)) ||
         !oc_dim_equal(oc_value_dim(image, 0), oc_value_dim(grouped, 0)) ||
-        !read_count(image, 1, &channels) || !read_count(grouped, 1, &groups) ||
-        !read_count(grouped, 2, &members) || groups * members != channels)
+        channels > OC_MOST_LISTED_CHANNELS || groups < 1 || members < 1 || channels % groups != 0 ||
+        channels / groups != members)
         return false;
     int64_t *order = oc_scratch(rewriter, (size_t)channels, sizeof *order);
     for (int64_t i = 0; i < channels; i++)

@@ -57,28 +57,12 @@ oc_value *oc_reshape_to(oc_rewriter *rewriter, oc_value *value, int64_t rank, co
 
 oc_value *oc_transpose_once(oc_rewriter *rewriter, oc_value *value, const int64_t *perm) {
     int64_t rank = oc_value_rank(value);
-    const oc_node *inner = oc_made_by(value, "Transpose");
-    oc_ints first;
-    if (!inner || !oc_read_perm(rewriter, inner, &first) || (int64_t)first.count != rank)
+    bool cancels = false;
+    const int64_t *both = oc_compose_perms(rewriter, value, rank, perm, &cancels);
+    if (!both)
         return oc_transposed(rewriter, value, rank, perm);
-    int64_t both[OC_IMAGE_RANK];
-    bool cancels = true;
-    for (int64_t axis = 0; axis < rank; axis++) {
-        both[axis] = first.items[perm[axis]];
-        cancels &= both[axis] == axis;
-    }
-    oc_value *source = oc_node_input(inner, 0);
+    oc_value *source = oc_node_input(oc_value_producer(value), 0);
     return cancels ? source : oc_transposed(rewriter, source, rank, both);
-}
-
-static oc_value *at_rank(oc_rewriter *rewriter, oc_value *value, int64_t rank) {
-    int64_t missing = rank - oc_value_rank(value);
-    if (missing == 0 || !oc_is_weight(value))
-        return oc_unsqueezed_to(rewriter, value, rank);
-    int64_t dims[OC_IMAGE_RANK] = {1, 1, 1, 1};
-    for (int64_t axis = missing; axis < rank; axis++)
-        oc_dim_is_number(oc_value_dim(value, axis - missing), &dims[axis]);
-    return oc_reshaped(rewriter, value, rank, dims);
 }
 
 /* Where only axes of size 1 move, the Reshape that makes a value can make it in NHWC as well. */
@@ -122,7 +106,7 @@ bool oc_is_transposed_back(const oc_conversion *conversion, const oc_value *valu
 static oc_value *make_nhwc(oc_conversion *conversion, oc_value *value, int64_t rank) {
     oc_rewriter *rewriter = conversion->rewriter;
     size_t first_new = oc_model_value_ids(oc_rewriter_model(rewriter));
-    oc_value *full = at_rank(rewriter, value, rank);
+    oc_value *full = oc_at_rank(rewriter, value, rank);
     oc_value *nhwc = nhwc_by_reshape(rewriter, full);
     if (!nhwc)
         nhwc = oc_transpose_once(rewriter, full, oc_to_last(rank));

@@ -1,16 +1,12 @@
 /* Detours that keep the operator, and give it its operands in another form. */
 #include "detours.h"
-#include "onnxclean/emit.h"
-#include "onnxclean/match.h"
 
 #include <float.h>
 #include <math.h>
 
 static oc_value *with_input(oc_rewriter *rewriter, const oc_node *node, size_t index,
                             oc_value *value) {
-    oc_node *copy = oc_emit_copy(rewriter, node);
-    oc_node_set_input(copy, index, value);
-    return oc_result(rewriter, copy);
+    return oc_result(rewriter, oc_emit_with_input(rewriter, node, index, value));
 }
 
 /* f(x)   ->   Squeeze(f(Unsqueeze(x))) */
@@ -24,12 +20,10 @@ oc_value *oc_without_scalars(oc_rewriter *rewriter, oc_node *node) {
     if (rank != 0 || !(oc_is_unary(node) || oc_is_broadcasting(node)))
         return NULL;
     size_t count = oc_is_unary(node) ? 1 : oc_node_input_count(node);
-    oc_value **vectors = oc_scratch(rewriter, count, sizeof(oc_value *));
+    oc_value **inputs = oc_inputs_of(rewriter, node);
     for (size_t i = 0; i < count; i++)
-        vectors[i] = oc_unsqueezed_to(rewriter, oc_node_input(node, i), 1);
-    oc_node *copy = oc_emit_copy(rewriter, node);
-    for (size_t i = 0; i < count; i++)
-        oc_node_set_input(copy, i, vectors[i]);
+        inputs[i] = oc_unsqueezed_to(rewriter, inputs[i], 1);
+    oc_node *copy = oc_emit_like(rewriter, node, inputs, 1);
     oc_ints first = oc_int_range(rewriter, 0, 1);
     return oc_over_axes(rewriter, "Squeeze", oc_result(rewriter, copy), &first);
 }
@@ -60,9 +54,7 @@ oc_value *oc_with_computed_tiny_constants(oc_rewriter *rewriter, oc_node *node) 
     int64_t rank = oc_value_rank(tiny);
     if (oc_is_broadcasting(node) && rank == 0 && oc_value_rank(oc_node_output(node, 0)) > 0)
         rank = 1;
-    int64_t *ones = oc_scratch(rewriter, (size_t)rank, sizeof *ones);
-    for (int64_t axis = 0; axis < rank; axis++)
-        ones[axis] = 1;
+    const int64_t *ones = oc_repeated_int(rewriter, rank, 1);
     double number = oc_tensor_real(oc_stored(tiny), 0) * magnifier;
     oc_value *large =
         oc_constant_reals(rewriter, "magnified", oc_value_dtype(tiny), rank, ones, &number);
@@ -91,8 +83,7 @@ oc_value *oc_dequantize_by_scalars(oc_rewriter *rewriter, oc_node *node) {
         return NULL;
     scale = oc_reshaped(rewriter, scale, 0, NULL);
     zero = zero ? oc_reshaped(rewriter, zero, 0, NULL) : NULL;
-    oc_node *copy = oc_emit_copy(rewriter, node);
-    oc_node_set_input(copy, SCALE, scale);
+    oc_node *copy = oc_emit_with_input(rewriter, node, SCALE, scale);
     oc_node_set_input(copy, ZERO_POINT, zero);
     return oc_result(rewriter, copy);
 }
@@ -115,10 +106,9 @@ oc_value *oc_matmul_of_equal_batches(oc_rewriter *rewriter, oc_node *node) {
         return NULL;
     oc_value *factor = oc_node_input(node, side);
     size_t rank = (size_t)ranks[side];
-    int64_t *target = oc_scratch(rewriter, rank, sizeof *target);
+    int64_t *target = oc_repeated_int(rewriter, ranks[side], 1);
     bool grows = false;
     for (int64_t axis = 0; axis < ranks[side]; axis++) {
-        target[axis] = 1;
         if (axis < ranks[side] - 2 && oc_dim_is(oc_value_dim(factor, axis), 1))
             oc_dim_is_number(oc_value_dim(product, axis), &target[axis]);
         grows |= target[axis] != 1;

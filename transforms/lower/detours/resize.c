@@ -15,12 +15,6 @@ static bool maps(const resize *r, const char *mode) {
     return oc_says(r->node, "coordinate_transformation_mode", mode);
 }
 
-static bool is_scaled(const resize *r, int64_t axis) {
-    return r->scales ? oc_tensor_real(r->scales, axis) != 1
-                     : !oc_dim_equal(oc_value_dim(oc_node_input(r->node, 0), axis),
-                                     oc_value_dim(oc_node_output(r->node, 0), axis));
-}
-
 /* Runtimes copy the input if the shape stays, whatever the scales are. */
 static bool may_copy(const resize *r) {
     bool may = false;
@@ -40,15 +34,13 @@ static bool read_resize(resize *r) {
     int64_t rank = oc_value_rank(oc_node_input(node, 0));
     if (!(maps(r, "half_pixel") || maps(r, "pytorch_half_pixel") || maps(r, "asymmetric") ||
           maps(r, "align_corners")) ||
-        oc_node_attr(node, "axes") || oc_node_int(node, "antialias", 0) ||
-        (oc_node_attr(node, "keep_aspect_ratio_policy") &&
-         !oc_says(node, "keep_aspect_ratio_policy", "stretch")))
+        !oc_resizes_axes_apart(node) || oc_node_int(node, "antialias", 0))
         return oc_decline(r->rewriter, "its coordinates or its axes have no such form");
-    const oc_value *sizes = oc_node_input(node, SIZES), *scales = oc_node_input(node, SCALES);
+    const oc_value *sizes = oc_node_input(node, SIZES);
     if (sizes && oc_dim_is(oc_value_dim(sizes, 0), rank))
         return true;
-    r->scales = scales ? oc_value_constant(scales) : NULL;
-    return (r->scales && oc_tensor_count(r->scales) == rank && !may_copy(r)) ||
+    r->scales = oc_resize_list(node, SCALES);
+    return (r->scales && !may_copy(r)) ||
            oc_decline(r->rewriter, "its scales are computed, or too close to 1");
 }
 
@@ -99,9 +91,7 @@ static oc_value *coordinates(const resize *r, int64_t axis) {
 }
 
 static oc_value *gathered(oc_rewriter *rewriter, oc_value *x, int64_t axis, oc_value *positions) {
-    oc_node *gather = OC_EMIT(rewriter, "Gather", x, oc_cast_to(rewriter, positions, OC_INT64));
-    oc_node_set_int(gather, "axis", axis);
-    return oc_with_datatype_of(oc_result(rewriter, gather), x);
+    return oc_gathered(rewriter, x, axis, oc_cast_to(rewriter, positions, OC_INT64));
 }
 
 static oc_value *rounded(const resize *r, oc_value *x) {
@@ -125,7 +115,7 @@ oc_value *oc_resize_nearest_by_gathers(oc_rewriter *rewriter, oc_node *node) {
     if (!oc_says(node, "mode", "nearest") || !read_resize(&r))
         return NULL;
     for (int64_t axis = 0, rank = oc_value_rank(y); axis < rank; axis++)
-        if (is_scaled(&r, axis))
+        if (oc_resize_scales(node, axis))
             y = gathered(rewriter, y, axis, rounded(&r, coordinates(&r, axis)));
     return y;
 }
@@ -149,7 +139,7 @@ oc_value *oc_resize_linear_by_gathers(oc_rewriter *rewriter, oc_node *node) {
     if (!oc_says(node, "mode", "linear") || !oc_is_wide_float(y) || !read_resize(&r))
         return NULL;
     for (int64_t axis = 0, rank = oc_value_rank(y); axis < rank; axis++)
-        if (is_scaled(&r, axis))
+        if (oc_resize_scales(node, axis))
             y = interpolated(&r, y, axis);
     return y;
 }

@@ -1,6 +1,5 @@
 /* Detours for importers that round halves away from zero, or do not saturate. */
 #include "detours.h"
-#include "onnxclean/emit.h"
 
 #include <float.h>
 
@@ -17,10 +16,7 @@ oc_value *oc_round_by_floor(oc_rewriter *rewriter, oc_node *node) {
 }
 
 static oc_value *ones(oc_rewriter *rewriter, int64_t count) {
-    double *numbers = oc_scratch(rewriter, (size_t)count, sizeof *numbers);
-    for (int64_t i = 0; i < count; i++)
-        numbers[i] = 1;
-    return oc_constant_reals(rewriter, "scale", OC_FLOAT, count > 1, &count, numbers);
+    return oc_constant_filled(rewriter, "scale", OC_FLOAT, count > 1, &count, 1);
 }
 
 static oc_value *as_scalar(oc_rewriter *rewriter, oc_value *value) {

@@ -10,22 +10,18 @@ static bool counts_from_start(const oc_value *indices) {
 /* indices   ->   Where(indices < 0, indices + sizes, indices) */
 oc_value *oc_scatter_from_start(oc_rewriter *rewriter, oc_node *node) {
     oc_value *data = oc_node_input(node, 0), *indices = oc_node_input(node, 1);
-    int64_t depth = 0;
-    if (counts_from_start(indices) || !oc_dim_is_number(oc_value_dim(indices, -1), &depth) ||
-        depth > oc_value_rank(data))
+    int64_t depth = oc_axis_size(indices, -1);
+    if (counts_from_start(indices) || depth < 0 || depth > oc_value_rank(data))
         return NULL;
-    int64_t *sizes = oc_scratch(rewriter, (size_t)depth, sizeof *sizes);
-    for (int64_t axis = 0; axis < depth; axis++)
-        if (!oc_dim_is_number(oc_value_dim(data, axis), &sizes[axis]))
-            return oc_cannot_lower(rewriter, "it indexes an axis of open size");
+    const int64_t *sizes = oc_fixed_sizes(rewriter, depth, oc_type_dims(oc_value_type(data)));
+    if (!sizes)
+        return oc_cannot_lower(rewriter, "it indexes an axis of open size");
     indices = oc_cast_to(rewriter, indices, OC_INT64);
     oc_value *is_negative = oc_apply_number(rewriter, "Less", indices, 0);
     oc_value *wrapped = OC_APPLY(rewriter, "Add", indices,
                                  oc_constant_ints(rewriter, "sizes", (size_t)depth, sizes));
     indices = OC_APPLY(rewriter, "Where", is_negative, wrapped, indices);
-    oc_node *copy = oc_emit_copy(rewriter, node);
-    oc_node_set_input(copy, 1, indices);
-    return oc_result(rewriter, copy);
+    return oc_result(rewriter, oc_emit_with_input(rewriter, node, 1, indices));
 }
 
 static bool count_elements(const oc_value *value, int64_t first, int64_t end, int64_t *count) {
@@ -72,9 +68,7 @@ oc_value *oc_scatter_by_reduction(oc_rewriter *rewriter, oc_node *node) {
         oc_emit_reshape(rewriter, oc_node_input(node, 2), 3, (int64_t[]){1, count, width});
     oc_value *offered = OC_APPLY(rewriter, "Where", is_named, updates, old);
     offered = oc_over_axes(rewriter, is_max ? "ReduceMax" : "ReduceMin", offered, &along_updates);
-    int64_t *sizes = oc_scratch(rewriter, (size_t)rank, sizeof *sizes);
-    for (int64_t axis = 0; axis < rank; axis++)
-        count_elements(data, axis, axis + 1, &sizes[axis]);
+    const int64_t *sizes = oc_fixed_sizes(rewriter, rank, oc_type_dims(oc_value_type(data)));
     return oc_emit_reshape(rewriter, OC_APPLY(rewriter, is_max ? "Max" : "Min", old, offered), rank,
                            sizes);
 }

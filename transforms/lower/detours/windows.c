@@ -3,13 +3,9 @@
 #include "onnxclean/window.h"
 
 /* The padding behind an axis that the last window reaches into, or -1 if no pad can say it. */
-static int64_t reached_padding(const oc_node *node, const oc_sliding *sliding, int64_t axis) {
-    oc_slide slide = {oc_value_dim(oc_node_input(node, 0), axis + 2), sliding->kernel[axis],
-                      oc_list_item(node, "strides", axis, 1),
-                      oc_list_item(node, "dilations", axis, 1)};
-    oc_dim moves = oc_dim_sub(oc_value_dim(oc_node_output(node, 0), axis + 2), oc_dim_of(1));
-    oc_dim end = oc_dim_add(oc_dim_mul(moves, oc_dim_of(slide.stride)), oc_slide_extent(slide));
-    oc_dim image_end = oc_dim_add(slide.image, oc_dim_of(oc_list_item(node, "pads", axis, 0)));
+static int64_t reached_padding(const oc_node *node, oc_slide slide, int64_t axis) {
+    oc_dim end = oc_slide_span(slide, oc_value_dim(oc_node_output(node, 0), axis + 2));
+    oc_dim image_end = oc_dim_add(slide.image, oc_dim_of(slide.before));
     int64_t reach = 0;
     if (!oc_dim_is_number(oc_dim_sub(end, image_end), &reach) || reach >= slide.kernel)
         return -1;
@@ -28,16 +24,15 @@ oc_value *oc_pool_rounding_down(oc_rewriter *rewriter, oc_node *node) {
     int64_t *pads = oc_scratch(rewriter, 2 * sliding.axes, sizeof *pads);
     int64_t *zeros = oc_scratch(rewriter, 2 * (size_t)rank, sizeof *zeros);
     for (int64_t axis = 0; axis < axes; axis++) {
-        int64_t before = oc_list_item(node, "pads", axis, 0);
-        int64_t stated = oc_list_item(node, "pads", axes + axis, 0);
-        int64_t after = reached_padding(node, &sliding, axis);
+        oc_slide slide = oc_node_slide(node, axis);
+        int64_t after = reached_padding(node, slide, axis);
         if (after < 0)
             return oc_cannot_lower(rewriter, "its image is open, or no pad holds its last window");
-        int64_t zeros_before = counts_pads ? before : 0;
-        int64_t zeros_after = !counts_pads ? 0 : stated < after ? stated : after;
+        int64_t zeros_before = counts_pads ? slide.before : 0;
+        int64_t zeros_after = !counts_pads ? 0 : slide.after < after ? slide.after : after;
         zeros[2 + axis] = zeros_before;
         zeros[rank + 2 + axis] = zeros_after;
-        pads[axis] = before - zeros_before;
+        pads[axis] = slide.before - zeros_before;
         pads[axes + axis] = after - zeros_after;
         needs_zeros |= zeros_before || zeros_after;
     }
@@ -45,8 +40,7 @@ oc_value *oc_pool_rounding_down(oc_rewriter *rewriter, oc_node *node) {
     if (needs_zeros)
         x = OC_APPLY(rewriter, "Pad", x,
                      oc_constant_ints(rewriter, "pads", 2 * (size_t)rank, zeros));
-    oc_node *pool = oc_emit_copy(rewriter, node);
-    oc_node_set_input(pool, 0, x);
+    oc_node *pool = oc_emit_with_input(rewriter, node, 0, x);
     oc_node_set_ints(pool, "pads", 2 * sliding.axes, pads);
     oc_node_remove_attr(pool, "ceil_mode");
     oc_node_remove_attr(pool, "count_include_pad");
@@ -58,15 +52,14 @@ oc_value *oc_pad_after_cropping(oc_rewriter *rewriter, oc_node *node) {
     enum { PADS = 1, AXES = 3 };
     oc_value *x = oc_node_input(node, 0);
     int64_t rank = oc_value_rank(x);
-    oc_ints pads;
-    if (oc_node_input(node, AXES) || !oc_read_ints(rewriter, node, PADS, NULL, &pads) ||
-        (int64_t)pads.count != 2 * rank)
+    int64_t *pads = oc_read_pads(rewriter, node);
+    if (!pads || oc_node_input(node, AXES))
         return NULL;
     int64_t *starts = oc_scratch(rewriter, (size_t)rank, sizeof *starts);
     int64_t *ends = oc_scratch(rewriter, (size_t)rank, sizeof *ends);
     bool crops = false;
     for (int64_t axis = 0; axis < rank; axis++) {
-        int64_t *before = &pads.items[axis], *after = &pads.items[rank + axis], size = 0;
+        int64_t *before = &pads[axis], *after = &pads[rank + axis], size = 0;
         if (*before >= 0 && *after >= 0)
             continue;
         if (!oc_dim_is_number(oc_value_dim(x, axis), &size) || *before <= -size || *after <= -size)
@@ -84,9 +77,8 @@ oc_value *oc_pad_after_cropping(oc_rewriter *rewriter, oc_node *node) {
     for (int64_t axis = 0; axis < rank; axis++)
         if (ends[axis] > 0)
             x = oc_sliced(rewriter, x, axis, starts[axis], ends[axis]);
-    oc_value *rest = oc_constant_ints(rewriter, "pads", pads.count, pads.items);
-    oc_node *pad = oc_emit_copy(rewriter, node);
-    oc_node_set_input(pad, 0, x);
+    oc_value *rest = oc_constant_ints(rewriter, "pads", 2 * (size_t)rank, pads);
+    oc_node *pad = oc_emit_with_input(rewriter, node, 0, x);
     oc_node_set_input(pad, PADS, rest);
     return oc_result(rewriter, pad);
 }

@@ -158,22 +158,12 @@ static oc_value *scalar_over_tensor(oc_rewriter *rewriter, oc_node *node) {
     return OC_APPLY(rewriter, "Mul", OC_APPLY(rewriter, "Reciprocal", divisor), dividend);
 }
 
-static oc_value *negate(oc_rewriter *rewriter, oc_node *node) {
-    return oc_formula_of_inputs(rewriter, node, "(x) => (y) { y = Mul(x, -1) }");
-}
-
-static bool is_finite(const oc_tensor *tensor) {
-    for (int64_t i = 0; i < oc_tensor_count(tensor); i++)
-        if (!isfinite(oc_tensor_real(tensor, i)))
-            return false;
-    return true;
-}
-
 /* Relu(x) - slope * Relu(-x). Taking x - Relu(x) for the negative part would turn inf into NaN.
  * So would a slope that is not finite, and there a Where has to choose. */
 static oc_value *prelu(oc_rewriter *rewriter, oc_node *node) {
     const oc_tensor *slope = oc_value_constant(oc_node_input(node, 1));
-    bool suits_relu = slope && is_finite(slope) &&
+    oc_extremes all = slope ? oc_tensor_extremes(slope) : (oc_extremes){.may_be_nan = true};
+    bool suits_relu = !all.may_be_nan && all.low > -INFINITY && all.high < INFINITY &&
                       oc_may_round(rewriter, oc_node_output(node, 0), OC_SIGN_OF_ZERO);
     const char *by_relu = "(x, slope) => (y) { y = Sub(Relu(x), Mul(Relu(Mul(x, -1)), slope)) }";
     const char *by_where = "(x, slope) => (y) { y = Where(Greater(x, 0), x, Mul(x, slope)) }";
@@ -186,7 +176,7 @@ const oc_decomposition oc_arithmetic_lowerings[] = {
     {"Max", extremum, OC_FIRST_WITH_BROADCASTING, .applies = is_long_or_bound},
     {"Mean", mean, OC_FIRST_WITH_BROADCASTING, OC_NEEDS_FLOATS, .changes = OC_LAST_BITS},
     {"Min", extremum, OC_FIRST_WITH_BROADCASTING, .applies = is_long_or_bound},
-    {"Neg", negate},
+    {"Neg", .formula = "(x) => (y) { y = Mul(x, -1) }"},
     {"PRelu", prelu, OC_FIRST_WITH_BROADCASTING, OC_NEEDS_FLOATS},
     {"Sum", sum},
     {0},

@@ -1,8 +1,6 @@
 /* Lowerings of operators that change the element type. */
 #include "lowering.h"
 
-#include <math.h>
-
 enum { SCALE = 1, ZERO_POINT = 2 };
 
 static oc_value *cast_like(oc_rewriter *rewriter, oc_node *node) {
@@ -22,21 +20,22 @@ static bool is_single(const oc_value *parameter) {
 
 static bool has_simple_grid(oc_rewriter *rewriter, const oc_node *node, const oc_value *codes) {
     const oc_value *scale = oc_node_input(node, SCALE);
-    int64_t axis = oc_node_axis(node, 1);
+    int64_t axis =
+        oc_axis_from_start(oc_node_int(node, "axis", 1), oc_value_rank(oc_node_input(node, 0)));
     if (!oc_dtype_is_integer(oc_value_dtype(codes)) || oc_value_dtype(scale) != OC_FLOAT)
         return oc_decline(rewriter, "its codes are not integers, or its scale is not a float");
     return is_single(scale) ||
-           (oc_value_rank(scale) == 1 && oc_node_int(node, "block_size", 0) == 0 && axis >= 0 &&
-            axis < oc_value_rank(oc_node_input(node, 0))) ||
+           (oc_value_rank(scale) == 1 && oc_node_int(node, "block_size", 0) == 0 && axis >= 0) ||
            oc_decline(rewriter, "its scale is neither one number nor one for each channel");
 }
 
 /* The scale or the zero point as floats that broadcast against the data. */
 static oc_value *grid_parameter(oc_rewriter *rewriter, const oc_node *node, size_t index) {
     oc_value *parameter = oc_node_input(node, index);
+    int64_t rank = oc_value_rank(oc_node_input(node, 0));
     if (!is_single(parameter))
-        parameter = oc_along_axis(rewriter, parameter, oc_node_axis(node, 1),
-                                  oc_value_rank(oc_node_input(node, 0)));
+        parameter = oc_along_axis(rewriter, parameter,
+                                  oc_axis_from_start(oc_node_int(node, "axis", 1), rank), rank);
     else if (oc_value_rank(parameter) == 1)
         parameter = oc_reshaped(rewriter, parameter, 0, NULL);
     return oc_cast_to(rewriter, parameter, OC_FLOAT);
@@ -67,11 +66,10 @@ static oc_value *quantize(oc_rewriter *rewriter, oc_node *node) {
     if (!has_simple_grid(rewriter, node, oc_node_output(node, 0)))
         return NULL;
     oc_dtype dtype = oc_value_dtype(oc_node_output(node, 0));
-    double levels = exp2(oc_dtype_bits(dtype));
-    double lowest = oc_dtype_is_signed(dtype) ? -levels / 2 : 0;
+    oc_code_range range = oc_dtype_range(dtype);
     oc_value *steps = OC_APPLY(rewriter, "Div", x, grid_parameter(rewriter, node, SCALE));
     oc_value *codes = shifted(rewriter, "Add", node, OC_APPLY(rewriter, "Round", steps));
-    return oc_cast_to(rewriter, oc_clipped(rewriter, codes, lowest, lowest + levels - 1), dtype);
+    return oc_cast_to(rewriter, oc_clipped(rewriter, codes, range.lowest, range.highest), dtype);
 }
 
 const oc_decomposition oc_cast_lowerings[] = {

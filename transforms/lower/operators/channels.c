@@ -1,8 +1,6 @@
 /* Lowerings that run an operator on each channel or group by itself, and join the results. */
 #include "lowering.h"
 
-#include <string.h>
-
 enum { MOST_PARTS = 1024, IMAGE_RANK = 4 };
 
 static bool is_grouped(const oc_node *node) {
@@ -18,21 +16,17 @@ static oc_value *grouped_conv_transpose(oc_rewriter *rewriter, oc_node *node) {
     oc_value *weight = oc_node_input(node, 1);
     oc_value *bias = oc_node_input(node, 2);
     int64_t groups = oc_node_int(node, "group", 1);
-    int64_t inputs = 0;
-    int64_t outputs = 0;
-    if (groups > MOST_PARTS || !oc_dim_is_number(oc_value_dim(weight, 0), &inputs) ||
-        !oc_dim_is_number(oc_value_dim(weight, 1), &outputs))
+    int64_t inputs = oc_axis_size(weight, 0), outputs = oc_axis_size(weight, 1);
+    if (groups > MOST_PARTS || inputs < 0 || outputs < 0)
         return oc_cannot_lower(rewriter, "its groups are too many, or of unknown size");
     oc_value **parts = oc_scratch(rewriter, (size_t)groups, sizeof(oc_value *));
     for (int64_t i = 0; i < groups; i++) {
-        oc_value *own_input = share(rewriter, oc_node_input(node, 0), 1, i, inputs / groups);
-        oc_value *own_weight = share(rewriter, weight, 0, i, inputs / groups);
-        oc_value *own_bias = bias ? share(rewriter, bias, 0, i, outputs) : NULL;
-        oc_node *part = oc_emit_copy(rewriter, node);
+        oc_value *own[] = {NULL, NULL, NULL};
+        own[0] = share(rewriter, oc_node_input(node, 0), 1, i, inputs / groups);
+        own[1] = share(rewriter, weight, 0, i, inputs / groups);
+        own[2] = bias ? share(rewriter, bias, 0, i, outputs) : NULL;
+        oc_node *part = oc_emit_like(rewriter, node, own, 1);
         oc_node_remove_attr(part, "group");
-        oc_node_set_input(part, 0, own_input);
-        oc_node_set_input(part, 1, own_weight);
-        oc_node_set_input(part, 2, own_bias);
         parts[i] = oc_result(rewriter, part);
     }
     return oc_concatenated(rewriter, 1, (size_t)groups, parts);
@@ -46,26 +40,19 @@ static bool interpolates_many_planes(const oc_node *node) {
 
 /* Whether each plane of the result comes from the same plane of the input alone. */
 static bool keeps_planes_apart(const oc_node *node, const oc_ints *sizes, const int64_t *planes) {
-    const char *mapping = oc_node_string(node, "coordinate_transformation_mode", "");
-    if (oc_node_attr(node, "axes") ||
-        strcmp(oc_node_string(node, "keep_aspect_ratio_policy", "stretch"), "stretch") != 0 ||
-        strncmp(mapping, "tf_", strlen("tf_")) == 0)
+    if (!oc_resizes_axes_apart(node))
         return false;
     if (sizes->count == IMAGE_RANK)
         return sizes->items[0] == planes[0] && sizes->items[1] == planes[1];
-    const oc_value *given = oc_node_input(node, oc_node_version(node) == 10 ? 1 : 2);
-    const oc_tensor *scales = given ? oc_value_constant(given) : NULL;
-    return scales && oc_tensor_count(scales) == IMAGE_RANK && oc_tensor_real(scales, 0) == 1 &&
-           oc_tensor_real(scales, 1) == 1;
+    const oc_tensor *scales = oc_resize_list(node, oc_node_version(node) == 10 ? 1 : 2);
+    return scales && oc_tensor_real(scales, 0) == 1 && oc_tensor_real(scales, 1) == 1;
 }
 
 static oc_value *resize_image(oc_rewriter *rewriter, const oc_node *node, oc_value *image,
                               int64_t channels, oc_value *plane_sizes) {
     oc_value **parts = oc_scratch(rewriter, (size_t)channels, sizeof(oc_value *));
     for (int64_t i = 0; i < channels; i++) {
-        oc_value *plane = share(rewriter, image, 1, i, 1);
-        oc_node *part = oc_emit_copy(rewriter, node);
-        oc_node_set_input(part, 0, plane);
+        oc_node *part = oc_emit_with_input(rewriter, node, 0, share(rewriter, image, 1, i, 1));
         if (plane_sizes)
             oc_node_set_input(part, 3, plane_sizes);
         parts[i] = oc_result(rewriter, part);
@@ -75,10 +62,9 @@ static oc_value *resize_image(oc_rewriter *rewriter, const oc_node *node, oc_val
 
 static oc_value *resize_by_planes(oc_rewriter *rewriter, oc_node *node) {
     oc_value *x = oc_node_input(node, 0);
-    int64_t planes[2];
+    int64_t planes[] = {oc_axis_size(x, 0), oc_axis_size(x, 1)};
     oc_ints sizes;
-    if (!oc_dim_is_number(oc_value_dim(x, 0), &planes[0]) ||
-        !oc_dim_is_number(oc_value_dim(x, 1), &planes[1]) || planes[0] > MOST_PARTS / planes[1])
+    if (planes[0] < 1 || planes[1] < 1 || planes[0] > MOST_PARTS / planes[1])
         return oc_cannot_lower(rewriter, "its planes are too many, or their number is not fixed");
     if (!oc_read_ints(rewriter, node, 3, NULL, &sizes) || !keeps_planes_apart(node, &sizes, planes))
         return oc_cannot_lower(rewriter, "it is not known to resize only height and width");

@@ -21,6 +21,7 @@ typedef struct {
     const char *domain; /* NULL for the default one */
     /* The oc_float_detail flags that it always changes. Others it asks for itself. */
     unsigned changes;
+    const char *formula; /* of its inputs, in place of `lower` */
 } oc_decomposition;
 
 /* Each ends in {0}. */
@@ -30,10 +31,14 @@ extern const oc_decomposition oc_arithmetic_lowerings[], oc_cast_lowerings[],
 
 /* Declines, and returns NULL for a lowering to return. */
 oc_value *oc_cannot_lower(oc_rewriter *rewriter, const char *reason);
-/* The attribute as an axis of the first input, from 0 up. */
-int64_t oc_node_axis(const oc_node *node, int64_t fallback);
 /* Casts floats narrower than float up to it, for a formula whose steps would overflow them. */
 oc_value *oc_widened(oc_rewriter *rewriter, oc_value *value);
+
+/* Of a Resize: an input that is a constant with an element for each axis, else NULL; whether each
+ * axis is resized by itself, and stays unless it is scaled; and whether this one is. */
+const oc_tensor *oc_resize_list(const oc_node *node, size_t input);
+bool oc_resizes_axes_apart(const oc_node *node);
+bool oc_resize_scales(const oc_node *node, int64_t axis);
 
 /* The size of some value's axis, times one number and over another. */
 typedef struct {

@@ -7,9 +7,8 @@ enum { LARGEST_MASK = 1 << 22 };
  * and 0 elsewhere. NULL after declining. */
 static oc_value *band(oc_rewriter *rewriter, const oc_value *like, oc_dtype dtype, int64_t first,
                       int64_t last) {
-    int64_t dims[2];
-    if (!oc_dim_is_number(oc_value_dim(like, -2), &dims[0]) ||
-        !oc_dim_is_number(oc_value_dim(like, -1), &dims[1]))
+    int64_t dims[] = {oc_axis_size(like, -2), oc_axis_size(like, -1)};
+    if (dims[0] < 1 || dims[1] < 1)
         return oc_cannot_lower(rewriter, "the size of its matrix is not fixed");
     if (dims[0] > LARGEST_MASK / dims[1])
         return oc_cannot_lower(rewriter, "its matrix is too large to store");

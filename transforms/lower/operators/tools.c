@@ -5,11 +5,6 @@ oc_value *oc_cannot_lower(oc_rewriter *rewriter, const char *reason) {
     return NULL;
 }
 
-int64_t oc_node_axis(const oc_node *node, int64_t fallback) {
-    int64_t axis = oc_node_int(node, "axis", fallback);
-    return axis < 0 ? axis + oc_value_rank(oc_node_input(node, 0)) : axis;
-}
-
 oc_value *oc_widened(oc_rewriter *rewriter, oc_value *value) {
     return oc_is_wide_float(value) ? value : oc_cast_to(rewriter, value, OC_FLOAT);
 }
@@ -19,16 +14,13 @@ static oc_dim evaluate(oc_size size, const oc_value *source) {
     return oc_dim_floor_div(oc_dim_mul(base, oc_dim_of(size.times)), oc_dim_of(size.over));
 }
 
-static oc_value *one_int(oc_rewriter *rewriter, int64_t number) {
-    return oc_constant_ints(rewriter, "size", 1, &number);
-}
-
 static oc_value *computed_size(oc_rewriter *rewriter, oc_size size, oc_value *shape) {
     oc_value *result = oc_sliced(rewriter, shape, 0, size.axis, size.axis + 1);
     if (size.times != 1)
-        result = OC_APPLY(rewriter, "Mul", result, one_int(rewriter, size.times));
-    return size.over == 1 ? result
-                          : OC_APPLY(rewriter, "Div", result, one_int(rewriter, size.over));
+        result = OC_APPLY(rewriter, "Mul", result, oc_one_int(rewriter, "size", size.times));
+    return size.over == 1
+               ? result
+               : OC_APPLY(rewriter, "Div", result, oc_one_int(rewriter, "size", size.over));
 }
 
 /* Reshape reads a 0 as the size that its input has there. */
@@ -61,8 +53,8 @@ oc_value *oc_reshaped_by(oc_rewriter *rewriter, oc_value *value, oc_value *sourc
     oc_value *shape = OC_APPLY(rewriter, "Shape", source);
     oc_value **parts = oc_scratch(rewriter, rank, sizeof(oc_value *));
     for (size_t i = 0; i < rank; i++)
-        parts[i] =
-            target[i] < 0 ? computed_size(rewriter, sizes[i], shape) : one_int(rewriter, target[i]);
+        parts[i] = target[i] < 0 ? computed_size(rewriter, sizes[i], shape)
+                                 : oc_one_int(rewriter, "size", target[i]);
     oc_node *reshape =
         OC_EMIT(rewriter, "Reshape", value, oc_concatenated(rewriter, 0, rank, parts));
     if (!may_copy_wrongly(value, source, rank, sizes))

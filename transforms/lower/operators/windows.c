@@ -50,12 +50,10 @@ static oc_value *pool_by_conv(oc_rewriter *rewriter, oc_node *pool) {
     int64_t count = count_weights(rewriter, rank, dims, sizes);
     if (count == 0)
         return NULL;
-    double *shares = oc_scratch(rewriter, (size_t)count, sizeof *shares);
-    for (int64_t i = 0; i < count; i++)
-        shares[i] = (double)sizes[0] / (double)count;
+    double share = (double)sizes[0] / (double)count;
     oc_node *conv =
         OC_EMIT(rewriter, "Conv", x,
-                oc_constant_reals(rewriter, "weight", oc_value_dtype(x), rank, sizes, shares));
+                oc_constant_filled(rewriter, "weight", oc_value_dtype(x), rank, sizes, share));
     oc_node_set_int(conv, "group", sizes[0]);
     oc_node_set_ints(conv, "kernel_shape", (size_t)rank - 2, sizes + 2);
     copy_window(conv, pool);
@@ -95,11 +93,6 @@ static oc_value *average_pool(oc_rewriter *rewriter, oc_node *node) {
     if (is_padded(node) && !oc_node_int(node, "count_include_pad", 0))
         return oc_cannot_lower(rewriter, "it leaves its padding out of the count");
     return pool_by_conv(rewriter, node);
-}
-
-static oc_value *global_max_pool(oc_rewriter *rewriter, oc_node *node) {
-    return oc_formula_of_inputs(rewriter, node,
-                                "(x) => (y) { y = ReduceMax <axes = [2, ...]> (x) }");
 }
 
 static oc_value *sum_windows(oc_rewriter *rewriter, const oc_node *pool, oc_value *x) {
@@ -175,8 +168,7 @@ static oc_value *dilated_conv(oc_rewriter *rewriter, oc_node *node) {
         spread_weights(node, stored, sizes, elements);
     oc_value *spread = oc_admit_zero(oc_constant_like(rewriter, weight, rank, sizes, elements));
     free(elements);
-    oc_node *conv = oc_emit_copy(rewriter, node);
-    oc_node_set_input(conv, 1, spread);
+    oc_node *conv = oc_emit_with_input(rewriter, node, 1, spread);
     oc_node_remove_attr(conv, "dilations");
     oc_node_set_ints(conv, "kernel_shape", (size_t)rank - 2, sizes + 2);
     return oc_result(rewriter, conv);
@@ -187,7 +179,8 @@ const oc_decomposition oc_window_lowerings[] = {
     {"Conv", dilated_conv, .applies = is_dilated, .changes = OC_LAST_BITS | OC_NON_FINITE},
     {"GlobalAveragePool", pool_by_conv, .needs = NEEDS, .changes = OC_LAST_BITS},
     {"GlobalLpPool", lp_pool, OC_FIRST_WITH_BROADCASTING, NEEDS, .changes = OC_LAST_BITS},
-    {"GlobalMaxPool", global_max_pool, .needs = OC_NEEDS_SHAPE},
+    {"GlobalMaxPool", .needs = OC_NEEDS_SHAPE,
+     .formula = "(x) => (y) { y = ReduceMax <axes = [2, ...]> (x) }"},
     {"LpPool", lp_pool, OC_FIRST_WITH_BROADCASTING, NEEDS, .changes = OC_LAST_BITS},
     {0},
 };

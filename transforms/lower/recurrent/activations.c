@@ -2,36 +2,22 @@
 #include "recurrent.h"
 
 #include <locale.h>
+#include <string.h>
 #include <strings.h>
 
-static oc_value *affine(oc_rewriter *rewriter, const oc_activation *activation, oc_value *x) {
-    oc_value *scaled = oc_apply_number(rewriter, "Mul", x, activation->alpha);
-    return oc_apply_number(rewriter, "Add", scaled, activation->beta);
-}
-
-static oc_value *scaled_tanh(oc_rewriter *rewriter, const oc_activation *activation, oc_value *x) {
-    oc_value *y = OC_APPLY(rewriter, "Tanh", oc_apply_number(rewriter, "Mul", x, activation->beta));
-    return oc_apply_number(rewriter, "Mul", y, activation->alpha);
-}
-
-/* Unlike the operator of this name, it lets the threshold itself through. */
-static oc_value *thresholded(oc_rewriter *rewriter, const oc_activation *activation, oc_value *x) {
-    oc_value *is_below = oc_apply_number(rewriter, "Less", x, activation->alpha);
-    return OC_APPLY(rewriter, "Where", is_below, oc_number_like(rewriter, x, 0), x);
-}
-
 static const oc_activation known[] = {
-    {"Affine", 2, 1, 0, affine},
+    {"Affine", 2, 1, 0, "(x, alpha, beta) => (y) { y = Add(Mul(x, alpha), beta) }"},
     {"Elu", 1, 1},
     {"HardSigmoid", 2, 0.2F, 0.5F},
     {"LeakyRelu", 1, 0.01F},
     {"Relu"},
-    {"ScaledTanh", 2, 1, 1, scaled_tanh},
+    {"ScaledTanh", 2, 1, 1, "(x, alpha, beta) => (y) { y = Mul(Tanh(Mul(x, beta)), alpha) }"},
     {"Sigmoid"},
     {"Softplus"},
     {"Softsign"},
     {"Tanh"},
-    {"ThresholdedRelu", 1, 1, .emit = thresholded},
+    /* Unlike the operator of this name, it lets the threshold itself through. */
+    {"ThresholdedRelu", 1, 1, 0, "(x, alpha, beta) => (y) { y = Where(Less(x, alpha), 0, x) }"},
 };
 
 static const oc_activation *find_activation(const char *name) {
@@ -62,7 +48,7 @@ bool oc_read_activations(oc_rewriter *rewriter, const oc_node *node, const oc_ce
         const oc_activation *found = find_activation(name);
         if (!found)
             return oc_decline(rewriter, "its activation '%s' is unknown", name);
-        if (found->emit == thresholded &&
+        if (strcmp(found->name, "ThresholdedRelu") == 0 &&
             !oc_operator_exists(oc_node_graph(node), "Where", OC_UNDEFINED))
             return oc_decline(rewriter, "its activation needs opset 9; run UpgradeOpset first");
         activations[i] = *found;
@@ -74,9 +60,14 @@ bool oc_read_activations(oc_rewriter *rewriter, const oc_node *node, const oc_ce
     return true;
 }
 
-oc_value *oc_emit_activation(oc_rewriter *rewriter, const oc_activation *activation, oc_value *x) {
-    if (activation->emit)
-        return activation->emit(rewriter, activation, x);
+oc_value *oc_emit_activation(const oc_recurrent_cell *cell, size_t index, oc_value *x) {
+    oc_rewriter *rewriter = cell->rewriter;
+    const oc_activation *activation = &cell->activations[index];
+    if (activation->formula) {
+        oc_value *alpha = oc_number_like(rewriter, x, activation->alpha);
+        oc_value *inputs[] = {x, alpha, oc_number_like(rewriter, x, activation->beta)};
+        return oc_emit_formula(rewriter, cell->node, activation->formula, OC_COUNT(inputs), inputs);
+    }
     oc_node *node = OC_EMIT(rewriter, activation->name, x);
     if (activation->parameters >= 1)
         oc_node_set_float(node, "alpha", activation->alpha);

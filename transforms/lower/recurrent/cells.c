@@ -37,7 +37,7 @@ static oc_value *activate(const oc_recurrent_cell *cell, size_t index, oc_value 
     double clip = oc_node_float(cell->node, "clip", INFINITY);
     if (clip != INFINITY)
         sum = oc_clipped(cell->rewriter, sum, -clip, clip);
-    return oc_emit_activation(cell->rewriter, &cell->activations[index], sum);
+    return oc_emit_activation(cell, index, sum);
 }
 
 static oc_value *weighted_sum(const oc_recurrent_cell *cell, oc_value *a, oc_value *share_of_a,
@@ -79,8 +79,7 @@ static oc_cell_state step_lstm(const oc_recurrent_cell *cell, oc_value *x, oc_ce
     /* The output gate sees the new memory, which is not clipped. */
     state.memory = weighted_sum(cell, state.memory, retained, candidate, admitted);
     oc_value *shown = lstm_gate(cell, OUTPUT, x, state);
-    state.hidden =
-        mul(cell, shown, oc_emit_activation(cell->rewriter, &cell->activations[2], state.memory));
+    state.hidden = mul(cell, shown, oc_emit_activation(cell, 2, state.memory));
     return state;
 }
 

@@ -6,12 +6,11 @@
 
 enum { OC_MOST_GATES = 4, OC_MOST_ACTIVATIONS = 3, OC_MOST_DIRECTIONS = 2 };
 
-typedef struct oc_activation {
+typedef struct {
     const char *name;
     int parameters; /* none, alpha, or alpha and beta */
     float alpha, beta;
-    /* NULL where the operator of that name does it. */
-    oc_value *(*emit)(oc_rewriter *rewriter, const struct oc_activation *activation, oc_value *x);
+    const char *formula; /* NULL where the operator of that name does it */
 } oc_activation;
 
 typedef struct {
@@ -45,7 +44,7 @@ const oc_cell_kind *oc_find_cell_kind(const char *op_type);
 /* Fills in those of all directions, or declines. */
 bool oc_read_activations(oc_rewriter *rewriter, const oc_node *node, const oc_cell_kind *kind,
                          size_t directions, oc_activation *activations);
-oc_value *oc_emit_activation(oc_rewriter *rewriter, const oc_activation *activation, oc_value *x);
+oc_value *oc_emit_activation(const oc_recurrent_cell *cell, size_t index, oc_value *x);
 
 /* A rule for any pass: writes out the steps of a GRU, LSTM or RNN, or declines. */
 bool oc_unroll_node(oc_rewriter *rewriter, oc_node *node, int64_t max_steps);

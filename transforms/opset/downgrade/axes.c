@@ -1,15 +1,6 @@
 /* The downgrades of operators that changed how they are told their axes and sizes. */
 #include "downgrade.h"
 
-static bool replace_output(oc_rewriter *rewriter, const oc_node *node, size_t index,
-                           oc_value *result) {
-    return oc_replace(rewriter, oc_node_output(node, index), result);
-}
-
-static oc_value *one_int(oc_rewriter *rewriter, int64_t number) {
-    return oc_constant_ints(rewriter, "number", 1, &number);
-}
-
 /* It ran over all the axes from `axis` on, so any other that is long must get out of the way. */
 bool oc_before_softmax_13(oc_rewriter *rewriter, oc_node *node) {
     oc_value *x = oc_node_input(node, 0);
@@ -30,12 +21,12 @@ bool oc_before_softmax_13(oc_rewriter *rewriter, oc_node *node) {
     swap.items[rank - 1] = axis;
     oc_value *moved = oc_emit_transpose(rewriter, x, rank, swap.items);
     oc_value *result = OC_APPLY(rewriter, oc_node_op_type(node), moved);
-    return replace_output(rewriter, node, 0, oc_emit_transpose(rewriter, result, rank, swap.items));
+    return oc_replace_result(rewriter, node, oc_emit_transpose(rewriter, result, rank, swap.items));
 }
 
 /* Reducing no axis still squares, takes logarithms and so on. So it reduces a new one of size 1. */
 static bool reduce_nothing(oc_rewriter *rewriter, const oc_node *node) {
-    oc_value *first = one_int(rewriter, 0);
+    oc_value *first = oc_one_int(rewriter, "number", 0);
     oc_value *wrapped = OC_APPLY(rewriter, "Unsqueeze", oc_node_input(node, 0), first);
     oc_node *reduce = OC_EMIT(rewriter, oc_node_op_type(node), wrapped, first);
     oc_node_set_int(reduce, "keepdims", 0);
@@ -59,28 +50,17 @@ bool oc_before_reduce(oc_rewriter *rewriter, oc_node *node) {
 
 /* Lengths that are known only at run time can still steer a Slice for each part. */
 bool oc_before_split_13(oc_rewriter *rewriter, oc_node *node) {
-    oc_value *x = oc_node_input(node, 0), *lengths = oc_node_input(node, 1);
-    if (!lengths || oc_value_constant(lengths))
-        return false;
-    oc_value *axis = one_int(rewriter, oc_node_int(node, "axis", 0));
-    oc_value *start = one_int(rewriter, 0);
-    for (size_t i = 0; i < oc_node_output_count(node); i++) {
-        oc_value *length = oc_sliced(rewriter, lengths, 0, (int64_t)i, (int64_t)i + 1);
-        oc_value *end = i == 0 ? length : OC_APPLY(rewriter, "Add", start, length);
-        if (oc_node_output(node, i))
-            replace_output(rewriter, node, i, OC_APPLY(rewriter, "Slice", x, start, end, axis));
-        start = end;
-    }
-    return true;
+    const oc_value *lengths = oc_node_input(node, 1);
+    return lengths && !oc_value_constant(lengths) && oc_slice_parts(rewriter, node);
 }
 
 /* `count` - 1 parts of ceil(size / count), and the rest. */
 static oc_value *computed_lengths(oc_rewriter *rewriter, oc_value *x, int64_t axis, int64_t count) {
     oc_value *shape = OC_APPLY(rewriter, "Shape", x);
-    oc_value *size = OC_APPLY(rewriter, "Gather", shape, one_int(rewriter, axis));
-    oc_value *others = one_int(rewriter, count - 1);
+    oc_value *size = OC_APPLY(rewriter, "Gather", shape, oc_one_int(rewriter, "number", axis));
+    oc_value *others = oc_one_int(rewriter, "number", count - 1);
     oc_value *padded = OC_APPLY(rewriter, "Add", size, others);
-    oc_value *part = OC_APPLY(rewriter, "Div", padded, one_int(rewriter, count));
+    oc_value *part = OC_APPLY(rewriter, "Div", padded, oc_one_int(rewriter, "number", count));
     oc_value **parts = oc_scratch(rewriter, (size_t)count, sizeof(oc_value *));
     for (int64_t i = 0; i < count - 1; i++)
         parts[i] = part;
@@ -130,19 +110,17 @@ bool oc_before_recurrent_14(oc_rewriter *rewriter, oc_node *node) {
     static const int64_t swap[] = {1, 0, 2}, batch_first[] = {2, 0, 1, 3};
     if (!oc_node_int(node, "layout", 0))
         return false;
-    oc_value *inputs[INITIAL_C + 1] = {0};
+    oc_value **inputs = oc_inputs_of(rewriter, node);
     for (size_t i = 0; i <= INITIAL_C; i++)
         if (oc_node_input(node, i) && (i == 0 || i >= INITIAL_H))
-            inputs[i] = oc_emit_transpose(rewriter, oc_node_input(node, i), 3, swap);
-    oc_node *plain = oc_upgrade_copy(rewriter, node, inputs[0], oc_node_output_count(node));
+            inputs[i] = oc_emit_transpose(rewriter, inputs[i], 3, swap);
+    oc_node *plain = oc_emit_like(rewriter, node, inputs, oc_node_output_count(node));
     oc_node_remove_attr(plain, "layout");
-    for (size_t i = INITIAL_H; i <= INITIAL_C; i++)
-        oc_node_set_input(plain, i, inputs[i]);
     for (size_t i = 0; i < oc_node_output_count(node); i++)
         if (oc_node_output(node, i))
-            replace_output(rewriter, node, i,
-                           oc_emit_transpose(rewriter, oc_node_output(plain, i), i == 0 ? 4 : 3,
-                                             i == 0 ? batch_first : swap));
+            oc_replace(rewriter, oc_node_output(node, i),
+                       oc_emit_transpose(rewriter, oc_node_output(plain, i), i == 0 ? 4 : 3,
+                                         i == 0 ? batch_first : swap));
     return true;
 }
 
@@ -152,7 +130,7 @@ bool oc_before_shape_15(oc_rewriter *rewriter, oc_node *node) {
     if (start == 0 && !oc_node_attr(node, "end"))
         return false;
     oc_value *whole = OC_APPLY(rewriter, "Shape", oc_node_input(node, 0));
-    return replace_output(rewriter, node, 0, oc_sliced(rewriter, whole, 0, start, end));
+    return oc_replace_result(rewriter, node, oc_sliced(rewriter, whole, 0, start, end));
 }
 
 bool oc_before_dft_20(oc_rewriter *rewriter, oc_node *node) {
@@ -177,20 +155,6 @@ bool oc_before_attention_24(oc_rewriter *rewriter, oc_node *node) {
            oc_downgrade_refuse(rewriter, "its mask may be shorter than its keys");
 }
 
-static oc_value *times(oc_rewriter *rewriter, oc_value *value, double factor) {
-    return factor == 1 ? value : oc_apply_number(rewriter, "Mul", value, factor);
-}
-
-static oc_value *swapped_if(oc_rewriter *rewriter, bool is_swapped, oc_value *value) {
-    int64_t rank = oc_value_rank(value);
-    if (!is_swapped || rank < 2)
-        return value;
-    oc_ints perm = oc_int_range(rewriter, 0, rank);
-    perm.items[rank - 2] = rank - 1;
-    perm.items[rank - 1] = rank - 2;
-    return oc_emit_transpose(rewriter, value, rank, perm.items);
-}
-
 /* The first operand had to be a matrix, and nothing was said of a NaN in C when beta is 0. */
 bool oc_before_gemm_29(oc_rewriter *rewriter, oc_node *node) {
     oc_value *a = oc_node_input(node, 0), *b = oc_node_input(node, 1), *c = oc_node_input(node, 2);
@@ -203,12 +167,7 @@ bool oc_before_gemm_29(oc_rewriter *rewriter, oc_node *node) {
         return oc_downgrade_refuse(rewriter, "its operands are not known to be matrices");
     if ((alpha != 1 || (beta != 0 && beta != 1)) && !oc_is_wide_float(a))
         return oc_downgrade_refuse(rewriter, "it has a batch, and factors that would be rounded");
-    a = swapped_if(rewriter, oc_node_int(node, "transA", 0), a);
-    b = swapped_if(rewriter, oc_node_int(node, "transB", 0), b);
-    oc_value *result = times(rewriter, OC_APPLY(rewriter, "MatMul", a, b), alpha);
-    if (c && beta != 0)
-        result = OC_APPLY(rewriter, "Add", result, times(rewriter, c, beta));
-    return replace_output(rewriter, node, 0, result);
+    return oc_replace_result(rewriter, node, oc_gemm_by_matmul(rewriter, node));
 }
 
 bool oc_before_space_to_depth_28(oc_rewriter *rewriter, oc_node *node) {

@@ -10,8 +10,8 @@ bool oc_before_resize_13(oc_rewriter *rewriter, oc_node *node) {
         if (oc_node_input(node, i))
             continue;
         oc_node_set_input(node, i,
-                          oc_constant_reals(rewriter, i == ROI ? "roi" : "scales", OC_FLOAT, 1,
-                                            (int64_t[]){0}, (double[]){0}));
+                          oc_constant_filled(rewriter, i == ROI ? "roi" : "scales", OC_FLOAT, 1,
+                                             (int64_t[]){0}, 0));
         is_changed = true;
     }
     return is_changed;

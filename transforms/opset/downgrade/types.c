@@ -5,10 +5,6 @@
 
 enum { SCALE = 1, ZERO_POINT = 2 };
 
-static bool replace(oc_rewriter *rewriter, const oc_node *node, oc_value *result) {
-    return oc_replace(rewriter, oc_node_output(node, 0), result);
-}
-
 bool oc_before_constant_12(oc_rewriter *rewriter, oc_node *node) {
     if (oc_node_attr(node, "value") || oc_node_attr(node, "sparse_value"))
         return false;
@@ -57,7 +53,7 @@ bool oc_before_extremum_12(oc_rewriter *rewriter, oc_node *node) {
         oc_value *wins = OC_APPLY(rewriter, takes_larger ? "Greater" : "Less", other, result);
         result = OC_APPLY(rewriter, "Where", wins, other, result);
     }
-    return replace(rewriter, node, oc_cast_to(rewriter, result, dtype));
+    return oc_replace_result(rewriter, node, oc_cast_to(rewriter, result, dtype));
 }
 
 /* Whether the float type has a number for each that the value may hold. */
@@ -90,7 +86,7 @@ bool oc_before_pow_12(oc_rewriter *rewriter, oc_node *node) {
         return oc_downgrade_refuse(rewriter, "no float type holds every exponent that it may get");
     base = oc_cast_to(rewriter, base, common);
     oc_value *power = OC_APPLY(rewriter, "Pow", base, oc_cast_to(rewriter, exponent, common));
-    return replace(rewriter, node, oc_cast_to(rewriter, power, dtype));
+    return oc_replace_result(rewriter, node, oc_cast_to(rewriter, power, dtype));
 }
 
 /* Integers below 32 bits are widened. The cast back wraps around, as the operator did. */
@@ -101,13 +97,13 @@ bool oc_before_arithmetic_14(oc_rewriter *rewriter, oc_node *node) {
     oc_value *a = widened(rewriter, oc_node_input(node, 0));
     oc_value *b = oc_cast_to(rewriter, oc_node_input(node, 1), oc_value_dtype(a));
     oc_value *result = OC_APPLY(rewriter, oc_node_op_type(node), a, b);
-    return replace(rewriter, node, oc_cast_to(rewriter, result, dtype));
+    return oc_replace_result(rewriter, node, oc_cast_to(rewriter, result, dtype));
 }
 
 bool oc_before_relu_14(oc_rewriter *rewriter, oc_node *node) {
     oc_value *x = oc_node_input(node, 0);
     return oc_dtype_is_integer(oc_value_dtype(x)) &&
-           replace(rewriter, node, oc_apply_number(rewriter, "Max", x, 0));
+           oc_replace_result(rewriter, node, oc_apply_number(rewriter, "Max", x, 0));
 }
 
 bool oc_before_cast_24(oc_rewriter *rewriter, oc_node *node) {
@@ -127,10 +123,7 @@ bool oc_before_bit_shift_28(oc_rewriter *rewriter, oc_node *node) {
     oc_value *amount = oc_node_input(node, 1);
     oc_dtype dtype = oc_upgrade_dtype(node);
     const oc_tensor *amounts = oc_value_constant(amount);
-    bool is_within = amounts != NULL;
-    for (int64_t i = 0; is_within && i < oc_tensor_count(amounts); i++)
-        is_within = oc_tensor_real(amounts, i) < oc_dtype_bits(dtype);
-    if (is_within)
+    if (amounts && oc_tensor_extremes(amounts).high < oc_dtype_bits(dtype))
         return false;
     if (dtype != OC_UINT8 && dtype != OC_UINT16 && dtype != OC_UINT32 && dtype != OC_UINT64)
         return oc_downgrade_refuse(rewriter, "it is not known to shift unsigned integers");
@@ -138,7 +131,8 @@ bool oc_before_bit_shift_28(oc_rewriter *rewriter, oc_node *node) {
     oc_value *mask = oc_cast_to(rewriter, fits, dtype);
     oc_node *shift = oc_emit_copy(rewriter, node);
     oc_node_set_operator(shift, "BitShift", oc_node_version(node) - 1);
-    return replace(rewriter, node, OC_APPLY(rewriter, "Mul", oc_result(rewriter, shift), mask));
+    return oc_replace_result(rewriter, node,
+                             OC_APPLY(rewriter, "Mul", oc_result(rewriter, shift), mask));
 }
 
 bool oc_before_gather_nd_29(oc_rewriter *rewriter, oc_node *node) {
@@ -175,10 +169,9 @@ bool oc_before_quantize_21(oc_rewriter *rewriter, oc_node *node) {
         const oc_tensor *scale = oc_value_constant(oc_node_input(node, SCALE));
         if (!scale)
             return oc_downgrade_refuse(rewriter, "it has no zero point, and no constant scale");
-        const double *zeros = oc_scratch(rewriter, (size_t)oc_tensor_count(scale), sizeof *zeros);
         oc_node_set_input(node, ZERO_POINT,
-                          oc_constant_reals(rewriter, "zero_point", dtype, oc_tensor_rank(scale),
-                                            oc_tensor_dims(scale), zeros));
+                          oc_constant_filled(rewriter, "zero_point", dtype, oc_tensor_rank(scale),
+                                             oc_tensor_dims(scale), 0));
     }
     return oc_drop_attr(node, "output_dtype");
 }

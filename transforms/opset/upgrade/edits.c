@@ -23,12 +23,6 @@ static bool reaches(oc_rewriter *rewriter, const oc_node *node, int64_t opset, c
                oc_scratch_format(rewriter, "%s; ask for opset %" PRId64 " or later", need, opset));
 }
 
-static const oc_graph *root_of(const oc_node *node) {
-    while (oc_graph_owner(oc_node_graph(node)))
-        node = oc_graph_owner(oc_node_graph(node));
-    return oc_node_graph(node);
-}
-
 /* Whether the attribute has a value in every call of the function that holds the node. */
 static bool is_always_given(oc_rewriter *rewriter, const oc_node *node, const char *name) {
     const oc_attr *attr = oc_node_attr(node, name);
@@ -36,7 +30,7 @@ static bool is_always_given(oc_rewriter *rewriter, const oc_node *node, const ch
     if (!reference)
         return attr != NULL;
     oc_upgrade *upgrade = oc_rewriter_state(rewriter);
-    const oc_graph *function = root_of(node);
+    const oc_graph *function = oc_graph_root(oc_node_graph(node));
     const char *key = oc_scratch_format(rewriter, "%p %s", (const void *)function, reference);
     if (*oc_table_slot(upgrade->given, key, strlen(key)))
         return true;
@@ -103,13 +97,7 @@ static oc_value *attr_as_value(oc_rewriter *rewriter, const oc_node *node, const
     oc_error error = {0};
     oc_tensor *tensor =
         oc_tensor_new(is_integer ? OC_INT64 : OC_FLOAT, rank, &count, items, &error);
-    if (!tensor) {
-        oc_rewriter_fail(rewriter, error.status, "%s", error.message);
-        return NULL;
-    }
-    oc_value *value = oc_constant(rewriter, oc_attr_name(attr), tensor);
-    oc_tensor_release(tensor);
-    return value;
+    return oc_adopt_constant(rewriter, oc_attr_name(attr), tensor, &error);
 }
 
 static bool put_input(oc_node *node, const char *name, size_t input, oc_value *value) {
@@ -127,8 +115,7 @@ static oc_value *attr_as_real(oc_rewriter *rewriter, const oc_node *node, const 
     enum { FIRST_OPSET_WITH_CAST_LIKE = 15 };
     oc_dtype dtype = oc_upgrade_dtype(node);
     if (oc_dtype_is_float(dtype) && oc_attr_count(attr))
-        return oc_constant_reals(rewriter, oc_attr_name(attr), dtype, 0, NULL,
-                                 &(double){*oc_attr_floats(attr)});
+        return oc_scalar(rewriter, oc_attr_name(attr), dtype, *oc_attr_floats(attr));
     oc_value *value = attr_as_value(rewriter, node, attr);
     if (!value || dtype == OC_FLOAT)
         return value;
@@ -156,9 +143,8 @@ oc_value *oc_with_zeros_to_copy(oc_rewriter *rewriter, oc_value *value, size_t r
     oc_value *is_filled = oc_cast_to(rewriter, shape, OC_BOOL);
     oc_value *leading = oc_cast_to(rewriter, is_filled, OC_INT64);
     oc_value *trailing = oc_constant_ints(rewriter, "ones", rank, (int64_t[]){1, 1});
-    oc_node *sizes = OC_EMIT(rewriter, "Concat", leading, trailing);
-    oc_node_set_int(sizes, "axis", 0);
-    return OC_APPLY(rewriter, "Expand", value, oc_result(rewriter, sizes));
+    oc_value *sizes = oc_concatenated(rewriter, 0, 2, (oc_value *[]){leading, trailing});
+    return OC_APPLY(rewriter, "Expand", value, sizes);
 }
 
 oc_value *oc_upgrade_unflatten(oc_rewriter *rewriter, const oc_node *node, oc_value *value,
@@ -172,15 +158,6 @@ oc_value *oc_upgrade_unflatten(oc_rewriter *rewriter, const oc_node *node, oc_va
         return oc_result(rewriter, reshape);
     }
     return OC_APPLY(rewriter, "Reshape", oc_with_zeros_to_copy(rewriter, value, 2, shape), shape);
-}
-
-oc_node *oc_upgrade_copy(oc_rewriter *rewriter, const oc_node *node, oc_value *input,
-                         size_t output_count) {
-    oc_node *copy = oc_emit(rewriter, oc_node_op_type(node), 1, &input, output_count);
-    for (size_t i = 1; i < oc_node_input_count(node); i++)
-        oc_node_set_input(copy, i, oc_node_input(node, i));
-    oc_copy_attrs(copy, node);
-    return copy;
 }
 
 bool oc_upgrade_replace(oc_rewriter *rewriter, oc_node *node, size_t count,

@@ -80,9 +80,8 @@ bool oc_tile_6(oc_rewriter *rewriter, oc_node *node) {
         return oc_upgrade_refuse(rewriter, node, "its count and axis are not constants");
     if (axis < -rank || axis >= rank)
         return oc_upgrade_refuse(rewriter, node, "its input is not known to have that axis");
-    int64_t *repeats = oc_scratch(rewriter, (size_t)rank, sizeof *repeats);
-    for (int64_t i = 0; i < rank; i++)
-        repeats[i] = i == (axis + rank) % rank ? tiles : 1;
+    int64_t *repeats = oc_repeated_int(rewriter, rank, 1);
+    repeats[oc_axis_from_start(axis, rank)] = tiles;
     oc_node_set_input(node, 2, NULL);
     oc_node_set_input(node, 1, oc_constant_ints(rewriter, "repeats", (size_t)rank, repeats));
     return true;
@@ -103,9 +102,7 @@ static bool align_operand(oc_rewriter *rewriter, oc_node *node, int64_t axis) {
     oc_ints axes = oc_int_range(rewriter, rank, full_rank - axis);
     if (axes.count == 0)
         return false;
-    oc_node *unsqueeze = OC_EMIT(rewriter, "Unsqueeze", operand);
-    oc_node_set_ints(unsqueeze, "axes", axes.count, axes.items);
-    oc_node_set_input(node, 1, oc_result(rewriter, unsqueeze));
+    oc_node_set_input(node, 1, oc_over_axes(rewriter, "Unsqueeze", operand, &axes));
     return true;
 }
 

@@ -33,7 +33,7 @@ bool oc_batch_norm_9(oc_rewriter *rewriter, oc_node *node) {
         oc_node_set_input(node, i,
                           oc_emit_reshape(rewriter, oc_node_input(node, i), 1, (int64_t[]){-1}));
     oc_node_remove_attr(node, "spatial");
-    oc_node *flat = oc_upgrade_copy(rewriter, node, OC_APPLY(rewriter, "Flatten", x), 1);
+    oc_node *flat = oc_emit_with_input(rewriter, node, 0, OC_APPLY(rewriter, "Flatten", x));
     /* Only the batch can be empty, and that axis stays where it is. */
     oc_value *result = oc_result(rewriter, flat);
     oc_value *shape = OC_APPLY(rewriter, "Shape", x);
@@ -51,7 +51,8 @@ bool oc_batch_norm_14(oc_rewriter *rewriter, oc_node *node) {
     for (size_t i = TRAINING_OUTPUTS; i < oc_node_output_count(node); i++)
         if (oc_node_output(node, i) && oc_value_use_count(oc_node_output(node, i)) > 0)
             return oc_upgrade_refuse(rewriter, node, "its saved statistics are used");
-    oc_node *training = oc_upgrade_copy(rewriter, node, oc_node_input(node, 0), TRAINING_OUTPUTS);
+    oc_node *training =
+        oc_emit_like(rewriter, node, oc_inputs_of(rewriter, node), TRAINING_OUTPUTS);
     oc_node_set_int(training, "training_mode", 1);
     oc_value *results[] = {oc_result(rewriter, training), oc_node_output(training, 1),
                            oc_node_output(training, 2)};
@@ -60,19 +61,15 @@ bool oc_batch_norm_14(oc_rewriter *rewriter, oc_node *node) {
 
 /* [1, channels / groups] */
 static oc_value *group_repeats(oc_rewriter *rewriter, oc_value *x, oc_value *scale) {
-    int64_t channels = 0, groups = 0;
-    if (oc_dim_is_number(oc_value_dim(x, 1), &channels) &&
-        oc_dim_is_number(oc_value_dim(scale, 0), &groups) && groups > 0)
+    int64_t channels = oc_axis_size(x, 1), groups = oc_axis_size(scale, 0);
+    if (channels >= 0 && groups > 0)
         return oc_constant_ints(rewriter, "repeats", 2, (int64_t[]){1, channels / groups});
     oc_node *channel_count = OC_EMIT(rewriter, "Shape", x);
     oc_node_set_int(channel_count, "start", 1);
     oc_node_set_int(channel_count, "end", 2);
     oc_value *total = oc_result(rewriter, channel_count);
     oc_value *each = OC_APPLY(rewriter, "Div", total, OC_APPLY(rewriter, "Shape", scale));
-    oc_node *repeats =
-        OC_EMIT(rewriter, "Concat", oc_constant_ints(rewriter, "one", 1, (int64_t[]){1}), each);
-    oc_node_set_int(repeats, "axis", 0);
-    return oc_result(rewriter, repeats);
+    return oc_concatenated(rewriter, 0, 2, (oc_value *[]){oc_one_int(rewriter, "one", 1), each});
 }
 
 /* The scale and the bias were for each group, and are now for each channel. */
@@ -106,7 +103,7 @@ static int64_t only_long_axis(const oc_value *x, int64_t first) {
 }
 
 static oc_value *along_last_axis(oc_rewriter *rewriter, const oc_node *node, oc_value *merged) {
-    oc_node *copy = oc_upgrade_copy(rewriter, node, merged, 1);
+    oc_node *copy = oc_emit_with_input(rewriter, node, 0, merged);
     oc_node_set_int(copy, "axis", -1);
     return oc_result(rewriter, copy);
 }

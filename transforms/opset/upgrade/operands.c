@@ -21,7 +21,7 @@ bool oc_dropout_10(oc_rewriter *rewriter, oc_node *node) {
     oc_dtype dtype = oc_upgrade_dtype(node);
     if (dtype == OC_UNDEFINED)
         return oc_upgrade_refuse(rewriter, node, "the element type of its mask is unknown");
-    oc_node *copy = oc_upgrade_copy(rewriter, node, oc_node_input(node, 0), 2);
+    oc_node *copy = oc_emit_like(rewriter, node, oc_inputs_of(rewriter, node), 2);
     oc_value *result = oc_result(rewriter, copy);
     oc_value *results[] = {result, oc_cast_to(rewriter, oc_node_output(copy, 1), dtype)};
     return oc_upgrade_replace(rewriter, node, OC_COUNT(results), results);
@@ -36,9 +36,8 @@ bool oc_top_k_10(oc_rewriter *rewriter, oc_node *node) {
     }
     if (!oc_upgrade_move(rewriter, node, "k", 1))
         return false;
-    oc_node *list = OC_EMIT(rewriter, "Unsqueeze", oc_node_input(node, 1));
-    oc_node_set_ints(list, "axes", 1, (int64_t[]){0});
-    oc_node_set_input(node, 1, oc_result(rewriter, list));
+    oc_ints first = oc_int_range(rewriter, 0, 1);
+    oc_node_set_input(node, 1, oc_over_axes(rewriter, "Unsqueeze", oc_node_input(node, 1), &first));
     return true;
 }
 
@@ -118,7 +117,7 @@ bool oc_compute_in_double(oc_rewriter *rewriter, oc_node *node) {
     if (!oc_dtype_is_integer(dtype))
         return false;
     oc_value *input = oc_cast_to(rewriter, oc_node_input(node, 0), OC_DOUBLE);
-    oc_value *result = oc_result(rewriter, oc_upgrade_copy(rewriter, node, input, 1));
+    oc_value *result = oc_result(rewriter, oc_emit_with_input(rewriter, node, 0, input));
     result = oc_cast_to(rewriter, result, dtype);
     return oc_upgrade_replace(rewriter, node, 1, &result);
 }

@@ -63,11 +63,8 @@ static bool grows_by_nothing(const oc_value *x, const oc_tensor *scales) {
 bool oc_resize_11(oc_rewriter *rewriter, oc_node *node) {
     oc_value *scales = oc_node_input(node, 1), *roi = empty_roi(rewriter);
     const oc_tensor *known = oc_value_constant(scales);
-    bool may_grow = !known, may_shrink = !known;
-    for (int64_t i = 0; known && i < oc_tensor_count(known); i++) {
-        may_grow |= oc_tensor_real(known, i) > 1;
-        may_shrink |= oc_tensor_real(known, i) < 1;
-    }
+    bool may_grow = !known || oc_tensor_extremes(known).high > 1;
+    bool may_shrink = !known || oc_tensor_extremes(known).low < 1;
     if (!may_grow || !may_shrink || oc_says(node, "mode", "linear")) {
         state_sampling(node, roi, scales, may_shrink ? "ceil" : "floor");
         return true;
@@ -78,7 +75,7 @@ bool oc_resize_11(oc_rewriter *rewriter, oc_node *node) {
     if (known && grows_by_nothing(oc_node_input(node, 0), known))
         return oc_upgrade_refuse(rewriter, node,
                                  "it shrinks one axis, and grows another by less than an element");
-    oc_value *one = oc_constant_reals(rewriter, "one", OC_FLOAT, 0, NULL, (double[]){1});
+    oc_value *one = oc_scalar(rewriter, "one", OC_FLOAT, 1);
     oc_value *down = OC_APPLY(rewriter, "Min", scales, one);
     oc_value *up = OC_APPLY(rewriter, "Max", scales, one);
     oc_node *shrink = OC_EMIT(rewriter, "Resize", oc_node_input(node, 0));

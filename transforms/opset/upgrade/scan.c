@@ -42,9 +42,8 @@ bool oc_scan_9(oc_rewriter *rewriter, oc_node *node) {
     if (!runs_whole_sequences(node))
         return oc_upgrade_refuse(rewriter, node, "its sequence_lens may cut sequences short");
     size_t count = oc_node_input_count(node) - 1;
-    oc_node *batch = oc_emit(rewriter, "Scan", 0, NULL, oc_node_output_count(node));
-    for (size_t i = 0; i < count; i++)
-        oc_node_set_input(batch, i, oc_node_input(node, i + 1));
+    oc_node *batch = oc_emit(rewriter, "Scan", count, oc_inputs_of(rewriter, node) + 1,
+                             oc_node_output_count(node));
     oc_node_set_int(batch, "num_scan_inputs", (int64_t)count);
     build_body(rewriter, oc_node_set_graph(batch, "body"), node);
     oc_value **results = oc_scratch(rewriter, oc_node_output_count(batch), sizeof(oc_value *));

@@ -35,6 +35,18 @@ typedef struct {
     oc_table *given; /* which attributes of functions every call gives */
 } oc_upgrade;
 
+/* loadable.c keeps a model that onnxruntime loaded loadable, once its opset has changed. */
+
+#define OC_KEEP_LOADABLE_OPTION                                                                    \
+    {                                                                                              \
+        "keep_loadable", OC_OPTION_BOOL, "true",                                                   \
+            "if onnxruntime loads the model, convert around nodes that lose their kernel, or fail" \
+    }
+
+bool oc_model_loads_in_onnxruntime(const oc_model *model);
+/* Puts nodes that have a kernel in place of each that has none, or fails the pass. */
+void oc_restore_kernels(oc_rewriter *rewriter);
+
 /* The edits that converters share. */
 
 /* The opset at which the node will end up. */
@@ -61,9 +73,6 @@ oc_value *oc_with_zeros_to_copy(oc_rewriter *rewriter, oc_value *value, size_t r
 /* `value` with the shape of `original`, of which it is the flattened form, whatever is empty. */
 oc_value *oc_upgrade_unflatten(oc_rewriter *rewriter, const oc_node *node, oc_value *value,
                                oc_value *original);
-/* A copy of the node, with another first input. */
-oc_node *oc_upgrade_copy(oc_rewriter *rewriter, const oc_node *node, oc_value *input,
-                         size_t output_count);
 /* Removes the node. Its outputs give way to `results`, and any past those must have no use. */
 bool oc_upgrade_replace(oc_rewriter *rewriter, oc_node *node, size_t count,
                         oc_value *const *results);

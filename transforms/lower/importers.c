@@ -1,7 +1,10 @@
-/* AvoidMiscomputations: writes in another way each node that an importer's profile says is
- * miscomputed. The profile decides where, so that a fault is described in one place. */
+/* The passes that go by an importer's profile, so that a fault is described in one place.
+ *
+ * AvoidMiscomputations writes in another way each node that the profile says is miscomputed.
+ * CheckImporter fails on what the importer will compute wrongly, since nothing later would tell,
+ * and warns of what it will refuse. It changes nothing. */
 #include "detours/detours.h"
-#include "importer_option.h"
+#include "onnxclean/importer.h"
 #include "recurrent/recurrent.h"
 
 enum { FIRST_OPSET = 11, MOST_STEPS = 256 };
@@ -77,8 +80,31 @@ static bool avoid_with_rounding(oc_rewriter *rewriter, oc_node *node) {
            oc_lower_node(rewriter, node);
 }
 
-static void run(oc_rewriter *rewriter) {
-    oc_profile *profile = oc_open_importer(rewriter);
+static const oc_option options[] = {
+    {"importer", OC_OPTION_LIST, NULL, "one importer, as NAME or NAME@VERSION"},
+    {0},
+};
+
+/* The caller frees the profile. NULL ends the pass. */
+static oc_profile *open_importer(oc_rewriter *rewriter) {
+    const char *importer = oc_option_item(rewriter, "importer", 0);
+    if (!importer || oc_option_item(rewriter, "importer", 1)) {
+        oc_rewriter_fail(rewriter, OC_ERROR_USAGE, "'importer' must name one importer");
+        return NULL;
+    }
+    oc_error error;
+    oc_profile *profile = oc_profile_open(importer, &error);
+    if (!profile)
+        oc_rewriter_fail(rewriter, error.status, "%s", error.message);
+    return profile;
+}
+
+static void check_options(oc_rewriter *rewriter) {
+    oc_profile_free(open_importer(rewriter));
+}
+
+static void avoid(oc_rewriter *rewriter) {
+    oc_profile *profile = open_importer(rewriter);
     if (profile)
         oc_apply_rules(
             rewriter,
@@ -91,7 +117,30 @@ const oc_pass oc_avoid_miscomputations = {
     OC_PASS_ABI,
     "AvoidMiscomputations",
     "Write in another way each node that an importer is known to compute wrongly",
-    oc_importer_options,
-    .run = run,
-    .check_options = oc_check_importer_option,
+    options,
+    .run = avoid,
+    .check_options = check_options,
+};
+
+static void warn(void *rewriter, const char *text) {
+    oc_note(rewriter, "%s", text);
+}
+
+static void check(oc_rewriter *rewriter) {
+    oc_error error;
+    oc_profile *profile = open_importer(rewriter);
+    oc_model *model = oc_rewriter_model(rewriter);
+    if (profile && !(oc_profile_admits(profile, model, &error) &&
+                     oc_profile_check(profile, model, warn, rewriter, &error)))
+        oc_rewriter_fail(rewriter, error.status, "%s", error.message);
+    oc_profile_free(profile);
+}
+
+const oc_pass oc_check_importer = {
+    OC_PASS_ABI,
+    "CheckImporter",
+    "Fail on what an importer will compute wrongly, and warn of what it will refuse",
+    options,
+    .run = check,
+    .check_options = check_options,
 };

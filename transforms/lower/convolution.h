@@ -1,6 +1,6 @@
-/* Gathers the windows of a convolution into rows, in forms that qonnx's Im2Col runs correctly. */
-#ifndef OC_TRANSFORMS_PATCHES_H
-#define OC_TRANSFORMS_PATCHES_H
+/* The two operands of the MatMul that takes the place of a convolution. */
+#ifndef OC_TRANSFORMS_CONVOLUTION_H
+#define OC_TRANSFORMS_CONVOLUTION_H
 
 #include "onnxclean/emit.h"
 
@@ -20,5 +20,14 @@ oc_value *oc_emit_patches(oc_rewriter *rewriter, const oc_node *conv, const oc_p
 /* The input of a Conv with its channels last, and the way back for its result. */
 oc_value *oc_input_channels_last(oc_rewriter *rewriter, const oc_node *conv);
 oc_value *oc_restore_layout(oc_rewriter *rewriter, const oc_node *conv, oc_value *result);
+
+/* `inputs` is the number of channels in one group, and `outputs` that in all. */
+typedef struct {
+    int64_t taps, groups, inputs, outputs;
+} oc_blocks;
+
+/* From [taps, 1, inputs, outputs] to [taps, groups, inputs, outputs]. Stored weights stay stored,
+ * and a quantizer stays last wherever one can give the zeros. Else a Mul by a mask makes them. */
+oc_value *oc_spread_groups(oc_rewriter *rewriter, oc_value *weight, const oc_blocks *blocks);
 
 #endif
