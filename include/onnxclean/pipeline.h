@@ -68,6 +68,8 @@ typedef enum {
 /* The text may quote a model's names, so escape it for where it is shown. */
 typedef void oc_message_handler(void *context, oc_message_kind kind, const char *text);
 void oc_pipeline_on_message(oc_pipeline *pipeline, oc_message_handler *handler, void *context);
+/* Saves the time that it takes to find out why rules do not apply. */
+void oc_pipeline_omit_declines(oc_pipeline *pipeline);
 /* Has the runs that are under way fail with OC_ERROR_CANCELLED at their next node. It may be called
  * from the handler, from another thread or from a signal handler. Later runs are not affected. */
 void oc_pipeline_cancel(oc_pipeline *pipeline);

@@ -38,6 +38,8 @@ static bool set_up_pipeline(oc_cli *cli, oc_pipeline *pipeline) {
     if (mode)
         oc_pipeline_set_verify_mode(pipeline, (oc_verify_mode)mode->integer);
     oc_pipeline_on_message(pipeline, show_message, cli);
+    if (!cli->out.is_verbose)
+        oc_pipeline_omit_declines(pipeline);
     return ok;
 }
 

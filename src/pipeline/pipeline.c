@@ -143,6 +143,10 @@ oc_verifier *oc_pipeline_verifier(oc_pipeline *pipeline) {
     return pipeline->verifier;
 }
 
+void oc_pipeline_omit_declines(oc_pipeline *pipeline) {
+    pipeline->omits_declines = true;
+}
+
 void oc_pipeline_on_message(oc_pipeline *pipeline, oc_message_handler *handler, void *context) {
     pipeline->handler = handler;
     pipeline->handler_context = context;

@@ -33,6 +33,7 @@ struct oc_pipeline {
     oc_verifier *verifier;
     oc_message_handler *handler;
     void *handler_context;
+    bool omits_declines;
     _Atomic size_t cancellations;
 };
 

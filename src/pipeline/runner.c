@@ -214,7 +214,8 @@ static bool attempt(runner *r, const oc_invocation *invocation, oc_record *recor
         r->audit.before = copy_of(r->model);
     size_t revision = r->model->revision;
     double start = now();
-    oc_pass_observer observer = {r, note, r->handler ? declined : NULL};
+    oc_pass_observer observer = {r, note,
+                                 r->handler && !r->pipeline->omits_declines ? declined : NULL};
     if (!oc_run_pass(invocation, r->model, observer, record, r->error))
         return oc_fail_within(r->error, "%s", pass->name);
     double seconds = now() - start;

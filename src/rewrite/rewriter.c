@@ -114,11 +114,16 @@ void oc_rewriter_infer_touched(oc_rewriter *rewriter) {
     }
 }
 
+uint64_t oc_op_type_bit(const char *op_type) {
+    return UINT64_C(1) << oc_hash(op_type, strlen(op_type), 0) % 64;
+}
+
 void oc_rewriter_enqueue(oc_rewriter *rewriter, oc_node *node) {
     if (!node || node->is_removed)
         return;
     while (rewriter->is_queued.count <= node->id)
         OC_PUSH(&rewriter->arena, rewriter->is_queued, false);
+    rewriter->op_types_met |= oc_op_type_bit(node->op_type);
     if (!rewriter->is_queued.items[node->id])
         OC_PUSH(&rewriter->arena, rewriter->queue, node);
     rewriter->is_queued.items[node->id] = true;

@@ -27,6 +27,7 @@ struct oc_rewriter {
     unsigned offer_flags;
     oc_nodes queue;
     OC_VECTOR(bool) is_queued; /* by node id */
+    uint64_t op_types_met;     /* the oc_op_type_bit of every node that has been queued */
 
     /* The rewrite under way. */
     oc_rewrite rewrite;
@@ -45,6 +46,8 @@ void oc_rewriter_infer_touched(oc_rewriter *rewriter);
 void oc_rewriter_remove_orphans(oc_rewriter *rewriter);
 /* Whether the rule under way has made new nodes at most, and so can still decline. */
 bool oc_rewriter_has_only_built(const oc_rewriter *rewriter);
+/* Several operators share each bit. */
+uint64_t oc_op_type_bit(const char *op_type);
 void oc_rewriter_enqueue(oc_rewriter *rewriter, oc_node *node);
 
 /* `name_holder` is the one that now has the name, and the annotations, that `value` had. */

@@ -142,6 +142,7 @@ typedef struct oc_text_rule {
     const oc_formula *formula;
     unsigned changes; /* oc_float_detail flags */
     bool is_shipped;
+    uint64_t needs; /* the oc_op_type_bit of each operator without which it cannot match */
 } oc_text_rule;
 
 /* Binds the terms of the match and checks the conditions. It declines for a near miss. */

@@ -5,6 +5,8 @@
 static bool apply(oc_rewriter *rewriter, oc_node *node) {
     const oc_text_rule *rule = rewriter->rule->text;
     const oc_term *root = rule->formula->root;
+    if ((rule->needs & ~rewriter->op_types_met) && !rewriter->observer.declined)
+        return false;
     if (*root->domain && !oc_node_is_in(node, root->domain, root->op_type))
         return false;
     oc_arena arena = {0};
@@ -32,8 +34,13 @@ unsigned oc_presumed_changes(const oc_formula *formula) {
     return changes;
 }
 
-void oc_add_text_rule(oc_arena *arena, oc_rules *rules, const oc_text_rule *rule) {
+void oc_add_text_rule(oc_arena *arena, oc_rules *rules, oc_text_rule *rule) {
     const oc_term *root = rule->formula->root;
+    for (size_t id = 0; id < root->id; id++) {
+        const char *op_type = rule->formula->terms.items[id]->op_type;
+        if (op_type && !oc_find_multiplication(op_type, 1, &(oc_multiplication){0}))
+            rule->needs |= oc_op_type_bit(op_type);
+    }
     if (!root->product)
         OC_PUSH(arena, *rules,
                 (oc_rule){*root->domain ? "*" : root->op_type, apply, rule->name, rule});

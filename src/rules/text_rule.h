@@ -9,7 +9,7 @@ typedef OC_VECTOR(oc_rule) oc_rules;
 /* The oc_float_detail flags for a rule that does not say what it changes. */
 unsigned oc_presumed_changes(const oc_formula *formula);
 /* Adds a row for each operator at which the rule can match. It keeps the pointer. */
-void oc_add_text_rule(oc_arena *arena, oc_rules *rules, const oc_text_rule *rule);
+void oc_add_text_rule(oc_arena *arena, oc_rules *rules, oc_text_rule *rule);
 
 /* Whether the text is a body that can be read. */
 bool oc_check_body(const char *text, oc_error *error);
