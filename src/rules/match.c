@@ -327,7 +327,7 @@ static bool read_multiplication(const oc_node *node, oc_multiplication *how) {
 
 /* Takes the value as the product of its operands. */
 static bool solve_by_parts(matcher *m, const goal *g) {
-    const oc_node *node = g->value->producer;
+    const oc_node *node = oc_value_producer(g->value);
     oc_multiplication how;
     if (fabs(g->power) != 1 || g->depth == DEEPEST_PRODUCT || !read_multiplication(node, &how) ||
         !visit(m, node, g->tally->term))

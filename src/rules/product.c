@@ -34,14 +34,14 @@ bool oc_find_multiplication(const char *op_type, double exponent, oc_multiplicat
 }
 
 static bool is_number(const oc_term *term) {
-    return term && term->kind == OC_TERM_LITERAL && term->literal.kind == OC_LITERAL_NUMBER;
+    return term->kind == OC_TERM_LITERAL && term->literal.kind == OC_LITERAL_NUMBER;
 }
 
 static bool multiplies(const oc_term *term, oc_multiplication *how) {
     const oc_term *last = term->operands.count == 2 ? term->operands.items[1] : NULL;
     return term->kind == OC_TERM_NODE && !*term->domain && term->attrs.count == 0 &&
            oc_find_multiplication(term->op_type,
-                                  is_number(last) ? last->literal.numbers->real : NAN, how);
+                                  last && is_number(last) ? last->literal.numbers->real : NAN, how);
 }
 
 /* A term that something else reads too has to be there as a value of its own. */
