@@ -85,8 +85,9 @@ typedef struct {
 
     /* Of the kernel, in units of about a nanosecond, if it does more than read each input once. */
     double (*work)(const oc_call *call);
-    oc_dim (*multiply_adds)(const oc_node *node); /* for one element of output 0 */
-    bool (*range)(oc_site *site);                 /* false if it knows no bounds */
+    /* For one element of output 0; ConvTranspose counts for one of its input. */
+    oc_dim (*multiply_adds)(const oc_node *node);
+    bool (*range)(oc_site *site); /* false if it knows no bounds */
     oc_typing (*datatype)(const oc_node *node, const oc_typing *inputs); /* of output 0 */
     oc_details details;
     void (*weigh_constants)(const oc_node *node, oc_details *details); /* adds what they imply */

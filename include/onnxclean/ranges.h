@@ -16,7 +16,7 @@ typedef struct {
 
 typedef struct {
     double low, high;   /* of the numbers that are not NaN */
-    double scale, bias; /* each is an integer * scale + bias, but for rounding; 0 if unknown */
+    double scale, bias; /* each is an integer * scale + bias, but for rounding; or both 0 */
     bool is_whole, may_be_nan;
     int64_t channel_axis; /* -1 if the value has no channels that can be listed */
 } oc_value_range;
@@ -32,6 +32,8 @@ const char *oc_range_analysis_value(const oc_range_analysis *analysis, size_t in
 /* False for any other name, and past the last channel. */
 bool oc_range_analysis_read(const oc_range_analysis *analysis, const char *name, int64_t channel,
                             oc_value_range *range);
+/* The bounds of the integers that `scale` multiplies, which may be infinite. False without one. */
+bool oc_range_integers(const oc_value_range *range, double *low, double *high);
 
 OC_END_API
 #endif

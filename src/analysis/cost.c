@@ -43,8 +43,10 @@ static bool count_elements(const counter *c, const oc_value *value, double *coun
 static void count_weights(const counter *c, const oc_value *value, oc_node_cost *entry) {
     const oc_tensor *weights = oc_constant_of(c->constants, value);
     int64_t all = oc_tensor_count(weights), kept = 0;
+    /* There a 0 stands for -1. */
+    bool counts_zeros = c->cost->counts_zeros || oc_same(entry->op_type, "XnorPopcountMatMul");
     for (int64_t i = 0; i < all; i++)
-        kept += c->cost->counts_zeros || oc_tensor_real(weights, i) != 0;
+        kept += counts_zeros || oc_tensor_real(weights, i) != 0;
     entry->weight = datatype_of(c, value);
     entry->weights = (double)kept;
     entry->macs = all ? entry->macs / (double)all * (double)kept : 0;
@@ -57,7 +59,11 @@ static bool count_products(const counter *c, const oc_node *node, oc_node_cost *
     int64_t terms = 0;
     if (!oc_dim_is_number(oc_dim_as_declared(oc_op_of(node)->multiply_adds(node)), &terms))
         return refuse_open_size(c, is_filter ? weights : data);
-    entry->macs = entry->results * (double)terms;
+    /* A transposed convolution spreads each element of its input over that many results. */
+    double elements = entry->results;
+    if (oc_node_is(node, "ConvTranspose") && !count_elements(c, data, &elements))
+        return false;
+    entry->macs = elements * (double)terms;
     if (!weights)
         return true;
     entry->right = entry->weight = datatype_of(c, weights);

@@ -54,12 +54,21 @@ bool oc_range_analysis_read(const oc_range_analysis *analysis, const char *name,
         return false;
     oc_cell cell =
         channel == OC_ALL_CHANNELS ? bounds->overall : oc_channel_bounds(bounds, channel);
-    /* A cell has a unit only if it is made of multiples of that, so the bias is 0. */
+    oc_lattice lattice = oc_cell_lattice(cell);
     *range = (oc_value_range){cell.low,
                               cell.high,
-                              .scale = cell.unit,
+                              .scale = lattice.scale,
+                              .bias = lattice.bias,
                               .is_whole = cell.grain >= 1,
                               .may_be_nan = cell.may_be_nan,
                               .channel_axis = bounds->axis};
+    return true;
+}
+
+bool oc_range_integers(const oc_value_range *range, double *low, double *high) {
+    if (range->scale == 0)
+        return false;
+    *low = oc_step_of((oc_lattice){range->scale, range->bias}, range->low);
+    *high = oc_step_of((oc_lattice){range->scale, range->bias}, range->high);
     return true;
 }

@@ -140,13 +140,19 @@ def arithmetic(g, x):
     return g.either_way(kind, x, g.pick(g.like(x), g.weight(by_channel(x)), g.pick(2.0, 0.0, -1.0)))
 
 
+def affine(g, x):
+    """A quantizer, and then a scale or a bias."""
+    kind = g.pick("Add", "Sub", "Mul", "Div")
+    return g.either_way(kind, quantizer(g, x), g.weight(g.pick([], by_channel(x))))
+
+
 def narrowing(g, x):
     narrow = g.cast(x, g.pick(TensorProto.FLOAT16, TensorProto.INT8, TensorProto.DOUBLE))
     return g.cast(g.op(g.pick("Add", "Mul"), narrow, narrow), TensorProto.FLOAT)
 
 
 STEPS = [
-    *(quantizer, integer_conv, function, arithmetic) * 2,
+    *(quantizer, integer_conv, function, arithmetic, affine) * 2,
     *(linear_conv, transposed_conv, lowered_conv, product, pool, reduction, narrowing),
     *(layers.batch_norm, layers.resize),
 ]

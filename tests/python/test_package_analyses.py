@@ -113,3 +113,81 @@ def test_the_report_is_written_after_a_mismatch_too(oc, model, tmp_path):
     assert "class='verdict mismatch'" in (tmp_path / "report.html").read_text()
     with pytest.raises(oc.UsageError, match="must end in .json or .html"):
         model.transform(report=tmp_path / "model.onnx")
+
+
+SHIFTED = """g (float[1, 2, 2, 2] x) => (float[1, 2, 2, 2] y)
+    <float s = {0.25}, float z = {3}, float bits = {4}, float[2, 2, 1, 1] w = {1, -2, 3, 0},
+     float[2] b = {0.1, -0.3}, float[2] gain = {2, -4}, float[2] one = {1, 1},
+     float[2] none = {0, 0}, float c = {0.37}> {
+    q = qonnx.custom_op.general.Quant<signed = 0, narrow = 0>(x, s, z, bits)
+    conv = Conv(q, w, b)
+    norm = BatchNormalization<epsilon = 0.0>(conv, gain, one, none, one)
+    relu = Relu(norm)
+    mean = GlobalAveragePool(q)
+    shifted = Sub(c, q)
+    y = Conv(shifted, w)
+    padded = Conv<pads = [1, 1, 1, 1]>(shifted, w) }"""
+
+
+def test_ranges_have_a_bias_and_the_integers_own_bounds(oc):
+    ranges = oc.ModelWrapper.parse(HEAD + SHIFTED).ranges()
+
+    def described(found):
+        return found.scale and pytest.approx((found.scale, found.bias, *found.integers), abs=1e-6)
+
+    expected = {
+        "q": [(0.25, -0.75, 0, 15)] * 2,
+        "conv": [(0.25, 0.1, -27, 18), (0.25, -0.3, -9, 36)],
+        "norm": [(0.5, 1.2, -27, 18), (1, 2.2, -36, 9)],
+        "relu": [None, None],
+        "mean": [(0.0625, -0.75, 0, 60)] * 2,
+        "shifted": [(0.25, 1.12, -15, 0)] * 2,
+        "y": [(0.25, -1.12, -15, 30), (0.25, 3.36, -45, 0)],
+        "padded": [None, None],
+    }
+    for name, channels in expected.items():
+        assert [*map(described, ranges[name].channels)] == channels, name
+    assert described(ranges["q"]) == (0.25, -0.75, 0, 15)
+    assert (ranges["conv"].scale, ranges["conv"].bias, ranges["conv"].integers) == (None,) * 3
+
+
+LOWERED = """g (float[1, 2, 2, 1] x, float[1, 3] bits) => (float[1, 2, 2, 2] y)
+    <float[4, 2] w = {1, -1, 2, -1, 3, 2, 4, 0}, float[3, 2] signs = {1, 0, 0, 0, 1, 1}> {
+    rows = qonnx.custom_op.general.Im2Col<kernel_size = [2, 2], stride = [1, 1],
+        pad_amount = [0, 0, 1, 1], input_shape = "(1,2,2,1)">(x)
+    y = MatMul(rows, w)
+    pool = qonnx.custom_op.general.MaxPoolNHWC<kernel_shape = [2, 2], strides = [2, 2]>(y)
+    same = qonnx.custom_op.general.XnorPopcountMatMul(bits, signs) }"""
+
+
+def test_ranges_of_lowered_layers_are_whole_and_tight(oc):
+    model = oc.ModelWrapper.parse(HEAD + LOWERED)
+    model.set_tensor_datatype("x", "UINT3")
+    model.set_tensor_datatype("bits", "BINARY")
+    ranges = model.ranges({"x": (0, 7)})
+    sums = [(0, 70), (-14, 14)]
+    for name, ends in {"rows": [(0, 7)] * 4, "y": sums, "pool": sums, "same": [(0, 3)] * 2}.items():
+        assert [each[:3] for each in ranges[name].channels] == [(*end, True) for end in ends]
+    assert model.ranges({"x": (2, 7)})["rows"][:3] == (0, 7, True)
+
+
+COSTLY = """g (float[1, 4, 5, 5] x, float[2, 3] bits) => (float[1, 6, 11, 11] y, float[2, 2] z)
+    <float[3, 2] signs = {1, 0, 0, 0, 1, 1}> {
+    y = ConvTranspose<strides = [2, 2], group = 2>(x, w)
+    z = qonnx.custom_op.general.XnorPopcountMatMul(bits, signs) }"""
+
+
+def test_cost_of_transposed_and_binary_layers(oc):
+    weights = ", ".join(["0"] * 8 + ["1"] * 100)
+    model = oc.ModelWrapper.parse(
+        HEAD + COSTLY.replace("<float[3", f"<float[4, 3, 3, 3] w = {{{weights}}}, float[3")
+    )
+    for name in ("bits", "signs"):
+        model.set_tensor_datatype(name, "BINARY")
+    dense, sparse = (model.cost(discounts)["node_cost"] for discounts in (False, True))
+    # Each of the 100 inputs meets 3 filters of 9 taps. A weight is used at each of 25 places.
+    assert dense["ConvTranspose_0"]["total_macs"] == 100 * 3 * 9
+    assert sparse["ConvTranspose_0"]["total_macs"] == 100 * 25
+    for nodes in (dense, sparse):
+        popcount = nodes["XnorPopcountMatMul_0"]
+        assert (popcount["op_mac_BINARY_BINARY"], popcount["mem_w_BINARY"]) == (2 * 2 * 3, 6)

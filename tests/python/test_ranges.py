@@ -55,13 +55,31 @@ def ends(bounds):
     )
 
 
+def assert_on_lattices(bounds, array, roundoff):
+    """`array` has its channels last. Rounding is that of the largest numbers in play."""
+    channels = bounds["channel_integers"]
+    parts = [
+        (bounds["integers"], array),
+        *((each, array[..., c]) for c, each in enumerate(channels)),
+    ]
+    for integers, numbers in parts:
+        if not integers or integers["min"] is None or integers["max"] is None:
+            continue
+        steps = (numbers[np.isfinite(numbers)] - integers["bias"]) / integers["scale"]
+        reach = max(-integers["min"], integers["max"]) + abs(integers["bias"]) / integers["scale"]
+        assert (abs(steps - np.rint(steps)) <= 64 * roundoff * (reach + 1)).all(), bounds
+        assert ((integers["min"] <= np.rint(steps)) & (np.rint(steps) <= integers["max"])).all()
+
+
 def assert_within(report, values):
+    has_halves = any(array.dtype == np.float16 for array in values.values())
     for name, array in values.items():
         bounds = report["values"][name]
         lows, highs = ends(bounds)
         array = np.moveaxis(np.atleast_1d(array), bounds["axis"] or 0, -1).astype(np.float64)
         outside = (array < lows) | (array > highs) | (np.isnan(array) & (not bounds["may_be_nan"]))
         assert not outside.any(), f"{array[outside][:4]} lie outside {bounds}"
+        assert_on_lattices(bounds, array, 2**-11 if has_halves else 2**-24)
         for stuck in bounds["stuck_channels"]:
             assert stuck["value"] is None or (array[..., stuck["channel"]] == stuck["value"]).all()
 

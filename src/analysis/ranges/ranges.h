@@ -37,6 +37,11 @@ static inline oc_cell oc_channel_bounds(const oc_value_bounds *bounds, int64_t c
     return bounds->channels ? bounds->channels[channel] : bounds->overall;
 }
 
+/* The integer that stands for a number on a lattice. */
+static inline double oc_step_of(oc_lattice lattice, double number) {
+    return rint((number - lattice.bias) / lattice.scale) + 0.0;
+}
+
 static inline bool oc_cell_is_stuck(oc_cell cell) {
     return oc_cell_is_point(cell) && !cell.may_be_nan;
 }

@@ -72,7 +72,9 @@ oc_range oc_range_of_constant(oc_arena *arena, const oc_value *value, const oc_t
     oc_range range = oc_range_of_tensor(arena, tensor, derived.dims);
     double grain = oc_range_hull(range).grain, step = step_of(oc_value_datatype(value));
     double plain_unit = step > 0 && grain >= step ? step : grain >= 1;
-    for (int64_t i = 0; i < range.count; i++)
+    for (int64_t i = 0; i < range.count; i++) {
         range.cells[i].unit = derived.cells[i].unit > 0 ? derived.cells[i].unit : plain_unit;
+        range.cells[i].shifted = derived.cells[i].shifted;
+    }
     return range;
 }

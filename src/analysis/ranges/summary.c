@@ -38,12 +38,27 @@ static json_t *bound_json(double number) {
     return oc_json_real(number + 0.0);
 }
 
+static json_t *whole_json(double number) {
+    return fabs(number) < 0x1p63 ? json_integer((json_int_t)number) : oc_json_real(number);
+}
+
+static json_t *lattice_json(oc_cell cell) {
+    oc_lattice lattice = oc_cell_lattice(cell);
+    if (lattice.scale == 0)
+        return json_null();
+    return json_pack("{so so so so}", "scale", bound_json(lattice.scale), "bias",
+                     bound_json(lattice.bias), "min", whole_json(oc_step_of(lattice, cell.low)),
+                     "max", whole_json(oc_step_of(lattice, cell.high)));
+}
+
 static void add_channels(json_t *json, const oc_value_bounds *bounds) {
     json_t *lows = json_array(), *highs = json_array(), *stuck = json_array();
+    json_t *lattices = json_array();
     for (int64_t c = 0; c < bounds->channel_count; c++) {
         oc_cell cell = oc_channel_bounds(bounds, c);
         json_array_append_new(lows, bound_json(cell.low));
         json_array_append_new(highs, bound_json(cell.high));
+        json_array_append_new(lattices, lattice_json(cell));
         if (oc_cell_is_stuck(cell))
             json_array_append_new(stuck, json_pack("{sI so}", "channel", (json_int_t)c, "value",
                                                    bound_json(cell.low)));
@@ -52,6 +67,7 @@ static void add_channels(json_t *json, const oc_value_bounds *bounds) {
                         bounds->axis == OC_NO_AXIS ? json_null() : json_integer(bounds->axis));
     json_object_set_new(json, "channel_min", lows);
     json_object_set_new(json, "channel_max", highs);
+    json_object_set_new(json, "channel_integers", lattices);
     json_object_set_new(json, "stuck_channels", stuck);
 }
 
@@ -64,12 +80,9 @@ static json_t *value_json(const oc_value_bounds *bounds) {
                   "op_type", oc_json_text(node ? oc_node_op_type(node) : NULL), "source",
                   sources[bounds->source], "min", bound_json(bounds->overall.low), "max",
                   bound_json(bounds->overall.high), "may_be_nan", bounds->overall.may_be_nan);
+    json_object_set_new(json, "integers", lattice_json(bounds->overall));
     add_channels(json, bounds);
     return json;
-}
-
-static json_t *whole_json(double number) {
-    return fabs(number) < 0x1p63 ? json_integer((json_int_t)number) : json_real(number);
 }
 
 static json_t *integers_json(oc_arena *arena, oc_cell cell) {

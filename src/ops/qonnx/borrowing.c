@@ -13,7 +13,8 @@ const oc_operator oc_borrowing_ops[] = {
     OC_OP("DebugMarker", OC_MOVEMENT, oc_infer_same_shape, oc_run_as_view, 0,
           .range = oc_derive_copy, .datatype = oc_typing_kept, .map_axes = oc_map_first_operand),
     OC_OP("XnorPopcountMatMul", OC_LAYER, oc_infer_matmul, oc_run_body, 0, .weights = 1,
-          .work = oc_work_of_product, .range = oc_derive_popcount, .datatype = oc_typing_popcount,
-          .body = xnor_body, .map_axes = oc_map_matmul),
+          .multiply_adds = oc_terms_of_product, .work = oc_work_of_product,
+          .range = oc_derive_popcount, .datatype = oc_typing_popcount, .body = xnor_body,
+          .map_axes = oc_map_matmul),
     {0},
 };

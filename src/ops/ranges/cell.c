@@ -73,9 +73,30 @@ static double common_unit(oc_cell first, oc_cell second) {
     return a == b || b == 0 ? a : 0;
 }
 
+oc_lattice oc_lattice_moved(oc_lattice x, double factor, double shift) {
+    oc_lattice y = {x.scale * fabs(factor), x.bias * factor + shift};
+    return y.scale > 0 && isfinite(y.scale) && isfinite(y.bias) ? y : (oc_lattice){0};
+}
+
+oc_lattice oc_lattice_sum(oc_lattice a, oc_lattice b) {
+    double scale = common_unit((oc_cell){-1, 1, a.scale}, (oc_cell){-1, 1, b.scale});
+    return oc_lattice_moved((oc_lattice){scale, a.bias}, 1, b.bias);
+}
+
+static bool lies_on(oc_cell cell, oc_lattice lattice) {
+    if (lattice.scale == 0)
+        return false;
+    oc_lattice own = oc_cell_lattice(cell);
+    return cell.low > cell.high || (own.scale == lattice.scale && own.bias == lattice.bias) ||
+           (oc_cell_is_point(cell) && fmod(cell.low - lattice.bias, lattice.scale) == 0);
+}
+
 oc_cell oc_cell_join(oc_cell a, oc_cell b) {
-    return (oc_cell){fmin(a.low, b.low), fmax(a.high, b.high), common_unit(a, b),
-                     fmin(a.grain, b.grain), a.may_be_nan || b.may_be_nan};
+    oc_lattice shifted = lies_on(b, a.shifted)   ? a.shifted
+                         : lies_on(a, b.shifted) ? b.shifted
+                                                 : (oc_lattice){0};
+    return (oc_cell){fmin(a.low, b.low),     fmax(a.high, b.high),         common_unit(a, b),
+                     fmin(a.grain, b.grain), a.may_be_nan || b.may_be_nan, shifted};
 }
 
 /* An infinite end also stands for the large numbers before it, which 0 cancels. */
@@ -104,6 +125,7 @@ oc_cell oc_cell_minus(oc_cell a, oc_cell b) {
     oc_cell result = oc_cell_join(a, b);
     result.low = a.low - b.high;
     result.high = a.high - b.low;
+    result.shifted = (oc_lattice){0};
     return result;
 }
 
@@ -114,6 +136,7 @@ oc_cell oc_cell_widen(oc_cell cell, double share, double margin) {
 }
 
 oc_cell oc_cell_stored(oc_cell cell, oc_dtype dtype) {
+    enum { ROUNDINGS = 16 };
     oc_cell any = oc_cell_any(dtype);
     if (oc_dtype_is_float(dtype)) {
         cell.low = rounded_to(dtype, cell.low);
@@ -121,6 +144,9 @@ oc_cell oc_cell_stored(oc_cell cell, oc_dtype dtype) {
         if (oc_cell_is_point(cell))
             cell.grain = oc_grain_of(cell.low);
         cell.unit = isfinite(cell.unit) ? cell.unit : 0;
+        /* Beside a large bias, rounding alone can move a number by a step. */
+        if (fabs(cell.shifted.bias) * ROUNDINGS * oc_roundoff(dtype) > cell.shifted.scale)
+            cell.shifted = (oc_lattice){0};
         return cell.low <= cell.high ? cell : any;
     }
     cell = (oc_cell){trunc(cell.low), trunc(cell.high), 1, 1, cell.may_be_nan};

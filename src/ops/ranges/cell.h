@@ -6,11 +6,17 @@
 
 #include <math.h>
 
+/* The numbers that are an integer times `scale` plus `bias`. Zeroed, it says nothing. */
+typedef struct {
+    double scale, bias;
+} oc_lattice;
+
 typedef struct {
     double low, high; /* of the numbers that are not NaN */
     double unit;      /* each is an integer times this scale, but for rounding; 0 if unknown */
     double grain;     /* each is exactly a multiple of this power of two; 0 if unknown */
     bool may_be_nan;
+    oc_lattice shifted; /* each lies on it, but for rounding. It may be unknown beside a unit */
 } oc_cell;
 
 /* The largest power of two that divides a number; infinite for 0, and 0 if it is not finite. */
@@ -31,6 +37,15 @@ oc_cell oc_cell_minus(oc_cell a, oc_cell b);
 oc_cell oc_cell_widen(oc_cell cell, double share, double margin);
 /* As a tensor of this type holds it: floats are rounded, and integers may wrap. */
 oc_cell oc_cell_stored(oc_cell cell, oc_dtype dtype);
+
+/* The shifted lattice if it has one, and else that of its unit. */
+static inline oc_lattice oc_cell_lattice(oc_cell cell) {
+    return cell.shifted.scale > 0 ? cell.shifted : (oc_lattice){cell.unit, 0};
+}
+
+/* Of x * factor + shift. */
+oc_lattice oc_lattice_moved(oc_lattice x, double factor, double shift);
+oc_lattice oc_lattice_sum(oc_lattice a, oc_lattice b);
 
 static inline bool oc_cell_is_point(oc_cell cell) {
     return cell.low == cell.high;

@@ -58,9 +58,11 @@ static void read_filter(convolution *conv, int64_t filter) {
 
 static oc_summands terms_within(const convolution *conv, const oc_tap *overlap) {
     oc_summands all = {oc_sum_empty(), oc_sum_empty()};
-    for (int64_t t = 0; t < conv->tap_count; t++) {
+    for (int64_t t = 0, taken = 0; t < conv->tap_count; t++) {
         if (overlap[t] == OC_TAP_OUTSIDE)
             continue;
+        oc_lattice own = overlap[t] == OC_TAP_INSIDE ? conv->terms[t].shifted : (oc_lattice){0};
+        all.shifted = taken++ ? oc_lattice_sum(all.shifted, own) : own;
         oc_sum_merge(&all.real, &conv->terms[t].real, overlap[t] == OC_TAP_EITHER);
         oc_sum_merge(&all.integer, &conv->terms[t].integer, overlap[t] == OC_TAP_EITHER);
     }

@@ -63,6 +63,41 @@ static oc_cell lattice_of(const oc_site *site, const oc_sampling *probe, int64_t
     }
 }
 
+static bool is_parameter(const oc_site *site, const oc_range *operands, size_t index, int64_t i) {
+    return is_scale(site, index) && oc_cell_is_point(operands[index].cells[i]);
+}
+
+/* Of a + sign * b. */
+static oc_lattice shifted_sum(const oc_site *site, const oc_range *operands, int64_t i,
+                              double sign) {
+    oc_cell a = operands[0].cells[i], b = operands[1].cells[i];
+    if (is_parameter(site, operands, 1, i))
+        return oc_lattice_moved(oc_cell_lattice(a), 1, sign * b.low);
+    if (is_parameter(site, operands, 0, i))
+        return oc_lattice_moved(oc_cell_lattice(b), sign, a.low);
+    return oc_lattice_sum(oc_cell_lattice(a), oc_lattice_moved(oc_cell_lattice(b), sign, 0));
+}
+
+/* `joined` is what lattice_of gives. */
+static oc_lattice shifted_lattice_of(const oc_site *site, const oc_range *operands, int64_t i,
+                                     oc_cell joined) {
+    oc_cell x = operands[0].cells[i];
+    if (oc_site_is(site, "Add") || oc_site_is(site, "Sub"))
+        return shifted_sum(site, operands, i, oc_site_is(site, "Add") ? 1 : -1);
+    if (oc_site_is(site, "Mul") && is_parameter(site, operands, 0, i))
+        return oc_lattice_moved(operands[1].cells[i].shifted, x.low, 0);
+    if (oc_site_is(site, "Mul") && is_parameter(site, operands, 1, i))
+        return oc_lattice_moved(x.shifted, operands[1].cells[i].low, 0);
+    if (oc_site_is(site, "Div") && is_parameter(site, operands, 1, i))
+        return oc_lattice_moved(x.shifted, 1 / operands[1].cells[i].low, 0);
+    if (oc_site_is(site, "Neg"))
+        return oc_lattice_moved(x.shifted, -1, 0);
+    if (oc_site_is(site, "Relu"))
+        return x.low >= 0 ? x.shifted : oc_cell_join(x, oc_cell_of(0)).shifted;
+    bool chooses = oc_site_is(site, "Max") || oc_site_is(site, "Min") || oc_site_is(site, "Where");
+    return chooses ? joined.shifted : (oc_lattice){0};
+}
+
 /* A function keeps its sign where it is rough, so an end at 0 stays. */
 static oc_cell allow_for_roughness(const oc_site *site, oc_cell cell) {
     const oc_curve *f = curve_of(site);
@@ -103,6 +138,7 @@ static bool derive_with(oc_site *site, oc_sampling probe) {
         cell->may_be_nan |= probe.is_in_step && has_nan;
         cell->unit = lattice.unit;
         cell->grain = lattice.grain;
+        cell->shifted = shifted_lattice_of(site, probe.ranges, i, lattice);
     }
     return oc_site_yield(site, result);
 }
@@ -166,6 +202,7 @@ bool oc_derive_clip(oc_site *site) {
         all = y->high != x.high ? oc_cell_join(all, oc_cell_of(y->high)) : all;
         y->unit = all.unit;
         y->grain = all.grain;
+        y->shifted = all.shifted;
     }
     return oc_site_yield(site, result);
 }

@@ -98,6 +98,21 @@ static oc_cell agreement(oc_cell a, oc_cell b) {
     return (oc_cell){is_known && a.low == b.low, !is_known || a.low == b.low, 1, 1};
 }
 
+/* Each bias of `a` comes into the sum times its weight. */
+static oc_lattice shifted_products(const oc_layer *layer, const oc_cell *a, const oc_cell *b,
+                                   int64_t count, double times) {
+    double scale = 0, bias = 0;
+    for (int64_t i = 0; i < count; i++) {
+        oc_lattice own = oc_cell_lattice(a[i]);
+        bool is_fixed = oc_cell_is_point(a[i]) && own.scale == 0;
+        scale = scale > 0 ? scale : own.scale;
+        if (!oc_cell_is_point(b[i]) || (!is_fixed && (own.scale == 0 || own.scale != scale)))
+            return (oc_lattice){0};
+        bias += times * b[i].low * (is_fixed ? a[i].low : own.bias);
+    }
+    return oc_lattice_moved((oc_lattice){scale, 0}, layer->b_unit, bias);
+}
+
 oc_summands oc_layer_multiply(const oc_layer *layer, const oc_cell *a, const oc_cell *b,
                               int64_t count, double times) {
     oc_summands terms = {oc_sum_empty(), oc_sum_empty()};
@@ -108,6 +123,8 @@ oc_summands oc_layer_multiply(const oc_layer *layer, const oc_cell *a, const oc_
     for (int64_t i = 0; layer->a_unit * layer->b_unit > 0 && i < count; i++)
         oc_sum_add(&terms.integer,
                    multiply(in_units(a[i], layer->a_unit), in_units(b[i], layer->b_unit)), times);
+    if (layer->a_unit == 0 && layer->b_unit > 0)
+        terms.shifted = shifted_products(layer, a, b, count, times);
     return terms;
 }
 
@@ -127,6 +144,7 @@ static bool is_in_units(oc_cell bias, double unit) {
 
 oc_cell oc_layer_total(oc_layer *layer, oc_summands terms, const oc_cell *bias) {
     double unit = layer->a_unit * layer->b_unit;
+    oc_lattice products = unit > 0 ? (oc_lattice){unit, 0} : terms.shifted;
     layer->has_fractions |= unit == 0;
     hold(&layer->plain, &terms.integer);
     if (bias) {
@@ -142,6 +160,8 @@ oc_cell oc_layer_total(oc_layer *layer, oc_summands terms, const oc_cell *bias) 
     oc_cell total =
         oc_sum_total(&terms.real, requantizes(layer->site) ? OC_INT64 : layer->site->dtype);
     total.unit = unit;
+    if (!bias || oc_cell_is_point(*bias))
+        total.shifted = oc_lattice_moved(products, 1, bias ? bias->low : 0);
     return total;
 }
 

@@ -28,6 +28,7 @@ double oc_shared_unit(const oc_cell *cells, int64_t count);
 
 typedef struct {
     oc_sum real, integer;
+    oc_lattice shifted; /* if the first operand has no unit, and the second is known integers */
 } oc_summands;
 
 typedef struct {

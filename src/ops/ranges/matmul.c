@@ -75,7 +75,11 @@ static oc_cell scale_and_shift(const oc_site *site, oc_cell total, const oc_cell
     oc_sum_add(&sum, oc_cell_times(total, oc_cell_of(alpha)), 1);
     if (bias && beta != 0)
         oc_sum_add(&sum, oc_cell_times(*bias, oc_cell_of(beta)), 1);
-    return oc_sum_total(&sum, site->dtype);
+    oc_cell result = oc_sum_total(&sum, site->dtype);
+    if (!bias || oc_cell_is_point(*bias))
+        result.shifted =
+            oc_lattice_moved(oc_cell_lattice(total), alpha, bias ? beta * bias->low : 0);
+    return result;
 }
 
 /* `count` pairs are read for each sum, which has `depth` terms. */

@@ -49,6 +49,8 @@ static void set_lattice(oc_cell *cell, oc_cell scale, oc_cell offset) {
     oc_cell steps = oc_cell_join((oc_cell){0, 1, 1, 1}, offset);
     cell->unit = steps.unit * fabs(scale.low);
     cell->grain = scale.low == 0 ? 0 : steps.grain * scale.grain;
+    if (offset.low != 0)
+        cell->shifted = oc_lattice_moved((oc_lattice){1, -offset.low}, scale.low, 0);
 }
 
 static bool probe_with_parameters(oc_site *site) {
@@ -102,9 +104,13 @@ bool oc_derive_linear_quant(oc_site *site) {
     oc_range y = site->outputs[0].range;
     int64_t inner = scale->count > 1 ? oc_product(y.dims + axis + 1, y.rank - axis - 1) : 1;
     bool has_integers = oc_dtype_is_integer(oc_value_dtype(oc_node_input(site->node, 0)));
-    for (int64_t i = 0; has_integers && i < y.count; i++)
-        set_lattice(&y.cells[i], oc_cell_of(oc_tensor_real(scale, i / inner % scale->count)),
-                    oc_cell_of(0));
+    const oc_tensor *zero = oc_site_constant(site, ZERO_POINT);
+    for (int64_t i = 0; has_integers && i < y.count; i++) {
+        int64_t c = i / inner % scale->count;
+        bool has_zero = zero && zero->count == scale->count;
+        set_lattice(&y.cells[i], oc_cell_of(oc_tensor_real(scale, c)),
+                    oc_cell_of(has_zero ? oc_tensor_real(zero, c) : 0));
+    }
     return true;
 }
 
@@ -138,6 +144,8 @@ bool oc_derive_thresholds(oc_site *site) {
     for (int64_t i = 0; i < y.count; i++) {
         y.cells[i].unit = lattice.unit;
         y.cells[i].grain = lattice.grain;
+        if (lattice.unit == 0)
+            y.cells[i].shifted = oc_lattice_moved((oc_lattice){1, 0}, scale, bias.low);
     }
     return count > 0;
 }
@@ -170,14 +178,18 @@ bool oc_derive_batch_norm(oc_site *site) {
         return false;
     oc_range y = site->outputs[0].range;
     int64_t inner = oc_product(y.dims + axis + 1, y.rank - axis - 1);
+    oc_range x = parameter_over(site, 0, y);
     double share = ROUNDINGS * oc_roundoff(site->dtype == OC_DOUBLE ? OC_DOUBLE : OC_FLOAT);
     for (int64_t i = 0; i < y.count; i++) {
         int64_t c = i / inner % scale->count;
         double deviation = sqrt(oc_tensor_real(oc_site_constant(site, VARIANCE), c) +
                                 oc_node_float(site->node, "epsilon", 0));
         double shift = oc_tensor_real(oc_site_constant(site, MEAN), c) * oc_tensor_real(scale, c);
-        double size =
-            fabs(shift / deviation) + fabs(oc_tensor_real(oc_site_constant(site, BIAS), c));
+        double bias = oc_tensor_real(oc_site_constant(site, BIAS), c);
+        double size = fabs(shift / deviation) + fabs(bias);
+        y.cells[i].shifted =
+            oc_lattice_moved(oc_cell_lattice(x.cells[i]), oc_tensor_real(scale, c) / deviation,
+                             bias - shift / deviation);
         if (!(deviation > 0))
             y.cells[i] = oc_cell_any(OC_DOUBLE);
         else if (!oc_cell_is_point(y.cells[i]))

@@ -99,8 +99,10 @@ oc_cell oc_range_hull(oc_range range) {
 static bool varies(oc_range range, int64_t size, int64_t stride) {
     for (int64_t i = stride; size > 1 && i < range.count; i++) {
         oc_cell a = range.cells[i], b = range.cells[i - stride];
-        if (i / stride % size != 0 && (a.low != b.low || a.high != b.high || a.unit != b.unit ||
-                                       a.may_be_nan != b.may_be_nan))
+        if (i / stride % size != 0 &&
+            (a.low != b.low || a.high != b.high || a.unit != b.unit ||
+             a.may_be_nan != b.may_be_nan || a.shifted.scale != b.shifted.scale ||
+             a.shifted.bias != b.shifted.bias))
             return true;
     }
     return false;

@@ -12,7 +12,8 @@ typedef struct {
 
 /* Runtimes may multiply by a rounded reciprocal, which only a power of two escapes. */
 static oc_cell mean_of(oc_cell sum, population count, oc_dtype dtype) {
-    oc_cell mean = {sum.low / count.most, sum.high / count.most, .may_be_nan = sum.may_be_nan};
+    oc_cell mean = {sum.low / count.most, sum.high / count.most, .may_be_nan = sum.may_be_nan,
+                    .shifted = oc_lattice_moved(sum.shifted, 1 / count.most, 0)};
     if (!oc_dtype_is_float(dtype) || (!count.may_be_fewer && oc_grain_of(count.most) == count.most))
         return mean;
     /* The executor divides axis by axis in doubles, so even a sum of integers is rounded. */
@@ -34,6 +35,8 @@ static oc_cell reduce(const oc_site *site, oc_cell x, population count) {
     oc_sum_add(&sum, x, count.most);
     oc_cell total = oc_sum_total(&sum, site->dtype);
     total.unit = x.unit;
+    oc_lattice each = count.may_be_fewer ? (oc_lattice){0} : oc_cell_lattice(x);
+    total.shifted = oc_lattice_moved(each, 1, (count.most - 1) * each.bias);
     if (kind == SUM)
         return total;
     /* A sum of integers that does not fit may wrap, or may be taken in a wider type. */

@@ -32,6 +32,8 @@ class Range(NamedTuple):
     axis: int | None = None
     channels: tuple[Any, ...] = ()
     """A Range for each position along the axis."""
+    integers: tuple[float, float] | None = None
+    """The least and the greatest of the integers that the scale multiplies."""
 
 
 def _shown(show: Callable[..., None], subject: object, *rest: object, verbose: bool = False) -> Any:
@@ -48,6 +50,9 @@ def _range_of(analysis: Owned, name: bytes, channel: int = -1) -> Range | None:
     own = Range(
         r.min, r.max, r.is_whole, r.may_be_nan, r.scale or None, r.bias if r.scale else None
     )
+    low, high = ctypes.c_double(), ctypes.c_double()
+    if c.oc_range_integers(ctypes.byref(r), ctypes.byref(low), ctypes.byref(high)):
+        own = own._replace(integers=(low.value, high.value))
     if channel >= 0 or r.axis < 0:
         return own
     channels = (_range_of(analysis, name, index) for index in itertools.count())
