@@ -210,6 +210,14 @@ void oc_value_rebatch_input(oc_value *value, oc_dim size);
  * outputs do not depend on is removed; former inputs that they do depend on stay. */
 void oc_model_cut(oc_model *model, size_t input_count, oc_value *const *inputs, size_t output_count,
                   oc_value *const *outputs);
+/* The operand and the attributes of a TopK. */
+typedef struct {
+    int64_t k, axis;
+    bool largest, sorted;
+} oc_ranking;
+/* Appends a TopK of this output, whose indices take its place and are returned. The model must have
+ * opset 11, and the caller declares the node's results. */
+oc_value *oc_model_rank_output(oc_model *model, size_t output, oc_ranking ranking, oc_error *error);
 /* Records that wider floats are now computed in `dtype`, even if no output shows it. They are then
  * verified at these tolerances, or at those of `dtype` for one that is negative. */
 void oc_model_record_precision(oc_model *model, oc_dtype dtype, double rtol, double atol);

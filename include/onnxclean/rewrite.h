@@ -108,6 +108,11 @@ oc_value *oc_constant_reals(oc_rewriter *rewriter, const char *role, oc_dtype dt
  * It ends the pass if the two types conflict. Returns true, for a rule to return, unless a built-in
  * pass would trade a node that onnxruntime loads for one that it does not: then it declines. */
 bool oc_replace(oc_rewriter *rewriter, oc_value *value, oc_value *replacement);
+/* For a pass that has another tool edit a saved copy: the model in `bytes` takes the place of this
+ * one once the pass ends. Verification follows inputs and outputs that have other names, another
+ * batch size or other axes of size 1, an input whose channels moved, added outputs and a new TopK.
+ */
+bool oc_replace_model(oc_rewriter *rewriter, const void *bytes, size_t size);
 /* Whether the model is certain to fail whenever this If takes that branch. It infers the rest of
  * the node's graph twice, so ask sparingly. */
 bool oc_branch_always_fails(oc_rewriter *rewriter, oc_node *node, bool condition);

@@ -10,6 +10,7 @@ typedef struct {
     const Onnx__ModelProto *proto;
     oc_map data_paths;    /* the real path of each file of external data */
     oc_audience audience; /* of the model file and those */
+    oc_shared *paths_owner;
 } oc_origin;
 
 /* `proto` lives in `store`, which the model comes to hold. `path` is NULL for a model in memory. */

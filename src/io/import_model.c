@@ -229,7 +229,8 @@ oc_model *oc_import_model(oc_store *store, Onnx__ModelProto *proto, const char *
         return NULL;
     }
     oc_origin *origin = OC_NEW(&store->arena, oc_origin);
-    *origin = (oc_origin){proto, importer.tensors.data_paths, importer.tensors.audience};
+    *origin =
+        (oc_origin){proto, importer.tensors.data_paths, importer.tensors.audience, &store->shared};
     /* Weights may move into the model file, whose permissions were not chosen for them. */
     origin->audience.binds_old_files = origin->audience.withheld != audience.withheld;
     model->source = origin;

@@ -1,6 +1,7 @@
 /* Loading a model: from a file or memory, as binary or text, to messages and on to the IR. */
 #include "io/format.h"
 #include "io/import.h"
+#include "io/successor.h"
 #include "io/text/text.h"
 
 static Onnx__ModelProto *decode(oc_store *store, oc_string contents, oc_error *error) {
@@ -58,7 +59,7 @@ oc_model *oc_model_load(const char *path, oc_error *error) {
     return finish(store, model, path, error);
 }
 
-oc_model *oc_model_load_bytes(const void *bytes, size_t size, oc_error *error) {
+static oc_model *load_copy(const void *bytes, size_t size, const char *origin, oc_error *error) {
     oc_store *store = oc_store_new();
     char *copy = oc_arena_try_alloc(&store->arena, size, 1);
     oc_model *model = NULL;
@@ -67,7 +68,27 @@ oc_model *oc_model_load_bytes(const void *bytes, size_t size, oc_error *error) {
                      error);
     else
         oc_fail(error, OC_ERROR_LIMIT, "there is no memory for a copy of it");
-    return finish(store, model, "model in memory", error);
+    return finish(store, model, origin, error);
+}
+
+oc_model *oc_model_load_bytes(const void *bytes, size_t size, oc_error *error) {
+    return load_copy(bytes, size, "model in memory", error);
+}
+
+oc_model *oc_model_load_successor(const oc_model *model, const void *bytes, size_t size,
+                                  oc_error *error) {
+    oc_model *successor = load_copy(bytes, size, "the model that it gives", error);
+    const oc_origin *inherited = model->source;
+    if (!successor || !inherited)
+        return successor;
+    oc_origin *origin = (oc_origin *)successor->source;
+    origin->audience = inherited->audience;
+    if (inherited->data_paths.count > 0) {
+        origin->data_paths = inherited->data_paths;
+        origin->paths_owner = inherited->paths_owner;
+        oc_model_hold(successor, oc_shared_retain(origin->paths_owner));
+    }
+    return successor;
 }
 
 oc_model *oc_model_parse(const char *text, size_t size, oc_error *error) {

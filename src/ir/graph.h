@@ -132,7 +132,9 @@ typedef enum {
     OC_INPUT_REBATCHED,
     OC_OUTPUT_REARRANGED,
     OC_OUTPUT_CONVERTED,
+    OC_OUTPUT_RANKED, /* `input` names the indices */
     OC_PRECISION_LOWERED,
+    OC_MODEL_REPLACED, /* by what another tool made of it */
     /* A cut is recorded as its inputs and outputs, each named in `input`, and then its end. */
     OC_CUT_AT_INPUT,
     OC_CUT_AT_OUTPUT,
@@ -148,6 +150,7 @@ typedef struct {
     const int64_t *axes;
     oc_dtype dtype;
     double rtol, atol;
+    oc_ranking ranking;
 } oc_change;
 
 /* How the rewriter hears of edits. */
@@ -273,6 +276,9 @@ const char *oc_dim_name_now(const oc_model *model, size_t first_rename, const ch
 const char *oc_first_name(const oc_value *value);
 /* Adds a copy of it to the model's record. */
 void oc_record_change(oc_model *model, oc_change change);
+/* oc_model_rank_output with no record. The indices get a fresh name made from `name`. */
+oc_value *oc_append_ranking(oc_model *model, size_t output, oc_ranking ranking, const char *name,
+                            oc_error *error);
 /* Exchanges the labels of two values of one graph. */
 void oc_value_swap_labels(oc_value *a, oc_value *b);
 /* Changes a name for the IR's own reasons, with no record of it. */

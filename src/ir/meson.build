@@ -14,6 +14,7 @@ sources += files(
   'graph.c',
   'model.c',
   'node.c',
+  'ranking.c',
   'scope.c',
   'size_names.c',
   'tensor.c',

@@ -59,8 +59,54 @@ static bool agree_whole(const oc_audit *audit, oc_model *after) {
     return agree;
 }
 
+/* What the user gave is meant for the original, and may not fit a model between two passes. */
+static oc_comparison *compare_step(const oc_audit *audit, oc_model *after, oc_error *error) {
+    oc_comparison *step = oc_verify_step(audit->verifier, audit->before, after, error);
+    oc_verifier bare = *audit->verifier;
+    bare.settings.items.count = bare.samples.count = 0;
+    return step ? step : oc_verify_step(&bare, audit->before, after, error);
+}
+
+/* Another tool leaves no record and may have renamed everything, so a run proposes the pairs. */
+static oc_ruling audit_successor(oc_audit *audit, const char *pass, oc_model *after) {
+    oc_ledger *ledger = &audit->ledger;
+    const oc_node *unknown = oc_find_new_unknown(audit->before, after);
+    if (unknown) {
+        if (!ledger->has_new_unknowns)
+            ledger->obstacle = oc_arena_format(
+                audit->arena,
+                "%s%safter pass %s, %s is new or changed, and its operator is unknown",
+                oc_or_empty(ledger->obstacle), ledger->obstacle ? "; " : "", pass,
+                oc_node_describe(unknown));
+        ledger->has_new_unknowns = true;
+        ledger->unchecked++;
+        return OC_PASS_STANDS;
+    }
+    oc_error error;
+    oc_comparison *step = compare_step(audit, after, &error);
+    if (step && step->verdict == OC_MISMATCH) {
+        audit->mismatch = step;
+        return OC_PASS_IS_WRONG;
+    }
+    for (size_t i = 0; step && i < step->false_datatypes.count; i++)
+        oc_map_put(audit->arena, &audit->annotators,
+                   oc_arena_string(audit->arena, step->false_datatypes.items[i]), pass);
+    if (step && step->verdict == OC_VERIFIED) {
+        ledger->checked++;
+        ledger->has_samples |= step->ledger.has_samples;
+        ledger->has_rounding |= step->ledger.has_rounding;
+    } else if (ledger->unchecked++ == 0) {
+        ledger->obstacle = oc_arena_format(audit->arena, "after pass %s, %s", pass,
+                                           step ? step->reason : error.message);
+    }
+    oc_comparison_free(step);
+    return OC_PASS_STANDS;
+}
+
 oc_ruling oc_audit_pass(oc_audit *audit, const char *pass, oc_model *after, const oc_record *record,
                         oc_map *vetoes) {
+    if (record->successor)
+        return audit_successor(audit, pass, after);
     inquiry q = {audit};
     oc_ledger ledger = audit->ledger;
     oc_objections findings =

@@ -79,6 +79,7 @@ typedef struct {
     oc_ledger ledger;
     oc_model *before; /* a copy of the model that the next pass is given, or NULL */
     oc_comparison *mismatch;
+    oc_map annotators; /* the pass of another tool that last brought in each false datatype */
 } oc_audit;
 
 typedef enum {

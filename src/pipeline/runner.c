@@ -216,7 +216,13 @@ static bool attempt(runner *r, const oc_invocation *invocation, oc_record *recor
     double start = now();
     oc_pass_observer observer = {r, note,
                                  r->handler && !r->pipeline->omits_declines ? declined : NULL};
-    if (!oc_run_pass(invocation, r->model, observer, record, r->error))
+    bool ok = oc_run_pass(invocation, r->model, observer, record, r->error);
+    if (record->successor) {
+        take_model_notes(r, r->model);
+        oc_model_free(r->model);
+        r->model = record->successor;
+    }
+    if (!ok)
         return oc_fail_within(r->error, "%s", pass->name);
     double seconds = now() - start;
     bool changed = r->model->revision != revision;
@@ -365,7 +371,17 @@ static bool verify(runner *r) {
         return true;
     if (!compare(r))
         return false;
-    if (has_mismatch(r))
+    if (!has_mismatch(r))
+        return true;
+    /* A replay would stop at the first false datatype, which a later pass may have mended. */
+    const oc_comparison *comparison = r->report->comparison;
+    const char *annotator =
+        comparison->false_datatypes.count
+            ? oc_map_get(&r->audit.annotators, comparison->false_datatypes.items[0])
+            : NULL;
+    if (annotator)
+        blame(r->report, annotator, comparison->reason);
+    else
         find_culprit(r);
     return true;
 }

@@ -9,4 +9,5 @@ sources += files(
   'rewriter.c',
   'seen.c',
   'sensitivity.c',
+  'successor.c',
 )

@@ -37,6 +37,7 @@ typedef struct {
     /* Inference has shown that the model fails if an If takes the other branch: the name of this
      * one, by the name of the node's first output. */
     oc_map only_branches;
+    oc_model *successor; /* that is to take the model's place, and is the caller's; or NULL */
 } oc_record;
 
 /* Adds to a list of names those of the rules of the last rewrites, or `pass` where they have none.

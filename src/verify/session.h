@@ -102,7 +102,7 @@ typedef struct {
     const oc_verifier *verifier;
     oc_model *original, *result;
     bool is_related;
-    oc_model *part; /* a cut copy that the session owns, and has as its `original`; or NULL */
+    oc_model *part; /* a changed copy that the session owns, and has as its `original`; or NULL */
     oc_comparison *comparison;
     const oc_record *record; /* NULL unless the two are one pass apart */
 
@@ -118,14 +118,17 @@ typedef struct {
     oc_dim batch;  /* that other size */
     oc_tolerance loosened[OC_DTYPE_COUNT]; /* the least, since the result computes more coarsely */
     bool is_coarser;
+    bool is_replaced; /* another tool has made the result, and may have renamed all values */
+    bool is_step;     /* as for oc_verify_step */
     bool has_stated_tolerance; /* which local checks follow, but for built-in passes */
     bool has_other_ranks;      /* the result has added or dropped axes of size 1 */
 
     int64_t last_work;   /* of the original's latest run, in elements */
     const char *refusal; /* why the first trial that failed did */
     OC_VECTOR(const char *) caveats;
-    const char *disagreement;  /* the first of the plain run, which rounding may yet explain */
-    oc_value_sums *moments[2]; /* by value id, if they are wanted */
+    const char *disagreement;   /* the first of the plain run, which rounding may yet explain */
+    oc_value_sums *moments[2];  /* by value id, if they are wanted */
+    oc_map old_false_datatypes; /* the original's, if the result is replaced */
     oc_objections findings;
 } oc_session;
 
@@ -156,7 +159,7 @@ const oc_type *oc_restored_type(oc_arena *arena, const oc_type *is, const oc_typ
                                 const oc_boundary_form *form);
 
 /* Each of these returns false once it has concluded or, with `error` set, failed. */
-bool oc_repeat_cuts(oc_session *session);
+bool oc_repeat_changes(oc_session *session);
 bool oc_pair_interfaces(oc_session *session);
 bool oc_find_variables(oc_session *session, oc_error *error);
 /* A size of a feed's type, with each bound variable replaced, and each free one too if there is a

@@ -1,5 +1,6 @@
 #include "verify/stand_ins.h"
 
+#include "ops/op.h"
 #include "verify/pairing/pairing.h"
 
 static bool is_fixed(const oc_type *type) {
@@ -29,6 +30,26 @@ static bool make_up_outputs(const oc_stand_ins *with, oc_visit *visit, oc_error 
             return false;
     }
     return visit->is_done = true;
+}
+
+static bool is_of_unknown_operator(const oc_node *node) {
+    return !oc_op_of(node) && !oc_node_function(node);
+}
+
+const oc_node *oc_find_new_unknown(const oc_model *before, const oc_model *after) {
+    oc_arena arena = {0};
+    oc_map known = {0};
+    const oc_node *found = NULL;
+    OC_FOR_ALL_NODES(node, before)
+        if (is_of_unknown_operator(node))
+            *oc_map_slot(&arena, &known, &(uint64_t){oc_operation_hash(node)}, sizeof(uint64_t)) =
+                node;
+    OC_FOR_ALL_NODES(node, after)
+        if (!found && is_of_unknown_operator(node) &&
+            !oc_map_find(&known, &(uint64_t){oc_operation_hash(node)}, sizeof(uint64_t)))
+            found = node;
+    oc_arena_clear(&arena);
+    return found;
 }
 
 /* Nodes of one operator all draw the same stream, so that no order of the nodes matters. That two

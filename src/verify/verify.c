@@ -98,7 +98,7 @@ static bool open_session(oc_session *session) {
         (session->verifier->rtol >= 0 || session->verifier->atol >= 0) &&
         !(session->record && session->record->is_builtin);
     session->dims = oc_dim_table_new(&session->arena);
-    return oc_repeat_cuts(session) && oc_pair_interfaces(session);
+    return oc_repeat_changes(session) && oc_pair_interfaces(session);
 }
 
 /* False, unless it has concluded, if what the user gave does not fit. */
@@ -161,6 +161,12 @@ oc_comparison *oc_verify(const oc_verifier *verifier, oc_model *original, oc_mod
 oc_comparison *oc_verify_unrelated(const oc_verifier *verifier, oc_model *a, oc_model *b,
                                    oc_error *error) {
     return compare((oc_session){verifier, a, b}, NULL, error);
+}
+
+oc_comparison *oc_verify_step(const oc_verifier *verifier, oc_model *before, oc_model *after,
+                              oc_error *error) {
+    return compare((oc_session){verifier, before, after, .is_related = true, .is_step = true}, NULL,
+                   error);
 }
 
 oc_comparison *oc_confirm(const oc_verifier *verifier, oc_model *original, oc_model *result,

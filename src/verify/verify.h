@@ -47,10 +47,11 @@ typedef struct {
 typedef struct {
     bool is_of_rewrites; /* and not of regions, which are counted where there is no record */
     size_t checked, unchecked;
-    const char *obstacle; /* to the first check that could not be made */
-    bool has_samples;     /* something was checked on some of the data that it can get, not all */
-    bool has_rounding;    /* something agreed only within rounding */
-    bool needs_agreement; /* something can be checked only by the plain run */
+    const char *obstacle;  /* to the first check that could not be made */
+    bool has_samples;      /* something was checked on some of the data that it can get, not all */
+    bool has_rounding;     /* something agreed only within rounding */
+    bool needs_agreement;  /* something can be checked only by the plain run */
+    bool has_new_unknowns; /* so that the plain run makes up other results for the two models */
 } oc_ledger;
 
 /* Whether a difference in the plain run can only be rounding that the model has magnified. */
@@ -65,6 +66,9 @@ struct oc_comparison {
     const char *place;  /* after a mismatch, the result's first value to differ; or NULL */
     oc_ledger ledger;
     bool is_on_samples;
+    /* Each names a datatype and the operator whose result it is false of. After a mismatch it is
+     * the one that was the cause, if any. */
+    OC_VECTOR(const char *) false_datatypes;
     OC_VECTOR(const char *) trials;
     OC_VECTOR(oc_compared_value) outputs, layers;
 };
@@ -87,6 +91,13 @@ typedef OC_VECTOR(const oc_objection *) oc_objections;
  * `arena` must be empty, and comes to hold those. */
 oc_objections oc_check_pass(oc_arena *arena, const oc_verifier *verifier, oc_model *before,
                             oc_model *after, const oc_record *record, oc_ledger *ledger);
+/* oc_verify for what another tool made of `before`, which is the caller's own copy and loses its
+ * false datatypes. What the result declares is not held against it, as a later pass may mend that.
+ */
+oc_comparison *oc_verify_step(const oc_verifier *verifier, oc_model *before, oc_model *after,
+                              oc_error *error);
+/* A node of an unknown operator that has no like in `before`, or NULL. */
+const oc_node *oc_find_new_unknown(const oc_model *before, const oc_model *after);
 /* The plain run, for a result whose passes have all been checked. As oc_verify otherwise. */
 oc_comparison *oc_confirm(const oc_verifier *verifier, oc_model *original, oc_model *result,
                           oc_ledger ledger, oc_error *error);

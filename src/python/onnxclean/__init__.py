@@ -2,6 +2,7 @@
 
 from . import passes
 from ._library import c as _c
+from .adapter import AsQonnx
 from .analyses import Range
 from .datatype import DataType
 from .errors import (
@@ -23,6 +24,7 @@ from .verification import Comparison
 
 __version__: str = _c.oc_version().decode()
 __all__ = [
+    "AsQonnx",
     "Comparison",
     "DataType",
     "Error",

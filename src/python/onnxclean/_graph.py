@@ -1,7 +1,7 @@
 """The part of ModelWrapper that finds and edits nodes."""
 
 import ctypes
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,6 +9,8 @@ from ._handle import Handle
 from ._library import Pointer, array_of, c, listed, to_c
 from .errors import ModelError, UsageError
 from .node import Node, names_of
+
+_FINN_DOMAINS = ("qonnx.custom_op", "finn", "onnx.brevitas")
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,46 @@ class GraphMethods:
 
     def get_node_from_name(self, node_name: str) -> Node | None:
         return next((node for node in self.graph.node if node.name == node_name), None)
+
+    def get_node_index(self, node: Node) -> int | None:
+        return next((i for i, each in enumerate(self.graph.node) if each == node), None)
+
+    def get_finn_nodes(self) -> list[Node]:
+        """Those in a domain of qonnx or FINN."""
+        return [node for node in self.graph.node if node.domain.startswith(_FINN_DOMAINS)]
+
+    def get_non_finn_nodes(self) -> list[Node]:
+        return [node for node in self.graph.node if not node.domain.startswith(_FINN_DOMAINS)]
+
+    def get_first_global_in(self) -> str:
+        return self.graph.input[0].name
+
+    def get_first_global_out(self) -> str:
+        return self.graph.output[0].name
+
+    def get_all_tensor_names(self) -> list[str]:
+        """Each once, whether or not its type is declared."""
+        graph = self.graph
+        names = [tensor.name for tensor in graph.input + graph.initializer]
+        names += [name for node in graph.node for name in node.output if name]
+        return list(dict.fromkeys(names))
+
+    def get_tensor_fanout(self, tensor_name: str) -> int:
+        """The number of nodes that read it."""
+        return len(self.find_consumers(tensor_name))
+
+    def find_upstream(
+        self, tensor_name: str, finder_fxn: Callable[[Node], bool], keep_if_not_found: bool = False
+    ) -> list[Node]:
+        """The producers along first inputs, up to one that `finder_fxn` accepts; else none."""
+        chain: list[Node] = []
+        node = self.find_producer(tensor_name)
+        while node:
+            chain.append(node)
+            if finder_fxn(node):
+                return chain
+            node = self.find_producer(node.input[0]) if node.input else None
+        return chain if keep_if_not_found else []
 
     def find_producer(self, tensor_name: str) -> Node | None:
         value = self._handle.find(tensor_name)

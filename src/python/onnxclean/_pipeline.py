@@ -1,6 +1,7 @@
 """Builds and runs a C pipeline, and carries exceptions across its calls back into Python."""
 
 import ctypes
+import itertools
 import json
 import os
 import re
@@ -10,9 +11,10 @@ from typing import Any
 
 from ._handle import Handle
 from ._library import Owned, Pointer, c, checked, from_c, listed, structure, take_bytes, to_c
+from ._qonnx import is_from_qonnx, run_in_qonnx
 from .errors import LimitError, UsageError
 from .plugins import new_registry
-from .transformation import LibraryPass, Pipeline, Rule, Rules, Step, Transformation
+from .transformation import LibraryPass, Pipeline, PythonPass, Rule, Rules, Step, Transformation
 
 _ABI = 2
 _CANCELLED = 6
@@ -57,14 +59,21 @@ class Run:
         if self._report_path is not None:
             checked(c.oc_pipeline_expect_report, self.pipeline, self._report_path)
         self._held_by_c: list[object] = []
+        self._names: set[bytes] = set()
         self._raised: BaseException | None = None
 
     def _stop(self, exception: BaseException) -> None:
         self._raised = self._raised or exception
         c.oc_pipeline_cancel(self.pipeline)
 
-    def _apply(self, transformation: Transformation, handle: Handle) -> None:
+    def _apply(self, transformation: PythonPass, handle: Handle) -> None:
         model, name = self._wrap(handle), type(transformation).__name__
+        if is_from_qonnx(transformation):
+            given = model.to_bytes()
+            result = run_in_qonnx(transformation, given)
+            if result != given:
+                c.oc_replace_model(handle.rewriter, result, len(result))
+            return
         for _ in range(100 * c.oc_model_node_count(handle.model) + 10_000):
             match transformation.apply(model):
                 case (returned, is_unfinished) if returned is model:
@@ -74,8 +83,8 @@ class Run:
                     raise UsageError(f"{name}.apply() must return the model it got, and a flag")
         raise LimitError(f"{name} does not settle")
 
-    def register(self, transformation: Transformation) -> bytes:
-        """Returns its name, which gets a number if it is taken."""
+    def register(self, transformation: PythonPass) -> bytes:
+        """Returns its name, which gets "qonnx_" or a number if it is taken."""
 
         def run(rewriter: Pointer) -> None:
             handle = Handle(c.oc_rewriter_model(rewriter), rewriter)
@@ -90,15 +99,18 @@ class Run:
         known = listed(c.oc_registry_pass, self._registry)
         taken = [PassDescription.from_address(each).name for each in known]
         name = to_c(type(transformation).__name__)
-        if name in taken:
-            name += b"_%d" % len(taken)
+        if name in taken and name not in self._names and is_from_qonnx(transformation):
+            name = b"qonnx_" + name
+        numbered = (name + b"_%d" % number for number in itertools.count(2))
+        name = next(each for each in itertools.chain([name], numbered) if each not in taken)
+        self._names.add(name)
         description = PassDescription(_ABI, name, b"Written in Python", run=_PassFunction(run))
         self._held_by_c.append(description)
         checked(c.oc_registry_add, self._registry, ctypes.byref(description))
         return name
 
     def add(self, step: Step) -> None:
-        if isinstance(step, Transformation):
+        if isinstance(step, Transformation) or is_from_qonnx(step):
             checked(c.oc_pipeline_add_pass, self.pipeline, self.register(step))
         elif isinstance(step, LibraryPass):
             checked(c.oc_pipeline_add_pass, self.pipeline, to_c(_spec_of(step)))
@@ -110,7 +122,7 @@ class Run:
         elif isinstance(step, str | os.PathLike):
             checked(c.oc_pipeline_add_file, self.pipeline, to_c(os.fsencode(step)))
         else:
-            raise UsageError(f"{step!r} is no pipeline, and no instance of a pass of onnxclean")
+            raise UsageError(f"{step!r} is no pipeline, and no instance of a pass")
 
     def on_message(self, listener: Callable[[str, str], object]) -> None:
         def handle(_context: None, kind: int, text: bytes) -> None:

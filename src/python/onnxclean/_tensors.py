@@ -1,6 +1,7 @@
 """The part of ModelWrapper that reads and sets what is known of tensors, by their names."""
 
 import ast
+import importlib
 import operator
 from collections.abc import Sequence
 from typing import Any
@@ -49,6 +50,15 @@ class TensorMethods:
         inferred = self._inferred_type(tensor_name)
         rank = c.oc_type_rank(inferred)
         return None if rank < 0 else [*map(_size_of, items_at(c.oc_type_dims(inferred), Dim, rank))]
+
+    def get_tensor_valueinfo(self, tensor_name: str) -> Any:
+        """A new onnx.ValueInfoProto of what is inferred, or None. This needs the onnx package."""
+        found = self._handle.find(tensor_name)
+        dtype = found and c.oc_type_dtype(self._inferred_type(tensor_name))
+        if not dtype:
+            return None
+        make = importlib.import_module("onnx.helper").make_tensor_value_info
+        return make(tensor_name, dtype, self.get_tensor_shape(tensor_name))
 
     def set_tensor_shape(
         self, tensor_name: str, tensor_shape: Sequence[Size], dtype: int | None = None

@@ -17,7 +17,7 @@ from ._pipeline import Run
 from ._tensors import TensorMethods
 from .analyses import AnalysisMethods
 from .errors import NotVerifiedWarning, UsageError, VerificationError
-from .transformation import Pipeline, Step, Transformation
+from .transformation import Pipeline, PythonPass, Step
 from .verification import Comparison, Settings, configure, read_comparison
 
 if TYPE_CHECKING:
@@ -80,7 +80,7 @@ class ModelWrapper(GraphMethods, TensorMethods, AnalysisMethods):
         return take_bytes(pointer, size.value)
 
     def to_onnx(self) -> Any:
-        """A new onnx.ModelProto. This alone needs the onnx package."""
+        """A new onnx.ModelProto. This needs the onnx package."""
         return importlib.import_module("onnx").load_from_string(self.to_bytes())
 
     def to_text(self) -> str:
@@ -99,13 +99,22 @@ class ModelWrapper(GraphMethods, TensorMethods, AnalysisMethods):
         c.oc_graph_set_metadata(self._handle.graph, to_c(key), text)
         c.oc_model_set_metadata(self._handle.model, to_c(key), text)
 
+    def get_opset_imports(self) -> dict[str, int]:
+        """The version of each domain, with "" for the default one."""
+        opsets = {each["domain"]: each["version"] for each in self.inspect()["opsets"]}
+        return {"" if domain == "ai.onnx" else domain: opsets[domain] for domain in opsets}
+
+    def check_all_tensor_shapes_specified(self) -> bool:
+        """Whether inference finds a shape for every tensor."""
+        return all(self.get_tensor_shape(name) is not None for name in self.get_all_tensor_names())
+
     def analysis(self, analysis_fxn: Callable[[ModelWrapper], _Result]) -> _Result:
         return analysis_fxn(self)
 
     def transform(
         self,
         *steps: Step,
-        known_passes: Iterable[Transformation] = (),
+        known_passes: Iterable[PythonPass] = (),
         skip: Iterable[str] = (),
         keep: Iterable[str] = (),
         verify: Literal["final", "each", "off"] | None = None,

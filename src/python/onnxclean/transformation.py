@@ -7,7 +7,7 @@ import os
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
 if TYPE_CHECKING:
     from .model import ModelWrapper
@@ -22,6 +22,12 @@ class Transformation(ABC):
 
         The model and its nodes may be used only until the pass ends.
         """
+
+
+class QonnxTransformation(Protocol):
+    """An instance of qonnx's class Transformation, as all of FINN's are too."""
+
+    def apply(self, model: Any) -> tuple[Any, bool]: ...
 
 
 class LibraryPass:
@@ -57,5 +63,6 @@ class Rules(Pipeline):
         super().__init__(json.dumps({"passes": [{"rules": given}]}, ensure_ascii=False))
 
 
+PythonPass: TypeAlias = Transformation | QonnxTransformation
 # A string or a path is a pipeline file, or else the name of a shipped pipeline.
-Step: TypeAlias = Transformation | LibraryPass | Rule | Pipeline | str | os.PathLike[str]
+Step: TypeAlias = PythonPass | LibraryPass | Rule | Pipeline | str | os.PathLike[str]

@@ -57,6 +57,8 @@ void oc_follow_changes(oc_session *session) {
     }
     for (size_t i = session->original->changes.count; i < session->result->changes.count; i++) {
         const oc_change *change = &session->result->changes.items[i];
+        if (change->kind == OC_OUTPUT_RANKED || change->kind == OC_MODEL_REPLACED)
+            continue;
         oc_boundary_form *form = change->input ? oc_map_get(&forms, change->input) : NULL;
         if (change->kind == OC_PRECISION_LOWERED)
             lower_precision(session, change->dtype, (oc_tolerance){change->rtol, change->atol});

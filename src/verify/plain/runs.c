@@ -39,11 +39,44 @@ static void note_moments(const oc_trial *t, int side, const oc_visit *visit) {
     }
 }
 
+/* NULL unless the tensor belies the value's annotation. The text outlasts a renaming. */
+static const char *false_datatype(oc_trial *t, const oc_value *value, const oc_tensor *tensor) {
+    oc_datatype claimed = oc_value_datatype(value);
+    char name[OC_DATATYPE_NAME_SIZE];
+    if (!tensor || claimed.kind == OC_DATATYPE_NONE || oc_datatype_allows_tensor(claimed, tensor))
+        return NULL;
+    return oc_arena_format(&t->session->comparison->arena, "%s %s", oc_datatype_name(claimed, name),
+                           value->producer ? value->producer->op_type : "");
+}
+
+/* The check of a region would draw its data from a false datatype. */
+static void note_if_false(oc_trial *t, oc_value *value, const oc_tensor *tensor) {
+    const char *found = value && tensor ? false_datatype(t, value, tensor) : NULL;
+    if (!found)
+        return;
+    oc_add_name(&t->session->arena, &t->session->old_false_datatypes, found);
+    if (t->session->is_step && !t->original.stand_ins.unknown)
+        oc_value_set_datatype(value, (oc_datatype){0});
+}
+
+static void note_false_datatypes(oc_trial *t, const oc_visit *visit) {
+    for (size_t i = 0; !t->session->comparison->trials.count && i < visit->node->inputs.count;
+         i++) {
+        oc_value *weight = oc_node_input(visit->node, i);
+        note_if_false(t, weight, weight ? weight->initializer : NULL);
+    }
+    for (size_t i = 0; i < visit->node->outputs.count; i++)
+        note_if_false(t, visit->node->outputs.items[i],
+                      visit->outputs[i] ? oc_datum_tensor(visit->outputs[i]) : NULL);
+}
+
 static bool after_original(void *context, oc_visit *visit, oc_error *error) {
     (void)error;
     oc_trial *t = context;
     oc_memo_record(t, visit);
     note_moments(t, 0, visit);
+    if (t->session->is_replaced)
+        note_false_datatypes(t, visit);
     t->session->last_work += WORK_PER_NODE;
     for (size_t i = 0; i < visit->node->outputs.count; i++) {
         const oc_value *value = visit->node->outputs.items[i];
@@ -61,14 +94,24 @@ static bool after_original(void *context, oc_visit *visit, oc_error *error) {
 
 static void check_datatype(oc_trial *t, const oc_value *value, const oc_value *was,
                            const oc_tensor *tensor) {
+    oc_session *session = t->session;
     oc_datatype claimed = oc_value_datatype(value);
+    bool is_inherited =
+        !session->is_replaced && was && oc_datatype_equal(claimed, oc_value_datatype(was));
+    bool is_made_up = t->original.stand_ins.unknown || t->result.stand_ins.unknown;
+    const char *found = is_inherited || is_made_up ? NULL : false_datatype(t, value, tensor);
+    if (!found || oc_map_get(&session->old_false_datatypes, found))
+        return;
+    if (session->is_step)
+        OC_PUSH(&session->comparison->arena, session->comparison->false_datatypes, found);
+    if (t->false_claim)
+        return;
     char name[OC_DATATYPE_NAME_SIZE];
-    if (!t->false_claim && tensor && claimed.kind != OC_DATATYPE_NONE &&
-        !(was && oc_datatype_equal(claimed, oc_value_datatype(was))) &&
-        !t->original.stand_ins.unknown && !oc_datatype_allows_tensor(claimed, tensor))
-        t->false_claim =
-            oc_arena_format(&t->arena, "'%s' is annotated as %s but holds other numbers",
-                            value->label.name, oc_datatype_name(claimed, name));
+    t->false_datatype = found;
+    t->false_claim = oc_arena_format(
+        &t->arena, "'%s' is annotated as %s but holds other numbers%s%s", value->label.name,
+        oc_datatype_name(claimed, name), value->producer ? ", from " : "",
+        value->producer ? oc_node_describe(value->producer) : "");
 }
 
 void oc_check_claim(oc_trial *t, const oc_value *value, const oc_value *was,

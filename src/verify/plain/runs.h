@@ -29,7 +29,7 @@ typedef struct {
     oc_map made_up_types;
     oc_map memo; /* what the result may reuse of the original's run */
     size_t memo_bytes;
-    const char *false_claim;
+    const char *false_claim, *false_datatype; /* the latter as a comparison lists it */
     oc_datum **kept; /* for the layers: by the original's value ids, then by slice */
     int64_t kept_elements;
     const char *first_difference;

@@ -46,7 +46,9 @@ static const char *advice(const oc_session *session) {
 static oc_outcome disagree(oc_trial *t, const char *what, const char *how, bool may_be_rounding) {
     oc_session *session = t->session;
     const oc_node *unknown = t->original.stand_ins.unknown;
-    if (!unknown && t->result.stand_ins.unknown)
+    if (session->comparison->ledger.has_new_unknowns)
+        oc_conclude(session, OC_NOT_VERIFIED, "%s", session->comparison->ledger.obstacle);
+    else if (!unknown && t->result.stand_ins.unknown)
         oc_conclude(session, OC_NOT_VERIFIED, "only the result has %s, whose operator is unknown",
                     oc_node_describe(t->result.stand_ins.unknown));
     else if (t->result.outputs && defies_slicing(t))
@@ -163,8 +165,11 @@ static oc_outcome judge_outputs(oc_trial *t) {
                      may_be_rounding) == OC_CONCLUDED)
             return OC_CONCLUDED;
     }
-    if (!t->false_claim)
+    if (!t->false_claim || session->is_step)
         return judge_worth(t);
+    if (t->false_datatype)
+        OC_PUSH(&session->comparison->arena, session->comparison->false_datatypes,
+                t->false_datatype);
     oc_conclude(session, OC_MISMATCH, "%s%s", t->false_claim, at_sizes(t));
     return OC_CONCLUDED;
 }
