@@ -10,6 +10,7 @@ subdir('normalize')
 subdir('opset')
 subdir('precision')
 subdir('quantize')
+subdir('streamline')
 
 # Built apart, so that the compiler keeps the passes to the public API.
 transforms = static_library(

@@ -111,6 +111,9 @@ bool oc_is_broadcasting(const oc_node *node);
 /* Either of those at any opset and with any number of results, or one of qonnx's quantizers. */
 bool oc_is_elementwise(const oc_node *node);
 
+/* Whether each element of its results is one of its data: no filler, and no mix of several. */
+bool oc_only_copies(const oc_node *node);
+
 bool oc_is_channels_last(const oc_node *node);
 /* Whether it is this operator, in either layout. */
 bool oc_is_layer(const oc_node *node, const char *op_type);
@@ -124,7 +127,8 @@ typedef struct {
 
 /* The input that such a node transforms, or NULL if it cannot be one. */
 oc_value *oc_affine_input(const oc_node *node);
-/* False unless the node is affine along `axis` of that input, which must have a fixed size. */
+/* False unless the node is affine along `axis` of that input, which must have a fixed size.
+ * With an axis of -1, it must treat all elements alike, and there is one channel. */
 bool oc_read_affine(oc_rewriter *rewriter, const oc_node *node, int64_t axis, oc_affine *affine);
 
 /* For a BatchNormalization in either layout: whether it is affine, and then one of its channels. */

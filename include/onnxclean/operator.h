@@ -44,6 +44,7 @@ typedef enum {
      * exponentiate large numbers, nor round them. */
     OC_FLOAT16_SAFE = 1 << 7,
     OC_NO_COST = 1 << 8, /* a count of multiply-adds may leave it out without a word */
+    OC_RISES = 1 << 9,   /* it never falls as its one varying operand grows */
 } oc_trait;
 
 /* In oc_float_detail flags. Any other detail is read of the inputs if it is read of the result. */

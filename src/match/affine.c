@@ -22,7 +22,7 @@ oc_value *oc_affine_input(const oc_node *node) {
 }
 
 static bool varies_only_along(const oc_value *operand, const oc_value *data, int64_t axis) {
-    int64_t from_end = axis - oc_value_rank(data);
+    int64_t from_end = axis < 0 ? 0 : axis - oc_value_rank(data);
     for (int64_t i = -oc_value_rank(operand); i < 0; i++)
         if (i != from_end && !oc_dim_is(oc_value_dim(operand, i), 1))
             return false;
@@ -79,14 +79,14 @@ static bool has_channels(const oc_node *node, const oc_value *data, int64_t axis
     for (size_t i = 1; i < oc_node_input_count(node); i++)
         if (oc_tensor_count(oc_value_constant(oc_node_input(node, i))) != count)
             return false;
-    return axis == 1;
+    return axis == 1 || axis < 0;
 }
 
 bool oc_read_affine(oc_rewriter *rewriter, const oc_node *node, int64_t axis, oc_affine *affine) {
     enum { MOST_CHANNELS = 1 << 22 };
     const oc_value *data = oc_affine_input(node);
-    int64_t count = 0;
-    if (axis < 0 || !oc_dim_is_number(oc_value_dim(data, axis), &count) || count < 1 ||
+    int64_t count = 1;
+    if ((axis >= 0 && !oc_dim_is_number(oc_value_dim(data, axis), &count)) || count < 1 ||
         count > MOST_CHANNELS || !has_channels(node, data, axis, count))
         return false;
     *affine = (oc_affine){count, oc_scratch(rewriter, (size_t)count, sizeof(double)),

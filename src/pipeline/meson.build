@@ -8,6 +8,7 @@ shipped_pipelines = files(
   '../../pipelines/onnx2c.yaml',
   '../../pipelines/qonnx.yaml',
   '../../pipelines/simplify.yaml',
+  '../../pipelines/streamline.yaml',
   '../../pipelines/tidy.yaml',
 )
 

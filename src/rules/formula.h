@@ -90,8 +90,8 @@ typedef struct {
 
 typedef struct oc_formula_function {
     const char *name;
-    /* A letter for each operand: a Value, any Expression, a Number, a Type, a Word, a Shape or a
-     * Condition. The last repeats if a '+' follows. */
+    /* A letter for each operand: a Value, any Expression, a Number, a Type, a Datatype, a Word, a
+     * Shape or a Condition. The last repeats if a '+' follows. */
     const char *operands;
     /* It has one of these two. The second gives NULL after declining. */
     bool (*holds)(oc_instance *instance, const oc_term *term);

@@ -43,6 +43,11 @@ static bool has_type(oc_instance *instance, const oc_term *call) {
     return false;
 }
 
+static bool has_datatype(oc_instance *instance, const oc_term *call) {
+    return oc_datatype_equal(oc_value_datatype(value_at(instance, call, 0)),
+                             oc_datatype_from_name(call->operands.items[1]->literal.text));
+}
+
 static bool has_rank(oc_instance *instance, const oc_term *call) {
     double rank = 0;
     for (size_t i = 1; i < call->operands.count; i++)
@@ -197,6 +202,7 @@ static oc_value *fill(oc_instance *instance, const oc_term *call, oc_dtype likel
 const oc_formula_function oc_formula_functions[] = {
     {"between", "nnn", lies_between},
     {"constant", "v", is_constant},
+    {"datatype", "vd", has_datatype},
     {"fits", "vv", fits_into},
     {"given", "v", is_given},
     {"is", "nn+", is_one_of},

@@ -156,6 +156,8 @@ static oc_term *parse_word(parser *p, char letter) {
     const char *word = oc_lex_name(&p->lexer);
     if (letter == 't' && !oc_dtype_from_name(word))
         oc_lex_fail(&p->lexer, start, "there is no element type '%s'", word);
+    if (letter == 'd' && !oc_datatype_from_name(word).kind)
+        oc_lex_fail(&p->lexer, start, "there is no datatype '%s'", word);
     return add_term(p, start,
                     (oc_term){OC_TERM_LITERAL, .literal = {OC_LITERAL_TEXT, .text = word}});
 }
@@ -165,6 +167,7 @@ static oc_term *parse_function_operand(parser *p, char letter, bool is_negated) 
     switch (letter) {
     case 'c': return parse_condition(p);
     case 's': return parse_shape(p, !is_negated);
+    case 'd':
     case 't':
     case 'w': return parse_word(p, letter);
     case 'n':

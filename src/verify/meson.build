@@ -14,6 +14,7 @@ sources += files(
   'local/rounding.c',
   'local/schedule.c',
   'local/sides.c',
+  'local/steps.c',
   'pairing/changes.c',
   'pairing/classes.c',
   'pairing/cuts.c',

@@ -107,10 +107,31 @@ static void widen_result(oc_rewriter *rewriter, oc_value *result) {
     shield_readers(rewriter, result, oc_node_next(oc_value_producer(result)));
 }
 
+/* Whether it is a Conv or a pool, or an elementwise node on the way to one. */
+static bool leads_to_window(const oc_node *node) {
+    enum { FARTHEST = 32 };
+    for (int distance = 0; node && distance < FARTHEST && oc_is_elementwise(node); distance++) {
+        const oc_use *use = oc_value_first_use(oc_node_output(node, 0));
+        node = use ? oc_use_node(use) : NULL;
+    }
+    return oc_node_is(node, "Conv") || oc_node_class(node) == OC_POOL;
+}
+
+static bool is_within_network(oc_rewriter *rewriter, const oc_node *node) {
+    OC_FOR_OUTPUTS(result, node)
+        if (oc_value_is_output(result))
+            return false;
+    OC_FOR_INPUTS(input, node)
+        if (before_squeeze(rewriter, input))
+            return true;
+    return leads_to_window(node);
+}
+
 /* A node that gives no result of rank 3 need change only if its input did. */
 static bool is_concerned(oc_rewriter *rewriter, const oc_node *node) {
     if (oc_node_graph(node) != oc_model_graph(oc_rewriter_model(rewriter)) ||
-        before_squeeze(rewriter, oc_node_output(node, 0)))
+        before_squeeze(rewriter, oc_node_output(node, 0)) ||
+        (oc_option_bool(rewriter, "keep_interface") && !is_within_network(rewriter, node)))
         return false;
     for (size_t i = 0; i < oc_node_output_count(node); i++)
         if (can_widen(oc_node_output(node, i)))
@@ -196,9 +217,12 @@ static void run(oc_rewriter *rewriter) {
     oc_model *model = oc_rewriter_model(rewriter);
     const oc_graph *graph = oc_model_graph(model);
     size_t first_new = oc_model_node_ids(model);
-    widen_inputs(rewriter, graph);
+    bool keeps_interface = oc_option_bool(rewriter, "keep_interface");
+    if (!keeps_interface)
+        widen_inputs(rewriter, graph);
     oc_apply_rules(rewriter, (const oc_rule[]){{"*", widen_node}, {0}}, 0, oc_table_new(rewriter));
-    widen_outputs(rewriter, graph);
+    if (!keeps_interface)
+        widen_outputs(rewriter, graph);
     oc_declare_new_results(model, first_new);
 }
 
@@ -206,5 +230,10 @@ const oc_pass oc_change_3d_to_4d_tensors = {
     OC_PASS_ABI,
     "Change3DTo4DTensors",
     "Turn [N, C, H] into [N, C, H, 1], in the inputs and outputs too",
+    (const oc_option[]){
+        {"keep_interface", OC_OPTION_BOOL, "false",
+         "change only convolutions and pools and the nodes around them, and no input or output"},
+        {0},
+    },
     .run = run,
 };

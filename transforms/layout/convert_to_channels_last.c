@@ -69,6 +69,8 @@ static const char *obstacle_of(const oc_conversion *conversion, const oc_axis_ma
     const oc_converter *converter = converter_of(map->node);
     if (oc_graph_opset(oc_node_graph(map->node), "") < OC_FIRST_WITH_BROADCASTING)
         return "its opset is before 7; run UpgradeOpset first";
+    if (oc_option_lists(conversion->rewriter, "never", oc_node_op_type(map->node)))
+        return "it is listed under 'never'";
     if (converter)
         return converter->obstacle ? converter->obstacle(conversion, map->node) : NULL;
     const char *obstacle = oc_why_not_rearranged(map, to_nhwc(map));
@@ -252,6 +254,7 @@ const oc_pass oc_convert_to_channels_last = {
         {"always", OC_OPTION_OPERATORS, NULL,
          "operators, such as Resize, to move even with no layer near; an AveragePool that "
          "changes nothing then marks the layout"},
+        {"never", OC_OPTION_OPERATORS, NULL, "operators to leave as they are, between Transposes"},
         {"keep_defaults", OC_OPTION_BOOL, "true",
          "freeze inputs with an initializer only if the exporter listed its weights as inputs"},
         {0},

@@ -66,6 +66,16 @@ static bool run_prelu(oc_call *call) {
     return oc_run_binary_at(call, slope_axis(call));
 }
 
+static unsigned may_fall(const oc_node *node) {
+    const oc_value *slope = oc_node_input(node, 1);
+    const oc_tensor *slopes = slope ? oc_value_constant(slope) : NULL;
+    bool rises = (slopes || !slope) && oc_node_float(node, "alpha", 0) >= 0 &&
+                 oc_node_float(node, "gamma", 0) >= 0;
+    for (int64_t i = 0; slopes && i < slopes->count; i++)
+        rises &= oc_tensor_real(slopes, i) >= 0;
+    return rises ? 0 : OC_RISES;
+}
+
 static const char *const approximations[] = {"none", "tanh", NULL};
 
 /* These are too rare, or their bodies too short, for a kernel of their own to pay. */
@@ -76,13 +86,13 @@ static const char *const approximations[] = {"none", "tanh", NULL};
           .body = (formula))
 
 const oc_operator oc_activation_ops[] = {
-    OC_FUNCTION("Celu", 0, OC_LOOPS(OC_REALS(celu), .alpha = "alpha"), OC_SMOOTH()),
-    OC_FUNCTION("Elu", OC_FLOAT16_SAFE | OC_NO_COST, OC_LOOPS(OC_REALS(elu), .alpha = "alpha"),
-                OC_SMOOTH()),
+    OC_FUNCTION("Celu", OC_RISES, OC_LOOPS(OC_REALS(celu), .alpha = "alpha"), OC_SMOOTH()),
+    OC_FUNCTION("Elu", OC_FLOAT16_SAFE | OC_NO_COST | OC_RISES, .lacks = may_fall,
+                OC_LOOPS(OC_REALS(elu), .alpha = "alpha"), OC_SMOOTH()),
     OC_FUNCTION("Gelu", OC_BLURS | OC_FLOAT16_SAFE,
                 OC_LOOPS(OC_REALS(gelu), .alpha = "approximate", .choices = approximations),
                 OC_GATED(0.7521) /* between the turns of its two forms */, .body = gelu_body),
-    OC_FUNCTION("HardSigmoid", OC_FLOAT16_SAFE,
+    OC_FUNCTION("HardSigmoid", OC_FLOAT16_SAFE | OC_RISES, .lacks = may_fall,
                 OC_LOOPS(OC_REALS(hard_sigmoid), .alpha = "alpha", .beta = "beta"),
                 OC_MONOTONIC(OC_NO_UNIT), OC_OPEN(oc_open_nan),
                 .body = "(x) => (y) { y = Clip(Add(Mul(x, @alpha), @beta), 0, 1) }"),
@@ -90,21 +100,22 @@ const oc_operator oc_activation_ops[] = {
                 .body = "(x) => (y) { y = Mul(x, if(type(x, double),"
                         "    Clip(Add(Div(x, 6), 0.5), 0, 1),"
                         "    HardSigmoid <alpha = 0.16666667, beta = 0.5> (x))) }"),
-    OC_FUNCTION("LeakyRelu", OC_ROUNDS_ONCE | OC_FLOAT16_SAFE,
+    OC_FUNCTION("LeakyRelu", OC_ROUNDS_ONCE | OC_FLOAT16_SAFE | OC_RISES, .lacks = may_fall,
                 OC_LOOPS(OC_REALS(leaky_relu), .alpha = "alpha"), OC_MONOTONIC(OC_NO_UNIT)),
     BY_BODY("Mish", OC_BLURS, OC_GATED(1.1924312),
             .body = "(x) => (y) { y = Mul(x, Tanh(Softplus(x))) }"),
-    OC_FUNCTION("Relu", OC_NEVER_ROUNDS | OC_FLOAT16_SAFE | OC_NO_COST,
+    OC_FUNCTION("Relu", OC_NEVER_ROUNDS | OC_FLOAT16_SAFE | OC_NO_COST | OC_RISES,
                 OC_LOOPS(OC_REALS(relu), .ints = relu_ints), OC_MONOTONIC(OC_SHARED_UNIT)),
-    OC_FUNCTION("Selu", OC_FLOAT16_SAFE | OC_NO_COST,
+    OC_FUNCTION("Selu", OC_FLOAT16_SAFE | OC_NO_COST | OC_RISES, .lacks = may_fall,
                 OC_LOOPS(OC_REALS(selu), .alpha = "alpha", .beta = "gamma"), OC_SMOOTH()),
     BY_BODY("Shrink", OC_JUMPS, OC_CURVE(oc_derive_jump, OC_NO_UNIT), OC_OPEN(oc_open_nan),
             .body = shrink_body),
-    OC_FUNCTION("Sigmoid", OC_BLURS | OC_FLOAT16_SAFE | OC_NO_COST, OC_LOOPS(OC_REALS(sigmoid)),
-                OC_SMOOTH(.low = 0, .high = 1), OC_FORGETS(OC_NEAR_ZERO)),
-    OC_FUNCTION("Softplus", OC_BLURS, OC_LOOPS(OC_REALS(softplus)), OC_SMOOTH(),
+    OC_FUNCTION("Sigmoid", OC_BLURS | OC_FLOAT16_SAFE | OC_NO_COST | OC_RISES,
+                OC_LOOPS(OC_REALS(sigmoid)), OC_SMOOTH(.low = 0, .high = 1),
                 OC_FORGETS(OC_NEAR_ZERO)),
-    BY_BODY("Softsign", 0, OC_SMOOTH(.low = -1, .high = 1),
+    OC_FUNCTION("Softplus", OC_BLURS | OC_RISES, OC_LOOPS(OC_REALS(softplus)), OC_SMOOTH(),
+                OC_FORGETS(OC_NEAR_ZERO)),
+    BY_BODY("Softsign", OC_RISES, OC_SMOOTH(.low = -1, .high = 1),
             .body = "(x) => (y) { y = Div(x, Add(Abs(x), 1)) }"),
     BY_BODY("Swish", OC_BLURS, OC_GATED(1.2784645),
             .body = "(x) => (y) { y = Mul(x, Sigmoid(Mul(x, @alpha))) }"),
@@ -112,7 +123,8 @@ const oc_operator oc_activation_ops[] = {
             OC_OPEN(oc_open_nan), .body = "(x) => (y) { y = Where(Greater(x, @alpha), x, 0) }"),
     GATED("GeGLU", "(a, b) => (y) { y = Mul(Gelu <approximate = @approximate> (a), b) }"),
     GATED("SwiGLU", "(a, b) => (y) { y = Mul(Swish <alpha = @alpha> (a), b) }"),
-    OC_OP("PRelu", OC_BROADCASTING, infer_prelu, run_prelu, OC_ROUNDS_ONCE | OC_FLOAT16_SAFE,
+    OC_OP("PRelu", OC_BROADCASTING, infer_prelu, run_prelu,
+          OC_ROUNDS_ONCE | OC_FLOAT16_SAFE | OC_RISES, .lacks = may_fall,
           OC_LOOPS(OC_REALS(prelu), OC_INTEGERS(prelu)), OC_MONOTONIC(OC_NO_UNIT)),
     {0},
 };

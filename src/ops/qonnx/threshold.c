@@ -37,7 +37,10 @@ static int compare_thresholds(const void *left, const void *right) {
 
 static const double *sorted_rows(oc_call *call, const oc_tensor *thresholds) {
     double *rows = oc_scratch_copy(call, thresholds, OC_DOUBLE);
-    for (int64_t first = 0; rows && first < thresholds->count; first += thresholds->dims[1])
+    bool are_sorted = true;
+    for (int64_t i = 1; rows && i < thresholds->count; i++)
+        are_sorted &= rows[i - 1] <= rows[i] || i % thresholds->dims[1] == 0;
+    for (int64_t first = 0; !are_sorted && first < thresholds->count; first += thresholds->dims[1])
         qsort(rows + first, (size_t)thresholds->dims[1], sizeof *rows, compare_thresholds);
     return rows;
 }

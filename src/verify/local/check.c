@@ -39,7 +39,7 @@ static oc_fit run_trials(oc_bench *b, bool shrinks, const char **text) {
         if (fit > OC_UNCHECKED || (fit == OC_UNCHECKED && !*text))
             *text = oc_arena_format(b->region.arena, "%s%s", b->error.message,
                                     fit > OC_UNCHECKED ? describe_edge(b) : "");
-        oc_clear_bench(b);
+        oc_unwind_bench(b, 0, 0);
         /* What is made up for an unknown node is no ground for blame. */
         if (fit > OC_UNCHECKED)
             return b->stand_ins[0].unknown || b->stand_ins[1].unknown ? OC_UNCHECKED : fit;
@@ -82,6 +82,13 @@ static bool picks(const oc_node *node) {
     oc_role role = oc_role_of(node, 1);
     return oc_node_has(node, OC_MOVES_FIRST) &&
            (role == OC_ROLE_INDICES || role == OC_ROLE_COORDINATES || role == OC_ROLE_STARTS);
+}
+
+static bool only_rearranges(const oc_node_list *nodes) {
+    for (size_t i = 0; i < nodes->count; i++)
+        if (!oc_node_has(nodes->items[i], OC_MOVES_FIRST) || picks(nodes->items[i]))
+            return false;
+    return nodes->count > 0;
 }
 
 /* No data reaches every row of a table or every leaf of a forest, and none may take a branch. */
@@ -183,7 +190,8 @@ static oc_check check_within(oc_checker *checker, const oc_request *request, oc_
     oc_bench b = {checker, session, {checker->pairing, &arena, request}, .check = {OC_UNCHECKED}};
     if (oc_find_region(&b.region, reach)) {
         b.check.form = request->form ? *request->form : (oc_boundary_form){0};
-        b.check.has_own_table = has_own_table(&b.region);
+        b.check.needs_all_data = has_own_table(&b.region) || (only_rearranges(&b.region.nodes[0]) &&
+                                                              only_rearranges(&b.region.nodes[1]));
         b.has_jumps = has_jumps(&b.region);
         b.may_round = (!b.has_jumps || session->is_coarser) && may_round(checker, &b.region);
         uint64_t key[] = {oc_region_hash(&b.region), b.may_round, (uintptr_t)request->form,
@@ -219,13 +227,14 @@ static oc_check check_within(oc_checker *checker, const oc_request *request, oc_
 
 oc_check oc_check_region(oc_checker *checker, const oc_request *request) {
     oc_check check = check_within(checker, request, OC_NO_CONTEXT);
-    /* Bounds on the data could leave some of a large constant unused. */
+    /* Bounds on the data could leave some of a large constant unused, or make two orders alike. */
     oc_request wider_request = *request;
-    wider_request.ignores_bounds = check.has_own_table && check.fit > OC_UNCHECKED;
+    wider_request.ignores_bounds = check.needs_all_data && check.fit > OC_UNCHECKED;
     for (oc_reach reach = OC_NEAR_CONTEXT;
          check.finding && reach <= (check.fit == OC_UNCHECKED ? OC_GUESSED_RANKS : OC_NEAR_CONTEXT);
          reach++) {
         oc_check wider = check_within(checker, &wider_request, reach);
+        wider.needs_context = true;
         if (wider.fit < OC_UNCHECKED || (wider.finding && wider.finding->is_witnessed) ||
             (check.fit == OC_UNCHECKED && wider.fit > OC_UNCHECKED && reach != OC_GUESSED_RANKS))
             check = wider;

@@ -298,6 +298,8 @@ oc_datum *oc_make_leaf(oc_edge *edge, const oc_value *leaf, oc_error *error) {
                                  : oc_stored_constant(edge->region->pairing, 1, leaf);
     if (known || (leaf->initializer && edge->drawing == OC_DRAW_TAME))
         return oc_datum_new_tensor(known ? known : leaf->initializer);
+    if (edge->drawing == OC_DRAW_STEPS)
+        return oc_datum_adopting(oc_make_steps(edge, leaf, error));
     const oc_type *type = leaf->facts.type;
     if (type->kind == OC_KIND_TENSOR && type->rank < 0)
         type = oc_type_new_tensor(arena, type->dtype,

@@ -14,13 +14,12 @@ static bool is_hopeless(const oc_leeway *l) {
 
 static bool probe(oc_bench *b, oc_leeway *leeway, int side, oc_probing probing, double most) {
     for (int i = 0; i < PROBES && leeway->first_off >= 0 && (i < 2 || !is_hopeless(leeway)); i++) {
-        size_t held = b->held.count;
+        size_t held = b->held.count, filled = b->filled.count;
         oc_datum *probed = oc_run_side(b, side, probing);
         probed = side ? probed : oc_in_form(b, probed, &b->check.form);
         oc_widen_leeway(leeway, side ? leeway->got : leeway->want,
                         probed ? oc_datum_tensor(probed) : NULL, most);
-        oc_release_data(b->held.items + held, b->held.count - held);
-        b->held.count = held;
+        oc_unwind_bench(b, held, filled);
     }
     return leeway->first_off < 0;
 }
@@ -80,6 +79,13 @@ static oc_fit judge(oc_bench *b, oc_datum *plain, const oc_datum *got) {
     return judge_numbers(b, want, tensor);
 }
 
+/* A pass that adds an axis in place leaves each value its name. */
+static bool may_have_other_rank(const oc_bench *b) {
+    const oc_request *request = b->region.request;
+    return b->session->has_other_ranks ||
+           (b->session->record && oc_same(request->value->label.name, request->other->label.name));
+}
+
 /* The same axes in their order or with the channels last, but for those of size 1. */
 static bool guess_form(oc_bench *b, const oc_tensor *want, const oc_tensor *got,
                        bool moves_channels) {
@@ -101,7 +107,7 @@ static bool guess_form(oc_bench *b, const oc_tensor *want, const oc_tensor *got,
                            is_converted ? got->dtype : OC_UNDEFINED};
     /* Any other reshaping is a node of its own, and pairing it would hide that from its readers. */
     return moves_channels ? want->rank > 2
-                          : oc_tensor_same_shape(want, got) || b->session->has_other_ranks;
+                          : oc_tensor_same_shape(want, got) || may_have_other_rank(b);
 }
 
 /* For data that fits either way. A record proposes only what has taken another form. */
@@ -127,7 +133,8 @@ static oc_fit judge_in_any_form(oc_bench *b, oc_datum *plain, const oc_datum *go
     bool is_moved =
         !oc_tensor_same_shape(want, tensor) ||
         (b->region.request->is_likely_moved && (!oc_tensor_equal(want, tensor) || seems_moved(b)));
-    if (is_moved && guess_form(b, want, tensor, true)) {
+    bool is_widened = b->session->record && want->rank != tensor->rank && may_have_other_rank(b);
+    if (is_moved && !is_widened && guess_form(b, want, tensor, true)) {
         oc_fit fit = judge(b, plain, got);
         if (fit <= OC_WITHIN_ROUNDING)
             return fit;

@@ -24,7 +24,7 @@ typedef struct {
 typedef struct {
     oc_fit fit;
     bool is_in_doubt; /* a value at the edge is */
-    bool has_same_shape, has_own_table;
+    bool has_same_shape, needs_all_data, needs_context;
     bool is_sampled; /* it reads more than constants */
     oc_boundary_form form, inverse;
     const oc_objection *finding; /* NULL if it agrees, or was too large to try */
@@ -84,7 +84,8 @@ typedef enum {
     OC_DRAW_WIDE,
     OC_DRAW_TAME,
     OC_DRAW_LEVEL,
-    OC_DRAW_EXTREME
+    OC_DRAW_EXTREME,
+    OC_DRAW_STEPS,
 } oc_drawing;
 
 /* The maker of a region's data, for one trial after another. */
@@ -115,6 +116,9 @@ typedef struct {
 
 void oc_study_region(oc_edge *edge);
 oc_datum *oc_make_leaf(oc_edge *edge, const oc_value *leaf, oc_error *error);
+/* Those of the MultiThreshold that the result's side ends in, or NULL. */
+const oc_tensor *oc_thresholds_of(const oc_region *region);
+oc_tensor *oc_make_steps(oc_edge *edge, const oc_value *leaf, oc_error *error);
 
 /* Which results a probe moves, as another rounding could. */
 typedef enum {
@@ -161,6 +165,10 @@ struct oc_checker {
     oc_map agreed; /* regions, by their hash */
 };
 
+typedef struct {
+    oc_datum **slot, *earlier;
+} oc_filled_slot;
+
 /* One check, in the trial that is running. */
 typedef struct {
     oc_checker *checker;
@@ -171,7 +179,7 @@ typedef struct {
     bool has_jumps, may_round, has_form;
     bool is_plain; /* the difference is one that the plain run would not let pass either */
 
-    OC_VECTOR(oc_datum **) filled;
+    OC_VECTOR(oc_filled_slot) filled;
     OC_VECTOR(oc_datum *) held;
     int side;
     bool has_empty_leaf; /* on which ONNX leaves many results open */
@@ -188,9 +196,10 @@ static inline bool oc_must_settle(const oc_bench *b) {
     return b->edge.is_foreign && b->edge.sizing == OC_SIZES_ZERO;
 }
 
-/* Makes the data for one trial, which the bench holds until it is cleared, as it does all data. */
+/* Makes the data for one trial, which the bench holds until it is unwound, as it does all data. */
 bool oc_feed_bench(oc_bench *b);
-void oc_clear_bench(oc_bench *b);
+/* Goes back to when it held and had filled in so many. */
+void oc_unwind_bench(oc_bench *b, size_t held, size_t filled);
 /* These two give NULL if they fail. */
 oc_datum *oc_run_side(oc_bench *b, int side, oc_probing probing);
 oc_datum *oc_in_form(oc_bench *b, oc_datum *datum, const oc_boundary_form *form);

@@ -42,6 +42,11 @@ static bool varied(oc_edge *edge, const oc_schedule *so_far, size_t n) {
     return !is_enough && n < OC_COUNT(trials) && choose(edge, trials[n].sizing, trials[n].drawing);
 }
 
+static bool at_steps(oc_edge *edge, const oc_schedule *so_far, size_t n) {
+    return n == 0 && so_far->counted && oc_thresholds_of(edge->region) &&
+           choose(edge, OC_SIZES_BY_NAME, OC_DRAW_STEPS);
+}
+
 /* Each open size just past each bound, and then at it. */
 static bool at_bounds(oc_edge *edge, const oc_schedule *so_far, size_t n) {
     size_t symbols = (size_t)oc_min(so_far->symbols, MOST_SYMBOLS);
@@ -78,7 +83,7 @@ static bool aimed(oc_edge *edge, const oc_schedule *so_far, size_t n) {
 }
 
 bool oc_choose_trial(oc_bench *b, oc_schedule *so_far) {
-    static phase *const phases[] = {varied, at_bounds, at_levels, extreme, aimed};
+    static phase *const phases[] = {varied, at_steps, at_bounds, at_levels, extreme, aimed};
     oc_edge *edge = &b->edge;
     bool is_lenient = b->session->is_coarser || b->session->has_stated_tolerance;
     /* Other tools, and passes written for them, take it that no size is 0. */
@@ -89,7 +94,8 @@ bool oc_choose_trial(oc_bench *b, oc_schedule *so_far) {
                         (so_far->counted < 2 || (running == at_bounds && edge->is_foreign) ? 64
                          : edge->is_foreign                                                ? 8
                                                                                            : 1);
-        if (b->work > budget || !running(edge, so_far, edge->turn - so_far->first_turn)) {
+        if ((b->work > budget && running != at_steps) ||
+            !running(edge, so_far, edge->turn - so_far->first_turn)) {
             so_far->phase++;
             so_far->first_turn = edge->turn;
         } else if ((edge->sizing == OC_SIZES_ZERO && !tries_empty) ||

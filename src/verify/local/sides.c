@@ -8,15 +8,16 @@ static oc_datum *hold(oc_bench *b, oc_datum *datum) {
 
 static void put(oc_bench *b, int side, const oc_value *value, oc_datum *datum) {
     oc_datum **slot = &b->checker->data[side][value->id];
-    OC_PUSH(b->region.arena, b->filled, slot);
+    OC_PUSH(b->region.arena, b->filled, (oc_filled_slot){slot, *slot});
     *slot = hold(b, datum);
 }
 
-void oc_clear_bench(oc_bench *b) {
-    while (b->filled.count > 0)
-        *b->filled.items[--b->filled.count] = NULL;
-    oc_release_data(b->held.items, b->held.count);
-    b->held.count = 0;
+void oc_unwind_bench(oc_bench *b, size_t held, size_t filled) {
+    for (; b->filled.count > filled; b->filled.count--)
+        *b->filled.items[b->filled.count - 1].slot = b->filled.items[b->filled.count - 1].earlier;
+    if (b->held.count > held)
+        oc_release_data(b->held.items + held, b->held.count - held);
+    b->held.count = held;
 }
 
 oc_datum *oc_in_form(oc_bench *b, oc_datum *datum, const oc_boundary_form *form) {

@@ -44,7 +44,7 @@ static void accept(walk *w, const oc_value *value, const oc_value *partner, cons
 static oc_check check_pair(walk *w, oc_request request) {
     request.other = oc_leader(&w->pairing, request.other);
     oc_check check = oc_check_region(w->checker, &request);
-    if (check.fit <= OC_WITHIN_ROUNDING || !check.is_in_doubt)
+    if ((check.fit <= OC_WITHIN_ROUNDING && !check.needs_context) || !check.is_in_doubt)
         return check;
     request.looks_past_doubt = true;
     oc_check wider = oc_check_region(w->checker, &request);
