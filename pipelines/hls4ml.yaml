@@ -16,10 +16,40 @@ passes:
           operators:
             [Clip, Concat, Conv, Flatten, HardSigmoid, HardSwish, Max, Mean, Min, Mish, Neg, PRelu,
              Sum, Swish, Tile]
+      - rules:
+          # It ignores the attributes of Selu, and has no reductions.
+          - name: selu
+            match: y = Selu <alpha = @alpha, gamma = @gamma> (x)
+            replace: y = Mul(Elu <alpha = @alpha> (x), @gamma)
+          - name: mean_of_image
+            match: y = ReduceMean <axes = [2, ...], keepdims = @keeps> (x)
+            when: rank(x, 3, 4), type(x, float)
+            replace: |
+              mean = GlobalAveragePool(x)
+              y = if(is(@keeps, 1), mean, Flatten(mean))
+            changes: nothing
+      # It computes the scale and the zero point of a quantizer wrongly in many places, and keeps a
+      # bipolar value as a bit that few layers read rightly.
+      - FoldTransposeIntoQuantInit
+      - ConvertToFixedPoint
+      - FoldConstants: {max_growth: 268435456}
+      # It ignores auto_pad. Its MatMul takes one row, and its Conv has no groups or dilations.
+      - MakePadsExplicit
+      - LowerToPlainConvs
       # It fails on most scaled weights of a Conv, and on a scaled bias. Weights keep their
       # quantizer, and those that have none get their bias back from FuseAffine.
       - ExtractBiasFromConv
       - ExtractWeightScales
+      - ExtractInputScales
+      - rules:
+          # That leaves a power of two on bipolar weights, which it would lose at a fork.
+          - name: scaled_bipolar_weights
+            match: y = qonnx.custom_op.general.BipolarQuant(w, @scale)
+            when: constant(w), type(w, float), between(@scale, 1e-30, 1e30), not is(@scale, 1)
+            replace: |
+              y = qonnx.custom_op.general.Quant <signed = 1, narrow = 1, rounding_mode = "ROUND"> (
+                      Mul(Where(GreaterOrEqual(w, 0), 1.0, -1.0), @scale), @scale, 0, 2)
+            changes: nothing
       - FoldConstants: {max_growth: 268435456, quantized_operands: true}
       # It fails to fuse arithmetic into a Conv, but does fuse a BatchNormalization.
       - repeat:
@@ -29,8 +59,7 @@ passes:
       - NormalizeResize: {sizes: scales, nearest: asymmetric}
       - FillEmptyRoI: {roi: zero}
       - TrimOptionalInputs
-      # It does not know ONNX's defaults, and ignores auto_pad.
-      - MakePadsExplicit
+      # It does not know ONNX's defaults.
       - WriteDefaultAttributes: {operators: [Elu, Resize, ThresholdedRelu, Transpose]}
       # Its layers are all channels-last, and it mixes up the axes of a 1-D pool.
       - ConvertToChannelsLast:
@@ -40,6 +69,39 @@ passes:
       # It takes none of these, which that conversion may have made.
       - LowerOperators: {operators: [Concat, Squeeze, Unsqueeze]}
       - MergeReshapes
+      # It moves arithmetic with a constant past a layer or an Add, and then loses it at a fork.
+      # It leaves a BatchNormalization where it is.
+      - ConvertSubToAdd
+      - ConvertDivToMul
+      - rules:
+          - name: subtracted_from_constant
+            match: y = Sub(c, x)
+            when: constant(c), not constant(x), type(x, float)
+            replace: y = Add(Mul(x, -1), c)
+            changes: sign_of_zero
+          - name: scale_as_normalization
+            match: y = Mul(x, c)
+            when: constant(c), not constant(x), type(x, float), fits(c, x), rank(x, 2, 3, 4)
+            replace: |
+              zeros = filled(0, x, -1)
+              ones = filled(1, x, -1)
+              scales = Reshape(Mul(c, ones), Shape(ones))
+              y = if(rank(x, 2), BatchNormalization <epsilon = 0.0> (x, scales, zeros, zeros, ones),
+                     qonnx.custom_op.channels_last.BatchNormalization <epsilon = 0.0> (
+                         x, scales, zeros, zeros, ones))
+            changes: sign_of_zero
+          - name: shift_as_normalization
+            match: y = Add(x, c)
+            when: constant(c), not constant(x), type(x, float), fits(c, x), rank(x, 2, 3, 4)
+            replace: |
+              zeros = filled(0, x, -1)
+              ones = filled(1, x, -1)
+              shifts = Reshape(Mul(c, ones), Shape(ones))
+              y = if(rank(x, 2), BatchNormalization <epsilon = 0.0> (x, ones, shifts, zeros, ones),
+                     qonnx.custom_op.channels_last.BatchNormalization <epsilon = 0.0> (
+                         x, ones, shifts, zeros, ones))
+            changes: sign_of_zero
+      - IsolateFixedPoint
       # Each constant needs to be an initializer with one use.
       - include: qonnx
   # Each value needs a declared shape, and each name to be a C++ identifier.

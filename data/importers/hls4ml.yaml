@@ -101,19 +101,118 @@ rules:
       input 0: {producer: {op: [IntQuant, Quant], input 1: {has_other_than: power_of_two}}}
     wrong: a depthwise Conv loses a scale of its input that is no power of two
   - node:
-      op: BipolarQuant
-      input 0:
+      op: [IntQuant, Quant]
+      input 0: {source: [input, computed]}
+      input 1: {elements: 2..}
+    wrong: it fails on a scale for each channel of an activation, or applies it to other channels
+  - node:
+      op: [IntQuant, Quant]
+      input 1: {has: power_of_two}
+      input 2: {has_other_than: 0}
+    wrong: it ignores the zero point if the scale is a power of two
+  - node: {op: [IntQuant, Quant], input 0: {source: initializer}, input 2: {has_other_than: 0}}
+    refused: weights cannot have a zero point
+  - node:
+      op: [IntQuant, Quant]
+      input 0: {source: initializer}
+      input 1: {elements: 2..}
+      output 0: {reader 1: {op: MatMul}}
+    refused: the weights of a MatMul must have one scale
+  - node:
+      op: [Conv, MatMul]
+      input 1:
         producer:
           any:
-            - {op: BatchNormalization, input 1: {has: ..-1e-45}}
-            - {op: [Div, Mul], input: {has: ..-1e-45}}
-    wrong: it makes a threshold of the scaling before it, and loses the sign of a negative factor
+            - {op: BipolarQuant, input 1: {has_other_than: 1}}
+            - {op: [IntQuant, Quant], input 1: {has_other_than: power_of_two}}
+      not: {output 0: {uses: 1, not: {reader 1..: {}}}}
+    wrong: at a fork or a join it loses the scale of the weights
+  - node: {op: [IntQuant, Quant], input 3: {has: 1}, attribute signed: {has: 1}}
+    wrong: it takes one signed bit for -1 and 0, where Quant gives -1 and +1
+  - node:
+      op: BipolarQuant
+      input 0: {source: [input, computed]}
+      any:
+        - input 0: {producer: {op: [Add, BatchNormalization, Div, Mul, Sub]}}
+        - output 0: {is_output: true}
+        - output 0: {reader: {not: {op: MatMul}}}
+    wrong: it misplaces the threshold behind a scaling, and few layers read its bit 0 as -1
+  - node: {rounds_ties: true}
+    wrong: many values lie right between two levels, where floats and fixed point round differently
+    advice: export an average with Trunc, or allow one level of difference with '--skip CheckImporter'
+
+  # The narrow type of a quantizer spreads to its neighbours.
+  - node:
+      op: [IntQuant, Quant]
+      input 0: {uses: 2.., foldable: false, producer: {not: {op: [IntQuant, Quant]}}}
+    wrong: it rounds the result of the layer before, for its other readers too
+  - node: {op: AveragePool, input 0: {fixed_point: true}}
+    wrong: it cuts the mean of quantized values down to their own digits
+  - node:
+      op: MaxPool
+      attribute pads: {has: 1..}
+      input 0:
+        fixed_point: true
+        not: {producer: {op: [IntQuant, Quant], attribute signed: {has: 1}}}
+    wrong: it pads unsigned values with half their range
+  - node:
+      op: Concat
+      all:
+        - input: {producer: {op: [IntQuant, Quant], attribute narrow: {has: 1}}}
+        - input: {not: {producer: {op: [IntQuant, Quant], attribute narrow: {has: 1}}}}
+    wrong: a narrow part takes the lowest level from the other
+
+  # It moves arithmetic with a constant behind the next layer, and rewires only one first input.
+  - node:
+      op: [Conv, MatMul]
+      input 0: {producer: {op: [Div, Mul], input: {source: initializer}}}
+      any:
+        - not: {input 0: {uses: 1}, output 0: {uses: 1, not: {reader 1..: {}}}}
+        - input 0: {producer: {input: {source: initializer, elements: 2..}}}
+        - attribute group: {has: 2..}
+    wrong: it loses a factor of the input at a fork or a join, and misplaces one for each channel
+  - node:
+      op: Add
+      input 0: {producer: {op: [Add, Div, Mul, Sub], input: {source: initializer}}}
+      input 1: {producer: {op: [Add, Div, Mul, Sub], input: {source: initializer}}}
+      not: {input 0: {uses: 1}, input 1: {uses: 1}, output 0: {uses: 1, not: {reader 1..: {}}}}
+    wrong: at a fork or a join it loses the scaling that both terms share
 
   # Other operators
   - node: {op: MatMul, input 0: {any: [{rank: 3.., size 1: 2..}, {rank: 4.., size 2: 2..}]}}
     wrong: it takes all axes but the batch for one vector
   - node: {op: Softmax, input 0: {any: [{rank: 3.., size 1: 2..}, {rank: 4.., size 2: 2..}]}}
     wrong: with io_parallel it takes all axes but the batch for one vector
+  - node: {op: Softmax}
+    wrong: its tables are far too coarse with the types that it chooses
+    advice: cut it off with ExtractSubgraph, or choose those types yourself and use '--skip CheckImporter'
+  - node:
+      op: [Elu, Selu, Sigmoid, Softplus, Softsign, Tanh]
+      model: {node: {op: [IntQuant, Quant]}}
+    caution: it looks the function up in a table, whose error can move a quantizer behind it by a level
+  - node: {op: Div, input 1: {foldable: false}}
+    refused: it has no code for a division by a tensor
+  - node:
+      op: [Add, Max, Min, Mul, Sub, Sum]
+      input:
+        foldable: false
+        any:
+          - {stretched -1: true, any: [{rank: 3.., size 1: 2..}, {rank: 4, size 2: 2..}]}
+          - {rank: 4, size 1: 2.., stretched 2: true}
+    wrong: it broadcasts a tensor only along the leading axes
+  - node:
+      op: MatMul
+      input 0:
+        producer:
+          op: [Flatten, Reshape]
+          input 0:
+            rank: 4
+            producer:
+              op: Transpose
+              any: [{attribute perm: {has_other_than 1: 3}}, {attribute perm: {has_other_than 2: 1}}]
+    wrong: with io_parallel it takes any Transpose before a flattening for one to channels-first
+  - value: {source: computed, elements: 0}
+    refused: it defines no array for a value without elements
   - node:
       op: Selu
       any:
@@ -131,8 +230,12 @@ rules:
     wrong: it ignores the pads of the batch and the channels
   - node: {op: MatMul, input 1: {foldable: false, not: {producer: {input 0: {source: initializer}}}}}
     refused: the second factor must be constant
-  - node: {op: Conv, domain: qonnx.custom_op.channels_last, attribute group: {has: 2..}, input 1: {size -1: 2..}}
-    refused: its only grouped convolution is the depthwise one
+  - node:
+      op: Conv
+      domain: qonnx.custom_op.channels_last
+      attribute group: {has: 2..}
+      any: [{input 1: {size -1: 2..}}, {input 0: {resized -1: true}}]
+    refused: its only grouped convolution is the depthwise one, with one filter for each channel
   - node: {op: [AveragePool, MaxPool], attribute dilations: {has: 2..}}
     wrong: it ignores a pool's dilations
   - node: {op: [AveragePool, MaxPool], attribute ceil_mode: {has: 1}}

@@ -32,6 +32,12 @@ typedef struct {
 bool oc_is_int_quant(const oc_node *node);
 /* Whether it is a float32 constant, not empty, whose elements are all positive and finite. */
 bool oc_is_plain_scale(const oc_value *value);
+/* Whether it comes from a Quant whose scale is one power of two, along first inputs, through nodes
+ * that keep numbers on a grid: data movement, maxima, joins, and layers with quantized weights. */
+bool oc_is_fixed_point(const oc_value *value);
+/* For a BatchNormalization in either layout, and a Mul or a Div by a constant: the data, and the
+ * factor of its first channel. NULL for any other node, or none. */
+oc_value *oc_read_first_factor(const oc_node *node, double *factor);
 
 /* That of a Quant or an IntQuant. False unless its width is one whole number from 1 to 32. */
 bool oc_read_code_format(const oc_node *quant, oc_code_format *format);

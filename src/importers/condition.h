@@ -97,4 +97,7 @@ bool oc_seeks_number(const oc_condition *condition, double number);
 /* Whether it selects this of `count` positions. A negative one counts from the end. */
 bool oc_selects(const oc_condition *condition, int64_t position, int64_t count);
 
+/* The condition `rounds_ties` on a node. */
+bool oc_rounds_ties(oc_subject subject);
+
 #endif

@@ -7,28 +7,28 @@
 
 typedef OC_VECTOR(oc_given_size) size_list;
 
-static const char *options_for(oc_arena *arena, const oc_profile *profile, size_list sizes) {
+static const char *options_for(oc_arena *arena, const char *pipeline, size_list sizes) {
     oc_text text = {arena};
-    oc_text_format(&text, "-p %s", profile->name);
+    oc_text_format(&text, "-p %s", pipeline);
     for (size_t i = 0; i < sizes.count; i++)
         oc_text_format(&text, " --%s %s=%s", sizes.items[i].is_shape ? "shape" : "dim",
                        sizes.items[i].name, sizes.items[i].text);
     return text.bytes;
 }
 
-static oc_prognosis try_pipeline(oc_arena *arena, const oc_profile *profile, oc_model *model,
-                                 size_list sizes) {
+static oc_prognosis try_pipeline(oc_arena *arena, const oc_profile *profile, const char *name,
+                                 oc_model *model, size_list sizes) {
     oc_error error;
     oc_model *result = NULL;
     oc_pipeline *pipeline = oc_pipeline_new(NULL);
-    const char *text = oc_shipped_pipeline_text(profile->name, &error);
+    const char *text = oc_shipped_pipeline_text(name, &error);
     if (text && oc_pipeline_add_sizes(pipeline, sizes.count, sizes.items, &error) &&
         oc_pipeline_add_text(pipeline, text, strlen(text), &error) &&
         oc_pipeline_skip(pipeline, "CheckImporter", &error)) {
         oc_pipeline_set_verify_mode(pipeline, OC_VERIFY_OFF);
         oc_report_free(oc_pipeline_run(pipeline, model, &result, &error));
     }
-    oc_prognosis prognosis = {options_for(arena, profile, sizes)};
+    oc_prognosis prognosis = {options_for(arena, name, sizes)};
     if (result && oc_model_infer(result, &error))
         prognosis.remaining = oc_find_faults(arena, profile, result);
     else
@@ -71,17 +71,18 @@ static size_list sample_sizes(oc_arena *arena, const oc_graph *graph, const char
 }
 
 /* The user's sizes are not known, so it takes the first of a few with which the model runs. */
-static oc_prognosis try_sample_sizes(oc_arena *arena, const oc_profile *profile, oc_model *model) {
+static oc_prognosis try_sample_sizes(oc_arena *arena, const oc_profile *profile, const char *name,
+                                     oc_model *model) {
     static const char *const samples[] = {"32", "1", "224", "512"};
     const oc_graph *graph = oc_model_graph(model);
-    oc_prognosis prognosis = {options_for(arena, profile, (size_list){0}), "no size is open"};
+    oc_prognosis prognosis = {options_for(arena, name, (size_list){0}), "no size is open"};
     for (size_t i = 0; prognosis.failure && i < OC_COUNT(samples); i++) {
         size_list sizes = sample_sizes(arena, graph, "1", samples[i]);
-        if (oc_same(options_for(arena, profile, sizes), prognosis.options))
+        if (oc_same(options_for(arena, name, sizes), prognosis.options))
             break;
-        prognosis = try_pipeline(arena, profile, model, sizes);
+        prognosis = try_pipeline(arena, profile, name, model, sizes);
     }
-    prognosis.options = options_for(arena, profile, sample_sizes(arena, graph, "N", "N"));
+    prognosis.options = options_for(arena, name, sample_sizes(arena, graph, "N", "N"));
     return prognosis;
 }
 
@@ -93,17 +94,33 @@ static size_t count_faulty_places(const oc_prognosis *prognosis) {
     return prognosis->failure ? SIZE_MAX : count;
 }
 
+/* What one pipeline does with the sizes as they are, and with those that serve it best. */
+typedef struct {
+    oc_prognosis plain, best;
+} trial;
+
+static trial try_sizes(oc_arena *arena, const oc_profile *profile, const char *name,
+                       oc_model *model, size_list given) {
+    oc_prognosis plain = try_pipeline(arena, profile, name, model, (size_list){0});
+    if (given.count > 0)
+        return (trial){plain, try_pipeline(arena, profile, name, model, given)};
+    oc_prognosis sized =
+        count_faulty_places(&plain) > 0 ? try_sample_sizes(arena, profile, name, model) : plain;
+    return (trial){plain,
+                   count_faulty_places(&sized) < count_faulty_places(&plain) ? sized : plain};
+}
+
 oc_prognosis oc_find_cures(oc_arena *arena, const oc_profile *profile, oc_model *model,
                            const oc_importer_findings *findings, size_t count,
                            const oc_given_size *sizes) {
-    oc_prognosis plain = try_pipeline(arena, profile, model, (size_list){0}), best = plain;
-    if (count > 0) {
-        best = try_pipeline(arena, profile, model, (size_list){(oc_given_size *)sizes, count});
-    } else if (count_faulty_places(&plain) > 0) {
-        oc_prognosis sized = try_sample_sizes(arena, profile, model);
-        if (count_faulty_places(&sized) < count_faulty_places(&plain))
-            best = sized;
+    size_list given = {(oc_given_size *)sizes, count};
+    trial chosen = try_sizes(arena, profile, profile->name, model, given);
+    if (profile->other_pipeline && count_faulty_places(&chosen.best) > 0) {
+        trial other = try_sizes(arena, profile, profile->other_pipeline, model, given);
+        if (count_faulty_places(&other.best) < count_faulty_places(&chosen.best))
+            chosen = other;
     }
+    oc_prognosis plain = chosen.plain, best = chosen.best;
     for (size_t i = 0; i < findings->count; i++) {
         oc_importer_finding *finding = findings->items[i];
         size_t left = places_left(&best, finding);

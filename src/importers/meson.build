@@ -22,5 +22,6 @@ sources += files(
   'node_conditions.c',
   'numbers.c',
   'profile.c',
+  'ties.c',
   'value_conditions.c',
 )

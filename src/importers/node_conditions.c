@@ -192,6 +192,7 @@ const oc_condition_type oc_node_conditions[] = {
     {"window_behind_image", .is = window_behind_image},
     {"scales_unevenly", .is = scales_unevenly},
     {"bounds_cross", .is = bounds_cross},
+    {"rounds_ties", .is = oc_rounds_ties},
     {"repeated", .is = repeated},
     {0},
 };

@@ -117,6 +117,10 @@ static bool read_section(const oc_profile_reader *reader, oc_profile *profile,
                 return oc_yaml_refuse(section->items.items[i], reader->error, "expected operators");
         return true;
     }
+    if (oc_same(key, "other_pipeline") && section->kind == OC_YAML_SCALAR) {
+        profile->other_pipeline = section->text;
+        return true;
+    }
     if (!oc_same(key, "rules") || section->kind != OC_YAML_LIST)
         return oc_yaml_refuse(section->key, reader->error,
                               "expected 'operators' by domain, or a list of 'rules'");

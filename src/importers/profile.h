@@ -23,10 +23,11 @@ typedef struct {
 
 struct oc_profile {
     oc_arena arena;
-    const char *name;         /* also that of its pipeline */
-    const char *described;    /* the version that the file was written for */
-    const char *version;      /* the one asked for, or NULL */
-    const oc_yaml *operators; /* lists by domain; NULL if it takes any */
+    const char *name;           /* also that of its pipeline */
+    const char *other_pipeline; /* that may cure what its own does not, or NULL */
+    const char *described;      /* the version that the file was written for */
+    const char *version;        /* the one asked for, or NULL */
+    const oc_yaml *operators;   /* lists by domain; NULL if it takes any */
     OC_VECTOR(oc_importer_rule) rules;
 };
 

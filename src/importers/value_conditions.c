@@ -1,6 +1,7 @@
 /* Conditions on a value. Only `blank` can hold for one that is omitted. */
 #include "importers/condition.h"
 #include "io/save.h"
+#include "onnxclean/quantizer.h"
 
 static bool given(oc_subject subject) {
     return subject.value;
@@ -47,6 +48,10 @@ static const oc_tensor *contents(const oc_value *value) {
 
 static bool foldable(oc_subject subject) {
     return contents(subject.value);
+}
+
+static bool fixed_point(oc_subject subject) {
+    return oc_is_fixed_point(subject.value);
 }
 
 static const char *const storages[] = {
@@ -235,6 +240,7 @@ const oc_condition_type oc_value_conditions[] = {
     {"is_input", .is = is_input},
     {"is_output", .is = is_output},
     {"foldable", .is = foldable},
+    {"fixed_point", .is = fixed_point},
     {"storage", .word = storage, .takes = OC_TAKES_WORDS, .choices = storages},
     {"has", has, OC_TAKES_NUMBERS, OC_SELECTS_POSITIONS},
     {"has_other_than", has, OC_TAKES_NUMBERS, OC_SELECTS_POSITIONS, .seeks_others = true},

@@ -6,6 +6,7 @@ import onnx
 import pytest
 from collection import needs_shared
 from hardware import expected_outputs, save_with_weights, shared_model
+from hardware_probes import CURED_FOR_HLS4ML
 from quantized import sample_inputs
 
 # Wide enough that a quantizer seldom lands on the other side of a step.
@@ -63,7 +64,7 @@ def convert(path, io_type, folder):
     )
 
 
-def assert_simulates(original, result, io_type):
+def assert_simulates(original, result, io_type, tolerance=TOLERANCE):
     design = convert(result, io_type, result.parent / "project")
     design.compile()
     for seed in range(2):
@@ -71,7 +72,7 @@ def assert_simulates(original, result, io_type):
         (expected,) = expected_outputs(original, inputs)
         found = design.predict(*inputs).reshape(expected.shape)
         print("largest error", np.abs(found - expected).max(), "in", np.abs(expected).max())
-        np.testing.assert_allclose(found, expected, rtol=0, atol=TOLERANCE)
+        np.testing.assert_allclose(found, expected, rtol=0, atol=tolerance)
 
 
 @needs_shared
@@ -98,6 +99,18 @@ def test_simulation_matches(prepare, name, io_type):
 def test_rewritten_layers_match(prepare, tmp_path, graph, weights):
     path = save_with_weights(HEADER + graph, weights, tmp_path / "network.onnx")
     assert_simulates(path, prepare("hls4ml", path), "io_parallel")
+
+
+@pytest.mark.parametrize(
+    ("name", "io_type"),
+    [(name, "io_parallel") for name in CURED_FOR_HLS4ML]
+    + [(name, "io_stream") for name in ("fork", "shared_input", "truncated_mean", "rows")],
+)
+def test_a_cure_works(prepare, tmp_path, name, io_type):
+    path = CURED_FOR_HLS4ML[name].save(tmp_path / "probe.onnx")
+    # It looks an exponential up in a table.
+    tolerance = 0.01 if name == "selu" else TOLERANCE
+    assert_simulates(path, prepare("hls4ml", path), io_type, tolerance)
 
 
 @needs_shared

@@ -98,7 +98,7 @@ START_TEST(on_positions) {
     finds("node: {output 1: {dtype: int64}}", "pool");
     finds(
         "node: {input 7: {any: [{name: ''}, {name_clashes: []}, {source: input}, {is_input: true},"
-        "{is_output: true}, {foldable: true}, {storage: raw}, {has: ..}, {dtype: float},"
+        "{is_output: true}, {foldable: true}, {fixed_point: true}, {storage: raw}, {has: ..}, {dtype: float},"
         "{kind: tensor}, {rank: ..}, {broadcasts_in_rank: true}, {one_for_each_axis: true},"
         "{size: ..}, {sizes_differ: ..}, {long_axes: ..}, {elements: ..}, {shape: unranked},"
         "{declared_shape: unranked}, {uses: ..}, {producer: {}}, {reader: {}}]}}",

@@ -46,13 +46,6 @@ INCURABLE = [
         {{ y = {QUANT}, rounding_mode = "FLOOR"> (x, s, z, b) }}""",
     ),
     ("hls4ml", "one vector", "(float[1,3,4] x) => (float[1,3,4] y) { y = Softmax(x) }"),
-    ("hls4ml", "gamma", "(float[1,4] x) => (float[1,4] y) { y = Selu <gamma = 3.0> (x) }"),
-    (
-        "hls4ml",
-        "fork or a join",
-        f"""(float[1,4] x, float[1,4] v) => (float[1,4] y) <{LEVELS}>
-        {{ q = {QUANT}> (x, s, z, b)  y = Add(v, q) }}""",
-    ),
 ]
 
 

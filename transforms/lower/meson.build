@@ -14,6 +14,7 @@ transform_sources += files(
   'invert_operands.c',
   'lower_convs_to_matmul.c',
   'lower_operators.c',
+  'lower_to_plain_convs.c',
   'operators/arithmetic.c',
   'operators/casts.c',
   'operators/channels.c',
