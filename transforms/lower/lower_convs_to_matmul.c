@@ -88,6 +88,9 @@ static bool lower(oc_rewriter *rewriter, oc_node *conv) {
     if (b.groups > 1 && !oc_stored(weight) &&
         oc_graph_opset(oc_node_graph(conv), "") < OC_FIRST_WITH_BROADCASTING)
         return oc_decline(rewriter, "its groups need opset 7; run UpgradeOpset first");
+    if (b.groups > 1 && !oc_option_bool(rewriter, "float_groups") &&
+        !oc_datatype_is_integer(oc_value_datatype(oc_node_input(conv, 0))))
+        return oc_decline(rewriter, "a NaN in one of its groups would spread to the others");
     oc_patches p = {b.groups * b.inputs, .is_depthwise = is_depthwise(&b)};
     p.kernel[0] = weight_size(conv, kernel_axis(conv, 0));
     p.kernel[1] = rank > 3 ? weight_size(conv, kernel_axis(conv, 1)) : 1;
@@ -120,6 +123,11 @@ const oc_pass oc_lower_convs_to_matmul = {
     OC_PASS_ABI,
     "LowerConvsToMatMul",
     "Replace Conv with Im2Col and MatMul, between Transposes",
+    (const oc_option[]){
+        {"float_groups", OC_OPTION_BOOL, "true",
+         "also lower a Conv with groups whose input is not annotated as integers"},
+        {0},
+    },
     .rules = (const oc_rule[]){{"*", lower}, {0}},
     .declares_results = true,
 };

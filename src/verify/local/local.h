@@ -116,8 +116,8 @@ typedef struct {
 
 void oc_study_region(oc_edge *edge);
 oc_datum *oc_make_leaf(oc_edge *edge, const oc_value *leaf, oc_error *error);
-/* Those of the MultiThreshold that the result's side ends in, or NULL. */
-const oc_tensor *oc_thresholds_of(const oc_region *region);
+/* The first MultiThreshold with constant thresholds on the result's side, or NULL. */
+const oc_node *oc_find_thresholds(const oc_region *region);
 oc_tensor *oc_make_steps(oc_edge *edge, const oc_value *leaf, oc_error *error);
 
 /* Which results a probe moves, as another rounding could. */

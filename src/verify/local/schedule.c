@@ -43,7 +43,7 @@ static bool varied(oc_edge *edge, const oc_schedule *so_far, size_t n) {
 }
 
 static bool at_steps(oc_edge *edge, const oc_schedule *so_far, size_t n) {
-    return n == 0 && so_far->counted && oc_thresholds_of(edge->region) &&
+    return n == 0 && so_far->counted && oc_find_thresholds(edge->region) &&
            choose(edge, OC_SIZES_BY_NAME, OC_DRAW_STEPS);
 }
 

@@ -1,4 +1,4 @@
-/* Data for a region that ends in a MultiThreshold, where chance would miss a step that is off by
+/* Data for a region with a MultiThreshold, where chance would miss a step that is off by
  * one: every integer that can reach it, or else both sides of every threshold in every channel. */
 #include "base/integer.h"
 #include "verify/local/local.h"
@@ -7,11 +7,16 @@
 
 enum { MOST_INTEGERS = 1 << 18, ENDS = 2, PER_THRESHOLD = 4 };
 
-const oc_tensor *oc_thresholds_of(const oc_region *region) {
-    const oc_node *node = region->request->other->producer;
-    bool has_them = region->nodes[1].count > 0 && oc_node_is_in(node, OC_QONNX, "MultiThreshold");
-    const oc_tensor *thresholds = has_them ? oc_value_constant(oc_node_input(node, 1)) : NULL;
-    return thresholds && thresholds->rank == 2 && thresholds->count > 0 ? thresholds : NULL;
+const oc_node *oc_find_thresholds(const oc_region *region) {
+    for (size_t i = 0; i < region->nodes[1].count; i++) {
+        const oc_node *node = region->nodes[1].items[i];
+        const oc_tensor *thresholds = oc_node_is_in(node, OC_QONNX, "MultiThreshold")
+                                          ? oc_value_constant(oc_node_input(node, 1))
+                                          : NULL;
+        if (thresholds && thresholds->rank == 2 && thresholds->count > 0)
+            return node;
+    }
+    return NULL;
 }
 
 /* A channel that falls is negated on its way, so each threshold is tried with both signs. */
@@ -26,8 +31,9 @@ static double beside_threshold(const oc_tensor *thresholds, int64_t channel, int
 
 oc_tensor *oc_make_steps(oc_edge *edge, const oc_value *leaf, oc_error *error) {
     const oc_region *region = edge->region;
-    const oc_tensor *thresholds = oc_thresholds_of(region);
-    const char *layout = oc_node_string(region->request->other->producer, "data_layout", "NCHW");
+    const oc_node *node = oc_find_thresholds(region);
+    const oc_tensor *thresholds = oc_value_constant(oc_node_input(node, 1));
+    const char *layout = oc_node_string(node, "data_layout", "NCHW");
     int64_t rank = oc_value_rank(leaf), channels = 1;
     int64_t axis = oc_min((int64_t)strcspn(layout, "C"), rank - 1);
     if (oc_value_dtype(leaf) != OC_FLOAT || rank < 1 ||

@@ -13,9 +13,9 @@ from dataclasses import dataclass
 import onnx
 
 from . import leeway
-from .channels_last import in_standard_operators
 from .graphs import declared_sizes, input_names, names_read
 from .model import STALE
+from .qonnx_operators import in_standard_operators
 from .runtime import Crash, Sandbox, attempt
 
 UNCONVERTIBLE = "cannot be converted to opset"
