@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Turn the tables of operators into C. The build runs this.
 
-python3 scripts/embed_schemas.py data/operators.tsv data/qonnx_operators.tsv \
-    data/onnxruntime_kernels.tsv OUT.c
+python3 scripts/embed_schemas.py data/operators.tsv data/onnxruntime_operators.tsv \
+    data/qonnx_operators.tsv data/onnxruntime_kernels.tsv OUT.c
 """
 
 from __future__ import annotations

@@ -53,8 +53,8 @@ def types_rows(sets: TypeSets) -> list[list[str]]:
     return rows
 
 
-def parameter(formal: Any, sets: TypeSets) -> str:
-    allowed = sets.setdefault(frozenset(formal.types), f"S{len(sets)}")
+def parameter(formal: Any, sets: TypeSets, prefix: str) -> str:
+    allowed = sets.setdefault(frozenset(formal.types), f"{prefix}{len(sets)}")
     is_shared = formal.is_homogeneous and "(" not in formal.type_str
     mark = ("", "?", "*")[formal.option.value]
     return f"{formal.name}{mark}:{allowed}:{formal.type_str if is_shared else ''}"
@@ -75,7 +75,7 @@ def attribute(attr: Any) -> str:
     return f"{text}={json.dumps(value, separators=(',', ':'))}"
 
 
-def op_row(schema: Any, sets: TypeSets) -> list[str]:
+def op_row(schema: Any, sets: TypeSets, prefix: str = "S") -> list[str]:
     return [
         "op",
         schema.domain,
@@ -84,8 +84,8 @@ def op_row(schema: Any, sets: TypeSets) -> list[str]:
         "deprecated" * schema.deprecated,
         str(schema.min_input),
         str(schema.min_output),
-        " ".join(parameter(formal, sets) for formal in schema.inputs),
-        " ".join(parameter(formal, sets) for formal in schema.outputs),
+        " ".join(parameter(formal, sets, prefix) for formal in schema.inputs),
+        " ".join(parameter(formal, sets, prefix) for formal in schema.outputs),
         " ".join(attribute(attr) for _, attr in sorted(schema.attributes.items())),
     ]
 

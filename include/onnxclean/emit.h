@@ -113,6 +113,10 @@ bool oc_operator_has_body(const char *op_type);
 bool oc_node_has_body(const oc_node *node);
 /* For a node that has one. It declines where the opset or the types do not allow it. */
 bool oc_replace_with_body(oc_rewriter *rewriter, oc_node *node);
+/* Why the body does not cover this node, at any opset; else NULL. */
+const char *oc_body_obstacle(oc_rewriter *rewriter, const oc_node *node);
+/* The first opset at which the body can be built, or 0 if there is none or it has an obstacle. */
+int64_t oc_opset_for_body(const oc_node *node);
 /* A rule for any pass: lowers the node as LowerOperators would, or declines. */
 bool oc_lower_node(oc_rewriter *rewriter, oc_node *node);
 /* The rule of SplitToSlices, and what GemmToMatMul builds once it has checked the node. */

@@ -2,6 +2,7 @@
 #include "infer/infer.h"
 
 #include "ir/schema/conform.h"
+#include "ir/schema/onnxruntime.h"
 #include "ops/call.h"
 
 typedef struct {
@@ -162,7 +163,7 @@ static bool is_passed(const inference *in, const oc_value *value) {
     return value != NULL;
 }
 
-static oc_operand operand_of(const oc_value *value) {
+oc_operand oc_operand_of(const oc_value *value) {
     const oc_tensor *constant = value->facts.constant;
     bool is_small = constant && constant->count <= OC_SMALL_CONSTANT;
     oc_error ignored;
@@ -172,7 +173,9 @@ static oc_operand operand_of(const oc_value *value) {
                         oc_value_elements(value)};
 }
 
-static void apply_rule(inference *in, oc_arena *arena, oc_node *node, const oc_operator *op) {
+/* onnxruntime's kernels take more than its schemas and our rules do. So where one of its operators
+ * is refused, this returns false, and the node is to be taken as a foreign one. */
+static bool apply_rule(inference *in, oc_arena *arena, oc_node *node, const oc_operator *op) {
     enum { LARGEST_TENSOR = 1 << 20, MOST_WORK = 1 << 22 };
     in->driver.budget = (oc_budget){LARGEST_TENSOR, .work_limit = MOST_WORK};
     oc_error error;
@@ -180,10 +183,14 @@ static void apply_rule(inference *in, oc_arena *arena, oc_node *node, const oc_o
     oc_call_begin(&call, node, op);
     for (size_t i = 0; i < call.input_count; i++)
         if (is_passed(in, oc_node_input(node, i)))
-            call.inputs[i] = operand_of(oc_node_input(node, i));
+            call.inputs[i] = oc_operand_of(oc_node_input(node, i));
 
     /* Within a pass, a node is inferred before the validator has seen it. */
     bool ok = oc_node_fits_operator(node, &error) && oc_call_infer(&call);
+    if (!ok && oc_schema_is_of_onnxruntime(node->schema)) {
+        oc_call_end(&call);
+        return false;
+    }
     if (ok)
         oc_infer_values(&call);
     else if (error.status == OC_ERROR_MODEL)
@@ -205,6 +212,7 @@ static void apply_rule(inference *in, oc_arena *arena, oc_node *node, const oc_o
         learn(in, arena, value, facts);
     }
     oc_call_end(&call);
+    return true;
 }
 
 static void forget_graph(const oc_graph *graph) {
@@ -271,11 +279,9 @@ static void infer_node(inference *in, oc_node *node) {
     const oc_graph *body = oc_node_function(node);
     bool knows_attributes = in->frame || !oc_node_has_reference(node);
     node->conflict = NULL;
-    if (op && knows_attributes)
-        apply_rule(in, &arena, node, op);
-    else if (body && in->calls_left > 0 && knows_attributes)
+    if (body && in->calls_left > 0 && knows_attributes)
         infer_call(in, &arena, node, body);
-    else
+    else if (!op || !knows_attributes || !apply_rule(in, &arena, node, op))
         take_hints(in, &arena, node);
     node->is_inferred = true;
     oc_arena_clear(&arena);

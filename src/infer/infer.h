@@ -3,7 +3,7 @@
 #ifndef OC_INFER_INFER_H
 #define OC_INFER_INFER_H
 
-#include "ops/op.h"
+#include "ops/call.h"
 
 void oc_infer_model(oc_model *model);
 /* Takes the facts of its inputs as they stand. */
@@ -16,6 +16,8 @@ size_t oc_count_conflicts_if(oc_node *node, oc_value *value, oc_tensor *tensor);
 /* Inference reads and computes constants of up to this many elements. */
 enum { OC_SMALL_CONSTANT = 1024 };
 
+/* A value as a shape rule sees it. The call that it is put into releases it. */
+oc_operand oc_operand_of(const oc_value *value);
 /* After the shape rule has passed, gives each output its tensor or its elements where it can. */
 void oc_infer_values(oc_call *call);
 

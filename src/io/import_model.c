@@ -184,12 +184,13 @@ static void note_unknown_operators(oc_model *model) {
     oc_arena scratch = {0};
     oc_map noted = {0};
     OC_FOR_ALL_NODES(node, model) {
-        if (node->schema || *node->domain || node->opset > oc_newest_opset("") ||
-            oc_node_function(node) || !oc_add_name(&scratch, &noted, node->op_type))
+        if (oc_schema_is_standard(node->schema) || *node->domain ||
+            node->opset > oc_newest_opset("") || oc_node_function(node) ||
+            !oc_add_name(&scratch, &noted, node->op_type))
             continue;
-        oc_model_add_note(model, OC_DEFECT,
-                          "ONNX has no operator '%s' at opset %" PRId64 "; it is left as it is",
-                          node->op_type, node->opset);
+        oc_model_add_note(model, OC_DEFECT, "ONNX has no operator '%s' at opset %" PRId64 "; %s",
+                          node->op_type, node->opset,
+                          node->schema ? "LowerToStandard rewrites it" : "it is left as it is");
     }
     oc_arena_clear(&scratch);
 }

@@ -1,13 +1,15 @@
-/* Settles which nodes are qonnx's operators. Their exporters agree on no domain and often import
- * none, and anyone may have an operator of the same name, which must pass through untouched. */
+/* Settles which nodes are the operators of qonnx or onnxruntime. Anyone may have an operator of the
+ * same name, which must pass through untouched. qonnx's exporters agree on no domain, and often
+ * import none. */
 #include "io/import.h"
 
 #include "base/text.h"
 #include "ir/schema/conform.h"
+#include "ir/schema/onnxruntime.h"
 
 typedef struct {
     size_t moved, misfits;
-    const char *first_moved, *first_misfit;
+    const char *first_moved, *first_misfit, *misfit_owner;
 } findings;
 
 static bool is_hardware_node(const oc_node *node) {
@@ -33,10 +35,12 @@ static void settle(oc_node *node, findings *found) {
     node->schema = schema;
     if (!oc_node_fits_operator(node, &why)) {
         node->schema = NULL;
-        if (*node->domain && found->misfits++ == 0)
+        if (*node->domain && found->misfits++ == 0) {
+            found->misfit_owner = oc_schema_is_of_onnxruntime(schema) ? "onnxruntime" : "qonnx";
             found->first_misfit = oc_arena_format(&node->graph->model->arena, "%s: %s",
                                                   oc_node_describe(node), why.message);
-    } else if (!*node->domain) {
+        }
+    } else if (!*node->domain && !oc_schema_is_of_onnxruntime(schema)) {
         oc_node_set_domain(node, OC_QONNX);
         if (found->moved++ == 0)
             found->first_moved = node->op_type;
@@ -68,7 +72,7 @@ bool oc_import_qonnx_nodes(oc_importer *importer) {
     if (found.misfits > 0)
         oc_model_add_note(
             model, OC_REMARK,
-            "took %zu node%s as foreign, for not fitting qonnx's operator of that name (%s)",
-            found.misfits, oc_plural(found.misfits), found.first_misfit);
+            "took %zu node%s as foreign, for not fitting %s's operator of that name (%s)",
+            found.misfits, oc_plural(found.misfits), found.misfit_owner, found.first_misfit);
     return import_domains(importer, 2) && import_domains(importer, 1);
 }

@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "ir/edit.h"
 #include "ir/schema/conform.h"
+#include "ir/schema/onnxruntime.h"
 
 static oc_arena *arena_of(const oc_node *node) {
     return &node->graph->model->arena;
@@ -9,7 +10,7 @@ static oc_arena *arena_of(const oc_node *node) {
 
 static void bind_schema(oc_node *node, int64_t opset) {
     node->opset = opset;
-    node->schema = oc_schema_find(node->domain, node->op_type, opset);
+    node->schema = oc_schema_for_node(node->domain, node->op_type, opset);
 }
 
 oc_node *oc_node_new(oc_graph *graph, const char *domain, const char *op_type, const char *name) {
@@ -153,7 +154,7 @@ const char *oc_node_describe(const oc_node *node) {
 }
 
 bool oc_node_is(const oc_node *node, const char *op_type) {
-    return node && node->schema && !*node->domain && oc_same(node->op_type, op_type);
+    return node && node->schema && !*node->schema->domain && oc_same(node->op_type, op_type);
 }
 
 bool oc_node_is_any(const oc_node *node, const char *const *op_types) {
@@ -162,10 +163,9 @@ bool oc_node_is_any(const oc_node *node, const char *const *op_types) {
     return *op_types != NULL;
 }
 
-/* It has the name of one of qonnx's operators, but was found to be something else. */
+/* It has the name of an operator of qonnx or onnxruntime, but was found to be something else. */
 static bool is_look_alike(const oc_node *node) {
-    return !node->schema && oc_domain_is_of_qonnx(node->domain) &&
-           oc_schema_find(node->domain, node->op_type, node->opset);
+    return !node->schema && oc_schema_for_node(node->domain, node->op_type, node->opset);
 }
 
 bool oc_node_is_in(const oc_node *node, const char *domain, const char *op_type) {
@@ -266,13 +266,13 @@ void oc_node_set_name(oc_node *node, const char *name) {
 }
 
 static void set_operator(oc_node *node, const char *domain, const char *op_type, int64_t opset) {
-    bool stays_foreign =
-        is_look_alike(node) && oc_same(node->op_type, op_type) && oc_domain_is_of_qonnx(domain);
+    bool stays_foreign = is_look_alike(node) && oc_same(node->op_type, op_type) &&
+                         (oc_domain_is_of_qonnx(domain) || oc_same(domain, node->domain));
     node->domain = domain;
     if (!oc_same(node->op_type, op_type))
         node->op_type = oc_arena_string(arena_of(node), op_type);
     bind_schema(node, opset);
-    if (stays_foreign)
+    if (stays_foreign && !oc_schema_is_standard(node->schema))
         node->schema = NULL;
     oc_node_touch(node);
 }

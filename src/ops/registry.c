@@ -1,6 +1,6 @@
 /* Finds the record of a node, and answers what passes ask of it. */
 #include "base/text.h"
-#include "ops/op.h"
+#include "ops/onnxruntime/expansion.h"
 
 /* A family is the table of one file, which ends in {0}. */
 extern const oc_operator oc_activation_ops[], oc_arithmetic_ops[], oc_attention_ops[],
@@ -17,6 +17,8 @@ extern const oc_operator oc_activation_ops[], oc_arithmetic_ops[], oc_attention_
     oc_scatter_ops[], oc_select_ops[], oc_sequence_map_ops[], oc_sequence_ops[], oc_slice_ops[],
     oc_softmax_ops[], oc_string_ops[], oc_svm_ops[], oc_threshold_ops[], oc_transpose_ops[],
     oc_tree_ops[], oc_unary_ops[], oc_unique_ops[], oc_window_ops[];
+
+extern const oc_operator oc_microsoft_activation_ops[];
 
 /* ONNX's own domains share no operator's name. */
 static const oc_operator *const standard_families[] = {
@@ -86,9 +88,17 @@ static const oc_operator *const qonnx_families[] = {
 };
 static const oc_operator *const channels_last_families[] = {oc_channels_last_ops, NULL};
 
+static const oc_operator *const microsoft_families[] = {
+    oc_microsoft_activation_ops,
+    NULL,
+};
+static const oc_operator *const unofficial_families[] = {NULL};
+
 const oc_operator *oc_op_find(const char *domain, const char *op_type) {
     const oc_operator *const *family = oc_same(domain, OC_QONNX)           ? qonnx_families
                                        : oc_same(domain, OC_CHANNELS_LAST) ? channels_last_families
+                                       : oc_same(domain, OC_MICROSOFT)     ? microsoft_families
+                                       : oc_same(domain, OC_UNOFFICIAL)    ? unofficial_families
                                                                            : standard_families;
     for (; *family; family++)
         for (const oc_operator *op = *family; op->op_type; op++)
@@ -108,6 +118,11 @@ const oc_operator *oc_op_of(const oc_node *node) {
         *cached = (void *)(op ? op : &none);
     }
     return *cached == &none ? NULL : *cached;
+}
+
+const oc_expansion *oc_expansion_of(const oc_node *node) {
+    return oc_schema_is_of_onnxruntime(node->schema) && oc_op_of(node) ? oc_op_of(node)->data
+                                                                       : NULL;
 }
 
 oc_op_class oc_node_class(const oc_node *node) {

@@ -1,5 +1,6 @@
 /* Puts a branch or a function's body in place of its node. */
 #include "infer/infer.h"
+#include "ir/schema/onnxruntime.h"
 #include "onnxclean/emit.h"
 #include "rewrite/rewriter.h"
 
@@ -8,7 +9,8 @@ static bool imports_agree(const oc_graph *body, const oc_graph *target) {
     OC_FOR_NODES(node, body) {
         int64_t opset = oc_graph_opset(target, node->domain);
         if (opset && opset != node->opset &&
-            (!node->schema || oc_schema_find(node->domain, node->op_type, opset) != node->schema))
+            (!node->schema ||
+             oc_schema_for_node(node->domain, node->op_type, opset) != node->schema))
             return false;
         for (size_t i = 0; oc_node_subgraph(node, i); i++)
             if (!imports_agree(oc_node_subgraph(node, i), target))

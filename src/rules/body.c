@@ -1,7 +1,8 @@
 /* The body of an operator, as its lowering and as its kernel. */
 #include "exec/executor.h"
+#include "infer/infer.h"
 #include "onnxclean/emit.h"
-#include "ops/call.h"
+#include "ops/onnxruntime/expansion.h"
 #include "rules/text_rule.h"
 
 #include <math.h>
@@ -56,10 +57,67 @@ bool oc_operator_has_body(const char *op_type) {
 }
 
 bool oc_node_has_body(const oc_node *node) {
-    return oc_op_of(node) && oc_op_of(node)->body;
+    const oc_expansion *expansion = oc_expansion_of(node);
+    return (oc_op_of(node) && oc_op_of(node)->body) || (expansion && expansion->build);
 }
 
-bool oc_replace_with_body(oc_rewriter *rewriter, oc_node *node) {
+/* Asks the shape rule of one of onnxruntime's operators. */
+static bool is_covered(const oc_node *node, oc_error *error) {
+    if (!oc_expansion_of(node))
+        return true;
+    oc_arena arena = {0};
+    oc_driver driver = {.budget = {1 << 20, .work_limit = 1 << 22}};
+    oc_call call = {.arena = &arena, .error = error, .driver = &driver};
+    oc_call_begin(&call, node, oc_op_of(node));
+    bool is_known = true;
+    for (size_t i = 0; i < call.input_count; i++) {
+        const oc_value *input = oc_node_input(node, i);
+        call.inputs[i] = input ? oc_operand_of(input) : (oc_operand){0};
+        is_known &= !input || oc_value_dtype(input);
+    }
+    is_known &= (call.op->traits & OC_ANY_RANK) || oc_ranks_are_known(&call);
+    bool ok = is_known ? oc_call_infer(&call)
+                       : oc_call_unsupported(&call, "the type or rank of an input is unknown");
+    oc_call_end(&call);
+    oc_arena_clear(&arena);
+    return ok;
+}
+
+const char *oc_body_obstacle(oc_rewriter *rewriter, const oc_node *node) {
+    oc_error error;
+    return is_covered(node, &error) ? NULL : oc_scratch_format(rewriter, "%s", error.message);
+}
+
+int64_t oc_opset_for_body(const oc_node *node) {
+    const oc_expansion *expansion = oc_expansion_of(node);
+    oc_error ignored;
+    if (!oc_node_has_body(node) || !is_covered(node, &ignored))
+        return 0;
+    if (!expansion)
+        return oc_node_version(node) ? 1 : OC_FIRST_WITH_BROADCASTING;
+    return expansion->since_for ? expansion->since_for(node) : expansion->since;
+}
+
+static bool replace_by_building(oc_rewriter *rewriter, oc_node *node) {
+    oc_value **results = oc_scratch(rewriter, node->schema->output_count, sizeof(oc_value *));
+    if (!oc_expansion_of(node)->build(rewriter, node, results))
+        return false;
+    for (size_t i = 0; i < node->outputs.count; i++) {
+        const oc_value *output = node->outputs.items[i];
+        if (output && output->use_count > 0 && !results[i])
+            return oc_decline(rewriter, "nothing takes the place of '%s'", oc_value_name(output));
+    }
+    for (size_t i = node->outputs.count; i-- > 0;) {
+        oc_value *output = node->outputs.items[i];
+        if (output && output->use_count > 0 && !oc_replace(rewriter, output, results[i]))
+            return false;
+    }
+    return true;
+}
+
+static bool build_body(oc_rewriter *rewriter, oc_node *node) {
+    if (!oc_op_of(node)->body)
+        return replace_by_building(rewriter, node);
     const oc_formula *formula = formula_of(rewriter, oc_op_of(node)->body);
     if (!formula)
         return false;
@@ -69,6 +127,11 @@ bool oc_replace_with_body(oc_rewriter *rewriter, oc_node *node) {
     bool is_replaced = oc_replace_outputs(&instance, formula, node, 0);
     oc_arena_clear(&arena);
     return is_replaced;
+}
+
+bool oc_replace_with_body(oc_rewriter *rewriter, oc_node *node) {
+    const char *obstacle = oc_body_obstacle(rewriter, node);
+    return obstacle ? oc_decline(rewriter, "%s", obstacle) : build_body(rewriter, node);
 }
 
 bool oc_check_body(const char *text, oc_error *error) {
@@ -94,6 +157,9 @@ static oc_model *model_of_call(const oc_call *call) {
             inputs[i] = oc_graph_add_initializer(graph, "input", oc_input(call, i));
     oc_node *node = oc_graph_add_node(graph, NULL, original->domain, original->op_type,
                                       call->input_count, inputs, call->output_count);
+    /* ONNX may by now have an operator of that name. */
+    if (oc_schema_is_of_onnxruntime(original->schema))
+        node->schema = original->schema;
     for (size_t i = 0; i < original->attrs.count; i++) {
         const char *name = original->attrs.items[i]->name;
         oc_attr *attr = oc_call_attr(call, name)
@@ -117,7 +183,7 @@ static oc_model *model_of_call(const oc_call *call) {
 static void expand_only_node(oc_rewriter *rewriter) {
     oc_node *node = oc_model_first_node(rewriter->model);
     oc_rewriter_move_to(rewriter, node);
-    if (!oc_replace_with_body(rewriter, node))
+    if (!build_body(rewriter, node))
         oc_rewriter_fail(rewriter, OC_ERROR_UNSUPPORTED, "its body does not take these inputs");
 }
 

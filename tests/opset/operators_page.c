@@ -2,6 +2,7 @@
  * Given the path of the page, it checks instead that the page is up to date. */
 #include "../../transforms/opset/upgrade/upgrade.h"
 #include "base/text.h"
+#include "ir/schema/onnxruntime.h"
 #include "ops/op.h"
 
 #include <inttypes.h>
@@ -71,7 +72,8 @@ static void add_standard_operators(oc_text *page) {
 }
 
 static void add_operators_that_run(oc_text *page, const char *domain) {
-    oc_text_format(page, "\nThese run in `%s`:\n\n", domain);
+    oc_text_format(page, "\nThese run in `%s`:\n\n",
+                   oc_same(domain, OC_UNOFFICIAL) ? "ai.onnx" : domain);
     for (const oc_schema *s = oc_schemas; s < oc_schemas + oc_schema_count; s++)
         if (oc_same(s->domain, domain) && oc_op_find(domain, s->op_type))
             oc_text_format(page, "- %s\n", s->op_type);
@@ -83,6 +85,10 @@ static void write_page(oc_text *page) {
     oc_text_add(page, qonnx_introduction);
     add_operators_that_run(page, OC_QONNX);
     add_operators_that_run(page, OC_CHANNELS_LAST);
+    oc_text_add(page, "\n## The operators of onnxruntime\n\n"
+                      "[A page of their own](onnxruntime.md) says which forms are covered.\n");
+    add_operators_that_run(page, OC_MICROSOFT);
+    add_operators_that_run(page, OC_UNOFFICIAL);
 }
 
 static bool file_holds(const char *path, const oc_text *page) {

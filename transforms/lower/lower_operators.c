@@ -42,11 +42,21 @@ static bool meets_needs(oc_rewriter *rewriter, const oc_node *node, const oc_dec
            oc_decline(rewriter, "its input is empty");
 }
 
+/* Their shape rules say what their bodies need. */
+static bool is_of_onnxruntime(const oc_node *node) {
+    return !oc_node_version(node) &&
+           (!*oc_node_domain(node) || strcmp(oc_node_domain(node), "com.microsoft") == 0);
+}
+
 static bool lower_by_body(oc_rewriter *rewriter, oc_node *node) {
+    bool is_standard = oc_node_version(node) > 0;
     oc_decomposition usual = {
         .domain = oc_node_domain(node),
-        .since = *oc_node_domain(node) ? OC_FIRST_WITH_BROADCASTING : 0,
-        .needs = OC_NEEDS_FLOATS | (oc_node_class(node) == OC_NORMALIZATION ? OC_NEEDS_SHAPE : 0),
+        .since = is_standard ? 0 : oc_opset_for_body(node),
+        .needs =
+            is_of_onnxruntime(node)
+                ? 0
+                : OC_NEEDS_FLOATS | (oc_node_class(node) == OC_NORMALIZATION ? OC_NEEDS_SHAPE : 0),
         .changes = oc_node_has(node, OC_BLURS) ? OC_LAST_BITS : 0,
     };
     return oc_remove_unused_node(rewriter, node) ||

@@ -15,6 +15,7 @@ transform_sources += files(
   'lower_convs_to_matmul.c',
   'lower_operators.c',
   'lower_to_plain_convs.c',
+  'lower_to_standard.c',
   'operators/arithmetic.c',
   'operators/casts.c',
   'operators/channels.c',

@@ -77,7 +77,8 @@ static bool upgrade_node(oc_rewriter *rewriter, oc_node *node) {
     if (!is_of_domain(node, ""))
         return false;
     int64_t goal = oc_upgrade_goal(rewriter, node);
-    if (oc_node_version(node) == 0 && oc_node_opset(node) < goal)
+    /* What onnxruntime adds to the domain means the same at every opset. */
+    if (oc_node_version(node) == 0 && !oc_node_has_body(node) && oc_node_opset(node) < goal)
         return oc_rewriter_fail(rewriter, OC_ERROR_UNSUPPORTED,
                                 "opset %" PRId64 " of ONNX has no such operator, so what it means "
                                 "at opset %" PRId64 " is unknown",

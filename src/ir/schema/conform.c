@@ -11,9 +11,10 @@ static bool check_import(const oc_node *node, oc_error *error) {
     if (opset == 0)
         return oc_fail(error, OC_ERROR_MODEL, "no opset of the domain '%s' is imported",
                        node->domain);
-    /* A node of qonnx's domains may be foreign whatever its name, and the opset changes nothing. */
-    if (!oc_node_function(node) && !oc_domain_is_of_qonnx(node->domain) &&
-        node->schema != oc_schema_find(node->domain, node->op_type, opset))
+    /* Any but a standard operator may be foreign whatever its name, and has one version. */
+    const oc_schema *due = oc_schema_find(node->domain, node->op_type, opset);
+    if (!oc_node_function(node) && node->schema != due &&
+        (oc_schema_is_standard(due) || oc_schema_is_standard(node->schema)))
         return oc_fail(error, OC_ERROR_MODEL,
                        "it is written for opset %" PRId64 ", but its graph imports opset %" PRId64,
                        node->opset, opset);

@@ -4,6 +4,7 @@ sources += custom_target(
   input: files(
     '../../../scripts/embed_schemas.py',
     '../../../data/operators.tsv',
+    '../../../data/onnxruntime_operators.tsv',
     '../../../data/qonnx_operators.tsv',
     '../../../data/onnxruntime_kernels.tsv',
   ),

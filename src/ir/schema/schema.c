@@ -4,6 +4,7 @@
 #include "base/integer.h"
 #include "base/text.h"
 #include "ir/dtype.h"
+#include "ir/schema/onnxruntime.h"
 #include "onnxclean/graph.h"
 #include "onnxclean/model.h"
 
@@ -66,6 +67,17 @@ const oc_schema *oc_schema_find(const char *domain, const char *op_type, int64_t
     if (!standard)
         return search(home_of(domain), op_type, INT64_MAX);
     return opset <= standard->newest_opset ? search(domain, op_type, opset) : NULL;
+}
+
+const oc_schema *oc_schema_for_node(const char *domain, const char *op_type, int64_t opset) {
+    const oc_schema *schema = oc_schema_find(domain, op_type, opset);
+    bool may_be_unofficial = !schema && !*domain && opset <= oc_newest_opset("");
+    return may_be_unofficial ? search(OC_UNOFFICIAL, op_type, opset) : schema;
+}
+
+bool oc_schema_is_of_onnxruntime(const oc_schema *schema) {
+    return schema &&
+           (oc_same(schema->domain, OC_MICROSOFT) || oc_same(schema->domain, OC_UNOFFICIAL));
 }
 
 bool oc_schema_is_standard(const oc_schema *schema) {
