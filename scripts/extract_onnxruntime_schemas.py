@@ -26,8 +26,8 @@ WANTED = {
 
         DequantizeLinear DynamicQuantizeMatMul GatherBlockQuantized MatMulIntegerToFloat MatMulNBits
         QAttention QEmbedLayerNormalization QGemm QLinearAdd QLinearAveragePool QLinearConcat
-        QLinearGlobalAveragePool QLinearLeakyRelu QLinearMul QLinearSigmoid QLinearSoftmax
-        QLinearWhere QuantizeLinear
+        QLinearConv QLinearGlobalAveragePool QLinearLeakyRelu QLinearMul QLinearSigmoid
+        QLinearSoftmax QLinearWhere QuantizeLinear
     """,
     "": """
         Affine Crop DynamicSlice ImageScaler LayerNormalization ParametricSoftplus Scale ScaledTanh

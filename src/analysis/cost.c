@@ -17,7 +17,12 @@ typedef struct {
     oc_error *error;
 } counter;
 
-static oc_datatype datatype_of(const counter *c, const oc_value *value) {
+/* The codes of a quantized layer need no annotation to be integers. */
+static oc_datatype datatype_of(const counter *c, const oc_node *node, const oc_value *value) {
+    oc_dtype dtype = oc_value_dtype(value);
+    if (oc_node_has(node, OC_QUANTIZES) && oc_dtype_is_integer(dtype) &&
+        !oc_datatype_is_integer(c->datatypes[oc_value_id(value)]))
+        return oc_datatype_integer(oc_dtype_bits(dtype), oc_dtype_is_signed(dtype));
     return c->datatypes[oc_value_id(value)];
 }
 
@@ -40,14 +45,16 @@ static bool count_elements(const counter *c, const oc_value *value, double *coun
     return true;
 }
 
-static void count_weights(const counter *c, const oc_value *value, oc_node_cost *entry) {
+static void count_weights(const counter *c, const oc_node *node, const oc_value *value,
+                          oc_node_cost *entry) {
     const oc_tensor *weights = oc_constant_of(c->constants, value);
     int64_t all = oc_tensor_count(weights), kept = 0;
-    /* There a 0 stands for -1. */
-    bool counts_zeros = c->cost->counts_zeros || oc_same(entry->op_type, "XnorPopcountMatMul");
+    /* There a 0 stands for -1, or is a code. */
+    bool counts_zeros = c->cost->counts_zeros || oc_same(entry->op_type, "XnorPopcountMatMul") ||
+                        oc_node_has(node, OC_QUANTIZES);
     for (int64_t i = 0; i < all; i++)
         kept += counts_zeros || oc_tensor_real(weights, i) != 0;
-    entry->weight = datatype_of(c, value);
+    entry->weight = datatype_of(c, node, value);
     entry->weights = (double)kept;
     entry->macs = all ? entry->macs / (double)all * (double)kept : 0;
 }
@@ -66,13 +73,17 @@ static bool count_products(const counter *c, const oc_node *node, oc_node_cost *
     entry->macs = elements * (double)terms;
     if (!weights)
         return true;
-    entry->right = entry->weight = datatype_of(c, weights);
-    if (oc_constant_of(c->constants, weights))
-        count_weights(c, weights, entry);
+    entry->right = entry->weight = datatype_of(c, node, weights);
+    if (oc_node_takes(node, "bits")) { /* they are packed into bytes */
+        entry->right = entry->weight = oc_datatype_integer(oc_node_int(node, "bits", 0), false);
+        if (oc_constant_of(c->constants, weights))
+            entry->weights = (double)terms * (double)oc_node_int(node, "N", 0);
+    } else if (oc_constant_of(c->constants, weights))
+        count_weights(c, node, weights, entry);
     else if (is_filter)
         return count_elements(c, weights, &entry->weights);
     else if (oc_constant_of(c->constants, data))
-        count_weights(c, data, entry);
+        count_weights(c, node, data, entry);
     return true;
 }
 
@@ -110,9 +121,9 @@ static bool count_node(counter *c, const oc_node *node) {
         .op_type = oc_arena_string(arena, oc_node_op_type(node)),
         .name = oc_arena_string(arena, oc_node_name(node)),
         .key = oc_arena_format(arena, "%s_%zu", oc_node_op_type(node), number),
-        .left = datatype_of(c, oc_node_input(node, 0)),
-        .right = datatype_of(c, oc_node_input(node, 0)),
-        .result = datatype_of(c, result),
+        .left = datatype_of(c, node, oc_node_input(node, 0)),
+        .right = datatype_of(c, node, oc_node_input(node, 0)),
+        .result = datatype_of(c, node, result),
     };
     if (!count_elements(c, result, &entry.results) || !count_products(c, node, &entry))
         return false;

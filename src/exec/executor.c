@@ -298,7 +298,7 @@ oc_executor *oc_executor_new_tallied(oc_model *model, double *work) {
 
 oc_executor *oc_executor_new_for_folding(oc_model *model) {
     oc_executor *executor = oc_executor_new_tallied(model, &model->folding_work);
-    executor->driver.refuses_open_outcomes = true;
+    executor->driver.refuses_open_outcomes = executor->driver.is_folding = true;
     return executor;
 }
 

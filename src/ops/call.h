@@ -32,6 +32,7 @@ typedef struct oc_driver {
                       oc_datum **outputs);
     oc_budget budget;
     bool refuses_open_outcomes; /* as it must if the results go into the model */
+    bool is_folding;            /* and they do */
 } oc_driver;
 
 struct oc_call {

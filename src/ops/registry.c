@@ -20,6 +20,9 @@ extern const oc_operator oc_activation_ops[], oc_arithmetic_ops[], oc_attention_
 
 extern const oc_operator oc_microsoft_activation_ops[];
 
+extern const oc_operator oc_block_quantized_ops[], oc_integer_layer_ops[], oc_qlinear_ops[],
+    oc_quantized_bert_ops[];
+
 /* ONNX's own domains share no operator's name. */
 static const oc_operator *const standard_families[] = {
     oc_activation_ops,
@@ -89,8 +92,8 @@ static const oc_operator *const qonnx_families[] = {
 static const oc_operator *const channels_last_families[] = {oc_channels_last_ops, NULL};
 
 static const oc_operator *const microsoft_families[] = {
-    oc_microsoft_activation_ops,
-    NULL,
+    oc_block_quantized_ops, oc_integer_layer_ops,        oc_qlinear_ops,
+    oc_quantized_bert_ops,  oc_microsoft_activation_ops, NULL,
 };
 static const oc_operator *const unofficial_families[] = {NULL};
 

@@ -103,7 +103,9 @@ oc_dim oc_terms_of_conv(const oc_node *node) {
 }
 
 oc_dim oc_terms_of_product(const oc_node *node) {
+    const oc_value *weights = oc_node_weights(node);
     oc_dim a = oc_value_dim(oc_node_input(node, 0), oc_node_int(node, "transA", 0) ? -2 : -1);
-    oc_dim b = oc_value_dim(oc_node_input(node, 1), oc_node_int(node, "transB", 0) ? -1 : -2);
+    oc_dim b = oc_value_dim(weights ? weights : oc_node_input(node, 1),
+                            oc_node_int(node, "transB", 0) ? -1 : -2);
     return oc_dim_is_number(b, NULL) ? b : a;
 }
