@@ -134,7 +134,7 @@ const oc_operator oc_integer_layer_ops[] = {
           OC_EXPANDS(OC_QUANTIZER_OPSET, build_to_float, .data = &to_float)),
     LAYER("QGemm", infer_gemm, OC_JUMPS, B, oc_terms_of_product,
           OC_EXPANDS(OC_QUANTIZER_OPSET, build_gemm), OC_OPEN(oc_open_level)),
-    LAYER("QLinearConv", infer_conv, OC_JUMPS, B, oc_terms_of_conv,
+    LAYER("QLinearConv", infer_conv, OC_JUMPS | OC_SLIDES, B, oc_terms_of_conv,
           OC_EXPANDS(OC_QUANTIZER_OPSET, build_conv), OC_OPEN(oc_open_level)),
     {0},
 };
