@@ -6,7 +6,7 @@ passes:
   - UpgradeOpset: {at_least: 16}
   - settle:
       # It reads no local functions, wants many parameters constant, and compiles each node to Rust.
-      - include: simplify
+      - include: {name: simplify, skip: [FuseAttention]}
       # Operators that it lacks, or lacked in 0.16.
       - LowerOperators:
           operators: [CastLike, CenterCropPad, HardSwish, LinearRegressor, Mish, RMSNormalization,

@@ -9,7 +9,7 @@ passes:
   - QCDQToQuant
   - settle:
       # It has no arithmetic on shapes and no control flow, and each node left costs hardware.
-      - include: simplify
+      - include: {name: simplify, skip: [FuseAttention]}
       # It has no Gemm, and fails on the others or gets them wrong.
       - GemmToMatMul
       - LowerOperators:

@@ -6,7 +6,7 @@ passes:
   - UpgradeOpset: {at_least: 13}
   - settle:
       # Recurrent weights and the axes of Slice must be constant.
-      - include: simplify
+      - include: {name: simplify, skip: [FuseAttention]}
       # It is documented up to opset 22.
       - DowngradeOpset: {to: 22}
       # It takes no 'axes' on Pad or Resize, and no 'allowzero'.

@@ -6,7 +6,7 @@ passes:
   - UpgradeOpset: {at_least: 11}
   - settle:
       # It reads no local functions, and the axes of old operator versions must be constant.
-      - include: simplify
+      - include: {name: simplify, skip: [FuseAttention]}
       # It refuses PyTorch's form of GRU, and gives every LSTM the cell of the first that it met.
       - UnrollRecurrent
       # It has Gemm only for float, and MatMul for more.

@@ -19,6 +19,7 @@ passes:
       - FuseDepthToSpace
       - FuseActivations
       - FuseNormalizations
+      - FuseAttention
       - MergeReshapes
       - MergeTransposes
       - MergeSlices

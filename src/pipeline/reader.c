@@ -17,6 +17,7 @@ typedef struct reader {
     int depth;
     usage *used;
     oc_error *error;
+    const oc_yaml *left_out; /* the names of the passes that its includer does not want */
 } reader;
 
 static bool read_document(const reader *r, oc_pipeline_steps *steps);
@@ -37,6 +38,14 @@ static bool read_settings(const reader *r, const char *owner, const oc_option *o
     return true;
 }
 
+static bool is_left_out(const reader *r, const char *pass) {
+    for (; r; r = r->includer)
+        for (size_t i = 0; r->left_out && i < r->left_out->items.count; i++)
+            if (oc_same(r->left_out->items.items[i]->text, pass))
+                return true;
+    return false;
+}
+
 /* `options` is NULL where the name stands alone. */
 static bool read_pass(const reader *r, const oc_yaml *name, const oc_yaml *options,
                       oc_pipeline_steps *steps) {
@@ -52,7 +61,8 @@ static bool read_pass(const reader *r, const oc_yaml *name, const oc_yaml *optio
     oc_setting *settings = oc_settings_new(&pipeline->arena, pass->options);
     if (options && !read_settings(r, pass->name, pass->options, options, settings))
         return false;
-    return oc_pipeline_append(pipeline, steps, pass, settings, r->error) ||
+    return is_left_out(r, pass->name) ||
+           oc_pipeline_append(pipeline, steps, pass, settings, r->error) ||
            oc_yaml_blame(name, r->error);
 }
 
@@ -67,9 +77,33 @@ static bool read_repeat(const reader *r, const oc_yaml *key, const oc_yaml *body
     return read_steps(r, body, &step->body);
 }
 
-static bool read_include(const reader *r, const oc_yaml *key, const oc_yaml *name,
+static bool names_passes(const reader *r, const oc_yaml *list) {
+    for (size_t i = 0; i < list->items.count; i++) {
+        const oc_yaml *name = list->items.items[i];
+        if (name->kind != OC_YAML_SCALAR)
+            return oc_yaml_refuse(name, r->error, "'skip' takes the names of passes");
+        if (!oc_registry_find(r->pipeline->registry, name->text, r->error))
+            return oc_yaml_blame(name, r->error);
+    }
+    return true;
+}
+
+static bool read_include(const reader *r, const oc_yaml *key, const oc_yaml *argument,
                          oc_pipeline_steps *steps) {
     oc_arena *arena = &r->pipeline->arena;
+    const oc_yaml *name = argument, *left_out = NULL;
+    for (size_t i = 0; argument && argument->kind == OC_YAML_MAPPING && i < argument->items.count;
+         i++) {
+        const oc_yaml *item = argument->items.items[i];
+        if (oc_same(item->key->text, "name"))
+            name = item;
+        else if (oc_same(item->key->text, "skip") && item->kind == OC_YAML_LIST)
+            left_out = item;
+        else
+            return oc_yaml_refuse(key, r->error, "write 'include: {name: NAME, skip: [PASS]}'");
+    }
+    if (left_out && !names_passes(r, left_out))
+        return false;
     if (!name || name->kind != OC_YAML_SCALAR)
         return oc_yaml_refuse(key, r->error,
                               "write 'include: NAME', with one file or shipped pipeline");
@@ -77,6 +111,7 @@ static bool read_include(const reader *r, const oc_yaml *key, const oc_yaml *nam
         return oc_yaml_refuse(key, r->error, "includes are nested too deeply");
     reader inner = *r;
     inner.includer = r;
+    inner.left_out = left_out;
     inner.depth++;
     if (!oc_source_find(arena, r->source.folder, name->text, &inner.source, r->error))
         return oc_yaml_blame(key, r->error);

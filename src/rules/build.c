@@ -91,7 +91,8 @@ static oc_value *without_node(oc_instance *instance, const oc_term *term,
                               oc_value *const *operands) {
     bool adds = oc_same(term->op_type, "Add"), multiplies = oc_same(term->op_type, "Mul");
     for (size_t side = 0; (adds || multiplies) && side < 2; side++)
-        if (term->operands.items[side]->kind == OC_TERM_PARAMETER
+        if (term->operands.items[side]->kind == OC_TERM_PARAMETER &&
+                    !oc_is_passed_over(instance, term->operands.items[side])
                 ? multiplies && is_one(instance, term->operands.items[side])
                 : !operands[side])
             return operands[1 - side];
@@ -157,7 +158,9 @@ static oc_value *build_node(oc_instance *instance, const oc_term *term, oc_dtype
             oc_build_term(instance, term->attrs.items[i].value, OC_DOUBLE);
     oc_value *result =
         instance->has_declined || *term->domain ? NULL : without_node(instance, term, operands);
-    if (result || instance->has_declined)
+    bool is_left_out = !*term->domain && count == 2 && !operands[0] && !operands[1] &&
+                       (oc_same(term->op_type, "Add") || oc_same(term->op_type, "Mul"));
+    if (result || is_left_out || instance->has_declined)
         return result;
 
     while (count > 0 && !operands[count - 1])
@@ -179,6 +182,8 @@ oc_value *oc_build_term(oc_instance *instance, const oc_term *term, oc_dtype lik
     oc_binding *binding = &instance->bindings[term->id];
     if (instance->has_declined || oc_rewriter_has_failed(instance->rewriter))
         return declined(instance);
+    if (term->kind != OC_TERM_OUTPUT && oc_is_passed_over(instance, term))
+        return NULL;
     if (term->kind == OC_TERM_PARAMETER || term->kind == OC_TERM_LITERAL ||
         term->kind == OC_TERM_LIST)
         return build_constant(instance, term, likely);

@@ -17,6 +17,7 @@ typedef enum {
     OC_TERM_NODE,      /* Relu(x) */
     OC_TERM_OUTPUT,    /* a later output of the node that is its operand */
     OC_TERM_FUNCTION,  /* wide(x), or a condition */
+    OC_TERM_CHOICE,    /* either(Relu(x), x) */
 } oc_term_kind;
 
 typedef struct oc_term oc_term;
@@ -52,6 +53,7 @@ struct oc_term {
     const oc_factoring *product; /* if it is matched in any grouping */
     const struct oc_formula_function *function;
 
+    bool is_matched;  /* it stands in a match */
     bool is_optional; /* c? */
     bool runs_on;     /* a list or a size that ends in "..." */
     bool is_negated;  /* a condition */
@@ -142,11 +144,14 @@ typedef struct oc_text_rule {
     const oc_formula *formula;
     unsigned changes; /* oc_float_detail flags */
     bool is_shipped;
-    uint64_t needs; /* the oc_op_type_bit of each operator without which it cannot match */
+    bool tests_for_nan; /* its match has an IsNaN or the like */
+    uint64_t needs;     /* the oc_op_type_bit of each operator without which it cannot match */
 } oc_text_rule;
 
 /* Binds the terms of the match and checks the conditions. It declines for a near miss. */
 bool oc_find_match(oc_instance *instance, const oc_text_rule *rule);
+/* Whether it is part of an alternative that the match did not take. */
+bool oc_is_passed_over(const oc_instance *instance, const oc_term *term);
 bool oc_term_holds(oc_instance *instance, const oc_term *condition);
 
 /* What a literal, a parameter, a list or a constant expression comes to. `node` is the one that it

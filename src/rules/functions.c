@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "onnxclean/emit.h"
 #include "rules/formula.h"
+#include "rules/provenance.h"
 
 #include <math.h>
 
@@ -27,6 +28,8 @@ bool oc_term_holds(oc_instance *instance, const oc_term *condition) {
     /* An optional operand has to meet a condition only if it is there. */
     if (function->holds != is_given && function->operands[0] == 'v' &&
         !is_given(instance, condition))
+        return true;
+    if (function->operands[0] == 'n' && oc_is_passed_over(instance, condition->operands.items[0]))
         return true;
     return function->holds(instance, condition) != condition->is_negated;
 }
@@ -122,6 +125,42 @@ static bool has_shape(oc_instance *instance, const oc_term *call) {
     return true;
 }
 
+/* Where a Reshape asks for 0 it may get another size, so what it asks for is often better known. */
+static bool has_target(oc_instance *instance, const oc_term *call) {
+    const oc_value *value = value_at(instance, call, 0);
+    const oc_node *reshape = oc_made_by(value, "Reshape");
+    const oc_value *target = reshape ? oc_node_input(reshape, 1) : NULL;
+    const oc_dim *asked = target ? oc_value_elements(target) : NULL;
+    const oc_term *shape = call->operands.items[1];
+    bool fit = !shape->runs_on && oc_value_rank(value) == (int64_t)shape->operands.count;
+    for (size_t i = 0; fit && i < shape->operands.count; i++)
+        fit = sizes_fit(instance, shape->operands.items[i], &oc_value_type(value)->dims[i], 1) ||
+              (asked && sizes_fit(instance, shape->operands.items[i], &asked[i], 1));
+    return fit;
+}
+
+/* As broadcasting sees it: the axis counts from the end, and one that is missing has size 1. */
+static oc_dim size_from_end(const oc_value *value, int64_t axis) {
+    int64_t rank = oc_value_rank(value);
+    return rank != OC_UNKNOWN_RANK && axis < -rank ? oc_dim_of(1) : oc_value_dim(value, axis);
+}
+
+static bool broadcasts_along(oc_instance *instance, const oc_term *call) {
+    double axis = 0;
+    return number_at(instance, call, 1, &axis) && fabs(axis) < INT32_MAX &&
+           oc_dim_is(size_from_end(value_at(instance, call, 0), (int64_t)axis), 1);
+}
+
+static bool lacks_number(oc_instance *instance, const oc_term *call) {
+    double number = 0;
+    return number_at(instance, call, 1, &number) &&
+           oc_never_holds(value_at(instance, call, 0), number);
+}
+
+static bool has_equal_halves(oc_instance *instance, const oc_term *call) {
+    return oc_has_equal_halves(value_at(instance, call, 0));
+}
+
 static bool is_one_of(oc_instance *instance, const oc_term *call) {
     oc_literal found, written;
     bool is_known = oc_evaluate_term(instance, call->operands.items[0], NULL, &found);
@@ -199,23 +238,86 @@ static oc_value *fill(oc_instance *instance, const oc_term *call, oc_dtype likel
                               oc_fixed_sizes(instance->rewriter, rank, dims), number);
 }
 
+/* The size of an axis as a list of one. */
+static oc_value *emit_size(oc_rewriter *rewriter, oc_value *value, int64_t axis) {
+    int64_t number = 0;
+    if (oc_dim_is_number(oc_value_dim(value, axis), &number))
+        return oc_one_int(rewriter, "size", number);
+    value = oc_source_of_size(value, &axis);
+    return OC_APPLY(rewriter, "Gather", OC_APPLY(rewriter, "Shape", value),
+                    oc_one_int(rewriter, "axis", axis));
+}
+
+/* `axes` count from the end, and none lies before `-rank`. */
+static oc_value *stretched(oc_rewriter *rewriter, oc_value *value, oc_value *other, oc_ints axes,
+                           int64_t rank) {
+    oc_value **sizes = oc_scratch(rewriter, (size_t)rank, sizeof(oc_value *));
+    bool grows = oc_value_rank(value) < rank;
+    for (size_t i = 0; i < axes.count; i++) {
+        oc_dim own = size_from_end(value, axes.items[i]);
+        if (!oc_dim_equal(oc_dim_broadcast(own, size_from_end(other, axes.items[i])), own) &&
+            !oc_dim_is(size_from_end(other, axes.items[i]), 1)) {
+            sizes[rank + axes.items[i]] = emit_size(rewriter, other, axes.items[i]);
+            grows = true;
+        }
+    }
+    if (!grows)
+        return value;
+    for (int64_t i = 0; i < rank; i++)
+        sizes[i] = sizes[i] ? sizes[i] : oc_one_int(rewriter, "size", 1);
+    return OC_APPLY(rewriter, "Expand", value, oc_concatenated(rewriter, 0, (size_t)rank, sizes));
+}
+
+static oc_value *stretch(oc_instance *instance, const oc_term *call, oc_dtype likely) {
+    enum { FIRST_WITH_EXPAND = 8, MOST_AXES = 64 };
+    oc_value *value = oc_build_term(instance, call->operands.items[0], likely);
+    oc_literal list;
+    if (!value)
+        return NULL;
+    int64_t rank = oc_value_rank(value);
+    if (!oc_evaluate_term(instance, call->operands.items[1], NULL, &list) || !list.is_integer ||
+        rank == OC_UNKNOWN_RANK || oc_graph_opset(instance->root->graph, "") < FIRST_WITH_EXPAND)
+        return give_up(instance, call, "the axes are not known, or the opset has no Expand");
+    oc_ints axes = {true, list.count, OC_NEW_ARRAY(instance->arena, int64_t, list.count)};
+    for (size_t i = 0; i < list.count; i++) {
+        int64_t axis = list.numbers[i].integer;
+        if (axis >= oc_value_rank(value) || axis < -MOST_AXES)
+            return give_up(instance, call, "that axis is not known to be there");
+        axes.items[i] = axis < 0 ? axis : axis - oc_value_rank(value);
+        rank = -axes.items[i] > rank ? -axes.items[i] : rank;
+    }
+    for (size_t i = 2; i < call->operands.count; i++) {
+        oc_value *other = oc_build_term(instance, call->operands.items[i], likely);
+        if (other && oc_value_rank(other) == OC_UNKNOWN_RANK)
+            return give_up(instance, call, "a rank is not known");
+        if (other)
+            value = stretched(instance->rewriter, value, other, axes, rank);
+    }
+    return value;
+}
+
 const oc_formula_function oc_formula_functions[] = {
     {"between", "nnn", lies_between},
+    {"broadcasts", "vn", broadcasts_along},
     {"constant", "v", is_constant},
     {"datatype", "vd", has_datatype},
+    {"equal_halves", "v", has_equal_halves},
     {"fits", "vv", fits_into},
     {"given", "v", is_given},
     {"is", "nn+", is_one_of},
     {"made_by", "vw", is_made_by},
+    {"never", "vn", lacks_number},
     {"opset", "n", has_opset},
     {"rank", "vn+", has_rank},
     {"same_shape", "vv", has_same_shape},
     {"shape", "vs", has_shape},
+    {"target", "vs", has_target},
     {"type", "vt+", has_type},
 
     {"along", "een", .build = lay_along},
     {"filled", "nen", .build = fill},
     {"if", "cee", .build = choose},
+    {"stretch", "ene+", .build = stretch},
     {"wide", "e", .build = widen},
     {0},
 };

@@ -393,6 +393,18 @@ static bool are_alike(const oc_value *a, const oc_value *b) {
                       oc_tensor_equal(oc_value_constant(a), oc_value_constant(b)));
 }
 
+static bool solve_choice(matcher *m, const goal *g) {
+    progress before = m->progress;
+    goal alternative = *g;
+    for (size_t i = 0; i < g->term->operands.count; i++) {
+        alternative.term = g->term->operands.items[i];
+        if (solve(m, &alternative))
+            return true;
+        go_back(m, before);
+    }
+    return false;
+}
+
 static bool solve_term(matcher *m, const goal *g) {
     const oc_term *term = g->term;
     const oc_binding *binding = &m->instance->bindings[term->id];
@@ -409,6 +421,8 @@ static bool solve_term(matcher *m, const goal *g) {
     bind(m, term, (oc_binding){.value = g->value});
     if (term->kind == OC_TERM_VALUE)
         return solve(m, g->next);
+    if (term->kind == OC_TERM_CHOICE)
+        return solve_choice(m, g);
     return term->product && oc_dtype_is_float(oc_value_dtype(g->value)) ? solve_product(m, g)
                                                                         : solve_node(m, g);
 }
@@ -469,6 +483,11 @@ static bool search(matcher *m) {
     m->tries_left = MOST_TRIES;
     goal root = {solve_term, NULL, m->rule->formula->root, oc_node_output(m->instance->root, 0)};
     return solve(m, &root) || go_back(m, (progress){0});
+}
+
+bool oc_is_passed_over(const oc_instance *instance, const oc_term *term) {
+    return term->is_matched && term->kind != OC_TERM_LITERAL && term->kind != OC_TERM_LIST &&
+           !instance->bindings[term->id].is_bound;
 }
 
 bool oc_find_match(oc_instance *instance, const oc_text_rule *rule) {

@@ -7,5 +7,6 @@ sources += files(
   'match.c',
   'parse.c',
   'product.c',
+  'provenance.c',
   'text_rule.c',
 )

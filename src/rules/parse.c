@@ -4,7 +4,7 @@
  *     statement = name, ... "=" term
  *     term      = name [ "?" ] | "@" name | number | string | "[" term, ... [ "..." ] "]"
  *               | [ domain "." ] Operator [ attributes ] "(" term, ... ")"
- *               | function "(" operand, ... ")"
+ *               | function "(" operand, ... ")" | "either" "(" term, ... ")"
  *     condition = [ "not" ] function "(" operand, ... ")"
  *     shape     = "[" ( size { "*" size } | name "..." ), ... "]" */
 #include "base/c_locale.h"
@@ -34,7 +34,9 @@ static oc_term *add_term(parser *p, oc_token start, oc_term term) {
     term.id = p->formula->terms.count;
     term.line = lexer->has_failed ? 0 : oc_lex_line(lexer, start);
     term.source = lexer->has_failed ? "" : oc_lex_text_since(lexer, start);
-    bool is_made_of_numbers = term.kind != OC_TERM_VALUE && term.kind != OC_TERM_FUNCTION;
+    term.is_matched = p->side == MATCH;
+    bool is_made_of_numbers =
+        term.kind != OC_TERM_VALUE && term.kind != OC_TERM_FUNCTION && term.kind != OC_TERM_CHOICE;
     for (size_t i = 0; i < term.operands.count; i++) {
         oc_term *operand = term.operands.items[i];
         if (operand) {
@@ -266,13 +268,28 @@ static bool is_builder(oc_token word) {
     return false;
 }
 
+static oc_term *parse_choice(parser *p) {
+    oc_lexer *lexer = &p->lexer;
+    oc_token start = lexer->token;
+    oc_term choice = {OC_TERM_CHOICE};
+    oc_lex_name(lexer);
+    OC_FOR_ITEMS(lexer, "()")
+        OC_PUSH(p->arena, choice.operands, parse_term(p));
+    if (p->side != MATCH || choice.operands.count < 2)
+        oc_lex_fail(lexer, start, "'either' stands in a match, and takes two operands or more");
+    return add_term(p, start, choice);
+}
+
 static oc_term *parse_call(parser *p) {
     oc_lexer *lexer = &p->lexer;
+    bool is_choice = oc_token_is(lexer->following, '(') && oc_spells(lexer->token.text, "either");
     bool is_function = oc_token_is(lexer->following, '(') && is_builder(lexer->token);
     if (is_function && p->side == MATCH)
         oc_lex_fail(lexer, lexer->token, "a match holds only operators, and no functions");
     oc_lex_descend(lexer);
-    oc_term *call = is_function ? parse_function(p, false, false) : parse_node(p);
+    oc_term *call = is_choice     ? parse_choice(p)
+                    : is_function ? parse_function(p, false, false)
+                                  : parse_node(p);
     oc_lex_ascend(lexer);
     return call;
 }
@@ -353,7 +370,8 @@ static bool expect_all_read(parser *p, size_t first, const oc_term *last) {
         oc_lex_expected(lexer, "a statement");
     for (size_t id = first; !lexer->has_failed && id < p->formula->terms.count; id++) {
         const oc_term *term = p->formula->terms.items[id];
-        if (term->kind == OC_TERM_NODE && term != last && term->reader_count == 0) {
+        if ((term->kind == OC_TERM_NODE || term->kind == OC_TERM_CHOICE) && term != last &&
+            term->reader_count == 0) {
             oc_lex_fail(lexer, lexer->token, "nothing reads the result of %s", term->source);
             lexer->failed_line = term->line;
         }
@@ -399,7 +417,8 @@ static void mark_reused(const oc_formula *formula, size_t first_of_replacement) 
             formula->results.items[i]->is_reused = true;
     for (size_t id = formula->terms.count; id-- > 0;) {
         const oc_term *term = formula->terms.items[id];
-        for (size_t i = 0; i < term->operands.count; i++)
+        bool only_asks = term->function && term->function->holds;
+        for (size_t i = 0; !only_asks && i < term->operands.count; i++)
             if (term->operands.items[i] && (term->is_reused || id >= first_of_replacement))
                 term->operands.items[i]->is_reused = true;
     }

@@ -17,6 +17,9 @@ static bool apply(oc_rewriter *rewriter, oc_node *node) {
     bool is_replaced = oc_find_match(&instance, rule) &&
                        oc_replace_outputs(&instance, rule->formula, node, rule->changes);
     oc_arena_clear(&arena);
+    /* The test that went may be all that kept the same rule from the layer before. */
+    if (is_replaced && rule->tests_for_nan)
+        rewriter->sensitivity = NULL;
     return is_replaced;
 }
 
@@ -34,13 +37,30 @@ unsigned oc_presumed_changes(const oc_formula *formula) {
     return changes;
 }
 
+/* `needs` has those of the earlier terms. A choice needs what all its alternatives do. */
+static uint64_t needs_of(const oc_term *term, const uint64_t *needs, bool is_root) {
+    uint64_t of_any = 0, of_all = UINT64_MAX;
+    for (size_t i = 0; i < term->operands.count; i++) {
+        uint64_t operand = term->operands.items[i] ? needs[term->operands.items[i]->id] : 0;
+        of_any |= operand;
+        of_all &= operand;
+    }
+    if (term->op_type && !is_root &&
+        !oc_find_multiplication(term->op_type, 1, &(oc_multiplication){0}))
+        of_any |= oc_op_type_bit(term->op_type);
+    return term->kind == OC_TERM_CHOICE ? of_all : of_any;
+}
+
 void oc_add_text_rule(oc_arena *arena, oc_rules *rules, oc_text_rule *rule) {
     const oc_term *root = rule->formula->root;
-    for (size_t id = 0; id < root->id; id++) {
-        const char *op_type = rule->formula->terms.items[id]->op_type;
-        if (op_type && !oc_find_multiplication(op_type, 1, &(oc_multiplication){0}))
-            rule->needs |= oc_op_type_bit(op_type);
+    uint64_t *needs = OC_NEW_ARRAY(arena, uint64_t, root->id + 1);
+    for (size_t id = 0; id <= root->id; id++) {
+        const oc_term *term = rule->formula->terms.items[id];
+        needs[id] = needs_of(term, needs, term == root);
+        const oc_operator *op = term->op_type ? oc_op_find(term->domain, term->op_type) : NULL;
+        rule->tests_for_nan |= op && (op->details.reads[0] & OC_NON_FINITE);
     }
+    rule->needs = needs[root->id];
     if (!root->product)
         OC_PUSH(arena, *rules,
                 (oc_rule){*root->domain ? "*" : root->op_type, apply, rule->name, rule});

@@ -8,6 +8,13 @@ const oc_pass oc_fuse_activations = {
     .rule_file = "fuse_activations",
 };
 
+const oc_pass oc_fuse_attention = {
+    OC_ABI,
+    "FuseAttention",
+    "Make one node of a spelled-out Attention or RotaryEmbedding, from opset 23",
+    .rule_file = "fuse_attention",
+};
+
 const oc_pass oc_fuse_depth_to_space = {
     OC_ABI,
     "FuseDepthToSpace",

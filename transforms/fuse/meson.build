@@ -9,6 +9,7 @@ transform_sources += files(
 )
 rule_files += files(
   'fuse_activations.yaml',
+  'fuse_attention.yaml',
   'fuse_depth_to_space.yaml',
   'fuse_gemm.yaml',
   'fuse_normalizations.yaml',

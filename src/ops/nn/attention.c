@@ -130,10 +130,13 @@ static void apply_masks(const attention *a, query q, double *scores) {
     int64_t valid = lengths ? oc_tensor_int(lengths, q.n) : a->total;
     bool is_cached_outside = lengths && !oc_has_input(a->call, PAST_KEY);
     int64_t own_key = q.position + (is_cached_outside ? valid - a->q.length : a->past);
+    /* In float a bias such as -1e9 swallows the score, which shows if a whole row has it. */
+    bool is_float = a->mask && oc_input(a->call, QUERY)->dtype == OC_FLOAT;
     for (int64_t key = 0; key < a->total; key++) {
         bool is_hidden = key >= valid || (a->left >= 0 && own_key - key > a->left) ||
                          (a->right >= 0 && key - own_key > a->right);
-        scores[key] = is_hidden ? -INFINITY : scores[key] + mask_bias(a, q, key);
+        double score = is_hidden ? -INFINITY : scores[key] + mask_bias(a, q, key);
+        scores[key] = is_float ? (float)score : score;
     }
 }
 

@@ -1,6 +1,7 @@
 /* Finds the nodes that lead to two values, from the values that are paired already. */
 #include "base/text.h"
 #include "ops/op.h"
+#include "rules/provenance.h"
 #include "verify/local/local.h"
 
 /* The number of nodes that a context may reach up, or look at for another leaf. */
@@ -117,6 +118,9 @@ static bool has_context(const climb *c, const oc_value *value, size_t height) {
     /* Two forms of one value are never drawn apart. */
     if (oc_node_is(node, "Transpose") &&
         oc_has_address(c->edge, oc_leader(c->region->pairing, oc_node_input(node, 0))))
+        return true;
+    /* Nor are the halves of a table that repeats itself. */
+    if (c->reach == OC_NEAR_CONTEXT && oc_has_equal_halves(value))
         return true;
     /* A layer bounds nothing, and would only cost time. */
     bool bounds = oc_op_of(node) && !oc_node_subgraph(node, 0) && oc_node_class(node) != OC_LAYER &&
