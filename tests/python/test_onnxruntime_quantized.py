@@ -5,6 +5,7 @@ import itertools
 import ml_dtypes
 import numpy as np
 import onnx
+import onnxruntime
 import pytest
 from differential import assert_same, run_onnxruntime
 from onnx import helper, numpy_helper
@@ -266,6 +267,14 @@ def test_lowered_weights_stay_quantized(nodes, lower, opset, stored):
     lowered, _ = lower(nodes.model(opset), "--pass", "LowerToStandard", "-p", "simplify")
     largest = max(lowered.graph.initializer, key=lambda tensor: np.prod(tensor.dims))
     assert onnx.TensorProto.DataType.Name(largest.data_type) == stored
+
+
+def test_onnxruntime_does_not_lower_the_accuracy_of_the_result(nodes, lower):
+    add_matmul_nbits(nodes, 64, 4, 32, None)
+    model = nodes.model(21)
+    lowered, _ = lower(model, "--pass", "LowerToStandard", "-p", "simplify")
+    optimized = onnxruntime.InferenceSession(lowered.SerializeToString()).run(None, nodes.feed)
+    assert_agree(model, optimized, run_onnxruntime(model, nodes.feed), 1e-5)
 
 
 def test_gather_from_bytes(nodes, check):

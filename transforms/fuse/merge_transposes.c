@@ -32,6 +32,9 @@ static bool map_producer(const mover *m, const oc_value *value, int depth, oc_ax
     for (const oc_axis_arg *arg = map->args; arg; arg = arg->next)
         if (arg->count > 0 && !arg->entries)
             return false;
+    /* onnxruntime would fuse it with a MatMul behind it, and round the other operand to 8 bits. */
+    if (rank == 2 && oc_node_is(node, "DequantizeLinear") && oc_node_int(node, "block_size", 0))
+        return false;
     /* A sum may then be taken in another order. */
     if (oc_node_class(node) == OC_REDUCTION && (oc_details_read(m->rewriter, value) & OC_LAST_BITS))
         return false;

@@ -128,7 +128,7 @@ static bool build_conv(oc_rewriter *rewriter, const oc_node *node, oc_value **re
           .multiply_adds = (terms), __VA_ARGS__)
 
 const oc_operator oc_integer_layer_ops[] = {
-    LAYER("DynamicQuantizeMatMul", infer_to_float, OC_JUMPS | OC_BLURS, 1, oc_terms_of_product,
+    LAYER("DynamicQuantizeMatMul", infer_to_float, OC_JUMPS, 1, oc_terms_of_product,
           OC_EXPANDS(11, build_to_float, .data = &dynamic), OC_OPEN(oc_open_level, oc_open_nan)),
     LAYER("MatMulIntegerToFloat", infer_to_float, OC_BLURS, 1, oc_terms_of_product,
           OC_EXPANDS(OC_QUANTIZER_OPSET, build_to_float, .data = &to_float)),
