@@ -4,6 +4,7 @@ passes:
   - RemoveStaticGraphInputs
   # It ignores 'broadcast' and the old meaning of Softmax, and 0.18 and 0.19 demand opset 16.
   - UpgradeOpset: {at_least: 16}
+  - LowerToStandard
   - settle:
       # It reads no local functions, wants many parameters constant, and compiles each node to Rust.
       - include: {name: simplify, skip: [FuseAttention]}

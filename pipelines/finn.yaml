@@ -6,6 +6,7 @@ passes:
   - MoveToQonnxDomain
   # Its conversions read Pad, Clip and Resize in the form that they have from opset 11 on.
   - UpgradeOpset: {at_least: 11}
+  - LowerToStandard: {keep_qonnx: true}
   - InlineFunctions
   - settle:
       # It needs the shape of every value, so no size may hang on a computation.

@@ -5,6 +5,7 @@ passes:
   - RemoveStaticGraphInputs
   - MoveToQonnxDomain
   - UpgradeOpset: {at_least: 13}
+  - LowerToStandard: {keep_qonnx: true}
   # It knows quantization only as Quant.
   - QCDQToQuant
   - settle:

@@ -4,6 +4,7 @@ passes:
   - RemoveStaticGraphInputs
   # It ignores 'broadcast', and has LogSoftmax and Hardmax only as they are from opset 13.
   - UpgradeOpset: {at_least: 13}
+  - LowerToStandard
   - settle:
       # Recurrent weights and the axes of Slice must be constant.
       - include: {name: simplify, skip: [FuseAttention]}

@@ -4,6 +4,7 @@ passes:
   - RemoveStaticGraphInputs
   # Old releases misread a model without opset_import, and it samples a Resize before 11 wrongly.
   - UpgradeOpset: {at_least: 11}
+  - LowerToStandard
   - settle:
       # It reads no local functions, and the axes of old operator versions must be constant.
       - include: {name: simplify, skip: [FuseAttention]}

@@ -6,6 +6,7 @@ passes:
   # It has no functions, and neither Add's `broadcast` nor Split's sizes as an attribute.
   - InlineFunctions
   - UpgradeOpset: {at_least: 13}
+  - LowerToStandard
   - settle:
       - repeat:
           # It folds nothing, and needs targets, bounds and axes as stored constants.

@@ -19,10 +19,9 @@ HEADER = """\
 UNOFFICIAL = "onnxruntime's default domain"
 WANTED = {
     "com.microsoft": """
-        Attention BiasAdd BiasGelu BiasSoftmax BiasSplitGelu EmbedLayerNormalization FastGelu
-        FusedConv FusedGemm FusedMatMul Gelu GemmFastGelu GroupQueryAttention MultiHeadAttention
-        QuickGelu RotaryEmbedding SkipLayerNormalization SkipSimplifiedLayerNormalization
-        TransposeMatMul
+        Attention BiasGelu EmbedLayerNormalization FastGelu FusedConv FusedGemm FusedMatMul Gelu
+        GroupQueryAttention MultiHeadAttention QuickGelu RotaryEmbedding SkipLayerNormalization
+        SkipSimplifiedLayerNormalization TransposeMatMul
 
         DequantizeLinear DynamicQuantizeMatMul GatherBlockQuantized MatMulIntegerToFloat MatMulNBits
         QAttention QEmbedLayerNormalization QGemm QLinearAdd QLinearAveragePool QLinearConcat

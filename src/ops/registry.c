@@ -18,7 +18,9 @@ extern const oc_operator oc_activation_ops[], oc_arithmetic_ops[], oc_attention_
     oc_softmax_ops[], oc_string_ops[], oc_svm_ops[], oc_threshold_ops[], oc_transpose_ops[],
     oc_tree_ops[], oc_unary_ops[], oc_unique_ops[], oc_window_ops[];
 
-extern const oc_operator oc_microsoft_activation_ops[];
+extern const oc_operator oc_experimental_ops[], oc_fused_layer_ops[], oc_grouped_attention_ops[],
+    oc_microsoft_activation_ops[], oc_microsoft_attention_ops[], oc_microsoft_norm_ops[],
+    oc_microsoft_rotary_ops[], oc_unofficial_norm_ops[];
 
 extern const oc_operator oc_block_quantized_ops[], oc_integer_layer_ops[], oc_qlinear_ops[],
     oc_quantized_bert_ops[];
@@ -92,10 +94,20 @@ static const oc_operator *const qonnx_families[] = {
 static const oc_operator *const channels_last_families[] = {oc_channels_last_ops, NULL};
 
 static const oc_operator *const microsoft_families[] = {
-    oc_block_quantized_ops, oc_integer_layer_ops,        oc_qlinear_ops,
-    oc_quantized_bert_ops,  oc_microsoft_activation_ops, NULL,
+    oc_block_quantized_ops,
+    oc_integer_layer_ops,
+    oc_qlinear_ops,
+    oc_quantized_bert_ops,
+    oc_fused_layer_ops,
+    oc_grouped_attention_ops,
+    oc_microsoft_activation_ops,
+    oc_microsoft_attention_ops,
+    oc_microsoft_norm_ops,
+    oc_microsoft_rotary_ops,
+    NULL,
 };
-static const oc_operator *const unofficial_families[] = {NULL};
+static const oc_operator *const unofficial_families[] = {oc_experimental_ops,
+                                                         oc_unofficial_norm_ops, NULL};
 
 const oc_operator *oc_op_find(const char *domain, const char *op_type) {
     const oc_operator *const *family = oc_same(domain, OC_QONNX)           ? qonnx_families

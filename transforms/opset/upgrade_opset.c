@@ -156,6 +156,19 @@ static void replace_deprecated_trees(oc_rewriter *rewriter) {
     }
 }
 
+/* onnxruntime runs its layer normalizations at any opset, but what else it adds to the default
+ * domain only up to opset 9. */
+static bool lower_experimental(oc_rewriter *rewriter, oc_node *node) {
+    enum { FIRST_WITHOUT_EXPERIMENTS = 10 };
+    if (!is_of_domain(node, "") || oc_node_version(node) || !oc_node_has_body(node) ||
+        oc_node_opset(node) < FIRST_WITHOUT_EXPERIMENTS ||
+        strstr(oc_node_op_type(node), "LayerNormalization"))
+        return false;
+    return (!oc_node_is_kept(node) && oc_lower_node(rewriter, node)) ||
+           oc_rewriter_fail(rewriter, OC_ERROR_UNSUPPORTED,
+                            "no opset after 9 has this operator, and it cannot be lowered");
+}
+
 static void upgrade_model(oc_rewriter *rewriter, int64_t asked, bool is_exact, bool keep_loadable) {
     static const oc_rule rules[] = {{"*", upgrade_node}, {0}};
     oc_upgrade upgrade = {choose_opset(rewriter, asked, is_exact), oc_table_new(rewriter)};
@@ -166,6 +179,9 @@ static void upgrade_model(oc_rewriter *rewriter, int64_t asked, bool is_exact, b
                        OC_OFFER_KEPT | OC_OFFER_REFERENCES | OC_OFFER_BETWEEN_OPSETS, &upgrade);
     if (!oc_rewriter_has_failed(rewriter) && upgrade.opset)
         import(rewriter, "", upgrade.opset);
+    if (!oc_rewriter_has_failed(rewriter) && upgrade.opset)
+        oc_apply_rules(rewriter, (const oc_rule[]){{"*", lower_experimental}, {0}}, OC_OFFER_KEPT,
+                       NULL);
     if (!oc_rewriter_has_failed(rewriter))
         replace_deprecated_trees(rewriter);
     if (!oc_rewriter_has_failed(rewriter) && must_load)

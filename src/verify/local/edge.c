@@ -2,6 +2,7 @@
  * their elements and by their datatypes, and is aimed at the numbers that the region holds. */
 #include "base/integer.h"
 #include "base/text.h"
+#include "ir/schema/onnxruntime.h"
 #include "onnxclean/window.h"
 #include "verify/local/local.h"
 
@@ -283,6 +284,37 @@ static oc_dim concrete_size(void *context, oc_dim size) {
     return size;
 }
 
+static const oc_value *leaf_at(const oc_region *region, const oc_node *node, size_t index) {
+    const oc_value *input = oc_source_of(region, 0, oc_node_input(node, index));
+    return input ? region->pairing->pairs[input->id].partner : NULL;
+}
+
+static int64_t size_at(oc_edge *edge, const oc_node *node, size_t index, int64_t axis) {
+    const oc_value *leaf = leaf_at(edge->region, node, index);
+    return leaf ? concrete_size(edge, oc_value_dim(leaf, axis)).number : 0;
+}
+
+/* Chance would seldom make the lengths of a GroupQueryAttention fit its tokens and its cache. */
+static void fit_cache_lengths(oc_edge *edge, const oc_value *leaf, oc_tensor *tensor) {
+    enum { QUERIES, PAST = 3, LAST_PLACES = 5, TOTAL, BIAS = 10 };
+    for (size_t i = 0; !leaf->facts.elements && i < edge->region->nodes[0].count; i++) {
+        const oc_node *node = edge->region->nodes[0].items[i];
+        if (!oc_node_is_in(node, OC_MICROSOFT, "GroupQueryAttention"))
+            continue;
+        bool is_total = leaf_at(edge->region, node, TOTAL) == leaf;
+        if (!is_total && leaf_at(edge->region, node, LAST_PLACES) != leaf)
+            continue;
+        int64_t tokens = size_at(edge, node, QUERIES, 1), past = size_at(edge, node, PAST, 2);
+        int64_t total = oc_node_input(node, BIAS) ? size_at(edge, node, BIAS, 3)
+                                                  : tokens + (edge->turn % 3 ? past : 0);
+        int64_t spare = oc_clamp(total - tokens, 0, past);
+        for (int64_t row = 0; row < tensor->count; row++) {
+            int64_t number = is_total ? total : tokens - 1 + below(edge, (size_t)spare + 1);
+            oc_tensor_write(tensor, row, 1, OC_INT64, &number);
+        }
+    }
+}
+
 /* What open sizes may make of a leaf. */
 static double most_elements(const oc_edge *edge, const oc_type *type) {
     double fixed = 1;
@@ -319,8 +351,12 @@ oc_datum *oc_make_leaf(oc_edge *edge, const oc_value *leaf, oc_error *error) {
     for (int64_t axis = 0; axis < type->rank; axis++)
         dims[axis] = type->dims[axis].number;
     oc_tensor *tensor = oc_tensor_new(type->dtype, type->rank, dims, NULL, error);
-    if (!tensor || is_read_for_its_shape(edge->region, leaf) || fill(edge, leaf, tensor))
+    if (!tensor || is_read_for_its_shape(edge->region, leaf))
         return oc_datum_adopting(tensor);
+    if (fill(edge, leaf, tensor)) {
+        fit_cache_lengths(edge, leaf, tensor);
+        return oc_datum_adopting(tensor);
+    }
     oc_tensor_release(tensor);
     oc_fail(error, OC_ERROR_MODEL, "the sizes do not suit '%s'", leaf->label.name);
     return NULL;
