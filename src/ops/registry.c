@@ -23,7 +23,7 @@ extern const oc_operator oc_experimental_ops[], oc_fused_layer_ops[], oc_grouped
     oc_microsoft_rotary_ops[], oc_unofficial_norm_ops[];
 
 extern const oc_operator oc_block_quantized_ops[], oc_integer_layer_ops[], oc_qlinear_ops[],
-    oc_quantized_bert_ops[];
+    oc_quantized_embedding_ops[];
 
 /* ONNX's own domains share no operator's name. */
 static const oc_operator *const standard_families[] = {
@@ -97,7 +97,7 @@ static const oc_operator *const microsoft_families[] = {
     oc_block_quantized_ops,
     oc_integer_layer_ops,
     oc_qlinear_ops,
-    oc_quantized_bert_ops,
+    oc_quantized_embedding_ops,
     oc_fused_layer_ops,
     oc_grouped_attention_ops,
     oc_microsoft_activation_ops,

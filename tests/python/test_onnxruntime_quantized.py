@@ -317,6 +317,23 @@ def test_embedding(nodes, check):
     check(12, 18)
 
 
+def test_attention(nodes, check):
+    def add(dtype, scales, zeros, mask=None, past=None, **attributes):
+        x, x_scale, x_zero = nodes.operand(U8, 2, 3, 8)
+        inputs = [x, nodes.weights(dtype, 8, 24), nodes.floats(24), x_scale]
+        inputs += [nodes.scales(*scales, size=0.004), mask]
+        inputs += [None, None] if zeros is None else [x_zero, nodes.weights(dtype, *zeros)]
+        outputs = 1 if past is None else 2
+        nodes.add("QAttention", [*inputs, past], (0, 8), outputs, num_heads=2, **attributes)
+
+    add(I8, (), None)
+    add(U8, (), (), np.int32([3, 2]), scale=0.1)
+    add(I8, (24,), (24,), np.int32([[1, 1, 0], [0, 1, 1]]), mask_filter_value=-2.0)
+    add(U8, (24,), (), unidirectional=1)
+    add(I8, (), (), past=nodes.floats(2, 2, 2, 5, 4), unidirectional=1)
+    check(12, 21, tolerance=1e-4)
+
+
 def test_cost_counts_codes_at_their_width(nodes, onnxclean, tmp_path):
     add_matmul_nbits(nodes, 39, 4, 16, None)
     nodes.add("QGemm", [*nodes.operand(U8, 2, 9), np.zeros((6, 9), I8), F32(1), I8(3)], transB=1)

@@ -1,5 +1,6 @@
 /* onnxruntime's layers that sum products of 8-bit integers, and then scale the sums. */
 #include "ops/nn/products.h"
+#include "ops/onnxruntime/heads.h"
 #include "ops/onnxruntime/quantized.h"
 
 /* The `data` of DynamicQuantizeMatMul and MatMulIntegerToFloat. */
@@ -37,8 +38,9 @@ static oc_value *float_at(oc_rewriter *rewriter, const oc_node *node, size_t ind
     return value ? oc_cast_to(rewriter, value, OC_FLOAT) : NULL;
 }
 
-static bool build_to_float(oc_rewriter *rewriter, const oc_node *node, oc_value **results) {
-    const oc_signature *in = oc_expansion_of(node)->data;
+/* As float, with the bias added. */
+static oc_value *scaled_product(oc_rewriter *rewriter, const oc_node *node,
+                                const oc_signature *in) {
     oc_value *a = oc_node_input(node, 0);
     oc_value *a_scale = float_at(rewriter, node, in->a_scale);
     oc_value *a_zero = oc_parameter_at(rewriter, node, in->a_zero);
@@ -54,8 +56,36 @@ static bool build_to_float(oc_rewriter *rewriter, const oc_node *node, oc_value 
     oc_value *y = OC_APPLY(rewriter, "Mul", oc_cast_to(rewriter, sums, OC_FLOAT), scale);
     if (oc_node_input(node, in->bias))
         y = OC_APPLY(rewriter, "Add", y, float_at(rewriter, node, in->bias));
-    results[0] = oc_cast_to(rewriter, y, oc_value_dtype(oc_node_input(node, in->b_scale)));
+    return y;
+}
+
+static bool build_to_float(oc_rewriter *rewriter, const oc_node *node, oc_value **results) {
+    const oc_signature *in = oc_expansion_of(node)->data;
+    results[0] = oc_cast_to(rewriter, scaled_product(rewriter, node, in),
+                            oc_value_dtype(oc_node_input(node, in->b_scale)));
     return true;
+}
+
+static const oc_signature projection = {3, 6, 1, 4, 7, OC_NO_INPUT, OC_NO_INPUT, 2};
+static const oc_attention_inputs attention_inputs = {.mask = 5, .past = 8, .bias = OC_NO_INPUT};
+
+static bool infer_attention(oc_call *call) {
+    if (!oc_infer_projected_attention(call, attention_inputs))
+        return false;
+    oc_dim columns = oc_input_dims(call, projection.b)[1];
+    return oc_expect_scalar(call, projection.a_scale) &&
+           oc_expect_scalar(call, projection.a_zero) &&
+           oc_expect_per_column(call, projection.b_scale, columns) &&
+           oc_expect_per_column(call, projection.b_zero, columns);
+}
+
+static bool build_attention(oc_rewriter *rewriter, const oc_node *node, oc_value **results) {
+    return oc_attend_to_projected(rewriter, node, attention_inputs,
+                                  scaled_product(rewriter, node, &projection), results);
+}
+
+static oc_dim terms_of_attention(const oc_node *node) {
+    return oc_terms_of_projected_attention(node, attention_inputs);
 }
 
 enum { A, A_SCALE, A_ZERO, B, B_SCALE, B_ZERO, C, Y_SCALE, Y_ZERO };
@@ -132,6 +162,8 @@ const oc_operator oc_integer_layer_ops[] = {
           OC_EXPANDS(11, build_to_float, .data = &dynamic), OC_OPEN(oc_open_level, oc_open_nan)),
     LAYER("MatMulIntegerToFloat", infer_to_float, OC_BLURS, 1, oc_terms_of_product,
           OC_EXPANDS(OC_QUANTIZER_OPSET, build_to_float, .data = &to_float)),
+    LAYER("QAttention", infer_attention, OC_BLURS, 1, terms_of_attention,
+          OC_EXPANDS(OC_FIRST_FOR_ATTENTION, build_attention)),
     LAYER("QGemm", infer_gemm, OC_JUMPS, B, oc_terms_of_product,
           OC_EXPANDS(OC_QUANTIZER_OPSET, build_gemm), OC_OPEN(oc_open_level)),
     LAYER("QLinearConv", infer_conv, OC_JUMPS | OC_SLIDES, B, oc_terms_of_conv,

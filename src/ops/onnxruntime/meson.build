@@ -11,4 +11,4 @@ sources += files(
 )
 
 # The quantized operators.
-sources += files('blocks.c', 'integer_layers.c', 'qlinear.c', 'quantized.c', 'quantized_bert.c')
+sources += files('blocks.c', 'integer_layers.c', 'qlinear.c', 'quantized.c', 'quantized_embedding.c')

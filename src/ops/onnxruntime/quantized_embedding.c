@@ -1,4 +1,4 @@
-/* What onnxruntime's dynamic quantizer makes of Attention and EmbedLayerNormalization. */
+/* What onnxruntime's dynamic quantizer makes of EmbedLayerNormalization. */
 #include "ops/onnxruntime/quantized.h"
 
 /* The five quantized inputs of QEmbedLayerNormalization. Their scales and zero points follow in
@@ -70,7 +70,7 @@ static bool build_embedding(oc_rewriter *rewriter, const oc_node *node, oc_value
     return results[0] && results[1];
 }
 
-const oc_operator oc_quantized_bert_ops[] = {
+const oc_operator oc_quantized_embedding_ops[] = {
     OC_OP("QEmbedLayerNormalization", OC_OTHER, infer_embedding, oc_run_body,
           OC_QUANTIZES | OC_BLURS, OC_EXPANDS(11, build_embedding)),
     {0},
