@@ -26,7 +26,7 @@ WANTED = {
         DequantizeLinear DynamicQuantizeMatMul GatherBlockQuantized MatMulIntegerToFloat MatMulNBits
         QAttention QEmbedLayerNormalization QGemm QLinearAdd QLinearAveragePool QLinearConcat
         QLinearConv QLinearGlobalAveragePool QLinearLeakyRelu QLinearMul QLinearSigmoid
-        QLinearSoftmax QLinearWhere QuantizeLinear
+        NhwcMaxPool QLinearSoftmax QLinearWhere QuantizeLinear
     """,
     "": """
         Affine Crop DynamicSlice ImageScaler LayerNormalization ParametricSoftplus Scale ScaledTanh

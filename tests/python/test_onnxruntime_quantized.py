@@ -151,6 +151,8 @@ def test_pools(nodes, check):
             nodes.add(
                 "QLinearAveragePool", inputs, kernel_shape=[3, 2], channels_last=last, **window
             )
+        for window in *windows[:2], *windows[3:5], {"dilations": [2, 1]}:
+            nodes.add("NhwcMaxPool", inputs[:1], kernel_shape=[3, 2], **window)
         line = [nodes.codes(dtype, 2, 5, 9), nodes.scales(), nodes.zero(dtype), nodes.scales()]
         nodes.add("QLinearAveragePool", line, kernel_shape=[3], channels_last=1 - last)
     check(11, 21)

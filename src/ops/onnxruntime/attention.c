@@ -109,14 +109,14 @@ static oc_value *behind(oc_steps *steps, oc_value *past, oc_value *x) {
 
 /* Attention. */
 
-enum { WEIGHTS = 1, WEIGHTS_BIAS, MASK_INDEX, PAST, ATTENTION_BIAS };
+enum { WEIGHTS = 1, WEIGHTS_BIAS };
 
 static oc_dim width_of_part(const oc_attr *stated, oc_dim all, int part) {
     return oc_attr_count(stated) == PARTS ? oc_dim_of(oc_attr_ints(stated)[part])
                                           : oc_dim_floor_div(all, oc_dim_of(PARTS));
 }
 
-static bool infer_attention(oc_call *call) {
+bool oc_infer_projected_attention(oc_call *call, oc_attention_inputs at) {
     static const char *const lacking[] = {"do_rotary", "past_present_share_buffer",
                                           "past_sequence_length", NULL};
     if (!oc_expect_without(call, lacking) || !oc_expect_rank(call, 0, 3, 3) ||
@@ -135,18 +135,18 @@ static bool infer_attention(oc_call *call) {
     if ((oc_attr_count(stated) != 0 && oc_attr_count(stated) != PARTS) ||
         oc_dim_differs(sum, all) || oc_dim_differs(widths[QUERIES], widths[KEYS]))
         return oc_call_fail(call, "its weights do not divide into queries, keys and values");
-    bool has_past = oc_has_input(call, PAST);
+    bool has_past = oc_has_input(call, at.past);
     if ((has_past || oc_has_output(call, 1)) && oc_dim_differs(widths[KEYS], widths[VALUES]))
         return oc_call_unsupported(call, "its cache would hold keys and values of two sizes");
     oc_dim cache[] = {oc_dim_of(2), x[0], oc_dim_of(oc_call_int(call, "num_heads", 0)),
                       oc_dim_unknown(), sizes[KEYS]};
     if (!oc_expect_shape(call, WEIGHTS_BIAS, 1, &all) ||
-        !oc_expect_shape(call, PAST, OC_COUNT(cache), cache))
+        !oc_expect_shape(call, at.past, OC_COUNT(cache), cache))
         return false;
-    cache[3] = has_past ? oc_dim_add(oc_input_dims(call, PAST)[3], x[1]) : x[1];
+    cache[3] = has_past ? oc_dim_add(oc_input_dims(call, at.past)[3], x[1]) : x[1];
     oc_set_output_shape(call, 0, OC_DIMS(x[0], x[1], widths[VALUES]));
     oc_set_output_shape(call, 1, OC_COUNT(cache), cache);
-    return expect_masks(call, MASK_INDEX, ATTENTION_BIAS, cache[3]);
+    return expect_masks(call, at.mask, at.bias, cache[3]);
 }
 
 static oc_dim projected_width(const oc_node *node, int part) {
@@ -154,15 +154,13 @@ static oc_dim projected_width(const oc_node *node, int part) {
                          oc_value_dim(oc_node_input(node, WEIGHTS), 1), part);
 }
 
-static bool build_attention(oc_rewriter *rewriter, const oc_node *node, oc_value **results) {
-    oc_steps steps = {rewriter, node};
-    oc_value *projected =
-        oc_step(&steps, node->inputs.count, oc_inputs_of(rewriter, node),
-                "(x, w, b) => (y) { y = Add(MatMul(wide(x), wide(w)), wide(b)) }");
-    attention a = {.mask = oc_node_input(node, MASK_INDEX),
-                   .bias = oc_node_input(node, ATTENTION_BIAS),
+bool oc_attend_to_projected(oc_rewriter *rewriter, const oc_node *node, oc_attention_inputs at,
+                            oc_value *projected, oc_value **results) {
+    oc_steps steps = {rewriter, node, .has_declined = !projected};
+    attention a = {.mask = oc_node_input(node, at.mask),
+                   .bias = oc_node_input(node, at.bias),
                    .heads = oc_node_int(node, "num_heads", 1)};
-    oc_value *past = oc_node_input(node, PAST);
+    oc_value *past = oc_node_input(node, at.past);
     int64_t first = 0;
     for (int i = 0; i < PARTS; i++) {
         int64_t width = oc_step_size(&steps, "the hidden size", projected_width(node, i));
@@ -196,12 +194,28 @@ static oc_dim with_past(oc_dim tokens, const oc_value *past) {
     return past ? oc_dim_add(tokens, oc_value_dim(past, -2)) : tokens;
 }
 
-static oc_dim terms_of_attention(const oc_node *node) {
+oc_dim oc_terms_of_projected_attention(const oc_node *node, oc_attention_inputs at) {
     const oc_value *weights = oc_node_input(node, WEIGHTS);
     return terms_per_result(
         oc_dim_mul(oc_value_dim(weights, 0), oc_value_dim(weights, 1)),
-        with_past(oc_value_dim(oc_node_input(node, 0), 1), oc_node_input(node, PAST)),
+        with_past(oc_value_dim(oc_node_input(node, 0), 1), oc_node_input(node, at.past)),
         projected_width(node, QUERIES), projected_width(node, VALUES));
+}
+
+static const oc_attention_inputs float_inputs = {.mask = 3, .past = 4, .bias = 5};
+
+static bool infer_attention(oc_call *call) {
+    return oc_infer_projected_attention(call, float_inputs);
+}
+
+static bool build_attention(oc_rewriter *rewriter, const oc_node *node, oc_value **results) {
+    oc_value *projected = oc_formula_of_inputs(
+        rewriter, node, "(x, w, b) => (y) { y = Add(MatMul(wide(x), wide(w)), wide(b)) }");
+    return oc_attend_to_projected(rewriter, node, float_inputs, projected, results);
+}
+
+static oc_dim terms_of_attention(const oc_node *node) {
+    return oc_terms_of_projected_attention(node, float_inputs);
 }
 
 /* MultiHeadAttention. Keys and values of rank 4 are heads already, and have their bias. */

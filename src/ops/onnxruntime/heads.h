@@ -23,4 +23,17 @@ oc_value *oc_step_scores(oc_steps *steps, oc_value *queries, oc_value *keys, int
 oc_value *oc_step_rotate(oc_steps *steps, oc_value *x, int64_t size, oc_value *places,
                          oc_value *cosines, oc_value *sines, bool is_interleaved);
 
+/* attention.c: all of Attention but its first product, which QAttention takes in integers. Input 0
+ * is [batch, token, width], input 1 the weights and input 2 their bias. */
+
+typedef struct {
+    size_t mask, past, bias; /* which input each is, or OC_NO_INPUT */
+} oc_attention_inputs;
+
+bool oc_infer_projected_attention(oc_call *call, oc_attention_inputs at);
+/* `projected` is float, with the bias added. */
+bool oc_attend_to_projected(oc_rewriter *rewriter, const oc_node *node, oc_attention_inputs at,
+                            oc_value *projected, oc_value **results);
+oc_dim oc_terms_of_projected_attention(const oc_node *node, oc_attention_inputs at);
+
 #endif

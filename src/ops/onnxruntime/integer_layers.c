@@ -143,16 +143,6 @@ static bool infer_conv(oc_call *call) {
     return oc_infer_as(call, "QLinearConv", 9, (size_t[]){0, 1, 2, 3, 4, 5, 6, 7, 8});
 }
 
-static bool build_conv(oc_rewriter *rewriter, const oc_node *node, oc_value **results) {
-    oc_value *x = oc_with_channels_first(rewriter, node, oc_node_input(node, 0));
-    oc_node *conv = oc_emit(rewriter, "QLinearConv", oc_node_input_count(node),
-                            oc_inputs_of(rewriter, node), 1);
-    oc_node_set_input(conv, 0, x);
-    oc_copy_shared_attrs(conv, node);
-    results[0] = oc_with_channels_back(rewriter, node, oc_result(rewriter, conv));
-    return true;
-}
-
 #define LAYER(name, rule, traits, its_weights, terms, ...)                                         \
     OC_OP(name, OC_LAYER, rule, oc_run_body, OC_QUANTIZES | (traits), .weights = (its_weights),    \
           .multiply_adds = (terms), __VA_ARGS__)
@@ -167,6 +157,7 @@ const oc_operator oc_integer_layer_ops[] = {
     LAYER("QGemm", infer_gemm, OC_JUMPS, B, oc_terms_of_product,
           OC_EXPANDS(OC_QUANTIZER_OPSET, build_gemm), OC_OPEN(oc_open_level)),
     LAYER("QLinearConv", infer_conv, OC_JUMPS | OC_SLIDES, B, oc_terms_of_conv,
-          OC_EXPANDS(OC_QUANTIZER_OPSET, build_conv), OC_OPEN(oc_open_level)),
+          OC_EXPANDS(OC_QUANTIZER_OPSET, oc_build_with_channels_first, .data = "QLinearConv"),
+          OC_OPEN(oc_open_level)),
     {0},
 };

@@ -1,5 +1,5 @@
-/* onnxruntime's own two quantizers, and its QLinear operators. Each of those is a standard operator
- * between a DequantizeLinear for each operand and a QuantizeLinear. */
+/* onnxruntime's two quantizers, its pool of codes, and its QLinear operators. Each of the last is a
+ * standard operator between a DequantizeLinear for each operand and a QuantizeLinear. */
 #include "ops/onnxruntime/quantized.h"
 
 /* An operand is followed by its scale and its zero point. */
@@ -146,6 +146,10 @@ static bool build_quantizer(oc_rewriter *rewriter, const oc_node *node, oc_value
     return true;
 }
 
+static bool infer_max_pool(oc_call *call) {
+    return oc_infer_as(call, "MaxPool", 1, (size_t[]){0});
+}
+
 #define QLINEAR(standard, first_operand, result_scale, rule, build, traits)                        \
     OC_OP("QLinear" standard, OC_OTHER, rule, oc_run_body, OC_QUANTIZES | OC_JUMPS | (traits),     \
           OC_OPEN(oc_open_level),                                                                  \
@@ -155,6 +159,9 @@ static bool build_quantizer(oc_rewriter *rewriter, const oc_node *node, oc_value
 const oc_operator oc_qlinear_ops[] = {
     OC_OP("DequantizeLinear", OC_POINTWISE, infer_quantizer, oc_run_body, OC_QUANTIZES | OC_NO_COST,
           OC_EXPANDS(.build = build_quantizer, .since_for = opset_of_quantizer)),
+    OC_OP("NhwcMaxPool", OC_OTHER, infer_max_pool, oc_run_body,
+          OC_NEVER_ROUNDS | OC_NO_COST | OC_SLIDES,
+          OC_EXPANDS(12, oc_build_with_channels_first, .data = "MaxPool")),
     OC_OP("QuantizeLinear", OC_POINTWISE, infer_quantizer, oc_run_body,
           OC_QUANTIZES | OC_JUMPS | OC_NO_COST,
           OC_EXPANDS(.build = build_quantizer, .since_for = opset_of_quantizer),

@@ -5,8 +5,12 @@ static const oc_type *with_axis_moved(oc_call *call, const oc_type *type, int64_
     return oc_type_stacked(call, oc_type_sliced(call, type, from), to, type->dims[from]);
 }
 
+static bool is_always_last(const oc_node *node) {
+    return oc_same(node->op_type, "NhwcMaxPool");
+}
+
 bool oc_infer_as(oc_call *call, const char *op_type, size_t count, const size_t *inputs) {
-    bool has_channels_last = oc_call_int(call, "channels_last", 0) != 0;
+    bool has_channels_last = oc_call_int(call, "channels_last", is_always_last(call->node)) != 0;
     int64_t last = oc_input_rank(call, inputs[0]) - 1;
     if (has_channels_last && !oc_expect_rank(call, inputs[0], 3, INT64_MAX))
         return false;
@@ -96,7 +100,7 @@ oc_value *oc_requantized(oc_rewriter *rewriter, const oc_node *node, oc_value *v
 }
 
 oc_value *oc_with_channels_first(oc_rewriter *rewriter, const oc_node *node, oc_value *image) {
-    if (!oc_node_int(node, "channels_last", 0))
+    if (!oc_node_int(node, "channels_last", is_always_last(node)))
         return image;
     int64_t rank = oc_value_rank(image);
     int64_t *perm = oc_int_range(rewriter, -1, rank - 1).items;
@@ -106,13 +110,23 @@ oc_value *oc_with_channels_first(oc_rewriter *rewriter, const oc_node *node, oc_
 }
 
 oc_value *oc_with_channels_back(oc_rewriter *rewriter, const oc_node *node, oc_value *image) {
-    if (!oc_node_int(node, "channels_last", 0))
+    if (!oc_node_int(node, "channels_last", is_always_last(node)))
         return image;
     int64_t rank = oc_value_rank(oc_node_input(node, 0));
     int64_t *perm = oc_int_range(rewriter, 1, rank + 1).items;
     perm[0] = 0;
     perm[rank - 1] = 1;
     return oc_emit_transpose(rewriter, image, rank, perm);
+}
+
+bool oc_build_with_channels_first(oc_rewriter *rewriter, const oc_node *node, oc_value **results) {
+    oc_value *x = oc_with_channels_first(rewriter, node, oc_node_input(node, 0));
+    oc_node *standard = oc_emit(rewriter, oc_expansion_of(node)->data, oc_node_input_count(node),
+                                oc_inputs_of(rewriter, node), 1);
+    oc_node_set_input(standard, 0, x);
+    oc_copy_shared_attrs(standard, node);
+    results[0] = oc_with_channels_back(rewriter, node, oc_result(rewriter, standard));
+    return true;
 }
 
 void oc_copy_shared_attrs(oc_node *node, const oc_node *model) {

@@ -43,6 +43,8 @@ oc_value *oc_requantized(oc_rewriter *rewriter, const oc_node *node, oc_value *v
 /* To and from the standard order of axes, if the node has `channels_last`. */
 oc_value *oc_with_channels_first(oc_rewriter *rewriter, const oc_node *node, oc_value *image);
 oc_value *oc_with_channels_back(oc_rewriter *rewriter, const oc_node *node, oc_value *image);
+/* The whole expansion of an operator that differs in no more from the one that its `data` names. */
+bool oc_build_with_channels_first(oc_rewriter *rewriter, const oc_node *node, oc_value **results);
 /* Copies those attributes of `model` that the node takes too. */
 void oc_copy_shared_attrs(oc_node *node, const oc_node *model);
 
