@@ -7,7 +7,9 @@ passes:
   - LowerToStandard
   - settle:
       # It reads no local functions, wants many parameters constant, and compiles each node to Rust.
-      - include: {name: simplify, skip: [FuseAttention]}
+      - include:
+          name: simplify
+          skip: [FuseAttention, FuseGathers, FuseVectorProducts, TieTables]
       # Operators that it lacks, or lacked in 0.16.
       - LowerOperators:
           operators: [CastLike, CenterCropPad, HardSwish, LinearRegressor, Mish, RMSNormalization,

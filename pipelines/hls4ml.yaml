@@ -10,7 +10,10 @@ passes:
   - QCDQToQuant
   - settle:
       # It has no arithmetic on shapes and no control flow, and each node left costs hardware.
-      - include: {name: simplify, skip: [FuseAttention]}
+      - include:
+          name: simplify
+          skip: [FuseAttention, FuseGathers, FuseInputAffine, FuseTransposedReshapes,
+                 FuseVectorProducts, TieTables]
       # It has no Gemm, and fails on the others or gets them wrong.
       - GemmToMatMul
       - LowerOperators:

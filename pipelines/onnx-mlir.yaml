@@ -7,7 +7,9 @@ passes:
   - LowerToStandard
   - settle:
       # Recurrent weights and the axes of Slice must be constant.
-      - include: {name: simplify, skip: [FuseAttention]}
+      - include:
+          name: simplify
+          skip: [FuseAttention, FuseGathers, FuseVectorProducts, TieTables]
       # It is documented up to opset 22.
       - DowngradeOpset: {to: 22}
       # It takes no 'axes' on Pad or Resize, and no 'allowzero'.

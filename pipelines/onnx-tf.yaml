@@ -7,7 +7,9 @@ passes:
   - LowerToStandard
   - settle:
       # It reads no local functions, and the axes of old operator versions must be constant.
-      - include: {name: simplify, skip: [FuseAttention]}
+      - include:
+          name: simplify
+          skip: [FuseAttention, FuseGathers, FuseVectorProducts, TieTables]
       # It refuses PyTorch's form of GRU, and gives every LSTM the cell of the first that it met.
       - UnrollRecurrent
       # It has Gemm only for float, and MatMul for more.

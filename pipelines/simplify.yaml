@@ -12,7 +12,9 @@ passes:
           - RemoveIdentity
           - FoldConstants
           - InlineBranches
+          - InlineSequences
           - RemoveNoOps
+          - RemoveExpansions
           - SimplifyShapes
           - MergeDuplicates
       # These go before the passes that would take their patterns apart.
@@ -22,11 +24,19 @@ passes:
       - FuseAttention
       - MergeReshapes
       - MergeTransposes
+      - FuseTransposedReshapes
+      - ScatterToConcat
       - MergeSlices
+      - FuseGathers
       - MergeElementwise
       - FusePads
       - FuseGemm
+      - FuseVectorProducts
       - FuseAffine
+      - FuseInputAffine
+  # This comes last, as FoldConstants would undo it. A Gemm can read the table either way round.
+  - TieTables
+  - FuseGemm
   - RemoveUnused
   - MarkDefaults
   - InferShapes: {keep_interface: true}

@@ -50,6 +50,11 @@ void oc_model_remove_function(oc_graph *body);
 size_t oc_model_node_count(const oc_model *model);
 /* The bytes of all initializers and tensor attributes. */
 size_t oc_model_weight_bytes(const oc_model *model);
+/* The size that it had when it was loaded, in binary form and with its external data. */
+size_t oc_model_loaded_bytes(const oc_model *model);
+/* What folds have added to that, as they have reported, less what the model has shed otherwise. */
+int64_t oc_model_growth(const oc_model *model);
+void oc_model_add_growth(oc_model *model, int64_t bytes);
 
 int64_t oc_model_ir_version(const oc_model *model);
 /* Lowers it to the earliest, from 4 up, that can hold the model, and returns whether that changed

@@ -117,7 +117,7 @@ bool oc_replace_model(oc_rewriter *rewriter, const void *bytes, size_t size);
  * the node's graph twice, so ask sparingly. */
 bool oc_branch_always_fails(oc_rewriter *rewriter, oc_node *node, bool condition);
 /* Replaces a node with a copy of one of its subgraphs that has no inputs, or of the function that
- * it calls. Declines if that cannot be done. */
+ * it calls, or a Loop with its first trip. Declines if that cannot be done. */
 bool oc_inline(oc_rewriter *rewriter, oc_node *node, const oc_graph *body);
 /* Whether replacing `value` with the existing `replacement` would need that Identity. */
 bool oc_replace_needs_identity(const oc_value *value, const oc_value *replacement);

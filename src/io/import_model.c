@@ -235,5 +235,9 @@ oc_model *oc_import_model(oc_store *store, Onnx__ModelProto *proto, const char *
     /* Weights may move into the model file, whose permissions were not chosen for them. */
     origin->audience.binds_old_files = origin->audience.withheld != audience.withheld;
     model->source = origin;
+    size_t packed = onnx__model_proto__get_packed_size(proto);
+    model->bytes.counted = oc_model_counted_bytes(model);
+    /* External data is not part of the message. */
+    model->bytes.file = packed > model->bytes.counted ? packed : model->bytes.counted;
     return model;
 }

@@ -207,6 +207,7 @@ oc_model *oc_model_clone(const oc_model *model) {
     copier c = {copy};
     c.all_values = OC_NEW_ARRAY(&c.scratch, void *, model->values.count);
     copy->source = model->source;
+    copy->bytes = model->bytes;
     copy->external_data = model->external_data;
     copy->has_annotations = model->has_annotations;
     copy->is_stripped = model->is_stripped;

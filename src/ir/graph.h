@@ -222,11 +222,17 @@ struct oc_model {
     oc_map operators; /* a cache for the operator registry */
     oc_cancellation cancellation;
     double folding_work; /* the steps spent on its constants; a clone starts anew */
+    struct {
+        size_t file, counted; /* as it was loaded: all of the file, and oc_model_counted_bytes */
+        int64_t folded;       /* what folds have added since */
+    } bytes;
     const void *source;
 };
 
 /* Over all initializers and tensor attributes. */
 size_t oc_sum_over_tensors(const oc_model *model, size_t (*measure)(const oc_tensor *));
+/* Those of its tensors and of the names in its nodes, which is most of a file. */
+size_t oc_model_counted_bytes(const oc_model *model);
 /* Without sparse tensors, which a small file can make as large as it likes. */
 size_t oc_model_dense_weight_bytes(const oc_model *model);
 

@@ -150,6 +150,35 @@ size_t oc_model_dense_weight_bytes(const oc_model *model) {
     return oc_sum_over_tensors(model, dense_bytes);
 }
 
+static size_t name_bytes(const oc_value *value) {
+    return value ? strlen(oc_value_name(value)) : 0;
+}
+
+size_t oc_model_counted_bytes(const oc_model *model) {
+    size_t bytes = oc_model_dense_weight_bytes(model);
+    OC_FOR_ALL_NODES(node, model) {
+        bytes += strlen(oc_node_name(node)) + strlen(node->op_type);
+        for (size_t i = 0; i < node->inputs.count; i++)
+            bytes += name_bytes(oc_node_input(node, i));
+        for (size_t i = 0; i < node->outputs.count; i++)
+            bytes += name_bytes(oc_node_output(node, i));
+    }
+    return bytes;
+}
+
+size_t oc_model_loaded_bytes(const oc_model *model) {
+    return model->bytes.file;
+}
+
+int64_t oc_model_growth(const oc_model *model) {
+    int64_t in_all = (int64_t)oc_model_counted_bytes(model) - (int64_t)model->bytes.counted;
+    return in_all < model->bytes.folded ? in_all : model->bytes.folded;
+}
+
+void oc_model_add_growth(oc_model *model, int64_t bytes) {
+    model->bytes.folded += bytes;
+}
+
 int64_t oc_model_ir_version(const oc_model *model) {
     return model->ir_version;
 }

@@ -1,4 +1,4 @@
-/* Puts a branch or a function's body in place of its node. */
+/* Puts a branch, one trip of a Loop or a function's body in place of its node. */
 #include "infer/infer.h"
 #include "ir/schema/onnxruntime.h"
 #include "onnxclean/emit.h"
@@ -20,7 +20,7 @@ static bool imports_agree(const oc_graph *body, const oc_graph *target) {
 }
 
 static bool has_every_result(const oc_node *node, const oc_graph *body) {
-    for (size_t i = 0; i < body->inputs.count; i++)
+    for (size_t i = 0; body->function && i < body->inputs.count; i++)
         if (!oc_node_input(node, i) && oc_value_is_output(body->inputs.items[i]))
             return false;
     return node->outputs.count <= body->outputs.count;
@@ -74,10 +74,25 @@ static oc_value **splice(oc_rewriter *rewriter, oc_node *node, const oc_graph *b
     return results;
 }
 
+/* The body's inputs line up with the Loop's, and its outputs do after the condition. */
+static oc_value **splice_trip(oc_rewriter *rewriter, oc_node *loop, const oc_graph *body) {
+    enum { FIRST_STATE = 2 };
+    oc_value *trips = oc_node_input(loop, 0);
+    oc_node_set_input(loop, 0, oc_scalar(rewriter, "trip", OC_INT64, 0));
+    oc_node_set_input(loop, 1, oc_scalar(rewriter, "goes_on", OC_BOOL, 1));
+    oc_value **results = splice(rewriter, loop, body) + 1;
+    oc_node_set_input(loop, 0, trips); /* or its results would be inferred for no trip at all */
+    for (size_t i = body->inputs.count - FIRST_STATE; i < loop->outputs.count; i++)
+        results[i] =
+            oc_over_axes(rewriter, "Unsqueeze", results[i], &(oc_ints){true, 1, (int64_t[]){0}});
+    return results;
+}
+
 bool oc_inline(oc_rewriter *rewriter, oc_node *node, const oc_graph *body) {
     if (obstacle(node, body))
         return oc_decline(rewriter, "%s", obstacle(node, body));
-    oc_value **results = splice(rewriter, node, body);
+    oc_value **results =
+        oc_node_is(node, "Loop") ? splice_trip(rewriter, node, body) : splice(rewriter, node, body);
     for (size_t i = 0; i < node->outputs.count; i++)
         if (node->outputs.items[i])
             oc_replace(rewriter, node->outputs.items[i], results[i]);

@@ -12,8 +12,10 @@
 #include <inttypes.h>
 
 enum {
+    NODE_BYTES = 64, /* about what a node takes in a file, so a fold that adds no more is free */
     NEGLIGIBLE_GROWTH = 1 << 10,
-    DEFAULT_TOTAL_GROWTH = 256 << 10, /* and a quarter of the weights */
+    SMALL_FILE = 100000,
+    SMALL_FILE_GROWTH = 256 << 10,
     LARGEST_INTERMEDIATE = 64 << 20,
     MOST_HELD = 512 << 20,
     MOST_SHARERS = 64,
@@ -37,8 +39,16 @@ typedef struct {
     oc_executor *executor;
     oc_table *values;
     int64_t max_growth, held_bytes;
+    int64_t room; /* what folds may still add */
     held_node *last_held;
 } folder;
+
+static int64_t room_in(oc_rewriter *rewriter, const oc_model *model) {
+    int64_t size = (int64_t)oc_model_loaded_bytes(model);
+    if (oc_option_is_set(rewriter, "max_growth"))
+        return INT64_MAX / 2;
+    return (size > SMALL_FILE ? size / 10 : SMALL_FILE_GROWTH) - oc_model_growth(model);
+}
 
 static value_state *state_of(const folder *f, const oc_value *value) {
     size_t id = oc_value_id(value);
@@ -191,8 +201,12 @@ static bool compute(folder *f, const oc_node *node) {
     return true;
 }
 
-static bool replace_with_results(const folder *f, oc_node *node) {
+static bool replace_with_results(folder *f, oc_node *node, int64_t growth) {
     bool replaced = false;
+    if (!oc_node_is(node, "Constant") && (growth < 0 || growth > NODE_BYTES)) {
+        oc_model_add_growth(oc_rewriter_model(f->rewriter), growth);
+        f->room -= growth;
+    }
     for (size_t i = 0; i < oc_node_output_count(node); i++) {
         oc_value *output = used_output(node, i);
         if (output)
@@ -257,8 +271,9 @@ static bool fold(oc_rewriter *rewriter, oc_node *node) {
     int64_t bytes = result_bytes(f, node);
     int64_t savings = savings_of(f, node);
     int64_t at_once = f->max_growth < NEGLIGIBLE_GROWTH ? f->max_growth : NEGLIGIBLE_GROWTH;
-    if (bytes >= 0 && bytes - savings <= at_once)
-        return replace_with_results(f, node);
+    int64_t growth = bytes - savings;
+    if (bytes >= 0 && growth <= at_once && (growth <= NODE_BYTES || growth <= f->room))
+        return replace_with_results(f, node, growth);
     hold(f, node, bytes, savings);
     return false;
 }
@@ -287,10 +302,9 @@ static int64_t choose_held(const folder *f) {
 }
 
 /* All or none, since a budget spent bit by bit would be there again for the next run. */
-static void settle_held(const folder *f, const oc_model *model) {
+static void settle_held(folder *f) {
     int64_t total = choose_held(f);
-    bool fits = oc_option_is_set(f->rewriter, "max_growth") ||
-                total <= DEFAULT_TOTAL_GROWTH + (int64_t)oc_model_weight_bytes(model) / 4;
+    bool fits = total <= 0 || total <= f->room;
     if (!fits)
         oc_decline(f->rewriter,
                    "leaves folds that would add %" PRId64
@@ -299,7 +313,7 @@ static void settle_held(const folder *f, const oc_model *model) {
     for (const held_node *held = f->last_held; held; held = held->earlier) {
         if (fits && held->is_chosen && !oc_node_is_removed(held->node)) {
             oc_rewriter_move_to(f->rewriter, held->node);
-            replace_with_results(f, held->node);
+            replace_with_results(f, held->node, held->growth);
             oc_rewriter_commit(f->rewriter);
         }
         forget_outputs(f, held->node);
@@ -309,7 +323,7 @@ static void settle_held(const folder *f, const oc_model *model) {
 static void run(oc_rewriter *rewriter) {
     oc_model *model = oc_rewriter_model(rewriter);
     folder f = {rewriter, oc_executor_new_for_folding(model), oc_table_new(rewriter),
-                oc_option_int(rewriter, "max_growth")};
+                oc_option_int(rewriter, "max_growth"), .room = room_in(rewriter, model)};
     if (f.max_growth > INT64_MAX / 2)
         f.max_growth = INT64_MAX / 2;
     oc_executor_set_loop_budget(f.executor, oc_option_int(rewriter, "loop_budget"));
@@ -317,7 +331,7 @@ static void run(oc_rewriter *rewriter) {
         oc_executor_set_work_budget(f.executor, oc_option_int(rewriter, "work_budget"));
     mark_constants(&f, model);
     oc_apply_rules(rewriter, (const oc_rule[]){{"*", fold}, {0}}, 0, &f);
-    settle_held(&f, model);
+    settle_held(&f);
     oc_executor_free(f.executor);
 }
 
@@ -327,7 +341,8 @@ const oc_pass oc_fold_constants = {
     "Compute ahead of time what is the same in every run",
     (const oc_option[]){
         {"max_growth", OC_OPTION_INT, "1000000",
-         "the bytes a fold may add; unless set, all may add 256 KiB and a quarter of the weights"},
+         "the bytes a fold may add; unless set, all may add a tenth, or 256 KiB to a file under "
+         "100 kB"},
         {"keep_quantizers", OC_OPTION_BOOL, "true", "leave nodes that quantize or dequantize"},
         {"quantized_operands", OC_OPTION_BOOL, "false",
          "even so, fold those that only Add, Sub, Mul and Div read, such as that of a bias"},

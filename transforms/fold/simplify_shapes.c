@@ -1,6 +1,7 @@
 /* SimplifyShapes: removes arithmetic on shapes.
  *
  *     Reshape(x[N,T,6], Concat(N, T, 2, 3))   ->   Reshape(x, [0, 0, 2, 3])
+ *     Resize(x[N,C,W], sizes: Concat(N, C, 2 * W))   ->   Resize(x, scales: [1, 1, 2])
  *     Concat(Unsqueeze(Gather(s, 1)), Unsqueeze(Gather(s, 0)))   ->   Gather(s, [1, 0])
  *
  * A target becomes a constant where one is right for every size. Of what remains, each distinct
@@ -69,6 +70,66 @@ static bool slice(oc_rewriter *rewriter, oc_node *node) {
     }
     oc_node_set_input(node, ENDS, oc_constant_ints(rewriter, "ends", (size_t)count, fixed));
     return true;
+}
+
+/* An element of a list of sizes, which exporters may scale as floats. */
+static oc_dim size_at(const oc_value *list, int64_t index, int depth) {
+    enum { DEEPEST = 16, LARGEST_FACTOR = 1 << 10 };
+    static const char *const keep_whole_numbers[] = {"Cast",    "Floor",     "Reshape",
+                                                     "Squeeze", "Unsqueeze", NULL};
+    const oc_tensor *constant = oc_value_constant(list);
+    const oc_node *node = oc_value_producer(list);
+    oc_dtype dtype = oc_value_dtype(list);
+    if (index >= element_count(list) || depth > DEEPEST ||
+        !(oc_is_wide_float(list) || dtype == OC_INT64 || dtype == OC_INT32))
+        return oc_dim_unknown();
+    if (oc_value_elements(list) && !oc_dim_is_unknown(oc_value_elements(list)[index]))
+        return oc_value_elements(list)[index];
+    if (constant) {
+        double number = oc_tensor_real(constant, index);
+        bool is_whole = number >= 0 && number <= LARGEST_FACTOR && number == (int)number;
+        return is_whole ? oc_dim_of((int)number) : oc_dim_unknown();
+    }
+    if (oc_node_is_any(node, keep_whole_numbers))
+        return size_at(oc_node_input(node, 0), index, depth + 1);
+    if (oc_node_is(node, "Mul") && oc_constant_operand(node) >= 0 && oc_value_rank(list) <= 1) {
+        const oc_value *a = oc_node_input(node, 0), *b = oc_node_input(node, 1);
+        return oc_dim_mul(size_at(a, oc_has_one_element(a) ? 0 : index, depth + 1),
+                          size_at(b, oc_has_one_element(b) ? 0 : index, depth + 1));
+    }
+    bool joins = oc_node_is(node, "Concat") && oc_value_rank(list) == 1;
+    for (size_t i = 0; joins && i < oc_node_input_count(node); i++) {
+        if (index < element_count(oc_node_input(node, i)))
+            return size_at(oc_node_input(node, i), index, depth + 1);
+        index -= element_count(oc_node_input(node, i));
+    }
+    return oc_dim_unknown();
+}
+
+/* A whole factor gives the same size, and the same coordinates, as the size that it makes. */
+static bool resize(oc_rewriter *rewriter, oc_node *node) {
+    enum { SCALES = 2, SIZES, LARGEST_SCALE = 32 };
+    const oc_value *data = oc_node_input(node, 0), *sizes = oc_node_input(node, SIZES);
+    int64_t rank = oc_value_rank(data);
+    if (!sizes || oc_value_constant(sizes) || element_count(sizes) != rank ||
+        oc_node_attr(node, "axes") ||
+        (oc_node_attr(node, "keep_aspect_ratio_policy") &&
+         !oc_says(node, "keep_aspect_ratio_policy", "stretch")) ||
+        oc_says(node, "coordinate_transformation_mode", "tf_crop_and_resize"))
+        return false;
+    double *scales = oc_scratch(rewriter, (size_t)rank, sizeof *scales);
+    for (int64_t axis = 0; axis < rank; axis++) {
+        oc_dim size = size_at(sizes, axis, 0);
+        int64_t scale = 1;
+        while (!oc_dim_equal(size, oc_dim_mul(oc_value_dim(data, axis), oc_dim_of(scale))))
+            if (++scale > LARGEST_SCALE)
+                return oc_decline(rewriter, "a size is no whole multiple of the input's");
+        scales[axis] = (double)scale;
+    }
+    oc_node *scaled = oc_emit_with_input(
+        rewriter, node, SCALES, oc_constant_reals(rewriter, "scales", OC_FLOAT, 1, &rank, scales));
+    oc_node_set_input(scaled, SIZES, NULL);
+    return oc_replace_node(rewriter, node, scaled);
 }
 
 /* Equal sizes are identical, so their bytes can serve as a key. False if one is unknown. */
@@ -192,8 +253,11 @@ static void compute_once(oc_rewriter *rewriter, const oc_model *model) {
 }
 
 static void run(oc_rewriter *rewriter) {
-    static const oc_rule rules[] = {
-        OC_RULE("Reshape", reshape), OC_RULE("Expand", expand), OC_RULE("Slice", slice), {0}};
+    static const oc_rule rules[] = {OC_RULE("Reshape", reshape),
+                                    OC_RULE("Expand", expand),
+                                    OC_RULE("Slice", slice),
+                                    OC_RULE("Resize", resize),
+                                    {0}};
     oc_apply_rules(rewriter, rules, 0, NULL);
     compute_once(rewriter, oc_rewriter_model(rewriter));
 }

@@ -4,7 +4,7 @@
 const oc_pass oc_fuse_activations = {
     OC_ABI,
     "FuseActivations",
-    "Make one node of a spelled-out Sigmoid, Gelu, HardSigmoid, HardSwish, Mish or Softmax",
+    "Make one node of a spelled-out Sigmoid, Gelu, HardSigmoid, HardSwish, Mish or (Log)Softmax",
     .rule_file = "fuse_activations",
 };
 
@@ -34,4 +34,11 @@ const oc_pass oc_fuse_normalizations = {
     "FuseNormalizations",
     "Make one node of a spelled-out LayerNormalization or RMSNormalization",
     .rule_file = "fuse_normalizations",
+};
+
+const oc_pass oc_fuse_vector_products = {
+    OC_ABI,
+    "FuseVectorProducts",
+    "Let a MatMul take a vector, where that is made a matrix only for the product",
+    .rule_file = "fuse_vector_products",
 };

@@ -98,3 +98,11 @@
   when: type(x, float)
   replace: y = Softmax <axis = @axis> (x)
   changes: [last_bits, non_finite]
+
+# Where a probability underflows, the formula gives -inf, and LogSoftmax the true number. In float16
+# that happens to everyday numbers.
+- name: log_softmax
+  match: y = Log(Softmax <axis = @axis> (x))
+  when: type(x, float, double)
+  replace: y = LogSoftmax <axis = @axis> (x)
+  changes: [last_bits, tiny_values, non_finite]

@@ -56,3 +56,22 @@
     rank(c, 0, 1), type(x, float, double, float16), not made_by(b, DequantizeLinear)
   replace: y = Add(MatMul(x, b), c)
   changes: last_bits
+
+- name: matmul_between_reshapes
+  match: y = Reshape <allowzero = @_> (MatMul(Reshape <allowzero = @_> (x, _), b), _)
+  when: |
+    shape(b, [K, M]), shape(x, [N, more..., K]), shape(y, [N, more..., M])
+    not made_by(b, DequantizeLinear)
+  replace: y = MatMul(x, b)
+  changes: last_bits
+
+- name: stacks_between_reshapes
+  match: |
+    left = Reshape <allowzero = @_> (a, _)
+    right = Reshape <allowzero = @_> (b, _)
+    y = Reshape <allowzero = @_> (MatMul(left, right), _)
+  when: |
+    shape(a, [stack..., M, K]), shape(b, [stack..., K, N]), shape(y, [stack..., M, N])
+    shape(left, [flat..., M, K]), shape(right, [flat..., K, N])
+  replace: y = MatMul(a, b)
+  changes: last_bits

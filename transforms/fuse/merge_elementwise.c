@@ -136,7 +136,7 @@ static bool merge_constants(oc_rewriter *rewriter, oc_node *node) {
 const oc_pass oc_merge_elementwise = {
     OC_PASS_ABI,
     "MergeElementwise",
-    "Merge runs of Cast, of Relu and Clip, and of arithmetic with constants",
+    "Merge runs of Cast, of Relu, Clip, Min and Max, and of arithmetic with constants",
     .rules = (const oc_rule[]){OC_RULE("Cast", merge_casts),
                                OC_RULE("Clip", merge_clips),
                                OC_RULE("Relu", merge_clips),

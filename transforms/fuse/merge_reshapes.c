@@ -2,7 +2,8 @@
  *
  *     Unsqueeze(Reshape(Flatten(x)))   ->   Reshape(x)
  *
- * A Transpose that moves only axes of size 1 is such a node too. */
+ * A Transpose that moves only axes of size 1 is such a node too, and so are a Gather and a
+ * reduction along such axes. */
 #include "onnxclean/emit.h"
 
 enum { FIRST_WITH_TARGET_INPUT = 5, FIRST_WITH_ALLOWZERO = 14 };
@@ -22,10 +23,17 @@ static bool moves_only_unit_axes(oc_rewriter *rewriter, const oc_node *node) {
     return true;
 }
 
+static bool gathers_unit_axis(const oc_node *node) {
+    return oc_has_one_element(oc_node_input(node, 1)) &&
+           oc_value_constant(oc_node_input(node, 1)) &&
+           oc_dim_is(oc_value_dim(oc_node_input(node, 0), oc_node_int(node, "axis", 0)), 1);
+}
+
 static bool is_view(oc_rewriter *rewriter, const oc_node *node) {
     return oc_is_open(node) &&
            (oc_node_is(node, "Reshape") || oc_node_is(node, "Flatten") ||
             oc_node_is(node, "Squeeze") || oc_node_is(node, "Unsqueeze") ||
+            (oc_node_is(node, "Gather") && gathers_unit_axis(node)) ||
             (oc_node_is(node, "Transpose") && moves_only_unit_axes(rewriter, node)));
 }
 
@@ -111,6 +119,24 @@ static bool keep_reduced_axes(oc_rewriter *rewriter, oc_node *node) {
     return oc_replace(rewriter, result, oc_result(rewriter, keeping));
 }
 
+static bool reduce_unit_axes(oc_rewriter *rewriter, oc_node *node) {
+    static const char *const keep_a_lone_element[] = {"ReduceMax",  "ReduceMean", "ReduceMin",
+                                                      "ReduceProd", "ReduceSum",  NULL};
+    oc_ints axes;
+    if (!oc_node_is_any(node, keep_a_lone_element) || !oc_read_reduced_axes(rewriter, node, &axes))
+        return false;
+    oc_value *data = oc_node_input(node, 0);
+    for (size_t i = 0; i < axes.count; i++)
+        if (!oc_dim_is(oc_value_dim(data, axes.items[i]), 1))
+            return false;
+    /* A sum starts from 0, which does away with a -0. */
+    return oc_may_round(rewriter, oc_node_output(node, 0), OC_SIGN_OF_ZERO) &&
+           oc_replace_result(rewriter, node,
+                             oc_node_int(node, "keepdims", 1)
+                                 ? data
+                                 : oc_over_axes(rewriter, "Squeeze", data, &axes));
+}
+
 static bool merge(oc_rewriter *rewriter, oc_node *node) {
     enum { LONGEST_RUN = 16 };
     if (!is_view(rewriter, node))
@@ -135,5 +161,5 @@ const oc_pass oc_merge_reshapes = {
     OC_PASS_ABI,
     "MergeReshapes",
     "Make one node of a run of Reshape, Flatten, Squeeze and Unsqueeze",
-    .rules = (const oc_rule[]){{"*", merge}, {0}},
+    .rules = (const oc_rule[]){{"*", merge}, OC_RULE("*", reduce_unit_axes), {0}},
 };

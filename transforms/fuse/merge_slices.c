@@ -3,7 +3,8 @@
  *     Slice(Slice(x, rows), columns)          ->   Slice(x, rows and columns)
  *     a = Slice(x, 0, 2); b = Slice(x, 2, 5)  ->   a, b = Split(x[5], [2, 3])
  *     Concat(a, Concat(b, c))                 ->   Concat(a, b, c)
- *     Concat(every part of Split(x))          ->   x */
+ *     Concat(every part of Split(x))          ->   x
+ *     Slice(Concat(a[2], b[5]), 3, 6)         ->   Slice(b, 1, 4) */
 #include "onnxclean/emit.h"
 
 #include <stdlib.h>
@@ -172,8 +173,13 @@ static bool same_axis(const oc_node *a, const oc_node *b) {
 }
 
 static const oc_node *inner_concat(const oc_node *concat, size_t input) {
-    const oc_node *inner = oc_made_only_for(oc_node_input(concat, input), "Concat");
-    return inner && same_axis(concat, inner) ? inner : NULL;
+    const oc_node *inner = oc_made_by(oc_node_input(concat, input), "Concat");
+    if (!inner || oc_node_graph(inner) != oc_node_graph(concat) || !same_axis(concat, inner))
+        return NULL;
+    OC_FOR_USES(use, oc_node_input(concat, input))
+        if (oc_use_node(use) != concat)
+            return NULL;
+    return inner;
 }
 
 static bool merge_concats(oc_rewriter *rewriter, oc_node *node) {
@@ -206,12 +212,56 @@ static bool rejoin(oc_rewriter *rewriter, oc_node *node) {
     return rejoins && oc_replace_result(rewriter, node, oc_node_input(split, 0));
 }
 
+/* A Slice of one operand of the Concat, or a Concat of whole ones. NULL if the range is neither. */
+static oc_value *from_operands(oc_rewriter *rewriter, const oc_node *concat, part p) {
+    oc_value **operands = oc_inputs_of(rewriter, concat);
+    size_t first = SIZE_MAX;
+    int64_t start = 0;
+    for (size_t i = 0; i < oc_node_input_count(concat); i++) {
+        int64_t size = oc_axis_size(operands[i], p.axis);
+        if (size < 1)
+            return NULL;
+        if (start <= p.start && p.end <= start + size)
+            return oc_sliced(rewriter, operands[i], p.axis, p.start - start, p.end - start);
+        first = start == p.start ? i : first;
+        start += size;
+        if (first <= i && start == p.end)
+            return oc_concatenated(rewriter, p.axis, i + 1 - first, operands + first);
+    }
+    return NULL;
+}
+
+static bool slice_of_concat(oc_rewriter *rewriter, oc_node *node) {
+    const oc_value *data = oc_node_input(node, 0);
+    const oc_node *concat = oc_made_by(data, "Concat");
+    part p;
+    return concat && read_part(rewriter, node, &p) &&
+           oc_axis_from_start(oc_node_int(concat, "axis", 1), oc_value_rank(data)) == p.axis &&
+           oc_replace_result(rewriter, node, from_operands(rewriter, concat, p));
+}
+
+static bool split_of_concat(oc_rewriter *rewriter, oc_node *node) {
+    const oc_node *concat = oc_made_by(oc_node_input(node, 0), "Concat");
+    size_t count = oc_node_output_count(node);
+    bool undoes = concat && same_axis(concat, node) && oc_node_input_count(concat) == count;
+    for (size_t i = 0; undoes && i < count; i++)
+        undoes = oc_node_output(node, i) && !oc_value_is_output(oc_node_output(node, i)) &&
+                 oc_same_shape(oc_node_output(node, i), oc_node_input(concat, i));
+    bool replaced = false;
+    for (size_t i = 0; undoes && i < count; i++)
+        if (oc_value_use_count(oc_node_output(node, i)) > 0)
+            replaced |= oc_replace(rewriter, oc_node_output(node, i), oc_node_input(concat, i));
+    return replaced;
+}
+
 const oc_pass oc_merge_slices = {
     OC_PASS_ABI,
     "MergeSlices",
     "Merge runs of Slice and of Concat, and make one Split of Slices that share out a tensor",
     .rules = (const oc_rule[]){OC_RULE("Slice", merge_run),
+                               OC_RULE("Slice", slice_of_concat),
                                OC_RULE("Slice", siblings_to_split),
+                               OC_RULE("Split", split_of_concat),
                                OC_RULE("Concat", merge_concats),
                                OC_RULE("Concat", rejoin),
                                {0}},
