@@ -70,6 +70,12 @@ static bool fits_into(oc_instance *instance, const oc_term *call) {
     return other && oc_broadcasts_into(value_at(instance, call, 0), other);
 }
 
+static bool has_same_rank(oc_instance *instance, const oc_term *call) {
+    const oc_value *other = value_at(instance, call, 1);
+    return other && oc_value_rank(other) != OC_UNKNOWN_RANK &&
+           oc_value_rank(other) == oc_value_rank(value_at(instance, call, 0));
+}
+
 static bool has_same_shape(oc_instance *instance, const oc_term *call) {
     const oc_value *other = value_at(instance, call, 1);
     return other && oc_same_shape(value_at(instance, call, 0), other);
@@ -255,7 +261,8 @@ static oc_value *stretched(oc_rewriter *rewriter, oc_value *value, oc_value *oth
     bool grows = oc_value_rank(value) < rank;
     for (size_t i = 0; i < axes.count; i++) {
         oc_dim own = size_from_end(value, axes.items[i]);
-        if (!oc_dim_equal(oc_dim_broadcast(own, size_from_end(other, axes.items[i])), own) &&
+        if (!sizes[rank + axes.items[i]] &&
+            !oc_dim_equal(oc_dim_broadcast(own, size_from_end(other, axes.items[i])), own) &&
             !oc_dim_is(size_from_end(other, axes.items[i]), 1)) {
             sizes[rank + axes.items[i]] = emit_size(rewriter, other, axes.items[i]);
             grows = true;
@@ -309,6 +316,7 @@ const oc_formula_function oc_formula_functions[] = {
     {"never", "vn", lacks_number},
     {"opset", "n", has_opset},
     {"rank", "vn+", has_rank},
+    {"same_rank", "vv", has_same_rank},
     {"same_shape", "vv", has_same_shape},
     {"shape", "vs", has_shape},
     {"target", "vs", has_target},

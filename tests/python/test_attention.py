@@ -76,8 +76,8 @@ def test_each_layer_is_fused(onnxclean, tmp_path, rng, name, layers, rotations, 
 def test_masked_rows_and_broadcasts_keep_their_results(onnxclean, tmp_path, rng, guard):
     source = save(
         tmp_path,
-        f"""g (float[A,2,S,4] q, float[B,2,4,T] k, float[C,2,U,3] v, float[D,1,R,W] m)
-            => (float[?,2,?,3] y) <float zero = {{0}}> {{
+        f"""g (float[A,F,S,4] q, float[B,G,4,T] k, float[C,H,U,3] v, float[D,1,R,W] m)
+            => (float[?,?,?,3] y) <float zero = {{0}}> {{
             s = MatMul(q, k)  a = Add(s, m)  p = Softmax(a)  {guard}  y = MatMul(w, v)
         }}""",
     )
@@ -88,7 +88,8 @@ def test_masked_rows_and_broadcasts_keep_their_results(onnxclean, tmp_path, rng,
     full = {"q": (2, 2, 5, 4), "k": (2, 2, 4, 3), "v": (2, 2, 3, 3)}
     sample = {name: rng.normal(size=shape).astype(np.float32) for name, shape in full.items()}
     sample["m"] = np.tile(np.array(rows, np.float32), (2, 1, 1, 1))
-    narrowed = [(name, 0) for name in "qkvm"] + [("q", 2), ("k", 3), ("m", 2), ("m", 3)]
+    narrowed = [(name, axis) for name in "qkvm" for axis in (0, 1)]
+    narrowed += [("q", 2), ("k", 3), ("m", 2), ("m", 3)]
     samples = [sample | {name: sample[name].take([-1], axis)} for name, axis in narrowed]
     assert_same_results(source, result, [sample, *samples])
 

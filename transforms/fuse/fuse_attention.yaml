@@ -16,8 +16,8 @@
     y = MatMul(either(guarded, weights), v)
   when: |
     opset(23), type(q, float, float16), rank(q, 3, 4)
-    shape(q, [_, heads..., _, D]), shape(turned_k, [_, heads..., D, T])
-    shape(v, [_, heads..., _, E]), shape(y, [_, heads..., _, E])
+    shape(q, [of_queries..., D]), shape(turned_k, [of_keys..., D, T]), shape(v, [of_values..., E])
+    same_rank(q, turned_k), same_rank(q, v), same_rank(q, y)
     between(@D, 1, inf), between(@E, 1, inf), between(@fill, -inf, -1e30)
     between(@of_q, 1e-9, 1e9), between(@of_k, 1e-9, 1e9), between(@of_product, 1e-9, 1e9)
   # A row that is wholly masked needs care. For one of -inf Attention gives zeros, as the guard does,
@@ -40,9 +40,9 @@
     k = if(rank(q, 4), Transpose <perm = [0, 1, 3, 2]> (turned_k),
                        Transpose <perm = [0, 2, 1]> (turned_k))
     long_k = if(shape(masked, [rows..., T]), k, stretch(k, [-2], v))
-    queries = stretch(stretch(q, [0, -2], sum), [0], turned_k, v)
-    keys = stretch(long_k, [0], q, v, sum)
-    values = stretch(v, [0], q, turned_k, sum)
+    queries = stretch(stretch(q, [0, -3, -2], sum), [0, -3], turned_k, v)
+    keys = stretch(long_k, [0, -3], q, v, sum)
+    values = stretch(v, [0, -3], q, turned_k, sum)
     scale = Mul(Mul(Mul(1.0, @of_q), @of_k), @of_product)
     y = if(rank(q, 4), Attention <scale = scale> (queries, keys, values, mask),
            Attention <scale = scale, q_num_heads = 1, kv_num_heads = 1>
@@ -76,6 +76,15 @@
     shape(x, [B, H, T, D]), between(@H, 1, inf), between(@D, 1, inf)
     target(merged, [_, T, D]), target(y, [B, H, D, T])
   replace: y = Transpose <perm = [0, 1, 3, 2]> (x)
+  changes: nothing
+
+# The same where its first Reshape has been merged with an earlier one.
+- name: transpose_of_fixed_heads
+  match: y = Reshape <allowzero = @_> (Transpose <perm = [0, 2, 1]> (merged), _)
+  when: |
+    opset(23), made_by(merged, Reshape), shape(y, [B, H, D, T]), shape(merged, [B*H, T, D])
+    between(@B, 1, inf), between(@H, 1, inf), between(@D, 1, inf), between(@T, 1, inf)
+  replace: y = Transpose <perm = [0, 1, 3, 2]> (Reshape(merged, [@B, @H, @T, @D]))
   changes: nothing
 
 - name: grouped_heads
