@@ -4,7 +4,7 @@
 #include "base/map.h"
 #include "base/text.h"
 #include "onnxclean/model.h"
-#include "ops/op.h"
+#include "ops/onnxruntime/expansion.h"
 
 static const double affordable_elements = 1 << 28;
 
@@ -112,7 +112,8 @@ static bool count_node(counter *c, const oc_node *node) {
         return true;
     size_t number = take_number(c, node);
     const oc_operator *op = oc_op_of(node);
-    if (!op || !op->multiply_adds || !result || !oc_node_input(node, 0)) {
+    bool is_covered = !oc_expansion_of(node) || oc_opset_for_body(node) > 0;
+    if (!op || !is_covered || !op->multiply_adds || !result || !oc_node_input(node, 0)) {
         if (!oc_node_has(node, OC_NO_COST))
             note_uncounted(c, oc_node_op_type(node));
         return true;

@@ -70,7 +70,7 @@ SIZES = {
     ),
     "a stale size behind an unknown operator": (
         """(float[N,4] x) => (float[?,4] y) <float[1,4] h, int64[2] s = {1, 4}> {
-           h = com.microsoft.QuickGelu(x) t = Shape(h) k = ConstantOfShape(s) y = Expand(k, t) }""",
+           h = com.microsoft.SampleOp(x) t = Shape(h) k = ConstantOfShape(s) y = Expand(k, t) }""",
         [ramp(3, 4)],
     ),
     "0 broadcast with 1": (
@@ -356,7 +356,7 @@ def test_a_declared_size_holds_where_a_slice_is_empty(clean):
 
 def test_a_traced_size_is_not_declared_further_on(clean):
     model = model_of("""(float[N,4] x) => (float[?,?] y) <float[1,4] h> {
-        h = com.microsoft.QuickGelu(x) y = Neg(h) }""")
+        h = com.microsoft.SampleOp(x) y = Neg(h) }""")
     sizes = clean(model, "-p tidy").graph.output[0].type.tensor_type.shape.dim
     assert not sizes[0].HasField("dim_value")
 

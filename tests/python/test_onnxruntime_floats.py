@@ -263,6 +263,7 @@ NOT_COVERED = {
     "multi-head with scores": case("MultiHeadAttention", X, X, X, outputs="y _ _ s", num_heads=2),
     "grouped sliding cache": grouped(1, 4, [5], 5, sliding_window_cache=1, local_window_size=2),
     "grouped with norms": grouped(1, 4, [5], 5, *[None] * 7, (16,), (16,)),
+    "matmul of a batch and a vector": case("FusedMatMul", (2, 8, 3), VECTOR, transA=1),
     "gemm with another activation": gemm("Mish"),
 }
 
@@ -349,3 +350,22 @@ def test_another_form_is_neither_run_nor_lowered(oc, rng, name):
         ours.execute(feeds)
     left = ours.transform(oc.passes.LowerToStandard()).to_onnx()
     assert (left.graph.node, left.opset_import) == (model.graph.node, model.opset_import)
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["attention with a past", "multi-head of wider values", "grouped step", "matmul batch a"],
+)
+def test_it_costs_what_its_lowering_does(onnxclean, rng, tmp_path, name):
+    fused, lowered = tmp_path / "fused.onnx", tmp_path / "lowered.onnx"
+    model, feeds = build(COVERED[name], rng, 13)
+    model.graph.initializer.extend(
+        onnx.numpy_helper.from_array(feed, key) for key, feed in feeds.items() if feed.ndim == 0
+    )
+    onnx.save(model, fused)
+    steps = "--pass", "RemoveStaticGraphInputs", "--pass", "LowerToStandard"
+    onnxclean("--verify=off", *steps, fused, lowered)
+    counts = [
+        re.search(r"total +(\d+)", onnxclean("cost", each).stdout)[1] for each in (fused, lowered)
+    ]
+    assert counts[0] == counts[1] != "0"

@@ -125,7 +125,7 @@ static bool is_later(const oc_node *node, int64_t goal) {
 
 static bool downgrade_node(oc_rewriter *rewriter, oc_node *node) {
     int64_t goal = goal_of(rewriter);
-    if (is_later(node, goal) && oc_node_version(node) == 0)
+    if (is_later(node, goal) && oc_node_version(node) == 0 && !oc_node_has_body(node))
         return oc_downgrade_refuse(
             rewriter, oc_scratch_format(rewriter, "what it means at opset %" PRId64 " is unknown",
                                         oc_node_opset(node)));

@@ -49,6 +49,11 @@ static const char kept_by_bounds[] =
     "    y = And(Less(key, Unsqueeze <axes = [1, 2, 3]> (ends)),\n"
     "            Not(Less(key, Unsqueeze <axes = [1, 2, 3]> (starts))))\n"
     "}";
+static const char kept_by_ends[] =
+    "(mask, q, k) => (y) {\n"
+    "    ends = Unsqueeze <axes = [1, 2, 3]> (Cast <to = 7> (mask))\n"
+    "    y = Less(Range(0, Gather(Shape(k), 2), 1), ends)\n"
+    "}";
 static const char kept_by_key[] =
     "(mask) => (y) {\n"
     "    y = Unsqueeze <axes = [1, 2]> (Or(Greater(mask, 0), Equal(Gather(Shape(mask), 1), 1)))\n"
@@ -56,7 +61,7 @@ static const char kept_by_key[] =
 static const char kept_by_pair[] =
     "(mask) => (y) { y = Unsqueeze <axes = [1]> (Greater(mask, 0)) }";
 
-/* What is added to the scores, or NULL. The last query sees all keys, however many. */
+/* What the masks add to the scores, or NULL. The last query sees all keys, however many. */
 static oc_value *penalties(oc_steps *steps, const attention *a) {
     static const char *const kept_at_rank[] = {NULL, kept_by_bounds, kept_by_key, kept_by_pair};
     oc_value *q = a->parts[QUERIES], *k = a->parts[KEYS], *sum = NULL;
@@ -64,8 +69,12 @@ static oc_value *penalties(oc_steps *steps, const attention *a) {
     oc_value *low = oc_scalar(steps->rewriter, "masked", OC_FLOAT,
                               oc_node_float(steps->node, "mask_filter_value", -10000));
     if (a->mask) {
+        bool has_only_ends =
+            oc_value_rank(a->mask) == 1 &&
+            oc_dim_equal(oc_value_dim(a->mask, 0), oc_value_dim(oc_node_input(steps->node, 0), 0));
         oc_value *kept =
-            oc_step(steps, OC_OF(a->mask, q, k), "%s", kept_at_rank[oc_value_rank(a->mask)]);
+            oc_step(steps, OC_OF(a->mask, q, k), "%s",
+                    has_only_ends ? kept_by_ends : kept_at_rank[oc_value_rank(a->mask)]);
         sum = oc_step(steps, OC_OF(zero, kept, low),
                       "(zero, kept, low) => (y) { y = Where(kept, zero, low) }");
     }
@@ -79,9 +88,6 @@ static oc_value *penalties(oc_steps *steps, const attention *a) {
             "    is_later = Greater(Range(0, Gather(Shape(k), 2), 1), place)\n"
             "    y = Where(And(is_later, Less(own, Sub(count, 1))), -3.4028234663852886e38, sum)\n"
             "}");
-    if (a->bias)
-        sum =
-            oc_step(steps, OC_OF(a->bias, sum), "(bias, sum) => (y) { y = Add(wide(bias), sum) }");
     return sum;
 }
 
@@ -94,10 +100,11 @@ static oc_value *like_output(oc_steps *steps, oc_value *value) {
 static oc_value *attend(oc_steps *steps, const attention *a) {
     oc_value *scores = oc_step_scores(steps, a->parts[QUERIES], a->parts[KEYS], a->size);
     oc_value *added = penalties(steps, a);
-    oc_value *mixed = oc_step(steps, OC_OF(scores, added, a->parts[VALUES]),
-                              "(scores, added, v) => (y) {\n"
-                              "    y = MatMul(Softmax <axis = 3> (Add(scores, added)), v)\n"
-                              "}");
+    oc_value *mixed =
+        oc_step(steps, OC_OF(scores, a->bias, added, a->parts[VALUES]),
+                "(scores, bias, added, v) => (y) {\n"
+                "    y = MatMul(Softmax <axis = 3> (Add(Add(scores, wide(bias)), added)), v)\n"
+                "}");
     return like_output(steps, oc_step_join_heads(steps, mixed, a->heads, a->value_size));
 }
 

@@ -22,6 +22,9 @@ static int64_t source_in(const oc_node *node, size_t input, int64_t place) {
 }
 
 static bool infer_fused_matmul(oc_call *call) {
+    /* onnxruntime gives no product for these. */
+    if (oc_call_int(call, "transA", 0) && oc_input_rank(call, 0) > 2 && oc_input_rank(call, 1) == 1)
+        return oc_call_unsupported(call, "a transposed batch times a vector is not supported");
     oc_operand arranged[2];
     for (size_t i = 0; i < 2; i++) {
         int64_t rank = oc_input_rank(call, i);

@@ -107,6 +107,6 @@ def measured(g, x):
 def behind_foreign_operator(g, x):
     if g.depth or g.real != FLOAT:
         return x
-    y = g.op("Gelu", x, domain=FOREIGN)
+    y = g.op("SampleOp", x, domain=FOREIGN)
     g.shared.value_info.append(g.traced(y))
     return measured(g, g.op("Neg", y))
