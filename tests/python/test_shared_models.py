@@ -242,7 +242,9 @@ def test_quantized_weights_stay_quantized(cleaned, pipeline, name):
 @both_pipelines
 def test_a_small_file_stays_small(cleaned, pipeline):
     result = cleaned(trap("fold_inflates_size"), pipeline)
-    assert {"Tile", "Expand", "ConstantOfShape"} <= set(op_types(result))
+    # `simplify` leaves the work of the last two to broadcasting.
+    unfolded = {"Tile"} if pipeline == "simplify" else {"Tile", "Expand", "ConstantOfShape"}
+    assert unfolded <= set(op_types(result))
     assert result.stat().st_size < 4096
 
 

@@ -11,7 +11,8 @@ enum { INDICES = 1, UPDATES, MOST_VALUES = 128, LARGEST_TENSOR = 64 << 20 };
 
 /* The values that the indices are computed from. */
 typedef struct {
-    oc_executor *executor;
+    oc_model *model;
+    oc_executor *executor; /* NULL until it is needed, since most indices depend on an input */
     size_t count, steps;
     const oc_value *values[MOST_VALUES];
     oc_datum *data[MOST_VALUES];
@@ -42,6 +43,10 @@ static bool evaluate(evaluation *e, const oc_value *value) {
         OC_FOR_INPUTS(input, node)
             if (!evaluate(e, input))
                 return false;
+        if (!e->executor) {
+            e->executor = oc_executor_new_for_folding(e->model);
+            oc_executor_set_tensor_limit(e->executor, LARGEST_TENSOR);
+        }
         if (!oc_execute_node(e->executor, node, look_up, e, &result, &error))
             return false;
     }
@@ -52,13 +57,13 @@ static bool evaluate(evaluation *e, const oc_value *value) {
 
 /* NULL unless the value is the same in every run. */
 static oc_tensor *new_contents(oc_rewriter *rewriter, const oc_value *value) {
-    evaluation e = {oc_executor_new_for_folding(oc_rewriter_model(rewriter))};
-    oc_executor_set_tensor_limit(e.executor, LARGEST_TENSOR);
+    evaluation e = {oc_rewriter_model(rewriter)};
     oc_tensor *tensor =
         evaluate(&e, value) ? oc_tensor_retain(oc_datum_tensor(look_up(&e, value))) : NULL;
     for (size_t i = 0; i < e.count; i++)
         oc_datum_release(e.data[i]);
-    oc_executor_free(e.executor);
+    if (e.executor)
+        oc_executor_free(e.executor);
     return tensor;
 }
 

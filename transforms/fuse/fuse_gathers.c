@@ -8,7 +8,8 @@
  */
 #include "onnxclean/emit.h"
 
-enum { MOST_INDICES_PER_NODE = 256, SHORTEST_BLOCK = 8 };
+/* Beyond the first few, indices may take only about the bytes of the nodes that they replace. */
+enum { FEW_INDICES = 1024, INDICES_PER_PIECE = 32, SHORTEST_BLOCK = 8 };
 
 /* Positions from `start` to before `end` along one axis of `source`. */
 typedef struct {
@@ -84,7 +85,8 @@ static int64_t *list_positions(oc_rewriter *rewriter, const piece *pieces, size_
     *total = 0;
     for (size_t i = 0; i < count; i++) {
         if (pieces[i].source != pieces[0].source || pieces[i].axis != pieces[0].axis ||
-            pieces[i].end - pieces[i].start > MOST_INDICES_PER_NODE)
+            pieces[i].end - pieces[i].start >
+                FEW_INDICES + INDICES_PER_PIECE * (int64_t)count - *total)
             return NULL;
         *total += pieces[i].end - pieces[i].start;
     }
@@ -189,8 +191,8 @@ static bool shuffle(oc_rewriter *rewriter, oc_node *node) {
         swaps &= perm.items[i] == i;
     int64_t size = oc_axis_size(source, axis);
     int64_t rows = oc_axis_size(groups, axis), columns = oc_axis_size(groups, axis + 1);
-    if (!swaps || size < 1 || size > 4 * (int64_t)MOST_INDICES_PER_NODE || rows < 1 ||
-        size % rows != 0 || size / rows != columns || has_short_blocks(source, axis))
+    if (!swaps || size < 1 || size > FEW_INDICES || rows < 1 || size % rows != 0 ||
+        size / rows != columns || has_short_blocks(source, axis))
         return false;
     int64_t *positions = oc_scratch(rewriter, (size_t)size, sizeof *positions);
     for (int64_t i = 0; i < size; i++)
