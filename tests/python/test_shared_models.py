@@ -179,8 +179,8 @@ def test_simplify_leaves_no_more_nodes_than_any_other_cleaner(cleaned, path):
     assert share_of_best(cleaned, path) <= 1
 
 
-def test_simplify_leaves_a_tenth_fewer_on_average(cleaned):
-    assert statistics.geometric_mean(share_of_best(cleaned, path) for path in MODELS) <= 0.90
+def test_simplify_leaves_clearly_fewer_on_average(cleaned):
+    assert statistics.geometric_mean(share_of_best(cleaned, path) for path in MODELS) <= 0.86
 
 
 @both_pipelines
