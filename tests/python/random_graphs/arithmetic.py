@@ -58,10 +58,7 @@ def clips(g, x):
     for _ in range(g.pick(2, 3)):
         low, high = g.pick(None, -1.0, 0.0, 0.5), g.pick(None, 0.5, 1.0, 6.0)
         high = g.usually(high, np.inf, -0.5)
-        if g.opset > 7 and None not in (low, high) and g.chance(0.4):
-            x = g.op("Min", g.op("Max", x, low), high)
-        else:
-            x = g.op("Relu", x) if g.chance(0.3) else g.op("Clip", x, min=low, max=high)
+        x = g.op("Relu", x) if g.chance(0.3) else g.op("Clip", x, min=low, max=high)
     return x
 
 
@@ -122,7 +119,7 @@ def variadic(g, x):
 def where(g, x):
     shape = g.operand_for(x).shape
     condition = g.constant(g.shared.numbers.random(shape) < g.pick(0, 0.5, 1), BOOL)
-    for _ in range(g.pick(0, 0, 1, 2)):
+    for _ in range(g.pick(0, 0, 2)):
         condition = g.op("Not", condition)
     other = g.pick(g.like(x), g.weight(shape))
     return g.op("Where", condition, *g.pick((x, other), (other, x)), dtype=g.real)

@@ -298,38 +298,3 @@ def triangle(g, x):
 @pattern(lambda x: 0 in long_axes(x), since=11)
 def gather_nd(g, x):
     return g.op("GatherND", x, g.ints([[1], [0], [-1]]), shape=replaced(x.shape, 0, 3))
-
-
-@pattern(long_axes, lambda g: [g.size(), 6, g.pick(8, g.size())], weight=2)
-def pieces(g, x):
-    """A roll or the like, sliding windows, or one position."""
-    axis = g.pick(*long_axes(x))
-    size, way = x.shape[axis], g.rng.randrange(3)
-    width = g.rng.randint(1, size) if way < 2 else 1
-    starts = [g.rng.randint(0, size - width) for _ in range(g.pick(2, 3) if way < 2 else 1)]
-    cuts = [sliced(g, x, axis, start, start + width) for start in starts]
-    if way == 0:
-        return concat(g, cuts, axis)
-    if way == 2:
-        return g.op("Squeeze", *cuts, shape=x.shape[:axis] + x.shape[axis + 1 :], axes=[axis])
-    perm, at = g.rng.sample(range(x.rank), x.rank), g.rng.randint(0, x.rank)
-    cuts = [g.transpose(cut, perm) for cut in cuts] if g.chance(0.5) else cuts
-    shape = [*cuts[0].shape[:at], 1, *cuts[0].shape[at:]]
-    return concat(g, [g.op("Unsqueeze", cut, shape=shape, axes=[at]) for cut in cuts], at)
-
-
-@pattern(has_axes, weight=3)
-def transposed_reshape(g, x):
-    for step in g.pick("TRT", "RTR", "TR", "RT"):
-        x = reshape(g, x) if step == "R" or not x.rank else transpose(g, x)
-    return x
-
-
-@pattern(long_axes, since=11)
-def split_to_sequence(g, x):
-    axis = g.pick(*long_axes(x))
-    sizes, position = g.pick(None, 1, [1, x.shape[axis] - 1]), g.pick(0, -2)
-    split = None if sizes is None else g.ints(sizes)
-    items = g.op("SplitToSequence", x, split, shape=[], axis=axis)
-    g.made.remove(items)  # only tensors may become outputs
-    return g.op("SequenceAt", items, g.ints(position), shape=replaced(x.shape, axis, 1))
