@@ -2,7 +2,6 @@
 #include "support.h"
 
 #include "base/text.h"
-#include "ir/schema/onnxruntime.h"
 #include "ops/op.h"
 
 /* These have no shape rule and no kernel, and so are treated as a foreign operator is. */
@@ -27,8 +26,6 @@ static void check_against_schema(const oc_operator *op, const oc_schema *s) {
 START_TEST(every_operator_is_classified) {
     for (const oc_schema *s = oc_schemas; s < oc_schemas + oc_schema_count; s++) {
         const oc_operator *op = oc_op_find(s->domain, s->op_type);
-        if (!op && oc_schema_is_of_onnxruntime(s))
-            continue;
         ck_assert_msg(!op == is_unknown_on_purpose(s->op_type), "%s needs a record", s->op_type);
         if (op)
             check_against_schema(op, s);
