@@ -14,7 +14,7 @@ passes:
           - FoldConstants: {max_growth: 268435456}
           - InlineBranches
           - SimplifyShapes
-      - QCDQToQuant
+      - QCDQToQuant: {round_first: true}
       - NormalizeResize: {sizes: scales}
       - MakePadsExplicit
       - FusePads
@@ -31,20 +31,21 @@ passes:
       - Change3DTo4DTensors: {keep_interface: true}
       - repeat: [NarrowDataTypes, ConvertToThresholds, HoistQuantizers]
       - AbsorbSigns
-      # Channels last, and matrices. An average that is still in float has ties, which another
+      # Channels last. An average that is still in float has ties, which another
       # order of its sum would decide anew.
       - WriteDefaultAttributes: {operators: [Conv, MaxPool, Resize]}
       - ConvertToChannelsLast: {never: [AveragePool, GlobalAveragePool, ReduceMean]}
-      - LowerConvsToMatMul: {float_groups: false}
       - MakeMaxPoolNHWC
-      # Bipolar layers count bits, and the thresholds on both sides take in what that adds.
-      - NarrowDataTypes
-      - ConvertBipolarToXnor
-      - FoldConstants: {max_growth: 268435456, keep_quantizers: false}
-      - repeat: [HoistQuantizers, NarrowDataTypes, ConvertToThresholds]
-      - MergeScales
-      - MergeReshapes
-      - MergeTransposes
+  # Matrices come last, as those of depthwise layers are large.
+  - LowerConvsToMatMul: {float_groups: false}
+  # Bipolar layers count bits, and the thresholds on both sides take in what that adds.
+  - ConvertBipolarToXnor
+  - FoldConstants: {max_growth: 268435456, keep_quantizers: false}
+  - HoistQuantizers
+  - repeat: [NarrowDataTypes, ConvertToThresholds]
+  - MergeScales
+  - MergeReshapes
+  - MergeTransposes
   - include: qonnx
   - NarrowDataTypes
   - InferDataLayouts

@@ -104,11 +104,22 @@ static bool choose_grid(oc_rewriter *rewriter, oc_code_range range, mapping *m,
         m->zero = NULL;
         return true;
     }
+    if (oc_option_bool(rewriter, "round_first"))
+        return find_grid(rewriter, range, grid);
     oc_approximate(rewriter);
     return find_grid(rewriter, range, grid) &&
            (oc_option_bool(rewriter, "any_zero_point") ||
             oc_decline(rewriter, "with its zero point Quant would round ties another way; set "
                                  "any_zero_point to accept that"));
+}
+
+/* Then no tie is left for Quant to round after it has added the zero point. */
+static oc_value *rounded_first(oc_rewriter *rewriter, oc_value *data, const mapping *m) {
+    if (!m->zero || !oc_option_bool(rewriter, "round_first"))
+        return data;
+    oc_value *scale = along_axis(rewriter, "scale", m, m->scale);
+    oc_value *steps = OC_APPLY(rewriter, "Round", OC_APPLY(rewriter, "Div", data, scale));
+    return OC_APPLY(rewriter, "Mul", steps, scale);
 }
 
 static oc_value *fuse_pair(oc_rewriter *rewriter, const oc_node *quantize, mapping m,
@@ -124,7 +135,7 @@ static oc_value *fuse_pair(oc_rewriter *rewriter, const oc_node *quantize, mappi
     else if (oc_value_dtype(data) != OC_FLOAT || (precision && precision != OC_FLOAT))
         oc_decline(rewriter, "it is not quantized in float32");
     else if (choose_grid(rewriter, range, &m, &grid))
-        return apply_quant(rewriter, data, &m, grid);
+        return apply_quant(rewriter, rounded_first(rewriter, data, &m), &m, grid);
     return NULL;
 }
 
@@ -196,6 +207,8 @@ const oc_pass oc_qcdq_to_quant = {
     (const oc_option[]){
         {"any_zero_point", OC_OPTION_BOOL, "false",
          "also convert where that is not exact: a value at or next to a tie may move by one step"},
+        {"round_first", OC_OPTION_BOOL, "false",
+         "convert those exactly, with a Div, a Round and a Mul before the Quant"},
         {0},
     },
     .rules = (const oc_rule[]){{"DequantizeLinear", fuse}, {0}},

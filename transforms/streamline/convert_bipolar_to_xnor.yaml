@@ -6,6 +6,9 @@
   match: y = MatMul(x, w)
   when: type(x, float), datatype(x, BIPOLAR), datatype(w, BIPOLAR), constant(w), shape(w, [K, _])
   replace: |
-    bits = qonnx.custom_op.general.MultiThreshold <out_dtype = "BINARY"> (x, Reshape(0, [1, 1]))
+    zero = Reshape(0, [1, 1])
+    bits = if(rank(x, 4),
+        qonnx.custom_op.general.MultiThreshold <out_dtype = "BINARY", data_layout = "NHWC"> (x, zero),
+        qonnx.custom_op.general.MultiThreshold <out_dtype = "BINARY"> (x, zero))
     y = Sub(Mul(qonnx.custom_op.general.XnorPopcountMatMul(bits, Max(w, 0)), 2), @K)
   changes: sign_of_zero

@@ -6,6 +6,7 @@
  * running them. So ties and rounding modes need no thought. A MultiThreshold can only rise, so a
  * channel that falls is multiplied by -1 first. */
 #include "chain.h"
+#include "onnxclean/window.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -43,9 +44,24 @@ typedef struct {
     int64_t count;
 } levels;
 
+static bool gets_padded(const oc_value *value, int distance) {
+    enum { FARTHEST = 8 };
+    OC_FOR_USES(use, value) {
+        const oc_node *reader = oc_use_node(use);
+        if (oc_node_is(reader, "Pad") ||
+            (oc_node_is(reader, "Conv") && !oc_list_has_only(reader, "pads", 0)))
+            return true;
+        if (distance < FARTHEST && (oc_only_copies(reader) || oc_node_is(reader, "MaxPool")) &&
+            gets_padded(oc_node_output(reader, 0), distance + 1))
+            return true;
+    }
+    return false;
+}
+
 /* FINN wants all the levels of the type, or for a signed one all but the lowest. */
 static levels levels_spanning(double lowest, double highest, const oc_value *result) {
-    if (oc_value_datatype(result).kind == OC_DATATYPE_BIPOLAR)
+    /* FINN would take the zeros of a padding for bipolar too. */
+    if (oc_value_datatype(result).kind == OC_DATATYPE_BIPOLAR && !gets_padded(result, 0))
         return (levels){oc_value_datatype(result), -1, 2, 1};
     oc_datatype type = oc_datatype_spanning(lowest, highest);
     if (type.kind == OC_DATATYPE_TERNARY)
@@ -113,9 +129,16 @@ static bool search(const oc_chain *chain, domain d, const double *signs, levels 
     return ok;
 }
 
-/* Such as "NCHW". Without channels of its own, it is that which qonnx takes for the rank. */
+/* Such as "NCHW". FINN believes it, even where all channels are alike. If nothing tells, it is that
+ * which qonnx takes for the rank. */
 static const char *layout_of(oc_rewriter *rewriter, const oc_chain *chain) {
     int64_t rank = oc_value_rank(chain->source);
+    const char *known = oc_value_layout(chain->source);
+    for (size_t i = 0; i < chain->length; i++)
+        known = oc_node_string(chain->nodes[i], "data_layout", known);
+    if (chain->axis == OC_NO_AXIS && known && (int64_t)strlen(known) == rank && known[0] == 'N' &&
+        strchr(known, 'C'))
+        return known;
     int64_t axis = chain->axis != OC_NO_AXIS ? chain->axis : rank == 3 ? 2 : 1;
     const char *pixels = rank > 4 ? "DHW" : rank == 4 ? "HW" : "W";
     char *letters = oc_scratch(rewriter, (size_t)rank + 2, 1);
@@ -151,6 +174,13 @@ static bool is_done(const oc_chain *chain) {
            (chain->length == 1 || (chain->length == 2 && oc_multiplies_by_signs(last)));
 }
 
+static bool has_quantizer(const oc_chain *chain) {
+    for (size_t i = 0; i < chain->length; i++)
+        if (oc_node_has(chain->nodes[i], OC_QUANTIZES))
+            return true;
+    return false;
+}
+
 static bool convert(oc_rewriter *rewriter, oc_node *node) {
     oc_value *result = oc_node_output(node, 0);
     oc_chain chain;
@@ -162,7 +192,7 @@ static bool convert(oc_rewriter *rewriter, oc_node *node) {
                                     "ExtractActivationScales and NarrowDataTypes first");
     domain d = domain_of(chain.source);
     /* Thresholds lose a NaN. That is the price for a quantizer, and Sign does not define one. */
-    if (!d.is_whole && !oc_node_has(node, OC_QUANTIZES) && !oc_node_is(node, "Sign"))
+    if (!d.is_whole && !has_quantizer(&chain) && !oc_node_is(node, "Sign"))
         return false;
     double *signs = oc_scratch(rewriter, (size_t)chain.channels, sizeof *signs);
     levels l;

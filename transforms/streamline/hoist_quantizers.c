@@ -44,6 +44,14 @@ static bool rearranges(const oc_node *node) {
            (oc_node_is_in(node, OC_QONNX, "Im2Col") && oc_list_has_only(node, "pad_amount", 0));
 }
 
+/* Thresholds state a layout, which would not hold further up. So they go only to join others. */
+static bool meets_thresholds(const oc_node *node) {
+    while (rearranges(node) && !oc_node_is(node, "Concat") &&
+           oc_value_use_count(oc_node_input(node, 0)) == 1)
+        node = oc_value_producer(oc_node_input(node, 0));
+    return oc_node_is_in(node, OC_QONNX, "MultiThreshold") || (node && is_max_pool(node));
+}
+
 static bool rises(const oc_node *node) {
     if (oc_node_is_in(node, OC_QONNX, "MultiThreshold"))
         return oc_node_float(node, "out_scale", 1) > 0;
@@ -87,7 +95,9 @@ static bool hoist(oc_rewriter *rewriter, oc_node *node) {
             ? is_quantizer(node) && rises(node) && (axis == OC_NO_AXIS || axis == channels)
             : rearranges(above) && axis == OC_NO_AXIS &&
                   oc_value_rank(oc_node_input(above, 0)) > 0 &&
-                  (is_quantizer(node) || leads_to_quantizer(rewriter, result, false));
+                  (oc_node_is_in(node, OC_QONNX, "MultiThreshold")
+                       ? meets_thresholds(above)
+                       : is_quantizer(node) || leads_to_quantizer(rewriter, result, false));
     if (!may_swap ||
         !oc_may_round(rewriter, result, is_max_pool(above) ? OC_SIGN_OF_ZERO | OC_NON_FINITE : 0))
         return false;

@@ -63,6 +63,10 @@ static bool replace_joint(oc_rewriter *rewriter, oc_node *node, oc_value *const 
 /* Under a negative scale the largest value has the smallest integer, so the sign goes first. */
 static bool past_maximum(oc_rewriter *rewriter, oc_node *node) {
     oc_scaled data;
+    oc_ints axes;
+    if (oc_is_reduction(node) &&
+        !(oc_read_reduced_axes(rewriter, node, &axes) && axes.count > 0 && axes.items[0] > 1))
+        return false;
     if (oc_node_output_count(node) > 1 || !read_operands(rewriter, node, 1, &data) || data.axis > 1)
         return false;
     double *signs = oc_scratch(rewriter, (size_t)data.count, sizeof *signs);
@@ -271,6 +275,7 @@ static void run(oc_rewriter *rewriter) {
         OC_RULE("MatMul", past_product),
         OC_RULE("MaxPool", past_maximum),
         OC_RULE("GlobalMaxPool", past_maximum),
+        OC_RULE("ReduceMax", past_maximum),
         OC_RULE("Pad", past_padding),
         {"AveragePool", oc_scale_past_average, "past_average"},
         {"GlobalAveragePool", oc_scale_past_average, "past_average"},

@@ -1,5 +1,6 @@
 /* Finds the nodes that lead to two values, from the values that are paired already. */
 #include "base/text.h"
+#include "onnxclean/quantizer.h"
 #include "ops/op.h"
 #include "rules/provenance.h"
 #include "verify/local/local.h"
@@ -127,7 +128,7 @@ static bool has_context(const climb *c, const oc_value *value, size_t height) {
                   !oc_value_elements(value);
     return c->reach == OC_NEAR_CONTEXT &&
            ((bounds && height < NEAR && !c->region->request->ignores_bounds) ||
-            comes_of_a_leaf(c, value));
+            oc_weight_quantizer(value) || comes_of_a_leaf(c, value));
 }
 
 static bool stops_in_context(climb *c, const oc_value *value, size_t height) {

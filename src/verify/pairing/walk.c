@@ -134,6 +134,17 @@ static void look_through(walk *w, const oc_node *node, const oc_graph *counterpa
             hand_on(w, oc_graph_output(branch, i), node->outputs.items[i]);
 }
 
+/* Weights may stay the same when they are reordered to suit the data, as when all are 0. */
+static bool makes_up_for_order(walk *w, const oc_node *node, const oc_node *twin) {
+    const oc_value *data = oc_node_weights(node) ? oc_node_input(node, 0) : NULL;
+    if (!data || !pair_of(w, data)->finding || !oc_node_has(data->producer, OC_MOVES_FIRST))
+        return false;
+    oc_request request = {oc_node_output(node, 0), oc_leader(&w->pairing, oc_node_output(twin, 0)),
+                          &(oc_boundary_form){0}, LARGEST_GUESSED_REGION, .looks_past_doubt = true};
+    oc_check check = oc_check_region(w->checker, &request);
+    return check.fit <= OC_WITHIN_ROUNDING && !check.is_in_doubt && node->outputs.count == 1;
+}
+
 static void walk_node(walk *w, const oc_node *node, const oc_graph *counterpart) {
     const oc_value *first = oc_node_output(node, 0);
     const oc_tensor *constant = first ? oc_stored_constant(&w->pairing, 0, first) : NULL;
@@ -147,6 +158,7 @@ static void walk_node(walk *w, const oc_node *node, const oc_graph *counterpart)
     bool is_in_doubt = false;
     for (size_t i = 0; twin && i < node->inputs.count; i++)
         is_in_doubt |= oc_node_input(node, i) && pair_of(w, oc_node_input(node, i))->is_in_doubt;
+    is_in_doubt = is_in_doubt && !makes_up_for_order(w, node, twin);
     if (constant)
         join(w, first, oc_find_constant(&w->pairing, constant), false);
     else if (copied)

@@ -167,13 +167,20 @@ static oc_value *pad_apart(oc_rewriter *rewriter, oc_value *input, window *w) {
         pads[1 + i] = w->pads[i];
         pads[rank + 1 + i] = w->pads[w->count + i];
     }
+    /* Integers stay such, if every window has one. */
+    double filler = -INFINITY;
+    bool has_data = oc_datatype_is_integer(oc_value_datatype(input));
+    for (int64_t i = 0; i < 2 * w->count; i++)
+        has_data &= w->pads[i] < w->kernel[i % w->count] && w->dilations[i % w->count] == 1;
+    if (has_data)
+        oc_datatype_bounds(oc_value_datatype(input), &filler, &(double){0});
     memset(w->pads, 0, sizeof w->pads);
     oc_note(rewriter, "moved a MaxPool's uneven padding into a Pad, which qonnx needs and hls4ml "
                       "refuses; keep_pools leaves it in the pool");
     oc_node *pad = OC_EMIT(rewriter, "Pad", input);
     oc_node_set_string(pad, "mode", "constant");
     oc_give_ints(rewriter, pad, 1, "pads", &(oc_ints){true, 2 * (size_t)rank, pads});
-    oc_give_number(rewriter, pad, 2, "value", -INFINITY);
+    oc_give_number(rewriter, pad, 2, "value", filler);
     return oc_result(rewriter, pad);
 }
 
