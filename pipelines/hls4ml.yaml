@@ -73,6 +73,25 @@ passes:
       # It takes none of these, which that conversion may have made.
       - LowerOperators: {operators: [Concat, Squeeze, Unsqueeze]}
       - MergeReshapes
+      # It pads only the axes of an image, so the channels become one for that.
+      - rules:
+          - name: padded_channels_of_row
+            match: y = Pad(x, [0, @left, @before, 0, @right, @after], filler?)
+            when: shape(x, [_, _, C]), shape(y, [_, _, D]), between(@C, 1, inf), not is(@C, @D)
+            replace: |
+              turned = Transpose <perm = [0, 2, 1]> (Pad(x, [0, @left, 0, 0, @right, 0], filler))
+              y = Transpose <perm = [0, 2, 1]> (Pad(turned, [0, @before, 0, 0, @after, 0], filler))
+            changes: nothing
+          - name: padded_channels_of_image
+            match: y = Pad(x, [0, @top, @left, @before, 0, @bottom, @right, @after], filler?)
+            when: shape(x, [_, _, _, C]), shape(y, [_, _, _, D]), between(@C, 1, inf), not is(@C, @D)
+            replace: |
+              turned = Transpose <perm = [0, 1, 3, 2]> (
+                  Pad(x, [0, 0, @left, 0, 0, 0, @right, 0], filler))
+              y = Transpose <perm = [0, 1, 3, 2]> (
+                  Pad(turned, [0, @top, @before, 0, 0, @bottom, @after, 0], filler))
+            changes: nothing
+      - RemoveNoOps
       # It moves arithmetic with a constant past a layer or an Add, and then loses it at a fork.
       # It leaves a BatchNormalization where it is.
       - ConvertSubToAdd

@@ -112,7 +112,8 @@ CURED_FOR_HLS4ML = {
     "groups_and_dilations": Probe(
         "dilations",
         "1,4,4,5 -> 1,6,2,2",
-        "k = Signed(w, s, zero, four) y = Conv <group = 2, dilations = [2, 3]> (x, k)",
+        "q = Signed(x, odd, zero, four) k = Signed(w, s, zero, four)"
+        " y = Conv <group = 2, dilations = [2, 3]> (q, k)",
         {"w": (6, 2, 2, 2), "s": np.linspace(0.1, 0.2, 6).reshape(6, 1, 1, 1)},
     ),
     "shared_input": Probe(
@@ -155,6 +156,12 @@ CURED_FOR_HLS4ML = {
         "1,2,3,3 -> 1,5,4,3",
         "y = Pad(x, pads)",
         {"pads": [0, 1, 1, 0, 0, 2, 0, 0]},
+    ),
+    "padded_row": Probe(
+        "pads of the batch and the channels",
+        "1,2,3 -> 1,3,6",
+        "y = Pad(x, pads, zero)",
+        {"pads": [0, 1, 1, 0, 0, 2]},
     ),
     "counted_padding": Probe(
         "count_include_pad",

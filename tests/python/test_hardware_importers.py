@@ -70,6 +70,13 @@ def test_a_mean_without_doubtful_ties_is_written(onnxclean, nodes):
     onnxclean("check", "out.onnx", "--for", "hls4ml")
 
 
+def test_a_pad_of_the_image_stays_one(onnxclean):
+    probe = Probe("", "1,2,3,3 -> 1,2,5,3", "y = Pad(x, pads)", {"pads": [0, 0, 1, 0, 0, 0, 1, 0]})
+    onnxclean("-p", "hls4ml", probe.save("in.onnx"), "out.onnx")
+    operators = [node.op_type for node in onnx.load("out.onnx").graph.node]
+    assert operators == ["Transpose", "AveragePool", "Pad", "Transpose"]
+
+
 @each_of(CURED_FOR_FINN)
 def test_streamlining_cures_a_fault_of_finn(onnxclean, find, probe):
     assert find(probe, "finn")["cure"] == "-p streamline"

@@ -2,8 +2,7 @@
  * and either depthwise or of one group. Weights keep their quantizer.
  *
  *     MatMul(x as [N, T, C], w)   ->   Transpose(Conv(Transpose(x), w as [M, C, 1]))
- *     Conv <group, dilations>     ->   Conv, with zeros among its weights
- *     Pad of the channels         ->   Conv, with weights of 0 and 1 */
+ *     Conv <group, dilations>     ->   Conv, with zeros among its weights */
 #include "onnxclean/emit.h"
 #include "onnxclean/window.h"
 
@@ -81,6 +80,31 @@ static void spread(const oc_node *conv, const oc_tensor *weights, int64_t merged
     }
 }
 
+/* Each of several filters for one channel gets a copy of it, and the Conv is then depthwise. */
+static bool repeat_channels(oc_rewriter *rewriter, oc_node *node) {
+    enum { MOST_COPIES = 64 };
+    oc_value *x = oc_node_input(node, 0);
+    int64_t groups = oc_node_int(node, "group", 1), rank = oc_value_rank(x);
+    int64_t filters = oc_axis_size(oc_node_input(node, WEIGHT), 0);
+    if (!has_pixels(x) || groups < 2 || oc_axis_size(x, 1) != groups || filters <= groups ||
+        filters % groups != 0 || filters / groups > MOST_COPIES)
+        return false;
+    int64_t dims[] = {0, filters, oc_axis_size(x, 2), rank == MOST_RANK ? oc_axis_size(x, 3) : 1};
+    oc_value *rows = oc_emit_reshape(rewriter, x, 3, (int64_t[]){0, groups, dims[2] * dims[3]});
+    oc_value *copies = rows;
+    for (int64_t count = groups; count < filters; count += groups)
+        copies = oc_concatenated(rewriter, 2, 2, (oc_value *[]){copies, rows});
+    oc_node *conv =
+        oc_emit_with_input(rewriter, node, 0, oc_emit_reshape(rewriter, copies, rank, dims));
+    oc_node_set_int(conv, "group", filters);
+    return oc_replace_node(rewriter, node, conv);
+}
+
+static bool is_quantized(const oc_value *data) {
+    const oc_value *unscaled = oc_read_first_factor(oc_value_producer(data), &(double){0});
+    return oc_is_fixed_point(unscaled ? unscaled : data);
+}
+
 static bool lower_conv(oc_rewriter *rewriter, oc_node *node) {
     oc_value *weight = oc_node_input(node, WEIGHT);
     int64_t rank = oc_value_rank(weight), groups = oc_node_int(node, "group", 1);
@@ -88,6 +112,9 @@ static bool lower_conv(oc_rewriter *rewriter, oc_node *node) {
     int64_t merged = is_depthwise ? 1 : groups;
     if (!is_image(weight) || (merged == 1 && oc_list_has_only(node, "dilations", 1)))
         return false;
+    if (merged > 1 && !is_quantized(oc_node_input(node, 0)))
+        return oc_decline(rewriter, "its data is not quantized, and an infinity in one group would "
+                                    "reach the others");
     const oc_node *quantizer = oc_weight_quantizer(weight);
     oc_value *stored = quantizer ? oc_node_input(quantizer, OC_QUANT_DATA) : weight;
     if (!oc_stored(stored) || (quantizer && !admits_zeros(quantizer, rank)))
@@ -114,39 +141,6 @@ static bool lower_conv(oc_rewriter *rewriter, oc_node *node) {
     return oc_replace_node(rewriter, node, conv);
 }
 
-/* The Conv takes over the pads of the image too. */
-static bool lower_pad(oc_rewriter *rewriter, oc_node *node) {
-    oc_value *x = oc_node_input(node, 0);
-    const oc_value *filler = oc_node_input(node, 2);
-    int64_t rank = oc_value_rank(x), *pads = has_pixels(x) ? oc_read_pads(rewriter, node) : NULL;
-    if (!pads || (pads[1] == 0 && pads[rank + 1] == 0))
-        return false;
-    int64_t borders[2 * (MOST_RANK - 2)];
-    bool is_plain = oc_says(node, "mode", "constant") && (!filler || oc_is_all(filler, 0)) &&
-                    oc_node_float(node, "value", 0) == 0 && pads[0] == 0 && pads[rank] == 0;
-    for (int64_t axis = 2; axis < rank; axis++) {
-        borders[axis - 2] = pads[axis];
-        borders[rank + axis - 4] = pads[rank + axis];
-        is_plain &= pads[axis] >= 0 && pads[rank + axis] >= 0;
-    }
-    if (!is_plain)
-        return oc_decline(rewriter, "it does more than add zeros to the channels and the image");
-    int64_t dims[] = {oc_axis_size(oc_node_output(node, 0), 1), oc_axis_size(x, 1), 1, 1};
-    float *numbers = new_zeros(rewriter, dims);
-    if (!numbers ||
-        !oc_may_round(rewriter, oc_node_output(node, 0), OC_SIGN_OF_ZERO | OC_NON_FINITE))
-        return false;
-    for (int64_t input = 0; input < dims[1]; input++)
-        if (pads[1] >= -input && pads[1] < dims[0] - input)
-            numbers[(input + pads[1]) * dims[1] + input] = 1;
-    oc_error error;
-    oc_value *kernel = oc_adopt_constant(
-        rewriter, "weight", oc_tensor_new(OC_FLOAT, rank, dims, numbers, &error), &error);
-    oc_node *conv = OC_EMIT(rewriter, "Conv", x, kernel);
-    oc_node_set_ints(conv, "pads", 2 * ((size_t)rank - 2), borders);
-    return oc_replace_node(rewriter, node, conv);
-}
-
 static bool lower_padded_average(oc_rewriter *rewriter, oc_node *node) {
     return oc_node_int(node, "count_include_pad", 0) && !oc_list_has_only(node, "pads", 0) &&
            oc_lower_node(rewriter, node);
@@ -155,11 +149,11 @@ static bool lower_padded_average(oc_rewriter *rewriter, oc_node *node) {
 const oc_pass oc_lower_to_plain_convs = {
     OC_PASS_ABI,
     "LowerToPlainConvs",
-    "Write a MatMul of rows, a Pad of channels, and a grouped or dilated Conv as a plain Conv",
+    "Write a MatMul of rows and a grouped or dilated Conv as a plain Conv",
     .rules = (const oc_rule[]){OC_RULE("AveragePool", lower_padded_average),
+                               OC_RULE("Conv", repeat_channels),
                                OC_RULE("Conv", lower_conv),
                                OC_RULE("MatMul", lower_matmul),
-                               OC_RULE("Pad", lower_pad),
                                {0}},
     .declares_results = true,
 };
