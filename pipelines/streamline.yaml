@@ -43,6 +43,17 @@ passes:
   - FoldConstants: {max_growth: 268435456, keep_quantizers: false}
   - HoistQuantizers
   - repeat: [NarrowDataTypes, ConvertToThresholds]
+  # FINN takes thresholds that give -1 and +1 only behind a layer. Two equal ones do the same.
+  - rules:
+      - name: ternary_thresholds
+        match: |
+          y = qonnx.custom_op.general.MultiThreshold <out_dtype = "BIPOLAR", out_scale = 2,
+              out_bias = -1, data_layout = @layout> (x, t)
+        when: not made_by(x, MatMul), not made_by(x, XnorPopcountMatMul)
+        replace: |
+          y = qonnx.custom_op.general.MultiThreshold <out_dtype = "TERNARY", out_bias = -1,
+              data_layout = @layout> (x, Concat <axis = 1> (t, t))
+        changes: nothing
   - MergeScales
   - MergeReshapes
   - MergeTransposes

@@ -166,7 +166,7 @@ static oc_value *prelu(oc_rewriter *rewriter, oc_node *node) {
     bool suits_relu = !all.may_be_nan && all.low > -INFINITY && all.high < INFINITY &&
                       oc_may_round(rewriter, oc_node_output(node, 0), OC_SIGN_OF_ZERO);
     const char *by_relu = "(x, slope) => (y) { y = Sub(Relu(x), Mul(Relu(Mul(x, -1)), slope)) }";
-    const char *by_where = "(x, slope) => (y) { y = Where(Greater(x, 0), x, Mul(x, slope)) }";
+    const char *by_where = "(x, slope) => (y) { y = Where(Less(x, 0), Mul(x, slope), x) }";
     return oc_formula_of_inputs(rewriter, node, suits_relu ? by_relu : by_where);
 }
 
