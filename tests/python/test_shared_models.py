@@ -258,6 +258,6 @@ def test_what_cannot_be_fused_stays_a_node(cleaned, pipeline, name, op_type):
 
 def test_verbose_says_why_a_trap_was_left(program, tmp_path):
     words = "-p", "simplify", trap("matmul_add_wide_bias"), tmp_path / "out.onnx"
-    reason = re.compile(r"FuseGemm leaves .*Add.*: the addend may enlarge the product")
+    reason = re.compile(r"FuseGemm leaves .*Add.* fails the condition fits\(c, product\)")
     assert reason.search(invoke(program, "-v", *words).stderr)
     assert not reason.search(invoke(program, *words).stderr)

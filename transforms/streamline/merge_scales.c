@@ -18,7 +18,7 @@ static bool merge(oc_rewriter *rewriter, oc_node *node) {
     if (!oc_affine_input(node) ||
         (reader && oc_affine_input(reader) &&
          oc_read_scaled(rewriter, oc_node_output(reader, 0), &scaled)) ||
-        !oc_read_scaled(rewriter, result, &scaled) ||
+        !oc_read_scaled(rewriter, result, &scaled) || scaled.integers == result ||
         without(without(result, "Add", 0), "Mul", 1) == scaled.integers)
         return false;
     for (oc_scaling *s = scaled.channels; s < scaled.channels + scaled.count; s++)
