@@ -78,6 +78,13 @@ static void note_shape(const handover *h, const char *noun, const oc_value *was,
 
 static void follow_input(const handover *h, const oc_value *was, oc_value *is) {
     is->is_retyped = was->is_retyped;
+    oc_datatype datatype = oc_value_datatype(is);
+    if (oc_datatype_bounds(datatype, &(double){0}, &(double){0}) &&
+        !oc_datatype_equal(datatype, oc_value_datatype(was)))
+        oc_note(h->rewriter,
+                "%s annotates input '%s' as %s, and nothing is shown about other numbers",
+                h->rewriter->pass->name, is->label.name,
+                oc_datatype_name(datatype, (char[OC_DATATYPE_NAME_SIZE]){0}));
     if (!was->label.declared || !is->label.declared || oc_value_dtype(was) != oc_value_dtype(is) ||
         keeps_sizes_from(h, was, is, 0))
         return;
@@ -111,8 +118,9 @@ static bool follow_ranking(const handover *h, size_t index, const oc_value *was,
     is->label.former_name = NULL;
     oc_record_change(h->new,
                      (oc_change){OC_OUTPUT_RANKED, is->label.name, index, .ranking = ranking});
-    oc_note(h->rewriter, "%s puts the indices of its top %" PRId64 " in place of output '%s'",
-            h->rewriter->pass->name, ranking.k, was->label.name);
+    oc_note(h->rewriter, "%s puts the indices of its %" PRId64 " %s%s in place of output '%s'",
+            h->rewriter->pass->name, ranking.k, ranking.largest ? "largest" : "smallest",
+            ranking.sorted ? "" : ", in any order,", was->label.name);
     return true;
 }
 

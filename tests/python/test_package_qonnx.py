@@ -7,6 +7,7 @@ import numpy as np
 import onnx
 import pytest
 from installation import run
+from qonnx.analysis.topology import is_linear
 from qonnx.core.datatype import DataType
 from qonnx.core.modelwrapper import ModelWrapper
 from qonnx.core.onnx_exec import execute_onnx
@@ -302,3 +303,16 @@ def test_questions_have_the_answers_of_qonnx(oc, model):
         ]
 
     assert answers(oc.ModelWrapper(theirs.model)) == answers(theirs)
+
+
+def test_an_analysis_of_qonnx_runs(model):
+    assert model.analysis(is_linear) == {"is_linear": True}
+
+
+def test_notes_tell_of_the_smallest_and_of_a_narrowed_input(model):
+    def narrow(wrapper):
+        wrapper.set_tensor_datatype("x", DataType["UINT8"])
+
+    notes = "\n".join(model.transform(of_qonnx(narrow), InsertTopK(2, largest=0)).report["notes"])
+    assert "annotates input 'x' as UINT8" in notes
+    assert "the indices of its 2 smallest" in notes

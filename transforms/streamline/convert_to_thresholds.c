@@ -191,8 +191,8 @@ static bool convert(oc_rewriter *rewriter, oc_node *node) {
                oc_decline(rewriter, "its result is not annotated as integers; run "
                                     "ExtractActivationScales and NarrowDataTypes first");
     domain d = domain_of(chain.source);
-    /* Thresholds lose a NaN. That is the price for a quantizer, and Sign does not define one. */
-    if (!d.is_whole && !has_quantizer(&chain) && !oc_node_is(node, "Sign"))
+    /* Thresholds lose a NaN. That price is paid only for a quantizer. */
+    if (!d.is_whole && !has_quantizer(&chain))
         return false;
     double *signs = oc_scratch(rewriter, (size_t)chain.channels, sizeof *signs);
     levels l;

@@ -1,8 +1,8 @@
-"""Has qonnx run one of its own transformations. Whoever holds one has imported qonnx already."""
+"""Has qonnx run its own transformations and analyses, whose holders have imported it already."""
 
 import importlib
 import sys
-from typing import TypeGuard
+from typing import Any, TypeGuard
 
 from .transformation import QonnxTransformation
 
@@ -12,7 +12,14 @@ def is_from_qonnx(step: object) -> TypeGuard[QonnxTransformation]:
     return base is not None and isinstance(step, base.Transformation)
 
 
+def is_part_of_qonnx_or_finn(function: object) -> bool:
+    return getattr(function, "__module__", "").partition(".")[0] in ("qonnx", "finn")
+
+
+def wrapper_of_qonnx(model: bytes) -> Any:
+    return importlib.import_module("qonnx.core.modelwrapper").ModelWrapper(model)
+
+
 def run_in_qonnx(transformation: QonnxTransformation, model: bytes) -> bytes:
-    wrapper = importlib.import_module("qonnx.core.modelwrapper").ModelWrapper(model)
-    result: bytes = wrapper.transform(transformation).model.SerializeToString()
+    result: bytes = wrapper_of_qonnx(model).transform(transformation).model.SerializeToString()
     return result

@@ -14,6 +14,7 @@ from ._graph import GraphMethods
 from ._handle import Handle
 from ._library import Owned, c, checked, from_c, take_bytes, to_c
 from ._pipeline import Run
+from ._qonnx import is_part_of_qonnx_or_finn, wrapper_of_qonnx
 from ._tensors import TensorMethods
 from .analyses import AnalysisMethods
 from .errors import NotVerifiedWarning, UsageError, VerificationError
@@ -109,7 +110,9 @@ class ModelWrapper(GraphMethods, TensorMethods, AnalysisMethods):
         return all(self.get_tensor_shape(name) is not None for name in self.get_all_tensor_names())
 
     def analysis(self, analysis_fxn: Callable[[ModelWrapper], _Result]) -> _Result:
-        return analysis_fxn(self)
+        """An analysis of qonnx's or FINN's own gets a copy in qonnx's ModelWrapper."""
+        is_theirs = is_part_of_qonnx_or_finn(analysis_fxn)
+        return analysis_fxn(wrapper_of_qonnx(self.to_bytes()) if is_theirs else self)
 
     def transform(
         self,
