@@ -327,8 +327,8 @@ void oc_executor_set_tensor_limit(oc_executor *executor, size_t bytes) {
     executor->limits.tensor = bytes < INT64_MAX ? (int64_t)bytes : INT64_MAX;
 }
 
-void oc_executor_set_work_budget(oc_executor *executor, int64_t steps) {
-    executor->limits.work = steps;
+void oc_executor_set_work_budget(oc_executor *executor, int64_t units) {
+    executor->limits.work = units;
 }
 
 void oc_executor_set_memory_limit(oc_executor *executor, int64_t bytes) {

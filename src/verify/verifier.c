@@ -42,8 +42,8 @@ void oc_verifier_set_loop_budget(oc_verifier *verifier, int64_t iterations) {
     verifier->limits.iterations = iterations;
 }
 
-void oc_verifier_set_work_budget(oc_verifier *verifier, int64_t steps) {
-    verifier->limits.work = steps;
+void oc_verifier_set_work_budget(oc_verifier *verifier, int64_t units) {
+    verifier->limits.work = units;
 }
 
 void oc_verifier_set_memory_limit(oc_verifier *verifier, int64_t bytes) {

@@ -94,7 +94,7 @@ def test_masked_rows_and_broadcasts_keep_their_results(onnxclean, tmp_path, rng,
     assert_same_results(source, result, [sample, *samples])
 
 
-def test_a_float16_row_of_the_lowest_number_does_not_become_zeros(onnxclean, tmp_path, rng):
+def test_a_float16_row_of_the_lowest_number_keeps_its_scores(onnxclean, tmp_path, rng):
     source = save(
         tmp_path,
         """g (float16[1,2,2,4] q, float16[1,2,4,3] k, float16[1,2,3,4] v, float16[2,3] m)
@@ -103,9 +103,9 @@ def test_a_float16_row_of_the_lowest_number_does_not_become_zeros(onnxclean, tmp
         }""",
     )
     result, counts = fuse(onnxclean, source, tmp_path)
-    assert counts["Attention"] == 1
+    assert counts["Attention"] == 0
     sample = {
-        "q": np.zeros((1, 2, 2, 4), np.float16),
+        "q": rng.normal(size=(1, 2, 2, 4)).astype(np.float16),
         "k": rng.normal(size=(1, 2, 4, 3)).astype(np.float16),
         "v": rng.normal(size=(1, 2, 3, 4)).astype(np.float16),
         "m": np.array([[-65504] * 3, [0, -65504, 1]], np.float16),

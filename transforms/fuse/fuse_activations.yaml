@@ -100,9 +100,9 @@
   changes: [last_bits, non_finite]
 
 # Where a probability underflows, the formula gives -inf, and LogSoftmax the true number. In float16
-# that happens to everyday numbers.
+# that happens to everyday numbers, and in double onnxruntime's LogSoftmax loses a NaN.
 - name: log_softmax
   match: y = Log(Softmax <axis = @axis> (x))
-  when: type(x, float, double)
+  when: type(x, float)
   replace: y = LogSoftmax <axis = @axis> (x)
   changes: [last_bits, tiny_values, non_finite]

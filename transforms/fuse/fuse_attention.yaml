@@ -14,8 +14,9 @@
     weights = Softmax <axis = -1> (masked)
     guarded = Where(IsNaN(weights), 0, weights)
     y = MatMul(either(guarded, weights), v)
+  # In float16, runtimes differ on whether a score survives a finite mask such as -1e4.
   when: |
-    opset(23), type(q, float, float16), rank(q, 3, 4)
+    opset(23), type(q, float, float16), type(bias, float), type(second_bias, float), rank(q, 3, 4)
     shape(q, [of_queries..., D]), shape(turned_k, [of_keys..., D, T]), shape(v, [of_values..., E])
     same_rank(q, turned_k), same_rank(q, v), same_rank(q, y)
     between(@D, 1, inf), between(@E, 1, inf), between(@fill, -inf, -1e30)
@@ -29,9 +30,8 @@
     choice = if(given(keep), Where(keep, zero, fill), if(given(drop), Where(drop, fill, zero), drop))
     sum = Add(Add(choice, bias), second_bias)
 
-    step = CastLike(if(type(q, float), 0.99999994, 0.9995117), q)
-    stepped = if(type(q, float), if(never(sum, -3.4028235e38), sum, Mul(sum, step)),
-                                 if(never(sum, -65504), sum, Mul(sum, step)))
+    step = CastLike(0.99999994, q)
+    stepped = if(never(sum, -3.4028235e38), sum, Mul(sum, step))
     top = ReduceMax <axes = [-1]> (sum)
     step_or_nan = Add(Sub(top, top), step)
     safe = if(given(guarded), stepped, if(never(sum, -inf), stepped, Mul(sum, step_or_nan)))
