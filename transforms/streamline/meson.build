@@ -1,5 +1,6 @@
 transform_sources += files(
   'absorb_signs.c',
+  'averages.c',
   'chain.c',
   'convert_to_thresholds.c',
   'extract_activation_scales.c',

@@ -1,4 +1,5 @@
 #include "scaled.h"
+#include "onnxclean/window.h"
 
 #include <math.h>
 #include <string.h>
@@ -267,4 +268,16 @@ int64_t oc_place_along(const oc_tensor *tensor, int64_t axis, int64_t index) {
     for (int64_t inner = oc_tensor_rank(tensor) - 1; inner > axis; inner--)
         index /= dims[inner];
     return index % dims[axis];
+}
+
+bool oc_sums_padding(const oc_node *node) {
+    return oc_node_is(node, "ConvTranspose") || oc_pads_to_same(node) ||
+           !oc_list_has_only(node, "pads", 0);
+}
+
+bool oc_sums_exactly(const oc_scaled *sums) {
+    bool is_exact = true;
+    for (const oc_scaling *s = sums->channels; s < sums->channels + sums->count; s++)
+        is_exact &= fabs(frexp(s->scale, &(int){0})) == 0.5 && s->bias == 0;
+    return is_exact;
 }

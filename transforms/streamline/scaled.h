@@ -79,7 +79,12 @@ int64_t oc_place_along(const oc_tensor *tensor, int64_t axis, int64_t index);
 /* Whether it is a Mul whose second operand is stored, and all 1 or -1. */
 bool oc_multiplies_by_signs(const oc_node *node);
 
-/* The rules of MoveScales for layers: layers.c. */
+/* Whether a layer or a pool adds zeros to its data. */
+bool oc_sums_padding(const oc_node *node);
+/* Whether every scale is a power of two and there is no bias, so that no sum rounds. */
+bool oc_sums_exactly(const oc_scaled *sums);
+
+/* The rules of MoveScales in layers.c and averages.c. */
 bool oc_scale_past_layer(oc_rewriter *rewriter, oc_node *node);
 bool oc_scale_past_average(oc_rewriter *rewriter, oc_node *node);
 bool oc_replace_with_scaled(oc_rewriter *rewriter, oc_value *value, oc_scaled *scaled);
