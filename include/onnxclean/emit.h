@@ -60,6 +60,9 @@ oc_value *oc_clipped(oc_rewriter *rewriter, oc_value *value, double low, double 
 /* The numbers from `first` to before `end`. */
 oc_ints oc_int_range(oc_rewriter *rewriter, int64_t first, int64_t end);
 int64_t *oc_repeated_int(oc_rewriter *rewriter, int64_t count, int64_t number);
+/* One of qonnx's Quant nodes, with its bit width as a float constant. */
+oc_value *oc_emit_quant(oc_rewriter *rewriter, oc_value *data, oc_value *scale, oc_value *zero,
+                        oc_code_format format, const char *rounding);
 /* A Gather, whose result has the datatype of `value`. */
 oc_value *oc_gathered(oc_rewriter *rewriter, oc_value *value, int64_t axis, oc_value *indices);
 

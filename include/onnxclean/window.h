@@ -17,6 +17,8 @@ bool oc_read_sliding(oc_rewriter *rewriter, const oc_node *node, oc_sliding *sli
 bool oc_has_explicit_pads(const oc_node *node);
 /* Whether `auto_pad` is SAME_UPPER or SAME_LOWER. */
 bool oc_pads_to_same(const oc_node *node);
+/* That, or `pads` that are not all 0. */
+bool oc_may_pad(const oc_node *node);
 
 /* An item of a list such as `strides`, or `fallback` if the node states none. */
 int64_t oc_list_item(const oc_node *node, const char *attr, int64_t index, int64_t fallback);

@@ -75,6 +75,16 @@ int64_t *oc_repeated_int(oc_rewriter *rewriter, int64_t count, int64_t number) {
     return items;
 }
 
+oc_value *oc_emit_quant(oc_rewriter *rewriter, oc_value *data, oc_value *scale, oc_value *zero,
+                        oc_code_format format, const char *rounding) {
+    oc_value *inputs[] = {data, scale, zero, oc_scalar(rewriter, "bits", OC_FLOAT, format.bits)};
+    oc_node *quant = oc_emit_in(rewriter, OC_QONNX, "Quant", OC_COUNT(inputs), inputs, 1);
+    oc_node_set_int(quant, "narrow", format.is_narrow);
+    oc_node_set_string(quant, "rounding_mode", rounding);
+    oc_node_set_int(quant, "signed", format.is_signed);
+    return oc_result(rewriter, quant);
+}
+
 oc_value *oc_gathered(oc_rewriter *rewriter, oc_value *value, int64_t axis, oc_value *indices) {
     oc_node *gather = OC_EMIT(rewriter, "Gather", value, indices);
     oc_node_set_int(gather, "axis", axis);

@@ -4,8 +4,8 @@ import re
 
 import numpy as np
 import onnx
-import onnxruntime
 import pytest
+from differential import run_onnxruntime
 from onnx import helper
 
 LOWEST = -3.4028234663852886e38
@@ -296,14 +296,6 @@ def build(form, rng, opset, dtype=np.float32, batch=None):
     return helper.make_model(graph, opset_imports=imports, ir_version=10), feeds
 
 
-def in_onnxruntime(model, feeds):
-    options = onnxruntime.SessionOptions()
-    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-    options.intra_op_num_threads = 1
-    options.log_severity_level = 4
-    return onnxruntime.InferenceSession(model.SerializeToString(), options).run(None, feeds)
-
-
 def assert_agree(results, expected):
     for result, wanted in zip(results, expected, strict=True):
         tolerance = 4e-3 if wanted.dtype == np.float16 else 2e-5
@@ -312,7 +304,7 @@ def assert_agree(results, expected):
 
 def check(oc, form, rng, opset, **options):
     model, feeds = build(form, rng, opset, **options)
-    expected = in_onnxruntime(model, feeds)
+    expected = run_onnxruntime(model, feeds)
     ours = oc.ModelWrapper(model)
     assert_agree(ours.execute(feeds).values(), expected)
     lowered = ours.transform(
@@ -321,7 +313,7 @@ def check(oc, form, rng, opset, **options):
     standard = lowered.to_onnx()
     onnx.checker.check_model(standard, full_check=True)
     assert not any(node.domain for node in standard.graph.node)
-    assert_agree(in_onnxruntime(standard, feeds), expected)
+    assert_agree(run_onnxruntime(standard, feeds), expected)
 
 
 @pytest.mark.parametrize("name", COVERED)

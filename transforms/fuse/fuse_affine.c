@@ -191,8 +191,7 @@ static bool read_input_layout(const oc_node *layer, const oc_tensor *weight, lay
         int64_t groups = oc_node_int(layer, "group", 1);
         if (groups < 1 || dims[0] % groups != 0)
             return false;
-        *l = (layout){1, count / dims[0] / dims[1], dims[1], count / groups,
-                      !oc_pads_to_same(layer) && oc_list_has_only(layer, "pads", 0)};
+        *l = (layout){1, count / dims[0] / dims[1], dims[1], count / groups, !oc_may_pad(layer)};
         return true;
     }
     bool is_transposed = oc_node_int(layer, "transB", 0);

@@ -13,21 +13,16 @@
 
 enum { MOST_WEIGHT_BITS = 16 };
 
-static oc_value *emit_quant(oc_rewriter *rewriter, oc_value *data, oc_value *scale,
-                            oc_code_format format, const char *rounding) {
-    oc_value *inputs[] = {data, scale, oc_scalar(rewriter, "zero_point", OC_FLOAT, 0),
-                          oc_scalar(rewriter, "bits", OC_FLOAT, format.bits)};
-    oc_node *quant = oc_emit_in(rewriter, OC_QONNX, "Quant", OC_COUNT(inputs), inputs, 1);
-    oc_node_set_int(quant, "narrow", format.is_narrow);
-    oc_node_set_string(quant, "rounding_mode", rounding);
-    oc_node_set_int(quant, "signed", format.is_signed);
-    return oc_result(rewriter, quant);
+static oc_value *emit_centered(oc_rewriter *rewriter, oc_value *data, oc_value *scale,
+                               oc_code_format format, const char *rounding) {
+    return oc_emit_quant(rewriter, data, scale, oc_scalar(rewriter, "zero_point", OC_FLOAT, 0),
+                         format, rounding);
 }
 
 static oc_value *emit_fixed(oc_rewriter *rewriter, oc_value *data, double step,
                             oc_code_format format, const char *rounding) {
-    return emit_quant(rewriter, data, oc_scalar(rewriter, "scale", OC_FLOAT, step), format,
-                      rounding);
+    return emit_centered(rewriter, data, oc_scalar(rewriter, "scale", OC_FLOAT, step), format,
+                         rounding);
 }
 
 /* qonnx takes either case. */
@@ -181,8 +176,8 @@ static bool center_weights(oc_rewriter *rewriter, oc_node *node) {
     oc_value *weights = oc_emit_formula(rewriter, node, levels, OC_COUNT(inputs), inputs);
     return weights &&
            oc_replace_result(rewriter, node,
-                             emit_quant(rewriter, weights, scale,
-                                        (oc_code_format){format.bits + 1, true}, "ROUND"));
+                             emit_centered(rewriter, weights, scale,
+                                           (oc_code_format){format.bits + 1, true}, "ROUND"));
 }
 
 /* The weights go last: until they are folded, their new quantizers look like those of activations.

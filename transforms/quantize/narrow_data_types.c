@@ -30,7 +30,7 @@ static oc_datatype narrowest(const narrowing *n, const oc_value *value) {
 }
 
 static void annotate(const narrowing *n, oc_value *value) {
-    if (!value || oc_value_dtype(value) != OC_FLOAT)
+    if (oc_value_dtype(value) != OC_FLOAT)
         return;
     oc_datatype old = oc_value_datatype(value);
     /* What an input holds is the user's to say. */
@@ -46,13 +46,12 @@ static void annotate(const narrowing *n, oc_value *value) {
 static void run(oc_rewriter *rewriter) {
     oc_model *model = oc_rewriter_model(rewriter);
     const oc_graph *graph = oc_model_graph(model);
-    for (size_t i = 0; i < oc_graph_input_count(graph); i++)
-        if (oc_value_initializer(oc_graph_input(graph, i)) &&
-            !oc_value_constant(oc_graph_input(graph, i))) {
+    OC_FOR_GRAPH_INPUTS(input, graph)
+        if (oc_value_initializer(input) && !oc_value_constant(input)) {
             oc_rewriter_fail(rewriter, OC_ERROR_UNSUPPORTED,
                              "input '%s' has a default, which says nothing of its range; run "
                              "RemoveStaticGraphInputs first",
-                             oc_value_name(oc_graph_input(graph, i)));
+                             oc_value_name(input));
             return;
         }
     oc_error error;
@@ -62,15 +61,14 @@ static void run(oc_rewriter *rewriter) {
         oc_rewriter_fail(rewriter, error.status, "%s", error.message);
         return;
     }
-    for (oc_value *stored = oc_graph_first_initializer(graph); stored;
-         stored = oc_value_next_initializer(stored))
+    OC_FOR_INITIALIZERS(stored, graph)
         annotate(&n, stored);
     oc_model_infer_datatypes(model, false, n.inferred);
-    for (size_t i = 0; i < oc_graph_input_count(graph); i++)
-        annotate(&n, oc_graph_input(graph, i));
+    OC_FOR_GRAPH_INPUTS(input, graph)
+        annotate(&n, input);
     OC_FOR_NODES(node, graph)
-        for (size_t i = 0; i < oc_node_output_count(node); i++)
-            annotate(&n, oc_node_output(node, i));
+        OC_FOR_OUTPUTS(output, node)
+            annotate(&n, output);
     oc_range_analysis_free(n.ranges);
 }
 

@@ -81,12 +81,7 @@ static oc_value *apply_quant(oc_rewriter *rewriter, oc_value *data, const mappin
     oc_value *scale = along_axis(rewriter, "scale", m, m->scale);
     oc_value *zero = has_one_zero(m) ? oc_scalar(rewriter, "zero_point", OC_FLOAT, zero_at(m, 0))
                                      : along_axis(rewriter, "zero_point", m, m->zero);
-    oc_value *inputs[] = {data, scale, zero, oc_scalar(rewriter, "bits", OC_FLOAT, grid.bits)};
-    oc_node *quant = oc_emit_in(rewriter, OC_QONNX, "Quant", OC_COUNT(inputs), inputs, 1);
-    oc_node_set_int(quant, "narrow", grid.is_narrow);
-    oc_node_set_string(quant, "rounding_mode", "ROUND");
-    oc_node_set_int(quant, "signed", grid.is_signed);
-    return oc_result(rewriter, quant);
+    return oc_emit_quant(rewriter, data, scale, zero, grid, "ROUND");
 }
 
 static bool find_grid(oc_rewriter *rewriter, oc_code_range range, oc_code_format *grid) {

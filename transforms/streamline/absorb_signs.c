@@ -31,12 +31,10 @@ static bool absorb(oc_rewriter *rewriter, oc_node *node) {
     oc_tensor_reals(weights, flipped);
     for (int64_t i = 0; i < oc_tensor_count(weights); i++)
         flipped[i] = flipped[i] * signs.scale[oc_place_along(weights, axes.output_axis, i)];
-    oc_node *copy = oc_emit_copy(rewriter, layer);
-    oc_node_set_input(copy, 1,
-                      oc_constant_reals(rewriter, "weights", OC_FLOAT, oc_tensor_rank(weights),
-                                        oc_tensor_dims(weights), flipped));
+    oc_value *weight = oc_constant_reals(rewriter, "weights", OC_FLOAT, oc_tensor_rank(weights),
+                                         oc_tensor_dims(weights), flipped);
     free(flipped);
-    return oc_replace_node(rewriter, node, copy);
+    return oc_replace_node(rewriter, node, oc_emit_with_input(rewriter, layer, 1, weight));
 }
 
 const oc_pass oc_absorb_signs = {

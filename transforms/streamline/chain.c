@@ -6,19 +6,9 @@
 bool oc_evaluate_chain(const oc_chain *chain, int64_t rows, float *numbers) {
     oc_rewriter *rewriter = chain->rewriter;
     oc_scaled form = {chain->source, chain->axis, chain->channels};
-    oc_tensor *tensor = oc_new_rows(rewriter, &form, rows, numbers);
-    for (size_t i = chain->length; tensor && i-- > 0;) {
-        const oc_node *node = chain->nodes[i];
-        const oc_tensor **inputs =
-            oc_scratch(rewriter, oc_node_input_count(node), sizeof(oc_tensor *));
-        for (size_t j = 0; j < oc_node_input_count(node); j++)
-            inputs[j] = oc_node_input(node, j) && !oc_value_constant(oc_node_input(node, j))
-                            ? tensor
-                            : NULL;
-        oc_tensor *operand = tensor;
-        oc_run_on(rewriter, node, inputs, &tensor);
-        oc_tensor_release(operand);
-    }
+    oc_cases all = {rewriter, {chain->source}, {oc_new_rows(rewriter, &form, rows, numbers)}};
+    oc_tensor *tensor = oc_evaluate(&all, oc_node_output(chain->nodes[0], 0));
+    oc_tensor_release(all.tensors[0]);
     bool ok = tensor && oc_tensor_dtype(tensor) == OC_FLOAT &&
               oc_tensor_count(tensor) == rows * chain->channels;
     if (ok)

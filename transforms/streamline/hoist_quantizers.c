@@ -73,9 +73,7 @@ static oc_value *apply_to(oc_rewriter *rewriter, const oc_node *node, const oc_v
                     : is_too_deep     ? oc_reshaped(rewriter, input, 0, NULL)
                                       : input;
     }
-    oc_node *copy =
-        oc_emit_in(rewriter, oc_node_domain(node), oc_node_op_type(node), count, inputs, 1);
-    oc_copy_attrs(copy, node);
+    oc_node *copy = oc_emit_like(rewriter, node, inputs, 1);
     if (oc_value_rank(data) != oc_value_rank(variable))
         oc_node_remove_attr(copy, "data_layout");
     return oc_with_datatype_of(oc_result(rewriter, copy), oc_node_output(node, 0));
@@ -102,12 +100,10 @@ static bool hoist(oc_rewriter *rewriter, oc_node *node) {
         !oc_may_round(rewriter, result, is_max_pool(above) ? OC_SIGN_OF_ZERO | OC_NON_FINITE : 0))
         return false;
     size_t count = oc_node_is(above, "Concat") ? oc_node_input_count(above) : 1;
-    oc_value **data = oc_scratch(rewriter, count, sizeof(oc_value *));
+    oc_value **inputs = oc_inputs_of(rewriter, above);
     for (size_t i = 0; i < count; i++)
-        data[i] = apply_to(rewriter, node, variable, oc_node_input(above, i));
-    oc_node *copy = oc_emit_copy(rewriter, above);
-    for (size_t i = 0; i < count; i++)
-        oc_node_set_input(copy, i, data[i]);
+        inputs[i] = apply_to(rewriter, node, variable, inputs[i]);
+    oc_node *copy = oc_emit_like(rewriter, above, inputs, 1);
     return oc_replace(rewriter, result, oc_with_datatype_of(oc_result(rewriter, copy), result));
 }
 
@@ -122,8 +118,7 @@ static bool sink_activation(oc_rewriter *rewriter, oc_node *pool) {
         is_quantizer(oc_use_node(oc_value_first_use(result))) ||
         !oc_may_round(rewriter, result, OC_SIGN_OF_ZERO | OC_NON_FINITE))
         return false;
-    oc_node *copy = oc_emit_copy(rewriter, pool);
-    oc_node_set_input(copy, 0, x);
+    oc_node *copy = oc_emit_with_input(rewriter, pool, 0, x);
     return oc_replace(rewriter, result,
                       apply_to(rewriter, activation, x, oc_result(rewriter, copy)));
 }

@@ -30,15 +30,13 @@ static bool read_operands(oc_rewriter *rewriter, const oc_node *node, size_t cou
 
 static oc_node *emit_on_integers(oc_rewriter *rewriter, const oc_node *node, size_t count,
                                  const oc_scaled *operands) {
-    size_t input_count = oc_node_input_count(node), output_count = oc_node_output_count(node);
-    oc_value **inputs = oc_scratch(rewriter, input_count, sizeof(oc_value *));
-    for (size_t i = 0; i < input_count; i++)
-        inputs[i] = i < count ? operands[i].integers : oc_node_input(node, i);
-    oc_node *copy = oc_emit(rewriter, oc_node_op_type(node), input_count, inputs, output_count);
-    oc_copy_attrs(copy, node);
+    oc_value **inputs = oc_inputs_of(rewriter, node);
+    for (size_t i = 0; i < count; i++)
+        inputs[i] = operands[i].integers;
+    oc_node *copy = oc_emit_like(rewriter, node, inputs, oc_node_output_count(node));
     oc_result(rewriter, copy);
-    for (size_t i = 0; i < output_count; i++)
-        oc_as_integers(oc_node_output(copy, i));
+    OC_FOR_OUTPUTS(output, copy)
+        oc_as_integers(output);
     return copy;
 }
 

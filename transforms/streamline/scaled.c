@@ -247,6 +247,23 @@ bool oc_run_on(oc_rewriter *rewriter, const oc_node *node, const oc_tensor *cons
     return ok;
 }
 
+oc_tensor *oc_evaluate(const oc_cases *c, const oc_value *value) {
+    for (size_t i = 0; i < OC_COUNT(c->values); i++)
+        if (value == c->values[i])
+            return oc_tensor_retain(c->tensors[i]);
+    const oc_node *node = oc_value_producer(value);
+    size_t count = node ? oc_node_input_count(node) : 0;
+    oc_tensor **inputs = oc_scratch(c->rewriter, count, sizeof(oc_tensor *)), *result = NULL;
+    for (size_t i = 0; i < count; i++)
+        if (oc_node_input(node, i) && !oc_value_constant(oc_node_input(node, i)))
+            inputs[i] = oc_evaluate(c, oc_node_input(node, i));
+    if (node)
+        oc_run_on(c->rewriter, node, (const oc_tensor *const *)inputs, &result);
+    for (size_t i = 0; i < count; i++)
+        oc_tensor_release(inputs[i]);
+    return result;
+}
+
 bool oc_read_layer_axes(const oc_node *node, oc_layer_axes *axes) {
     if (!oc_is_open(node) || oc_node_input_count(node) < 2 ||
         oc_value_dtype(oc_node_input(node, 0)) != OC_FLOAT)
@@ -271,8 +288,7 @@ int64_t oc_place_along(const oc_tensor *tensor, int64_t axis, int64_t index) {
 }
 
 bool oc_sums_padding(const oc_node *node) {
-    return oc_node_is(node, "ConvTranspose") || oc_pads_to_same(node) ||
-           !oc_list_has_only(node, "pads", 0);
+    return oc_node_is(node, "ConvTranspose") || oc_may_pad(node);
 }
 
 bool oc_sums_exactly(const oc_scaled *sums) {

@@ -65,6 +65,17 @@ oc_tensor *oc_new_rows(oc_rewriter *rewriter, const oc_scaled *form, int64_t row
 bool oc_run_on(oc_rewriter *rewriter, const oc_node *node, const oc_tensor *const *inputs,
                oc_tensor **outputs);
 
+/* The tensors that stand for one or two values, with a row for each case and a column for each
+ * channel. */
+typedef struct {
+    oc_rewriter *rewriter;
+    const oc_value *values[2];
+    oc_tensor *tensors[2];
+} oc_cases;
+
+/* What `value` is in those cases, for the caller to release. NULL if a node on the way fails. */
+oc_tensor *oc_evaluate(const oc_cases *c, const oc_value *value);
+
 /* The axes of a Conv, a ConvTranspose or a MatMul by a matrix. */
 typedef struct {
     int64_t data_axis, result_axis;  /* of the channels */

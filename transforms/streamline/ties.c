@@ -5,14 +5,6 @@
 
 enum { MOST_NUMBERS = 1 << 22, FARTHEST = 32, UNKNOWN_FLIPS = -1 };
 
-/* The tensors that stand for one or two values, with a row for each case and a column for each
- * channel. */
-typedef struct {
-    oc_rewriter *rewriter;
-    const oc_value *values[2];
-    oc_tensor *tensors[2];
-} cases;
-
 /* Row r holds first + r / run % count. */
 static oc_tensor *new_rows(oc_rewriter *rewriter, const oc_scaled *form, int64_t rows, double first,
                            int64_t run, int64_t count) {
@@ -22,23 +14,6 @@ static oc_tensor *new_rows(oc_rewriter *rewriter, const oc_scaled *form, int64_t
     oc_tensor *tensor = numbers ? oc_new_rows(rewriter, form, rows, numbers) : NULL;
     free(numbers);
     return tensor;
-}
-
-static oc_tensor *evaluate(const cases *c, const oc_value *value) {
-    for (size_t i = 0; i < OC_COUNT(c->values); i++)
-        if (value == c->values[i])
-            return oc_tensor_retain(c->tensors[i]);
-    const oc_node *node = oc_value_producer(value);
-    size_t count = node ? oc_node_input_count(node) : 0;
-    oc_tensor **inputs = oc_scratch(c->rewriter, count, sizeof(oc_tensor *)), *result = NULL;
-    for (size_t i = 0; i < count; i++)
-        if (oc_node_input(node, i) && !oc_value_constant(oc_node_input(node, i)))
-            inputs[i] = evaluate(c, oc_node_input(node, i));
-    if (node)
-        oc_run_on(c->rewriter, node, (const oc_tensor *const *)inputs, &result);
-    for (size_t i = 0; i < count; i++)
-        oc_tensor_release(inputs[i]);
-    return result;
 }
 
 static int64_t count_differences(oc_tensor *const *pair) {
@@ -72,8 +47,8 @@ static int64_t count_flips(oc_rewriter *rewriter, const oc_value *value, oc_tens
             continue;
         if (!is_elementwise || (has_moved && axis != OC_NO_AXIS))
             return UNKNOWN_FLIPS;
-        oc_tensor *next[] = {evaluate(&(cases){rewriter, {value}, {pair[0]}}, result),
-                             evaluate(&(cases){rewriter, {value}, {pair[1]}}, result)};
+        oc_tensor *next[] = {oc_evaluate(&(oc_cases){rewriter, {value}, {pair[0]}}, result),
+                             oc_evaluate(&(oc_cases){rewriter, {value}, {pair[1]}}, result)};
         int64_t flips = next[0] && next[1] && oc_node_has(reader, OC_JUMPS)
                             ? count_differences(next)
                             : count_flips(rewriter, result, next, distance + 1, has_moved);
@@ -94,11 +69,11 @@ bool oc_steps_agree(oc_rewriter *rewriter, oc_value *const *integers, const oc_s
     if (counts[0] * counts[1] * (double)form->count > MOST_NUMBERS)
         return false;
     int64_t first_count = (int64_t)counts[0], rows = first_count * (int64_t)counts[1];
-    cases all = {rewriter,
-                 {integers[0], integers[1]},
-                 {new_rows(rewriter, form, rows, lowest[0], 1, first_count),
-                  new_rows(rewriter, form, rows, lowest[1], first_count, rows)}};
-    oc_tensor *pair[] = {evaluate(&all, value), evaluate(&all, other)};
+    oc_cases all = {rewriter,
+                    {integers[0], integers[1]},
+                    {new_rows(rewriter, form, rows, lowest[0], 1, first_count),
+                     new_rows(rewriter, form, rows, lowest[1], first_count, rows)}};
+    oc_tensor *pair[] = {oc_evaluate(&all, value), oc_evaluate(&all, other)};
     bool agree = count_flips(rewriter, value, pair, 0, false) == 0;
     for (size_t i = 0; i < 2; i++) {
         oc_tensor_release(all.tensors[i]);
@@ -129,8 +104,8 @@ bool oc_lands_on_steps(oc_rewriter *rewriter, const oc_scaled *form, double lowe
         rows = most_rows;
         lowest = 0;
     }
-    cases all = {rewriter, {form->integers}, {new_rows(rewriter, form, rows, lowest, 1, rows)}};
-    oc_tensor *middle = evaluate(&all, other);
+    oc_cases all = {rewriter, {form->integers}, {new_rows(rewriter, form, rows, lowest, 1, rows)}};
+    oc_tensor *middle = oc_evaluate(&all, other);
     oc_tensor *pair[] = {new_nudged(middle, 1 - 0x1p-22F), new_nudged(middle, 1 + 0x1p-22F)};
     bool lands =
         count_flips(rewriter, value, pair, 0, false) * ONE_BY_CHANCE_IN > rows * form->count;

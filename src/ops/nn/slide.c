@@ -11,6 +11,10 @@ bool oc_pads_to_same(const oc_node *node) {
     return oc_same(auto_pad, "SAME_UPPER") || oc_same(auto_pad, "SAME_LOWER");
 }
 
+bool oc_may_pad(const oc_node *node) {
+    return oc_pads_to_same(node) || !oc_list_has_only(node, "pads", 0);
+}
+
 int64_t oc_list_item(const oc_node *node, const char *attr, int64_t index, int64_t fallback) {
     const oc_attr *list = oc_node_attr(node, attr);
     return oc_attr_ints(list) && (size_t)index < oc_attr_count(list) ? oc_attr_ints(list)[index]

@@ -71,10 +71,6 @@ static bool rounds_down(const oc_node *pool) {
     return true;
 }
 
-static bool is_padded(const oc_node *pool) {
-    return !oc_list_has_only(pool, "pads", 0) || oc_pads_to_same(pool);
-}
-
 /* Why runtimes disagree on its padding, else NULL. */
 static const char *find_dispute(const oc_node *pool) {
     const oc_value *x = oc_node_input(pool, 0);
@@ -90,7 +86,7 @@ static oc_value *average_pool(oc_rewriter *rewriter, oc_node *node) {
         return oc_cannot_lower(rewriter, dispute);
     if (!rounds_down(node))
         return oc_cannot_lower(rewriter, "ceil_mode may add a window that a Conv lacks");
-    if (is_padded(node) && !oc_node_int(node, "count_include_pad", 0))
+    if (oc_may_pad(node) && !oc_node_int(node, "count_include_pad", 0))
         return oc_cannot_lower(rewriter, "it leaves its padding out of the count");
     return pool_by_conv(rewriter, node);
 }
