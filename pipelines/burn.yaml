@@ -22,7 +22,7 @@ passes:
       - NormalizeResize: {sizes: scales, nearest: asymmetric}
       - ResizeToGathers: {keep_repeats: true}
       # It miscomputes other forms of Resize, and some of LSTM and RNN.
-      - AvoidMiscomputations: {importer: burn}
+      - Legalize: {importer: burn}
       # Up to 0.17 it takes few forms of Gemm.
       - GemmToMatMul
       - FoldConstants

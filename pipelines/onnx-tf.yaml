@@ -21,7 +21,7 @@ passes:
       # Of the ways to find the nearest pixel, it lacks ONNX's default.
       - NormalizeResize: {nearest: asymmetric}
       # It ignores some scales of a Resize, and rounds others.
-      - AvoidMiscomputations: {importer: onnx-tf}
+      - Legalize: {importer: onnx-tf}
       # It refuses SAME_LOWER.
       - MakePadsExplicit
       # It has no Squeeze or Unsqueeze of opset 13, and little from opset 16 on.

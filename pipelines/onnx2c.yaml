@@ -34,10 +34,10 @@ passes:
       - NormalizeResize: {nearest: asymmetric}
       - ResizeToGathers: {keep_repeats: true}
       # The many single forms that it miscomputes, from a square Gemm's bias to a reverse LSTM.
-      - AvoidMiscomputations: {importer: onnx2c}
+      - Legalize: {importer: onnx2c}
       - FoldConstants
       # Folding has brought back the constants that are too small for it to print.
-      - AvoidMiscomputations: {importer: onnx2c}
+      - Legalize: {importer: onnx2c}
       # Without keepdims it drops every axis of size 1, reduced or not.
       - KeepReducedAxes: {beside_unit_axes: true}
       # It goes by the number of inputs, and a tensor of length zero is no valid C.

@@ -3,6 +3,7 @@
 #define ONNXCLEAN_EMIT_H
 
 #include "onnxclean/annotation.h"
+#include "onnxclean/importer.h"
 #include "onnxclean/quantizer.h"
 
 OC_BEGIN_API
@@ -120,7 +121,23 @@ bool oc_replace_with_body(oc_rewriter *rewriter, oc_node *node);
 const char *oc_body_obstacle(oc_rewriter *rewriter, const oc_node *node);
 /* The first opset at which the body can be built, or 0 if there is none or it has an obstacle. */
 int64_t oc_opset_for_body(const oc_node *node);
-/* A rule for any pass: lowers the node as LowerOperators would, or declines. */
+/* What nodes are to be lowered to. */
+typedef struct {
+    /* Where the operator is there in another form, it may say what is wrong with this one. */
+    oc_fitness (*fit)(oc_rewriter *rewriter, const oc_node *node, const void *context,
+                      const char **fault);
+    const void *context;
+    const oc_rule *rules; /* further lowerings, which come first; may be NULL */
+    bool prefers_direct;  /* a lowering whose nodes fit as they are comes before any chain */
+    bool folds;           /* constants are computed on the way */
+} oc_lowering_goal;
+
+/* A rule for any pass: replaces a node that does not fit with nodes that all do, or declines. */
+bool oc_lower_towards(oc_rewriter *rewriter, oc_node *node, const oc_lowering_goal *goal);
+/* Why that would decline. NULL if it would not, or if no lowering is for such a node. */
+const char *oc_lowering_obstacle(oc_rewriter *rewriter, oc_node *node,
+                                 const oc_lowering_goal *goal);
+/* The same rule, where any other operator will do. */
 bool oc_lower_node(oc_rewriter *rewriter, oc_node *node);
 /* The rule of SplitToSlices, and what GemmToMatMul builds once it has checked the node. */
 bool oc_slice_parts(oc_rewriter *rewriter, oc_node *split);

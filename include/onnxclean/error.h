@@ -15,6 +15,7 @@ typedef enum {
     OC_ERROR_LIMIT,       /* past a limit on size, depth or work */
     OC_ERROR_CANCELLED,   /* by oc_pipeline_cancel */
     OC_ERROR_MISCOMPUTED, /* an importer would take the model, and compute wrong values */
+    OC_ERROR_UNFIT,       /* the model cannot be made to fit a target */
 } oc_status;
 
 /* The message is one line. It may quote a model's names, so escape it for where it is shown. */

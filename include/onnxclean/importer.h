@@ -1,4 +1,4 @@
-/* What an importer will refuse in a model, or compute wrongly. */
+/* Targets: what an importer or a device will refuse in a model, or compute wrongly. */
 #ifndef ONNXCLEAN_IMPORTER_H
 #define ONNXCLEAN_IMPORTER_H
 
@@ -7,12 +7,12 @@
 
 OC_BEGIN_API
 
-/* All that is known of one version of an importer. */
+/* All that is known of a target, such as one version of an importer. */
 typedef struct oc_profile oc_profile;
 
 /* NULL past the last. */
 const char *oc_shipped_profile_name(size_t index);
-/* `importer` is NAME or NAME@VERSION. The caller frees the profile. */
+/* `importer` is NAME, NAME@VERSION or the path of a target file. The caller frees the profile. */
 oc_profile *oc_profile_open(const char *importer, oc_error *error);
 void oc_profile_free(oc_profile *profile);
 
@@ -24,8 +24,28 @@ bool oc_profile_check(const oc_profile *profile, oc_model *model, oc_finding_han
 /* Fails with OC_ERROR_MISCOMPUTED if the importer is known to get some of the model's values wrong
  * with no error. What it only refuses passes. */
 bool oc_profile_admits(const oc_profile *profile, oc_model *model, oc_error *error);
-/* The same question about one node of a model that has been inferred. */
-bool oc_profile_miscomputes(const oc_profile *profile, const oc_model *model, const oc_node *node);
+
+/* Why no lowering serves a node, or NULL. */
+typedef const char *oc_misfit_explainer(void *context, oc_node *node);
+/* Fails unless the target takes the model and computes it rightly, with a message that says what
+ * would help. If more than that is wrong, `handler` hears of each node and value. */
+bool oc_profile_demand(const oc_profile *profile, oc_model *model, oc_misfit_explainer *explain,
+                       oc_finding_handler *handler, void *context, oc_error *error);
+
+/* The one that the pass's pipeline names, or NULL. */
+const oc_profile *oc_rewriter_target(const oc_rewriter *rewriter);
+
+typedef enum { OC_FITS, OC_IN_OTHER_FORM, OC_LACKED } oc_fitness;
+
+/* Whether the target takes an inferred node, with the values at it. Faults in names and storage do
+ * not count, since no other node would mend them. `reason` may be NULL. */
+oc_fitness oc_profile_fit(const oc_profile *profile, const oc_node *node, const char **reason);
+/* Whether its list of operators has the node's. */
+bool oc_profile_lists(const oc_profile *profile, const oc_node *node);
+/* Its own text rules, ending in {0}. */
+const oc_rule *oc_profile_lowerings(const oc_profile *profile);
+/* The opset that suits it best, of those that it reads. */
+int64_t oc_profile_opset(const oc_profile *profile, const oc_model *model);
 
 typedef enum {
     OC_EFFECT_WRONG,

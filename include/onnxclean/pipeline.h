@@ -35,6 +35,9 @@ bool oc_pipeline_add_text(oc_pipeline *pipeline, const char *yaml, size_t size, 
 /* `spec` is NAME or NAME:KEY=VALUE,KEY=VALUE. A list option takes an item each time its key comes.
  * A backslash makes the next character plain. */
 bool oc_pipeline_add_pass(oc_pipeline *pipeline, const char *spec, oc_error *error);
+/* Appends what --for runs: the steps that make a model fit an importer or a target file, and a
+ * check that fails with OC_ERROR_UNFIT or OC_ERROR_MISCOMPUTED if it does not. */
+bool oc_pipeline_add_target(oc_pipeline *pipeline, const char *target, oc_error *error);
 /* A dimension's name and its size, such as "8", or an input's and its shape, such as "1x3x8x8". */
 typedef struct {
     const char *name, *text;

@@ -29,6 +29,30 @@ void *oc_rewriter_state(const oc_rewriter *rewriter);
 /* For a pass that edits outside a rule: counts one rewrite, and tidies up as after a rule. */
 void oc_rewriter_commit(oc_rewriter *rewriter);
 
+/* For a rule that picks among others: applies this one, if it is for the node's operator. */
+bool oc_apply_rule(oc_rewriter *rewriter, const oc_rule *rule, oc_node *node);
+/* The same for all rules of a built-in pass that has rules, which is spelled as for --pass. */
+bool oc_apply_pass(oc_rewriter *rewriter, const char *spec, oc_node *node);
+/* The text rules of a shipped file, ending in {0}. They last until the pass ends. */
+const oc_rule *oc_shipped_rules(oc_rewriter *rewriter, const char *file);
+
+/* A rewrite that is to stand only if each node that it makes is accepted. */
+typedef struct {
+    /* A rule. It gets a copy of the node, which it may replace or edit, and edits nothing else. */
+    bool (*apply)(oc_rewriter *rewriter, oc_node *node, void *context);
+    /* It may rewrite the new node by a further trial. */
+    bool (*accepts)(oc_rewriter *rewriter, oc_node *built, void *context);
+    void *context;
+    bool is_dry; /* it is taken back in any case */
+
+    bool is_applied, is_accepted;
+    const char *reason; /* with which `apply` declined, or NULL */
+} oc_trial;
+
+/* Fills in the last three fields, and returns whether the node, which has no subgraph, has been
+ * replaced. If not, no trace is left. */
+bool oc_try(oc_rewriter *rewriter, oc_node *node, oc_trial *trial);
+
 /* These two return false, for a rule to return. Declining says why a near match was left alone. */
 bool oc_decline(oc_rewriter *rewriter, const char *format, ...) OC_PRINTF(2, 3);
 /* Ends the pass and the pipeline. Within a rule, the message gains the node. */
@@ -106,7 +130,8 @@ oc_value *oc_constant_reals(oc_rewriter *rewriter, const char *role, oc_dtype dt
  * The outputs of graphs keep their names, through an Identity if need be, and a replacement made by
  * this rule takes over the name and the annotations. Nodes made by this rule go on reading `value`.
  * It ends the pass if the two types conflict. Returns true, for a rule to return, unless a built-in
- * pass would trade a node that onnxruntime loads for one that it does not: then it declines. */
+ * pass would trade a node that onnxruntime loads, or that the pipeline's target takes, for one that
+ * it does not: then it declines. */
 bool oc_replace(oc_rewriter *rewriter, oc_value *value, oc_value *replacement);
 /* For a pass that has another tool edit a saved copy: the model in `bytes` takes the place of this
  * one once the pass ends. Verification follows inputs and outputs that have other names, another

@@ -19,7 +19,8 @@ static void show_message(void *context, oc_message_kind kind, const char *text) 
 static bool set_up_pipeline(oc_cli *cli, oc_pipeline *pipeline) {
     oc_error *error = &cli->error;
     bool ok = oc_pipeline_add_sizes(pipeline, cli->size_count, cli->sizes, error);
-    if (!oc_cli_flag(cli, OC_FLAG_PIPELINE) && !oc_cli_flag(cli, OC_FLAG_PASS)) {
+    if (!oc_cli_flag(cli, OC_FLAG_PIPELINE) && !oc_cli_flag(cli, OC_FLAG_PASS) &&
+        !oc_cli_flag(cli, OC_FLAG_FOR)) {
         /* The default is the shipped one, whatever lies in the current folder. */
         const char *tidy = oc_shipped_pipeline_text("tidy", error);
         ok = ok && tidy && oc_pipeline_add_text(pipeline, tidy, strlen(tidy), error);
@@ -28,6 +29,7 @@ static bool set_up_pipeline(oc_cli *cli, oc_pipeline *pipeline) {
         switch (given->flag) {
         case OC_FLAG_PIPELINE: ok = oc_pipeline_add_file(pipeline, given->text, error); break;
         case OC_FLAG_PASS: ok = oc_pipeline_add_pass(pipeline, given->text, error); break;
+        case OC_FLAG_FOR: ok = oc_pipeline_add_target(pipeline, given->text, error); break;
         case OC_FLAG_SKIP: ok = oc_pipeline_skip(pipeline, given->text, error); break;
         case OC_FLAG_KEEP: oc_pipeline_keep(pipeline, given->text); break;
         case OC_FLAG_STOP_AFTER: oc_pipeline_stop_after(pipeline, (size_t)given->integer); break;

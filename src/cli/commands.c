@@ -120,9 +120,9 @@ static oc_exit pipelines(oc_cli *cli) {
 const oc_command oc_commands[] = {
     {"", "IN OUT", 2, 2, oc_cli_clean,
      "Clean an ONNX model, and verify that the result computes the same.",
-     USUAL | SIZES | VERIFYING | TAKES(PIPELINE) | TAKES(PASS) | TAKES(SKIP) | TAKES(KEEP) |
-         TAKES(STOP_AFTER) | TAKES(VERIFY) | TAKES(REQUIRE_VERIFIED) | TAKES(EXTERNAL_DATA) |
-         TAKES(REPORT) | TAKES(VERSION)},
+     USUAL | SIZES | VERIFYING | TAKES(PIPELINE) | TAKES(PASS) | TAKES(FOR) | TAKES(SKIP) |
+         TAKES(KEEP) | TAKES(STOP_AFTER) | TAKES(VERIFY) | TAKES(REQUIRE_VERIFIED) |
+         TAKES(EXTERNAL_DATA) | TAKES(REPORT) | TAKES(VERSION)},
     {"run", "MODEL [INPUT.npy|.pb ...] --out DIR", 1, SIZE_MAX, oc_cli_run,
      "Run a model on the reference executor.",
      USUAL | RUNNING | TAKES(OUT) | TAKES(FORMAT) | TAKES(VALUE) | TAKES(ALL_VALUES)},

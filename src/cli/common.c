@@ -80,7 +80,7 @@ bool oc_cli_flush(FILE *stream, oc_error *error) {
 
 oc_exit oc_cli_fail(const oc_cli *cli) {
     oc_show_line(&cli->err, OC_TONE_BAD, "onnxclean: error: %s", cli->error.message);
-    if (cli->error.status == OC_ERROR_MISCOMPUTED)
+    if (cli->error.status == OC_ERROR_MISCOMPUTED || cli->error.status == OC_ERROR_UNFIT)
         return OC_EXIT_FOUND;
     return cli->error.status == OC_ERROR_USAGE ? OC_EXIT_USAGE : OC_EXIT_MODEL;
 }

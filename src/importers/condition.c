@@ -19,6 +19,16 @@ bool oc_condition_holds(const oc_condition *condition, oc_subject subject) {
     return (can_hold && passes(condition, subject)) != condition->is_negated;
 }
 
+bool oc_condition_mentions(const oc_condition *condition, const char *const *names) {
+    for (const char *const *name = names; *name; name++)
+        if (oc_same(condition->type->name, *name))
+            return true;
+    for (size_t i = 0; i < condition->parts.count; i++)
+        if (oc_condition_mentions(condition->parts.items[i], names))
+            return true;
+    return false;
+}
+
 bool oc_parts_hold(const oc_condition *condition, oc_subject subject) {
     for (size_t i = 0; i < condition->parts.count; i++)
         if (!oc_condition_holds(condition->parts.items[i], subject))
@@ -71,6 +81,33 @@ static bool is_choice(const oc_condition_type *type, const char *word) {
     return *choices;
 }
 
+bool oc_expect_operator(const oc_profile_reader *reader, const char *domain, const oc_yaml *name) {
+    oc_suggestion suggestion = {.typed = name->text};
+    for (const oc_schema *schema = oc_schemas; schema < oc_schemas + oc_schema_count; schema++) {
+        if (domain && !oc_same(schema->domain, domain))
+            continue;
+        if (oc_same(schema->op_type, name->text))
+            return true;
+        oc_suggestion_consider(&suggestion, schema->op_type);
+    }
+    return oc_yaml_refuse(name, reader->error, "%s no operator '%s'%s",
+                          domain ? "ONNX has" : "there is", name->text,
+                          oc_suggestion_text(reader->arena, &suggestion));
+}
+
+static bool expect_attribute(const oc_profile_reader *reader, const oc_yaml *place,
+                             const char *name) {
+    oc_suggestion suggestion = {.typed = name};
+    for (const oc_schema *schema = oc_schemas; schema < oc_schemas + oc_schema_count; schema++) {
+        if (reader->has_own_operators || oc_schema_attr_find(schema, name))
+            return true;
+        for (size_t i = 0; i < schema->attr_count; i++)
+            oc_suggestion_consider(&suggestion, schema->attrs[i].value.name);
+    }
+    return oc_yaml_refuse(place, reader->error, "no operator has an attribute '%s'%s", name,
+                          oc_suggestion_text(reader->arena, &suggestion));
+}
+
 static bool read_scalar(const oc_profile_reader *reader, oc_condition *condition,
                         const oc_yaml *scalar) {
     const oc_condition_type *type = condition->type;
@@ -79,8 +116,8 @@ static bool read_scalar(const oc_profile_reader *reader, oc_condition *condition
         return oc_yaml_refuse(scalar, reader->error, "'%s' takes a plain value", type->name);
     switch (type->takes) {
     case OC_TAKES_FLAG:
-        condition->is_negated = oc_same(text, "false");
-        return condition->is_negated || oc_same(text, "true") ||
+        condition->is_negated = oc_same_letters(text, "false");
+        return condition->is_negated || oc_same_letters(text, "true") ||
                oc_yaml_refuse(scalar, reader->error, "'%s' takes true or false", type->name);
     case OC_TAKES_NUMBERS:
         return oc_number_set_add(reader->arena, &condition->numbers, text) ||
@@ -90,6 +127,10 @@ static bool read_scalar(const oc_profile_reader *reader, oc_condition *condition
         return condition->pattern || oc_yaml_blame(scalar, reader->error);
     default:
         OC_PUSH(reader->arena, condition->words, text);
+        if (type->names_operators)
+            return reader->has_own_operators || oc_expect_operator(reader, NULL, scalar);
+        if (type->names_attributes)
+            return expect_attribute(reader, scalar, text);
         return is_choice(type, text) ||
                oc_yaml_refuse(scalar, reader->error, "'%s' cannot be '%s'", type->name, text);
     }
@@ -141,7 +182,8 @@ static bool read_selector(const oc_profile_reader *reader, oc_condition *conditi
     const char *name = condition->type->name, *selector = condition->selector;
     switch (condition->type->selects) {
     case OC_SELECTS_NAME:
-        return selector || oc_yaml_refuse(key, reader->error, "write '%s NAME'", name);
+        return selector ? expect_attribute(reader, key, selector)
+                        : oc_yaml_refuse(key, reader->error, "write '%s NAME'", name);
     case OC_SELECTS_POSITIONS:
         return !selector || oc_number_set_add(reader->arena, &condition->positions, selector) ||
                oc_yaml_refuse(key, reader->error, "'%s' is no position or range", selector);

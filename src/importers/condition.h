@@ -58,7 +58,8 @@ typedef struct oc_condition_type {
     bool (*is)(oc_subject subject);
     int64_t (*number)(oc_subject subject);
     const char *(*word)(oc_subject subject);
-    bool seeks_others;  /* it looks for an item that is not among those given */
+    bool seeks_others;                      /* it looks for an item that is not among those given */
+    bool names_operators, names_attributes; /* by its words */
     bool suits_omitted; /* any other condition on a value fails for an omitted one */
 } oc_condition_type;
 
@@ -81,12 +82,18 @@ struct oc_condition {
 typedef struct {
     oc_arena *arena;
     oc_error *error;
+    bool has_own_operators; /* so that a name that is not known here need not be a mistake */
 } oc_profile_reader;
+
+/* Refuses a name that no operator has in this domain, or in any if that is NULL. */
+bool oc_expect_operator(const oc_profile_reader *reader, const char *domain, const oc_yaml *name);
 
 /* Reads a mapping of conditions from `table`, as one that holds where they all do. */
 const oc_condition *oc_condition_read(const oc_profile_reader *reader,
                                       const oc_condition_type *table, const oc_yaml *mapping);
 bool oc_condition_holds(const oc_condition *condition, oc_subject subject);
+/* Whether it or a part of it is one of these conditions, which end in NULL. */
+bool oc_condition_mentions(const oc_condition *condition, const char *const *names);
 
 /* For the `holds` functions. */
 

@@ -2,39 +2,61 @@
  * result is checked by the same rules. */
 #include "base/text.h"
 #include "importers/findings.h"
+#include "pipeline/pipeline.h"
 
 #include <inttypes.h>
 
 typedef OC_VECTOR(oc_given_size) size_list;
 
-static const char *options_for(oc_arena *arena, const char *pipeline, size_list sizes) {
+static const char *options_for(oc_arena *arena, const oc_profile *profile, const char *pipeline,
+                               size_list sizes) {
     oc_text text = {arena};
-    oc_text_format(&text, "-p %s", pipeline);
+    if (profile->is_file && pipeline == profile->pipeline)
+        oc_text_format(&text, "--for %s", profile->name);
+    else
+        oc_text_format(&text, "-p %s", pipeline);
     for (size_t i = 0; i < sizes.count; i++)
         oc_text_format(&text, " --%s %s=%s", sizes.items[i].is_shape ? "shape" : "dim",
                        sizes.items[i].name, sizes.items[i].text);
     return text.bytes;
 }
 
+/* It frees the pipeline, and gives NULL after a failure. */
+static oc_model *run_unverified(oc_pipeline *pipeline, bool is_set_up, oc_model *model,
+                                oc_error *error) {
+    oc_model *result = NULL;
+    oc_cancellation cancellation = model->cancellation;
+    oc_pipeline_set_verify_mode(pipeline, OC_VERIFY_OFF);
+    if (is_set_up)
+        oc_report_free(oc_pipeline_run(pipeline, model, &result, error));
+    model->cancellation = cancellation;
+    oc_pipeline_free(pipeline);
+    return result;
+}
+
+const char *oc_why_opset_stays(oc_arena *arena, const oc_profile *profile, oc_model *model) {
+    oc_error error;
+    oc_pipeline *pipeline = oc_pipeline_new(NULL);
+    bool is_set_up = oc_pipeline_add_pass_for(pipeline, "ChooseOpset", profile, &error);
+    oc_model *result = run_unverified(pipeline, is_set_up, model, &error);
+    const char *failure = result ? NULL : oc_arena_string(arena, error.message);
+    oc_model_free(result);
+    return failure;
+}
+
 static oc_prognosis try_pipeline(oc_arena *arena, const oc_profile *profile, const char *name,
                                  oc_model *model, size_list sizes) {
     oc_error error;
-    oc_model *result = NULL;
     oc_pipeline *pipeline = oc_pipeline_new(NULL);
-    const char *text = oc_shipped_pipeline_text(name, &error);
-    if (text && oc_pipeline_add_sizes(pipeline, sizes.count, sizes.items, &error) &&
-        oc_pipeline_add_text(pipeline, text, strlen(text), &error) &&
-        oc_pipeline_skip(pipeline, "CheckImporter", &error)) {
-        oc_pipeline_set_verify_mode(pipeline, OC_VERIFY_OFF);
-        oc_report_free(oc_pipeline_run(pipeline, model, &result, &error));
-    }
-    oc_prognosis prognosis = {options_for(arena, name, sizes)};
+    bool is_set_up = oc_pipeline_add_sizes(pipeline, sizes.count, sizes.items, &error) &&
+                     oc_pipeline_add_unchecked(pipeline, name, profile, &error);
+    oc_model *result = run_unverified(pipeline, is_set_up, model, &error);
+    oc_prognosis prognosis = {options_for(arena, profile, name, sizes)};
     if (result && oc_model_infer(result, &error))
         prognosis.remaining = oc_find_faults(arena, profile, result);
     else
         prognosis.failure = oc_arena_string(arena, error.message);
     oc_model_free(result);
-    oc_pipeline_free(pipeline);
     return prognosis;
 }
 
@@ -75,15 +97,19 @@ static oc_prognosis try_sample_sizes(oc_arena *arena, const oc_profile *profile,
                                      oc_model *model) {
     static const char *const samples[] = {"32", "1", "224", "512"};
     const oc_graph *graph = oc_model_graph(model);
-    oc_prognosis prognosis = {options_for(arena, name, (size_list){0}), "no size is open"};
+    oc_prognosis prognosis = {options_for(arena, profile, name, (size_list){0}), "no size is open"};
     for (size_t i = 0; prognosis.failure && i < OC_COUNT(samples); i++) {
         size_list sizes = sample_sizes(arena, graph, "1", samples[i]);
-        if (oc_same(options_for(arena, name, sizes), prognosis.options))
+        if (oc_same(options_for(arena, profile, name, sizes), prognosis.options))
             break;
         prognosis = try_pipeline(arena, profile, name, model, sizes);
     }
-    prognosis.options = options_for(arena, name, sample_sizes(arena, graph, "N", "N"));
+    prognosis.options = options_for(arena, profile, name, sample_sizes(arena, graph, "N", "N"));
     return prognosis;
+}
+
+oc_prognosis oc_prognosis_of_sizes(oc_arena *arena, const oc_profile *profile, oc_model *model) {
+    return try_sample_sizes(arena, profile, profile->pipeline, model);
 }
 
 static size_t count_faulty_places(const oc_prognosis *prognosis) {
@@ -114,7 +140,7 @@ oc_prognosis oc_find_cures(oc_arena *arena, const oc_profile *profile, oc_model 
                            const oc_importer_findings *findings, size_t count,
                            const oc_given_size *sizes) {
     size_list given = {(oc_given_size *)sizes, count};
-    trial chosen = try_sizes(arena, profile, profile->name, model, given);
+    trial chosen = try_sizes(arena, profile, profile->pipeline, model, given);
     if (profile->other_pipeline && count_faulty_places(&chosen.best) > 0) {
         trial other = try_sizes(arena, profile, profile->other_pipeline, model, given);
         if (count_faulty_places(&other.best) < count_faulty_places(&chosen.best))

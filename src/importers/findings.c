@@ -9,7 +9,7 @@ typedef struct {
     oc_arena *arena;
     oc_census census;
     oc_values values;
-    OC_VECTOR(const oc_node *) nodes;
+    OC_VECTOR(oc_node *) nodes;
     oc_importer_findings findings;
 } search;
 
@@ -23,10 +23,10 @@ static oc_importer_finding *add_finding(search *s, const oc_importer_rule *rule,
     return finding;
 }
 
-static oc_place place_of_node(oc_arena *arena, const oc_node *node) {
+static oc_place place_of_node(oc_arena *arena, oc_node *node) {
     return (oc_place){oc_arena_string(arena, oc_node_name(node)),
                       oc_arena_string(arena, oc_node_op_type(node)),
-                      oc_arena_string(arena, oc_node_describe(node))};
+                      oc_arena_string(arena, oc_node_describe(node)), node};
 }
 
 static oc_place place_of_value(oc_arena *arena, const oc_value *value) {
@@ -34,7 +34,8 @@ static oc_place place_of_value(oc_arena *arena, const oc_value *value) {
                        : oc_value_is_input(value)  ? "input"
                                                    : "value";
     const char *name = oc_arena_string(arena, oc_value_name(value));
-    return (oc_place){name, NULL, oc_arena_format(arena, "%s '%s'", role, name)};
+    return (oc_place){name, NULL, oc_arena_format(arena, "%s '%s'", role, name), value->producer,
+                      value};
 }
 
 static void apply_rule(search *s, const oc_importer_rule *rule) {
@@ -52,22 +53,11 @@ static void apply_rule(search *s, const oc_importer_rule *rule) {
         add_finding(s, rule, rule->reason)->places = found.places;
 }
 
-static bool is_listed(const oc_yaml *operators, const oc_node *node) {
-    for (size_t i = 0; i < operators->items.count; i++) {
-        const oc_yaml *list = operators->items.items[i];
-        const char *domain = oc_same(list->key->text, "ai.onnx") ? "" : list->key->text;
-        for (size_t j = 0; j < list->items.count; j++)
-            if (oc_node_is_in(node, domain, list->items.items[j]->text))
-                return true;
-    }
-    return false;
-}
-
-static void find_unknown_operators(search *s, const oc_yaml *operators) {
+static void find_unknown_operators(search *s, const oc_profile *profile) {
     oc_map by_reason = {0};
     for (size_t i = 0; i < s->nodes.count; i++) {
-        const oc_node *node = s->nodes.items[i];
-        if (is_listed(operators, node))
+        oc_node *node = s->nodes.items[i];
+        if (oc_profile_lists(profile, node))
             continue;
         const char *domain = oc_node_domain(node);
         const char *reason = oc_arena_format(s->arena, "it has no operator %s%s%s", domain,
@@ -123,8 +113,8 @@ oc_importer_findings oc_find_faults(oc_arena *arena, const oc_profile *profile,
         OC_FOR_NODES(node, graph)
             OC_PUSH(arena, s.nodes, node);
     for (oc_effect effect = 0; effect < OC_EFFECT_COUNT; effect++) {
-        if (effect == unknown_operator.effect && profile->operators)
-            find_unknown_operators(&s, profile->operators);
+        if (effect == unknown_operator.effect && !profile->takes_any_operator)
+            find_unknown_operators(&s, profile);
         for (size_t i = 0; i < profile->rules.count; i++)
             if (profile->rules.items[i].effect == effect)
                 apply_rule(&s, &profile->rules.items[i]);
@@ -165,17 +155,4 @@ bool oc_profile_admits(const oc_profile *profile, oc_model *model, oc_error *err
     bool is_admitted = text.size == 0 || oc_fail(error, OC_ERROR_MISCOMPUTED, "%s", text.bytes);
     oc_arena_clear(&arena);
     return is_admitted;
-}
-
-bool oc_profile_miscomputes(const oc_profile *profile, const oc_model *model, const oc_node *node) {
-    oc_arena arena = {0};
-    oc_census census = {&arena, model};
-    bool is_wrong = false;
-    for (size_t i = 0; i < profile->rules.count && !is_wrong; i++) {
-        const oc_importer_rule *rule = &profile->rules.items[i];
-        is_wrong = rule->effect == OC_EFFECT_WRONG && rule->about == OC_ABOUT_NODE &&
-                   oc_condition_holds(rule->condition, (oc_subject){&census, node});
-    }
-    oc_arena_clear(&arena);
-    return is_wrong;
 }

@@ -8,6 +8,8 @@ typedef struct {
     const char *name;    /* a node's may be "" */
     const char *op_type; /* of a node; else NULL */
     const char *description;
+    oc_node *node;         /* itself, or the one that makes the value; else NULL */
+    const oc_value *value; /* or NULL */
 } oc_place;
 
 /* All the places where one rule holds, or where one unknown operator stands. */
@@ -20,7 +22,7 @@ typedef struct {
     const char *options; /* that cure it in whole or in part, or NULL */
 } oc_importer_finding;
 
-/* The worst come first, and so the cautions last. They keep nothing of the model. */
+/* The worst come first, and so the cautions last. Only `node` and `value` need the model. */
 typedef OC_VECTOR(oc_importer_finding *) oc_importer_findings;
 
 /* After oc_model_infer. */
@@ -41,6 +43,11 @@ typedef struct {
 oc_prognosis oc_find_cures(oc_arena *arena, const oc_profile *profile, oc_model *model,
                            const oc_importer_findings *findings, size_t count,
                            const oc_given_size *sizes);
+
+/* What the pipeline makes of the model once its open sizes are fixed at samples. */
+oc_prognosis oc_prognosis_of_sizes(oc_arena *arena, const oc_profile *profile, oc_model *model);
+/* Why the model cannot be brought to an opset that the target reads, or NULL. */
+const char *oc_why_opset_stays(oc_arena *arena, const oc_profile *profile, oc_model *model);
 
 struct oc_diagnosis {
     oc_arena arena;

@@ -6,7 +6,8 @@ static const oc_graph *main_graph(oc_subject subject) {
 }
 
 static int64_t opset(oc_subject subject) {
-    int64_t version = oc_graph_opset(main_graph(subject), "");
+    int64_t version = subject.census->opset;
+    version = version ? version : oc_graph_opset(main_graph(subject), "");
     return version > 0 ? version : -1;
 }
 

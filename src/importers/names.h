@@ -24,6 +24,7 @@ typedef struct {
     const oc_model *model;
     oc_map counts;  /* by respelling */
     oc_map answers; /* by condition on the model */
+    int64_t opset;  /* that the model is supposed to have, or 0 for its own */
 } oc_census;
 
 typedef enum { OC_NODE_NAMES, OC_VALUE_NAMES } oc_name_kind;

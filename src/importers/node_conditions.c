@@ -172,7 +172,7 @@ static bool repeated(oc_subject subject) {
 }
 
 const oc_condition_type oc_node_conditions[] = {
-    {"op", .word = op, .takes = OC_TAKES_WORDS},
+    {"op", .word = op, .takes = OC_TAKES_WORDS, .names_operators = true},
     {"domain", .word = domain, .takes = OC_TAKES_WORDS},
     {"version", .number = version, .takes = OC_TAKES_NUMBERS},
     {"name", name, OC_TAKES_PATTERN},
@@ -183,9 +183,9 @@ const oc_condition_type oc_node_conditions[] = {
     {"input", input, OC_TAKES_CONDITIONS, OC_SELECTS_POSITIONS, oc_value_conditions},
     {"output", output, OC_TAKES_CONDITIONS, OC_SELECTS_POSITIONS, oc_value_conditions},
     {"attribute", attribute, OC_TAKES_CONDITIONS, OC_SELECTS_NAME, oc_attribute_conditions},
-    {"states", states, OC_TAKES_WORDS},
-    {"lacks", lacks, OC_TAKES_WORDS},
-    {"states_other_than", states_other_than, OC_TAKES_WORDS},
+    {"states", states, OC_TAKES_WORDS, .names_attributes = true},
+    {"lacks", lacks, OC_TAKES_WORDS, .names_attributes = true},
+    {"states_other_than", states_other_than, OC_TAKES_WORDS, .names_attributes = true},
     {"in_subgraph", .is = in_subgraph},
     {"model", model, OC_TAKES_CONDITIONS, .inner = oc_model_conditions},
     {"starts_before_axis", .is = starts_before_axis},

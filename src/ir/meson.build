@@ -19,5 +19,6 @@ sources += files(
   'size_names.c',
   'tensor.c',
   'type.c',
+  'understudy.c',
   'value.c',
 )

@@ -6,15 +6,24 @@ shipped_pipelines = files(
   '../../pipelines/onnx-mlir.yaml',
   '../../pipelines/onnx-tf.yaml',
   '../../pipelines/onnx2c.yaml',
+  '../../pipelines/onnx2torch.yaml',
+  '../../pipelines/opencv.yaml',
   '../../pipelines/qonnx.yaml',
   '../../pipelines/simplify.yaml',
   '../../pipelines/streamline.yaml',
   '../../pipelines/tidy.yaml',
+  '../../pipelines/tract.yaml',
 )
 
 generated_headers += custom_target(
   input: shipped_pipelines,
   output: 'shipped_pipelines.inc',
+  command: [python, files('../../scripts/embed_pipelines.py'), '@OUTPUT@', '@INPUT@'],
+)
+
+generated_headers += custom_target(
+  input: files('../../data/fit.yaml'),
+  output: 'fit_pipeline.inc',
   command: [python, files('../../scripts/embed_pipelines.py'), '@OUTPUT@', '@INPUT@'],
 )
 
@@ -26,6 +35,7 @@ generated_headers += custom_target(
 
 sources += files(
   'audit.c',
+  'borrowed.c',
   'options.c',
   'pipeline.c',
   'plugin.c',

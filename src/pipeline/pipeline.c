@@ -20,6 +20,8 @@ void oc_pipeline_free(oc_pipeline *pipeline) {
     if (!pipeline)
         return;
     oc_verifier_free(pipeline->verifier);
+    for (size_t i = 0; i < pipeline->targets.count; i++)
+        oc_profile_free(pipeline->targets.items[i]);
     oc_registry_free(pipeline->own_registry);
     oc_arena_clear(&pipeline->arena);
     free(pipeline);
@@ -41,13 +43,14 @@ void oc_pipeline_append_new(oc_pipeline *pipeline, oc_pipeline_steps *steps,
 }
 
 bool oc_pipeline_append(oc_pipeline *pipeline, oc_pipeline_steps *steps, const oc_pass *pass,
-                        oc_setting *settings, oc_error *error) {
+                        oc_setting *settings, const oc_profile *target, oc_error *error) {
     if (!oc_settings_fill_defaults(&pipeline->arena, pass->options, settings, error) ||
-        !oc_check_pass_options(pass, settings, error))
+        !oc_check_pass_options(pass, settings, target, error))
         return oc_fail_within(error, "%s", pass->name);
     for (size_t i = 0; i < pipeline->invocations.count; i++) {
         const oc_invocation *known = pipeline->invocations.items[i];
-        if (known->pass == pass && oc_settings_equal(pass->options, known->settings, settings)) {
+        if (known->pass == pass && known->target == target &&
+            oc_settings_equal(pass->options, known->settings, settings)) {
             oc_pipeline_new_step(pipeline, steps)->invocation = known;
             return true;
         }
@@ -56,7 +59,7 @@ bool oc_pipeline_append(oc_pipeline *pipeline, oc_pipeline_steps *steps, const o
         pass->rule_file ? oc_rules_of_pass(&pipeline->arena, pass, error) : pass->rules;
     if (pass->rule_file && !rules)
         return oc_fail_within(error, "%s", pass->name);
-    oc_pipeline_append_new(pipeline, steps, (oc_invocation){pass, settings, rules});
+    oc_pipeline_append_new(pipeline, steps, (oc_invocation){pass, settings, rules, target});
     return true;
 }
 
@@ -90,18 +93,30 @@ static bool take_option(oc_arena *arena, const char **cursor, const oc_pass *pas
            oc_fail_within(error, "%s", pass->name);
 }
 
-bool oc_pipeline_add_pass(oc_pipeline *pipeline, const char *spec, oc_error *error) {
-    oc_arena *arena = &pipeline->arena;
-    const oc_pass *pass = oc_registry_find(pipeline->registry, take_word(arena, &spec, ":"), error);
+const oc_pass *oc_read_pass_spec(oc_arena *arena, const oc_registry *registry, const char *spec,
+                                 oc_setting **settings, oc_error *error) {
+    const oc_pass *pass = oc_registry_find(registry, take_word(arena, &spec, ":"), error);
     if (!pass)
-        return false;
-    oc_setting *settings = oc_settings_new(arena, pass->options);
+        return NULL;
+    *settings = oc_settings_new(arena, pass->options);
     while (spec[0] && spec[1]) {
         spec++;
-        if (!take_option(arena, &spec, pass, settings, error))
-            return false;
+        if (!take_option(arena, &spec, pass, *settings, error))
+            return NULL;
     }
-    return oc_pipeline_append(pipeline, &pipeline->steps, pass, settings, error);
+    return pass;
+}
+
+bool oc_pipeline_add_pass_for(oc_pipeline *pipeline, const char *spec, const oc_profile *target,
+                              oc_error *error) {
+    oc_setting *settings = NULL;
+    const oc_pass *pass =
+        oc_read_pass_spec(&pipeline->arena, pipeline->registry, spec, &settings, error);
+    return pass && oc_pipeline_append(pipeline, &pipeline->steps, pass, settings, target, error);
+}
+
+bool oc_pipeline_add_pass(oc_pipeline *pipeline, const char *spec, oc_error *error) {
+    return oc_pipeline_add_pass_for(pipeline, spec, NULL, error);
 }
 
 bool oc_pipeline_add_sizes(oc_pipeline *pipeline, size_t count, const oc_given_size *sizes,

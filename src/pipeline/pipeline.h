@@ -10,11 +10,23 @@
 
 typedef OC_VECTOR(struct oc_pipeline_step *) oc_pipeline_steps;
 
+/* What a step can be besides a pass. */
+typedef enum {
+    OC_REPEAT,
+    OC_SETTLE,
+    OC_TRY,
+    OC_INCLUDE,
+    OC_RULES,
+    OC_STEP_WORD_COUNT
+} oc_step_word;
+static const char *const oc_step_words[] = {"repeat", "settle", "try", "include", "rules"};
+
 typedef struct oc_pipeline_step {
     size_t id;
-    const oc_invocation *invocation; /* NULL for a `repeat` or a `settle`, which have these: */
+    const oc_invocation *invocation; /* NULL for a step with a body, which has these: */
     oc_pipeline_steps body;
-    bool settles;
+    oc_step_word word;
+    const oc_profile *target;
     const char *place; /* the file and line */
 } oc_pipeline_step;
 
@@ -26,6 +38,7 @@ struct oc_pipeline {
     oc_pipeline_steps steps;
     size_t step_count; /* at every depth */
     OC_VECTOR(const oc_invocation *) invocations;
+    OC_VECTOR(oc_profile *) targets;
     OC_VECTOR(const oc_pass *) skipped;
     OC_VECTOR(const char *) kept;
     size_t most_rewrites;
@@ -46,9 +59,6 @@ struct oc_registry {
 /* `what` is the subject of the message. */
 bool oc_check_abi(int abi, const char *what, oc_error *error);
 
-/* What a step can be besides a pass. */
-static const char *const oc_step_words[] = {"repeat", "settle", "include", "rules"};
-
 /* The text of a pipeline. */
 typedef struct {
     const char *label;    /* for messages */
@@ -58,6 +68,9 @@ typedef struct {
     size_t size;
 } oc_source;
 
+/* The whole of a file, or a little more than YAML may have. `what` is for the message. */
+bool oc_source_read(oc_arena *arena, const char *what, const char *path, oc_source *source,
+                    oc_error *error);
 /* Looks for the file in `folder` unless that is NULL, and then among the shipped pipelines. */
 bool oc_source_find(oc_arena *arena, const char *folder, const char *name, oc_source *source,
                     oc_error *error);
@@ -70,7 +83,16 @@ void oc_pipeline_append_new(oc_pipeline *pipeline, oc_pipeline_steps *steps,
                             oc_invocation invocation);
 /* Completes the settings with their defaults, has the pass check them, and appends the step. */
 bool oc_pipeline_append(oc_pipeline *pipeline, oc_pipeline_steps *steps, const oc_pass *pass,
-                        oc_setting *settings, oc_error *error);
+                        oc_setting *settings, const oc_profile *target, oc_error *error);
+/* For both, the target must outlive the pipeline. The second appends a shipped pipeline, less its
+ * CheckImporter. */
+bool oc_pipeline_add_pass_for(oc_pipeline *pipeline, const char *spec, const oc_profile *target,
+                              oc_error *error);
+bool oc_pipeline_add_unchecked(oc_pipeline *pipeline, const char *name, const oc_profile *target,
+                               oc_error *error);
+/* The pass that a --pass spec names, with the settings that it gives. */
+const oc_pass *oc_read_pass_spec(oc_arena *arena, const oc_registry *registry, const char *spec,
+                                 oc_setting **settings, oc_error *error);
 
 /* What the checks of the passes have come to. Start with the first two fields. */
 typedef struct {

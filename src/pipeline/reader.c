@@ -1,4 +1,5 @@
 /* Turns a pipeline file into steps, checking every name and value on the way. */
+#include "importers/profile.h"
 #include "onnxclean/program.h"
 #include "pipeline/pipeline.h"
 #include "pipeline/rule_reader.h"
@@ -18,9 +19,12 @@ typedef struct reader {
     usage *used;
     oc_error *error;
     const oc_yaml *left_out; /* the names of the passes that its includer does not want */
+    const oc_profile *target;
+    /* It stands in for the one that the file names, and whoever gave it checks the result. */
+    const oc_profile *given_target;
 } reader;
 
-static bool read_document(const reader *r, oc_pipeline_steps *steps);
+static bool read_document(reader *r, oc_pipeline_steps *steps);
 static bool read_steps(const reader *r, const oc_yaml *list, oc_pipeline_steps *steps);
 
 static bool read_settings(const reader *r, const char *owner, const oc_option *options,
@@ -39,10 +43,13 @@ static bool read_settings(const reader *r, const char *owner, const oc_option *o
 }
 
 static bool is_left_out(const reader *r, const char *pass) {
-    for (; r; r = r->includer)
+    for (; r; r = r->includer) {
+        if (r->given_target && oc_same(pass, "CheckImporter"))
+            return true;
         for (size_t i = 0; r->left_out && i < r->left_out->items.count; i++)
             if (oc_same(r->left_out->items.items[i]->text, pass))
                 return true;
+    }
     return false;
 }
 
@@ -62,17 +69,21 @@ static bool read_pass(const reader *r, const oc_yaml *name, const oc_yaml *optio
     if (options && !read_settings(r, pass->name, pass->options, options, settings))
         return false;
     return is_left_out(r, pass->name) ||
-           oc_pipeline_append(pipeline, steps, pass, settings, r->error) ||
+           oc_pipeline_append(pipeline, steps, pass, settings, r->target, r->error) ||
            oc_yaml_blame(name, r->error);
 }
 
-static bool read_repeat(const reader *r, const oc_yaml *key, const oc_yaml *body,
-                        oc_pipeline_steps *steps) {
+static bool read_group(const reader *r, oc_step_word word, const oc_yaml *key, const oc_yaml *body,
+                       oc_pipeline_steps *steps) {
     if (!body || body->kind != OC_YAML_LIST)
+        return oc_yaml_refuse(key, r->error, "write '%s:', and under it a list of passes",
+                              key->text);
+    if (word == OC_TRY && !r->target)
         return oc_yaml_refuse(key, r->error,
-                              "write '%s:', and under it the list of passes to repeat", key->text);
+                              "'try' needs a target; use --for, or write 'target:' in a pipeline");
     oc_pipeline_step *step = oc_pipeline_new_step(r->pipeline, steps);
-    step->settles = oc_same(key->text, "settle");
+    step->word = word;
+    step->target = r->target;
     step->place = oc_arena_format(&r->pipeline->arena, "%s:%zu", r->source.label, key->line);
     return read_steps(r, body, &step->body);
 }
@@ -112,6 +123,7 @@ static bool read_include(const reader *r, const oc_yaml *key, const oc_yaml *arg
     reader inner = *r;
     inner.includer = r;
     inner.left_out = left_out;
+    inner.given_target = NULL;
     inner.depth++;
     if (!oc_source_find(arena, r->source.folder, name->text, &inner.source, r->error))
         return oc_yaml_blame(key, r->error);
@@ -149,14 +161,14 @@ static bool read_step(const reader *r, const oc_yaml *step, oc_pipeline_steps *s
     }
     if (name->kind != OC_YAML_SCALAR)
         return oc_yaml_refuse(step, r->error,
-                              "a step is a pass, 'rules', 'repeat', 'settle' or 'include'");
-    if (oc_same(name->text, "repeat") || oc_same(name->text, "settle"))
-        return read_repeat(r, name, argument, steps);
-    if (oc_same(name->text, "include"))
-        return read_include(r, name, argument, steps);
-    if (oc_same(name->text, "rules"))
-        return read_rules(r, argument ? argument : name, steps);
-    return read_pass(r, name, argument, steps);
+                              "a step is a pass, 'rules', 'repeat', 'settle', 'try' or 'include'");
+    oc_step_word word = (oc_step_word)oc_place_among(oc_step_words, OC_STEP_WORD_COUNT, name->text);
+    switch (word) {
+    case OC_INCLUDE: return read_include(r, name, argument, steps);
+    case OC_RULES: return read_rules(r, argument ? argument : name, steps);
+    case OC_STEP_WORD_COUNT: return read_pass(r, name, argument, steps);
+    default: return read_group(r, word, name, argument, steps);
+    }
 }
 
 static bool read_steps(const reader *r, const oc_yaml *list, oc_pipeline_steps *steps) {
@@ -218,25 +230,48 @@ static bool read_description(const reader *r, const oc_yaml *node) {
 
 static bool refuse_key(const reader *r, const oc_yaml *key) {
     oc_yaml_refuse(key, r->error, "a pipeline has no key '%s'", key->text);
-    oc_suggest_name(r->error, key->text, (const char *[]){"passes", "description", "verify", NULL});
+    oc_suggest_name(r->error, key->text,
+                    (const char *[]){"passes", "description", "target", "verify", NULL});
     return false;
 }
 
-static bool read_document(const reader *r, oc_pipeline_steps *steps) {
+static const oc_profile *open_target(oc_pipeline *pipeline, const char *folder, const char *name,
+                                     oc_error *error) {
+    oc_profile *target = oc_profile_open_in(folder, name, error);
+    if (target)
+        OC_PUSH(&pipeline->arena, pipeline->targets, target);
+    return target;
+}
+
+/* It holds for all steps of the file, wherever it stands. */
+static bool read_target(reader *r, const oc_yaml *root) {
+    const oc_yaml *node = oc_yaml_entry(root, "target");
+    if (!node)
+        return true;
+    if (node->kind != OC_YAML_SCALAR)
+        return oc_yaml_refuse(node, r->error, "'target' takes an importer or a target file");
+    r->target = r->given_target
+                    ? r->given_target
+                    : open_target(r->pipeline, oc_or_empty(r->source.folder), node->text, r->error);
+    return r->target || oc_yaml_blame(node, r->error);
+}
+
+static bool read_document(reader *r, oc_pipeline_steps *steps) {
     const oc_source *source = &r->source;
     const oc_yaml *root =
         oc_yaml_parse(&r->pipeline->arena, source->label, source->bytes, source->size, r->error);
-    if (!root)
+    if (!root || !read_target(r, root))
         return false;
     bool has_passes = false;
     for (size_t i = 0; root->kind == OC_YAML_MAPPING && i < root->items.count; i++) {
         const oc_yaml *value = root->items.items[i];
         const char *key = value->key->text;
         has_passes |= oc_same(key, "passes");
-        bool ok = oc_same(key, "passes")        ? read_steps(r, value, steps)
-                  : oc_same(key, "verify")      ? read_verify(r, value)
-                  : oc_same(key, "description") ? read_description(r, value)
-                                                : refuse_key(r, value->key);
+        bool ok = oc_same(key, "passes")   ? read_steps(r, value, steps)
+                  : oc_same(key, "verify") ? read_verify(r, value)
+                  : oc_same(key, "description")
+                      ? read_description(r, value)
+                      : oc_same(key, "target") || refuse_key(r, value->key);
         if (!ok)
             return false;
     }
@@ -259,4 +294,19 @@ bool oc_pipeline_add_file(oc_pipeline *pipeline, const char *name, oc_error *err
 bool oc_pipeline_add_text(oc_pipeline *pipeline, const char *yaml, size_t size, oc_error *error) {
     oc_source source = {.label = "pipeline", .identity = "", .bytes = yaml, .size = size};
     return add_source(pipeline, source, error);
+}
+
+bool oc_pipeline_add_unchecked(oc_pipeline *pipeline, const char *name, const oc_profile *target,
+                               oc_error *error) {
+    usage used = {0};
+    reader r = {.pipeline = pipeline, .used = &used, .error = error, .given_target = target};
+    r.target = target->is_file && name == target->pipeline ? target : NULL;
+    return oc_source_find(&pipeline->arena, NULL, name, &r.source, error) &&
+           read_document(&r, &pipeline->steps);
+}
+
+bool oc_pipeline_add_target(oc_pipeline *pipeline, const char *name, oc_error *error) {
+    const oc_profile *target = open_target(pipeline, "", name, error);
+    return target && oc_pipeline_add_unchecked(pipeline, target->pipeline, target, error) &&
+           oc_pipeline_add_pass_for(pipeline, "CheckImporter:must_fit=true", target, error);
 }

@@ -1,4 +1,5 @@
 /* Runs a pipeline on a clone of a model, and has the result verified against the original. */
+#include "importers/profile.h"
 #include "onnxclean/plugin.h"
 #include "pipeline/pipeline.h"
 #include "pipeline/report.h"
@@ -272,7 +273,7 @@ static bool give_up(runner *r, const oc_pipeline_step *step) {
     note(r, oc_arena_format(&r->report->arena,
                             "%s: '%s' did not converge in %d rounds; these may be undoing "
                             "each other: %s",
-                            step->place, step->settles ? "settle" : "repeat", MOST_ROUNDS,
+                            step->place, oc_step_words[step->word], MOST_ROUNDS,
                             oc_text_string(&r->recent)));
     return true;
 }
@@ -327,12 +328,39 @@ static bool settle(runner *r, const oc_pipeline_step *step) {
     return give_up(r, step);
 }
 
+static void begin_run(runner *r, oc_model *model) {
+    const oc_pipeline *pipeline = r->pipeline;
+    r->report = oc_alloc(sizeof *r->report);
+    r->settled = OC_NEW_ARRAY(&r->report->arena, size_t, pipeline->invocations.count);
+    r->rounds = OC_NEW_ARRAY(&r->report->arena, size_t, pipeline->step_count);
+    r->vetoes = OC_NEW_ARRAY(&r->report->arena, oc_map, pipeline->invocations.count);
+    r->audit = (oc_audit){&r->report->arena, pipeline->verifier, {.is_of_rewrites = true}};
+    work_on(r, model);
+}
+
+/* The steps of a `try` first run on a copy, unverified and in silence. */
+static bool would_help(runner *r, const oc_pipeline_step *step) {
+    oc_distance before = oc_profile_distance(step->target, r->model);
+    if (!oc_is_nearer((oc_distance){0}, before))
+        return false;
+    oc_error ignored;
+    runner probe = {r->pipeline, OC_VERIFY_OFF, .original = r->original, .error = &ignored};
+    begin_run(&probe, copy_of(r->model));
+    size_t revision = probe.model->revision;
+    bool helps = run_steps(&probe, &step->body) && probe.model->revision != revision &&
+                 oc_is_nearer(oc_profile_distance(step->target, probe.model), before);
+    oc_report_free(probe.report);
+    oc_model_free(probe.model);
+    return helps;
+}
+
 static bool run_steps(runner *r, const oc_pipeline_steps *steps) {
     for (size_t i = 0; i < steps->count && !is_over(r); i++) {
         const oc_pipeline_step *step = steps->items[i];
-        if (!(step->invocation ? invoke(r, step->invocation)
-              : step->settles  ? settle(r, step)
-                               : repeat(r, step)))
+        if (!(step->invocation          ? invoke(r, step->invocation)
+              : step->word == OC_SETTLE ? settle(r, step)
+              : step->word == OC_TRY    ? !would_help(r, step) || run_steps(r, &step->body)
+                                        : repeat(r, step)))
             return false;
     }
     return true;
@@ -341,12 +369,7 @@ static bool run_steps(runner *r, const oc_pipeline_steps *steps) {
 /* Leaves a model and a report in the runner, even if it fails. */
 static bool transform(runner *r) {
     const oc_pipeline *pipeline = r->pipeline;
-    r->report = oc_alloc(sizeof *r->report);
-    r->settled = OC_NEW_ARRAY(&r->report->arena, size_t, pipeline->invocations.count);
-    r->rounds = OC_NEW_ARRAY(&r->report->arena, size_t, pipeline->step_count);
-    r->vetoes = OC_NEW_ARRAY(&r->report->arena, oc_map, pipeline->invocations.count);
-    r->audit = (oc_audit){&r->report->arena, pipeline->verifier, {.is_of_rewrites = true}};
-    work_on(r, oc_model_clone(r->original));
+    begin_run(r, oc_model_clone(r->original));
     for (size_t i = 0; i < pipeline->kept.count; i++)
         if (!mark_kept(r, pipeline->kept.items[i]))
             return false;

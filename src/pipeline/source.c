@@ -10,10 +10,12 @@ static const struct {
     const char *name, *text;
 } shipped[] = {
 #include "pipeline/shipped_pipelines.inc"
+/* This one is not listed, as it cannot run without a target. */
+#include "pipeline/fit_pipeline.inc"
 };
 
 const char *oc_shipped_pipeline_name(size_t index) {
-    return index < OC_COUNT(shipped) ? shipped[index].name : NULL;
+    return index + 1 < OC_COUNT(shipped) ? shipped[index].name : NULL;
 }
 
 static bool is_called(const char *name, const char *typed) {
@@ -34,20 +36,21 @@ const char *oc_shipped_pipeline_text(const char *name, oc_error *error) {
     return NULL;
 }
 
-static bool refuse_file(const char *path, int cause, oc_error *error) {
-    return oc_fail(error, OC_ERROR_USAGE, "cannot read the pipeline %s: %s", path, strerror(cause));
+static bool refuse_file(const char *what, const char *path, int cause, oc_error *error) {
+    return oc_fail(error, OC_ERROR_USAGE, "cannot read the %s %s: %s", what, path, strerror(cause));
 }
 
 /* Reads a little past the largest size, so that the parser sees that it is passed. */
-static bool read_file(oc_arena *arena, const char *path, oc_source *source, oc_error *error) {
+bool oc_source_read(oc_arena *arena, const char *what, const char *path, oc_source *source,
+                    oc_error *error) {
     FILE *file = fopen(path, "rb");
     if (!file)
-        return refuse_file(path, errno, error);
+        return refuse_file(what, path, errno, error);
     oc_text text = {arena};
     char block[4096];
     while (text.size <= OC_YAML_LARGEST && !feof(file) && !ferror(file))
         oc_text_append(&text, block, fread(block, 1, sizeof block, file));
-    bool ok = !ferror(file) || refuse_file(path, errno, error);
+    bool ok = !ferror(file) || refuse_file(what, path, errno, error);
     fclose(file);
     source->bytes = oc_text_string(&text);
     source->size = text.size;
@@ -76,13 +79,13 @@ bool oc_source_find(oc_arena *arena, const char *folder, const char *name, oc_so
         return find_shipped(arena, name, source, error) ||
                oc_fail_within(error, "there is no file %s", path);
     if (cause)
-        return refuse_file(path, cause, error);
+        return refuse_file("pipeline", path, cause, error);
     const char *slash = strrchr(path, '/');
     source->label = path;
     source->identity =
         oc_arena_format(arena, "%ju:%ju", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino);
     source->folder = oc_arena_substring(arena, path, slash ? (size_t)(slash + 1 - path) : 0);
-    if (!read_file(arena, path, source, error))
+    if (!oc_source_read(arena, "pipeline", path, source, error))
         return false;
     /* Pipelines are named after importers, whose programs may lie in the same folder. */
     if (strncmp(source->bytes, ELFMAG, SELFMAG) == 0)

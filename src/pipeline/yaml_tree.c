@@ -16,6 +16,13 @@ typedef struct {
     oc_error *error;
 } builder;
 
+const oc_yaml *oc_yaml_entry(const oc_yaml *mapping, const char *key) {
+    for (size_t i = 0; mapping->kind == OC_YAML_MAPPING && i < mapping->items.count; i++)
+        if (oc_same(mapping->items.items[i]->key->text, key))
+            return mapping->items.items[i];
+    return NULL;
+}
+
 bool oc_yaml_blame(const oc_yaml *node, oc_error *error) {
     return oc_fail_within(error, "%s:%zu", node->label, node->line);
 }
@@ -70,7 +77,7 @@ static bool refuse_syntax(builder *b) {
     const char *problem = parser->problem ? parser->problem : "out of memory";
     if (parser->error == YAML_READER_ERROR)
         return refuse(b, line_of_offset(b, parser->problem_offset),
-                      oc_arena_format(b->arena, "%s; a pipeline file is UTF-8 text", problem));
+                      oc_arena_format(b->arena, "%s; the file must be UTF-8 text", problem));
     size_t line = parser->problem_mark.line + 1;
     if (has_invisible_cause(b, line))
         return false;
@@ -159,7 +166,7 @@ static const oc_yaml *read_stream(builder *b) {
         if (document->kind == OC_YAML_NOTHING)
             continue;
         if (root->kind != OC_YAML_NOTHING) {
-            refuse(b, document->line, "a second document starts here; a file holds one pipeline");
+            refuse(b, document->line, "a second document starts here; a file holds only one");
             return NULL;
         }
         root = document;
@@ -170,8 +177,8 @@ static const oc_yaml *read_stream(builder *b) {
 const oc_yaml *oc_yaml_parse(oc_arena *arena, const char *label, const char *bytes, size_t size,
                              oc_error *error) {
     if (size > OC_YAML_LARGEST) {
-        oc_fail(error, OC_ERROR_USAGE, "%s: too large for a pipeline, which may have %d bytes",
-                label, OC_YAML_LARGEST);
+        oc_fail(error, OC_ERROR_USAGE, "%s: too large; the file may have %d bytes", label,
+                OC_YAML_LARGEST);
         return NULL;
     }
     builder b = {.arena = arena, .label = label, .bytes = bytes, .size = size, .error = error};

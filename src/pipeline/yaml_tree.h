@@ -23,6 +23,9 @@ typedef struct oc_yaml {
 const oc_yaml *oc_yaml_parse(oc_arena *arena, const char *label, const char *bytes, size_t size,
                              oc_error *error);
 
+/* What stands under this key, or NULL. */
+const oc_yaml *oc_yaml_entry(const oc_yaml *mapping, const char *key);
+
 /* Both put the node's file and line before the message, and return false. */
 bool oc_yaml_blame(const oc_yaml *node, oc_error *error);
 bool oc_yaml_refuse(const oc_yaml *node, oc_error *error, const char *format, ...) OC_PRINTF(3, 4);

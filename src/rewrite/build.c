@@ -6,16 +6,17 @@
 #include <math.h>
 
 void oc_rewriter_move_to(oc_rewriter *rewriter, oc_node *before) {
-    rewriter->cursor = before;
+    rewriter->edit.cursor = before;
 }
 
 /* A rule may have removed the node that it builds in place of. */
 static oc_node *insertion_point(const oc_rewriter *rewriter) {
-    return rewriter->cursor->is_removed ? oc_node_next(rewriter->cursor) : rewriter->cursor;
+    return rewriter->edit.cursor->is_removed ? oc_node_next(rewriter->edit.cursor)
+                                             : rewriter->edit.cursor;
 }
 
 static const char *value_name(oc_rewriter *rewriter, const char *role) {
-    const oc_values *outputs = &rewriter->cursor->outputs;
+    const oc_values *outputs = &rewriter->edit.cursor->outputs;
     for (size_t i = 0; i < outputs->count; i++)
         if (outputs->items[i])
             return oc_scratch_format(rewriter, "%s_%s", outputs->items[i]->label.name, role);
@@ -26,7 +27,7 @@ oc_node *oc_emit_in(oc_rewriter *rewriter, const char *domain, const char *op_ty
                     size_t input_count, oc_value *const *inputs, size_t output_count) {
     oc_rewriter_infer_touched(rewriter);
     oc_model *model = rewriter->model;
-    const oc_node *cursor = rewriter->cursor;
+    const oc_node *cursor = rewriter->edit.cursor;
     oc_graph_require_import(cursor->graph, domain);
     oc_node *node = oc_graph_add_node(cursor->graph, insertion_point(rewriter), domain, op_type,
                                       input_count, inputs, 0);
@@ -55,7 +56,7 @@ oc_value *oc_result(oc_rewriter *rewriter, oc_node *node) {
 
 oc_value *oc_constant(oc_rewriter *rewriter, const char *role, const oc_tensor *tensor) {
     oc_value *value =
-        oc_graph_add_initializer(rewriter->cursor->graph, value_name(rewriter, role), tensor);
+        oc_graph_add_initializer(rewriter->edit.cursor->graph, value_name(rewriter, role), tensor);
     if (oc_value_is_sparse(value))
         oc_value_set_initializer(value, tensor);
     return value;
@@ -65,7 +66,8 @@ oc_value *oc_adopt_constant(oc_rewriter *rewriter, const char *role, oc_tensor *
                             const oc_error *error) {
     if (!tensor) {
         oc_rewriter_fail(rewriter, error->status, "%s", error->message);
-        return oc_value_new(rewriter->cursor->graph, oc_model_fresh_name(rewriter->model, role));
+        return oc_value_new(rewriter->edit.cursor->graph,
+                            oc_model_fresh_name(rewriter->model, role));
     }
     oc_value *value = oc_constant(rewriter, role, tensor);
     oc_tensor_release(tensor);

@@ -10,4 +10,5 @@ sources += files(
   'seen.c',
   'sensitivity.c',
   'successor.c',
+  'trial.c',
 )

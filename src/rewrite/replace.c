@@ -33,10 +33,14 @@ static bool remove_initializer(const oc_rewriter *rewriter, oc_value *value) {
 }
 
 void oc_rewriter_remove_orphans(oc_rewriter *rewriter) {
-    while (rewriter->dropped.count > 0) {
+    while (rewriter->dropped.count > (rewriter->trial ? rewriter->edit.first_dropped : 0)) {
         oc_value *value = rewriter->dropped.items[--rewriter->dropped.count];
+        if (rewriter->trial && value->id < rewriter->edit.first_new_value)
+            continue;
         if (value->use_count == 0 &&
             (value->producer ? remove_node(value->producer) : remove_initializer(rewriter, value)))
+            continue;
+        if (rewriter->trial)
             continue;
         /* Many rules match only where a value has a single reader. */
         if (value->use_count <= 1)
@@ -78,7 +82,7 @@ static void hand_over_name(oc_value *value, oc_value *heir) {
 
 /* True only the first time, since a value has one name to trade. */
 static bool claim_as_heir(oc_rewriter *rewriter, oc_value *heir, const oc_value *value) {
-    if (heir->id < rewriter->first_new_value || !can_take_name(heir, value) ||
+    if (heir->id < rewriter->edit.first_new_value || !can_take_name(heir, value) ||
         is_annotation_target(rewriter, heir))
         return false;
     void **slot =
@@ -104,37 +108,51 @@ static void move_uses(const oc_rewriter *rewriter, oc_value *value, oc_value *fo
         next = use->next;
         if (!use->node && for_outputs)
             oc_graph_set_output(use->graph, use->index, for_outputs);
-        else if (use->node && use->node->id < rewriter->first_new_node)
+        else if (use->node && use->node->id < rewriter->edit.first_new_node)
             oc_node_set_input(use->node, use->index, for_nodes);
     }
 }
 
 /* A new node that takes the place of an old one goes by its name, as --keep and reports do. */
 static void hand_over_node_name(const oc_rewriter *rewriter, oc_node *node, oc_node *heir) {
-    if (!node || !heir || heir->id < rewriter->first_new_node || !oc_node_is_unused(node))
+    if (!node || !heir || heir->id < rewriter->edit.first_new_node || !oc_node_is_unused(node))
         return;
     const char *name = heir->name;
     heir->name = node->name;
     node->name = name;
 }
 
-/* A new node that onnxruntime would not load, in the place of one that it does. NULL if none.
- * A user's pass may be meant for another runtime. */
-static const oc_node *find_lost_kernel(const oc_rewriter *rewriter) {
+/* A pass that inlines a body brings in nothing that was not there. */
+static bool leaves_target(const oc_rewriter *rewriter, const oc_node *built) {
+    const oc_node *root = rewriter->edit.root;
+    return rewriter->target && !rewriter->trial && !oc_node_subgraph(root, 0) &&
+           !oc_node_function(root) && oc_profile_fit(rewriter->target, built, NULL) != OC_FITS &&
+           oc_profile_fit(rewriter->target, root, NULL) == OC_FITS;
+}
+
+/* Declines a new node that onnxruntime would not load, or that the target does not take, in the
+ * place of one that they do. A user's pass may be meant for another runtime. */
+static bool keeps_model_usable(oc_rewriter *rewriter) {
     if (!rewriter->record->is_builtin || (rewriter->offer_flags & OC_OFFER_BETWEEN_OPSETS) ||
         !oc_rewriter_has_only_built(rewriter))
-        return NULL;
-    for (size_t i = 0; i < rewriter->touched.count; i++) {
+        return true;
+    for (size_t i = rewriter->edit.first_touched; i < rewriter->touched.count; i++) {
         const oc_node *node = rewriter->touched.items[i];
-        if (!node->is_removed && !oc_node_loads_in_onnxruntime(node))
-            return oc_node_loads_in_onnxruntime(rewriter->root) ? node : NULL;
+        if (node->is_removed)
+            continue;
+        if (!oc_node_loads_in_onnxruntime(node) &&
+            oc_node_loads_in_onnxruntime(rewriter->edit.root))
+            return oc_decline(rewriter, "onnxruntime has no %s for its types at this opset",
+                              node->op_type);
+        if (leaves_target(rewriter, node))
+            return oc_decline(rewriter, "the target would not take the new %s", node->op_type);
     }
-    return NULL;
+    return true;
 }
 
 bool oc_replace(oc_rewriter *rewriter, oc_value *value, oc_value *replacement) {
-    if (value == replacement || rewriter->is_refused)
-        return !rewriter->is_refused;
+    if (value == replacement || rewriter->edit.is_refused)
+        return !rewriter->edit.is_refused;
     oc_rewriter_infer_touched(rewriter);
     if (oc_type_conflicts(value->facts.type, replacement->facts.type))
         return oc_rewriter_fail(rewriter, OC_ERROR_MODEL, "'%s' is %s, but its replacement is %s",
@@ -142,11 +160,13 @@ bool oc_replace(oc_rewriter *rewriter, oc_value *value, oc_value *replacement) {
                                 oc_type_describe(&rewriter->arena, value->facts.type),
                                 oc_type_describe(&rewriter->arena, replacement->facts.type));
 
-    const oc_node *unloadable = find_lost_kernel(rewriter);
-    rewriter->is_refused = unloadable != NULL;
-    if (unloadable)
-        return oc_decline(rewriter, "onnxruntime has no %s for its types at this opset",
-                          unloadable->op_type);
+    rewriter->edit.is_refused = !keeps_model_usable(rewriter);
+    if (rewriter->edit.is_refused)
+        return false;
+    if (rewriter->trial) {
+        oc_replace_on_trial(rewriter, value, replacement, rewriter->edit.first_new_node);
+        return true;
+    }
     if (rewriter->sensitivity)
         oc_sensitivity_inherit(rewriter->sensitivity, replacement, value);
     oc_record_replacement(rewriter->record, value, replacement);

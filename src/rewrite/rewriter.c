@@ -11,6 +11,10 @@ oc_model *oc_rewriter_model(const oc_rewriter *rewriter) {
     return rewriter->model;
 }
 
+const oc_profile *oc_rewriter_target(const oc_rewriter *rewriter) {
+    return rewriter->target;
+}
+
 void *oc_rewriter_state(const oc_rewriter *rewriter) {
     return rewriter->state;
 }
@@ -27,10 +31,10 @@ bool oc_rewriter_fail(oc_rewriter *rewriter, oc_status status, const char *forma
     va_start(arguments, format);
     oc_fail(rewriter->error, status, "%s", oc_arena_vformat(&rewriter->arena, format, arguments));
     va_end(arguments);
-    if (rewriter->rule && rewriter->rule->text)
-        oc_fail_within(rewriter->error, "rule '%s'", rewriter->rule->name);
-    return rewriter->root &&
-           oc_fail_within(rewriter->error, "%s", oc_node_describe(rewriter->root));
+    if (rewriter->edit.rule && rewriter->edit.rule->text)
+        oc_fail_within(rewriter->error, "rule '%s'", rewriter->edit.rule->name);
+    return rewriter->edit.root &&
+           oc_fail_within(rewriter->error, "%s", oc_node_describe(rewriter->edit.root));
 }
 
 bool oc_infer_or_fail(oc_rewriter *rewriter) {
@@ -41,15 +45,20 @@ bool oc_infer_or_fail(oc_rewriter *rewriter) {
 
 bool oc_decline(oc_rewriter *rewriter, const char *format, ...) {
     const oc_pass_observer *observer = &rewriter->observer;
-    if (!observer->declined)
+    if (rewriter->trial ? rewriter->trial->reason != NULL : !observer->declined)
         return false;
     va_list arguments;
     va_start(arguments, format);
     const char *reason = oc_arena_vformat(&rewriter->arena, format, arguments);
     va_end(arguments);
-    if (rewriter->rule && rewriter->rule->text)
-        reason = oc_scratch_format(rewriter, "for rule '%s', %s", rewriter->rule->name, reason);
-    observer->declined(observer->context, rewriter->root, reason);
+    if (rewriter->trial) {
+        rewriter->trial->reason = reason;
+        return false;
+    }
+    if (rewriter->edit.rule && rewriter->edit.rule->text)
+        reason =
+            oc_scratch_format(rewriter, "for rule '%s', %s", rewriter->edit.rule->name, reason);
+    observer->declined(observer->context, rewriter->edit.root, reason);
     return false;
 }
 
@@ -63,10 +72,14 @@ void oc_note(oc_rewriter *rewriter, const char *format, ...) {
     oc_map_put(&rewriter->arena, &rewriter->noted, text, text);
 }
 
-unsigned oc_details_read(oc_rewriter *rewriter, const oc_value *value) {
+oc_sensitivity *oc_rewriter_sensitivity(oc_rewriter *rewriter) {
     if (!rewriter->sensitivity)
         rewriter->sensitivity = oc_sensitivity_new(&rewriter->arena, rewriter->model);
-    return oc_sensitivity_of(rewriter->sensitivity, value);
+    return rewriter->sensitivity;
+}
+
+unsigned oc_details_read(oc_rewriter *rewriter, const oc_value *value) {
+    return oc_sensitivity_of(oc_rewriter_sensitivity(rewriter), value);
 }
 
 bool oc_may_round(oc_rewriter *rewriter, const oc_value *value, unsigned details) {
@@ -82,6 +95,8 @@ bool oc_may_round(oc_rewriter *rewriter, const oc_value *value, unsigned details
     if (!details)
         return true;
     oc_record *record = rewriter->record;
+    if (rewriter->trial)
+        value = oc_value_on_trial(rewriter);
     const char *veto = record->vetoes ? oc_map_get(record->vetoes, value->label.name) : NULL;
     if (veto)
         return oc_decline(rewriter, "%s", veto);
@@ -139,21 +154,27 @@ static void enqueue_neighbourhood(oc_rewriter *rewriter, oc_node *node) {
                 oc_rewriter_enqueue(rewriter, use->node);
 }
 
+oc_edit oc_rewriter_new_edit(const oc_rewriter *rewriter, oc_node *root) {
+    const oc_model *model = rewriter->model;
+    return (oc_edit){.root = root,
+                     .cursor = root,
+                     .first_new_node = model->node_ids,
+                     .first_new_value = model->values.count,
+                     .first_revision = model->revision,
+                     .first_touched = rewriter->touched.count,
+                     .first_dropped = rewriter->dropped.count};
+}
+
 static void begin_rewrite(oc_rewriter *rewriter, oc_node *root) {
     rewriter->rewrite = (oc_rewrite){0};
-    rewriter->rule = NULL;
-    rewriter->root = rewriter->cursor = root;
-    rewriter->first_new_node = rewriter->model->node_ids;
-    rewriter->first_new_value = rewriter->model->values.count;
-    rewriter->first_revision = rewriter->model->revision;
-    rewriter->is_refused = false;
     rewriter->touched.count = rewriter->inferred_count = 0;
+    rewriter->edit = oc_rewriter_new_edit(rewriter, root);
 }
 
 /* What a rule made and then had no use for goes the way of what it replaced. */
 static void end_rewrite(oc_rewriter *rewriter) {
     const oc_values *values = &rewriter->model->values;
-    for (size_t id = rewriter->first_new_value; id < values->count; id++)
+    for (size_t id = rewriter->edit.first_new_value; id < values->count; id++)
         OC_PUSH(&rewriter->arena, rewriter->dropped, values->items[id]);
     oc_rewriter_remove_orphans(rewriter);
     oc_rewriter_infer_touched(rewriter);
@@ -166,37 +187,37 @@ static void end_rewrite(oc_rewriter *rewriter) {
 }
 
 bool oc_rewriter_has_only_built(const oc_rewriter *rewriter) {
-    for (size_t i = 0; i < rewriter->touched.count; i++)
-        if (rewriter->touched.items[i]->id < rewriter->first_new_node)
+    for (size_t i = rewriter->edit.first_touched; i < rewriter->touched.count; i++)
+        if (rewriter->touched.items[i]->id < rewriter->edit.first_new_node)
             return false;
     const oc_values *values = &rewriter->model->values;
-    for (size_t id = rewriter->first_new_value; id < values->count; id++)
+    for (size_t id = rewriter->edit.first_new_value; !rewriter->trial && id < values->count; id++)
         if (oc_value_is_output(values->items[id]))
             return false;
-    return rewriter->root && !rewriter->root->is_removed;
+    return rewriter->edit.root && !rewriter->edit.root->is_removed;
 }
 
 /* A rule that built nodes and then declined leaves no trace, or it would be offered the same node
  * for ever. What was cached by the revision may have seen those nodes. */
-static void take_back(oc_rewriter *rewriter) {
+void oc_rewriter_take_back(oc_rewriter *rewriter, const oc_edit *edit) {
     oc_model *model = rewriter->model;
-    for (size_t id = model->values.count; id-- > rewriter->first_new_value;) {
+    for (size_t id = model->values.count; id-- > edit->first_new_value;) {
         oc_value *value = model->values.items[id];
         if (value->producer && !value->producer->is_removed)
             oc_node_remove(value->producer);
     }
-    for (size_t id = rewriter->first_new_value; id < model->values.count; id++)
+    for (size_t id = edit->first_new_value; id < model->values.count; id++)
         if (model->values.items[id]->initializer)
             oc_graph_remove_initializer(model->values.items[id]);
-    rewriter->dropped.count = 0;
-    model->revision = rewriter->first_revision;
+    rewriter->dropped.count = edit->first_dropped;
+    rewriter->touched.count = rewriter->inferred_count = edit->first_touched;
+    model->revision = edit->first_revision;
     model->inferred_revision = model->dim_names_revision = 0;
-    begin_rewrite(rewriter, NULL);
 }
 
 void oc_rewriter_commit(oc_rewriter *rewriter) {
     oc_record *record = rewriter->record;
-    const oc_value *result = rewriter->root ? oc_node_output(rewriter->root, 0) : NULL;
+    const oc_value *result = rewriter->edit.root ? oc_node_output(rewriter->edit.root, 0) : NULL;
     if (result && rewriter->rewrite.values.count == 0)
         OC_PUSH(&record->arena, rewriter->rewrite.values, result->label.name);
     OC_PUSH(&record->arena, record->rewrites, rewriter->rewrite);
@@ -226,18 +247,20 @@ static void offer(oc_rewriter *rewriter, const oc_rule *rules, oc_node *node) {
         if (!oc_rule_is_for(rule, node))
             continue;
         begin_rewrite(rewriter, node);
-        rewriter->rule = rule;
+        rewriter->edit.rule = rule;
         rewriter->rewrite.rule = rule->name;
-        if (rule->apply(rewriter, node) && !rewriter->is_refused) {
+        if (rule->apply(rewriter, node) && !rewriter->edit.is_refused) {
             oc_rewriter_commit(rewriter);
             return;
         }
         if (rewriter->has_failed)
             return;
-        if (rewriter->touched.count > 0 && oc_rewriter_has_only_built(rewriter))
-            take_back(rewriter);
-        else
+        if (rewriter->touched.count > 0 && oc_rewriter_has_only_built(rewriter)) {
+            oc_rewriter_take_back(rewriter, &rewriter->edit);
+            begin_rewrite(rewriter, NULL);
+        } else {
             end_rewrite(rewriter);
+        }
     }
 }
 
@@ -313,8 +336,9 @@ static void find_annotation_targets(oc_rewriter *rewriter) {
     }
 }
 
-bool oc_check_pass_options(const oc_pass *pass, const oc_setting *settings, oc_error *error) {
-    oc_rewriter rewriter = {pass, settings, .error = error};
+bool oc_check_pass_options(const oc_pass *pass, const oc_setting *settings,
+                           const oc_profile *target, oc_error *error) {
+    oc_rewriter rewriter = {pass, settings, target, .error = error};
     if (pass->check_options)
         pass->check_options(&rewriter);
     oc_arena_clear(&rewriter.arena);
@@ -324,7 +348,7 @@ bool oc_check_pass_options(const oc_pass *pass, const oc_setting *settings, oc_e
 bool oc_run_pass(const oc_invocation *invocation, oc_model *model, oc_pass_observer observer,
                  oc_record *record, oc_error *error) {
     const oc_pass *pass = invocation->pass;
-    oc_rewriter rewriter = {pass,     invocation->settings, model,
+    oc_rewriter rewriter = {pass,     invocation->settings, invocation->target, model,
                             observer, .error = error,       .record = record};
     for (const oc_pass *const *builtin = oc_builtin_passes; *builtin; builtin++)
         record->is_builtin |= *builtin == pass;

@@ -3,7 +3,7 @@
 #define OC_REWRITE_RUN_H
 
 #include "base/arena.h"
-#include "onnxclean/pass.h"
+#include "onnxclean/importer.h"
 #include "rewrite/record.h"
 
 /* The value of one option. A pass's settings are an array in the order of its options. */
@@ -18,7 +18,8 @@ typedef struct {
 typedef struct {
     const oc_pass *pass;
     const oc_setting *settings;
-    const oc_rule *rules; /* the pass's, with its text rules */
+    const oc_rule *rules;     /* the pass's, with its text rules */
+    const oc_profile *target; /* that its pipeline names, or NULL */
     size_t id;
 } oc_invocation;
 
@@ -33,7 +34,8 @@ typedef struct {
 /* Ends in NULL. */
 extern const oc_pass *const oc_builtin_passes[];
 
-bool oc_check_pass_options(const oc_pass *pass, const oc_setting *settings, oc_error *error);
+bool oc_check_pass_options(const oc_pass *pass, const oc_setting *settings,
+                           const oc_profile *target, oc_error *error);
 /* The pass has changed the model exactly if model->revision has. It does not validate the result,
  * and the error does not name the pass. After a failure the model is fit only to be freed. */
 bool oc_run_pass(const oc_invocation *invocation, oc_model *model, oc_pass_observer observer,

@@ -501,8 +501,8 @@ bool oc_find_match(oc_instance *instance, const oc_text_rule *rule) {
         return true;
     if (m.tries_left < 0)
         return oc_decline(instance->rewriter, "there are too many ways to try");
-    m.forgives =
-        instance->rewriter->observer.declined && !m.near_miss.format && has_misses_to_tell(rule, 3);
+    m.forgives = instance->rewriter->observer.declined && !instance->rewriter->trial &&
+                 !m.near_miss.format && has_misses_to_tell(rule, 3);
     if (m.forgives)
         search(&m);
     return m.near_miss.format && oc_decline(instance->rewriter, m.near_miss.format,

@@ -3,7 +3,7 @@
 #include "ops/op.h"
 
 static bool apply(oc_rewriter *rewriter, oc_node *node) {
-    const oc_text_rule *rule = rewriter->rule->text;
+    const oc_text_rule *rule = rewriter->edit.rule->text;
     const oc_term *root = rule->formula->root;
     if ((rule->needs & ~rewriter->op_types_met) && !rewriter->observer.declined)
         return false;
@@ -18,7 +18,7 @@ static bool apply(oc_rewriter *rewriter, oc_node *node) {
                        oc_replace_outputs(&instance, rule->formula, node, rule->changes);
     oc_arena_clear(&arena);
     /* The test that went may be all that kept the same rule from the layer before. */
-    if (is_replaced && rule->tests_for_nan)
+    if (is_replaced && rule->tests_for_nan && !rewriter->trial)
         rewriter->sensitivity = NULL;
     return is_replaced;
 }

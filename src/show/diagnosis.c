@@ -11,14 +11,21 @@ static void show_finding(const oc_display *display, const oc_importer_finding *f
         OC_SHOW(display, "    %s", finding->places.items[i].description);
 }
 
+/* With its version, if it has one. */
+static const char *target_text(oc_arena *arena, const oc_profile *profile) {
+    const char *version = oc_profile_version(profile);
+    return oc_arena_format(arena, "%s%s%s", profile->name, version ? " " : "",
+                           oc_or_empty(version));
+}
+
 static void show_prognosis(const oc_display *display, const oc_diagnosis *d, const char *title) {
     size_t faults = oc_count_faults(&d->findings), past = 0;
     size_t left = oc_count_faults(&d->prognosis.remaining);
     for (size_t i = 0; i < faults; i++)
         past += d->findings.items[i]->rule->is_past;
     oc_text start = {&(oc_arena){0}};
-    oc_text_format(&start, "%s: %zu finding%s for %s %s", title, faults - past,
-                   oc_plural(faults - past), d->profile->name, oc_profile_version(d->profile));
+    oc_text_format(&start, "%s: %zu finding%s for %s", title, faults - past,
+                   oc_plural(faults - past), target_text(start.arena, d->profile));
     if (past > 0)
         oc_text_format(&start, " and %zu for older versions", past);
     oc_text_format(&start, "; '%s'", d->prognosis.options);
@@ -41,13 +48,14 @@ static void show_lines(const oc_display *display, const oc_diagnosis *d, const c
     size_t faults = oc_count_faults(&d->findings);
     for (size_t i = 0; i < (display->is_quiet ? faults : d->findings.count); i++)
         show_finding(display, d->findings.items[i]);
+    oc_arena arena = {0};
     if (faults > 0)
         show_prognosis(display, d, title);
     else if (d->profile && !display->is_quiet)
-        OC_SHOW(display, "%s: no findings for %s %s", title, d->profile->name,
-                oc_profile_version(d->profile));
+        OC_SHOW(display, "%s: no findings for %s", title, target_text(&arena, d->profile));
     else if (d->defects.count == 0 && !display->is_quiet)
         OC_SHOW(display, "%s: valid", title);
+    oc_arena_clear(&arena);
 }
 
 static json_t *finding_json(const oc_importer_finding *finding) {
@@ -82,7 +90,7 @@ static json_t *importer_json(const oc_diagnosis *d) {
                             json_boolean(finding->cure == OC_CURE_PARTIAL));
         json_array_append_new(findings, json);
     }
-    return json_pack("{ss so sb so so}", "name", d->profile->name, "version",
+    return json_pack("{so so sb so so}", "name", oc_json_text(d->profile->name), "version",
                      oc_json_text(oc_profile_version(d->profile)), "accepted",
                      oc_count_faults(&d->findings) == 0, "findings", findings, "pipeline",
                      d->findings.count ? prognosis_json(&d->prognosis) : json_null());

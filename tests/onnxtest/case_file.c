@@ -79,7 +79,8 @@ static bool start_case(reader *r, directive d) {
 }
 
 static directive *setting_for(trial *settings, const char *word) {
-    bool is_run = oc_same(word, "run") || oc_same(word, "pipeline") || oc_same(word, "compare");
+    bool is_run = oc_same(word, "run") || oc_same(word, "pipeline") || oc_same(word, "target") ||
+                  oc_same(word, "compare");
     return is_run                     ? &settings->run
            : oc_same(word, "opset")   ? &settings->opset
            : oc_same(word, "imports") ? &settings->imports

@@ -20,8 +20,10 @@
  * it is given again or the case ends, so a case can try several models, or several runs of one.
  *
  *     run STEP...          passes as for --pass and shipped pipelines, in turn, with any of
- *                          --keep NODE, --skip PASS, --verify off, and --once for no second run
+ *                          --for IMPORTER, --keep NODE, --skip PASS, --verify off, and --once for
+ *                          no second run
  *     pipeline YAML        the text of a pipeline file, in place of `run`
+ *     target YAML          or that of a target file, to run as --for does
  *     compare GRAPH        also in its place: verifies this as the model's result. It can be
  *                          `itself`. `compare unrelated` is for two models from different sources
  *     opset N              for a model that has no header,

@@ -4,6 +4,9 @@
 #include "models.h"
 
 #include <ctype.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
 
 static bool add_step(oc_arena *arena, oc_pipeline *pipeline, const char **words, oc_error *error) {
     const char *word = next_word(arena, words);
@@ -15,6 +18,8 @@ static bool add_step(oc_arena *arena, oc_pipeline *pipeline, const char **words,
     const char *argument = next_word(arena, words);
     if (oc_same(word, "--skip"))
         return oc_pipeline_skip(pipeline, argument, error);
+    if (oc_same(word, "--for"))
+        return oc_pipeline_add_target(pipeline, argument, error);
     if (oc_same(word, "--keep"))
         oc_pipeline_keep(pipeline, argument);
     else if (oc_same(word, "--verify") && oc_same(argument, "off"))
@@ -24,7 +29,22 @@ static bool add_step(oc_arena *arena, oc_pipeline *pipeline, const char **words,
     return true;
 }
 
+static bool add_target(oc_pipeline *pipeline, const char *yaml, oc_error *error) {
+    char path[] = "/tmp/onnxclean-target-XXXXXX";
+    int file = mkstemp(path);
+    bool ok = file >= 0 && dprintf(file, "%s", yaml) >= 0
+                  ? oc_pipeline_add_target(pipeline, path, error)
+                  : oc_fail(error, OC_ERROR_FILE, "cannot write %s", path);
+    if (file >= 0) {
+        close(file);
+        unlink(path);
+    }
+    return ok;
+}
+
 static bool add_steps(oc_arena *arena, oc_pipeline *pipeline, directive run, oc_error *error) {
+    if (oc_same(run.word, "target"))
+        return add_target(pipeline, run.text + (*run.text == '\n'), error);
     if (oc_same(run.word, "pipeline")) {
         const char *yaml = run.text + (*run.text == '\n');
         return oc_pipeline_add_text(pipeline, yaml, strlen(yaml), error);

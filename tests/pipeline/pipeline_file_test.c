@@ -219,7 +219,7 @@ START_TEST(depth_and_size_are_bounded) {
     assert_contains(deep, "includes are nested too deeply");
     assert_contains(wide, "over 10000 steps");
     const char *large = file_outcome("large.yaml", oc_arena_format(&arena, "%2000000s", ""));
-    assert_contains(large, "too large for a pipeline");
+    assert_contains(large, "too large; the file may have");
 }
 END_TEST
 

@@ -63,7 +63,7 @@ START_TEST(chooses_rules_by_version) {
 START_TEST(refuses_bad_rules) {
     static const char *const cases[][2] = {
         {"node: {op: Neg}", "tool:3: a rule needs"},
-        {"wrong: a, refused: b", "cannot have 'refused'"},
+        {"wrong: a, refused: b", "cannot also have 'refused'"},
         {"node: {stats: axis}", "did you mean 'states'?"},
         {"node: {rank: 1}", "no condition 'rank' here"},
         {"node: {inputs: many}", "'many' is no number"},

@@ -13,8 +13,9 @@ static bool is_of_qonnx(const oc_node *node) {
 /* Under an opset that is not known, any name may be ONNX's own. */
 static bool is_to_go(const oc_rewriter *rewriter, const oc_node *node) {
     int64_t newest = oc_newest_opset(oc_node_domain(node));
-    return !oc_node_version(node) && !oc_node_function(node) &&
-           (!newest || oc_node_opset(node) <= newest) &&
+    const oc_profile *target = oc_rewriter_target(rewriter);
+    return !(target && oc_profile_lists(target, node)) && !oc_node_version(node) &&
+           !oc_node_function(node) && (!newest || oc_node_opset(node) <= newest) &&
            !(is_of_qonnx(node) && oc_option_bool(rewriter, "keep_qonnx"));
 }
 

@@ -7,22 +7,17 @@
 
 #include <inttypes.h>
 
-static int64_t goal_of(const oc_rewriter *rewriter) {
-    return oc_option_int(rewriter, "to");
+int64_t oc_downgrade_goal(const oc_rewriter *rewriter) {
+    return *(const int64_t *)oc_rewriter_state(rewriter);
 }
 
 bool oc_downgrade_refuse(oc_rewriter *rewriter, const char *reason) {
     return oc_rewriter_fail(rewriter, OC_ERROR_UNSUPPORTED,
-                            "cannot be converted to opset %" PRId64 ": %s", goal_of(rewriter),
-                            reason);
+                            "cannot be converted to opset %" PRId64 ": %s",
+                            oc_downgrade_goal(rewriter), reason);
 }
 
 static const char *formula_for(const oc_node *node) {
-    /* Not(Less(a, b)) would be true of NaN. */
-    if (oc_node_is(node, "GreaterOrEqual"))
-        return "(a, b) => (y) { y = Or(Greater(a, b), Equal(a, b)) }";
-    if (oc_node_is(node, "LessOrEqual"))
-        return "(a, b) => (y) { y = Or(Less(a, b), Equal(a, b)) }";
     if (!oc_node_is(node, "Celu") || !(oc_node_float(node, "alpha", 1) > 0))
         return NULL;
     return "(x) => (y) { curve = Elu(if(is(@alpha, 1), x, Div(x, @alpha)))\n"
@@ -124,7 +119,7 @@ static bool is_later(const oc_node *node, int64_t goal) {
 }
 
 static bool downgrade_node(oc_rewriter *rewriter, oc_node *node) {
-    int64_t goal = goal_of(rewriter);
+    int64_t goal = oc_downgrade_goal(rewriter);
     if (is_later(node, goal) && oc_node_version(node) == 0 && !oc_node_has_body(node))
         return oc_downgrade_refuse(
             rewriter, oc_scratch_format(rewriter, "what it means at opset %" PRId64 " is unknown",
@@ -160,20 +155,25 @@ static void import(oc_rewriter *rewriter, int64_t goal) {
         oc_rewriter_commit(rewriter);
 }
 
-static void run(oc_rewriter *rewriter) {
+void oc_downgrade_model(oc_rewriter *rewriter, int64_t goal, bool keep_loadable) {
     static const oc_rule rules[] = {{"*", downgrade_node}, {0}};
-    bool must_load = oc_option_bool(rewriter, "keep_loadable") &&
-                     oc_model_loads_in_onnxruntime(oc_rewriter_model(rewriter));
+    bool must_load = keep_loadable && oc_model_loads_in_onnxruntime(oc_rewriter_model(rewriter));
     oc_apply_rules(rewriter, rules, OC_OFFER_KEPT | OC_OFFER_REFERENCES | OC_OFFER_BETWEEN_OPSETS,
-                   NULL);
+                   &goal);
     if (!oc_rewriter_has_failed(rewriter))
-        import(rewriter, goal_of(rewriter));
+        import(rewriter, goal);
     if (!oc_rewriter_has_failed(rewriter) && must_load)
         oc_restore_kernels(rewriter);
 }
 
+static void run(oc_rewriter *rewriter) {
+    oc_downgrade_model(rewriter, oc_option_int(rewriter, "to"),
+                       oc_option_bool(rewriter, "keep_loadable"));
+}
+
 static void check_options(oc_rewriter *rewriter) {
-    if (goal_of(rewriter) < OC_OLDEST_DOWNGRADE || goal_of(rewriter) > oc_newest_opset(""))
+    int64_t goal = oc_option_int(rewriter, "to");
+    if (goal < OC_OLDEST_DOWNGRADE || goal > oc_newest_opset(""))
         oc_rewriter_fail(rewriter, OC_ERROR_USAGE, "'to' must be an opset from %d to %" PRId64,
                          OC_OLDEST_DOWNGRADE, oc_newest_opset(""));
 }

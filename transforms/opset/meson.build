@@ -1,4 +1,5 @@
 transform_sources += files(
+  'choose_opset.c',
   'downgrade/axes.c',
   'downgrade/conversions.c',
   'downgrade/images.c',

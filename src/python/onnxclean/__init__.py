@@ -12,6 +12,7 @@ from .errors import (
     ModelError,
     NotVerifiedWarning,
     StaleHandleError,
+    UnfitError,
     UnsupportedError,
     UsageError,
     VerificationError,
@@ -19,7 +20,7 @@ from .errors import (
 from .model import ModelWrapper
 from .node import Node
 from .plugins import get_include, load_plugin
-from .transformation import Pipeline, Rule, Rules, Transformation
+from .transformation import Pipeline, Rule, Rules, Target, Transformation
 from .verification import Comparison
 
 __version__: str = _c.oc_version().decode()
@@ -39,7 +40,9 @@ __all__ = [
     "Rule",
     "Rules",
     "StaleHandleError",
+    "Target",
     "Transformation",
+    "UnfitError",
     "UnsupportedError",
     "UsageError",
     "VerificationError",

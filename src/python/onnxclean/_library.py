@@ -47,6 +47,7 @@ _EXCEPTIONS = {
     4: errors.UnsupportedError,
     5: errors.LimitError,
     7: errors.VerificationError,
+    8: errors.UnfitError,
 }
 
 

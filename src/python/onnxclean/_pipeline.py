@@ -14,7 +14,16 @@ from ._library import Owned, Pointer, c, checked, from_c, listed, structure, tak
 from ._qonnx import is_from_qonnx, run_in_qonnx
 from .errors import LimitError, UsageError
 from .plugins import new_registry
-from .transformation import LibraryPass, Pipeline, PythonPass, Rule, Rules, Step, Transformation
+from .transformation import (
+    LibraryPass,
+    Pipeline,
+    PythonPass,
+    Rule,
+    Rules,
+    Step,
+    Target,
+    Transformation,
+)
 
 _ABI = 2
 _CANCELLED = 6
@@ -116,6 +125,8 @@ class Run:
             checked(c.oc_pipeline_add_pass, self.pipeline, to_c(_spec_of(step)))
         elif isinstance(step, Rule):
             self.add(Rules(step))
+        elif isinstance(step, Target):
+            checked(c.oc_pipeline_add_target, self.pipeline, to_c(os.fsencode(step.name)))
         elif isinstance(step, Pipeline):
             text = to_c(step.yaml)
             checked(c.oc_pipeline_add_text, self.pipeline, text, len(text))

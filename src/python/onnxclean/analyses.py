@@ -3,6 +3,7 @@
 import ctypes
 import itertools
 import json
+import os
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
@@ -73,14 +74,15 @@ class AnalysisMethods:
 
     def check(
         self,
-        importer: str | None = None,
+        importer: str | os.PathLike[str] | None = None,
         dims: Mapping[str, int] | None = None,
         shapes: Mapping[str, Sequence[int]] | None = None,
     ) -> dict[str, Any]:
         """What `onnxclean check --json` prints, with --for, --dim and --shape."""
         profile = None
         if importer is not None:
-            profile = Owned(checked(c.oc_profile_open, to_c(importer)), c.oc_profile_free)
+            name = to_c(os.fsencode(importer))
+            profile = Owned(checked(c.oc_profile_open, name), c.oc_profile_free)
         sizes = [_GivenSize(to_c(name), to_c(str(size))) for name, size in (dims or {}).items()]
         for name, shape in (shapes or {}).items():
             sizes.append(_GivenSize(to_c(name), to_c("x".join(map(str, shape))), True))

@@ -27,6 +27,10 @@ class LimitError(Error):
     """Past a limit on size, depth or work."""
 
 
+class UnfitError(Error):
+    """The model cannot be made to fit a target."""
+
+
 class StaleHandleError(Error):
     """The node was removed, or the pass that was lent the model has ended."""
 

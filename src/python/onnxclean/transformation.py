@@ -45,6 +45,13 @@ class Pipeline:
 
 
 @dataclass(frozen=True)
+class Target:
+    """What `--for` runs: makes the model fit an importer or a target file, or raises."""
+
+    name: str | os.PathLike[str]
+
+
+@dataclass(frozen=True)
 class Rule:
     """A rewrite as formulas, with the keys that it has in a pipeline file."""
 
@@ -65,4 +72,4 @@ class Rules(Pipeline):
 
 PythonPass: TypeAlias = Transformation | QonnxTransformation
 # A string or a path is a pipeline file, or else the name of a shipped pipeline.
-Step: TypeAlias = PythonPass | LibraryPass | Rule | Pipeline | str | os.PathLike[str]
+Step: TypeAlias = PythonPass | LibraryPass | Rule | Pipeline | Target | str | os.PathLike[str]

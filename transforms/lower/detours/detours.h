@@ -1,4 +1,5 @@
-/* Other ways to compute a node, for AvoidMiscomputations. They are for opset 11 and later.
+/* Other ways to compute a node, around what an importer gets wrong. They are for opset 11 and
+ * later.
  *
  * Each returns what replaces the node's only result, or NULL to leave the node. It is called
  * whatever the importer's fault is, so it must leave alone the form that it makes itself. */

@@ -10,8 +10,9 @@ typedef enum {
     OC_NEEDS_SHAPE = 1 << 1, /* its rank, and that no size is fixed at 0 */
 } oc_needs;
 
+/* One way to write a node in terms of others. Those of an operator are tried in their order. */
 typedef struct {
-    const char *op_type;
+    const char *op_type; /* "*" for any */
     /* Checks, then builds what replaces the first output. It returns NULL to leave the node. */
     oc_value *(*lower)(oc_rewriter *rewriter, oc_node *node);
     int64_t since; /* the first opset that has what it builds */
@@ -22,12 +23,28 @@ typedef struct {
     /* The oc_float_detail flags that it always changes. Others it asks for itself. */
     unsigned changes;
     const char *formula; /* of its inputs, in place of `lower` */
+    /* Or a rule, which replaces or edits the node itself; or a pass with rules, as for --pass. */
+    bool (*rule)(oc_rewriter *rewriter, oc_node *node);
+    const char *pass;
 } oc_decomposition;
 
-/* Each ends in {0}. */
-extern const oc_decomposition oc_arithmetic_lowerings[], oc_cast_lowerings[],
-    oc_channel_lowerings[], oc_einsum_lowerings[], oc_ml_lowerings[], oc_movement_lowerings[],
-    oc_region_lowerings[], oc_window_lowerings[];
+/* Each table ends in {0}. */
+#define FAMILY(name) extern const oc_decomposition oc_##name##_lowerings[];
+#define FORMS(name) extern const oc_decomposition oc_##name##_forms[];
+#define RULE_FILE(name)
+#include "families.def"
+
+/* Checks what the row needs, and applies it. */
+bool oc_apply_decomposition(oc_rewriter *rewriter, oc_node *node, const oc_decomposition *row);
+bool oc_is_row_for(const oc_decomposition *row, const oc_node *node);
+/* The first row of the families for this operator, or NULL. */
+const oc_decomposition *oc_first_lowering(const char *op_type);
+bool oc_is_to_be_lowered(const oc_node *node);
+bool oc_operator_has_lowering(oc_rewriter *rewriter, const char *op_type);
+/* Two rules. The first lowers a node that has a body. The second computes one whose inputs are
+ * constant, if that adds at most so many bytes. */
+bool oc_lower_by_body(oc_rewriter *rewriter, oc_node *node);
+bool oc_fold_node(oc_rewriter *rewriter, oc_node *node, size_t most_growth);
 
 /* Declines, and returns NULL for a lowering to return. */
 oc_value *oc_cannot_lower(oc_rewriter *rewriter, const char *reason);

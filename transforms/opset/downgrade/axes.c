@@ -178,5 +178,5 @@ bool oc_before_mean_variance_29(oc_rewriter *rewriter, oc_node *node) {
     const float former_epsilon = 1e-9F;
     if (oc_node_float(node, "epsilon", 0) != former_epsilon)
         return oc_downgrade_by_lowering(rewriter, node);
-    return oc_state_normalized_axes(node, oc_option_int(rewriter, "to"));
+    return oc_state_normalized_axes(node, oc_downgrade_goal(rewriter));
 }

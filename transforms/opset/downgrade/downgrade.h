@@ -21,6 +21,10 @@ typedef struct {
 /* NULL if the version that `opset` brought has none. */
 const oc_downgrade_conversion *oc_find_downgrade(const char *op_type, int64_t opset);
 
+/* What DowngradeOpset does. */
+void oc_downgrade_model(oc_rewriter *rewriter, int64_t goal, bool keep_loadable);
+
+int64_t oc_downgrade_goal(const oc_rewriter *rewriter);
 /* Fails the pass, and returns false. */
 bool oc_downgrade_refuse(oc_rewriter *rewriter, const char *reason);
 /* Replaces the node with simpler operators, or fails the pass. */

@@ -1,0 +1,18 @@
+description: Makes a model fit the target of --for, or that of the pipeline which includes this one
+passes:
+  - RemoveStaticGraphInputs: {keep_defaults: true}
+  - RemoveUnused
+  - InlineFunctions
+  - try: [ChooseOpset]
+  - LowerToStandard
+  - settle:
+      # It makes no node that the target would not take.
+      - include: simplify
+      # A way down may be open only now that parameters are constant.
+      - try: [ChooseOpset]
+      - Legalize
+  - InferShapes: {keep_interface: true}
+  # How the file is written.
+  - try: [NormalizeStorage]
+  - try: [InferShapes, RenameIdents, InferShapes]
+  - try: [InferShapes, RenameIdents: {snake_case: true}, InferShapes]

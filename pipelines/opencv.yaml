@@ -1,0 +1,5 @@
+description: For opencv
+target: opencv
+passes:
+  - include: fit
+  - CheckImporter

@@ -1,0 +1,5 @@
+description: For tract
+target: tract
+passes:
+  - include: fit
+  - CheckImporter

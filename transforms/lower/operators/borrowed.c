@@ -1,0 +1,37 @@
+/* The passes that serve as lowerings, one node at a time. */
+#include "lowering.h"
+
+const oc_decomposition oc_borrowed_lowerings[] = {
+    {"BatchNormalization", .pass = "BatchNormToAffine"},
+    {"GatherND", .pass = "GatherNdToGather"},
+    {"Gemm", .pass = "GemmToMatMul"},
+    {"GRU", .pass = "UnrollRecurrent"},
+    {"LSTM", .pass = "UnrollRecurrent"},
+    {"Resize", .pass = "ResizeToGathers"},
+    {"RNN", .pass = "UnrollRecurrent"},
+    {"Split", .pass = "SplitToSlices"},
+    {0},
+};
+
+const oc_decomposition oc_borrowed_forms[] = {
+    {"AveragePool", .pass = "MakePadsExplicit"},
+    {"Conv", .pass = "MakePadsExplicit"},
+    {"ConvInteger", .pass = "MakePadsExplicit"},
+    {"ConvTranspose", .pass = "MakePadsExplicit"},
+    {"LpPool", .pass = "MakePadsExplicit"},
+    {"MaxPool", .pass = "MakePadsExplicit"},
+    {"Pad", .pass = "MakePadsExplicit"},
+    {"QLinearConv", .pass = "MakePadsExplicit"},
+    {"Resize", .pass = "NormalizeResize:nearest=asymmetric"},
+    {"Resize", .pass = "NormalizeResize:sizes=scales,nearest=asymmetric"},
+    {"Slice", .pass = "NormalizeSlices"},
+    {"Slice", .pass = "NormalizeSlices:negative_steps=gather"},
+    {"*", .pass = "KeepReducedAxes"},
+    {"*", .pass = "AlignRanks:computed=true"},
+    {"*", .pass = "EmptyFilledRoI"},
+    {"*", .pass = "TrimOptionalInputs"},
+    {"*", .pass = "FillOptionalInputs"},
+    {"*", .pass = "RemoveDefaultAttributes"},
+    {"*", .pass = "WriteDefaultAttributes"},
+    {0},
+};
