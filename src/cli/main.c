@@ -7,8 +7,8 @@
 const char *const oc_exit_meanings[OC_EXIT_COUNT] = {
     [OC_EXIT_DONE] = "done",
     [OC_EXIT_FOUND] =
-        "a mismatch, a result that its importer miscomputes, or check or diff found something",
-    [OC_EXIT_USAGE] = "bad usage, or a bad pipeline",
+        "a mismatch, a result that does not fit its target, or check or diff found something",
+    [OC_EXIT_USAGE] = "bad usage, or a bad pipeline or target file",
     [OC_EXIT_MODEL] = "a model or data file cannot be read, transformed, run or written",
     [OC_EXIT_NOT_VERIFIED] = "not verified, under --require-verified or from verify",
 };

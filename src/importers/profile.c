@@ -98,7 +98,8 @@ static bool read_rule_entry(const oc_profile_reader *reader, oc_importer_rule *r
                                            "advice", "since", "until", "by_default", NULL});
     }
     return entry->kind == OC_YAML_SCALAR ||
-           oc_yaml_refuse(entry, reader->error, "'%s' takes a plain value", key);
+           oc_yaml_refuse(entry, reader->error, "'%s' takes %s", key,
+                          oc_same(key, "by_default") ? "true or false" : "a line of text");
 }
 
 static bool read_rule(const oc_profile_reader *reader, oc_profile *profile, const oc_yaml *item) {

@@ -41,6 +41,9 @@ bool oc_apply_pass(oc_rewriter *rewriter, const char *spec, oc_node *node) {
     const oc_invocation *other = *known;
     if (!other)
         return oc_rewriter_fail(rewriter, error.status, "%s", error.message);
+    const oc_pass_observer *observer = &rewriter->observer;
+    if (observer->skips && observer->skips(observer->context, other->pass))
+        return false;
     oc_invocation own = {rewriter->pass, rewriter->settings};
     rewriter->pass = other->pass;
     rewriter->settings = other->settings;

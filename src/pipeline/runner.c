@@ -179,7 +179,8 @@ static oc_pass_record *record_of(oc_report *report, const oc_pass *pass) {
     return record;
 }
 
-static bool is_skipped(const oc_pipeline *pipeline, const oc_pass *pass) {
+static bool is_skipped(void *context, const oc_pass *pass) {
+    const oc_pipeline *pipeline = ((runner *)context)->pipeline;
     for (size_t i = 0; i < pipeline->skipped.count; i++)
         if (pipeline->skipped.items[i] == pass)
             return true;
@@ -215,8 +216,8 @@ static bool attempt(runner *r, const oc_invocation *invocation, oc_record *recor
         r->audit.before = copy_of(r->model);
     size_t revision = r->model->revision;
     double start = now();
-    oc_pass_observer observer = {r, note,
-                                 r->handler && !r->pipeline->omits_declines ? declined : NULL};
+    oc_pass_observer observer = {
+        r, note, r->handler && !r->pipeline->omits_declines ? declined : NULL, is_skipped};
     bool ok = oc_run_pass(invocation, r->model, observer, record, r->error);
     if (record->successor) {
         take_model_notes(r, r->model);
@@ -246,7 +247,7 @@ static bool invoke(runner *r, const oc_invocation *invocation) {
     r->running = invocation->pass;
     if (!may_go_on(r))
         return false;
-    if (is_skipped(r->pipeline, r->running) || r->settled[invocation->id] == r->model->revision + 1)
+    if (is_skipped(r, r->running) || r->settled[invocation->id] == r->model->revision + 1)
         return true;
     if (r->model->has_training_info)
         return oc_fail(r->error, OC_ERROR_UNSUPPORTED,

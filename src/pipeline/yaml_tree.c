@@ -59,14 +59,21 @@ static const char *line_text(const builder *b, size_t line) {
     return oc_arena_substring(b->arena, b->bytes + start, size);
 }
 
-/* libyaml names neither of the invisible causes. A no-break space may fail only a line later. */
-static bool has_invisible_cause(builder *b, size_t line) {
+/* What comes with pasted text, which libyaml does not name. A no-break space may fail only at the
+ * next line that has text. */
+static bool has_pasted_cause(builder *b, size_t line) {
+    enum { MOST_BLANK_LINES = 4 };
     const char *text = line_text(b, line);
     /* The scanner's own buffer is decoded, so this holds for UTF-16 and any line ending. */
     bool stops_at_tab = b->parser.error == YAML_SCANNER_ERROR && *b->parser.buffer.pointer == '\t';
     if (stops_at_tab || text[strspn(text, " -")] == '\t')
         return !refuse(b, line, "a tab cannot indent YAML; use spaces");
-    for (size_t near = line > 1 ? line - 1 : 1; near <= line; near++)
+    if (strncmp(text, "```", 3) == 0)
+        return !refuse(b, line, "a Markdown fence is no YAML; remove the lines with ```");
+    size_t near = line > 1 ? line - 1 : 1;
+    while (near > 1 && line - near < MOST_BLANK_LINES && !*line_text(b, near))
+        near--;
+    for (; near <= line; near++)
         if (strstr(line_text(b, near), "\xc2\xa0"))
             return !refuse(b, near, "a no-break space is no space to YAML; use a plain one");
     return false;
@@ -79,7 +86,7 @@ static bool refuse_syntax(builder *b) {
         return refuse(b, line_of_offset(b, parser->problem_offset),
                       oc_arena_format(b->arena, "%s; the file must be UTF-8 text", problem));
     size_t line = parser->problem_mark.line + 1;
-    if (has_invisible_cause(b, line))
+    if (has_pasted_cause(b, line))
         return false;
     if (parser->context)
         problem = oc_arena_format(b->arena, "%s %s from line %zu", problem, parser->context,

@@ -23,12 +23,14 @@ typedef struct {
     size_t id;
 } oc_invocation;
 
-/* Hears a pass's notes, and why its rules declined. Either function may be NULL, and so is `node`
+/* Hears a pass's notes, and why its rules declined. Each function may be NULL, and so is `node`
  * outside a rule. */
 typedef struct {
     void *context;
     void (*note)(void *context, const char *text);
     void (*declined)(void *context, const oc_node *node, const char *reason);
+    bool (*skips)(void *context,
+                  const oc_pass *pass); /* whose rules are then not borrowed either */
 } oc_pass_observer;
 
 /* Ends in NULL. */

@@ -21,6 +21,13 @@ static oc_fitness fit_of(oc_rewriter *rewriter, const oc_node *node, const void 
     return oc_profile_fit(target, node, fault);
 }
 
+static oc_fitness fit_for_now(oc_rewriter *rewriter, const oc_node *node, const void *target,
+                              const char **fault) {
+    return oc_option_lists(rewriter, "later", oc_node_op_type(node))
+               ? OC_FITS
+               : oc_profile_fit(target, node, fault);
+}
+
 /* False ends the pass. Otherwise the caller frees `opened`. */
 static bool open_target(oc_rewriter *rewriter, legalizer *l) {
     const char *name = oc_option_item(rewriter, "importer", 0);
@@ -47,7 +54,7 @@ static void check_options(oc_rewriter *rewriter) {
 static bool legalize_node(oc_rewriter *rewriter, oc_node *node) {
     enum { MOST_STUCK = 200 };
     const legalizer *l = oc_rewriter_state(rewriter);
-    if (oc_profile_fit(l->target, node, NULL) == OC_FITS)
+    if (fit_for_now(rewriter, node, l->target, NULL) == OC_FITS)
         return false;
     const char *op_type = oc_node_op_type(node);
     void **slot = oc_table_slot(l->stuck, op_type, strlen(op_type));
@@ -61,6 +68,7 @@ static void legalize(oc_rewriter *rewriter) {
     legalizer l;
     if (!open_target(rewriter, &l))
         return;
+    l.goal.fit = fit_for_now;
     l.stuck = oc_table_new(rewriter);
     oc_apply_rules(rewriter, (const oc_rule[]){{"*", legalize_node}, {0}}, 0, &l);
     oc_profile_free(l.opened);
@@ -73,7 +81,11 @@ const oc_pass oc_legalize = {
     OC_PASS_ABI,
     "Legalize",
     "Lower each node that a target refuses or miscomputes into nodes that it takes",
-    (const oc_option[]){IMPORTER_OPTION, {0}},
+    (const oc_option[]){
+        IMPORTER_OPTION,
+        {"later", OC_OPTION_OPERATORS, NULL, "operators that later steps see to, in any form"},
+        {0},
+    },
     .run = legalize,
     .check_options = check_options,
 };

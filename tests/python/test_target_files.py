@@ -1,0 +1,128 @@
+"""`--for` with a target file of the user's: in the program, in a pipeline and in Python."""
+
+import json
+from pathlib import Path
+
+import onnx
+import pytest
+
+TARGET = """\
+operators: [Add, Mul, Relu, Sub]
+rules:
+  - model: {opset: 18..}
+    refused: it reads opsets up to 17
+"""
+FITS = "g (float[N] x) => (float[N] y) { y = HardSwish(x) }"
+STUCK = """g (float[4] x) => (int64[1, ?] y) {
+    a = Relu(x)  b = HardSwish(a)  [finder] y = NonZero(b) }"""
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("npu.yaml").write_text(TARGET)
+
+
+def save(graph, opset=20):
+    header = f'<ir_version: 9, opset_import: ["" : {opset}]>'
+    onnx.save(onnx.parser.parse_model(header + graph), "in.onnx")
+
+
+def assert_fits(path):
+    result = onnx.load(path)
+    assert {node.op_type for node in result.graph.node} <= {"Add", "Mul", "Relu", "Sub"}
+    assert result.opset_import[0].version == 17
+
+
+def test_the_result_fits_and_check_agrees(onnxclean):
+    save(FITS)
+    done = onnxclean("check", "in.onnx", "--for", "npu.yaml", "--json", status=1)
+    found = json.loads(done.stdout)
+    assert {finding["cure"] for finding in found["importer"]["findings"]} == {"--for npu.yaml"}
+    onnxclean("--for", "npu.yaml", "--require-verified", "in.onnx", "out.onnx")
+    assert_fits("out.onnx")
+    assert "no findings for npu.yaml" in onnxclean("check", "out.onnx", "--for", "npu.yaml").stdout
+
+
+def test_a_pipeline_finds_its_target_beside_itself(onnxclean):
+    save(FITS)
+    Path("flow").mkdir()
+    Path("npu.yaml").rename("flow/npu.yaml")
+    Path("flow/mine.yaml").write_text("passes: [include: fit, CheckImporter]\ntarget: npu.yaml")
+    onnxclean("-p", "flow/mine.yaml", "in.onnx", "out.onnx")
+    assert_fits("out.onnx")
+
+
+def test_what_cannot_fit_is_named_and_the_advice_works(onnxclean):
+    save(STUCK)
+    message = onnxclean("-q", "--for", "npu.yaml", "in.onnx", "out.onnx", status=1).stderr
+    assert "NonZero node 'finder': it has no operator NonZero" in message
+    assert not Path("out.onnx").exists()
+    onnxclean("--for", "npu.yaml", *message.split(" add ")[1].split(), "in.onnx", "out.onnx")
+    assert_fits("out.onnx")
+
+
+def test_each_of_many_nodes_is_named(onnxclean):
+    names = [f"a_node_with_a_long_name_{i}" for i in range(40)]
+    outputs = ", ".join(f"int64[1, ?] y{i}" for i in range(40))
+    nodes = " ".join(f"[{name}] y{i} = NonZero(x{i})" for i, name in enumerate(names))
+    save(f"g ({', '.join(f'float[4] x{i}' for i in range(40))}) => ({outputs}) {{ {nodes} }}")
+    message = onnxclean("--for", "npu.yaml", "in.onnx", "out.onnx", status=1).stderr
+    assert all(f"'{name}'" in message for name in names)
+
+
+def test_a_skipped_pass_is_not_borrowed(onnxclean):
+    Path("npu.yaml").write_text("rules: [{node: {op: Elu, lacks: alpha}, refused: it assumes 0}]")
+    save("g (float[4] x) => (float[4] y) { y = Elu(x) }")
+    onnxclean("--for", "npu.yaml", "in.onnx", "out.onnx")
+    assert [node.op_type for node in onnx.load("out.onnx").graph.node] == ["Elu"]
+    onnxclean("--for", "npu.yaml", "--skip", "WriteDefaultAttributes", "in.onnx", "out.onnx")
+    assert "Elu" not in [node.op_type for node in onnx.load("out.onnx").graph.node]
+
+
+def test_python(oc):
+    save(FITS)
+    oc.ModelWrapper("in.onnx").transform(oc.Target(Path("npu.yaml"))).save("out.onnx")
+    assert_fits("out.onnx")
+    assert oc.ModelWrapper("out.onnx").check(Path("npu.yaml"))["importer"]["accepted"]
+    save(STUCK)
+    with pytest.raises(oc.UnfitError, match="finder"):
+        oc.ModelWrapper("in.onnx").transform(oc.Target("npu.yaml"))
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", ":1: a target file needs 'operators:' or 'rules:'"),
+        ("version: 1\noperator: [Add]", ":2: a target file has no key 'operator'; did you mean"),
+        ("operators:\n  - Add\n  - relu", ":3: ONNX has no operator 'relu'; did you mean 'Relu'?"),
+        ("operators: Add, Relu", ":1: write the operators as a list"),
+        ("operators:\n  onnx: [Add]", ":2: ONNX's own domain is 'ai.onnx'"),
+        ("rules:\n- node: {op: Softmx}\n  refused: no", ":2: there is no operator 'Softmx'"),
+        (
+            "rules:\n- node: {attribute paads: {has: 2}}\n  refused: no",
+            ":2: no operator has an attribute 'paads'; did you mean 'pads'?",
+        ),
+        ("rules:\n- value: {rank: 5+}\n  refused: no", ":2: '5+' is no number or range"),
+        ("rules:\n- value: {rank: 5}\n  refuse: no", ":3: a rule has no key 'refuse'"),
+        ("rules:\n- value: {rank: 5}\n  refused:", ":3: 'refused' takes a line of text"),
+        ("rules:\n- value: {rank: 5}\n  refused: no\n  since: 2", ":2: 'since' and 'until' need"),
+        ("best_opsets: new", ":1: 'best_opsets' takes a number or a range"),
+        ("lowerings:\n- {name: a, match: y = Rel(x), replace: y = x}", ":2: rule 'a'"),
+        ("```yaml\noperators: [Add]\n```", ":1: a Markdown fence is no YAML"),
+        ("version:\xa01\n\noperators: [Add]", ":1: a no-break space"),
+    ],
+)
+def test_a_mistake_gets_its_line_and_cause(onnxclean, text, message):
+    Path("npu.yaml").write_text(text, encoding="utf-8")
+    stderr = onnxclean("--for", "npu.yaml", "missing.onnx", "out.onnx", status=2).stderr
+    assert f"npu.yaml{message}" in stderr
+
+
+def test_operators_of_another_domain_need_not_be_known(onnxclean):
+    Path("npu.yaml").write_text(
+        "operators: {ai.onnx: [Relu], com.example: [Warp]}\n"
+        "rules: [{node: {op: Warp, attribute bend: {has: 2}}, refused: it bends once}]"
+    )
+    save("g (float[N] x) => (float[N] y) { y = Relu(x) }")
+    onnxclean("--for", "npu.yaml", "in.onnx", "out.onnx")
