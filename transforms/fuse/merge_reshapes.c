@@ -80,12 +80,13 @@ static bool reuse_target(oc_node *node, oc_value *source) {
     return true;
 }
 
-static bool read_directly(oc_rewriter *rewriter, oc_node *node, oc_value *source) {
+static bool read_directly(oc_rewriter *rewriter, oc_node *node, oc_value *source,
+                          bool may_squeeze) {
     oc_value *result = oc_node_output(node, 0);
     oc_ints axes;
-    if (extra_unit_axes(rewriter, source, result, &axes))
+    if (may_squeeze && extra_unit_axes(rewriter, source, result, &axes))
         return oc_replace(rewriter, result, oc_over_axes(rewriter, "Squeeze", source, &axes));
-    if (extra_unit_axes(rewriter, result, source, &axes))
+    if (may_squeeze && extra_unit_axes(rewriter, result, source, &axes))
         return oc_replace(rewriter, result, oc_over_axes(rewriter, "Unsqueeze", source, &axes));
     const int64_t *target = oc_constant_target(rewriter, source, result);
     if (target && oc_node_opset(node) >= FIRST_WITH_TARGET_INPUT)
@@ -137,7 +138,7 @@ static bool reduce_unit_axes(oc_rewriter *rewriter, oc_node *node) {
                                  : oc_over_axes(rewriter, "Squeeze", data, &axes));
 }
 
-static bool merge(oc_rewriter *rewriter, oc_node *node) {
+static bool merge_run(oc_rewriter *rewriter, oc_node *node, bool may_squeeze) {
     enum { LONGEST_RUN = 16 };
     if (!is_view(rewriter, node))
         return false;
@@ -150,16 +151,27 @@ static bool merge(oc_rewriter *rewriter, oc_node *node) {
         if (oc_same_shape(run[i], oc_node_output(node, 0)))
             return oc_replace_result(rewriter, node, run[i]);
     for (size_t i = length; i-- > 1;)
-        if (read_directly(rewriter, node, run[i]))
+        if (read_directly(rewriter, node, run[i], may_squeeze))
             return true;
     if (length == 1)
         return keep_reduced_axes(rewriter, node);
     return oc_decline(rewriter, "no one target is right for every size");
 }
 
+static bool merge(oc_rewriter *rewriter, oc_node *node) {
+    return merge_run(rewriter, node, true);
+}
+
+/* A target may have Reshape, but no Squeeze or Unsqueeze. */
+static bool merge_into_reshape(oc_rewriter *rewriter, oc_node *node) {
+    return oc_rewriter_target(rewriter) && merge_run(rewriter, node, false);
+}
+
 const oc_pass oc_merge_reshapes = {
     OC_PASS_ABI,
     "MergeReshapes",
     "Make one node of a run of Reshape, Flatten, Squeeze and Unsqueeze",
-    .rules = (const oc_rule[]){{"*", merge}, OC_RULE("*", reduce_unit_axes), {0}},
+    .rules =
+        (const oc_rule[]){
+            {"*", merge}, {"*", merge_into_reshape}, OC_RULE("*", reduce_unit_axes), {0}},
 };

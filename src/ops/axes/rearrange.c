@@ -1,4 +1,4 @@
-/* Rewrites the arguments of a node for data whose axes are in another order, or one more.
+/* Rewrites the arguments of a node for data whose axes are in another order, one more or fewer.
  *
  *     Concat<axis = 1>(a, b)     ->   Concat<axis = 3>(a', b')       for the order 0, 2, 3, 1
  *     Resize(x, [1, 1, 2, 2])    ->   Resize(x', [1, 2, 2, 1]) */
@@ -102,15 +102,15 @@ static int64_t runs_of(const oc_axis_arg *arg) {
     return arg->kind == OC_ARG_PAIRS ? 2 : 1;
 }
 
-static bool is_unchanged(oc_axis_order order) {
-    return !gains_axis(order) && is_sorted(order, OC_NO_AXIS);
+static bool is_unchanged(const oc_axis_map *map, oc_axis_order order) {
+    return order.rank == map->result_rank && !gains_axis(order) && is_sorted(order, OC_NO_AXIS);
 }
 
 static const char *why_not_rewritten(const oc_axis_map *map, const oc_axis_arg *arg,
                                      oc_rearrangement change) {
     enum { LONGEST_LAYOUT = 4 };
     bool is_list = arg->kind >= OC_ARG_ENTRIES;
-    if (is_list && is_unchanged(change.results))
+    if (is_list && is_unchanged(map, change.results))
         return NULL;
     if (arg->count < 0)
         return is_list ? "the length of one of its lists is not known"
@@ -168,6 +168,13 @@ static void list_set(const oc_axis_map *map, const oc_axis_arg *arg, oc_rearrang
             c->numbers[c->count++] = (double)place;
 }
 
+static int64_t axes_before(oc_axis_order order, int64_t end) {
+    int64_t count = 0;
+    for (int64_t axis = 0; axis < end; axis++)
+        count += place_of(order, axis) != OC_NO_AXIS;
+    return count;
+}
+
 static contents new_contents(const oc_axis_map *map, const oc_axis_arg *arg,
                              oc_rearrangement change) {
     size_t room = 2 * (size_t)(change.data.rank + change.results.rank) + arg->axes.count;
@@ -184,7 +191,8 @@ static contents new_contents(const oc_axis_map *map, const oc_axis_arg *arg,
         for (; c.count < (int64_t)arg->axes.count; c.count++) {
             int64_t axis = arg->axes.items[c.count];
             c.numbers[c.count] =
-                (double)(arg->kind == OC_ARG_FIRST_AXIS ? axis : place_of(change.data, axis));
+                (double)(arg->kind == OC_ARG_FIRST_AXIS ? axes_before(change.data, axis)
+                                                        : place_of(change.data, axis));
         }
     return c;
 }
@@ -194,14 +202,15 @@ static bool is_attribute(const oc_node *node, const oc_axis_arg *arg) {
            (arg->attr && (oc_node_attr(node, arg->attr) || oc_node_takes(node, arg->attr)));
 }
 
-static bool needs_rewriting(const oc_axis_arg *arg, oc_rearrangement change) {
-    return arg->kind < OC_ARG_ENTRIES || !is_unchanged(change.results);
+static bool needs_rewriting(const oc_axis_map *map, const oc_axis_arg *arg,
+                            oc_rearrangement change) {
+    return arg->kind < OC_ARG_ENTRIES || !is_unchanged(map, change.results);
 }
 
 /* An input that was omitted gets the type of the one before it, as the axes of a Slice must. */
 static void rewrite_inputs(const oc_axis_map *map, oc_rearrangement change, oc_value **inputs) {
     for (const oc_axis_arg *arg = map->args; arg; arg = arg->next) {
-        if (is_attribute(map->node, arg) || !needs_rewriting(arg, change))
+        if (is_attribute(map->node, arg) || !needs_rewriting(map, arg, change))
             continue;
         contents c = new_contents(map, arg, change);
         oc_value *old = inputs[arg->input];
@@ -260,7 +269,7 @@ static oc_node *rewrite(const oc_axis_map *map, oc_rearrangement change, oc_valu
         if (inputs[i] != oc_node_input(node, i))
             oc_node_set_input(node, i, inputs[i]);
     for (const oc_axis_arg *arg = map->args; arg; arg = arg->next)
-        if (is_attribute(old, arg) && needs_rewriting(arg, change))
+        if (is_attribute(old, arg) && needs_rewriting(map, arg, change))
             rewrite_attribute(map, arg, change, node);
     return node;
 }
