@@ -26,6 +26,7 @@
 #include "onnxclean/rewrite.h"
 #include "onnxclean/seen.h"
 #include "onnxclean/show.h"
+#include "onnxclean/steps.h"
 #include "onnxclean/tensor.h"
 #include "onnxclean/type.h"
 #include "onnxclean/verify.h"

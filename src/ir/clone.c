@@ -177,10 +177,11 @@ void oc_node_copy_attr(oc_node *node, const char *name, const oc_attr *attr) {
     oc_arena_clear(&c.scratch);
 }
 
-void oc_graph_splice(const oc_graph *body, oc_node *caller, oc_value **results) {
+void oc_graph_splice(const oc_graph *body, oc_node *caller, oc_value *const *inputs,
+                     oc_value **results) {
     copier c = {body->model, .caller = caller, .spliced = body};
     for (size_t i = 0; i < body->inputs.count; i++)
-        *slot_for(&c, body->inputs.items[i]) = oc_node_input(caller, i);
+        *slot_for(&c, body->inputs.items[i]) = inputs[i];
     if (body->first_initializer)
         oc_model_raise_ir_version(c.model, OC_IR_WITH_DEFAULTS);
     copy_body(&c, body, caller->graph);

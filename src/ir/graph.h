@@ -299,9 +299,10 @@ void oc_value_forget_facts(oc_value *value);
 void oc_value_invalidate_readers(const oc_value *value);
 /* Leaving IR version 3 takes the initializers off the inputs, so that they stay constants. */
 void oc_model_raise_ir_version(oc_model *model, int64_t version);
-/* Copies the initializers and nodes of `body` to just before `caller`, with the caller's inputs and
- * attributes in place of its own. `results` gets what stands for each of its outputs. */
-void oc_graph_splice(const oc_graph *body, oc_node *caller, oc_value **results);
+/* Copies the initializers and nodes of `body` to just before `caller`, with these inputs and the
+ * caller's attributes in place of its own. `results` gets what stands for each of its outputs. */
+void oc_graph_splice(const oc_graph *body, oc_node *caller, oc_value *const *inputs,
+                     oc_value **results);
 /* Whether they have the same nodes in the same order, and differ at most in names, declared types,
  * annotations and metadata. */
 bool oc_models_alike(const oc_model *a, const oc_model *b);

@@ -1,7 +1,7 @@
 /* Puts a branch, one trip of a Loop or a function's body in place of its node. */
 #include "infer/infer.h"
 #include "ir/schema/onnxruntime.h"
-#include "onnxclean/emit.h"
+#include "onnxclean/steps.h"
 #include "rewrite/rewriter.h"
 
 /* A function's nodes are read under its own imports, and must mean the same under the caller's. */
@@ -67,10 +67,26 @@ static oc_value **splice(oc_rewriter *rewriter, oc_node *node, const oc_graph *b
     }
     const oc_node *previous = node->previous;
     oc_value **results = oc_scratch(rewriter, body->outputs.count, sizeof(oc_value *));
-    oc_graph_splice(body, node, results);
+    oc_value **inputs = oc_scratch(rewriter, body->inputs.count, sizeof(oc_value *));
+    for (size_t i = 0; i < body->inputs.count; i++)
+        inputs[i] = oc_node_input(node, i);
+    oc_graph_splice(body, node, inputs, results);
     for (oc_node *part = previous ? previous->next : node->graph->first_node;
          body->function && part != node; part = part->next)
         expand_inner_call(rewriter, part, results, body->outputs.count);
+    return results;
+}
+
+oc_value **oc_emit_subgraph(oc_rewriter *rewriter, const oc_graph *body, oc_value *const *inputs) {
+    const oc_values *values = &rewriter->model->values;
+    size_t first = values->count;
+    oc_value **results = oc_scratch(rewriter, body->outputs.count, sizeof(oc_value *));
+    oc_graph_splice(body, body->owner, inputs, results);
+    /* What a body declares may be true of its first trip only. */
+    for (size_t id = first; id < values->count; id++)
+        if (values->items[id]->graph == body->owner->graph)
+            values->items[id]->label.declared = NULL;
+    oc_rewriter_infer_touched(rewriter);
     return results;
 }
 

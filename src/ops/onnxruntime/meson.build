@@ -4,7 +4,6 @@ sources += files(
   'experimental.c',
   'fused_layers.c',
   'grouped_attention.c',
-  'heads.c',
   'normalizations.c',
   'rotary.c',
   'steps.c',

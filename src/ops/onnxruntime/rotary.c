@@ -1,37 +1,7 @@
-/* onnxruntime's RotaryEmbedding, and the rotation that GroupQueryAttention shares with it. */
+/* onnxruntime's RotaryEmbedding. */
 #include "ops/onnxruntime/heads.h"
 
 enum { INPUT, PLACES, COSINES, SINES };
-
-static oc_value *every_step(oc_steps *steps, oc_value *x, int64_t first, int64_t end, int step) {
-    return oc_step(steps, OC_OF(x),
-                   "(x) => (y) { y = Slice(x, [%" PRId64 "], [%" PRId64 "], [-1], [%d]) }", first,
-                   end, step);
-}
-
-oc_value *oc_step_rotate(oc_steps *steps, oc_value *x, int64_t size, oc_value *places,
-                         oc_value *cosines, oc_value *sines, bool is_interleaved) {
-    int64_t pairs = oc_step_size(steps, "the width of its cosines", oc_value_dim(cosines, 1));
-    int step = is_interleaved ? 2 : 1;
-    oc_value *firsts = every_step(steps, x, 0, step * pairs, step);
-    oc_value *seconds = every_step(steps, x, is_interleaved ? 1 : pairs, 2 * pairs, step);
-    oc_value *turned =
-        oc_step(steps, OC_OF(firsts, seconds, places, cosines, sines),
-                "(a, b, places, cosines, sines) => (y) {\n"
-                "    at = Unsqueeze <axes = [1]> (places)\n"
-                "    c = wide(Gather(cosines, at))  s = wide(Gather(sines, at))\n"
-                "    first = Sub(Mul(a, c), Mul(b, s))  second = Add(Mul(b, c), Mul(a, s))\n"
-                "    y = if(is(%d, 1), Concat <axis = 3> (first, second),\n"
-                "           Reshape(Concat <axis = 4> (Unsqueeze <axes = [4]> (first),\n"
-                "                                      Unsqueeze <axes = [4]> (second)),\n"
-                "                   [0, 0, 0, %" PRId64 "]))\n"
-                "}",
-                step, 2 * pairs);
-    if (2 * pairs == size)
-        return turned;
-    oc_value *rest = oc_step_part(steps, x, 2 * pairs, size - 2 * pairs);
-    return oc_step(steps, OC_OF(turned, rest), "(a, b) => (y) { y = Concat <axis = 3> (a, b) }");
-}
 
 /* Unless rotary_embedding_dim says otherwise, the tables are half a head wide. */
 static oc_dim head_size(const oc_type *x, oc_dim pairs, int64_t heads, int64_t turned) {

@@ -26,6 +26,8 @@ typedef struct {
     /* Or a rule, which replaces or edits the node itself; or a pass with rules, as for --pass. */
     bool (*rule)(oc_rewriter *rewriter, oc_node *node);
     const char *pass;
+    /* A node with subgraphs is not tried out, so this says beforehand why it is left, or NULL. */
+    const char *(*obstacle)(oc_rewriter *rewriter, const oc_node *node);
 } oc_decomposition;
 
 /* Each table ends in {0}. */
@@ -48,6 +50,8 @@ bool oc_fold_node(oc_rewriter *rewriter, oc_node *node, size_t most_growth);
 
 /* Declines, and returns NULL for a lowering to return. */
 oc_value *oc_cannot_lower(oc_rewriter *rewriter, const char *reason);
+/* Replaces each output that has a use. */
+bool oc_replace_all(oc_rewriter *rewriter, const oc_node *node, oc_value *const *results);
 /* Casts floats narrower than float up to it, for a formula whose steps would overflow them. */
 oc_value *oc_widened(oc_rewriter *rewriter, oc_value *value);
 

@@ -140,9 +140,13 @@ static bool try_lowering(attempt *a, const oc_decomposition *row, const oc_rule 
         search->dead_ends > MOST_DEAD_ENDS || oc_rewriter_has_failed(search->rewriter))
         return false;
     /* A body cannot be taken back, so its nodes are lowered in their own turn. */
-    if (oc_node_subgraph(a->node, 0))
-        return row && *row->op_type != '*' && !search->is_dry && !a->outer &&
+    if (oc_node_subgraph(a->node, 0)) {
+        const char *obstacle =
+            row && row->obstacle ? row->obstacle(search->rewriter, a->node) : NULL;
+        a->decline = a->decline ? a->decline : obstacle;
+        return row && *row->op_type != '*' && !obstacle && !search->is_dry && !a->outer &&
                apply(search->rewriter, a->node, a);
+    }
     size_t dead_ends = search->dead_ends;
     oc_trial trial = {apply, accepts, a, search->is_dry && !a->outer};
     if (oc_try(search->rewriter, a->node, &trial) || (trial.is_dry && trial.is_accepted)) {

@@ -64,3 +64,12 @@ oc_value *oc_reshaped_by(oc_rewriter *rewriter, oc_value *value, oc_value *sourc
     oc_node_set_int(reshape, "allowzero", 1);
     return oc_result(rewriter, reshape);
 }
+
+bool oc_replace_all(oc_rewriter *rewriter, const oc_node *node, oc_value *const *results) {
+    for (size_t i = oc_node_output_count(node); i-- > 0;) {
+        oc_value *output = oc_node_output(node, i);
+        if (output && oc_value_use_count(output) > 0 && !oc_replace(rewriter, output, results[i]))
+            return false;
+    }
+    return true;
+}
