@@ -46,6 +46,22 @@ static bool has_type(oc_instance *instance, const oc_term *call) {
     return false;
 }
 
+static bool holds_floats(oc_instance *instance, const oc_term *call) {
+    return oc_dtype_is_float(oc_value_dtype(value_at(instance, call, 0)));
+}
+
+static bool holds_integers(oc_instance *instance, const oc_term *call) {
+    return oc_dtype_is_integer(oc_value_dtype(value_at(instance, call, 0)));
+}
+
+static bool is_finite(oc_instance *instance, const oc_term *call) {
+    const oc_tensor *tensor = oc_value_constant(value_at(instance, call, 0));
+    if (!tensor || !holds_floats(instance, call))
+        return holds_integers(instance, call);
+    oc_extremes all = oc_tensor_extremes(tensor);
+    return !all.may_be_nan && all.low > -INFINITY && all.high < INFINITY;
+}
+
 static bool has_datatype(oc_instance *instance, const oc_term *call) {
     return oc_datatype_equal(oc_value_datatype(value_at(instance, call, 0)),
                              oc_datatype_from_name(call->operands.items[1]->literal.text));
@@ -309,8 +325,11 @@ const oc_formula_function oc_formula_functions[] = {
     {"constant", "v", is_constant},
     {"datatype", "vd", has_datatype},
     {"equal_halves", "v", has_equal_halves},
+    {"finite", "v", is_finite},
     {"fits", "vv", fits_into},
+    {"floats", "v", holds_floats},
     {"given", "v", is_given},
+    {"integers", "v", holds_integers},
     {"is", "nn+", is_one_of},
     {"made_by", "vw", is_made_by},
     {"never", "vn", lacks_number},

@@ -31,6 +31,10 @@ transform_sources += files(
   'operators/loops.c',
   'operators/ml.c',
   'operators/movement.c',
+  'operators/padding.c',
+  'operators/positions.c',
+  'operators/powers.c',
+  'operators/reductions.c',
   'operators/regions.c',
   'operators/search.c',
   'operators/tools.c',
@@ -44,5 +48,9 @@ transform_sources += files(
   'unroll_recurrent.c',
 )
 rule_files += files(
+  'rules/lower_arithmetic.yaml',
   'rules/lower_comparisons.yaml',
+  'rules/lower_functions.yaml',
+  'rules/lower_logic.yaml',
+  'rules/lower_reductions.yaml',
 )
