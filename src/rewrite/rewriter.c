@@ -78,8 +78,13 @@ oc_sensitivity *oc_rewriter_sensitivity(oc_rewriter *rewriter) {
     return rewriter->sensitivity;
 }
 
+/* A node that the target lacks cannot stay as it is. Short of a jump, its last bits are no reason
+ * to refuse the model: the target's own kernel, if it had one, would have other last bits too. */
 unsigned oc_details_read(oc_rewriter *rewriter, const oc_value *value) {
-    return oc_sensitivity_of(oc_rewriter_sensitivity(rewriter), value);
+    unsigned read = oc_sensitivity_of(oc_rewriter_sensitivity(rewriter), value);
+    if (rewriter->trial && rewriter->target && !(read & OC_DECIDES_JUMP))
+        read &= ~(unsigned)OC_LAST_BITS;
+    return read & ~(unsigned)OC_DECIDES_JUMP;
 }
 
 bool oc_may_round(oc_rewriter *rewriter, const oc_value *value, unsigned details) {

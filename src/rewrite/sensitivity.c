@@ -11,6 +11,7 @@ static oc_details details_of(const oc_node *node) {
     if (!op) {
         /* Hardware flows put nodes of their own behind every layer, and none tests for NaN. */
         unsigned unknown = oc_node_function(node) || node->schema ? OC_EVERY_DETAIL : OC_AT_POLE;
+        unknown |= OC_DECIDES_JUMP;
         return (oc_details){.reads = {unknown, unknown}};
     }
     oc_details details = op->details;
@@ -23,6 +24,7 @@ static oc_details details_of(const oc_node *node) {
         details.forgets = OC_TINY_VALUES;
         if (oc_node_output(node, 0) && oc_value_dtype(oc_node_output(node, 0)) == OC_STRING)
             reads = OC_EVERY_DETAIL;
+        reads |= OC_DECIDES_JUMP;
     } else if (oc_node_attr(node, "epsilon") && oc_node_float(node, "epsilon", 0) < 1e-9) {
         reads = OC_TINY_VALUES;
     }
@@ -69,8 +71,8 @@ static void mark_read(oc_sensitivity *analysis, const oc_value *value, unsigned 
     if (!value || !may_be_float(value))
         return;
     oc_value_sensitivity *known = entry(analysis, value);
-    if (known->is_blurred)
-        details &= ~(unsigned)OC_LAST_BITS;
+    if (known->is_blurred || !(details & OC_LAST_BITS))
+        details &= ~(unsigned)(OC_LAST_BITS | OC_DECIDES_JUMP);
     analysis->has_grown |= (details & ~(unsigned)known->reads) != 0;
     known->reads |= (unsigned char)details;
 }

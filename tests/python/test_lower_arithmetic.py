@@ -205,7 +205,7 @@ MARGINS = Stored([0, 1, 2, 0, 0, 2, 1, 3])
 GROWTH = [
     case("Pad", [IMAGE, MARGINS], "Concat"),
     case("Pad", [IMAGE, MARGINS, F32(2)], "Concat Mul"),
-    case("Pad", [IMAGE, MARGINS], "Concat Expand Shape Slice", free=[0, 2]),
+    case("Pad", [IMAGE, MARGINS], "Concat Expand Gather Shape Slice", free=[0, 2]),
     case("Pad", [IMAGE, Stored([0, 0, 2, 0, 0, 0, 1, 3])], "Conv", free=[0]),
     case("Pad", [IMAGE, Stored([-1, 2, 3, -2]), None, Stored([-1, 2])], "Concat Slice", opset=18),
     *[
