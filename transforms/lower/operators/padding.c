@@ -115,13 +115,15 @@ static oc_value *copy_margins(oc_rewriter *rewriter, const oc_node *node, bool g
         if (pads[axis] == 0 && pads[rank + axis] == 0)
             continue;
         if (size < 1 || size > MOST_INDICES - pads[axis] - pads[rank + axis])
-            return oc_cannot_lower(rewriter, "an axis that it pads is not of a fixed, moderate size");
+            return oc_cannot_lower(rewriter,
+                                   "an axis that it pads is not of a fixed, moderate size");
         oc_ints sources = oc_int_range(rewriter, -pads[axis], size + pads[rank + axis]);
         for (size_t i = 0; i < sources.count; i++)
             sources.items[i] = source_of(node, sources.items[i], size);
-        y = gathers ? oc_gathered(rewriter, y, axis,
-                                  oc_constant_ints(rewriter, "sources", sources.count, sources.items))
-                    : joined_runs(rewriter, y, axis, sources);
+        y = gathers
+                ? oc_gathered(rewriter, y, axis,
+                              oc_constant_ints(rewriter, "sources", sources.count, sources.items))
+                : joined_runs(rewriter, y, axis, sources);
     }
     return pads ? y : NULL;
 }
@@ -195,8 +197,10 @@ static oc_value *expand_by_computed_ones(oc_rewriter *rewriter, oc_node *node) {
 
 static oc_value *constant_by_expand(oc_rewriter *rewriter, oc_node *node) {
     const oc_attr *stated = oc_node_attr(node, "value");
-    oc_value *element = stated ? oc_reshaped(rewriter, oc_constant(rewriter, "value", oc_attr_tensor(stated, 0)), 0, NULL)
-                               : oc_scalar(rewriter, "value", OC_FLOAT, 0);
+    oc_value *element =
+        stated ? oc_reshaped(rewriter, oc_constant(rewriter, "value", oc_attr_tensor(stated, 0)), 0,
+                             NULL)
+               : oc_scalar(rewriter, "value", OC_FLOAT, 0);
     return OC_APPLY(rewriter, "Expand", element, oc_node_input(node, 0));
 }
 

@@ -123,8 +123,9 @@ static oc_value *one_hot(oc_rewriter *rewriter, oc_node *node) {
     if (depth < 1 || depth > LONGEST_AXIS)
         return oc_cannot_lower(rewriter, "its depth is not a constant of moderate size");
     /* An index that a float rounds is far outside the depth. */
-    indices = oc_dtype_is_integer(oc_value_dtype(indices)) ? indices
-                                                           : oc_cast_to(rewriter, indices, OC_INT64);
+    indices = oc_dtype_is_integer(oc_value_dtype(indices))
+                  ? indices
+                  : oc_cast_to(rewriter, indices, OC_INT64);
     indices = along(rewriter, "Unsqueeze", oc_cast_to(rewriter, indices, OC_FLOAT), axis);
     oc_value *hits[2];
     for (int64_t i = 0; i < 2; i++)
@@ -158,7 +159,8 @@ static oc_value *running_sum(oc_rewriter *rewriter, oc_node *node) {
     if (oc_node_int(node, "exclusive", 0)) {
         int64_t rank = oc_value_rank(y), *pads = oc_repeated_int(rewriter, 2 * rank, 0);
         pads[reverses * rank + axis] = 1;
-        y = OC_APPLY(rewriter, "Pad", y, oc_constant_ints(rewriter, "pads", 2 * (size_t)rank, pads));
+        y = OC_APPLY(rewriter, "Pad", y,
+                     oc_constant_ints(rewriter, "pads", 2 * (size_t)rank, pads));
         y = oc_sliced(rewriter, y, axis, reverses, size + reverses);
     }
     return oc_cast_to(rewriter, y, dtype);
@@ -185,14 +187,16 @@ static oc_value *where_by_gather(oc_rewriter *rewriter, oc_node *node) {
         first += count;
     }
     oc_value *chosen = oc_cast_to(rewriter, oc_node_input(node, 0), OC_FLOAT);
-    oc_value *step = OC_APPLY(rewriter, "Mul", chosen, OC_APPLY(rewriter, "Sub", places[0], places[1]));
+    oc_value *step =
+        OC_APPLY(rewriter, "Mul", chosen, OC_APPLY(rewriter, "Sub", places[0], places[1]));
     oc_value *indices = oc_cast_to(rewriter, OC_APPLY(rewriter, "Add", step, places[1]), OC_INT32);
     return oc_gathered(rewriter, oc_concatenated(rewriter, 0, 2, rows), 0, indices);
 }
 
 static bool chooses_computed_floats(const oc_node *node) {
     return oc_dtype_is_float(oc_value_dtype(oc_node_input(node, 1))) &&
-           !(oc_value_constant(oc_node_input(node, 1)) && oc_value_constant(oc_node_input(node, 2)));
+           !(oc_value_constant(oc_node_input(node, 1)) &&
+             oc_value_constant(oc_node_input(node, 2)));
 }
 
 const oc_decomposition oc_position_lowerings[] = {

@@ -126,8 +126,8 @@ static oc_value *in_shape_of_result(oc_rewriter *rewriter, const oc_node *node, 
     const int64_t *sizes =
         oc_fixed_sizes(rewriter, oc_value_rank(y), oc_type_dims(oc_value_type(y)));
     return oc_same_shape(value, y) ? value
-           : sizes ? oc_emit_reshape(rewriter, value, oc_value_rank(y), sizes)
-                   : oc_cannot_lower(rewriter, "its sizes are not fixed");
+           : sizes                 ? oc_emit_reshape(rewriter, value, oc_value_rank(y), sizes)
+                                   : oc_cannot_lower(rewriter, "its sizes are not fixed");
 }
 
 /* An image is pooled as it is. Anything else is first made into one. */
@@ -300,7 +300,8 @@ static oc_value *along_other_axis(oc_rewriter *rewriter, oc_node *node, int64_t 
     int64_t *perm = oc_int_range(rewriter, 0, rank).items;
     perm[place] = *axes.items;
     perm[*axes.items] = place;
-    oc_node *moved = oc_emit_with_input(rewriter, node, 0, oc_emit_transpose(rewriter, x, rank, perm));
+    oc_node *moved =
+        oc_emit_with_input(rewriter, node, 0, oc_emit_transpose(rewriter, x, rank, perm));
     if (oc_is_reduction(node))
         oc_give_axes(rewriter, moved, &(oc_ints){true, 1, &place});
     else
