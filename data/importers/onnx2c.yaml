@@ -28,10 +28,16 @@ rules:
     refused: it reads neither external nor sparse data
   - value: {storage: typed, dtype: [bool, double]}
     refused: it reads bool and double only from raw_data
-  - value: {elements: 0, source: [initializer, constant_node], uses: 1..}
+  - value:
+      dtype: [string, complex64, complex128, float8e4m3fn, float8e4m3fnuz, float8e5m2, float8e5m2fnuz,
+              float8e8m0, float4e2m1, int4, uint4, int2, uint2]
+    refused: it has no C type for these elements
+  - value: {kind: [sequence, map, optional]}
+    refused: it has only tensors
+  - value: {elements: 0, any: [{source: initializer, uses: 1..}, {source: constant_node}]}
     refused: it defines no array for a constant without elements
   - node:
-      input: {source: [initializer, constant_node], elements: 1, has: [1e-307..1e-17, -1e-17..-1e-307]}
+      input: {storage: [raw, typed], elements: 1, has: [1e-307..1e-17, -1e-17..-1e-307]}
     wrong: it prints 20 decimals, so a smaller number loses its digits
   - node: {op: Constant, lacks: value}
     refused: it knows only the attribute 'value'
@@ -64,8 +70,12 @@ rules:
   - node:
       op: Shape
       output 0:
+        is_output: false
         reader:
-          not: {op: [ConstantOfShape, Expand, Reshape, Resize], input 0: {not: {producer: {op: Shape}}}}
+          not:
+            any:
+              - {op: [ConstantOfShape, Shape]}
+              - {op: [Expand, Reshape, Resize, Slice], input 0: {not: {producer: {op: Shape}}}}
       # Sizes that are computed for one of these stop it before it writes any code.
       model:
         not:
@@ -93,13 +103,32 @@ rules:
       op: [Expand, Pad, ReduceL1, ReduceL2, ReduceLogSum, ReduceLogSumExp, ReduceMax, ReduceMean,
            ReduceMin, ReduceProd, ReduceSum, ReduceSumSquare, Reshape, Resize, Slice, Split,
            Squeeze, Unsqueeze]
-      input 1..: {source: [input, computed]}
+      input 1..: {source: [input, computed], not: {producer: {op: Shape}}}
     refused: its parameters must be stored constants
+  - node: {op: ConstantOfShape, input 0: {source: [input, computed], not: {producer: {op: Shape}}}}
+    refused: its shape must be a stored constant
   - node: {op: Range, input: {source: [input, computed]}}
     refused: its bounds must be stored constants
-  - value: {rank: 0, is_output: false, producer: {op: [Gather, Reshape, Squeeze]}}
+  # To onnx2c, the scalar that a reduction makes is a vector, and so are the scalars made from that.
+  - value:
+      rank: 0
+      is_output: false
+      producer:
+        not:
+          any:
+            - {op: Constant}
+            - {attribute keepdims: {has: 0}}
+            - {input: {rank: 0, source: computed, is_output: false}}
     refused: a computed scalar does not compile within its unions
-    advice: run 'onnx2c -p none'
+  - node:
+      attribute keepdims: {has: 0}
+      output 0: {rank: 0, reader: {inputs: 1..}}
+      model: {node: {op: [Gather, Shape, Unsqueeze], input: {rank: 0, source: computed}}}
+    wrong: it takes the scalar result for a vector
+  - node: {op: Reshape, output 0: {rank: 0}}
+    refused: it cannot read the empty shape of a scalar
+  - node: {op: Squeeze, lacks: axes, input 1: {given: false}, input 0: {shape: fixed, not: {size: 1}}}
+    refused: it needs an axis to remove
 
   # Attributes
   - node: {op: [Add, Sub, Mul, Div, Pow, Gemm], states: broadcast}
@@ -108,6 +137,8 @@ rules:
       states:
         [antialias, keep_aspect_ratio_policy, noop_with_empty_axes, storage_order, training_mode]
     refused: it does not know one of the attributes, even at its default
+  - node: {states: axes, attribute axes: {count: 0}}
+    refused: it cannot read an empty list of axes
   - node: {op: Shape, states: [start, end]}
     refused: it knows no attribute of Shape
   - node: {op: Resize, states: axes}
@@ -208,8 +239,22 @@ rules:
     wrong: it drops the NaN of a division by zero
   - node: {op: Relu, input 0: {any: [{rank: 0}, {size 0: 1, size 1: 1}]}}
     refused: it takes neither a scalar nor first two sizes of 1
-  - node: {op: [Conv, Gemm, Resize], input -1: {blank: true}}
+  - node: {input -1: {blank: true}, not: {op: [Clip, LSTM, Pad]}}
     refused: the list of inputs cannot end in an empty name
+  - node: {op: Slice, input 3: {blank: true}}
+    refused: it takes an empty name for a list of axes
+  - node: {op: Dropout, input 2: {given: true}}
+    refused: it does not know the input 'training_mode'
+  - node: {op: [ReduceMax, ReduceMin], input 0: {dtype: [bool, float16, bfloat16]}}
+    refused: it does not know the bounds of this type
+  - node: {op: Range, output 0: {not: {dtype: [float, double, int32]}}}
+    refused: it has Range only for float, double and int32
+  - node: {op: ConstantOfShape, output 0: {not: {dtype: [float, int32, int64]}}}
+    refused: it fills only with float, int32 and int64
+  - node: {op: BatchNormalization, input 0: {rank: 1}}
+    refused: it needs an axis of channels
+  - node: {op: BatchNormalization, input 1..2: {not: {dtype: float}}}
+    refused: its scale and bias must be float
   - node: {op: BatchNormalization, input 4: {uses: 2..}}
     wrong: it changes a variance in place, and this one is shared
   - node: {op: Cast}
@@ -252,6 +297,8 @@ rules:
     wrong: it samples at half pixels
   - node: {op: Pad, input 3: {given: true}}
     wrong: it ignores 'axes', and reads out of bounds
+  - node: {op: Pad, input 2: {foldable: true, has_other_than: -3.5e38..3.5e38}}
+    refused: it prints an infinite value or a NaN as a word that C does not know
   - node: {op: Pad, attribute mode: {is: wrap}}
     refused: it has no wrap mode
   - node: {op: Pad, any: [{input 1: {has: ..-1}}, {attribute pads: {has: ..-1}}]}
@@ -327,3 +374,30 @@ rules:
     refused: it has no grouped ConvTranspose
   - node: {op: Mod, attribute fmod: {has: 0}}
     refused: it has Mod only with fmod=1
+
+lowerings:
+  - name: bias_as_a_row
+    match: y = Gemm <alpha = @alpha, beta = @beta, transA = @ta, transB = @tb> (a, b, c)
+    when: rank(c, 1)
+    replace: |
+      row = Unsqueeze <axes = [0]> (c)
+      y = Gemm <alpha = @alpha, beta = @beta, transA = @ta, transB = @tb> (a, b, row)
+    changes: nothing
+  # Vectors in place of scalars. The Squeezes and Unsqueezes between neighbours cancel.
+  - name: gather_by_a_vector
+    match: y = Gather <axis = @axis> (x, index)
+    when: rank(index, 0)
+    replace: |
+      kept = Gather <axis = @axis> (x, Unsqueeze <axes = [0]> (index))
+      y = Squeeze <axes = [@axis]> (kept)
+    changes: nothing
+  - name: product_with_a_row
+    match: y = MatMul(a, b)
+    when: rank(y, 0)
+    replace: y = Squeeze <axes = [0]> (MatMul(Unsqueeze <axes = [0]> (a), b))
+    changes: nothing
+  - name: squeeze_to_a_scalar
+    match: y = Reshape <allowzero = @_> (x, _)
+    when: rank(y, 0), shape(x, [first, rest...])
+    replace: y = Squeeze(x)
+    changes: nothing

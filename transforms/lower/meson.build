@@ -23,6 +23,7 @@ transform_sources += files(
   'operators/apply.c',
   'operators/arithmetic.c',
   'operators/attention.c',
+  'operators/bits.c',
   'operators/borrowed.c',
   'operators/branches.c',
   'operators/casts.c',

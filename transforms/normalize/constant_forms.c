@@ -2,7 +2,8 @@
  *
  *     <float w = {2}> Mul(x, w)   <->   w = Constant <value = float {2}> (); Mul(x, w)
  *
- * CopyConstantOutputs is for importers that write an output only if a node makes it. */
+ * CopyConstantOutputs and CopySharedOutputs are for importers that write an output only if a node
+ * makes it. */
 #include "onnxclean/match.h"
 
 static bool is_wanted_as_node(const oc_rewriter *rewriter, const oc_value *value) {
@@ -44,6 +45,36 @@ static bool move_to_initializer(oc_rewriter *rewriter, oc_node *node) {
     return oc_remove_unused_node(rewriter, node) ||
            oc_replace(rewriter, value, oc_constant(rewriter, "value", oc_value_constant(value)));
 }
+
+static bool is_earlier_output(const oc_graph *graph, size_t index) {
+    for (size_t i = 0; i < index; i++)
+        if (oc_graph_output(graph, i) == oc_graph_output(graph, index))
+            return true;
+    return false;
+}
+
+static void copy_shared_outputs(oc_rewriter *rewriter) {
+    oc_graph *graph = oc_model_graph(oc_rewriter_model(rewriter));
+    for (size_t i = 0; i < oc_graph_output_count(graph) && oc_graph_opset(graph, "") > 0; i++) {
+        oc_value *value = oc_graph_output(graph, i);
+        if (!oc_value_is_input(value) && !is_earlier_output(graph, i))
+            continue;
+        oc_node *copy = oc_graph_add_node(graph, NULL, "", "Identity", 1, &value, 1);
+        oc_value *result = oc_node_output(copy, 0);
+        const char *name = oc_scratch_format(rewriter, "%s_out", oc_value_name(value));
+        oc_value_set_name(result, oc_model_fresh_name(oc_rewriter_model(rewriter), name));
+        oc_value_declare(result, oc_value_declared_type(value));
+        oc_graph_set_output(graph, i, result);
+        oc_rewriter_commit(rewriter);
+    }
+}
+
+const oc_pass oc_copy_shared_outputs = {
+    OC_PASS_ABI,
+    "CopySharedOutputs",
+    "Have an Identity make each output that is an input or is listed twice, under a new name",
+    .run = copy_shared_outputs,
+};
 
 static void copy_constant_outputs(oc_rewriter *rewriter) {
     oc_graph *graph = oc_model_graph(oc_rewriter_model(rewriter));

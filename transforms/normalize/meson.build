@@ -1,6 +1,7 @@
 transform_sources += files(
   'affine_to_batch_norm.c',
   'align_ranks.c',
+  'compute_tiny_constants.c',
   'constant_forms.c',
   'default_attributes.c',
   'densify_initializers.c',

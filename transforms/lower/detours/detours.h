@@ -15,8 +15,7 @@ oc_detour oc_leaky_relu_by_prelu, oc_log_softmax_by_shift, oc_log_sum_exp_by_shi
     oc_softplus_of_negative;
 /* operands.c */
 oc_detour oc_clip_by_max_and_min, oc_clip_with_both_bounds, oc_dequantize_by_scalars,
-    oc_gemm_with_matrix_bias, oc_matmul_of_equal_batches, oc_with_computed_tiny_constants,
-    oc_without_scalars;
+    oc_matmul_of_equal_batches, oc_without_scalars;
 /* resize.c */
 oc_detour oc_resize_linear_by_gathers, oc_resize_nearest_by_gathers;
 /* rounding.c */

@@ -1,9 +1,6 @@
 /* Detours that keep the operator, and give it its operands in another form. */
 #include "detours.h"
 
-#include <float.h>
-#include <math.h>
-
 static oc_value *with_input(oc_rewriter *rewriter, const oc_node *node, size_t index,
                             oc_value *value) {
     return oc_result(rewriter, oc_emit_with_input(rewriter, node, index, value));
@@ -26,39 +23,6 @@ oc_value *oc_without_scalars(oc_rewriter *rewriter, oc_node *node) {
     oc_node *copy = oc_emit_like(rewriter, node, inputs, 1);
     oc_ints first = oc_int_range(rewriter, 0, 1);
     return oc_over_axes(rewriter, "Squeeze", oc_result(rewriter, copy), &first);
-}
-
-/* A power of two that brings the smallest float to where 20 decimals hold all its digits. */
-static const double magnifier = 0x1p120;
-
-static bool is_tiny(const oc_value *value) {
-    double number = 0;
-    return value && oc_stored(value) && oc_is_wide_float(value) && oc_has_one_element(value) &&
-           oc_is_uniform(value, &number) && fabs(number) >= FLT_TRUE_MIN && fabs(number) <= 1e-17;
-}
-
-/* c   ->   Div(c * 2^120, 2^120). FoldConstants undoes it. */
-oc_value *oc_with_computed_tiny_constants(oc_rewriter *rewriter, oc_node *node) {
-    size_t index = 0;
-    while (index < oc_node_input_count(node) && !is_tiny(oc_node_input(node, index)))
-        index++;
-    oc_value *tiny = oc_node_input(node, index);
-    if (!tiny)
-        return NULL;
-    /* A bound must stay a scalar, and not every importer can compute one. */
-    if (oc_node_is(node, "Clip") && index == 1) {
-        oc_value *raised = OC_APPLY(rewriter, "Max", oc_node_input(node, 0), tiny);
-        return OC_APPLY(rewriter, "Clip", raised, oc_number_like(rewriter, tiny, -INFINITY),
-                        oc_node_input(node, 2));
-    }
-    int64_t rank = oc_value_rank(tiny);
-    if (oc_is_broadcasting(node) && rank == 0 && oc_value_rank(oc_node_output(node, 0)) > 0)
-        rank = 1;
-    const int64_t *ones = oc_repeated_int(rewriter, rank, 1);
-    double number = oc_tensor_real(oc_stored(tiny), 0) * magnifier;
-    oc_value *large =
-        oc_constant_reals(rewriter, "magnified", oc_value_dtype(tiny), rank, ones, &number);
-    return with_input(rewriter, node, index, oc_apply_number(rewriter, "Div", large, magnifier));
 }
 
 oc_value *oc_clip_with_both_bounds(oc_rewriter *rewriter, oc_node *node) {
@@ -86,14 +50,6 @@ oc_value *oc_dequantize_by_scalars(oc_rewriter *rewriter, oc_node *node) {
     oc_node *copy = oc_emit_with_input(rewriter, node, SCALE, scale);
     oc_node_set_input(copy, ZERO_POINT, zero);
     return oc_result(rewriter, copy);
-}
-
-oc_value *oc_gemm_with_matrix_bias(oc_rewriter *rewriter, oc_node *node) {
-    enum { BIAS = 2 };
-    oc_value *bias = oc_node_input(node, BIAS);
-    if (!bias || oc_value_rank(bias) != 1 || oc_value_rank(oc_node_output(node, 0)) < 2)
-        return NULL;
-    return with_input(rewriter, node, BIAS, oc_unsqueezed_to(rewriter, bias, 2));
 }
 
 /* Expands a factor along the batch axes where it has size 1, and the product a fixed other size. */

@@ -18,11 +18,9 @@ const oc_decomposition oc_detour_lowerings[] = {
 
 const oc_decomposition oc_detour_forms[] = {
     {"*", oc_without_scalars, FIRST_OPSET},
-    {"*", oc_with_computed_tiny_constants, FIRST_OPSET},
     {"AveragePool", oc_pool_rounding_down, FIRST_OPSET},
     {"Clip", oc_clip_with_both_bounds, FIRST_OPSET},
     {"DequantizeLinear", oc_dequantize_by_scalars, FIRST_OPSET},
-    {"Gemm", oc_gemm_with_matrix_bias, FIRST_OPSET},
     {"MatMul", oc_matmul_of_equal_batches, FIRST_OPSET},
     {"MatMulInteger", oc_matmul_of_equal_batches, FIRST_OPSET},
     {"MaxPool", oc_pool_rounding_down, FIRST_OPSET},
