@@ -221,7 +221,7 @@ rules:
         - states: clip
     wrong: it is right only forward, without 'clip', 'input_forget', 'layout' and 'sequence_lens'
     advice: fix the number of steps, and if it is large run UnrollRecurrent first with 'max_steps'
-  - node: {op: Softplus, not: {input 0: {producer: {op: Neg, input 0: {producer: {op: Abs}}}}}}
+  - node: {op: Softplus}
     wrong: it overflows above 88
   - node: {op: [LogSoftmax, ReduceLogSumExp]}
     wrong: it takes the logarithm of exponentials that overflow or vanish
@@ -376,6 +376,12 @@ rules:
     refused: it has Mod only with fmod=1
 
 lowerings:
+  # Its Relu, which other lowerings use, makes 0 of a NaN.
+  - name: slope_as_a_constant
+    match: y = LeakyRelu <alpha = @alpha> (x)
+    when: type(x, float, double)
+    replace: y = PRelu(x, @alpha)
+    changes: nothing
   - name: bias_as_a_row
     match: y = Gemm <alpha = @alpha, beta = @beta, transA = @ta, transB = @tb> (a, b, c)
     when: rank(c, 1)

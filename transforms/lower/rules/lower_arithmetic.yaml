@@ -96,6 +96,17 @@
 
 - {name: floor_by_ceil, match: y = Floor(x), replace: y = Neg(Ceil(Neg(x))), changes: nothing}
 - {name: ceil_by_floor, match: y = Ceil(x), replace: y = Neg(Floor(Neg(x))), changes: nothing}
+# A half goes down from an odd ceiling. A -0 comes through Where's last input, since onnxruntime
+# makes 0 of it in the other.
+- name: round_by_floor
+  match: y = Round(x)
+  replace: |
+    up = Ceil(x)
+    middle = Sub(up, 0.5)
+    half = Mul(up, 0.5)
+    tie_goes_down = And(Equal(x, middle), Less(Floor(half), half))
+    y = Where(Or(Less(x, middle), tie_goes_down), Floor(x), up)
+  changes: nothing
 - name: floor_by_round
   match: y = Floor(x)
   replace: |

@@ -14,6 +14,18 @@
   match: y = ReduceLogSum <axes = @axes, keepdims = @keep> (x)
   replace: y = CastLike(Log(ReduceSum <axes = @axes, keepdims = @keep> (wide(x))), x)
   changes: last_bits
+# The shift is the largest element, kept finite. The last ReduceSum only drops axes.
+- name: log_of_exponentials
+  match: y = ReduceLogSumExp <axes = @axes, keepdims = @keep> (input)
+  when: floats(input)
+  replace: |
+    x = wide(input)
+    largest = ReduceMax <axes = @axes> (x)
+    shift = if(type(x, double), Clip(largest, -1.7976931348623157e308, 1.7976931348623157e308),
+               Clip(largest, -3.4028234663852886e38, 3.4028234663852886e38))
+    kept = Add(Log(ReduceSum <axes = @axes> (Exp(Sub(x, shift)))), shift)
+    y = CastLike(if(is(@keep, 1), kept, ReduceSum <axes = @axes, keepdims = 0> (kept)), input)
+  changes: last_bits
 
 - name: least_by_largest
   match: y = ReduceMin <axes = @axes, keepdims = @keep> (x)

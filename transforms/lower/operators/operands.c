@@ -1,5 +1,5 @@
-/* Detours that keep the operator, and give it its operands in another form. */
-#include "detours.h"
+/* Forms in which a node gets operands of another shape. */
+#include "lowering.h"
 
 static oc_value *with_input(oc_rewriter *rewriter, const oc_node *node, size_t index,
                             oc_value *value) {
@@ -7,7 +7,7 @@ static oc_value *with_input(oc_rewriter *rewriter, const oc_node *node, size_t i
 }
 
 /* f(x)   ->   Squeeze(f(Unsqueeze(x))) */
-oc_value *oc_without_scalars(oc_rewriter *rewriter, oc_node *node) {
+static oc_value *without_scalars(oc_rewriter *rewriter, oc_node *node) {
     oc_value *x = oc_node_input(node, 0);
     if (!x || oc_value_rank(x) != 0)
         return NULL;
@@ -25,35 +25,8 @@ oc_value *oc_without_scalars(oc_rewriter *rewriter, oc_node *node) {
     return oc_over_axes(rewriter, "Squeeze", oc_result(rewriter, copy), &first);
 }
 
-oc_value *oc_clip_with_both_bounds(oc_rewriter *rewriter, oc_node *node) {
-    enum { LOW = 1, HIGH };
-    size_t missing = oc_node_input(node, LOW) ? HIGH : LOW;
-    oc_value *bound = oc_node_input(node, missing) ? NULL : oc_clip_bound(rewriter, node, missing);
-    return bound ? with_input(rewriter, node, missing, bound) : NULL;
-}
-
-oc_value *oc_clip_by_max_and_min(oc_rewriter *rewriter, oc_node *node) {
-    oc_value *low = oc_node_input(node, 1), *high = oc_node_input(node, 2);
-    if (!low || !high || oc_value_rank(low) != 0 || oc_value_rank(high) != 0)
-        return NULL;
-    return OC_APPLY(rewriter, "Min", OC_APPLY(rewriter, "Max", oc_node_input(node, 0), low), high);
-}
-
-oc_value *oc_dequantize_by_scalars(oc_rewriter *rewriter, oc_node *node) {
-    enum { SCALE = 1, ZERO_POINT };
-    oc_value *scale = oc_node_input(node, SCALE), *zero = oc_node_input(node, ZERO_POINT);
-    if (oc_value_rank(scale) != 1 || !oc_has_one_element(scale) ||
-        oc_node_int(node, "block_size", 0))
-        return NULL;
-    scale = oc_reshaped(rewriter, scale, 0, NULL);
-    zero = zero ? oc_reshaped(rewriter, zero, 0, NULL) : NULL;
-    oc_node *copy = oc_emit_with_input(rewriter, node, SCALE, scale);
-    oc_node_set_input(copy, ZERO_POINT, zero);
-    return oc_result(rewriter, copy);
-}
-
 /* Expands a factor along the batch axes where it has size 1, and the product a fixed other size. */
-oc_value *oc_matmul_of_equal_batches(oc_rewriter *rewriter, oc_node *node) {
+static oc_value *matmul_of_equal_batches(oc_rewriter *rewriter, oc_node *node) {
     const oc_value *product = oc_node_output(node, 0);
     int64_t ranks[] = {oc_value_rank(oc_node_input(node, 0)),
                        oc_value_rank(oc_node_input(node, 1))};
@@ -74,3 +47,12 @@ oc_value *oc_matmul_of_equal_batches(oc_rewriter *rewriter, oc_node *node) {
     oc_value *shape = oc_constant_ints(rewriter, "batch", rank, target);
     return with_input(rewriter, node, side, OC_APPLY(rewriter, "Expand", factor, shape));
 }
+
+enum { FIRST_OPSET = 11 };
+
+const oc_decomposition oc_operand_forms[] = {
+    {"*", without_scalars, FIRST_OPSET},
+    {"MatMul", matmul_of_equal_batches, FIRST_OPSET},
+    {"MatMulInteger", matmul_of_equal_batches, FIRST_OPSET},
+    {0},
+};

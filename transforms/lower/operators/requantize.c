@@ -1,19 +1,7 @@
-/* Detours for importers that round halves away from zero, or do not saturate. */
-#include "detours.h"
+/* For targets that round halves away from zero as they quantize, or do not saturate. */
+#include "lowering.h"
 
 #include <float.h>
-
-/* A half goes down from an odd ceiling. A -0 comes through Where's last input, since onnxruntime
- * makes 0 of it in the other. */
-oc_value *oc_round_by_floor(oc_rewriter *rewriter, oc_node *node) {
-    return oc_formula_of_inputs(
-        rewriter, node,
-        "(x) => (y) {\n"
-        "    up = Ceil(x)  middle = Sub(up, 0.5)  half = Mul(up, 0.5)\n"
-        "    tie_goes_down = And(Equal(x, middle), Less(Floor(half), half))\n"
-        "    y = Where(Or(Less(x, middle), tie_goes_down), Floor(x), up)\n"
-        "}");
-}
 
 static oc_value *ones(oc_rewriter *rewriter, int64_t count) {
     return oc_constant_filled(rewriter, "scale", OC_FLOAT, count > 1, &count, 1);
@@ -27,7 +15,7 @@ static oc_value *as_scalar(oc_rewriter *rewriter, oc_value *value) {
  *
  * The Clip is beyond every code, and keeps a conversion to int defined. The Floor changes nothing,
  * but shows to a profile that nothing is left to round. */
-oc_value *oc_quantize_whole_numbers(oc_rewriter *rewriter, oc_node *node) {
+static oc_value *quantize_whole_numbers(oc_rewriter *rewriter, oc_node *node) {
     enum { BEYOND_CODES = 1 << 17, MOST_CHANNELS = 1 << 20 };
     oc_value *x = oc_node_input(node, 0), *scale = oc_node_input(node, 1);
     oc_value *zero = oc_node_input(node, 2);
@@ -107,7 +95,7 @@ static oc_value *multiplied(oc_rewriter *rewriter, const oc_node *node) {
 }
 
 /* QLinearConv and QLinearMatMul: the sums of integers, then a QuantizeLinear, which saturates. */
-oc_value *oc_requantize_apart(oc_rewriter *rewriter, oc_node *node) {
+static oc_value *requantize_apart(oc_rewriter *rewriter, oc_node *node) {
     for (size_t i = X; i < BIAS; i++) {
         const oc_value *input = oc_node_input(node, i);
         bool is_scale = i == X_SCALE || i == W_SCALE || i == Y_SCALE;
@@ -126,3 +114,16 @@ oc_value *oc_requantize_apart(oc_rewriter *rewriter, oc_node *node) {
     oc_value *zero = as_scalar(rewriter, oc_node_input(node, Y_ZERO));
     return OC_APPLY(rewriter, "QuantizeLinear", scaled, ones(rewriter, 1), zero);
 }
+
+enum { FIRST_OPSET = 11 };
+
+const oc_decomposition oc_requantize_lowerings[] = {
+    {"QLinearConv", requantize_apart, FIRST_OPSET},
+    {"QLinearMatMul", requantize_apart, FIRST_OPSET},
+    {0},
+};
+
+const oc_decomposition oc_requantize_forms[] = {
+    {"QuantizeLinear", quantize_whole_numbers, FIRST_OPSET},
+    {0},
+};

@@ -1,5 +1,5 @@
-/* Detours at the edge of an image: a pool's last window, and pads that crop. */
-#include "detours.h"
+/* Forms for the edge of an image: a pool's last window, and pads that crop. */
+#include "lowering.h"
 #include "onnxclean/window.h"
 
 /* The padding behind an axis that the last window reaches into, or -1 if no pad can say it. */
@@ -14,7 +14,7 @@ static int64_t reached_padding(const oc_node *node, oc_slide slide, int64_t axis
 
 /* Replaces `ceil_mode` with pads at the end. An average does not count what `ceil_mode` adds, so
  * the padding that it does count moves to a Pad. */
-oc_value *oc_pool_rounding_down(oc_rewriter *rewriter, oc_node *node) {
+static oc_value *pool_rounding_down(oc_rewriter *rewriter, oc_node *node) {
     oc_sliding sliding;
     if (!oc_node_int(node, "ceil_mode", 0) || !oc_has_explicit_pads(node) ||
         !oc_read_sliding(rewriter, node, &sliding) || !sliding.kernel)
@@ -48,7 +48,7 @@ oc_value *oc_pool_rounding_down(oc_rewriter *rewriter, oc_node *node) {
 }
 
 /* Pad(x, [-1, 2])   ->   Pad(Slice(x, 1, size), [0, 2]) */
-oc_value *oc_pad_after_cropping(oc_rewriter *rewriter, oc_node *node) {
+static oc_value *pad_after_cropping(oc_rewriter *rewriter, oc_node *node) {
     enum { PADS = 1, AXES = 3 };
     oc_value *x = oc_node_input(node, 0);
     int64_t rank = oc_value_rank(x);
@@ -82,3 +82,12 @@ oc_value *oc_pad_after_cropping(oc_rewriter *rewriter, oc_node *node) {
     oc_node_set_input(pad, PADS, rest);
     return oc_result(rewriter, pad);
 }
+
+enum { FIRST_OPSET = 11 };
+
+const oc_decomposition oc_edge_forms[] = {
+    {"AveragePool", pool_rounding_down, FIRST_OPSET},
+    {"MaxPool", pool_rounding_down, FIRST_OPSET},
+    {"Pad", pad_after_cropping, FIRST_OPSET},
+    {0},
+};
