@@ -50,3 +50,7 @@
   match: y = IsInf <detect_positive = 0> (x)
   replace: y = Equal(x, -inf)
   changes: nothing
+- name: is_neither_inf
+  match: y = IsInf <detect_negative = 0, detect_positive = 0> (x)
+  replace: y = Less(x, x)
+  changes: nothing
