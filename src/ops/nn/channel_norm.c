@@ -107,6 +107,26 @@ static bool infer_group_norm(oc_call *call) {
            oc_infer_same_shape(call);
 }
 
+/* From version 21, doubles too are standardized in float, unless `stash_type` says otherwise. Each
+ * step of ONNX's formula then rounds far more than the result's type would hide. */
+static bool standardizes_in_float(const oc_call *call) {
+    return oc_input(call, INPUT)->dtype == OC_DOUBLE && oc_node_takes(call->node, "stash_type") &&
+           oc_call_int(call, "stash_type", OC_FLOAT) != OC_DOUBLE;
+}
+
+static void standardize_in_float(double *values, int64_t count, float epsilon) {
+    double sum = 0, squares = 0;
+    for (int64_t i = 0; i < count; i++) {
+        float x = (float)values[i];
+        sum += x;
+        squares += (double)(x * x);
+    }
+    float mean = (float)(sum / (double)count), square_of_mean = mean * mean;
+    float deviation = sqrtf((float)(squares / (double)count) - square_of_mean + epsilon);
+    for (int64_t i = 0; i < count; i++)
+        values[i] = ((float)values[i] - mean) / deviation;
+}
+
 /* InstanceNormalization has a group for each channel. */
 static bool run_group_norm(oc_call *call, oc_tensor *y) {
     const oc_tensor *x = oc_input(call, INPUT);
@@ -115,12 +135,17 @@ static bool run_group_norm(oc_call *call, oc_tensor *y) {
     int64_t parameters = oc_input(call, SCALE)->count;
     int64_t share = image_size / parameters;
     double epsilon = oc_call_float(call, "epsilon", 1e-5F);
+    bool in_float = standardizes_in_float(call);
     double *values = oc_call_scratch(call, group_size, sizeof *values);
     for (int64_t first = 0; values && first < x->count; first += group_size) {
         oc_tensor_read(x, first, group_size, OC_DOUBLE, values);
-        oc_moments moments = oc_moments_of(values, group_size);
+        if (in_float)
+            standardize_in_float(values, group_size, (float)epsilon);
+        oc_moments moments =
+            in_float ? (oc_moments){.variance = 1} : oc_moments_of(values, group_size);
         for (int64_t i = 0; i < group_size; i += share)
-            normalize(call, values + i, share, moments, epsilon, (first + i) / share % parameters);
+            normalize(call, values + i, share, moments, in_float ? 0 : epsilon,
+                      (first + i) / share % parameters);
         oc_tensor_write(y, first, group_size, OC_DOUBLE, values);
     }
     return values != NULL;

@@ -95,6 +95,25 @@ static const char standardized[] =
     "    y = CastLike(Div(centred, Sqrt(Add(variance, @epsilon))), input)\n"
     "}";
 
+/* ONNX's own steps, since a double shows how each of them rounds. */
+static const char standardized_in_float[] =
+    "(input) => (y) {\n"
+    "    x = Cast <to = 1> (input)\n"
+    "    mean = ReduceMean <axes = [2, ...]> (x)\n"
+    "    variance = Sub(ReduceMean <axes = [2, ...]> (Mul(x, x)), Mul(mean, mean))\n"
+    "    y = CastLike(Div(Sub(x, mean), Sqrt(Add(variance, @epsilon))), input)\n"
+    "}";
+
+static oc_value *standardize(oc_rewriter *rewriter, const oc_node *node, oc_value *groups) {
+    oc_dtype dtype = oc_value_dtype(groups);
+    bool stashes_double = oc_node_int(node, "stash_type", OC_FLOAT) == OC_DOUBLE;
+    if (dtype == OC_DOUBLE && oc_node_takes(node, "stash_type") && !stashes_double)
+        return oc_emit_formula(rewriter, node, standardized_in_float, 1, &groups);
+    oc_value *x = stashes_double ? oc_cast_to(rewriter, groups, OC_DOUBLE) : groups;
+    oc_value *y = oc_emit_formula(rewriter, node, standardized, 1, &x);
+    return y ? oc_cast_to(rewriter, y, dtype) : NULL;
+}
+
 static oc_value *group_norm(oc_rewriter *rewriter, oc_node *node) {
     enum { FIRST_WITH_SCALE_PER_CHANNEL = 21 };
     oc_value *x = oc_node_input(node, 0);
@@ -112,7 +131,7 @@ static oc_value *group_norm(oc_rewriter *rewriter, oc_node *node) {
     for (size_t axis = 2; axis < rank; axis++)
         grouped[axis + 1] = whole[axis];
     oc_value *y = oc_reshaped_by(rewriter, x, x, rank + 1, grouped);
-    y = y ? oc_emit_formula(rewriter, node, standardized, 1, &y) : NULL;
+    y = y ? standardize(rewriter, node, y) : NULL;
     if (!y)
         return NULL;
     if (oc_node_opset(node) < FIRST_WITH_SCALE_PER_CHANNEL)
