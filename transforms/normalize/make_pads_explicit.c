@@ -58,16 +58,36 @@ static bool pad_window(oc_rewriter *rewriter, oc_node *node) {
     return true;
 }
 
+enum { PADS = 1, AXES = 3 };
+
+/* Gathers the pads of every axis from those that the node is given, and a zero behind them. */
+static oc_value *spread_pads(oc_rewriter *rewriter, const oc_node *node, int64_t rank) {
+    oc_ints axes;
+    if (rank == OC_UNKNOWN_RANK || !oc_read_ints(rewriter, node, AXES, NULL, &axes))
+        return NULL;
+    int64_t count = (int64_t)axes.count, *places = oc_repeated_int(rewriter, 2 * rank, 2 * count);
+    for (int64_t i = 0; i < count; i++) {
+        int64_t axis = oc_axis_from_start(axes.items[i], rank);
+        if (axis < 0)
+            return NULL;
+        places[axis] = i;
+        places[rank + axis] = count + i;
+    }
+    oc_value *parts[] = {oc_node_input(node, PADS), oc_one_int(rewriter, "zero", 0)};
+    return oc_gathered(rewriter, oc_concatenated(rewriter, 0, OC_COUNT(parts), parts), 0,
+                       oc_constant_ints(rewriter, "places", 2 * (size_t)rank, places));
+}
+
 bool oc_pad_every_axis(oc_rewriter *rewriter, oc_node *node) {
-    enum { PADS = 1, AXES = 3 };
     if (!oc_node_input(node, AXES))
         return false;
     int64_t rank = oc_value_rank(oc_node_input(node, 0));
     const int64_t *all = oc_read_pads(rewriter, node);
-    if (!all)
-        return oc_decline(rewriter,
-                          "its rank, axes or pads are not known, or an axis does not exist");
-    oc_node_set_input(node, PADS, oc_constant_ints(rewriter, "pads", 2 * (size_t)rank, all));
+    oc_value *pads = all ? oc_constant_ints(rewriter, "pads", 2 * (size_t)rank, all)
+                         : spread_pads(rewriter, node, rank);
+    if (!pads)
+        return oc_decline(rewriter, "its rank or axes are not known, or an axis does not exist");
+    oc_node_set_input(node, PADS, pads);
     oc_node_set_input(node, AXES, NULL);
     return true;
 }
