@@ -1,8 +1,12 @@
 transform_sources += files(
   'choose_opset.c',
+  'downgrade/attributes.c',
   'downgrade/axes.c',
   'downgrade/conversions.c',
   'downgrade/images.c',
+  'downgrade/negatives.c',
+  'downgrade/operands.c',
+  'downgrade/steps.c',
   'downgrade/types.c',
   'downgrade_opset.c',
   'loadable.c',

@@ -170,13 +170,9 @@ bool oc_before_gemm_29(oc_rewriter *rewriter, oc_node *node) {
     return oc_replace_result(rewriter, node, oc_gemm_by_matmul(rewriter, node));
 }
 
-bool oc_before_space_to_depth_28(oc_rewriter *rewriter, oc_node *node) {
-    return oc_says(node, "mode", "CRD") && oc_downgrade_by_lowering(rewriter, node);
-}
-
 bool oc_before_mean_variance_29(oc_rewriter *rewriter, oc_node *node) {
     const float former_epsilon = 1e-9F;
     if (oc_node_float(node, "epsilon", 0) != former_epsilon)
-        return oc_downgrade_by_lowering(rewriter, node);
+        return oc_downgrade_refuse(rewriter, "its epsilon needs opset 29");
     return oc_state_normalized_axes(node, oc_downgrade_goal(rewriter));
 }

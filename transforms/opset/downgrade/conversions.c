@@ -1,9 +1,40 @@
-/* The versions from opset 12 on that need more than the schemas to be taken back. */
+/* The versions from opset 8 on that need more than the schemas to be taken back. */
 #include "downgrade.h"
 
 static const char coordinates[] = "coordinate_transformation_mode";
 
 static const oc_downgrade_conversion conversions[] = {
+    {8, "Max Mean Min Sum", oc_before_broadcasting_8},
+    {8, "MaxPool", oc_before_second_output, .drops = "storage_order"},
+    {9, "BatchNormalization"},
+    {9, "Constant", oc_before_constant_9},
+    {9, "Greater Less", oc_before_ordering_9},
+    {9, "Scan", .refusal = "at opset 8 it runs over a batch"},
+    {9, "Upsample", oc_before_upsample_9},
+    {10, "Dropout", oc_before_second_output},
+    {10, "MaxPool", oc_before_dilations},
+    {10, "Resize", oc_before_resize_10},
+    {10, "Slice", oc_before_slice_10},
+    {10, "TopK", oc_before_top_k_10},
+    {10, "Upsample"},
+    {11,
+     "ArgMax ArgMin Compress Concat Flatten Hardmax LogSoftmax ReduceL1 ReduceL2 ReduceLogSum "
+     "ReduceLogSumExp ReduceMax ReduceMean ReduceMin ReduceProd ReduceSum ReduceSumSquare Softmax "
+     "Split Squeeze Unsqueeze",
+     oc_before_negative_axes},
+    {11, "Clip", oc_before_clip_11},
+    {11, "ConvTranspose", oc_before_conv_transpose_11},
+    {11, "Equal", oc_before_equal_11},
+    {11, "Gather Scatter", oc_before_negative_indices},
+    {11, "Gemm", oc_before_gemm_11},
+    {11, "If", oc_before_if_11},
+    {11, "OneHot", oc_before_one_hot_11},
+    {11, "Pad", oc_before_pad_11},
+    {11, "Resize", oc_before_resize_11},
+    {11, "Scan", oc_before_scan_11},
+    {11, "ScatterElements", oc_before_scatter_elements_11},
+    {11, "Slice", oc_before_slice_11},
+    {11, "TopK", oc_before_negative_axes, .drops = "sorted"},
     {12, "Clip Max Min", oc_before_extremum_12},
     {12, "Constant", oc_before_constant_12},
     {12, "Dropout", oc_before_dropout_12},
@@ -38,7 +69,7 @@ static const oc_downgrade_conversion conversions[] = {
      .known = "half_pixel pytorch_half_pixel align_corners asymmetric tf_crop_and_resize"},
     {20, "DFT", oc_before_dft_20},
     {20, "GridSample", oc_before_grid_sample_20},
-    {21, "GroupNormalization", oc_downgrade_by_lowering},
+    {21, "GroupNormalization", .refusal = "its scale and bias were for each group"},
     {21, "QuantizeLinear", oc_before_quantize_21},
     {22, "AveragePool LpPool MaxPool", oc_before_pool_22},
     {23, "DequantizeLinear QuantizeLinear", oc_before_quantize_23},
@@ -48,7 +79,7 @@ static const oc_downgrade_conversion conversions[] = {
     {28, "BitShift", oc_before_bit_shift_28},
     {28, "Mod", oc_before_mod_28},
     {28, "ReduceLogSum ReduceLogSumExp"},
-    {28, "SpaceToDepth", oc_before_space_to_depth_28},
+    {28, "SpaceToDepth", .choice = "mode", .known = "DCR"},
     {29, "GatherND", oc_before_gather_nd_29},
     {29, "Gemm", oc_before_gemm_29},
     {29, "MeanVarianceNormalization", oc_before_mean_variance_29},

@@ -148,7 +148,7 @@ bool oc_before_quantize_13(oc_rewriter *rewriter, oc_node *node) {
     oc_value *scale = oc_node_input(node, SCALE);
     bool is_list = oc_value_rank(scale) == 1 && oc_dim_is(oc_value_dim(scale, 0), 1);
     if (oc_value_rank(scale) != 0 && !is_list)
-        return oc_downgrade_by_lowering(rewriter, node);
+        return oc_downgrade_refuse(rewriter, "a scale for each channel needs opset 13");
     bool is_changed = oc_drop_attr(node, "axis");
     for (size_t i = SCALE; i <= ZERO_POINT; i++) {
         oc_value *parameter = oc_node_input(node, i);
