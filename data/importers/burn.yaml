@@ -1,5 +1,7 @@
 # burn-onnx, which up to 0.20 was burn-import.
 version: 0.22
+# It misreads some older operators, and 0.18 and 0.19 demand opset 16.
+best_opsets: 16..
 
 operators:
   ai.onnx:
@@ -29,7 +31,9 @@ rules:
     refused: it uses the name as a Rust identifier
     until: 0.17
     by_default: true
-  - node: {op: [Add, Sub, Mul, Div], input: {source: initializer}}
+  - node:
+      op: [Add, Sub, Mul, Div]
+      input: {source: initializer, storage: [raw, typed, external, sparse]}
     refused: the generated code never defines an initializer that arithmetic reads
     until: 0.17
     by_default: true
@@ -245,7 +249,7 @@ rules:
     until: 0.21
   - node: {op: AveragePool, attribute ceil_mode: {has: 1}, version: ..18}
     refused: it takes 'ceil_mode' only from opset 19
-    advice: run UpgradeOpset:at_least=19 first
+    advice: fix the size of the image, or run UpgradeOpset:at_least=19 first
   - node: {op: ConvTranspose, attribute pads: {symmetric: false}}
     refused: the pads must be the same on both sides
   - node: {op: [AveragePool, MaxPool], attribute kernel_shape: {count: 3..}}
@@ -255,7 +259,7 @@ rules:
     until: 0.21
   - node: {op: [GRU, LSTM, RNN], input 4: {given: true}}
     refused: it takes no 'sequence_lens'
-    advice: run UnrollRecurrent first
+    advice: fix the number of steps, so that the layer can be unrolled
   - node: {op: [LSTM, RNN], states: clip}
     wrong: it clips the state, and not the inputs of the activations
     since: 0.18
@@ -266,13 +270,13 @@ rules:
     since: 0.18
   - node: {op: [LSTM, RNN], attribute activations: {is_other_than: [Sigmoid, Tanh]}}
     refused: its code for other activations does not compile
-    advice: run UnrollRecurrent first
+    advice: fix the number of steps, so that the layer can be unrolled
     since: 0.22
   - node: {op: LSTM, input 7: {given: true}}
     refused: it has no peepholes
-    advice: run UnrollRecurrent first
+    advice: fix the number of steps, so that the layer can be unrolled
   - node:
       op: GRU
       any: [{states: clip}, {attribute activations: {is_other_than: [Sigmoid, Tanh]}}]
     refused: it takes neither 'clip' nor other activations
-    advice: run UnrollRecurrent first
+    advice: fix the number of steps, so that the layer can be unrolled

@@ -1,5 +1,7 @@
 # From onnx-mlir's source and documentation. None of it has been run.
 version: 0.5.1
+# It has LogSoftmax and Hardmax only as they are from opset 13.
+best_opsets: 13..22
 
 operators:
   ai.onnx:
@@ -25,7 +27,7 @@ operators:
 rules:
   - node:
       op: [Add, Sub, Mul, Div, Pow, Max, Min, Sum]
-      input: {source: [initializer, constant_node], rank: 0}
+      input: {storage: [raw, typed, external, sparse], rank: 0}
       output 0: {rank: 1..}
     refused: it crashes on a constant of rank 0
     until: 0.1

@@ -1,5 +1,7 @@
 # onnx-tensorflow's last release, as it runs with TensorFlow 2.13 and onnx 1.14.
 version: 1.10
+# It has no Squeeze or Unsqueeze of opset 13, and samples a Resize before 11 wrongly.
+best_opsets: 11..12
 
 operators:
   ai.onnx:
@@ -86,6 +88,13 @@ rules:
       version: 11..
       any: [{input 2: {has_other_than 0..1: 1}}, {input 0: {resized 0..1: true}}]
     wrong: it ignores the scales and sizes of the batch and the channels
+  - node: {op: Slice, input 3: {foldable: true, any: [{ascending: false}, {has: ..-1, elements: 2..}]}}
+    refused: it needs the axes in order
+  - node: {op: Slice, starts_before_axis: true}
+    wrong: it counts a start that lies before the axis from the end twice
+  - node: {op: Slice, input 4: {has: ..-1}, input 2: {has: -2147483646..-2}}
+    wrong: it takes nothing where a backward range ends just before the first element
+    advice: fix the size of that axis
   - node: {op: Pad, input 1: {all: [{has: ..-1}, {has: 1..}]}}
     refused: it cannot both crop and pad in one node
   - node:
@@ -101,8 +110,7 @@ rules:
     refused: it takes no SAME_LOWER
   - node: {op: Conv, attribute strides: {has: 2..}, attribute dilations: {has: 2..}}
     refused: TensorFlow takes no strides together with dilations
-    advice: --pass LowerOperators:operators=Conv spreads the kernel out first
-  - node: {op: [Sum, Mean], input: {broadcasts_in_rank: true}}
+  - node: {op: [Sum, Mean], input: {any: [{broadcasts_in_rank: true}, {stretched: true}]}}
     refused: it does not broadcast these operands
   - node: {op: Gemm, input 0: {not: {dtype: float}}}
     refused: it has Gemm only for float

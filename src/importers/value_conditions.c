@@ -50,6 +50,14 @@ static bool foldable(oc_subject subject) {
     return contents(subject.value);
 }
 
+static bool ascending(oc_subject subject) {
+    const oc_tensor *tensor = contents(subject.value);
+    bool rises = tensor && oc_dtype_is_numeric(tensor->dtype);
+    for (int64_t i = 1; rises && i < tensor->count; i++)
+        rises = oc_tensor_real(tensor, i - 1) < oc_tensor_real(tensor, i);
+    return rises;
+}
+
 static bool fixed_point(oc_subject subject) {
     return oc_is_fixed_point(subject.value);
 }
@@ -244,6 +252,7 @@ const oc_condition_type oc_value_conditions[] = {
     {"storage", .word = storage, .takes = OC_TAKES_WORDS, .choices = storages},
     {"has", has, OC_TAKES_NUMBERS, OC_SELECTS_POSITIONS},
     {"has_other_than", has, OC_TAKES_NUMBERS, OC_SELECTS_POSITIONS, .seeks_others = true},
+    {"ascending", .is = ascending},
     {"dtype", .word = dtype, .takes = OC_TAKES_WORDS, .allows = is_dtype_name},
     {"kind", .word = kind, .takes = OC_TAKES_WORDS, .choices = kinds},
     {"rank", .number = rank, .takes = OC_TAKES_NUMBERS},

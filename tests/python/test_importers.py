@@ -83,8 +83,9 @@ def test_the_result_is_accepted(assert_cured, importer, name):
 
 @pytest.mark.parametrize("importer", IMPORTERS)
 def test_a_pipeline_ends_by_checking_for_its_importer(importer):
-    last = (ROOT / "pipelines" / f"{importer}.yaml").read_text().splitlines()[-1]
-    assert f"CheckImporter: {{importer: {importer}}}" in last
+    text = (ROOT / "pipelines" / f"{importer}.yaml").read_text()
+    assert "CheckImporter" in text.splitlines()[-1]
+    assert f"\ntarget: {importer}\n" in text or f"{{importer: {importer}}}" in text
 
 
 def test_what_has_no_cure_says_so_and_is_warned_of(onnxclean, check):
@@ -116,11 +117,12 @@ def test_a_cure_of_only_some_places_is_partial(check):
 
 
 def test_a_pipeline_that_stops_cures_nothing(check):
-    graph = """(float[1, 1, 2, 2] x, float[1, 2, 2, 2] grid) => (float[1, 1, 2, 2] y)
-               { y = GridSample(x, grid) }"""
-    result = check(save(parse(graph, 16)), "onnx-tf", status=1)
+    graph = "(float[2] x) => (float[2] y) { y = Dropout <is_test = 0> (x) }"
+    model = parse(graph, 6)
+    model.graph.node[0].name = "a:b"
+    result = check(save(model), "onnx-tf", status=1)
     assert all(finding["cure"] is None for finding in result["findings"])
-    assert "GridSample" in result["pipeline"]["failure"]
+    assert "training mode" in result["pipeline"]["failure"]
 
 
 def test_a_named_version_has_only_its_own_faults(onnxclean, check):
