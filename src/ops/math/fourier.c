@@ -67,6 +67,14 @@ static bool infer_dft(oc_call *call) {
     return true;
 }
 
+/* The first and the middle bin of a real signal are real, without any noise. */
+static void clear_imaginary(const oc_fft *fft, int64_t parts) {
+    if (parts == 1)
+        fft->signal[0] = creal(fft->signal[0]);
+    if (parts == 1 && fft->length % 2 == 0)
+        fft->signal[fft->length / 2] = creal(fft->signal[fft->length / 2]);
+}
+
 static void transform(const dft *d, const oc_fft *fft) {
     for (int64_t i = fft->length / 2 + 1; d->is_inverse && d->is_onesided && i < fft->length; i++)
         fft->signal[i] = conj(fft->signal[fft->length - i]);
@@ -96,6 +104,7 @@ static bool run_dft(oc_call *call, oc_tensor *y) {
             fft.signal[i] =
                 i < in.length ? sample_at(samples, from + i * stride, x->dims[last]) : 0;
         transform(&d, &fft);
+        clear_imaginary(&fft, x->dims[last]);
         for (int64_t i = 0; i < out.length; i++)
             oc_tensor_write(y, (to + i * stride) * y->dims[last], y->dims[last], OC_DOUBLE,
                             &fft.signal[i]);
@@ -159,6 +168,7 @@ static bool run_stft(oc_call *call, oc_tensor *y) {
         for (int64_t i = 0; i < length; i++)
             fft.signal[i] = sample_at(samples, first + i, parts) * (window ? window[i] : 1);
         oc_fft_forward(&fft);
+        clear_imaginary(&fft, parts);
         oc_tensor_write(y, frame * y->dims[2] * 2, y->dims[2] * 2, OC_DOUBLE, fft.signal);
     }
     return true;

@@ -7,6 +7,7 @@ typedef enum { ZEROS, BORDER, REFLECTION } grid_padding;
 typedef struct {
     int mode, padding;
     bool aligns_corners;
+    bool is_float; /* the grid is no wider than that */
 } sampler;
 
 static bool read_sampler(oc_call *call, sampler *how) {
@@ -14,6 +15,7 @@ static bool read_sampler(oc_call *call, sampler *how) {
     static const char *const modes[] = {"linear", "nearest", "cubic", NULL};
     static const char *const paddings[] = {"zeros", "border", "reflection", NULL};
     how->aligns_corners = oc_call_int(call, "align_corners", 0);
+    how->is_float = oc_input_dtype(call, 1) != OC_DOUBLE;
     return oc_call_choice(call, "mode", call->version < 20 ? planar_modes : modes, &how->mode) &&
            oc_call_choice(call, "padding_mode", paddings, &how->padding);
 }
@@ -51,9 +53,15 @@ typedef struct {
     double weight[4];
 } taps;
 
+/* Runtimes round each step to the grid's type, which decides the nearest pixel near a tie. */
+static double rounded(sampler how, double x) {
+    return how.is_float ? (float)x : x;
+}
+
 static taps taps_at(sampler how, double coordinate, int64_t size) {
-    double x = how.aligns_corners ? (coordinate + 1) / 2 * (double)(size - 1)
-                                  : ((coordinate + 1) * (double)size - 1) / 2;
+    double from_edge = rounded(how, coordinate + 1);
+    double x = how.aligns_corners ? rounded(how, from_edge / 2 * (double)(size - 1))
+                                  : rounded(how, rounded(how, from_edge * (double)size) - 1) / 2;
     x = isnan(x) ? -0x1p50 : fmin(fmax(x, -0x1p50), 0x1p50);
     int width = how.mode == NEAREST ? 1 : how.mode == LINEAR ? 2 : 4;
     double first = how.mode == NEAREST ? nearbyint(x) : floor(x) - (how.mode == CUBIC);

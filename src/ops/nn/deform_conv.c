@@ -34,6 +34,7 @@ typedef struct {
     int64_t channels, offset_groups, image_size, grid_size, taps;
     neighbour *neighbours; /* they are distinct, so the image's size is room enough */
     double *columns;
+    bool is_float; /* runtimes then round a position to that */
 } deformation;
 
 /* Splits each neighbour in two along one more axis. Those outside the image drop out. */
@@ -66,7 +67,8 @@ static int64_t find_neighbours(const deformation *d, int64_t field, int64_t plac
         const oc_window_axis *axis = &d->window.axes[i];
         int64_t regular =
             place % axis->grid * axis->stride + tap % axis->taps * axis->dilation - axis->pad_begin;
-        count = interpolate_axis(d->neighbours, count, (double)regular + offsets[i * d->grid_size],
+        double position = (double)regular + offsets[i * d->grid_size];
+        count = interpolate_axis(d->neighbours, count, d->is_float ? (float)position : position,
                                  axis->image, pitch);
         pitch *= axis->image;
         place /= axis->grid;
@@ -94,6 +96,7 @@ static bool prepare(oc_call *call, const oc_tensor *y, deformation *d) {
     const oc_tensor *x = oc_input(call, INPUT);
     int64_t rank = x->rank - 2;
     *d = (deformation){.channels = x->dims[1],
+                       .is_float = x->dtype == OC_FLOAT,
                        .offset_groups = oc_call_int(call, "offset_group", 1),
                        .image_size = oc_product(x->dims + 2, rank),
                        .grid_size = oc_product(y->dims + 2, rank),
