@@ -10,6 +10,7 @@
 
 enum {
     DEEPEST = 8,
+    DEEPEST_RETRY = 3,
     MOST_DEAD_ENDS = 400,     /* for one node of the model */
     SMALL_GROWTH = 1 << 16,   /* in bytes, up to which a new node is folded at once */
     LARGEST_GROWTH = 1 << 26, /* up to which one is folded that nothing else helps */
@@ -58,6 +59,7 @@ typedef struct {
     oc_rewriter *rewriter;
     const oc_lowering_goal *goal;
     bool is_dry;
+    int deepest;
     size_t dead_ends;
 } lowering_search;
 
@@ -108,7 +110,7 @@ static bool accepts(oc_rewriter *rewriter, oc_node *built, void *context) {
     const char *fault = NULL;
     attempt inner = {a->search, a, built, goal->fit(rewriter, built, goal->context, &fault),
                      a->depth + 1};
-    if (inner.fit == OC_FITS || (!a->is_direct && a->depth < DEEPEST && lower(&inner)))
+    if (inner.fit == OC_FITS || (!a->is_direct && a->depth < a->search->deepest && lower(&inner)))
         return true;
     if (!a->dead_end && !a->form && !a->is_direct)
         a->dead_end =
@@ -221,9 +223,15 @@ static bool lower(attempt *a) {
 
 static bool search_from(oc_rewriter *rewriter, oc_node *node, const oc_lowering_goal *goal,
                         bool is_dry, const char **obstacle) {
-    lowering_search search = {rewriter, goal, is_dry};
+    lowering_search search = {rewriter, goal, is_dry, DEEPEST};
     attempt a = {&search, NULL, node, goal->fit(rewriter, node, goal->context, &(const char *){0})};
     bool is_found = a.fit != OC_FITS && lower(&a);
+    /* Long circles behind an early lowering may use up the search before a short way is tried. */
+    bool was_cut_short = search.dead_ends > MOST_DEAD_ENDS;
+    for (int depth = 1; !is_found && was_cut_short && depth <= DEEPEST_RETRY; depth++) {
+        search = (lowering_search){rewriter, goal, is_dry, depth};
+        is_found = lower(&a);
+    }
     *obstacle = a.decline ? a.decline : a.dead_end;
     return is_found;
 }
