@@ -10,6 +10,7 @@ passes:
       - include: simplify
       # A way down may be open only now that parameters are constant.
       - try: [ChooseOpset]
+      - SlicesToConv
       - Legalize
   - InferShapes: {keep_interface: true}
   # How the file is written.

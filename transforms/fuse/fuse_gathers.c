@@ -230,6 +230,33 @@ static bool unsqueezed_gather(oc_rewriter *rewriter, oc_node *node) {
                                  : gather(rewriter, source, axis, 1, (int64_t[]){1}, &position));
 }
 
+/* Grouped attention repeats its heads on a fifth axis, and with open sizes no Reshape can do
+ * without that. Runtimes look for this pattern, so it stays unless the target refuses it. */
+static bool repeated_positions(oc_rewriter *rewriter, oc_node *node) {
+    const oc_profile *target = oc_rewriter_target(rewriter);
+    const oc_node *expand = oc_made_only_for(oc_node_input(node, 0), "Expand");
+    const oc_node *unsqueeze = expand ? oc_made_by(oc_node_input(expand, 0), "Unsqueeze") : NULL;
+    if (!target || !unsqueeze || oc_profile_fit(target, expand, NULL) == OC_FITS)
+        return false;
+    oc_value *source = oc_node_input(unsqueeze, 0);
+    const oc_value *copies = oc_node_output(expand, 0), *result = oc_node_output(node, 0);
+    int64_t rank = oc_value_rank(source), axis = lone_axis(rewriter, unsqueeze, rank + 1) - 1;
+    int64_t times = oc_axis_size(copies, axis + 1), total = oc_axis_size(result, axis);
+    bool repeats = axis >= 0 && oc_value_rank(copies) == rank + 1 &&
+                   oc_value_rank(result) == rank && times > 0 && total > 0 &&
+                   total <= FEW_INDICES && total % times == 0 &&
+                   oc_axis_size(source, axis) == total / times;
+    for (int64_t i = 0; repeats && i < rank; i++)
+        repeats = oc_dim_equal(oc_value_dim(copies, i + (i > axis)), oc_value_dim(source, i)) &&
+                  (i == axis || oc_dim_equal(oc_value_dim(result, i), oc_value_dim(source, i)));
+    if (!repeats)
+        return false;
+    int64_t *positions = oc_scratch(rewriter, (size_t)total, sizeof *positions);
+    for (int64_t i = 0; i < total; i++)
+        positions[i] = i / times;
+    return oc_replace_result(rewriter, node, gather(rewriter, source, axis, 1, &total, positions));
+}
+
 const oc_pass oc_fuse_gathers = {
     OC_PASS_ABI,
     "FuseGathers",
@@ -237,6 +264,7 @@ const oc_pass oc_fuse_gathers = {
     .rules = (const oc_rule[]){OC_RULE("Concat", joined_pieces),
                                OC_RULE("Concat", stacked_windows),
                                OC_RULE("Reshape", shuffle),
+                               OC_RULE("Reshape", repeated_positions),
                                OC_RULE("Squeeze", squeezed_slice),
                                OC_RULE("Unsqueeze", unsqueezed_gather),
                                {0}},

@@ -132,3 +132,34 @@ bool oc_fold_node(oc_rewriter *rewriter, oc_node *node, size_t most_growth) {
         oc_datum_release(results[i]);
     return is_folded;
 }
+
+/* Nodes that were built only to be folded must not count among those that a rewrite brings in. */
+static void remove_scaffold(oc_node *node) {
+    if (oc_node_is_unused(node))
+        oc_node_remove(node);
+}
+
+oc_value *oc_folded(oc_rewriter *rewriter, oc_value *value) {
+    enum { MOST_BYTES = 1 << 27 };
+    oc_node *node = value ? oc_value_producer(value) : NULL;
+    if (!node)
+        return value && oc_value_constant(value) ? value : NULL;
+    for (size_t i = 0; !oc_value_constant(value) && i < oc_node_input_count(node); i++) {
+        oc_value *input = oc_node_input(node, i);
+        if (!input || oc_value_constant(input))
+            continue;
+        oc_value *folded = oc_folded(rewriter, input);
+        if (!folded)
+            return NULL;
+        oc_node_set_input(node, i, folded);
+        remove_scaffold(oc_value_producer(input));
+    }
+    oc_datum *result = NULL;
+    if (!oc_value_constant(value) && !compute(rewriter, node, MOST_BYTES, &result))
+        return oc_cannot_lower(rewriter, "a table that it needs is too large, or has no entry");
+    value = oc_constant(rewriter, "folded",
+                        result ? oc_datum_tensor(result) : oc_value_constant(value));
+    oc_datum_release(result);
+    remove_scaffold(node);
+    return value;
+}

@@ -4,13 +4,11 @@
 const oc_decomposition oc_borrowed_lowerings[] = {
     {"BatchNormalization", .pass = "BatchNormToAffine"},
     {"ConcatFromSequence", .pass = "InlineSequences"},
-    {"GatherND", .pass = "GatherNdToGather"},
     {"Gemm", .pass = "GemmToMatMul"},
     {"GRU", .pass = "UnrollRecurrent"},
     {"LSTM", .pass = "UnrollRecurrent"},
     {"OptionalGetElement", .pass = "InlineSequences"},
     {"OptionalHasElement", .pass = "InlineSequences"},
-    {"Resize", .pass = "ResizeToGathers"},
     {"RNN", .pass = "UnrollRecurrent"},
     {"SequenceAt", .pass = "InlineSequences"},
     {"SequenceErase", .pass = "InlineSequences"},

@@ -3,7 +3,7 @@
 
 enum { MOST_PARTS = 1024, IMAGE_RANK = 4 };
 
-static bool is_grouped(const oc_node *node) {
+bool oc_is_grouped(const oc_node *node) {
     return oc_node_int(node, "group", 1) > 1;
 }
 
@@ -12,24 +12,35 @@ static oc_value *share(oc_rewriter *rewriter, oc_value *value, int64_t axis, int
     return oc_sliced(rewriter, value, axis, index * size, (index + 1) * size);
 }
 
-static oc_value *grouped_conv_transpose(oc_rewriter *rewriter, oc_node *node) {
+oc_value *oc_each_group(oc_rewriter *rewriter, oc_node *node) {
     oc_value *weight = oc_node_input(node, 1);
     oc_value *bias = oc_node_input(node, 2);
     int64_t groups = oc_node_int(node, "group", 1);
-    int64_t inputs = oc_axis_size(weight, 0), outputs = oc_axis_size(weight, 1);
-    if (groups > MOST_PARTS || inputs < 0 || outputs < 0)
+    int64_t rows = oc_axis_size(weight, 0) / groups, columns = oc_axis_size(weight, 1);
+    bool is_transposed = oc_node_is(node, "ConvTranspose");
+    if (groups > MOST_PARTS || rows < 1 || columns < 1)
         return oc_cannot_lower(rewriter, "its groups are too many, or of unknown size");
     oc_value **parts = oc_scratch(rewriter, (size_t)groups, sizeof(oc_value *));
     for (int64_t i = 0; i < groups; i++) {
         oc_value *own[] = {NULL, NULL, NULL};
-        own[0] = share(rewriter, oc_node_input(node, 0), 1, i, inputs / groups);
-        own[1] = share(rewriter, weight, 0, i, inputs / groups);
-        own[2] = bias ? share(rewriter, bias, 0, i, outputs) : NULL;
+        own[0] = share(rewriter, oc_node_input(node, 0), 1, i, is_transposed ? rows : columns);
+        own[1] = share(rewriter, weight, 0, i, rows);
+        own[2] = bias ? share(rewriter, bias, 0, i, is_transposed ? columns : rows) : NULL;
         oc_node *part = oc_emit_like(rewriter, node, own, 1);
         oc_node_remove_attr(part, "group");
         parts[i] = oc_result(rewriter, part);
     }
     return oc_concatenated(rewriter, 1, (size_t)groups, parts);
+}
+
+/* A target that lacks the operator gains nothing from many small nodes of it. */
+static bool is_lacked(oc_rewriter *rewriter, const oc_node *node) {
+    const oc_profile *target = oc_rewriter_target(rewriter);
+    return target && oc_profile_fit(target, node, NULL) == OC_LACKED;
+}
+
+static oc_value *grouped_conv_transpose(oc_rewriter *rewriter, oc_node *node) {
+    return is_lacked(rewriter, node) ? NULL : oc_each_group(rewriter, node);
 }
 
 static bool interpolates_many_planes(const oc_node *node) {
@@ -64,6 +75,8 @@ static oc_value *resize_by_planes(oc_rewriter *rewriter, oc_node *node) {
     oc_value *x = oc_node_input(node, 0);
     int64_t planes[] = {oc_axis_size(x, 0), oc_axis_size(x, 1)};
     oc_ints sizes;
+    if (is_lacked(rewriter, node))
+        return NULL;
     if (planes[0] < 1 || planes[1] < 1 || planes[0] > MOST_PARTS / planes[1])
         return oc_cannot_lower(rewriter, "its planes are too many, or their number is not fixed");
     if (!oc_read_ints(rewriter, node, 3, NULL, &sizes) || !keeps_planes_apart(node, &sizes, planes))
@@ -141,7 +154,7 @@ static oc_value *group_norm(oc_rewriter *rewriter, oc_node *node) {
 }
 
 const oc_decomposition oc_channel_lowerings[] = {
-    {"ConvTranspose", grouped_conv_transpose, .applies = is_grouped, .changes = OC_LAST_BITS},
+    {"ConvTranspose", grouped_conv_transpose, .applies = oc_is_grouped, .changes = OC_LAST_BITS},
     {"GroupNormalization", group_norm, .needs = OC_NEEDS_FLOATS | OC_NEEDS_SHAPE,
      .changes = OC_LAST_BITS},
     {"Resize", resize_by_planes, .needs = OC_NEEDS_SHAPE, .applies = interpolates_many_planes},

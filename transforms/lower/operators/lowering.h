@@ -47,6 +47,8 @@ bool oc_operator_has_lowering(oc_rewriter *rewriter, const char *op_type);
  * constant, if that adds at most so many bytes. */
 bool oc_lower_by_body(oc_rewriter *rewriter, oc_node *node);
 bool oc_fold_node(oc_rewriter *rewriter, oc_node *node, size_t most_growth);
+/* The constant that new nodes compute from constants alone. NULL after declining. */
+oc_value *oc_folded(oc_rewriter *rewriter, oc_value *value);
 
 /* Declines, and returns NULL for a lowering to return. */
 oc_value *oc_cannot_lower(oc_rewriter *rewriter, const char *reason);
@@ -54,6 +56,10 @@ oc_value *oc_cannot_lower(oc_rewriter *rewriter, const char *reason);
 bool oc_replace_all(oc_rewriter *rewriter, const oc_node *node, oc_value *const *results);
 /* Casts floats narrower than float up to it, for a formula whose steps would overflow them. */
 oc_value *oc_widened(oc_rewriter *rewriter, oc_value *value);
+
+/* Of a Conv or a ConvTranspose: whether it has groups, and a node for each with their Concat. */
+bool oc_is_grouped(const oc_node *node);
+oc_value *oc_each_group(oc_rewriter *rewriter, oc_node *node);
 
 /* Of a Resize: an input that is a constant with an element for each axis, else NULL; whether each
  * axis is resized by itself, and stays unless it is scaled; and whether this one is. */

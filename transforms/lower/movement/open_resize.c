@@ -1,7 +1,6 @@
-/* Detours for Resize: the graph works out the coordinates, in floats as runtimes do, and gathers.
- * The sizes may be open. Where they are fixed, FoldConstants leaves only the Gathers and weights.
- */
-#include "detours.h"
+/* A Resize of open sizes: the graph works out the coordinates, in floats as runtimes do, and
+ * gathers. */
+#include "movement.h"
 
 enum { SCALES = 2, SIZES };
 
@@ -109,7 +108,7 @@ static oc_value *rounded(const resize *r, oc_value *x) {
     return OC_APPLY(rewriter, "Add", down, OC_APPLY(rewriter, "Ceil", excess));
 }
 
-oc_value *oc_resize_nearest_by_gathers(oc_rewriter *rewriter, oc_node *node) {
+static oc_value *nearest_by_gathers(oc_rewriter *rewriter, oc_node *node) {
     resize r = {rewriter, node};
     oc_value *y = oc_node_input(node, 0);
     if (!oc_says(node, "mode", "nearest") || !read_resize(&r))
@@ -133,7 +132,7 @@ static oc_value *interpolated(const resize *r, oc_value *y, int64_t axis) {
     return OC_APPLY(rewriter, "Add", lower, OC_APPLY(rewriter, "Mul", upper, share));
 }
 
-oc_value *oc_resize_linear_by_gathers(oc_rewriter *rewriter, oc_node *node) {
+static oc_value *linear_by_gathers(oc_rewriter *rewriter, oc_node *node) {
     resize r = {rewriter, node};
     oc_value *y = oc_node_input(node, 0);
     if (!oc_says(node, "mode", "linear") || !oc_is_wide_float(y) || !read_resize(&r))
@@ -143,3 +142,9 @@ oc_value *oc_resize_linear_by_gathers(oc_rewriter *rewriter, oc_node *node) {
             y = interpolated(&r, y, axis);
     return y;
 }
+
+const oc_decomposition oc_open_resize_lowerings[] = {
+    {"Resize", nearest_by_gathers, 11},
+    {"Resize", linear_by_gathers, 11, .changes = OC_LAST_BITS},
+    {0},
+};
