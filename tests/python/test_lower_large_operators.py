@@ -133,3 +133,25 @@ def test_blocks(lowers, floats, rng):
     grid = [np.abs(floats(2, 3)) / 50, codes(rng, 2, 3)]
     lowers("QuantizeLinear", 21, [floats(2, 5), *grid], {"block_size": 2})
     lowers("DequantizeLinear", 21, [codes(rng, 2, 5), *grid], {"block_size": 2})
+
+
+@pytest.mark.parametrize("size", [1, 2, 3])
+def test_det(lowers, floats, size):
+    lowers("Det", 11, [floats(2, size, size)], free=[0])
+
+
+@pytest.mark.parametrize("reduction", ["none", "sum", "mean"])
+def test_losses(lowers, floats, reduction):
+    scores, labels = floats(2, 4, 3), Stored([[0, 3, 1], [2, 1, 3]])
+    lowers("SoftmaxCrossEntropyLoss", 13, [scores, labels], {"reduction": reduction}, outputs=2)
+    inputs = [scores, Stored([[0, -9, 1], [2, 1, -9]]), np.abs(floats(4))]
+    lowers("NegativeLogLikelihoodLoss", 13, inputs, {"reduction": reduction, "ignore_index": -9})
+
+
+def test_preparation_of_features(lowers):
+    x, ml = np.array([[1, np.nan, 3], [np.nan, 0, 3]], np.float32), {"domain": "ai.onnx.ml"}
+    lowers("Imputer", 1, [x], {"imputed_value_floats": [7.0], "replaced_value_float": np.nan}, **ml)
+    attributes = {"imputed_value_floats": [7.0, 8.0, 9.0], "replaced_value_float": 3.0}
+    lowers("Imputer", 1, [x], attributes, **ml)
+    lowers("OneHotEncoder", 1, [np.array([[4, 2], [0, 7]])], {"cats_int64s": [7, 2, 4]}, **ml)
+    lowers("ArrayFeatureExtractor", 1, [x[0], Stored([[2], [0]])], **ml)

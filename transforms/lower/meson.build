@@ -33,6 +33,7 @@ transform_sources += files(
   'operators/einsum.c',
   'operators/fourier.c',
   'operators/loops.c',
+  'operators/losses.c',
   'operators/ml.c',
   'operators/movement.c',
   'operators/operands.c',
@@ -57,6 +58,7 @@ transform_sources += files(
 rule_files += files(
   'rules/lower_arithmetic.yaml',
   'rules/lower_comparisons.yaml',
+  'rules/lower_determinants.yaml',
   'rules/lower_functions.yaml',
   'rules/lower_logic.yaml',
   'rules/lower_reductions.yaml',

@@ -1,7 +1,13 @@
-/* A radix-2 transform. Other lengths become a convolution with a chirp (Bluestein's algorithm). */
+/* A radix-2 transform. Other lengths become a convolution with a chirp (Bluestein's algorithm),
+ * or a plain sum if they are short. That keeps the exact zeros which a chirp would blur. */
 #include "ops/math/fft.h"
 
+enum { LONGEST_SUM = 32 };
+
 static double complex turn(double half_turns) {
+    static const double complex quarters[] = {1, -I, -1, I};
+    if (2 * half_turns == floor(2 * half_turns))
+        return quarters[(int)(2 * half_turns) % 4];
     return cos(M_PI * half_turns) - sin(M_PI * half_turns) * I;
 }
 
@@ -49,8 +55,26 @@ static bool prepare_chirp(oc_call *call, oc_fft *fft) {
     return true;
 }
 
+static bool prepare_sum(oc_call *call, int64_t length, oc_fft *fft) {
+    *fft = (oc_fft){length, oc_call_scratch(call, length, sizeof *fft->signal),
+                    .roots = oc_call_scratch(call, length, sizeof *fft->roots)};
+    for (int64_t i = 0; fft->roots && i < length; i++)
+        fft->roots[i] = turn(2 * (double)i / (double)length);
+    return fft->signal && fft->roots;
+}
+
+static void transform_by_sum(const oc_fft *fft) {
+    double complex sums[LONGEST_SUM] = {0};
+    for (int64_t bin = 0; bin < fft->length; bin++)
+        for (int64_t i = 0; i < fft->length; i++)
+            sums[bin] += fft->signal[i] * fft->roots[bin * i % fft->length];
+    memcpy(fft->signal, sums, (size_t)fft->length * sizeof *sums);
+}
+
 bool oc_fft_new(oc_call *call, int64_t length, oc_fft *fft) {
     bool is_power_of_two = (length & (length - 1)) == 0;
+    if (!is_power_of_two && length <= LONGEST_SUM)
+        return prepare_sum(call, length, fft);
     *fft = (oc_fft){.length = length, .padded = 1};
     while (fft->padded < (is_power_of_two ? length : 2 * length - 1))
         fft->padded *= 2;
@@ -65,6 +89,10 @@ bool oc_fft_new(oc_call *call, int64_t length, oc_fft *fft) {
 
 void oc_fft_forward(const oc_fft *fft) {
     double complex *x = fft->signal;
+    if (!fft->padded) {
+        transform_by_sum(fft);
+        return;
+    }
     if (!fft->chirp) {
         transform_padded(fft, x);
         return;

@@ -9,7 +9,7 @@
 typedef struct {
     int64_t length;
     double complex *signal; /* `length` elements to fill in, and to find the spectrum in */
-    int64_t padded;         /* the power of two that is actually transformed */
+    int64_t padded;         /* the power of two that is actually transformed; 0 for a plain sum */
     double complex *roots, *chirp, *filter;
 } oc_fft;
 

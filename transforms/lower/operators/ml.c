@@ -1,6 +1,8 @@
-/* Lowerings of the linear operators of ai.onnx.ml. Their results are float whatever they read. */
+/* Lowerings of the simple operators of ai.onnx.ml. The linear ones give float whatever they read.
+ */
 #include "lowering.h"
 
+#include <math.h>
 #include <string.h>
 
 #define ML_DOMAIN "ai.onnx.ml"
@@ -49,9 +51,56 @@ static oc_value *linear_regressor(oc_rewriter *rewriter, oc_node *node) {
     return oc_cast_to(rewriter, apply_list(rewriter, "Add", y, intercepts), OC_FLOAT);
 }
 
+static oc_value *imputer(oc_rewriter *rewriter, oc_node *node) {
+    oc_value *x = oc_node_input(node, 0);
+    const oc_attr *fill = oc_node_attr(node, "imputed_value_floats");
+    int64_t count = (int64_t)oc_attr_count(fill);
+    float missing = oc_node_float(node, "replaced_value_float", 0);
+    if (count != 1 && !(count > 1 && oc_axis_size(x, -1) == count))
+        return oc_cannot_lower(rewriter, "it is not known to have a value for each feature");
+    oc_value *is_missing = isnan(missing) ? OC_APPLY(rewriter, "IsNaN", x)
+                                          : oc_apply_number(rewriter, "Equal", x, missing);
+    return OC_APPLY(rewriter, "Where", is_missing,
+                    stored_floats(rewriter, fill, oc_value_dtype(x), count > 1, &count), x);
+}
+
+static oc_value *one_hot_encoder(oc_rewriter *rewriter, oc_node *node) {
+    oc_value *x = oc_node_input(node, 0);
+    const oc_attr *categories = oc_node_attr(node, "cats_int64s");
+    size_t count = oc_attr_count(categories);
+    if (count == 0 || !oc_dtype_is_integer(oc_value_dtype(x)))
+        return oc_cannot_lower(rewriter, "its input or its categories are not integers");
+    oc_table *seen = oc_table_new(rewriter);
+    for (size_t i = 0; i < count; i++) {
+        void **slot = oc_table_slot(seen, &oc_attr_ints(categories)[i], sizeof(int64_t));
+        if (*slot)
+            return oc_cannot_lower(rewriter, "it lists a category twice");
+        *slot = seen;
+    }
+    oc_value *inputs[] = {x, oc_constant_ints(rewriter, "cats", count, oc_attr_ints(categories))};
+    return oc_emit_formula(
+        rewriter, node,
+        "(x, cats) => (y) {\n"
+        "    y = Cast <to = 1> (Equal(Unsqueeze <axes = [-1]> (CastLike(x, cats)), cats))\n"
+        "}",
+        OC_COUNT(inputs), inputs);
+}
+
+static const char extractor[] =
+    "(x, at) => (y) {\n"
+    "    rows = if(rank(x, 1), Unsqueeze <axes = [0]> (x), x)\n"
+    "    y = Gather <axis = -1> (rows, if(rank(at, 1), at, Reshape(at, [-1])))\n"
+    "}";
+
+enum { FIRST_OPSET = 11 };
+
 const oc_decomposition oc_ml_lowerings[] = {
+    {"ArrayFeatureExtractor", NULL, FIRST_OPSET, OC_NEEDS_SHAPE, .domain = ML_DOMAIN,
+     .formula = extractor},
+    {"Imputer", imputer, FIRST_OPSET, OC_NEEDS_FLOATS, .domain = ML_DOMAIN},
     {"LinearRegressor", linear_regressor, OC_FIRST_WITH_BROADCASTING, OC_NEEDS_FLOATS,
      .domain = ML_DOMAIN, .changes = OC_LAST_BITS},
+    {"OneHotEncoder", one_hot_encoder, FIRST_OPSET, .domain = ML_DOMAIN},
     {"Scaler", scaler, OC_FIRST_WITH_BROADCASTING, OC_NEEDS_FLOATS, .domain = ML_DOMAIN},
     {0},
 };
