@@ -77,6 +77,18 @@ static bool stops_in_original(climb *c, const oc_value *value, size_t height) {
     return true;
 }
 
+/* One output of a node may now be computed from another, so that other is not to be drawn freely.
+ */
+static bool stands_for_inner_value(const oc_region *region, const oc_value *value) {
+    for (size_t i = 0; value->producer && i < region->nodes[0].count; i++) {
+        const oc_values *outputs = &region->nodes[0].items[i]->outputs;
+        for (size_t j = 0; outputs->count > 1 && j < outputs->count; j++)
+            if (outputs->items[j] && region->pairing->pairs[outputs->items[j]->id].partner == value)
+                return true;
+    }
+    return false;
+}
+
 static bool stops_in_result(climb *c, const oc_value *value, size_t height) {
     const oc_member *member = &c->region->pairing->members[value->id];
     if (oc_stored_constant(c->region->pairing, 1, value) || oc_has_address(c->edge, value))
@@ -84,7 +96,7 @@ static bool stops_in_result(climb *c, const oc_value *value, size_t height) {
     (void)height;
     bool is_known =
         c->region->request->looks_past_doubt ? member->has_sure_partner : member->has_partner;
-    if (!is_known && value->producer)
+    if (is_known ? stands_for_inner_value(c->region, value) : value->producer != NULL)
         return false;
     c->region->is_in_doubt |= member->has_partner && !member->has_sure_partner;
     add_to_edge(c, value);
