@@ -158,7 +158,11 @@ GROUPED = [IMAGE, Stored(floats(4, 2, 3, 2)), Stored(floats(4))]
 LINE = [floats(2, 4, 7), Stored(floats(4, 4, 3))]
 FLAT = [floats(2, 4, 7, 1), Stored(floats(4, 4, 3, 1))]
 WINDOW = {"group": 2, "strides": [2, 3], "pads": [1, 0, 3, 2]}
+VOLUME = [floats(2, 4, 6, 3, 4), Stored(floats(4, 2, 2, 3, 2)), Stored(floats(4))]
+DEEP = {"group": 2, "strides": [2, 1, 2], "dilations": [2, 1, 1], "pads": [1, 0, 1, 2, 1, 0]}
 CONVOLUTIONS = [
+    at_rank(4, "Conv", VOLUME, DEEP, free=[0]),
+    at_rank(4, "ConvTranspose", VOLUME, DEEP),
     *[
         row
         for op_type in ("Conv", "ConvTranspose")

@@ -12,18 +12,14 @@ static bool states_pads(const oc_node *node) {
     return oc_has_explicit_pads(node) && !oc_node_attr(node, "output_shape");
 }
 
-/* The node with a new axis of size 1 at this place of its image, or without the one there. */
-static oc_value *with_unit_axis(oc_rewriter *rewriter, const oc_node *node, int64_t place,
-                                bool is_added) {
+/* The node on inputs whose image has a new axis of size 1 at this place, or lacks the one there. */
+static oc_value *on_other_axes(oc_rewriter *rewriter, const oc_node *node, oc_value *const *inputs,
+                               int64_t place, bool is_added) {
     static const struct {
         const char *name;
         int64_t neutral;
     } lists[] = {
         {"dilations", 1}, {"kernel_shape", 1}, {"output_padding", 0}, {"pads", 0}, {"strides", 1}};
-    oc_ints unit = oc_int_range(rewriter, FIRST_IMAGE_AXIS + place, FIRST_IMAGE_AXIS + place + 1);
-    oc_value **inputs = oc_inputs_of(rewriter, node);
-    for (size_t i = 0; i <= WEIGHT; i++)
-        inputs[i] = oc_over_axes(rewriter, is_added ? "Unsqueeze" : "Squeeze", inputs[i], &unit);
     oc_node *other = oc_emit_like(rewriter, node, inputs, 1);
     for (size_t i = 0; i < OC_COUNT(lists); i++) {
         const oc_attr *old = oc_node_attr(node, lists[i].name);
@@ -38,8 +34,17 @@ static oc_value *with_unit_axis(oc_rewriter *rewriter, const oc_node *node, int6
         if (count > 0)
             oc_node_set_ints(other, lists[i].name, count, items);
     }
-    return oc_over_axes(rewriter, is_added ? "Squeeze" : "Unsqueeze", oc_result(rewriter, other),
-                        &unit);
+    return oc_result(rewriter, other);
+}
+
+static oc_value *with_unit_axis(oc_rewriter *rewriter, const oc_node *node, int64_t place,
+                                bool is_added) {
+    oc_ints unit = oc_int_range(rewriter, FIRST_IMAGE_AXIS + place, FIRST_IMAGE_AXIS + place + 1);
+    oc_value **inputs = oc_inputs_of(rewriter, node);
+    for (size_t i = 0; i <= WEIGHT; i++)
+        inputs[i] = oc_over_axes(rewriter, is_added ? "Unsqueeze" : "Squeeze", inputs[i], &unit);
+    return oc_over_axes(rewriter, is_added ? "Squeeze" : "Unsqueeze",
+                        on_other_axes(rewriter, node, inputs, place, is_added), &unit);
 }
 
 static oc_value *on_two_axes(oc_rewriter *rewriter, oc_node *node) {
@@ -57,6 +62,36 @@ static oc_value *on_fewer_axes(oc_rewriter *rewriter, oc_node *node) {
             return with_unit_axis(rewriter, node, axis, false);
     }
     return NULL;
+}
+
+/* Each layer of the result is an image of the batch, and the layers under its window are channels.
+ */
+static oc_value *layer_by_layer(oc_rewriter *rewriter, oc_node *node) {
+    oc_value **inputs = oc_inputs_of(rewriter, node);
+    if (image_axes(node) != 3 || !states_pads(node))
+        return NULL;
+    oc_slide slide = oc_node_slide(node, 0);
+    int64_t layers = oc_table_size(oc_node_output(node, 0), 2, 3), count = layers * slide.kernel;
+    if (layers < 0 || oc_table_size(inputs[WEIGHT], 2, 3) < 0 || count > OC_LARGEST_TABLE)
+        return oc_cannot_lower(rewriter, "the depth of its image is not fixed");
+    int64_t *places = oc_repeated_int(rewriter, count, 0);
+    for (int64_t i = 0; i < count; i++)
+        places[i] = i / slide.kernel * slide.stride + i % slide.kernel * slide.dilation;
+    oc_value *windows = oc_constant_ints(rewriter, "windows", (size_t)count, places);
+    oc_value *x = oc_padded_along(rewriter, inputs[0], 2, slide.before, slide.after);
+    x = oc_gathered(rewriter, x, 2,
+                    oc_reshaped(rewriter, windows, 2, (int64_t[]){layers, slide.kernel}));
+    x = oc_emit_transpose(rewriter, x, 6, (int64_t[]){0, 2, 1, 3, 4, 5});
+    oc_dim sizes[] = {oc_elements_along(x, 0, 2), oc_elements_along(x, 2, 4), oc_value_dim(x, 4),
+                      oc_value_dim(x, 5)};
+    oc_dim batch[] = {oc_value_dim(x, 0), oc_dim_of(layers)};
+    inputs[0] = oc_in_shape(rewriter, x, 4, sizes);
+    inputs[WEIGHT] = oc_with_one_axis_for(rewriter, inputs[WEIGHT], 1, 3);
+    if (!inputs[0] || !inputs[WEIGHT])
+        return NULL;
+    oc_value *y =
+        oc_with_axes_as(rewriter, on_other_axes(rewriter, node, inputs, 0, false), 0, 1, 2, batch);
+    return y ? oc_emit_transpose(rewriter, y, 5, (int64_t[]){0, 2, 1, 3, 4}) : NULL;
 }
 
 static bool has_pads(const oc_node *node) {
@@ -108,6 +143,7 @@ const oc_decomposition oc_convolution_forms[] = {
     {"Conv", behind_pad, 2, OC_NEEDS_SHAPE, has_pads, .changes = OC_LAST_BITS},
     {"Conv", on_two_axes, .changes = OC_LAST_BITS},
     {"Conv", on_fewer_axes, .changes = OC_LAST_BITS},
+    {"Conv", layer_by_layer, 5, OC_NEEDS_SHAPE, .changes = OC_LAST_BITS},
     {"Conv", oc_each_group, .applies = oc_is_grouped, .changes = OC_LAST_BITS},
     {"ConvTranspose", before_slice, 1, OC_NEEDS_SHAPE, has_pads, .changes = OC_LAST_BITS},
     {"ConvTranspose", on_two_axes, .changes = OC_LAST_BITS},
