@@ -24,7 +24,7 @@ INCURABLE = [
     (
         "burn",
         "cubic_coeff_a",
-        resize("", 'mode = "cubic", cubic_coeff_a = -0.5', "1,1,4,4", "1, 1, 2, 2").graph,
+        resize("", 'mode = "cubic", cubic_coeff_a = -0.5', "1,1,h,w", "1, 1, 2, 2").graph,
     ),
     (
         "onnx-tf",
@@ -36,7 +36,7 @@ INCURABLE = [
     (
         "onnx-mlir",
         "reduction",
-        """(float[3] x, int64[2] i, float[2] u) => (float[3] y)
+        """(float[n] x, int64[2] i, float[2] u) => (float[n] y)
         { y = ScatterElements <reduction = "add"> (x, i, u) }""",
     ),
     (
