@@ -114,13 +114,13 @@ static oc_value *sums_in_floats(oc_rewriter *rewriter, const oc_node *node, cons
 }
 
 static oc_value *integer_product(oc_rewriter *rewriter, oc_node *node) {
-    product p;
+    product p = {0};
     oc_value *sums = read_product(rewriter, node, &p) ? sums_in_floats(rewriter, node, &p) : NULL;
     return sums ? oc_cast_to(rewriter, sums, OC_INT32) : NULL;
 }
 
 static oc_value *matmul_of_int32(oc_rewriter *rewriter, oc_node *node) {
-    product p;
+    product p = {0};
     if (!read_product(rewriter, node, &p))
         return NULL;
     oc_value *x = centered(rewriter, &p.x, OC_INT32);
@@ -129,7 +129,7 @@ static oc_value *matmul_of_int32(oc_rewriter *rewriter, oc_node *node) {
 
 static oc_value *qlinear_product(oc_rewriter *rewriter, oc_node *node) {
     enum { Y_SCALE = 6, Y_ZERO, BIAS };
-    product p;
+    product p = {0};
     if (!read_product(rewriter, node, &p))
         return NULL;
     oc_value *zero = oc_node_input(node, Y_ZERO), *bias = oc_node_input(node, BIAS);

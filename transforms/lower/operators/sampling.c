@@ -229,18 +229,19 @@ typedef struct {
     int64_t kernel[MOST_AXES], grid[MOST_AXES];
 } deformation;
 
+static int64_t place_along(int64_t index, const int64_t *sizes, int axes, int axis) {
+    for (int i = axes - 1; i > axis; i--)
+        index /= sizes[i];
+    return index % sizes[axis];
+}
+
 /* [tap, point]: where an ordinary convolution reads along this axis. */
 static oc_value *regular_places(oc_steps *steps, const deformation *d, int axis, oc_dtype dtype) {
     oc_slide slide = oc_node_slide(steps->node, axis);
-    int64_t later_taps = 1, later_points = 1;
-    for (int i = axis + 1; i < d->axes; i++) {
-        later_taps *= d->kernel[i];
-        later_points *= d->grid[i];
-    }
     double *places = oc_scratch(steps->rewriter, (size_t)(d->taps * d->points), sizeof *places);
     for (int64_t i = 0; i < d->taps * d->points; i++) {
-        int64_t tap = i / d->points / later_taps % d->kernel[axis];
-        int64_t point = i % d->points / later_points % d->grid[axis];
+        int64_t tap = place_along(i / d->points, d->kernel, d->axes, axis);
+        int64_t point = place_along(i % d->points, d->grid, d->axes, axis);
         places[i] = (double)point * (double)slide.stride + (double)tap * (double)slide.dilation -
                     (double)slide.before;
     }
@@ -275,8 +276,12 @@ static bool read_deformation(oc_steps *steps, deformation *d) {
     enum { MOST_GROUPS = 64 };
     const oc_node *node = steps->node;
     const oc_value *image = oc_node_input(node, IMAGE);
-    *d = (deformation){(int)oc_value_rank(image) - 2, oc_node_int(node, "offset_group", 1),
-                       .taps = 1, .points = 1};
+    *d = (deformation){(int)oc_value_rank(image) - 2,
+                       oc_node_int(node, "offset_group", 1),
+                       .taps = 1,
+                       .points = 1,
+                       .kernel = {1, 1, 1},
+                       .grid = {1, 1, 1}};
     if (d->groups < 1 || d->groups > MOST_GROUPS)
         return oc_decline(steps->rewriter, "it has too many groups of offsets");
     d->channels = oc_step_size(steps, "the number of channels", oc_value_dim(image, 1)) / d->groups;
@@ -342,8 +347,9 @@ static oc_value *affine_grid(oc_rewriter *rewriter, oc_node *node) {
     bool aligns_corners = oc_node_int(node, "align_corners", 0);
     for (int64_t point = 0; point < points; point++) {
         double *row = rows + point * (axes + 1);
-        for (int64_t i = 0, rest = point; i < axes; rest /= shape[axes - i++])
-            row[i] = grid_coordinate(rest % shape[axes - i], shape[axes - i], aligns_corners);
+        for (int i = 0; i < axes; i++)
+            row[axes - 1 - i] = grid_coordinate(place_along(point, shape + 1, (int)axes, i),
+                                                shape[1 + i], aligns_corners);
         row[axes] = 1;
     }
     oc_value *theta = oc_widened(rewriter, oc_node_input(node, 0));
