@@ -145,6 +145,9 @@ oc_value *oc_gemm_by_matmul(oc_rewriter *rewriter, const oc_node *gemm);
 /* Rules that make a Pad or a Resize list every axis, and so need no `axes`. */
 bool oc_pad_every_axis(oc_rewriter *rewriter, oc_node *node);
 bool oc_resize_every_axis(oc_rewriter *rewriter, oc_node *node);
+/* Rules that rid a Reshape of `allowzero`, and a Shape of `start` and `end`. */
+bool oc_reshape_without_allowzero(oc_rewriter *rewriter, oc_node *node);
+bool oc_slice_whole_shape(oc_rewriter *rewriter, oc_node *node);
 /* What UpgradeOpset does with `at_least`, for a pass that is about to emit newer operators. */
 void oc_raise_opset(oc_rewriter *rewriter, int64_t at_least);
 /* What RemoveStaticGraphInputs does, for a pass that is about to rearrange weights. */

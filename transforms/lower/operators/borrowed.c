@@ -1,4 +1,4 @@
-/* The passes that serve as lowerings, one node at a time. */
+/* The passes, and rules of passes, that serve as lowerings, one node at a time. */
 #include "lowering.h"
 
 const oc_decomposition oc_borrowed_lowerings[] = {
@@ -26,8 +26,10 @@ const oc_decomposition oc_borrowed_forms[] = {
     {"MaxPool", .pass = "MakePadsExplicit"},
     {"Pad", .pass = "MakePadsExplicit"},
     {"QLinearConv", .pass = "MakePadsExplicit"},
+    {"Reshape", .rule = oc_reshape_without_allowzero},
     {"Resize", .pass = "NormalizeResize:nearest=asymmetric"},
     {"Resize", .pass = "NormalizeResize:sizes=scales,nearest=asymmetric"},
+    {"Shape", .rule = oc_slice_whole_shape},
     {"Slice", .pass = "NormalizeSlices"},
     {"Slice", .pass = "NormalizeSlices:negative_steps=gather"},
     {"*", .pass = "KeepReducedAxes"},

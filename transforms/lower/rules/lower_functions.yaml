@@ -39,6 +39,7 @@
 - {name: celu_by_elu, match: y = Celu(x), replace: y = Elu(x), changes: last_bits}
 - name: celu
   match: y = Celu <alpha = @alpha> (x)
+  when: not is(@alpha, 0)
   replace: y = Add(Relu(x), Mul(Sub(Exp(Div(Min(x, 0), @alpha)), 1), @alpha))
   changes: [last_bits, tiny_values, sign_of_zero]
 

@@ -93,7 +93,7 @@ static bool may_copy_zeros(const oc_value *x, const oc_value *target) {
 
 /* A target with a 0 has no elements, so a flat input can be given a 0 to copy in just that place.
  */
-bool oc_before_reshape_14(oc_rewriter *rewriter, oc_node *node) {
+bool oc_reshape_without_allowzero(oc_rewriter *rewriter, oc_node *node) {
     oc_value *x = oc_node_input(node, 0), *target = oc_node_input(node, 1);
     if (!oc_node_int(node, "allowzero", 0))
         return false;
@@ -125,7 +125,7 @@ bool oc_before_recurrent_14(oc_rewriter *rewriter, oc_node *node) {
 }
 
 /* Slice counts and clamps its bounds as Shape does. */
-bool oc_before_shape_15(oc_rewriter *rewriter, oc_node *node) {
+bool oc_slice_whole_shape(oc_rewriter *rewriter, oc_node *node) {
     int64_t start = oc_node_int(node, "start", 0), end = oc_node_int(node, "end", INT64_MAX);
     if (start == 0 && !oc_node_attr(node, "end"))
         return false;

@@ -20,7 +20,7 @@ static const oc_downgrade_conversion conversions[] = {
     {11,
      "ArgMax ArgMin Compress Concat Flatten Hardmax LogSoftmax ReduceL1 ReduceL2 ReduceLogSum "
      "ReduceLogSumExp ReduceMax ReduceMean ReduceMin ReduceProd ReduceSum ReduceSumSquare Softmax "
-     "Split Squeeze Unsqueeze",
+     "Split Squeeze TopK Unsqueeze",
      oc_before_negative_axes},
     {11, "Clip", oc_before_clip_11},
     {11, "ConvTranspose", oc_before_conv_transpose_11},
@@ -34,7 +34,6 @@ static const oc_downgrade_conversion conversions[] = {
     {11, "Scan", oc_before_scan_11},
     {11, "ScatterElements", oc_before_scatter_elements_11},
     {11, "Slice", oc_before_slice_11},
-    {11, "TopK", oc_before_negative_axes, .drops = "sorted"},
     {12, "Clip Max Min", oc_before_extremum_12},
     {12, "Constant", oc_before_constant_12},
     {12, "Dropout", oc_before_dropout_12},
@@ -50,8 +49,8 @@ static const oc_downgrade_conversion conversions[] = {
     {14, "BatchNormalization"},
     {14, "GRU LSTM RNN", oc_before_recurrent_14},
     {14, "Relu", oc_before_relu_14},
-    {14, "Reshape", oc_before_reshape_14},
-    {15, "Shape", oc_before_shape_15},
+    {14, "Reshape", oc_reshape_without_allowzero},
+    {15, "Shape", oc_slice_whole_shape},
     {16, "RoiAlign", oc_before_roi_align_16},
     {18, "LpPool", oc_before_dilations},
     {18, "Pad", oc_pad_every_axis},

@@ -56,9 +56,9 @@ oc_converter oc_before_constant_12, oc_before_dropout_12, oc_before_extremum_12,
     oc_before_arithmetic_14, oc_before_relu_14, oc_before_cast_24, oc_before_mod_28,
     oc_before_bit_shift_28, oc_before_gather_nd_29;
 oc_converter oc_before_quantize_13, oc_before_quantize_21, oc_before_quantize_23;
-oc_converter oc_before_softmax_13, oc_before_split_13, oc_before_reduce, oc_before_reshape_14,
-    oc_before_recurrent_14, oc_before_shape_15, oc_before_split_18, oc_before_dft_20,
-    oc_before_attention_24, oc_before_gemm_29, oc_before_mean_variance_29;
+oc_converter oc_before_softmax_13, oc_before_split_13, oc_before_reduce, oc_before_recurrent_14,
+    oc_before_split_18, oc_before_dft_20, oc_before_attention_24, oc_before_gemm_29,
+    oc_before_mean_variance_29;
 oc_converter oc_before_resize_13, oc_before_roi_align_16, oc_before_dilations,
     oc_before_grid_sample_20, oc_before_pool_22;
 
