@@ -10,8 +10,8 @@
 
 enum {
     DEEPEST = 8,
-    DEEPEST_RETRY = 3,
-    MOST_DEAD_ENDS = 400,     /* for one node of the model */
+    LONGEST_SHORT = 3,
+    MOST_DEAD_ENDS = 400,     /* for one node of the model, and each length of chain */
     SMALL_GROWTH = 1 << 16,   /* in bytes, up to which a new node is folded at once */
     LARGEST_GROWTH = 1 << 26, /* up to which one is folded that nothing else helps */
 };
@@ -59,7 +59,6 @@ typedef struct {
     oc_rewriter *rewriter;
     const oc_lowering_goal *goal;
     bool is_dry;
-    int deepest;
     size_t dead_ends;
 } lowering_search;
 
@@ -69,8 +68,8 @@ typedef struct attempt {
     const struct attempt *outer;
     oc_node *node;
     oc_fitness fit;
-    int depth;
-    bool is_direct; /* what is built has to fit as it is */
+    int most_steps; /* how many further lowerings may follow one of this node, in a chain */
+    int steps;      /* and how many for now. With 0, what is built has to fit as it is */
 
     const oc_decomposition *row; /* one of these two */
     const oc_rule *rule;
@@ -109,10 +108,10 @@ static bool accepts(oc_rewriter *rewriter, oc_node *built, void *context) {
         return true;
     const char *fault = NULL;
     attempt inner = {a->search, a, built, goal->fit(rewriter, built, goal->context, &fault),
-                     a->depth + 1};
-    if (inner.fit == OC_FITS || (!a->is_direct && a->depth < a->search->deepest && lower(&inner)))
+                     a->steps - 1};
+    if (inner.fit == OC_FITS || (a->steps > 0 && lower(&inner)))
         return true;
-    if (!a->dead_end && !a->form && !a->is_direct)
+    if (!a->dead_end && !a->form && a->steps == DEEPEST)
         a->dead_end =
             oc_scratch_format(rewriter, "its lowering needs %s%s%s", oc_node_op_type(built),
                               fault ? ", but " : "", fault ? fault : "");
@@ -200,7 +199,7 @@ static bool try_all(attempt *a) {
     a->form = 0;
     if (try_rules(a, a->search->goal->rules))
         return true;
-    return a->fit == OC_LACKED ? try_other_operators(a) || (!a->is_direct && try_other_forms(a))
+    return a->fit == OC_LACKED ? try_other_operators(a) || (a->steps > 0 && try_other_forms(a))
                                : try_other_forms(a) || try_other_operators(a);
 }
 
@@ -211,27 +210,26 @@ static bool fold_large(oc_rewriter *rewriter, oc_node *node) {
 static bool lower(attempt *a) {
     static const oc_decomposition fold = {"*", .rule = fold_large};
     const oc_lowering_goal *goal = a->search->goal;
-    a->is_direct = goal->prefers_direct;
-    if (a->is_direct && try_all(a))
-        return true;
-    a->is_direct = false;
-    if (try_all(a))
-        return true;
+    /* Short chains come first, or the search would spend itself on the first long way round. */
+    for (a->steps = goal->prefers_direct ? 0 : a->most_steps;; a->steps++) {
+        a->steps = a->steps > LONGEST_SHORT ? a->most_steps : a->steps;
+        if (!a->outer)
+            a->search->dead_ends = 0;
+        if (try_all(a))
+            return true;
+        if (a->steps == a->most_steps)
+            break;
+    }
     a->form = 0;
     return goal->folds && try_lowering(a, &fold, NULL);
 }
 
 static bool search_from(oc_rewriter *rewriter, oc_node *node, const oc_lowering_goal *goal,
                         bool is_dry, const char **obstacle) {
-    lowering_search search = {rewriter, goal, is_dry, DEEPEST};
-    attempt a = {&search, NULL, node, goal->fit(rewriter, node, goal->context, &(const char *){0})};
+    lowering_search search = {rewriter, goal, is_dry};
+    attempt a = {&search, NULL, node, goal->fit(rewriter, node, goal->context, &(const char *){0}),
+                 DEEPEST};
     bool is_found = a.fit != OC_FITS && lower(&a);
-    /* Long circles behind an early lowering may use up the search before a short way is tried. */
-    bool was_cut_short = search.dead_ends > MOST_DEAD_ENDS;
-    for (int depth = 1; !is_found && was_cut_short && depth <= DEEPEST_RETRY; depth++) {
-        search = (lowering_search){rewriter, goal, is_dry, depth};
-        is_found = lower(&a);
-    }
     *obstacle = a.decline ? a.decline : a.dead_end;
     return is_found;
 }
