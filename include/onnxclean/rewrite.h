@@ -70,6 +70,8 @@ typedef enum {
     OC_TINY_VALUES = 1 << 1, /* all their digits, as the error does not shrink with the value */
     OC_SIGN_OF_ZERO = 1 << 2,
     OC_NON_FINITE = 1 << 3, /* where there is a NaN or an infinity */
+    /* Only the order of the terms of a sum. ONNX fixes none, so no model can rely on it. */
+    OC_ORDER_OF_SUM = 1 << 4,
 } oc_float_detail;
 
 /* The details of a value that the model could magnify into another result, as a Floor does the last

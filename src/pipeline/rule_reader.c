@@ -16,8 +16,8 @@ static const struct {
 enum { NAME, MATCH, WHEN, REPLACE, CHANGES, KEY_COUNT };
 static const char *const keys[] = {"name", "match", "when", "replace", "changes", NULL};
 /* In the order of oc_float_detail. */
-static const char *const details[] = {"last_bits",  "tiny_values", "sign_of_zero",
-                                      "non_finite", "nothing",     NULL};
+static const char *const details[] = {
+    "last_bits", "tiny_values", "sign_of_zero", "non_finite", "order_of_sum", "nothing", NULL};
 
 typedef struct {
     oc_arena *arena;

@@ -30,6 +30,7 @@ def case(op_type, inputs, operators, *, rule=None, opset=17, free=(), outputs=1,
     return pytest.param(*model, target, id=f"{op_type} by {operators}")
 
 
+BASICS = "Add Div Less Mul Relu Where"
 ELEMENTWISE = [
     case("Sub", PAIRS, "Add Mul"),
     case("Add", PAIRS, "Sub"),
@@ -67,9 +68,11 @@ ELEMENTWISE = [
     case("Mod", [np.uint32([7, 2**32 - 1]), np.uint32([3])], "Div Mul Sub"),
     case("BitwiseNot", WHOLE[:1], "Sub", opset=18),
     *[case("Pow", [ANY, Stored(power, F32)], "Div Mul") for power in (2, 3, 7, -1, -2)],
-    *[case("Pow", [EXTREMES[2:], Stored(p, F32)], "Div Mul Sqrt") for p in (0.5, -0.5, 0.75, 2.25)],
+    *[case("Pow", [EXTREMES, Stored(p, F32)], "Add Div Mul Sqrt") for p in (0.5, -0.5, 0.75, 2.25)],
     case("Pow", [EXTREMES, Stored(0.3, F32)], "Exp Log Mul"),
     case("Pow", [Stored(10, F32), ANY], "Exp Mul"),
+    case("Pow", [floats(9, 1).round(1), F32([0, 1, 2, -3, 0.5])], f"Equal Exp Floor Log {BASICS}"),
+    case("Pow", [F32([[0], [1], [-1]]), F32([0, 3, -2, 0.5])], f"Equal Exp Floor Log {BASICS}"),
     case("Pow", [np.int32([-5, 0, 9]), Stored(3, np.int32)], "Mul"),
     case("Identity", [ANY], "Reshape"),
     case("Identity", [ANY], "Mul"),
@@ -98,6 +101,7 @@ FUNCTIONS = [
     case("Erf", [ANY], "Add Mul Tanh"),
     case("Gelu", [EXTREMES], "Add Mul Sigmoid", opset=20),
     case("Tan", [floats(20)], "Cos Div Sin"),
+    case("Atan", [ANY], BASICS),
     case("Cos", [floats(20) * 100], "Mul Sin Sub"),
     *[case(op_type, [ANY], "Add Atan Div Mul Sqrt Sub") for op_type in ("Asin", "Acos")],
     *[
@@ -196,7 +200,13 @@ REDUCTIONS = [
         axis=1,
     ),
     *[
-        case("CumSum", [np.append(floats(10), F32(np.nan)), Stored(0)], "Add Concat Slice", exclusive=e, reverse=r)
+        case(
+            "CumSum",
+            [np.append(floats(10), F32(np.nan)), Stored(0)],
+            "Add Concat Slice",
+            exclusive=e,
+            reverse=r,
+        )
         for e in (0, 1)
         for r in (0, 1)
     ],
@@ -218,13 +228,90 @@ GROWTH = [
         for way in ("Mul", "Reshape Tile", "Concat Reshape")
     ],
     case("Expand", [floats(3, 1), np.int64([2, 1, 4])], "ConstantOfShape Mul"),
-    case("ConstantOfShape", [np.int64([2, 3])], "Expand", value=onnx.numpy_helper.from_array(F32([3]))),
+    case(
+        "ConstantOfShape",
+        [np.int64([2, 3])],
+        "Expand",
+        value=onnx.numpy_helper.from_array(F32([3])),
+    ),
 ]
+WINDOWS = [
+    {"kernel_shape": [3, 2], "pads": [1, 1, 2, 0]},
+    {"kernel_shape": [3, 3], "pads": [1, 1, 0, 1], "strides": [2, 2], "ceil_mode": 1},
+    {"kernel_shape": [2, 3], "auto_pad": "SAME_LOWER", "strides": [2, 1]},
+]
+BARE = "any: [{attribute pads: {has: 1..}}, {attribute ceil_mode: {has: 1}}, {states: auto_pad}]"
+NARROW = "attribute kernel_shape: {has: 4..}"
+POOLS = [
+    *[
+        case("AveragePool", [IMAGE], way, rule=rule, count_include_pad=counts, **window)
+        for window in WINDOWS
+        for counts in (0, 1)
+        for way, rule in [
+            ("Conv Mul", None),
+            ("Add Concat Mul Slice", None),
+            ("AveragePool Mul Pad", BARE),
+        ]
+    ],
+    *[
+        case("MaxPool", [IMAGE], way, rule=rule, **window)
+        for window in WINDOWS
+        for way, rule in [("Max Pad Slice", None), ("MaxPool Concat Slice", BARE)]
+    ],
+    case("MaxPool", [IMAGE], "Max Slice", kernel_shape=[2, 2], dilations=[2, 3], free=[2, 3]),
+    case("MaxPool", [IMAGE], "ReduceMax", kernel_shape=[7, 1]),
+    case("AveragePool", [IMAGE], "GlobalAveragePool", kernel_shape=[7, 6]),
+    *[
+        case("MaxPool", [IMAGE], "MaxPool", rule=NARROW, kernel_shape=kernel, pads=pads, strides=s)
+        for kernel, pads, s in [
+            ([13, 13], [6, 6, 6, 6], [1, 1]),
+            ([6, 2], [5, 0, 1, 1], [2, 3]),
+            ([8, 7], [0, 1, 3, 0], [3, 1]),
+        ]
+    ],
+    *[
+        case(op_type, [floats(1, 2, 12, 17)], op_type, rule=NARROW, **window)
+        for op_type in ("MaxPool", "AveragePool")
+        for window in [{"kernel_shape": [12, 8], "strides": [1, 8]}]
+    ],
+    *[
+        case(op_type, [TIES], f"{op_type} Reshape", rule="input 0: {rank: 3}", **window)
+        for op_type in ("MaxPool", "AveragePool")
+        for window in [{"kernel_shape": [3], "pads": [1, 0], "strides": [2]}]
+    ],
+    case("GlobalAveragePool", [IMAGE], "AveragePool"),
+    case("GlobalMaxPool", [IMAGE], "MaxPool"),
+    case("LpNormalization", [IMAGE], "Add Cast Div Equal MatMul Mul Reshape Sqrt"),
+    case("LRN", [floats(2, 6, 3, 4)], "Add Conv Div Mul Sqrt Transpose", size=3, alpha=0.5),
+]
+WEIGHTS = Stored(floats(6, 5))
+PRODUCTS = [
+    case("BatchNormalization", [IMAGE, *map(Stored, abs(floats(4, 3)))], "Conv"),
+    case("Sub", [IMAGE, Stored(floats(3, 1, 1))], "Conv"),
+    case("MatMul", [IMAGE, WEIGHTS], "Gemm Reshape", free=[0]),
+    case("MatMul", [IMAGE, WEIGHTS], "Conv Reshape", free=[1]),
+    case("MatMul", [IMAGE, WEIGHTS], "MatMul Reshape", rule="input: {rank: 3..}"),
+    case("MatMul", [IMAGE, floats(3, 6, 2)], "Mul ReduceSum Reshape"),
+    case("MatMul", [IMAGE, floats(2, 1, 6, 2)], "Concat Gemm Reshape Slice"),
+    case("MatMul", [floats(7), IMAGE], "MatMul Reshape", rule="input: {rank: 1}"),
+    case("MatMul", [IMAGE, floats(6)], "MatMul Reshape", rule="input: {rank: 1}"),
+    case("Gemm", [floats(4, 6), WEIGHTS, Stored(floats(5))], "Add Conv Mul Reshape", alpha=2.0),
+    case("Gemm", [floats(4, 6), WEIGHTS], "Gemm", rule="attribute transB: {has: 0}"),
+    case("Conv", [IMAGE, Stored(floats(4, 3, 1, 1)), floats(4)], "Add MatMul Transpose"),
+]
+BYTES = [np.uint8([[0], [3], [200]]), np.uint8([1, 100, 255])]
+TYPES = [
+    case("Mul", BYTES, "Cast Mul", rule="input: {dtype: uint8}"),
+    case("Max", BYTES, "Cast Max", rule="input: {not: {dtype: float}}"),
+    case("Sub", WHOLE, "Cast Sub", rule="input: {dtype: int32}"),
+    case("Concat", [TRUTHS[1], TRUTHS[1]], "Cast Concat", rule="input: {dtype: bool}", axis=0),
+    case("Exp", [np.float16([-20, 0.5, 12])], "Cast Exp", rule="input: {dtype: float16}"),
+    case("Cast", TRUTHS[:1], "Cast", rule="input: {dtype: bool}, output: {dtype: int64}", to=7),
+]
+CASES = ELEMENTWISE + FUNCTIONS + LOGIC + REDUCTIONS + GROWTH + POOLS + PRODUCTS + TYPES
 
 
-@pytest.mark.parametrize(
-    ("model", "feed", "target"), ELEMENTWISE + FUNCTIONS + LOGIC + REDUCTIONS + GROWTH
-)
+@pytest.mark.parametrize(("model", "feed", "target"), CASES)
 def test_lowered_node_agrees_with_onnxruntime(onnxclean, tmp_path, model, feed, target):
     source, result, description = tmp_path / "in.onnx", tmp_path / "out.onnx", tmp_path / "t.yaml"
     onnx.save(model, source)

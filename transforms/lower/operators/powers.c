@@ -30,9 +30,13 @@ static oc_value *by_products(oc_rewriter *rewriter, oc_node *node) {
     if (size == 0 || size > HIGHEST_EXPONENT || whole + quarters / 4.0 != size ||
         (!has_floats && exponent != whole))
         return NULL;
-    unsigned changes = quarters ? OC_LAST_BITS | OC_SIGN_OF_ZERO | OC_NON_FINITE : OC_LAST_BITS;
+    unsigned changes = quarters ? OC_LAST_BITS | OC_NON_FINITE : OC_LAST_BITS;
     if (exponent != 2 && !oc_may_round(rewriter, oc_node_output(node, 0), changes))
         return NULL;
+    /* A power of -0 is 0 unless it is odd, but Sqrt keeps the sign. */
+    if (quarters &&
+        (exponent < 0 || oc_details_read(rewriter, oc_node_output(node, 0)) & OC_SIGN_OF_ZERO))
+        x = oc_apply_number(rewriter, "Add", x, 0);
     oc_value *y = whole > 0 ? whole_power(rewriter, x, (int64_t)whole) : NULL;
     for (int part = 2; quarters > 0; quarters %= part, part /= 2) {
         x = OC_APPLY(rewriter, "Sqrt", x);

@@ -246,15 +246,15 @@ const oc_decomposition oc_reduction_lowerings[] = {
     {"ReduceMax", by_global_pool, FIRST, NEEDS},
     {"ReduceMax", by_pool, FIRST, NEEDS},
     {"ReduceMax", by_halves, FIRST + 1},
-    {"ReduceMean", mean_by_sum, FIRST, .changes = OC_LAST_BITS},
-    {"ReduceMean", by_global_pool, FIRST, NEEDS, .changes = OC_LAST_BITS},
-    {"ReduceMean", by_pool, FIRST, NEEDS, .changes = OC_LAST_BITS},
+    {"ReduceMean", mean_by_sum, FIRST, .changes = OC_ORDER_OF_SUM},
+    {"ReduceMean", by_global_pool, FIRST, NEEDS, .changes = OC_ORDER_OF_SUM},
+    {"ReduceMean", by_pool, FIRST, NEEDS, .changes = OC_ORDER_OF_SUM},
     {"ReduceMin", by_halves, FIRST + 1},
     {"ReduceProd", by_halves, FIRST, .changes = OC_LAST_BITS},
     {"ReduceSum", sum_by_mean, FIRST, NEEDS, .changes = OC_LAST_BITS},
-    {"ReduceSum", sum_by_matmul, FIRST, NEEDS, .changes = OC_LAST_BITS},
-    {"ReduceSum", sum_by_conv, FIRST, NEEDS, .changes = OC_LAST_BITS},
-    {"ReduceSum", by_halves, FIRST, .changes = OC_LAST_BITS},
+    {"ReduceSum", sum_by_matmul, FIRST, NEEDS, .changes = OC_ORDER_OF_SUM},
+    {"ReduceSum", sum_by_conv, FIRST, NEEDS, .changes = OC_ORDER_OF_SUM},
+    {"ReduceSum", by_halves, FIRST, .changes = OC_ORDER_OF_SUM},
     {"Softmax", softmax, FIRST, NEEDS, .changes = OC_LAST_BITS},
     {0},
 };
@@ -271,7 +271,8 @@ static oc_value *axis_by_axis(oc_rewriter *rewriter, oc_node *node) {
     oc_ints axes;
     if (!oc_read_reduced_axes(rewriter, node, &axes) || axes.count < 2 ||
         (!oc_node_has(node, OC_NEVER_ROUNDS) &&
-         !oc_may_round(rewriter, oc_node_output(node, 0), OC_LAST_BITS)))
+         !oc_may_round(rewriter, oc_node_output(node, 0),
+                       oc_node_is(node, "ReduceSum") ? OC_ORDER_OF_SUM : OC_LAST_BITS)))
         return NULL;
     for (size_t i = axes.count; i-- > 0;)
         y = reduced_like(rewriter, oc_node_op_type(node), node, y,

@@ -72,6 +72,19 @@
   when: type(x, float, double)
   replace: y = Pow(2, Mul(x, 1.4426950408889634))
   changes: last_bits
+# For any base and exponent. A negative base has a power only where the exponent is whole.
+# a + 1 / a has the sign of a, even of -0.
+- name: pow_by_exp
+  match: y = Pow(base, exponent)
+  when: floats(base), floats(exponent)
+  replace: |
+    a = wide(base)
+    b = CastLike(exponent, a)
+    size = Exp(Mul(Where(Equal(Abs(a), 1), 0, b), Log(Where(Equal(b, 0), 1, Abs(a)))))
+    half = Mul(b, 0.5)
+    flip = Where(Less(Add(a, Div(1, a)), 0), Where(Less(Floor(half), half), CastLike(-1, a), 1), 1)
+    y = CastLike(Mul(size, Where(Equal(Floor(b), b), flip, Where(Less(a, 0), CastLike(nan, a), 1))), base)
+  changes: [last_bits, sign_of_zero, non_finite]
 # The polynomial is a fit of atanh(erf(x)) / x that leaves a relative error of 1e-7 in the result.
 # Beyond 4 it only grows, so Tanh stays at 1.
 - name: erf_by_tanh
@@ -93,6 +106,20 @@
     half = Sin(Mul(x, 0.5))
     y = Sub(1, Mul(Mul(half, half), 2))
   changes: [last_bits, tiny_values]
+# The polynomial is a fit of atan(t) / t from 0 to 1, within 1e-7. Beyond that it is given 1 / x.
+- name: atan
+  match: y = Atan(input)
+  when: type(input, float, float16, bfloat16)
+  replace: |
+    x = wide(input)
+    is_far = Less(1, Abs(x))
+    t = Where(is_far, Div(-1, x), x)
+    s = Mul(t, t)
+    high = Add(Mul(Add(Mul(Add(Mul(s, -0.00469304394), 0.0242516352), s), -0.0594853848), s), 0.0991422595)
+    most = Add(Mul(Add(Mul(Add(Mul(high, s), -0.140194574), s), 0.199697197), s), -0.333319904)
+    near = Mul(t, Add(Mul(most, s), 0.999999901))
+    y = CastLike(Where(is_far, Add(near, Mul(Sign(x), 1.5707963267948966)), near), input)
+  changes: [last_bits, sign_of_zero]
 - name: asin
   match: y = Asin(x)
   replace: y = Atan(Div(x, Sqrt(Mul(Sub(1, x), Add(x, 1)))))

@@ -1,19 +1,19 @@
 - name: sum_of_sizes
   match: y = ReduceL1 <axes = @axes, keepdims = @keep> (x)
   replace: y = ReduceSum <axes = @axes, keepdims = @keep> (Abs(x))
-  changes: last_bits
+  changes: order_of_sum
 - name: sum_of_squares
   match: y = ReduceSumSquare <axes = @axes, keepdims = @keep> (x)
   replace: y = ReduceSum <axes = @axes, keepdims = @keep> (Mul(x, x))
-  changes: last_bits
+  changes: order_of_sum
 - name: length
   match: y = ReduceL2 <axes = @axes, keepdims = @keep> (x)
   replace: y = CastLike(Sqrt(ReduceSumSquare <axes = @axes, keepdims = @keep> (wide(x))), x)
-  changes: last_bits
+  changes: order_of_sum
 - name: log_of_sum
   match: y = ReduceLogSum <axes = @axes, keepdims = @keep> (x)
   replace: y = CastLike(Log(ReduceSum <axes = @axes, keepdims = @keep> (wide(x))), x)
-  changes: last_bits
+  changes: order_of_sum
 # The shift is the largest element, kept finite. The last ReduceSum only drops axes.
 - name: log_of_exponentials
   match: y = ReduceLogSumExp <axes = @axes, keepdims = @keep> (input)
@@ -25,7 +25,7 @@
                Clip(largest, -3.4028234663852886e38, 3.4028234663852886e38))
     kept = Add(Log(ReduceSum <axes = @axes> (Exp(Sub(x, shift)))), shift)
     y = CastLike(if(is(@keep, 1), kept, ReduceSum <axes = @axes, keepdims = 0> (kept)), input)
-  changes: last_bits
+  changes: order_of_sum
 
 - name: least_by_largest
   match: y = ReduceMin <axes = @axes, keepdims = @keep> (x)
@@ -59,7 +59,7 @@
 - name: global_average_by_mean
   match: y = GlobalAveragePool(x)
   replace: y = ReduceMean <axes = [2, ...]> (x)
-  changes: last_bits
+  changes: order_of_sum
 - name: softmax_by_log_softmax
   match: y = Softmax <axis = @axis> (x)
   replace: y = Exp(LogSoftmax <axis = @axis> (x))
