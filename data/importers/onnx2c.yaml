@@ -36,8 +36,13 @@ rules:
     refused: it has only tensors
   - value: {elements: 0, any: [{source: initializer, uses: 1..}, {source: constant_node}]}
     refused: it defines no array for a constant without elements
+  - value: {elements: 0, rank: 1, source: computed, is_output: false}
+    refused: it defines no array for a vector without elements
   - node:
-      input: {storage: [raw, typed], elements: 1, has: [1e-307..1e-17, -1e-17..-1e-307]}
+      input:
+        storage: [raw, typed]
+        not: {has_other_than: -1e-17..1e-17}
+        has: [1e-307..1e-17, -1e-17..-1e-307]
     wrong: it prints 20 decimals, so a smaller number loses its digits
   - node: {op: Constant, lacks: value}
     refused: it knows only the attribute 'value'
@@ -62,6 +67,8 @@ rules:
     advice: give another with 'onnx2c -d NAME:SIZE'
   - value: {source: input, is_input: true, is_output: true}
     refused: the C does not compile if an input is also an output
+  - value: {is_output: true, uses: 2.., not: {reader: {inputs: 1..}}}
+    refused: the C does not compile if an output is listed twice
   - value:
       is_output: true
       elements: 1..
@@ -147,6 +154,10 @@ rules:
       op: [Celu, Elu, HardSigmoid, LeakyRelu, Selu]
       attribute alpha: {has: [1e-45..0.005, -0.005..-1e-45]}
     wrong: it prints 6 decimals of 'alpha'
+  - node: {op: Selu, attribute gamma: {has: [1e-45..0.005, -0.005..-1e-45]}}
+    wrong: it prints 6 decimals of 'gamma'
+  - node: {op: Shrink, attribute bias: {has: ..-1e-45}}
+    refused: a negative 'bias' becomes a decrement in C
   - node:
       op: [Shrink, ThresholdedRelu]
       any: [{attribute alpha: {has: fractional}}, {attribute lambd: {has_other_than: [0, 0.5, 1, 1.5, 2]}}]
@@ -221,6 +232,8 @@ rules:
         - states: clip
     wrong: it is right only forward, without 'clip', 'input_forget', 'layout' and 'sequence_lens'
     advice: fix the number of steps, and if it is large run UnrollRecurrent first with 'max_steps'
+  - node: {op: LSTM, states: activations, attribute activations: {is_other_than: [Relu, Sigmoid, Tanh]}}
+    refused: it has only the activations Relu, Sigmoid and Tanh
   - node: {op: Softplus}
     wrong: it overflows above 88
   - node: {op: [LogSoftmax, ReduceLogSumExp]}
@@ -233,6 +246,17 @@ rules:
     wrong: it rounds to a float where a bound is omitted
   - node: {bounds_cross: true}
     wrong: it takes the lower bound where that lies above the upper one
+  - node: {op: [ReduceMax, ReduceMin], input 0: {dtype: [float, double]}}
+    wrong: it gives a finite number where all elements are infinite
+    advice: fix the sizes with --dim or --shape
+  - node: {op: [Abs, Mod, ReduceL1], input 0: {dtype: [int64, uint64]}}
+    wrong: it rounds the integers to doubles
+  - node:
+      op: [AveragePool, Conv, ConvTranspose, Gemm, GlobalAveragePool, LSTM, MatMul, ReduceL1, ReduceL2,
+           ReduceLogSum, ReduceMean, ReduceSum, ReduceSumSquare, Softmax]
+      input 0: {dtype: [float16, bfloat16], elements: 257..}
+    wrong: it keeps its sums in 16 bits, where long ones stop growing
+    advice: export the model with float
   - node: {op: [ReduceMax, ReduceMin], input 0: {elements: 0}, output 0: {elements: 1..}}
     wrong: it gives a finite number for no elements
   - node: {op: Celu, attribute alpha: {has: 0}}

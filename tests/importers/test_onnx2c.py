@@ -8,7 +8,7 @@ import onnx
 import onnxruntime
 import pytest
 from conftest import PROGRAM
-from miscomputed import ONNX2C
+from miscomputed import INF, ONNX2C, Probe
 
 if not shutil.which("onnx2c"):
     pytest.skip("needs onnx2c", allow_module_level=True)
@@ -51,12 +51,37 @@ def agree(found, wanted):
     )
 
 
-@pytest.mark.parametrize("name", ONNX2C)
+# These are refused, or their cure is one that onnxruntime cannot judge: its MaxPool has no -inf.
+PROBES = ONNX2C | {
+    "infinite_maximum": Probe(
+        "",
+        """(float[2,3] x) => (float[2,1] y, int64[2,1] i) <int64[1] a = {1}>
+        { y = ReduceMax(x, a)  i = ArgMax <axis = 1> (x) }""",
+        ([[-INF, -INF, -INF], [1, 3, 2]],),
+    ),
+    "scalars": Probe(
+        "",
+        """(float[3] x, float z) => (float[3] y) <int64 i = {-1}>
+        { p = MatMul(x, x)  g = Gather(x, i)  s = Sum(p, g, z)  y = Max(x, s) }""",
+    ),
+    "shared_outputs": Probe(
+        "", "(float[2] x) => (float[2] x, float[2] y, float[2] y) { y = Neg(x) }"
+    ),
+    "bits": Probe(
+        "",
+        """(float[2] x, int64[2] b) => (int64[2] y)
+        { a = Cast <to = 7> (x)  y = BitwiseXor(a, b) }""",
+        ([-5.5, 3e18], [3, -(2**60) - 1]),
+    ),
+}
+
+
+@pytest.mark.parametrize("name", PROBES)
 def test_a_probe_is_right_only_after_the_pipeline(name, tmp_path):
     before, after = tmp_path / "before.onnx", tmp_path / "after.onnx"
-    onnx.save(ONNX2C[name].model(), before)
+    onnx.save(PROBES[name].model(), before)
     subprocess.run([PROGRAM, "-q", "-p", "onnx2c", before, after], check=True)
-    session, inputs = onnxruntime.InferenceSession(before), ONNX2C[name].inputs()
+    session, inputs = onnxruntime.InferenceSession(before), PROBES[name].inputs()
     names = [value.name for value in session.get_inputs()]
     wanted = session.run(None, dict(zip(names, inputs, strict=True)))
     assert not agree(run_in_onnx2c(before, inputs, wanted), wanted)

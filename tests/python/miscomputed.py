@@ -138,6 +138,23 @@ ONNX2C = {
         "(float[2] x) => (float[2] y) <float c = {1e-30}> { t = Clip(x, c)  y = Log(t) }",
         ([0, 2],),
     ),
+    "tiny_vector": Probe(
+        "20 decimals",
+        "(float[2] x) => (float[2] y) <float[2] c = {1e-30, 1e-25}> { t = Add(x, c)  y = Log(t) }",
+        ([0, 0],),
+    ),
+    "tiny_gamma": Probe(
+        "gamma",
+        """(float[2] x) => (float[2] y) <float c = {1e-7}>
+        { t = Selu <gamma = 1e-7> (x)  y = Div(t, c) }""",
+    ),
+    "large_integer": unary("to doubles", "Abs(x)", [-(2**60) - 3, 2], "int64"),
+    "reduced_scalar": Probe(
+        "for a vector",
+        """(float[2,3] x) => (float[3] y) <int64[1] a = {0}>
+        { s = ReduceSum <keepdims = 0> (x)  n = Neg(s)  u = Unsqueeze(n, a)
+        r = ReduceSum <keepdims = 0> (x, a)  t = Add(r, u)  y = Softmax <axis = 0> (t) }""",
+    ),
     "tiny_slope": unary("6 decimals", "LeakyRelu <alpha = 1e-7> (x)", [-1e7, -0.0, 2, NAN]),
     "threshold": unary("threshold", "ThresholdedRelu <alpha = 0.1> (x)", [0.1, 0.2, -1]),
     "open_clip": unary("omitted", "Clip(x, c)", [-1, 2**24 + 1], "int64", "<int64 c = {0}>"),

@@ -89,14 +89,14 @@ def test_a_pipeline_ends_by_checking_for_its_importer(importer):
 
 
 def test_what_has_no_cure_says_so_and_is_warned_of(onnxclean, check):
-    path = save(parse("(float[2, 2] x) => (float y) { [det] y = Det(x) }"))
+    path = save(parse("(float[2, 2] x) => (int64[2, ?] y) { [where] y = NonZero(x) }"))
     result = check(path, "onnx2c", status=1)
     [finding] = result["findings"]
     assert finding["cure"] is None
-    assert [place["name"] for place in finding["places"]] == ["det"]
-    assert about("Det", result["pipeline"]["remaining"])
+    assert [place["name"] for place in finding["places"]] == ["where"]
+    assert about("NonZero", result["pipeline"]["remaining"])
     assert "cure: none" in onnxclean("check", path, "--for", "onnx2c", status=1).stdout
-    assert "no operator Det" in onnxclean("-p", "onnx2c", path, "out.onnx").stderr
+    assert "no operator NonZero" in onnxclean("-p", "onnx2c", path, "out.onnx").stderr
 
 
 def test_a_cure_that_needs_fixed_sizes_names_them(check, assert_cured):

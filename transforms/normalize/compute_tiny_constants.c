@@ -12,22 +12,35 @@
 static const double magnifier = 0x1p120;
 
 static bool is_tiny(const oc_value *value) {
-    double number = 0;
-    return value && oc_stored(value) && oc_is_wide_float(value) && oc_has_one_element(value) &&
-           oc_is_uniform(value, &number) && fabs(number) >= FLT_TRUE_MIN && fabs(number) <= 1e-17;
+    const oc_tensor *tensor = value && oc_is_wide_float(value) ? oc_stored(value) : NULL;
+    bool has_digits = false;
+    for (int64_t i = 0; tensor && i < oc_tensor_count(tensor); i++) {
+        double size = fabs(oc_tensor_real(tensor, i));
+        if (!(size <= 1e-17))
+            return false;
+        has_digits |= size >= FLT_TRUE_MIN;
+    }
+    return has_digits;
 }
 
+/* With leading axes of size 1 up to this rank. */
 static oc_value *computed(oc_rewriter *rewriter, const oc_value *tiny, int64_t rank) {
-    double number = oc_tensor_real(oc_stored(tiny), 0) * magnifier;
-    oc_value *large = oc_constant_reals(rewriter, "magnified", oc_value_dtype(tiny), rank,
-                                        oc_repeated_int(rewriter, rank, 1), &number);
+    const oc_tensor *tensor = oc_stored(tiny);
+    double *numbers = oc_scratch(rewriter, (size_t)oc_tensor_count(tensor), sizeof *numbers);
+    for (int64_t i = 0; i < oc_tensor_count(tensor); i++)
+        numbers[i] = oc_tensor_real(tensor, i) * magnifier;
+    int64_t *sizes = oc_repeated_int(rewriter, rank, 1);
+    for (int64_t axis = -oc_value_rank(tiny); axis < 0; axis++)
+        sizes[rank + axis] = oc_axis_size(tiny, axis);
+    oc_value *large =
+        oc_constant_reals(rewriter, "magnified", oc_value_dtype(tiny), rank, sizes, numbers);
     return oc_apply_number(rewriter, "Div", large, magnifier);
 }
 
 /* A bound must stay a scalar, and not every importer can compute one. */
 static bool raise_apart(oc_rewriter *rewriter, oc_node *clip) {
     oc_value *x = oc_node_input(clip, 0), *low = oc_node_input(clip, 1);
-    if (!is_tiny(low) || oc_value_rank(x) < 1)
+    if (!is_tiny(low) || oc_value_rank(low) != 0 || oc_value_rank(x) < 1)
         return false;
     oc_node_set_input(clip, 0,
                       OC_APPLY(rewriter, "Max", x, computed(rewriter, low, oc_value_rank(x))));
@@ -54,6 +67,6 @@ static bool compute_operands(oc_rewriter *rewriter, oc_node *node) {
 const oc_pass oc_compute_tiny_constants = {
     OC_PASS_ABI,
     "ComputeTinyConstants",
-    "Write each single constant below 1e-17 as a Div of two larger ones",
+    "Write each constant whose elements are all below 1e-17 as a Div of two larger ones",
     .rules = (const oc_rule[]){{"Clip", raise_apart}, {"*", compute_operands}, {0}},
 };
