@@ -160,7 +160,7 @@ rules:
     refused: a negative 'bias' becomes a decrement in C
   - node:
       op: [Shrink, ThresholdedRelu]
-      any: [{attribute alpha: {has: fractional}}, {attribute lambd: {has_other_than: [0, 0.5, 1, 1.5, 2]}}]
+      any: [{attribute alpha: {has: fractional}}, {attribute lambd: {has: fractional, has_other_than: [0.5, 1.5]}}]
     wrong: it prints 6 decimals of the threshold
   - node: {op: Reshape, attribute allowzero: {has: 1}}
     refused: it does not implement 'allowzero'
@@ -204,7 +204,9 @@ rules:
     wrong: it gives 0 where all elements are negative
   - node: {op: LRN, attribute size: {has: even}}
     wrong: it leaves the last channel out of a window of even size
-  - node: {op: InstanceNormalization}
+  - node:
+      op: InstanceNormalization
+      not: {input 0: {producer: {op: Sub, input 1: {producer: {op: GlobalAveragePool}}}}}
     wrong: it takes the variance from the mean square, which cancels if the mean is large
   - node:
       op: Gemm
@@ -252,8 +254,8 @@ rules:
   - node: {op: [Abs, Mod, ReduceL1], input 0: {dtype: [int64, uint64]}}
     wrong: it rounds the integers to doubles
   - node:
-      op: [AveragePool, Conv, ConvTranspose, Gemm, GlobalAveragePool, LSTM, MatMul, ReduceL1, ReduceL2,
-           ReduceLogSum, ReduceMean, ReduceSum, ReduceSumSquare, Softmax]
+      op: [AveragePool, Conv, ConvTranspose, Gemm, InstanceNormalization, LSTM, MatMul, ReduceL1,
+           ReduceL2, ReduceLogSum, ReduceMean, ReduceSum, ReduceSumSquare, Softmax]
       input 0: {dtype: [float16, bfloat16], elements: 257..}
     wrong: it keeps its sums in 16 bits, where long ones stop growing
     advice: export the model with float
@@ -406,6 +408,12 @@ lowerings:
     when: type(x, float, double)
     replace: y = PRelu(x, @alpha)
     changes: nothing
+  - name: centre_first
+    match: y = InstanceNormalization <epsilon = @epsilon> (x, scale, bias)
+    when: type(x, float, float16)
+    replace: |
+      centred = Sub(x, GlobalAveragePool(x))
+      y = InstanceNormalization <epsilon = @epsilon> (centred, scale, bias)
   - name: bias_as_a_row
     match: y = Gemm <alpha = @alpha, beta = @beta, transA = @ta, transB = @tb> (a, b, c)
     when: rank(c, 1)

@@ -195,6 +195,11 @@ ONNX2C = {
         { y = QuantizeLinear <axis = 0> (x, s, z) }""",
         ([[0.25, 0.75], [5, 7]],),
     ),
+    "computed_zero_point": Probe(
+        "halves",
+        """(float[4] x, float[1] s, int8[1] z) => (int8[4] y) { y = QuantizeLinear(x, s, z) }""",
+        ([0.25, 0.75, -100, 100], [0.5], [-3]),
+    ),
     "output_dtype": Probe(
         "output_dtype",
         """(float[2] x) => (int8[2] y) <float s = {0.5}>
