@@ -95,6 +95,10 @@ static bool apply_to_copy(oc_rewriter *rewriter, const oc_understudy *understudy
 /* Within another trial, only names are handed over. The outermost one sees to all else. */
 static bool put_in_place(oc_rewriter *rewriter, oc_node *node, oc_value *const *results,
                          size_t first_built) {
+    /* The Identity that keeps an output's name would come back, to be lowered again. */
+    if (oc_node_is(node, "Identity") && !rewriter->trial && results[0] == oc_node_input(node, 0) &&
+        oc_replace_needs_identity(node->outputs.items[0], results[0]))
+        return false;
     for (size_t i = node->outputs.count; i-- > 0;) {
         oc_value *value = node->outputs.items[i], *result = results[i];
         if (result && !rewriter->trial && !oc_replace(rewriter, value, result))
