@@ -96,6 +96,8 @@ FUNCTIONS = [
     case("Sigmoid", [ANY], "Add Mul Tanh"),
     case("Tanh", [ANY], "Add Mul Sigmoid"),
     case("Tanh", [ANY], "Add Div Exp Mul"),
+    case("Tanh", [ANY], "Add Clip Div Mul"),
+    case("Sigmoid", [ANY], "Add Div Mul Relu"),
     case("Softplus", [ANY], "Add Exp Log Mul Relu"),
     case("Exp", [ANY], "Mul Pow"),
     case("Erf", [ANY], "Add Mul Tanh"),
@@ -120,6 +122,7 @@ LOGIC = [
     case("Equal", PAIRS, "And Less Not Or"),
     case("Equal", WHOLE, "Less Not Or"),
     case("Equal", PAIRS, "And GreaterOrEqual"),
+    case("Equal", WHOLE, "Cast Sub"),
     case("Equal", TRUTHS, "Xor"),
     case("IsNaN", [ANY], "Equal"),
     case("IsInf", [ANY], "Abs Equal"),
@@ -215,7 +218,7 @@ MARGINS = Stored([0, 1, 2, 0, 0, 2, 1, 3])
 GROWTH = [
     case("Pad", [IMAGE, MARGINS], "Concat"),
     case("Pad", [IMAGE, MARGINS, F32(2)], "Concat Mul"),
-    case("Pad", [IMAGE, MARGINS], "Concat Expand Gather Shape Slice", free=[0, 2]),
+    case("Pad", [IMAGE, MARGINS], "Concat Expand Shape Slice", free=[0, 2]),
     case("Pad", [IMAGE, Stored([0, 0, 2, 0, 0, 0, 1, 3])], "Conv", free=[0]),
     case("Pad", [IMAGE, Stored([-1, 2, 3, -2]), None, Stored([-1, 2])], "Concat Slice", opset=18),
     *[

@@ -93,7 +93,7 @@ static oc_value *recounted(oc_rewriter *rewriter, const pool *p, oc_value *y) {
         if (slide.before == p->counted_before[i] && slide.after <= p->counted_after[i])
             continue;
         if (!oc_dim_is_number(slide.image, &size) || places < 1 ||
-            places > MOST_FACTORS / slide.kernel)
+            slide.kernel > MOST_FACTORS / places)
             return oc_cannot_lower(rewriter, "it leaves its padding out of the count, and its "
                                              "image is not of a fixed, moderate size");
         double *factors = oc_scratch(rewriter, (size_t)places, sizeof *factors);

@@ -35,6 +35,12 @@
     with_a = if(finite(a), level, And(level, Or(Less(a, inf), Less(-inf, a))))
     y = if(finite(b), with_a, And(with_a, Or(Less(b, inf), Less(-inf, b))))
   changes: nothing
+# A difference that wraps round is still not 0. The type 9 is bool.
+- name: equal_by_difference
+  match: y = Equal(a, b)
+  when: integers(a)
+  replace: y = Not(Cast <to = 9> (Sub(a, b)))
+  changes: nothing
 - name: equal_by_bounds
   match: y = Equal(a, b)
   replace: y = And(LessOrEqual(a, b), GreaterOrEqual(a, b))

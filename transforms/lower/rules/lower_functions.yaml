@@ -55,6 +55,18 @@
   match: y = Tanh(x)
   replace: y = Sub(Mul(Sigmoid(Mul(x, 2)), 2), 1)
   changes: [last_bits, tiny_values, sign_of_zero]
+# The quotient is a fit of tanh(x) / x within 1e-7, up to where a float of the result is 1. It keeps
+# the digits of tiny values. The last Clip undoes rounding beyond 1.
+- name: tanh_by_quotient
+  match: y = Tanh(input)
+  when: type(input, float, float16, bfloat16)
+  replace: |
+    x = Clip(wide(input), -9, 9)
+    s = Mul(x, x)
+    above = Add(Mul(Add(Mul(Add(Mul(Add(Mul(s, 1.34198742e-08), 2.06613024e-05), s), 0.00349899855), s), 0.133839824), s), 1)
+    below = Add(Mul(Add(Mul(Add(Mul(Add(Mul(s, 7.80475146e-07), 0.000329104239), s), 0.0258902158), s), 0.467173038), s), 1)
+    y = CastLike(Clip(Div(Mul(x, above), below), -1, 1), input)
+  changes: last_bits
 - name: softplus
   match: y = Softplus(x)
   replace: y = Add(Relu(x), Log(Add(Exp(Neg(Abs(x))), 1)))
