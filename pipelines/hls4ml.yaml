@@ -14,14 +14,8 @@ passes:
           name: simplify
           skip: [FuseAttention, FuseGathers, FuseInputAffine, FuseTransposedReshapes,
                  FuseVectorProducts, TieTables]
-      # It has no Gemm, and fails on the others or gets them wrong.
-      - GemmToMatMul
-      - LowerOperators:
-          operators:
-            [Clip, Concat, Conv, Flatten, HardSigmoid, HardSwish, Max, Mean, Min, Mish, Neg, PRelu,
-             Sum, Swish, Tile]
+      # It ignores the attributes of Selu, and has no reductions.
       - rules:
-          # It ignores the attributes of Selu, and has no reductions.
           - name: selu
             match: y = Selu <alpha = @alpha, gamma = @gamma> (x)
             replace: y = Mul(Elu <alpha = @alpha> (x), @gamma)
@@ -32,6 +26,13 @@ passes:
               mean = GlobalAveragePool(x)
               y = if(is(@keeps, 1), mean, Flatten(mean))
             changes: nothing
+      # The faults of these operators depend on their neighbours, which the steps below arrange.
+      - Legalize:
+          importer: hls4ml
+          later:
+            [Add, AveragePool, BatchNormalization, BipolarQuant, Concat, Conv, Div, Elu,
+             GlobalAveragePool, GlobalMaxPool, IntQuant, MatMul, MaxPool, Mul, Pad, Quant, Resize,
+             Softmax, Squeeze, Sub, ThresholdedRelu, Transpose, Trunc, Unsqueeze]
       # It computes the scale and the zero point of a quantizer wrongly in many places, and keeps a
       # bipolar value as a bit that few layers read rightly.
       - FoldTransposeIntoQuantInit
@@ -71,7 +72,7 @@ passes:
           widen_pools: true
           always: [GlobalAveragePool, GlobalMaxPool, Pad, Resize]
       # It takes none of these, which that conversion may have made.
-      - LowerOperators: {operators: [Concat, Squeeze, Unsqueeze]}
+      - LowerOperators: {operators: [Concat, Flatten, Squeeze, Unsqueeze]}
       - MergeReshapes
       # It pads only the axes of an image, so the channels become one for that.
       - rules:

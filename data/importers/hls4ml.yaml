@@ -45,6 +45,11 @@ rules:
     refused: it mixes up the axes of a 1-D pool
   - node: {op: Transpose, any: [{lacks: perm}, {attribute perm: {has_other_than 0: 0}}]}
     refused: it needs 'perm', with the batch left in place
+  - node:
+      op: [Concat, Reshape]
+      changes_batch: true
+      input 0: {foldable: false, not: {producer: {input 0: {source: initializer}}}}
+    wrong: it takes the first axis for the batch, and computes each item by itself
   - node: {op: Flatten, attribute axis: {has_other_than: 1}}
     wrong: it ignores 'axis'
 

@@ -163,6 +163,12 @@ static bool bounds_cross(oc_subject subject) {
            oc_tensor_real(low, 0) > oc_tensor_real(high, 0);
 }
 
+static bool changes_batch(oc_subject subject) {
+    const oc_value *input = oc_node_input(subject.node, 0),
+                   *output = oc_node_output(subject.node, 0);
+    return input && output && oc_dim_differs(oc_value_dim(input, 0), oc_value_dim(output, 0));
+}
+
 /* Whether it is not the first node of its operator. */
 static bool repeated(oc_subject subject) {
     OC_FOR_ALL_NODES(node, subject.census->model)
@@ -193,6 +199,7 @@ const oc_condition_type oc_node_conditions[] = {
     {"scales_unevenly", .is = scales_unevenly},
     {"bounds_cross", .is = bounds_cross},
     {"rounds_ties", .is = oc_rounds_ties},
+    {"changes_batch", .is = changes_batch},
     {"repeated", .is = repeated},
     {0},
 };

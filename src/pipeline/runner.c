@@ -291,38 +291,50 @@ static bool repeat(runner *r, const oc_pipeline_step *step) {
     return give_up(r, step);
 }
 
-/* The records as they were, but for the time and the runs that were spent since. */
-static void restore_records(oc_report *report, size_t count, const oc_pass_record *earlier) {
-    for (size_t i = 0; i < report->passes.count; i++) {
-        report->passes.items[i]->rewrites = i < count ? earlier[i].rewrites : 0;
-        report->passes.items[i]->changed = i < count && earlier[i].changed;
+/* How a run stood, for a step that may go back there. The run goes on with a copy of the model. */
+typedef struct {
+    oc_model *model;
+    size_t record_count;
+    oc_pass_record *records;
+    oc_ledger ledger;
+    size_t rewrites;
+} checkpoint;
+
+static checkpoint set_checkpoint(runner *r) {
+    oc_report *report = r->report;
+    size_t count = report->passes.count;
+    checkpoint c = {r->model, count, OC_NEW_ARRAY(&report->arena, oc_pass_record, count),
+                    r->audit.ledger, r->rewrites};
+    for (size_t i = 0; i < count; i++)
+        c.records[i] = *report->passes.items[i];
+    take_model_notes(r, c.model);
+    work_on(r, copy_of(c.model));
+    return c;
+}
+
+/* The time and the runs that were spent since stay in the records. */
+static bool go_back(runner *r, const checkpoint *c) {
+    oc_model_free(r->model);
+    work_on(r, c->model);
+    for (size_t i = 0; i < r->report->passes.count; i++) {
+        oc_pass_record *record = r->report->passes.items[i];
+        record->rewrites = i < c->record_count ? c->records[i].rewrites : 0;
+        record->changed = i < c->record_count && c->records[i].changed;
     }
+    r->audit.ledger = c->ledger;
+    r->rewrites = c->rewrites;
+    return true;
 }
 
 /* Passes that take apart what others have just fused never stop changing the model, and leave it
  * other names each time. So each round works on a copy, and the last copy is thrown away. */
 static bool settle(runner *r, const oc_pipeline_step *step) {
-    oc_report *report = r->report;
     for (; r->rounds[step->id] < MOST_ROUNDS; r->rounds[step->id]++) {
-        size_t count = report->passes.count;
-        oc_pass_record *records = OC_NEW_ARRAY(&report->arena, oc_pass_record, count);
-        for (size_t i = 0; i < count; i++)
-            records[i] = *report->passes.items[i];
-        oc_model *before = r->model;
-        take_model_notes(r, before);
-        oc_ledger ledger = r->audit.ledger;
-        size_t rewrites = r->rewrites;
-        work_on(r, copy_of(before));
+        checkpoint before = set_checkpoint(r);
         bool ok = run_round(r, step);
-        if (ok && !is_over(r) && oc_models_alike(before, r->model)) {
-            oc_model_free(r->model);
-            work_on(r, before);
-            restore_records(report, count, records);
-            r->audit.ledger = ledger;
-            r->rewrites = rewrites;
-            return true;
-        }
-        oc_model_free(before);
+        if (ok && !is_over(r) && oc_models_alike(before.model, r->model))
+            return go_back(r, &before);
+        oc_model_free(before.model);
         if (!ok || is_over(r))
             return ok;
     }
@@ -355,12 +367,26 @@ static bool would_help(runner *r, const oc_pipeline_step *step) {
     return helps;
 }
 
+/* Steps that went well unverified can still fail, if a rewrite that they need rounds too much. */
+static bool try_steps(runner *r, const oc_pipeline_step *step) {
+    if (!would_help(r, step))
+        return true;
+    checkpoint before = set_checkpoint(r);
+    bool ok = run_steps(r, &step->body);
+    if (!ok && r->error->status == OC_ERROR_UNSUPPORTED) {
+        note(r, r->error->message);
+        return go_back(r, &before);
+    }
+    oc_model_free(before.model);
+    return ok;
+}
+
 static bool run_steps(runner *r, const oc_pipeline_steps *steps) {
     for (size_t i = 0; i < steps->count && !is_over(r); i++) {
         const oc_pipeline_step *step = steps->items[i];
         if (!(step->invocation          ? invoke(r, step->invocation)
               : step->word == OC_SETTLE ? settle(r, step)
-              : step->word == OC_TRY    ? !would_help(r, step) || run_steps(r, &step->body)
+              : step->word == OC_TRY    ? try_steps(r, step)
                                         : repeat(r, step)))
             return false;
     }

@@ -1,7 +1,6 @@
 """Whole models and ONNX's node tests, fitted to accelerators that have few operators."""
 
 import copy
-import re
 import subprocess
 
 import numpy as np
@@ -96,7 +95,7 @@ def test_node_tests_that_fit_keep_their_outputs(program, tmp_path):
         command = [program, "--for", NPU, source, fitted]
         done = subprocess.run(command, capture_output=True, text=True, timeout=300)
         if done.returncode != 0:
-            assert re.search("does not fit|cannot be converted", done.stderr), done.stderr
+            assert done.returncode == 1 and "does not fit" in done.stderr, done.stderr
             continue
         fitting += 1
         result = onnx.load(fitted)
