@@ -39,4 +39,5 @@ passes:
   - FuseGemm
   - RemoveUnused
   - MarkDefaults
-  - InferShapes: {keep_interface: true}
+  # A new name for a size would clash with the number that a user gives tract for it.
+  - InferShapes: {keep_interface: true, inner_names: declared}

@@ -12,7 +12,8 @@ passes:
   - FillEmptyRoI
   - RemoveUnused
   - MarkDefaults
-  # Shapes go first, so that stale names of sizes are replaced and not repaired.
-  - InferShapes
+  # Shapes go first, so that stale names of sizes are replaced and not repaired. A new name
+  # would clash with the number that a user gives tract for that size.
+  - InferShapes: {inner_names: declared}
   - RenameIdents
-  - InferShapes
+  - InferShapes: {inner_names: declared}

@@ -186,6 +186,10 @@ const oc_type *oc_value_declared_type(const oc_value *value);
 void oc_value_declare(oc_value *value, const oc_type *type);
 /* Declares what inference has found, and returns whether that changed anything. */
 bool oc_value_declare_inferred(oc_value *value);
+/* The same, with a name for each open size that has one, for those that are declared with just that
+ * name already, or for none. */
+typedef enum { OC_ALL_NAMES, OC_DECLARED_NAMES, OC_NO_NAMES } oc_size_names;
+bool oc_value_declare_naming(oc_value *value, oc_size_names names);
 
 /* Deliberate changes to the inputs and outputs of the main graph. Each declares the new type and
  * leaves a record that verification follows. Editing the nodes to suit is up to the caller, and an

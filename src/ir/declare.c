@@ -194,7 +194,23 @@ static oc_dim no_size(void *context, oc_dim size) {
     return oc_dim_unknown();
 }
 
+/* Takes its name from each open size, unless `kept` has the same in that place. */
+static const oc_type *without_names(oc_arena *arena, const oc_type *type, const oc_type *kept) {
+    if (type->kind != OC_KIND_TENSOR)
+        return type;
+    oc_type *plain = oc_type_new_tensor(arena, type->dtype, type->rank, type->dims);
+    for (int64_t i = 0; i < type->rank; i++)
+        if (!oc_dim_is_number(type->dims[i], NULL) &&
+            !(kept && kept->rank == type->rank && saves_alike(type->dims[i], kept->dims[i])))
+            ((oc_dim *)plain->dims)[i] = oc_dim_unknown();
+    return plain;
+}
+
 bool oc_value_declare_inferred(oc_value *value) {
+    return oc_value_declare_naming(value, OC_ALL_NAMES);
+}
+
+bool oc_value_declare_naming(oc_value *value, oc_size_names names) {
     oc_model *model = value->graph->model;
     oc_arena scratch = {0};
     const oc_type *inferred = value->facts.type;
@@ -202,6 +218,8 @@ bool oc_value_declare_inferred(oc_value *value) {
     if (!may_gain_sizes(value) && !(hint && oc_type_conflicts(hint, inferred)))
         inferred = oc_type_map(&scratch, inferred, no_size, NULL);
     const oc_type *merged = merge(model, &scratch, inferred, hint);
+    if (names != OC_ALL_NAMES)
+        merged = without_names(&scratch, merged, names == OC_DECLARED_NAMES ? hint : NULL);
     bool changes = can_be_saved(merged) && !oc_types_match(merged, hint, saves_alike);
     if (changes) {
         value->label.declared = oc_type_map(&model->arena, merged, NULL, NULL);

@@ -22,7 +22,10 @@ static bool is_sound_output(oc_rewriter *rewriter, const oc_value *value) {
 static void declare(oc_rewriter *rewriter, oc_value *value) {
     if (oc_option_bool(rewriter, "keep_interface") && is_sound_output(rewriter, value))
         return;
-    if (oc_value_declare_inferred(value))
+    bool is_inner = !oc_value_is_output(value) ||
+                    oc_value_graph(value) != oc_model_graph(oc_rewriter_model(rewriter));
+    size_t names = is_inner ? oc_option_choice(rewriter, "inner_names") : OC_ALL_NAMES;
+    if (oc_value_declare_naming(value, (oc_size_names)names))
         oc_rewriter_commit(rewriter);
 }
 
@@ -56,6 +59,9 @@ const oc_pass oc_infer_shapes = {
         {"keep_interface", OC_OPTION_BOOL, "false",
          "leave the open sizes of the outputs as they are declared"},
         {"initializers", OC_OPTION_BOOL, "false", "declare the initializers too, as qonnx does"},
+        {"inner_names", OC_OPTION_CHOICE, "all",
+         "which open sizes have names, outside the model's inputs and outputs",
+         (const char *const[]){"all", "declared", "none", NULL}},
         {0},
     },
     .run = run,
