@@ -16,8 +16,9 @@ static oc_dim cropped_total(const oc_node *node, int64_t axes, int64_t axis, oc_
     return oc_dim_sub(full, oc_dim_of(oc_list_item(node, "output_shape", stated - axes + axis, 0)));
 }
 
-/* Fills in the two pads of an axis, or says why it cannot. */
-static const char *find_pads(const oc_node *node, int64_t axes, int64_t axis, int64_t *pads) {
+/* Fills in the two pads of an axis and what `output_padding` has to add, or says why it cannot. */
+static const char *find_pads(const oc_node *node, int64_t axes, int64_t axis, int64_t *pads,
+                             int64_t *added) {
     static const char is_open[] = "its padding depends on an open size; fix that with --dim";
     oc_slide slide = oc_node_slide(node, axis);
     if (slide.kernel < 1 || slide.stride < 1 || slide.dilation < 1)
@@ -29,6 +30,11 @@ static const char *find_pads(const oc_node *node, int64_t axes, int64_t axis, in
     int64_t total = 0;
     if (!oc_dim_is_number(cropped_total(node, axes, axis, slide), &total))
         return is_open;
+    added[axis] = oc_list_item(node, "output_padding", axis, 0);
+    if (total < 0 && !oc_pads_to_same(node) && total > added[axis] - slide.stride) {
+        added[axis] -= total;
+        total = 0;
+    }
     pads[axis] = oc_says(node, "auto_pad", "SAME_UPPER") ? total / 2 : total - total / 2;
     pads[axes + axis] = total - pads[axis];
     return total < 0 ? "its output is larger than any pads make it" : NULL;
@@ -45,11 +51,16 @@ static bool pad_window(oc_rewriter *rewriter, oc_node *node) {
         return oc_decline(rewriter, "its auto_pad is not one of ONNX's");
 
     int64_t *pads = oc_scratch(rewriter, 2 * sliding.axes, sizeof *pads);
+    int64_t *added = oc_scratch(rewriter, sliding.axes, sizeof *added);
+    bool adds = false;
     for (size_t axis = 0; is_padded && axis < sliding.axes; axis++) {
-        const char *obstacle = find_pads(node, (int64_t)sliding.axes, (int64_t)axis, pads);
+        const char *obstacle = find_pads(node, (int64_t)sliding.axes, (int64_t)axis, pads, added);
         if (obstacle)
             return oc_decline(rewriter, "%s", obstacle);
+        adds |= added[axis] != 0;
     }
+    if (adds)
+        oc_node_set_ints(node, "output_padding", sliding.axes, added);
     oc_node_set_ints(node, "pads", 2 * sliding.axes, pads);
     oc_node_remove_attr(node, "auto_pad");
     oc_node_remove_attr(node, "output_shape");
