@@ -45,6 +45,8 @@ transform_sources += files(
   'operators/products.c',
   'operators/quantized.c',
   'operators/reductions.c',
+  'operators/non_zero.c',
+  'operators/optional_parts.c',
   'operators/regions.c',
   'operators/sampling.c',
   'operators/search.c',
