@@ -21,10 +21,18 @@ static bool has(const oc_condition *condition, oc_subject subject) {
 
 static bool is(const oc_condition *condition, oc_subject subject) {
     const oc_string *strings = oc_attr_strings(subject.attr);
-    for (size_t i = 0; strings && i < oc_attr_count(subject.attr); i++)
-        if (oc_has_word(condition, strings[i].bytes) != condition->type->seeks_others)
+    int64_t count = (int64_t)oc_attr_count(subject.attr);
+    for (int64_t i = 0; strings && i < count; i++)
+        if (oc_selects(condition, i, count) &&
+            oc_has_word(condition, strings[i].bytes) != condition->type->seeks_others)
             return true;
     return false;
+}
+
+static bool matches(const oc_condition *condition, oc_subject subject) {
+    const oc_string *strings = oc_attr_strings(subject.attr);
+    return strings && oc_attr_count(subject.attr) == 1 &&
+           oc_pattern_finds(condition->pattern, strings[0].bytes);
 }
 
 static int64_t count(oc_subject subject) {
@@ -51,8 +59,9 @@ static bool last_axis(oc_subject subject) {
 const oc_condition_type oc_attribute_conditions[] = {
     {"has", has, OC_TAKES_NUMBERS, OC_SELECTS_POSITIONS},
     {"has_other_than", has, OC_TAKES_NUMBERS, OC_SELECTS_POSITIONS, .seeks_others = true},
-    {"is", is, OC_TAKES_WORDS},
-    {"is_other_than", is, OC_TAKES_WORDS, .seeks_others = true},
+    {"is", is, OC_TAKES_WORDS, OC_SELECTS_POSITIONS},
+    {"is_other_than", is, OC_TAKES_WORDS, OC_SELECTS_POSITIONS, .seeks_others = true},
+    {"matches", matches, OC_TAKES_PATTERN},
     {"count", .number = count, .takes = OC_TAKES_NUMBERS},
     {"symmetric", .is = symmetric},
     {"last_axis", .is = last_axis},

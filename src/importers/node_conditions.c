@@ -135,6 +135,17 @@ static bool window_behind_image(oc_subject subject) {
     return false;
 }
 
+/* A pool that pads an axis by more than half of its kernel. */
+static bool pads_over_half(oc_subject subject) {
+    int64_t axes = (int64_t)oc_attr_count(oc_node_attr(subject.node, "kernel_shape"));
+    for (int64_t i = 0; i < axes; i++) {
+        oc_slide slide = oc_node_slide(subject.node, i);
+        if (slide.before > slide.kernel / 2 || slide.after > slide.kernel / 2)
+            return true;
+    }
+    return false;
+}
+
 /* A Resize in which some size times its scale may be no whole number. */
 static bool scales_unevenly(oc_subject subject) {
     const oc_node *node = subject.node;
@@ -196,6 +207,7 @@ const oc_condition_type oc_node_conditions[] = {
     {"model", model, OC_TAKES_CONDITIONS, .inner = oc_model_conditions},
     {"starts_before_axis", .is = starts_before_axis},
     {"window_behind_image", .is = window_behind_image},
+    {"pads_over_half", .is = pads_over_half},
     {"scales_unevenly", .is = scales_unevenly},
     {"bounds_cross", .is = bounds_cross},
     {"rounds_ties", .is = oc_rounds_ties},

@@ -115,7 +115,7 @@ static bool read_rule(const oc_profile_reader *reader, oc_profile *profile, cons
         return oc_yaml_refuse(item, reader->error, "'since' and 'until' need the file's 'version'");
     rule.is_about_spelling = oc_condition_mentions(
         rule.condition, (const char *[]){"name", "name_clashes", "namesake", "size_name", "storage",
-                                         "declared_shape", NULL});
+                                         "declared_shape", "returned", NULL});
     rule.is_about_opset = oc_condition_mentions(rule.condition, (const char *[]){"opset", NULL});
     rule.is_past = !has_fault(oc_profile_version(profile), &rule);
     if (!rule.is_past || (rule.is_default && !profile->version))

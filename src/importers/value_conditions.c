@@ -41,6 +41,65 @@ static bool is_output(oc_subject subject) {
     return false;
 }
 
+static bool makes_all_outputs(const oc_node *node) {
+    bool are_same = node->outputs.count == node->graph->outputs.count;
+    for (size_t i = 0; are_same && i < node->outputs.count; i++)
+        are_same = oc_node_output(node, i) == oc_graph_output(node->graph, i);
+    return are_same;
+}
+
+enum { AS_INPUT, AS_INITIALIZER, TWICE, WITH_SIBLINGS, ALONE };
+static const char *const returns[] = {"input",         "initializer", "twice",
+                                      "with_siblings", "alone",       NULL};
+
+/* How it comes to be an output of the model. */
+static const char *returned(oc_subject subject) {
+    const oc_node *node = subject.value->producer;
+    size_t times = 0;
+    OC_FOR_USES(use, subject.value)
+        times += !use->node && !use->graph->owner;
+    if (times == 0)
+        return NULL;
+    if (!node)
+        return returns[subject.value->initializer ? AS_INITIALIZER : AS_INPUT];
+    if (times > 1)
+        return returns[TWICE];
+    return returns[node->outputs.count > 1 && !makes_all_outputs(node) ? WITH_SIBLINGS : ALONE];
+}
+
+/* How many of the node's first inputs give this result its elements. */
+static size_t count_origins(const oc_node *node, const oc_value *result) {
+    static const char *const joining[] = {"Add", "Clip", "Concat", "Div", "Max",   "Min", "Mod",
+                                          "Mul", "Pow",  "Range",  "Sub", "Where", NULL};
+    static const char *const fresh[] = {"ArgMax", "ArgMin", "CastLike", "NonZero", NULL};
+    if (oc_node_is_any(node, fresh) ||
+        (oc_node_is(node, "TopK") && result != oc_node_output(node, 0)))
+        return 0;
+    return oc_node_is_any(node, joining) ? node->inputs.count : 1;
+}
+
+/* Whether one of these operators makes it, or what it is computed from in its own element type. */
+static bool comes_from(const oc_condition *condition, oc_subject subject) {
+    oc_arena arena = {0};
+    oc_map seen = {0};
+    OC_VECTOR(const oc_value *) pending = {0};
+    OC_PUSH(&arena, pending, subject.value);
+    bool is_found = false;
+    while (pending.count > 0 && !is_found) {
+        const oc_value *value = pending.items[--pending.count];
+        const oc_node *node = value->producer;
+        is_found = node && oc_has_word(condition, node->op_type);
+        for (size_t i = node ? count_origins(node, value) : 0; i-- > 0;) {
+            const oc_value *origin = oc_node_input(node, i);
+            if (origin && oc_value_dtype(origin) == oc_value_dtype(value) &&
+                oc_add_address(&arena, &seen, origin))
+                OC_PUSH(&arena, pending, origin);
+        }
+    }
+    oc_arena_clear(&arena);
+    return is_found;
+}
+
 /* Importers take the default of an input for its value. */
 static const oc_tensor *contents(const oc_value *value) {
     return value->initializer ? value->initializer : oc_value_constant(value);
@@ -247,6 +306,8 @@ const oc_condition_type oc_value_conditions[] = {
     {"source", .word = source, .takes = OC_TAKES_WORDS, .choices = sources},
     {"is_input", .is = is_input},
     {"is_output", .is = is_output},
+    {"returned", .word = returned, .takes = OC_TAKES_WORDS, .choices = returns},
+    {"comes_from", comes_from, OC_TAKES_WORDS, .names_operators = true},
     {"foldable", .is = foldable},
     {"fixed_point", .is = fixed_point},
     {"storage", .word = storage, .takes = OC_TAKES_WORDS, .choices = storages},

@@ -360,7 +360,7 @@ def test_the_reference_is_what_the_program_describes():
         ("--pass FoldC", "FoldConstants"),
         ("-p simp", "simplify"),
         ("run --all", "--all-values"),
-        ("check m --for onnx2", "onnx2c"),
+        ("check m --for onnx2t", "onnx2torch"),
         ("--verify e", "each"),
         ("describe b", "bash"),
     ],

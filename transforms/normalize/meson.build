@@ -3,6 +3,7 @@ transform_sources += files(
   'align_ranks.c',
   'compute_tiny_constants.c',
   'constant_forms.c',
+  'copy_computed_outputs.c',
   'default_attributes.c',
   'densify_initializers.c',
   'keep_reduced_axes.c',
