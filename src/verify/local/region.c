@@ -121,6 +121,21 @@ static bool comes_of_a_leaf(const climb *c, const oc_value *start) {
     return false;
 }
 
+/* Such a value is left unfolded where it is large, and what is made of it may be folded anyway. */
+static bool comes_of_constants(const oc_value *value, size_t *budget) {
+    const oc_node *node = value->producer;
+    if (oc_value_constant(value))
+        return true;
+    if (!node || *budget == 0 || !oc_op_of(node) || oc_node_subgraph(node, 0) ||
+        !oc_node_is_deterministic(node))
+        return false;
+    --*budget;
+    OC_FOR_INPUTS(input, node)
+        if (!comes_of_constants(input, budget))
+            return false;
+    return true;
+}
+
 static bool has_context(const climb *c, const oc_value *value, size_t height) {
     const oc_node *node = value->producer;
     const oc_type *type = value->facts.type;
@@ -140,7 +155,8 @@ static bool has_context(const climb *c, const oc_value *value, size_t height) {
                   !oc_value_elements(value);
     return c->reach == OC_NEAR_CONTEXT &&
            ((bounds && height < NEAR && !c->region->request->ignores_bounds) ||
-            oc_weight_quantizer(value) || comes_of_a_leaf(c, value));
+            oc_weight_quantizer(value) || comes_of_a_leaf(c, value) ||
+            comes_of_constants(value, &(size_t){FAR}));
 }
 
 static bool stops_in_context(climb *c, const oc_value *value, size_t height) {
