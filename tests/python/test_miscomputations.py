@@ -14,7 +14,6 @@ QUANT = "qonnx.custom_op.general.Quant <signed = 1, narrow = 0"
 LEVELS = "float s = {0.3}, float z = {0}, float b = {4}"
 INCURABLE = [
     ("onnx2c", "taken as 0", "(float[?] x) => (float[?] y) { y = Neg(x) }"),
-    ("onnx2c", "16 bits", "(float16[1,999] x) => (float16[1,1] y) { y = ReduceMean(x) }"),
     (
         "onnx2c",
         "only forward",
