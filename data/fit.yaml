@@ -3,12 +3,12 @@ passes:
   - RemoveStaticGraphInputs: {keep_defaults: true}
   - RemoveUnused
   - InlineFunctions
-  - try: [ChooseOpset]
+  - try: [ChooseOpset: {only_up: true}]
   - LowerToStandard
   - settle:
       # It makes no node that the target would not take.
       - include: simplify
-      # A way down may be open only now that parameters are constant.
+      # The way down is shorter from here, and may be open only now that parameters are constant.
       - try: [ChooseOpset]
       - SlicesToConv
       - Legalize

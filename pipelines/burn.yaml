@@ -1,4 +1,4 @@
-description: For burn's ONNX importer. For an older release, use --for burn@0.17 or the like
+description: For burn's ONNX importer, from 0.16 to the current release
 target: burn
 passes:
   # burn takes every initializer for a weight, so a default could not be overridden anyway.
@@ -6,8 +6,14 @@ passes:
   - settle:
       # It compiles each node to Rust, and gains nothing from a table that is read in two ways.
       - include: {name: fit, skip: [TieTables]}
-      # Up to 0.17 it ignores 'auto_pad' without a word.
+      # Up to 0.17 it lacks these, and takes few forms of Gemm.
+      - LowerOperators: {operators: [CastLike, Gemm, HardSwish, Mish, Swish]}
+      - FoldConstants
+      # It also ignores 'auto_pad', writes the bounds of a Slice as 32-bit numbers, and broadcasts
+      # only between equal ranks.
       - MakePadsExplicit
+      - NormalizeSlices
+      - AlignRanks: {computed: true}
       # Up to 0.17 the generated code defines an initializer only where it is a layer's parameter.
       - ConstantsToNodes:
           operators: [Add, Sub, Mul, Div, Pow, Max, Min, Sum, Mean, Concat, Where, Equal, Greater,

@@ -3,8 +3,6 @@ target: onnx-tf
 passes:
   # It takes every initializer for a constant, so a default could not be overridden anyway.
   - RemoveStaticGraphInputs
-  # The way down is shorter from here: a Reshape with 'allowzero' can cost five nodes.
-  - include: {name: simplify, skip: [FuseAttention]}
   - settle:
       - include: fit
       # Even a model's only LSTM gets the cell of the first that the process has met.

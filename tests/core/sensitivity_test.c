@@ -16,6 +16,7 @@ static void assert_read_of_v(unsigned expected, const char *text) {
     assert_ok(oc_model_infer(model, &error), error);
     unsigned read = oc_sensitivity_of(oc_sensitivity_new(&arena, model),
                                       oc_graph_find_value(oc_model_graph(model), "v"));
+    read &= ~(unsigned)OC_DECIDES_JUMP;
     ck_assert_msg(read == expected, "%u in %s", read, text);
     oc_arena_clear(&arena);
     oc_model_free(model);

@@ -147,7 +147,7 @@ START_TEST(mistakes_are_told_with_their_line) {
         {"passes:\r\t- ShowOptions", ":2: a tab cannot indent"},
         {"passes:\n  -\tShowOptions", ":2: a tab cannot indent"},
         {"description:\xc2\xa0tidy\npasses: []", ":1: a no-break space"},
-        {"```yaml\npasses: []\n```", "at '```yaml'"},
+        {"```yaml\npasses: []\n```", "a Markdown fence is no YAML"},
         {"passes: []\n\npasses: []", ":3: duplicate key 'passes', first given on line 1"},
         {"passes:\n- &a ShowOptions\n- *a", ":3: an alias is not allowed"},
         {"passes: []\n---\npasses: []", ":3: a second document"},

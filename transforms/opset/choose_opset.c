@@ -7,7 +7,7 @@ static void run(oc_rewriter *rewriter) {
     if (opset >= oc_graph_opset(oc_model_graph(model), ""))
         oc_raise_opset(rewriter, opset);
     /* This also lowers the IR version as far as the model allows. */
-    if (opset > 0 && !oc_rewriter_has_failed(rewriter))
+    if (opset > 0 && !oc_option_bool(rewriter, "only_up") && !oc_rewriter_has_failed(rewriter))
         oc_downgrade_model(rewriter, opset, true);
 }
 
@@ -20,6 +20,10 @@ const oc_pass oc_choose_opset = {
     OC_PASS_ABI,
     "ChooseOpset",
     "Convert the model to the opset that suits the pipeline's target",
+    (const oc_option[]){
+        {"only_up", OC_OPTION_BOOL, "false", "leave a model that would have to go down"},
+        {0},
+    },
     .run = run,
     .check_options = check_options,
 };
