@@ -28,6 +28,8 @@ bool oc_rule_is_for(const oc_rule *rule, const oc_node *node);
 void *oc_rewriter_state(const oc_rewriter *rewriter);
 /* For a pass that edits outside a rule: counts one rewrite, and tidies up as after a rule. */
 void oc_rewriter_commit(oc_rewriter *rewriter);
+/* The nodes made so far stay when it tidies up, even if they have no use. */
+void oc_rewriter_spare_new_nodes(oc_rewriter *rewriter);
 
 /* For a rule that picks among others: applies this one, if it is for the node's operator. */
 bool oc_apply_rule(oc_rewriter *rewriter, const oc_rule *rule, oc_node *node);

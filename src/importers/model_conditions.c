@@ -1,5 +1,6 @@
 /* Conditions on a model as a whole. */
 #include "importers/condition.h"
+#include "io/save.h"
 
 static const oc_graph *main_graph(oc_subject subject) {
     return oc_model_graph(subject.census->model);
@@ -37,6 +38,10 @@ static const char *first_import(oc_subject subject) {
     return imports->count > 0 ? imports->items[0].domain : NULL;
 }
 
+static const char *producer_name(oc_subject subject) {
+    return oc_saved_producer_name(subject.census->model);
+}
+
 static const char *const quirks[] = {
     [OC_QUIRK_NO_OPSET_IMPORT] = "no_opset_import",
     [OC_QUIRK_SPELLED_DOMAIN] = "spelled_domain",
@@ -65,6 +70,7 @@ const oc_condition_type oc_model_conditions[] = {
     {"outputs", .number = outputs, .takes = OC_TAKES_NUMBERS},
     {"functions", .number = functions, .takes = OC_TAKES_NUMBERS},
     {"first_import", .word = first_import, .takes = OC_TAKES_WORDS},
+    {"producer_name", .word = producer_name, .takes = OC_TAKES_WORDS},
     {"quirk", quirk, OC_TAKES_WORDS, .choices = quirks},
     {"node", some_node, OC_TAKES_CONDITIONS, .inner = oc_node_conditions},
     {0},

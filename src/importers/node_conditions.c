@@ -180,6 +180,35 @@ static bool changes_batch(oc_subject subject) {
     return input && output && oc_dim_differs(oc_value_dim(input, 0), oc_value_dim(output, 0));
 }
 
+/* A reduction whose axes, counted from the start, do not rise. */
+static bool unsorted_axes(oc_subject subject) {
+    const oc_node *node = subject.node;
+    const oc_value *given = oc_node_input(node, 1);
+    const oc_tensor *list = given ? oc_value_constant(given) : NULL;
+    const oc_attr *attr = oc_node_attr(node, "axes");
+    int64_t count = list ? list->count : (int64_t)oc_attr_count(attr), previous = -1;
+    for (int64_t i = 0; oc_is_reduction(node) && i < count; i++) {
+        int64_t axis = oc_axis_from_start(list ? oc_tensor_int(list, i) : oc_attr_ints(attr)[i],
+                                          oc_value_rank(oc_node_input(node, 0)));
+        if (i > 0 && axis <= previous)
+            return true;
+        previous = axis;
+    }
+    return false;
+}
+
+/* Whether its result differs in size from its first input on an axis that is not its `axis`. */
+static bool resizes_other_axes(oc_subject subject) {
+    const oc_value *data = oc_node_input(subject.node, 0),
+                   *result = oc_node_output(subject.node, 0);
+    int64_t rank = data && result ? oc_value_rank(data) : 0;
+    int64_t own = oc_axis_from_start(oc_node_int(subject.node, "axis", 0), rank);
+    for (int64_t axis = 0; axis < rank; axis++)
+        if (axis != own && oc_dim_differs(oc_value_dim(data, axis), oc_value_dim(result, axis)))
+            return true;
+    return false;
+}
+
 /* Whether it is not the first node of its operator. */
 static bool repeated(oc_subject subject) {
     OC_FOR_ALL_NODES(node, subject.census->model)
@@ -210,6 +239,8 @@ const oc_condition_type oc_node_conditions[] = {
     {"pads_over_half", .is = pads_over_half},
     {"scales_unevenly", .is = scales_unevenly},
     {"bounds_cross", .is = bounds_cross},
+    {"unsorted_axes", .is = unsorted_axes},
+    {"resizes_other_axes", .is = resizes_other_axes},
     {"rounds_ties", .is = oc_rounds_ties},
     {"changes_batch", .is = changes_batch},
     {"repeated", .is = repeated},

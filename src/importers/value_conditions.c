@@ -3,6 +3,8 @@
 #include "io/save.h"
 #include "onnxclean/quantizer.h"
 
+#include <math.h>
+
 static bool given(oc_subject subject) {
     return subject.value;
 }
@@ -119,6 +121,35 @@ static bool ascending(oc_subject subject) {
 
 static bool fixed_point(oc_subject subject) {
     return oc_is_fixed_point(subject.value);
+}
+
+static bool has_fraction(const oc_tensor *tensor) {
+    for (int64_t i = 0; i < tensor->count; i++)
+        if (oc_tensor_real(tensor, i) != floor(oc_tensor_real(tensor, i)))
+            return true;
+    return false;
+}
+
+static bool is_whole(const oc_value *value, int depth) {
+    static const char *const rounding[] = {"Ceil", "Floor", "Round", "Sign", NULL};
+    static const char *const keeping[] = {"Abs", "Add", "Cast",      "Clip", "Max",   "Min", "Mod",
+                                          "Mul", "Neg", "ReduceSum", "Sub",  "Where", NULL};
+    const oc_node *node = value->producer;
+    if (!oc_dtype_is_float(oc_value_dtype(value)) || (node && oc_node_is_any(node, rounding)))
+        return true;
+    if (contents(value))
+        return !has_fraction(contents(value));
+    if (!node || depth == 0 || !(oc_node_is_any(node, keeping) || oc_only_copies(node)))
+        return false;
+    OC_FOR_INPUTS(input, node)
+        if (!is_whole(input, depth - 1))
+            return false;
+    return true;
+}
+
+static bool whole(oc_subject subject) {
+    enum { DEEPEST = 8 };
+    return is_whole(subject.value, DEEPEST);
 }
 
 static const char *const storages[] = {
@@ -310,6 +341,7 @@ const oc_condition_type oc_value_conditions[] = {
     {"comes_from", comes_from, OC_TAKES_WORDS, .names_operators = true},
     {"foldable", .is = foldable},
     {"fixed_point", .is = fixed_point},
+    {"whole", .is = whole},
     {"storage", .word = storage, .takes = OC_TAKES_WORDS, .choices = storages},
     {"has", has, OC_TAKES_NUMBERS, OC_SELECTS_POSITIONS},
     {"has_other_than", has, OC_TAKES_NUMBERS, OC_SELECTS_POSITIONS, .seeks_others = true},

@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "io/import.h"
+#include "io/save.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -182,4 +183,9 @@ Onnx__ModelProto *oc_export_model(oc_tensor_writer *writer, const oc_model *mode
     if (model->is_stripped)
         oc_message_strip(arena, &proto->base);
     return proto;
+}
+
+const char *oc_saved_producer_name(const oc_model *model) {
+    const oc_origin *origin = model->source;
+    return origin ? oc_or_empty(origin->proto->producer_name) : "";
 }

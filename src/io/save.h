@@ -23,4 +23,7 @@ oc_audience oc_model_audience(const oc_model *model);
 bool oc_datum_save_for(const oc_datum *datum, const char *path, oc_audience audience,
                        oc_error *error);
 
+/* As a saved file would have it. */
+const char *oc_saved_producer_name(const oc_model *model);
+
 #endif

@@ -231,6 +231,10 @@ void oc_rewriter_commit(oc_rewriter *rewriter) {
         end_rewrite(rewriter);
 }
 
+void oc_rewriter_spare_new_nodes(oc_rewriter *rewriter) {
+    rewriter->edit.first_new_value = rewriter->model->values.count;
+}
+
 static bool is_offered(const oc_node *node, unsigned flags) {
     return !node->is_removed && ((flags & OC_OFFER_KEPT) || !oc_node_is_kept(node)) &&
            ((flags & OC_OFFER_REFERENCES) || !oc_node_has_reference(node));

@@ -266,4 +266,50 @@ ONNX_TF = {
     ),
 }
 
-CURABLE = {"onnx2c": ONNX2C, "burn": BURN, "onnx-tf": ONNX_TF}
+OPENCV = {
+    "vector_beside_matrix": Probe(
+        "as a column", "(float[3] x, float[3,3] z) => (float[3,3] y) { y = Add(x, z) }"
+    ),
+    "softmax_of_vector": unary("last axis", "Softmax(x)", [1, 2, 3]),
+    "integer_division": unary(
+        "divides integers", "Div(x, c)", [[7, -7], [1, 6]], "int64", "<int64 c = {2}>"
+    ),
+    "cast_to_integer": Probe(
+        "fraction stays",
+        "(float[1,4] x) => (int32[1,4] y) { y = Cast <to = 6> (x) }",
+        ([[1.7, -1.7, 0.2, 3]],),
+    ),
+    "bytes_that_wrap": unary("wrap around", "Add(x, c)", [[250, 3]], "uint8", "<uint8 c = {9}>"),
+    "three_reduced_axes": Probe(
+        "two listed axes",
+        """(float[2,3,2,2] x) => (float[2] y) <int64[3] axes = {1, 2, 3}>
+        { y = ReduceSum <keepdims = 0> (x, axes) }""",
+    ),
+    "norm_of_one_element": Probe(
+        "copies its input",
+        "(float[2,1] x) => (float[2,1] y) <int64[1] axes = {1}> { y = ReduceL1(x, axes) }",
+        ([[-1], [2]],),
+    ),
+    "no_softplus": Probe(
+        "for Softplus",
+        """(float[2,2] x) => (float[2,2] y) <float c = {3}>
+        { e = Exp(x)  s = Add(e, c)  y = Log(s) }""",
+    ),
+    "concat_of_input": Probe(
+        "skips a Concat",
+        f"""(float[2,2] x) => (float[4,2] y) <float[2,2] c = {numbers(4)}>
+        {{ y = Concat <axis = 0> (x, c) }}""",
+    ),
+    "depthwise_row": Probe(
+        "depthwise",
+        f"""(float[1,2,1,4] x) => (float[1,2,1,4] y) <float[2,1,3,3] w = {numbers(18)}>
+        {{ y = Conv <group = 2, pads = [1, 1, 1, 1]> (x, w) }}""",
+    ),
+    "counted_padding": Probe(
+        "counts the padding",
+        """(float[1,1,3,3] x) => (float[1,1,3,3] y) { y = AveragePool
+        <kernel_shape = [3, 3], pads = [1, 1, 1, 1], count_include_pad = 1> (x) }""",
+    ),
+}
+
+CURABLE = {"opencv": OPENCV, "onnx2c": ONNX2C, "burn": BURN, "onnx-tf": ONNX_TF}

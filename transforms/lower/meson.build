@@ -35,6 +35,7 @@ transform_sources += files(
   'operators/fourier.c',
   'operators/loops.c',
   'operators/losses.c',
+  'operators/matrices.c',
   'operators/ml.c',
   'operators/movement.c',
   'operators/operands.c',

@@ -14,4 +14,5 @@ transform_sources += files(
   'optional_inputs.c',
   'promote_scalars.c',
   'resize_roi.c',
+  'run_time_values.c',
 )

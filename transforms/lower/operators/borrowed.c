@@ -20,6 +20,7 @@ const oc_decomposition oc_borrowed_lowerings[] = {
 const oc_decomposition oc_borrowed_forms[] = {
     {"AveragePool", .pass = "MakePadsExplicit"},
     {"Conv", .pass = "MakePadsExplicit"},
+    {"Conv", .pass = "ExtractBiasFromConv"},
     {"ConvInteger", .pass = "MakePadsExplicit"},
     {"ConvTranspose", .pass = "MakePadsExplicit"},
     {"LpPool", .pass = "MakePadsExplicit"},
