@@ -180,6 +180,10 @@ rules:
     refused: it cannot reduce no elements
   - node: {op: GatherElements, input 1: {has: ..-1}}
     refused: it takes no negative indices
+  - node: {op: GatherElements, input 1: {source: input}}
+    caution: it fails on a negative index
+  - node: {op: BatchNormalization, input 0: {rank: [1, 6..]}}
+    refused: it needs two to five axes
   - node: {op: GatherND, attribute batch_dims: {has: 1..}}
     refused: it does not implement 'batch_dims'
   - node: {op: ScatterND, attribute reduction: {is_other_than: none}}
@@ -243,10 +247,17 @@ rules:
         - attribute coordinate_transformation_mode: {is: [asymmetric, tf_half_pixel_for_nn]}
         - attribute coordinate_transformation_mode: {is: pytorch_half_pixel}
           any:
+            - input 3: {source: input}
             - {input 0: {resized 2: true}, output 0: {size 2: 1}}
             - {input 0: {resized 3: true}, output 0: {size 3: 1}}
             - {input 0: {resized 4: true}, output 0: {size 4: 1}}
     wrong: it samples at half pixels
+  - node:
+      op: Resize
+      attribute mode: {is: [linear, cubic]}
+      attribute coordinate_transformation_mode: {is: pytorch_half_pixel}
+      output 0: {shape 2..: [named, unnamed]}
+    caution: for a result of size 1 it samples the middle, as PyTorch does, and not the start
   - node:
       op: Resize
       attribute mode: {is: cubic}

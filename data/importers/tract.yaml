@@ -116,7 +116,7 @@ rules:
     wrong: it overflows above 88
   - node:
       op: [LogSoftmax, ReduceLogSumExp]
-      input 0: {dtype: [float16, float, double]}
+      input 0: {dtype: [float16, float, double], not: {elements: 0}}
       not: {attribute noop_with_empty_axes: {has: 1}, input 1: {any: [{given: false}, {elements: 0}]}}
     wrong: it takes the logarithm of exponentials that overflow or vanish
   - node: {op: [Celu, Swish], attribute alpha: {has_other_than: 1}}
@@ -171,6 +171,10 @@ rules:
     refused: it removes negative axes in the wrong order
   - node: {op: [GatherND, ScatterND], input 1: {has: ..-1}}
     refused: it takes no negative indices
+  - node: {op: [GatherND, ScatterND], input 1: {source: input}}
+    caution: it fails on a negative index
+  - node: {op: OneHot, input 0: {source: input}}
+    caution: it fails on an index outside the depth
 
   # Images
   - node: {op: [AveragePool, MaxPool], attribute auto_pad: {is: VALID}, attribute ceil_mode: {has: 1}}
