@@ -173,6 +173,8 @@ rules:
     refused: it takes no negative indices
   - node: {op: [GatherND, ScatterND], input 1: {source: input}}
     caution: it fails on a negative index
+  - node: {op: STFT, input 0: {rank: 2}}
+    refused: it needs a last axis for the parts of a number, which PyTorch leaves out
   - node: {op: OneHot, input 0: {source: input}}
     caution: it fails on an index outside the depth
 

@@ -128,7 +128,7 @@ typedef struct {
                       const char **fault);
     const void *context;
     const oc_rule *rules; /* further lowerings, which come first; may be NULL */
-    bool prefers_direct;  /* a lowering whose nodes fit as they are comes before any chain */
+    bool prefers_direct;  /* short chains that lose no values come first, whatever their place */
     bool folds;           /* constants are computed on the way */
 } oc_lowering_goal;
 

@@ -28,9 +28,11 @@ bool oc_profile_admits(const oc_profile *profile, oc_model *model, oc_error *err
 /* Why no lowering serves a node, or NULL. */
 typedef const char *oc_misfit_explainer(void *context, oc_node *node);
 /* Fails unless the target takes the model and computes it rightly, with a message that says what
- * would help. If more than that is wrong, `handler` hears of each node and value. */
-bool oc_profile_demand(const oc_profile *profile, oc_model *model, oc_misfit_explainer *explain,
-                       oc_finding_handler *handler, void *context, oc_error *error);
+ * would help, in the names of `original`. If that cannot hold all, `handler` hears of each node and
+ * value. */
+bool oc_profile_demand(const oc_profile *profile, oc_model *model, const oc_model *original,
+                       oc_misfit_explainer *explain, oc_finding_handler *handler, void *context,
+                       oc_error *error);
 
 /* The one that the pass's pipeline names, or NULL. */
 const oc_profile *oc_rewriter_target(const oc_rewriter *rewriter);

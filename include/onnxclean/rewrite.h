@@ -13,6 +13,8 @@
 OC_BEGIN_API
 
 oc_model *oc_rewriter_model(const oc_rewriter *rewriter);
+/* The model as the pipeline was given it. */
+const oc_model *oc_rewriter_original(const oc_rewriter *rewriter);
 
 typedef enum {
     /* Rules are also offered the nodes that are kept, or whose attributes refer to a function's. */
@@ -45,7 +47,8 @@ typedef struct {
     /* It may rewrite the new node by a further trial. */
     bool (*accepts)(oc_rewriter *rewriter, oc_node *built, void *context);
     void *context;
-    bool is_dry; /* it is taken back in any case */
+    bool is_dry;    /* it is taken back in any case */
+    unsigned keeps; /* the oc_float_detail flags that neither it nor a further trial may change */
 
     bool is_applied, is_accepted;
     const char *reason; /* with which `apply` declined, or NULL */
@@ -74,6 +77,10 @@ typedef enum {
     OC_NON_FINITE = 1 << 3, /* where there is a NaN or an infinity */
     /* Only the order of the terms of a sum. ONNX fixes none, so no model can rely on it. */
     OC_ORDER_OF_SUM = 1 << 4,
+    /* It drops elements by a product with 0, so a NaN or an infinity among them would reach others.
+     * That is allowed only for data that is finite unless the model's inputs are not, or overflow.
+     */
+    OC_SPREADS_NON_FINITE = 1 << 5,
 } oc_float_detail;
 
 /* The details of a value that the model could magnify into another result, as a Floor does the last

@@ -95,16 +95,36 @@ bool oc_expect_operator(const oc_profile_reader *reader, const char *domain, con
                           oc_suggestion_text(reader->arena, &suggestion));
 }
 
+static bool is_about(const oc_profile_reader *reader, const char *op_type) {
+    const oc_yaml *op = reader->op;
+    for (size_t i = 0; op && i < op->items.count; i++)
+        if (oc_same(oc_or_empty(op->items.items[i]->text), op_type))
+            return true;
+    return !op || oc_same(oc_or_empty(op->text), op_type);
+}
+
+/* A rule on a misspelled attribute would never hold, and nothing would tell. */
 static bool expect_attribute(const oc_profile_reader *reader, const oc_yaml *place,
                              const char *name) {
     oc_suggestion suggestion = {.typed = name};
+    bool knows_operator = false;
     for (const oc_schema *schema = oc_schemas; schema < oc_schemas + oc_schema_count; schema++) {
-        if (reader->has_own_operators || oc_schema_attr_find(schema, name))
+        if (!is_about(reader, schema->op_type))
+            continue;
+        if (oc_schema_attr_find(schema, name))
             return true;
+        knows_operator = true;
         for (size_t i = 0; i < schema->attr_count; i++)
             oc_suggestion_consider(&suggestion, schema->attrs[i].value.name);
     }
-    return oc_yaml_refuse(place, reader->error, "no operator has an attribute '%s'%s", name,
+    bool is_of_one = reader->op && reader->op->kind == OC_YAML_SCALAR;
+    if (reader->is_shipped || (reader->has_own_operators && !(is_of_one && knows_operator)))
+        return true;
+    return oc_yaml_refuse(place, reader->error, "%s%s attribute '%s'%s",
+                          is_of_one    ? reader->op->text
+                          : reader->op ? "none of these"
+                                       : "no operator",
+                          is_of_one ? " has no" : " has an", name,
                           oc_suggestion_text(reader->arena, &suggestion));
 }
 
@@ -128,7 +148,8 @@ static bool read_scalar(const oc_profile_reader *reader, oc_condition *condition
     default:
         OC_PUSH(reader->arena, condition->words, text);
         if (type->names_operators)
-            return reader->has_own_operators || oc_expect_operator(reader, NULL, scalar);
+            return reader->is_shipped || reader->has_own_operators ||
+                   oc_expect_operator(reader, NULL, scalar);
         if (type->names_attributes)
             return expect_attribute(reader, scalar, text);
         return is_choice(type, text) ||
@@ -224,11 +245,14 @@ const oc_condition *oc_condition_read(const oc_profile_reader *reader,
         oc_yaml_refuse(mapping, reader->error, "expected a mapping of conditions");
         return NULL;
     }
+    oc_profile_reader inner = *reader;
+    if (table != oc_node_conditions || oc_yaml_entry(mapping, "op"))
+        inner.op = oc_yaml_entry(mapping, "op");
     oc_condition *all = OC_NEW(reader->arena, oc_condition);
     all->type = &combinations[0];
     for (size_t i = 0; i < mapping->items.count; i++) {
         oc_condition *part = OC_NEW(reader->arena, oc_condition);
-        if (!read_entry(reader, part, table, mapping->items.items[i]))
+        if (!read_entry(&inner, part, table, mapping->items.items[i]))
             return NULL;
         OC_PUSH(reader->arena, all->parts, part);
     }

@@ -82,7 +82,9 @@ struct oc_condition {
 typedef struct {
     oc_arena *arena;
     oc_error *error;
+    bool is_shipped;
     bool has_own_operators; /* so that a name that is not known here need not be a mistake */
+    const oc_yaml *op;      /* the operators that the node at hand is limited to, or NULL */
 } oc_profile_reader;
 
 /* Refuses a name that no operator has in this domain, or in any if that is NULL. */

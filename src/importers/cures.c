@@ -44,6 +44,16 @@ const char *oc_why_opset_stays(oc_arena *arena, const oc_profile *profile, oc_mo
     return failure;
 }
 
+bool oc_fits_after_pass(const oc_profile *profile, oc_model *model, const char *spec) {
+    oc_error error;
+    oc_pipeline *pipeline = oc_pipeline_new(NULL);
+    oc_model *result =
+        run_unverified(pipeline, oc_pipeline_add_pass(pipeline, spec, &error), model, &error);
+    bool fits = result && oc_profile_distance(profile, result).faulty_places == 0;
+    oc_model_free(result);
+    return fits;
+}
+
 static oc_prognosis try_pipeline(oc_arena *arena, const oc_profile *profile, const char *name,
                                  oc_model *model, size_list sizes) {
     oc_error error;

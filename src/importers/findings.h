@@ -46,6 +46,8 @@ oc_prognosis oc_find_cures(oc_arena *arena, const oc_profile *profile, oc_model 
 
 /* What the pipeline makes of the model once its open sizes are fixed at samples. */
 oc_prognosis oc_prognosis_of_sizes(oc_arena *arena, const oc_profile *profile, oc_model *model);
+/* Whether this pass, spelled as for --pass, leaves the model without a fault. */
+bool oc_fits_after_pass(const oc_profile *profile, oc_model *model, const char *spec);
 /* Why the model cannot be brought to an opset that the target reads, or NULL. */
 const char *oc_why_opset_stays(oc_arena *arena, const oc_profile *profile, oc_model *model);
 

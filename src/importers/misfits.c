@@ -12,6 +12,7 @@ typedef struct {
     oc_arena *arena;
     const oc_profile *profile;
     oc_model *model;
+    const oc_model *original;
     oc_misfit_explainer *explain;
     void *context;
 } inquiry;
@@ -84,22 +85,69 @@ static size_t spread(const inquiry *q, bool *is_lost, bool is_forwards) {
     return count;
 }
 
+/* The cut is made before any lowering, so it can only be at a value that the user's file has. */
+static bool is_in_original(const inquiry *q, const oc_value *value) {
+    return oc_graph_find_value(oc_model_graph(q->original), oc_first_name(value));
+}
+
 /* The values that pass between the lost nodes and the others. */
-static const char *cut_between(const inquiry *q, const bool *is_lost, bool keeps_start) {
-    enum { MOST_VALUES = 8 };
-    oc_text options = {q->arena};
-    size_t count = 0;
+static oc_values find_cut(const inquiry *q, const bool *is_lost, bool keeps_start) {
+    oc_values cut = {0};
     OC_FOR_NODES(node, oc_model_graph(q->model)) {
         OC_FOR_OUTPUTS(output, node) {
             bool crosses = keeps_start && oc_value_is_output(output);
             OC_FOR_USES(use, output)
                 crosses |= use->node && is_lost[in_main_graph(use->node)->id] == keeps_start;
             if (crosses && is_lost[node->id] != keeps_start && !oc_value_constant(output))
-                oc_text_format(&options, "%s%s=%s", count++ ? "," : "",
-                               keeps_start ? "outputs" : "inputs", output->label.name);
+                OC_PUSH(q->arena, cut, output);
         }
     }
-    return count > 0 && count <= MOST_VALUES ? options.bytes : NULL;
+    return cut;
+}
+
+/* Gives up the nodes on the kept side of each value at which no cut can be made. */
+static bool move_cut(const inquiry *q, oc_values cut, bool *is_lost, bool keeps_start) {
+    bool has_moved = false;
+    for (size_t i = 0; i < cut.count; i++) {
+        if (is_in_original(q, cut.items[i]))
+            continue;
+        has_moved = true;
+        is_lost[cut.items[i]->producer->id] = true;
+        OC_FOR_USES(use, cut.items[i])
+            if (use->node && !keeps_start)
+                is_lost[in_main_graph(use->node)->id] = true;
+    }
+    spread(q, is_lost, keeps_start);
+    return has_moved;
+}
+
+static const char *cut_spec(const inquiry *q, oc_values cut, bool keeps_start, bool is_as_first) {
+    oc_text spec = {q->arena};
+    for (size_t i = 0; i < cut.count; i++) {
+        oc_text_format(&spec,
+                       "%s%s=", i ? "," : "ExtractSubgraph:", keeps_start ? "outputs" : "inputs");
+        const oc_value *value = cut.items[i];
+        for (const char *c = is_as_first ? oc_first_name(value) : value->label.name; *c; c++)
+            oc_text_format(&spec, "%s%c", strchr(",\\", *c) ? "\\" : "", *c);
+    }
+    return spec.bytes;
+}
+
+/* It is advised only once it has been tried. */
+static const char *advise_cut(const inquiry *q, bool *is_lost, bool keeps_start) {
+    enum { MOST_VALUES = 8, MOST_MOVES = 64 };
+    oc_values cut = find_cut(q, is_lost, keeps_start);
+    for (int moves = 0; move_cut(q, cut, is_lost, keeps_start); moves++) {
+        if (moves == MOST_MOVES)
+            return NULL;
+        cut = find_cut(q, is_lost, keeps_start);
+    }
+    if (cut.count == 0 || cut.count > MOST_VALUES ||
+        !oc_fits_after_pass(q->profile, q->model, cut_spec(q, cut, keeps_start, false)))
+        return NULL;
+    return oc_arena_format(
+        q->arena, "The part %s that fits. To keep only that part, run --pass %s first",
+        keeps_start ? "in front of" : "behind", cut_spec(q, cut, keeps_start, true));
 }
 
 static const char *help_by_cut(const inquiry *q, const oc_importer_findings *findings) {
@@ -114,12 +162,8 @@ static const char *help_by_cut(const inquiry *q, const oc_importer_findings *fin
     }
     bool *ahead = OC_COPY_ARRAY(q->arena, bool, behind, q->model->node_ids);
     bool keeps_start = spread(q, behind, true) <= spread(q, ahead, false);
-    const char *cut = cut_between(q, keeps_start ? behind : ahead, keeps_start);
-    return cut ? oc_arena_format(q->arena,
-                                 "The part %s fits. To keep only that, add "
-                                 "--skip CheckImporter --pass ExtractSubgraph:%s",
-                                 keeps_start ? "in front of that" : "behind that", cut)
-               : NULL;
+    const char *advice = advise_cut(q, keeps_start ? behind : ahead, keeps_start);
+    return advice ? advice : advise_cut(q, keeps_start ? ahead : behind, !keeps_start);
 }
 
 static bool refuse(const inquiry *q, const oc_importer_findings *findings,
@@ -146,15 +190,16 @@ static bool refuse(const inquiry *q, const oc_importer_findings *findings,
                    help ? ". " : "", oc_or_empty(help));
 }
 
-bool oc_profile_demand(const oc_profile *profile, oc_model *model, oc_misfit_explainer *explain,
-                       oc_finding_handler *handler, void *context, oc_error *error) {
+bool oc_profile_demand(const oc_profile *profile, oc_model *model, const oc_model *original,
+                       oc_misfit_explainer *explain, oc_finding_handler *handler, void *context,
+                       oc_error *error) {
     if (!oc_model_infer(model, error))
         return false;
     oc_arena arena = {0};
     oc_importer_findings findings = oc_find_faults(&arena, profile, model);
-    bool fits =
-        oc_count_faults(&findings) == 0 ||
-        refuse(&(inquiry){&arena, profile, model, explain, context}, &findings, handler, error);
+    bool fits = oc_count_faults(&findings) == 0 ||
+                refuse(&(inquiry){&arena, profile, model, original, explain, context}, &findings,
+                       handler, error);
     oc_arena_clear(&arena);
     return fits;
 }

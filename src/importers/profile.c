@@ -212,7 +212,7 @@ static bool read_profile(oc_profile *profile, const char *text, size_t size, oc_
     static const oc_rule no_lowerings = {0};
     profile->lowerings = &no_lowerings;
     profile->takes_any_operator = true;
-    oc_profile_reader reader = {&profile->arena, error, .has_own_operators = !profile->is_file};
+    oc_profile_reader reader = {&profile->arena, error, .is_shipped = !profile->is_file};
     const oc_yaml *root = oc_yaml_parse(reader.arena, profile->name, text, size, error);
     if (!root)
         return false;

@@ -47,7 +47,7 @@ struct oc_profile {
 oc_profile *oc_profile_parse(const char *name, const char *version, const char *text,
                              oc_error *error);
 /* The path of a file is taken from `folder`, which is "" or ends in a slash. */
-oc_profile *oc_profile_open_in(const char *folder, const char *target, oc_error *error);
+oc_profile *oc_profile_open_in(const char *folder, const char *importer, oc_error *error);
 /* The one asked for, else the one described; NULL if there is neither. */
 const char *oc_profile_version(const oc_profile *profile);
 /* Whether the version asked for came after the one described. */

@@ -9,6 +9,7 @@ sources += files(
   'rewriter.c',
   'seen.c',
   'sensitivity.c',
+  'spreading.c',
   'successor.c',
   'trial.c',
 )

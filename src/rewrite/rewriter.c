@@ -11,6 +11,10 @@ oc_model *oc_rewriter_model(const oc_rewriter *rewriter) {
     return rewriter->model;
 }
 
+const oc_model *oc_rewriter_original(const oc_rewriter *rewriter) {
+    return rewriter->observer.original ? rewriter->observer.original : rewriter->model;
+}
+
 const oc_profile *oc_rewriter_target(const oc_rewriter *rewriter) {
     return rewriter->target;
 }
@@ -94,9 +98,17 @@ bool oc_may_round(oc_rewriter *rewriter, const oc_value *value, unsigned details
         "the sign of a zero would change, on the way to a division",
         "a NaN or an infinity would change, on the way to a node that tests for one",
     };
+    unsigned kept = rewriter->trial ? details & rewriter->trial->keeps : 0;
+    if (details & OC_SPREADS_NON_FINITE) {
+        if ((kept & OC_SPREADS_NON_FINITE) || oc_may_read_non_finite(rewriter->edit.root))
+            return oc_decline(rewriter, "a product with zeros would spread a NaN or an infinity");
+        details |= OC_NON_FINITE;
+    }
     unsigned read = details ? details & oc_details_read(rewriter, value) : 0;
     if (read)
         return oc_decline(rewriter, "%s", reasons[__builtin_ctz(read)]);
+    if (kept)
+        return false;
     if (!details)
         return true;
     oc_record *record = rewriter->record;

@@ -21,6 +21,7 @@ typedef struct oc_open_trial {
     struct oc_open_trial *outer;
     const oc_node *node;
     size_t first_node;  /* the id of the node's copy */
+    unsigned keeps;     /* its own and those of the outer ones */
     const char *reason; /* for which its rule first declined */
 } oc_open_trial;
 
@@ -76,6 +77,8 @@ const oc_value *oc_value_on_trial(const oc_rewriter *rewriter);
 /* Moves the uses of `value`, but for those by the nodes from this id on. */
 void oc_replace_on_trial(oc_rewriter *rewriter, oc_value *value, oc_value *replacement,
                          size_t first_spared);
+
+bool oc_may_read_non_finite(const oc_node *reader);
 
 bool oc_holds_kept_node(const oc_node *node);
 

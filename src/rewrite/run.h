@@ -31,6 +31,7 @@ typedef struct {
     void (*declined)(void *context, const oc_node *node, const char *reason);
     bool (*skips)(void *context,
                   const oc_pass *pass); /* whose rules are then not borrowed either */
+    const oc_model *original;
 } oc_pass_observer;
 
 /* Ends in NULL. */

@@ -6,7 +6,7 @@
 #include "onnxclean/rewrite.h"
 
 /* Beside OC_LAST_BITS: they may decide a jump, and are not just magnified near a pole. */
-enum { OC_DECIDES_JUMP = OC_ORDER_OF_SUM << 1 };
+enum { OC_DECIDES_JUMP = OC_SPREADS_NON_FINITE << 1 };
 
 typedef struct {
     bool is_blurred;     /* runtimes differ in its last bits already */

@@ -39,7 +39,7 @@ bool oc_apply_rule(oc_rewriter *rewriter, const oc_rule *rule, oc_node *node) {
     bool is_applied = oc_rule_is_for(rule, node) && rule->apply(rewriter, node);
     rewriter->edit.rule = outer;
     if (is_applied && rule->text && !(rewriter->trial && rewriter->trial->outer))
-        rewriter->rewrite.rule = rule->name;
+        rewriter->rewrite.rule = oc_arena_string(&rewriter->record->arena, rule->name);
     return is_applied;
 }
 
@@ -118,7 +118,10 @@ bool oc_try(oc_rewriter *rewriter, oc_node *node, oc_trial *trial) {
     oc_edit outer = rewriter->edit;
     oc_rewrite recorded = rewriter->rewrite;
     oc_edit own = rewriter->edit = oc_rewriter_new_edit(rewriter, node);
-    oc_open_trial open = {rewriter->trial, node, own.first_new_node};
+    oc_open_trial open = {rewriter->trial, node, own.first_new_node, trial->keeps};
+    open.keeps |= open.outer ? open.outer->keeps : 0;
+    /* To drop a NaN or an infinity is often all that a Where is there for. */
+    open.keeps |= oc_node_is(node, "Where") ? OC_SPREADS_NON_FINITE : 0;
     rewriter->trial = &open;
 
     oc_arena arena = {0};

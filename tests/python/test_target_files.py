@@ -58,7 +58,7 @@ def test_what_cannot_fit_is_named_and_the_advice_works(onnxclean):
     message = onnxclean("-q", "--for", "npu.yaml", "in.onnx", "out.onnx", status=1).stderr
     assert "NonZero node 'finder': it has no operator NonZero" in message
     assert not Path("out.onnx").exists()
-    onnxclean("--for", "npu.yaml", *message.split(" add ")[1].split(), "in.onnx", "out.onnx")
+    onnxclean(*message.split(" run ")[1].split()[:2], "--for", "npu.yaml", "in.onnx", "out.onnx")
     assert_fits("out.onnx")
 
 
@@ -102,6 +102,10 @@ def test_python(oc):
         (
             "rules:\n- node: {attribute paads: {has: 2}}\n  refused: no",
             ":2: no operator has an attribute 'paads'; did you mean 'pads'?",
+        ),
+        (
+            "rules:\n- node: {op: Conv, not: {attribute stride: {has: 1}}}\n  refused: no",
+            ":2: Conv has no attribute 'stride'; did you mean 'strides'?",
         ),
         ("rules:\n- value: {rank: 5+}\n  refused: no", ":2: '5+' is no number or range"),
         ("rules:\n- value: {rank: 5}\n  refuse: no", ":3: a rule has no key 'refuse'"),

@@ -107,7 +107,8 @@ static void check(oc_rewriter *rewriter) {
     oc_error error;
     oc_model *model = oc_rewriter_model(rewriter);
     bool is_taken = oc_option_bool(rewriter, "must_fit")
-                        ? oc_profile_demand(l.target, model, explain, warn, &l, &error)
+                        ? oc_profile_demand(l.target, model, oc_rewriter_original(rewriter),
+                                            explain, warn, &l, &error)
                         : oc_profile_admits(l.target, model, &error);
     if (!is_taken || !oc_profile_check(l.target, model, warn, &l, &error))
         oc_rewriter_fail(rewriter, error.status, "%s", error.message);

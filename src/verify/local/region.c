@@ -51,9 +51,27 @@ static bool ascend(climb *c, const oc_value *start, size_t most_nodes) {
     return pending.count == 0;
 }
 
-bool oc_is_at_edge(const oc_region *region, const oc_value *value) {
+static bool is_paired(const oc_region *region, const oc_value *value) {
     const oc_pair *pair = &region->pairing->pairs[value->id];
     return pair->partner && !(pair->is_in_doubt && region->request->looks_past_doubt);
+}
+
+/* Results of one node that are read together, such as codes and their scale, must fit each other.
+ */
+static bool has_unpaired_sibling(const oc_region *region, const oc_value *value) {
+    if (!value->producer || value->producer->outputs.count < 2)
+        return false;
+    OC_FOR_USES(use, value)
+        for (size_t i = 0; use->node && i < use->node->inputs.count; i++) {
+            const oc_value *other = oc_node_input(use->node, i);
+            if (other && other->producer == value->producer && !is_paired(region, other))
+                return true;
+        }
+    return false;
+}
+
+bool oc_is_at_edge(const oc_region *region, const oc_value *value) {
+    return is_paired(region, value) && !has_unpaired_sibling(region, value);
 }
 
 const oc_value *oc_source_of(const oc_region *region, int side, const oc_value *value) {

@@ -162,7 +162,7 @@ const oc_decomposition oc_gather_lowerings[] = {
     {"Gather", by_tuples, 11, OC_NEEDS_SHAPE},
     {"Gather", by_elements, 11, OC_NEEDS_SHAPE},
     {"Gather", by_product, 9, OC_NEEDS_SHAPE | OC_NEEDS_FLOATS,
-     .changes = OC_SIGN_OF_ZERO | OC_NON_FINITE},
+     .changes = OC_SIGN_OF_ZERO | OC_SPREADS_NON_FINITE},
     {"GatherElements", by_flat_gather, .needs = OC_NEEDS_SHAPE},
     {"GatherND", by_plain_gather},
     {"GatherND", by_flat_gather, .needs = OC_NEEDS_SHAPE},

@@ -256,7 +256,7 @@ const oc_decomposition oc_resize_lowerings[] = {
     {"Resize", nearest_by_conv_transpose, 10, FLOATS, is_nearest, .changes = OC_SIGN_OF_ZERO},
     {"Resize", nearest_by_tiles, 10, OC_NEEDS_SHAPE, is_nearest},
     {"Resize", by_sums, 10, FLOATS, interpolates, .changes = ROUNDS},
-    {"Resize", by_products, 10, FLOATS, interpolates, .changes = ROUNDS | OC_NON_FINITE},
+    {"Resize", by_products, 10, FLOATS, interpolates, .changes = ROUNDS | OC_SPREADS_NON_FINITE},
     {0},
 };
 

@@ -42,7 +42,8 @@ oc_value *oc_picked_by_conv(oc_rewriter *rewriter, oc_value *image, size_t count
             return oc_cannot_lower(rewriter, "no window of a bearable size takes its steps");
         taps *= dims[axis];
     }
-    if (!oc_may_round(rewriter, result, OC_SIGN_OF_ZERO | (dims[1] * taps > 1 ? OC_NON_FINITE : 0)))
+    if (!oc_may_round(rewriter, result,
+                      OC_SIGN_OF_ZERO | (dims[1] * taps > 1 ? OC_SPREADS_NON_FINITE : 0)))
         return NULL;
     double *weights = oc_scratch(rewriter, (size_t)(dims[0] * dims[1] * taps), sizeof *weights);
     for (int64_t filter = 0; filter < dims[0]; filter++) {

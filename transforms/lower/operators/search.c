@@ -11,6 +11,7 @@
 enum {
     DEEPEST = 8,
     LONGEST_SHORT = 3,
+    LONGEST_FAITHFUL = 2,
     MOST_DEAD_ENDS = 400,     /* for one node of the model, and each length of chain */
     SMALL_GROWTH = 1 << 16,   /* in bytes, up to which a new node is folded at once */
     LARGEST_GROWTH = 1 << 26, /* up to which one is folded that nothing else helps */
@@ -75,7 +76,10 @@ typedef struct attempt {
     const oc_rule *rule;
     size_t form; /* the row's place among the forms, from 1; else 0 */
 
-    const char *dead_end, *decline; /* the first of each */
+    unsigned keeps; /* the oc_float_detail flags that may not change for now */
+
+    const char *decline;   /* the first */
+    const char *dead_ends; /* the operators that its lowerings would need */
 } attempt;
 
 static bool lower(attempt *a);
@@ -101,20 +105,29 @@ static bool is_folded(oc_rewriter *rewriter, oc_node *node) {
            oc_try(rewriter, node, &(oc_trial){fold_small});
 }
 
+static void note_dead_end(attempt *a, const attempt *inner, const char *fault) {
+    enum { LONGEST = 200 };
+    oc_rewriter *rewriter = a->search->rewriter;
+    const char *op_type = oc_node_op_type(inner->node), *earlier = a->dead_ends ? a->dead_ends : "";
+    const char *need =
+        fault ? oc_scratch_format(rewriter, "another %s (%s)", op_type, fault) : op_type;
+    if (!strstr(earlier, need) && strlen(earlier) < LONGEST)
+        a->dead_ends = oc_scratch_format(rewriter, "%s%s%s", earlier, *earlier ? " or " : "", need);
+}
+
 static bool accepts(oc_rewriter *rewriter, oc_node *built, void *context) {
     attempt *a = context;
     const oc_lowering_goal *goal = a->search->goal;
     if (goal->folds && is_folded(rewriter, built))
         return true;
     const char *fault = NULL;
-    attempt inner = {a->search, a, built, goal->fit(rewriter, built, goal->context, &fault),
-                     a->steps - 1};
+    attempt inner = {a->search,    a,
+                     built,        goal->fit(rewriter, built, goal->context, &fault),
+                     a->steps - 1, .keeps = a->keeps};
     if (inner.fit == OC_FITS || (a->steps > 0 && lower(&inner)))
         return true;
-    if (!a->dead_end && !a->form && a->steps == DEEPEST)
-        a->dead_end =
-            oc_scratch_format(rewriter, "its lowering needs %s%s%s", oc_node_op_type(built),
-                              fault ? ", but " : "", fault ? fault : "");
+    if (!a->outer && !a->form && a->steps >= LONGEST_SHORT)
+        note_dead_end(a, &inner, fault);
     return false;
 }
 
@@ -149,13 +162,13 @@ static bool try_lowering(attempt *a, const oc_decomposition *row, const oc_rule 
                apply(search->rewriter, a->node, a);
     }
     size_t dead_ends = search->dead_ends;
-    oc_trial trial = {apply, accepts, a, search->is_dry && !a->outer};
+    oc_trial trial = {apply, accepts, a, search->is_dry && !a->outer, a->keeps};
     if (oc_try(search->rewriter, a->node, &trial) || (trial.is_dry && trial.is_accepted)) {
         search->dead_ends = dead_ends;
         return true;
     }
     search->dead_ends += trial.is_applied;
-    if (!a->decline && !a->form)
+    if (!a->decline && !a->form && !a->keeps)
         a->decline = trial.reason;
     return false;
 }
@@ -207,19 +220,35 @@ static bool fold_large(oc_rewriter *rewriter, oc_node *node) {
     return oc_fold_node(rewriter, node, LARGEST_GROWTH);
 }
 
-static bool lower(attempt *a) {
-    static const oc_decomposition fold = {"*", .rule = fold_large};
-    const oc_lowering_goal *goal = a->search->goal;
-    /* Short chains come first, or the search would spend itself on the first long way round. */
-    for (a->steps = goal->prefers_direct ? 0 : a->most_steps;; a->steps++) {
+/* Short chains come first, or the search would spend itself on the first long way round. */
+static bool try_ever_longer(attempt *a) {
+    for (a->steps = a->search->goal->prefers_direct ? 0 : a->most_steps;; a->steps++) {
         a->steps = a->steps > LONGEST_SHORT ? a->most_steps : a->steps;
         if (!a->outer)
             a->search->dead_ends = 0;
         if (try_all(a))
             return true;
         if (a->steps == a->most_steps)
-            break;
+            return false;
     }
+}
+
+/* A few more nodes are a small price for a result that is right for all values. */
+static bool try_faithful(attempt *a) {
+    int most_steps = a->most_steps;
+    a->keeps = OC_TINY_VALUES | OC_NON_FINITE | OC_SPREADS_NON_FINITE;
+    a->most_steps = most_steps < LONGEST_FAITHFUL ? most_steps : LONGEST_FAITHFUL;
+    bool is_found = try_ever_longer(a);
+    a->keeps = 0;
+    a->most_steps = most_steps;
+    return is_found;
+}
+
+static bool lower(attempt *a) {
+    static const oc_decomposition fold = {"*", .rule = fold_large};
+    const oc_lowering_goal *goal = a->search->goal;
+    if ((goal->prefers_direct && !a->keeps && try_faithful(a)) || try_ever_longer(a))
+        return true;
     a->form = 0;
     return goal->folds && try_lowering(a, &fold, NULL);
 }
@@ -230,7 +259,11 @@ static bool search_from(oc_rewriter *rewriter, oc_node *node, const oc_lowering_
     attempt a = {&search, NULL, node, goal->fit(rewriter, node, goal->context, &(const char *){0}),
                  DEEPEST};
     bool is_found = a.fit != OC_FITS && lower(&a);
-    *obstacle = a.decline ? a.decline : a.dead_end;
+    *obstacle = a.decline;
+    if (a.dead_ends)
+        *obstacle =
+            oc_scratch_format(rewriter, "%s%slowerings would need %s", a.decline ? a.decline : "",
+                              a.decline ? ", and other " : "its ", a.dead_ends);
     return is_found;
 }
 

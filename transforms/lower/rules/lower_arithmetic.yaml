@@ -29,7 +29,11 @@
   when: type(x, uint8, uint16, uint32, uint64)
   replace: y = x
   changes: nothing
-- {name: abs_by_relu, match: y = Abs(x), replace: "y = Add(Relu(x), Relu(Neg(x)))", changes: nothing}
+- name: abs_by_relu
+  match: y = Abs(x)
+  # The lowest integer is its own negative, and its own Abs.
+  replace: y = if(floats(x), Add(Relu(x), Relu(Neg(x))), Sub(Relu(x), Sub(x, Relu(x))))
+  changes: nothing
 - {name: abs_by_max, match: y = Abs(x), replace: "y = Max(x, Neg(x))", changes: sign_of_zero}
 - name: sign_by_where
   match: y = Sign(x)
