@@ -10,10 +10,8 @@ passes:
       - include: simplify
       # The way down is shorter from here, and may be open only now that parameters are constant.
       - try: [ChooseOpset]
-      - SlicesToConv
+      - SlicesToConv: {only_harmless: true}
       - Legalize
-  - InferShapes: {keep_interface: true}
-  # How the file is written.
-  - try: [NormalizeStorage]
-  - try: [InferShapes, RenameIdents, InferShapes]
-  - try: [InferShapes, RenameIdents: {snake_case: true}, InferShapes]
+      # No other way is left for these.
+      - SlicesToConv
+  - include: respell

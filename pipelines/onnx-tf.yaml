@@ -7,4 +7,5 @@ passes:
       - include: fit
       # Even a model's only LSTM gets the cell of the first that the process has met.
       - UnrollRecurrent
+  - include: respell
   - CheckImporter

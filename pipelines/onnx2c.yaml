@@ -3,9 +3,9 @@ target: onnx2c
 passes:
   # Each output needs an array of its own, and a node that writes it.
   - CopySharedOutputs
-  - include: fit
-  - CopyConstantOutputs
-  - ComputeTinyConstants
-  # The names of those new nodes may clash.
-  - try: [InferShapes, RenameIdents, InferShapes]
+  - settle:
+      - include: fit
+      - CopyConstantOutputs
+      - ComputeTinyConstants
+  - include: respell
   - CheckImporter

@@ -1,9 +1,11 @@
 description: For onnx2torch
 target: onnx2torch
 passes:
-  - include: fit
-  # It returns the results of nodes, so each output needs a node of its own.
-  - CopyConstantOutputs
-  - CopySharedOutputs
-  - try: [CopyComputedOutputs]
+  - settle:
+      - include: fit
+      # It returns the results of nodes, so each output needs a node of its own.
+      - CopyConstantOutputs
+      - CopySharedOutputs
+      - try: [CopyComputedOutputs]
+  - include: respell
   - CheckImporter

@@ -3,14 +3,15 @@ target: opencv
 passes:
   # Which equations it takes cannot be foreseen.
   - LowerOperators: {operators: [Einsum]}
-  - include: fit
-  # Simplifying would undo each of these. It returns only what a layer computes,
-  - ComputeConstantOutputs
-  # lets no input be set that is not read,
-  - ReadUnusedInputs
-  # misreads constants of narrow types,
-  - WidenConstants
-  # and keeps a constant in the form that its first reader needed.
-  - GiveUniqueParameterTensors
-  - InferShapes: {keep_interface: true}
+  - settle:
+      - include: fit
+      # Simplifying would undo each of these. It returns only what a layer computes,
+      - ComputeConstantOutputs
+      # lets no input be set that is not read,
+      - ReadUnusedInputs
+      # misreads constants of narrow types,
+      - WidenConstants
+      # and keeps a constant in the form that its first reader needed.
+      - GiveUniqueParameterTensors
+  - include: respell
   - CheckImporter

@@ -130,11 +130,12 @@ typedef struct {
     const oc_rule *rules; /* further lowerings, which come first; may be NULL */
     bool prefers_direct;  /* short chains that lose no values come first, whatever their place */
     bool folds;           /* constants are computed on the way */
+    bool assumes_finite;  /* no input of the model is a NaN or an infinity */
 } oc_lowering_goal;
 
 /* A rule for any pass: replaces a node that does not fit with nodes that all do, or declines. */
 bool oc_lower_towards(oc_rewriter *rewriter, oc_node *node, const oc_lowering_goal *goal);
-/* Why that would decline. NULL if it would not, or if no lowering is for such a node. */
+/* Why that has left the node. NULL if no lowering is for such a node. */
 const char *oc_lowering_obstacle(oc_rewriter *rewriter, oc_node *node,
                                  const oc_lowering_goal *goal);
 /* The same rule, where any other operator will do. */

@@ -44,6 +44,8 @@ typedef enum { OC_FITS, OC_IN_OTHER_FORM, OC_LACKED } oc_fitness;
 oc_fitness oc_profile_fit(const oc_profile *profile, const oc_node *node, const char **reason);
 /* Whether its list of operators has the node's. */
 bool oc_profile_lists(const oc_profile *profile, const oc_node *node);
+/* Whether its file says that no input is ever a NaN or an infinity. */
+bool oc_profile_has_finite_inputs(const oc_profile *profile);
 /* Its own text rules, ending in {0}. */
 const oc_rule *oc_profile_lowerings(const oc_profile *profile);
 /* The opset that suits it best, of those that it reads. */

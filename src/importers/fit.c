@@ -10,6 +10,10 @@ bool oc_profile_lists(const oc_profile *profile, const oc_node *node) {
     return listed;
 }
 
+bool oc_profile_has_finite_inputs(const oc_profile *profile) {
+    return profile->has_finite_inputs;
+}
+
 const oc_rule *oc_profile_lowerings(const oc_profile *profile) {
     return profile->lowerings;
 }

@@ -201,12 +201,21 @@ static bool read_lowerings(oc_profile_reader *reader, oc_profile *profile, const
     return profile->lowerings;
 }
 
+static bool read_finite_inputs(oc_profile_reader *reader, oc_profile *profile,
+                               const oc_yaml *section) {
+    int64_t truth = 0;
+    bool ok = oc_parse_truth(oc_or_empty(section->text), &truth);
+    profile->has_finite_inputs = truth;
+    return ok || oc_yaml_refuse(section, reader->error, "'finite_inputs' takes true or false");
+}
+
 /* In the order in which they are read, since the rules depend on the first two. */
-static const char *const section_keys[] = {"version",        "operators", "rules", "best_opsets",
-                                           "other_pipeline", "lowerings", NULL};
+static const char *const section_keys[] = {
+    "version",        "operators", "rules",         "best_opsets",
+    "other_pipeline", "lowerings", "finite_inputs", NULL};
 static bool (*const section_readers[])(oc_profile_reader *, oc_profile *, const oc_yaml *) = {
-    read_described,   read_operators,      read_rules,
-    read_best_opsets, read_other_pipeline, read_lowerings};
+    read_described,      read_operators, read_rules,        read_best_opsets,
+    read_other_pipeline, read_lowerings, read_finite_inputs};
 
 static bool read_profile(oc_profile *profile, const char *text, size_t size, oc_error *error) {
     static const oc_rule no_lowerings = {0};

@@ -36,7 +36,7 @@ struct oc_profile {
     const char *described;      /* the version that the file was written for, or NULL */
     const char *version;        /* the one asked for, or NULL */
     bool is_file;
-    bool takes_any_operator;
+    bool takes_any_operator, has_finite_inputs;
     oc_map operators;          /* by name: an oc_listed_operator */
     oc_number_set best_opsets; /* empty if all that it reads are as good */
     const oc_rule *lowerings;

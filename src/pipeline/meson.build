@@ -22,8 +22,8 @@ generated_headers += custom_target(
 )
 
 generated_headers += custom_target(
-  input: files('../../data/fit.yaml'),
-  output: 'fit_pipeline.inc',
+  input: files('../../data/fit.yaml', '../../data/respell.yaml'),
+  output: 'target_pipelines.inc',
   command: [python, files('../../scripts/embed_pipelines.py'), '@OUTPUT@', '@INPUT@'],
 )
 

@@ -10,12 +10,14 @@ static const struct {
     const char *name, *text;
 } shipped[] = {
 #include "pipeline/shipped_pipelines.inc"
-/* This one is not listed, as it cannot run without a target. */
-#include "pipeline/fit_pipeline.inc"
+#include "pipeline/target_pipelines.inc"
 };
 
+/* The last ones are not listed, as they cannot run without a target. */
+enum { UNLISTED = 2 };
+
 const char *oc_shipped_pipeline_name(size_t index) {
-    return index + 1 < OC_COUNT(shipped) ? shipped[index].name : NULL;
+    return index + UNLISTED < OC_COUNT(shipped) ? shipped[index].name : NULL;
 }
 
 static bool is_called(const char *name, const char *typed) {

@@ -100,9 +100,12 @@ bool oc_may_round(oc_rewriter *rewriter, const oc_value *value, unsigned details
     };
     unsigned kept = rewriter->trial ? details & rewriter->trial->keeps : 0;
     if (details & OC_SPREADS_NON_FINITE) {
-        if ((kept & OC_SPREADS_NON_FINITE) || oc_may_read_non_finite(rewriter->edit.root))
+        const oc_node *root = rewriter->edit.root;
+        bool is_stored = oc_value_constant(oc_node_input(root, 0));
+        if (oc_may_read_non_finite(root) || (!is_stored && (kept & OC_SPREADS_NON_FINITE)))
             return oc_decline(rewriter, "a product with zeros would spread a NaN or an infinity");
-        details |= OC_NON_FINITE;
+        details |= is_stored ? 0 : OC_NON_FINITE;
+        kept &= ~(unsigned)OC_SPREADS_NON_FINITE;
     }
     unsigned read = details ? details & oc_details_read(rewriter, value) : 0;
     if (read)

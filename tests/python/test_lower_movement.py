@@ -28,7 +28,7 @@ def case(op_type, inputs, attributes=None, *, to="", rule="", opset=18, **option
     """`to` lists the target's operators. Without it, the target has any but refuses `rule`."""
     target = f"operators: {[*VIEWS.split(), *to.split()]}\n" if to else ""
     target += f"rules: [{rule}]\n" if rule else ""
-    target += f"best_opsets: {opset}\n"
+    target += f"best_opsets: {opset}\nfinite_inputs: true\n"
     return pytest.param(op_type, opset, inputs, attributes, target, options, id=f"{op_type}-{to}")
 
 

@@ -90,7 +90,9 @@ def test_a_change_of_opset_keeps_a_model_loadable(oc, op_type):
             found = run_onnxruntime(result, feed) if wanted else []
             for got, want in zip(found, wanted, strict=True):
                 bound = 4e-3 if got.dtype == "float16" else 1e-5
-                assert_same(got, want, bound, bound, context)
+                # Where 0 is due, onnxruntime's own transform gives a share of its largest bin.
+                floor = bound * abs(want).max() if op_type in ("DFT", "STFT") else bound
+                assert_same(got, want, bound, floor, context)
 
 
 def behind_a_cast(model):

@@ -39,8 +39,12 @@ static bool open_target(oc_rewriter *rewriter, legalizer *l) {
         l->target = l->opened = oc_profile_open(name, &error);
     if (!l->target)
         return oc_rewriter_fail(rewriter, error.status, "%s", error.message);
-    l->goal = (oc_lowering_goal){fit_of, l->target, oc_profile_lowerings(l->target),
-                                 .prefers_direct = true, .folds = true};
+    l->goal = (oc_lowering_goal){fit_of,
+                                 l->target,
+                                 oc_profile_lowerings(l->target),
+                                 .prefers_direct = true,
+                                 .folds = true,
+                                 .assumes_finite = oc_profile_has_finite_inputs(l->target)};
     return true;
 }
 

@@ -130,18 +130,44 @@ static bool to_space_to_depth(oc_rewriter *rewriter, oc_node *node) {
     return oc_replace_result(rewriter, node, y);
 }
 
+/* Such a reader spreads a NaN or an infinity over the same channels anyway. */
+static bool is_mixed_by_readers(const oc_value *value) {
+    OC_FOR_USES(use, value)
+        if (!oc_node_is(oc_use_node(use), "Conv") || oc_use_index(use) != 0 ||
+            oc_node_int(oc_use_node(use), "group", 1) != 1)
+            return false;
+    return true;
+}
+
 static bool to_conv(oc_rewriter *rewriter, oc_node *node) {
-    oc_value *image = NULL;
+    const oc_profile *target = oc_rewriter_target(rewriter);
+    oc_value *result = oc_node_output(node, 0), *image = NULL;
+    bool is_harmless =
+        (target && oc_profile_has_finite_inputs(target)) || is_mixed_by_readers(result);
+    if (!is_harmless && oc_option_bool(rewriter, "only_harmless"))
+        return false;
     oc_run **slices = read_slices(rewriter, node, &image);
-    return slices && oc_replace_result(rewriter, node,
-                                       oc_picked_by_conv(rewriter, image, oc_node_input_count(node),
-                                                         slices, oc_node_output(node, 0)));
+    oc_value *picked =
+        slices ? oc_picked_by_conv(rewriter, image, oc_node_input_count(node), slices, result)
+               : NULL;
+    if (!oc_replace_result(rewriter, node, picked))
+        return false;
+    if (!is_harmless)
+        oc_note(rewriter,
+                "strided Slices of '%s' became a Conv, which spreads a NaN or an infinity",
+                oc_value_name(image));
+    return true;
 }
 
 const oc_pass oc_slices_to_conv = {
     OC_PASS_ABI,
     "SlicesToConv",
     "Make one Conv of strided Slices of an image and their Concat, unless the target takes those",
+    (const oc_option[]){
+        {"only_harmless", OC_OPTION_BOOL, "false",
+         "only where Convs read the result, or the target has finite inputs"},
+        {0},
+    },
     .rules =
         (const oc_rule[]){OC_RULE("Concat", to_space_to_depth), OC_RULE("Concat", to_conv), {0}},
 };

@@ -94,6 +94,8 @@ static bool casts_to_int64(const oc_node *node) {
 static oc_value *cast_by_bits(oc_rewriter *rewriter, oc_node *node) {
     oc_value *x = oc_node_input(node, 0);
     oc_dtype from = oc_value_dtype(x);
+    if (oc_value_constant(x))
+        return oc_cannot_lower(rewriter, "ONNX leaves its result open, or it would be folded");
     if (oc_dtype_is_float(from))
         return summed(rewriter, node, bits_of_floats(rewriter, node, x), OC_INT64, OC_INT64);
     return summed(rewriter, node, bits_of_integers(rewriter, node, x),

@@ -121,6 +121,8 @@ static oc_value *stft(oc_rewriter *rewriter, oc_node *node) {
     enum { STEP = 1, WINDOW, LENGTH };
     oc_value *x = oc_node_input(node, 0), *window = oc_node_input(node, WINDOW);
     const oc_value *result = oc_node_output(node, 0);
+    if (oc_value_dtype(x) == OC_DOUBLE)
+        return oc_cannot_lower(rewriter, "runtimes have no Conv of doubles");
     bool has_parts = oc_value_rank(x) == 3;
     int64_t step = 0, length = window ? oc_axis_size(window, 0) : oc_axis_size(x, 1);
     if (oc_node_always_fails(node) || !read_number(rewriter, node, STEP, &step) ||

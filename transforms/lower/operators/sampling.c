@@ -302,6 +302,8 @@ static bool read_deformation(oc_steps *steps, deformation *d) {
 static oc_value *deform_conv(oc_rewriter *rewriter, oc_node *node) {
     oc_steps steps = {rewriter, node};
     deformation d;
+    if (oc_value_dtype(oc_node_input(node, IMAGE)) == OC_DOUBLE)
+        return oc_cannot_lower(rewriter, "runtimes have no Conv of doubles");
     if (!has_few_axes(rewriter, node) || !read_deformation(&steps, &d))
         return NULL;
     oc_value *image = oc_node_input(node, IMAGE), *regular[MOST_AXES] = {0};

@@ -163,6 +163,7 @@ static bool try_lowering(attempt *a, const oc_decomposition *row, const oc_rule 
     }
     size_t dead_ends = search->dead_ends;
     oc_trial trial = {apply, accepts, a, search->is_dry && !a->outer, a->keeps};
+    trial.keeps |= search->goal->assumes_finite ? 0 : OC_SPREADS_NON_FINITE;
     if (oc_try(search->rewriter, a->node, &trial) || (trial.is_dry && trial.is_accepted)) {
         search->dead_ends = dead_ends;
         return true;
@@ -277,7 +278,14 @@ bool oc_lower_towards(oc_rewriter *rewriter, oc_node *node, const oc_lowering_go
 const char *oc_lowering_obstacle(oc_rewriter *rewriter, oc_node *node,
                                  const oc_lowering_goal *goal) {
     const char *obstacle = NULL;
-    return search_from(rewriter, node, goal, true, &obstacle) ? NULL : obstacle;
+    if (search_from(rewriter, node, goal, true, &obstacle))
+        return "its lowering was turned down; -v says why";
+    oc_lowering_goal lenient = *goal;
+    lenient.assumes_finite = true;
+    return search_from(rewriter, node, &lenient, true, &(const char *){0})
+               ? "a lowering by products with zeros would spread a NaN or an infinity, which "
+                 "'finite_inputs: true' in the target file allows"
+               : obstacle;
 }
 
 /* A form that the operator's first lowering is not for counts as lowered. */

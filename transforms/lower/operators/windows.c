@@ -172,7 +172,7 @@ static oc_value *dilated_conv(oc_rewriter *rewriter, oc_node *node) {
 
 const oc_decomposition oc_window_lowerings[] = {
     {"AveragePool", average_pool, .needs = NEEDS, .changes = OC_LAST_BITS},
-    {"Conv", dilated_conv, .applies = is_dilated, .changes = OC_LAST_BITS | OC_SPREADS_NON_FINITE},
+    {"Conv", dilated_conv, .applies = is_dilated, .changes = OC_LAST_BITS | OC_NON_FINITE},
     {"GlobalAveragePool", pool_by_conv, .needs = NEEDS, .changes = OC_LAST_BITS},
     {"GlobalLpPool", lp_pool, OC_FIRST_WITH_BROADCASTING, NEEDS, .changes = OC_LAST_BITS},
     {"GlobalMaxPool", .needs = OC_NEEDS_SHAPE,
