@@ -127,7 +127,10 @@ static bool to_space_to_depth(oc_rewriter *rewriter, oc_node *node) {
     if (!is_in_order)
         y = oc_gathered(rewriter, y, CHANNELS,
                         oc_constant_ints(rewriter, "order", (size_t)(count * channels), order));
-    return oc_replace_result(rewriter, node, y);
+    const oc_profile *target = oc_rewriter_target(rewriter);
+    return oc_profile_fit(target, blocks, NULL) == OC_FITS &&
+           oc_profile_fit(target, oc_value_producer(y), NULL) == OC_FITS &&
+           oc_replace_result(rewriter, node, y);
 }
 
 /* Such a reader spreads a NaN or an infinity over the same channels anyway. */
