@@ -10,8 +10,6 @@ passes:
       - include: simplify
       # The way down is shorter from here, and may be open only now that parameters are constant.
       - try: [ChooseOpset]
-      - SlicesToConv: {only_harmless: true}
-      - Legalize
-      # No other way is left for these.
       - SlicesToConv
+      - Legalize
   - include: respell

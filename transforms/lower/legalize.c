@@ -21,6 +21,15 @@ static oc_fitness fit_of(oc_rewriter *rewriter, const oc_node *node, const void 
     return oc_profile_fit(target, node, fault);
 }
 
+oc_lowering_goal oc_goal_of_target(const oc_profile *target) {
+    return (oc_lowering_goal){fit_of,
+                              target,
+                              oc_profile_lowerings(target),
+                              .prefers_direct = true,
+                              .folds = true,
+                              .assumes_finite = oc_profile_has_finite_inputs(target)};
+}
+
 static oc_fitness fit_for_now(oc_rewriter *rewriter, const oc_node *node, const void *target,
                               const char **fault) {
     return oc_option_lists(rewriter, "later", oc_node_op_type(node))
@@ -39,12 +48,7 @@ static bool open_target(oc_rewriter *rewriter, legalizer *l) {
         l->target = l->opened = oc_profile_open(name, &error);
     if (!l->target)
         return oc_rewriter_fail(rewriter, error.status, "%s", error.message);
-    l->goal = (oc_lowering_goal){fit_of,
-                                 l->target,
-                                 oc_profile_lowerings(l->target),
-                                 .prefers_direct = true,
-                                 .folds = true,
-                                 .assumes_finite = oc_profile_has_finite_inputs(l->target)};
+    l->goal = oc_goal_of_target(l->target);
     return true;
 }
 

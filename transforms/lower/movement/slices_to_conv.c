@@ -142,14 +142,22 @@ static bool is_mixed_by_readers(const oc_value *value) {
     return true;
 }
 
+static bool can_lower_exactly(oc_rewriter *rewriter, oc_node *concat, const oc_profile *target) {
+    oc_lowering_goal goal = oc_goal_of_target(target);
+    OC_FOR_INPUTS(part, concat)
+        if (!oc_can_lower(rewriter, oc_value_producer(part), &goal))
+            return false;
+    return oc_can_lower(rewriter, concat, &goal);
+}
+
 static bool to_conv(oc_rewriter *rewriter, oc_node *node) {
     const oc_profile *target = oc_rewriter_target(rewriter);
     oc_value *result = oc_node_output(node, 0), *image = NULL;
     bool is_harmless =
         (target && oc_profile_has_finite_inputs(target)) || is_mixed_by_readers(result);
-    if (!is_harmless && oc_option_bool(rewriter, "only_harmless"))
-        return false;
     oc_run **slices = read_slices(rewriter, node, &image);
+    if (slices && !is_harmless && target && can_lower_exactly(rewriter, node, target))
+        return false;
     oc_value *picked =
         slices ? oc_picked_by_conv(rewriter, image, oc_node_input_count(node), slices, result)
                : NULL;
@@ -166,11 +174,6 @@ const oc_pass oc_slices_to_conv = {
     OC_PASS_ABI,
     "SlicesToConv",
     "Make one Conv of strided Slices of an image and their Concat, unless the target takes those",
-    (const oc_option[]){
-        {"only_harmless", OC_OPTION_BOOL, "false",
-         "only where Convs read the result, or the target has finite inputs"},
-        {0},
-    },
     .rules =
         (const oc_rule[]){OC_RULE("Concat", to_space_to_depth), OC_RULE("Concat", to_conv), {0}},
 };

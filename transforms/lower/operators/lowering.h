@@ -41,6 +41,9 @@ bool oc_apply_decomposition(oc_rewriter *rewriter, oc_node *node, const oc_decom
 bool oc_is_row_for(const oc_decomposition *row, const oc_node *node);
 /* The first row of the families for this operator, or NULL. */
 const oc_decomposition *oc_first_lowering(const char *op_type);
+oc_lowering_goal oc_goal_of_target(const oc_profile *target);
+/* Whether the node fits, or could be lowered so that it does. */
+bool oc_can_lower(oc_rewriter *rewriter, oc_node *node, const oc_lowering_goal *goal);
 bool oc_is_to_be_lowered(const oc_node *node);
 bool oc_operator_has_lowering(oc_rewriter *rewriter, const char *op_type);
 /* Two rules. The first lowers a node that has a body. The second computes one whose inputs are

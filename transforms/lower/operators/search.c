@@ -275,14 +275,22 @@ bool oc_lower_towards(oc_rewriter *rewriter, oc_node *node, const oc_lowering_go
            (obstacle && oc_decline(rewriter, "%s", obstacle));
 }
 
+bool oc_can_lower(oc_rewriter *rewriter, oc_node *node, const oc_lowering_goal *goal) {
+    const char *ignored = NULL;
+    return goal->fit(rewriter, node, goal->context, &ignored) == OC_FITS ||
+           search_from(rewriter, node, goal, true, &ignored);
+}
+
 const char *oc_lowering_obstacle(oc_rewriter *rewriter, oc_node *node,
                                  const oc_lowering_goal *goal) {
     const char *obstacle = NULL;
+    if (goal->fit(rewriter, node, goal->context, &(const char *){0}) == OC_FITS)
+        return NULL;
     if (search_from(rewriter, node, goal, true, &obstacle))
         return "its lowering was turned down; -v says why";
     oc_lowering_goal lenient = *goal;
     lenient.assumes_finite = true;
-    return search_from(rewriter, node, &lenient, true, &(const char *){0})
+    return oc_can_lower(rewriter, node, &lenient)
                ? "a lowering by products with zeros would spread a NaN or an infinity, which "
                  "'finite_inputs: true' in the target file allows"
                : obstacle;
