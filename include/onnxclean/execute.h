@@ -38,6 +38,11 @@ bool oc_execute_node(oc_executor *executor, const oc_node *node,
                      oc_datum *(*lookup)(void *context, const oc_value *value), void *context,
                      oc_datum **outputs, oc_error *error);
 
+/* The same for a node without subgraphs, on these tensors in the place of the inputs that have one,
+ * and else on its constants. `inputs` may be NULL. The caller releases each of `outputs`. */
+bool oc_execute_on(oc_executor *executor, const oc_node *node, const oc_tensor *const *inputs,
+                   oc_tensor **outputs);
+
 /* Whether the node, with all in its subgraphs and functions, has a kernel and draws no random
  * numbers, so that equal inputs give equal outputs. */
 bool oc_node_is_deterministic(const oc_node *node);

@@ -1,1 +1,1 @@
-sources += files('executor.c', 'limits.c', 'plan.c', 'traits.c')
+sources += files('executor.c', 'limits.c', 'on_tensors.c', 'plan.c', 'traits.c')

@@ -211,40 +211,10 @@ oc_tensor *oc_new_rows(oc_rewriter *rewriter, const oc_scaled *form, int64_t row
     return oc_tensor_new(OC_FLOAT, rank, dims, numbers, &(oc_error){0});
 }
 
-typedef struct {
-    const oc_node *node;
-    oc_datum **inputs;
-} lender;
-
-static oc_datum *lend(void *context, const oc_value *value) {
-    const lender *l = context;
-    size_t index = 0;
-    while (oc_node_input(l->node, index) != value)
-        index++;
-    return l->inputs[index];
-}
-
 bool oc_run_on(oc_rewriter *rewriter, const oc_node *node, const oc_tensor *const *inputs,
                oc_tensor **outputs) {
-    size_t count = oc_node_input_count(node), output_count = oc_node_output_count(node);
-    lender l = {node, oc_scratch(rewriter, count + output_count, sizeof(oc_datum *))};
     const oc_evaluator *evaluator = oc_rewriter_state(rewriter);
-    oc_datum **results = l.inputs + count;
-    bool ok = true;
-    for (size_t i = 0; i < count; i++) {
-        const oc_value *input = oc_node_input(node, i);
-        const oc_tensor *tensor = inputs && inputs[i] ? inputs[i]
-                                  : input             ? oc_value_constant(input)
-                                                      : NULL;
-        l.inputs[i] = tensor ? oc_datum_new_tensor(tensor) : NULL;
-        ok &= tensor || !input;
-    }
-    ok = ok && oc_execute_node(evaluator->executor, node, lend, &l, results, &(oc_error){0});
-    for (size_t i = 0; i < output_count; i++)
-        outputs[i] = ok && results[i] ? oc_tensor_retain(oc_datum_tensor(results[i])) : NULL;
-    for (size_t i = 0; i < count + (ok ? output_count : 0); i++)
-        oc_datum_release(l.inputs[i]);
-    return ok;
+    return oc_execute_on(evaluator->executor, node, inputs, outputs);
 }
 
 oc_tensor *oc_evaluate(const oc_cases *c, const oc_value *value) {

@@ -60,8 +60,7 @@ void oc_apply_evaluating_rules(oc_rewriter *rewriter, const oc_rule *rules);
 /* A tensor of the rank of the integers, of `rows` numbers for each channel, a row after a row. */
 oc_tensor *oc_new_rows(oc_rewriter *rewriter, const oc_scaled *form, int64_t rows,
                        const float *numbers);
-/* Runs a node on these tensors in the place of the inputs that have one, and else on its constants.
- * The caller releases each of `outputs`. */
+/* oc_execute_on, with the executor of the pass. */
 bool oc_run_on(oc_rewriter *rewriter, const oc_node *node, const oc_tensor *const *inputs,
                oc_tensor **outputs);
 

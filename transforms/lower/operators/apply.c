@@ -70,43 +70,11 @@ bool oc_apply_decomposition(oc_rewriter *rewriter, oc_node *node, const oc_decom
                                           : row->lower(rewriter, node));
 }
 
-typedef struct {
-    const oc_node *node;
-    oc_datum **inputs;
-} lender;
-
-static oc_datum *lend(void *context, const oc_value *value) {
-    const lender *l = context;
-    size_t index = 0;
-    while (oc_node_input(l->node, index) != value)
-        index++;
-    return l->inputs[index];
-}
-
-static bool replace_with_data(oc_rewriter *rewriter, oc_node *node, oc_datum *const *results) {
-    size_t count = oc_node_output_count(node);
-    for (size_t i = 0; i < count; i++)
-        if (results[i] && !oc_datum_tensor(results[i]))
-            return false;
-    for (size_t i = 0; i < count; i++)
-        if (results[i])
-            oc_replace(rewriter, oc_node_output(node, i),
-                       oc_constant(rewriter, "folded", oc_datum_tensor(results[i])));
-    return true;
-}
-
-static bool compute(oc_rewriter *rewriter, oc_node *node, size_t most_bytes, oc_datum **results) {
-    size_t count = oc_node_input_count(node);
-    lender l = {node, oc_scratch(rewriter, count, sizeof(oc_datum *))};
-    for (size_t i = 0; i < count; i++)
-        if (oc_node_input(node, i))
-            l.inputs[i] = oc_datum_new_tensor(oc_value_constant(oc_node_input(node, i)));
+static bool compute(oc_rewriter *rewriter, oc_node *node, size_t most_bytes, oc_tensor **results) {
     oc_executor *executor = oc_executor_new_for_folding(oc_rewriter_model(rewriter));
     oc_executor_set_tensor_limit(executor, most_bytes);
-    bool ok = oc_execute_node(executor, node, lend, &l, results, &(oc_error){0});
+    bool ok = oc_execute_on(executor, node, NULL, results);
     oc_executor_free(executor);
-    for (size_t i = 0; i < count; i++)
-        oc_datum_release(l.inputs[i]);
     return ok;
 }
 
@@ -125,12 +93,14 @@ bool oc_fold_node(oc_rewriter *rewriter, oc_node *node, size_t most_growth) {
             return false;
         bytes += input ? oc_tensor_bytes(oc_value_constant(input)) : 0;
     }
-    oc_datum **results = oc_scratch(rewriter, count, sizeof(oc_datum *));
-    bool is_folded = compute(rewriter, node, bytes + most_growth, results) &&
-                     replace_with_data(rewriter, node, results);
+    oc_tensor **results = oc_scratch(rewriter, count, sizeof(oc_tensor *));
+    if (!compute(rewriter, node, bytes + most_growth, results))
+        return false;
     for (size_t i = 0; i < count; i++)
-        oc_datum_release(results[i]);
-    return is_folded;
+        if (results[i])
+            oc_replace(rewriter, oc_node_output(node, i),
+                       oc_adopt_constant(rewriter, "folded", results[i], NULL));
+    return true;
 }
 
 /* Nodes that were built only to be folded must not count among those that a rewrite brings in. */
@@ -154,12 +124,11 @@ oc_value *oc_folded(oc_rewriter *rewriter, oc_value *value) {
         oc_node_set_input(node, i, folded);
         remove_scaffold(oc_value_producer(input));
     }
-    oc_datum *result = NULL;
+    oc_tensor *result = NULL;
     if (!oc_value_constant(value) && !compute(rewriter, node, MOST_BYTES, &result))
         return oc_cannot_lower(rewriter, "a table that it needs is too large, or has no entry");
-    value = oc_constant(rewriter, "folded",
-                        result ? oc_datum_tensor(result) : oc_value_constant(value));
-    oc_datum_release(result);
+    value = oc_constant(rewriter, "folded", result ? result : oc_value_constant(value));
+    oc_tensor_release(result);
     remove_scaffold(node);
     return value;
 }
