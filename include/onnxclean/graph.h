@@ -65,6 +65,9 @@ oc_value *oc_graph_add_initializer(oc_graph *graph, const char *name, const oc_t
 oc_value *oc_graph_add_input(oc_graph *graph, const char *name, const oc_type *type);
 void oc_graph_add_output(oc_graph *graph, oc_value *value);
 void oc_graph_set_output(oc_graph *graph, size_t index, oc_value *value);
+/* Renames an output of the main graph whose name has to stay with an input or another output. An
+ * Identity then makes it. */
+void oc_graph_separate_output(oc_graph *graph, size_t index, const char *name);
 /* Makes constants of the chosen inputs that have an initializer, and returns their number. */
 size_t oc_graph_freeze_inputs(oc_graph *graph, bool (*chosen)(const oc_value *input));
 /* Removes an initializer that has no use and is not an input. */

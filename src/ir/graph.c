@@ -209,16 +209,20 @@ void oc_graph_add_output(oc_graph *graph, oc_value *value) {
 }
 
 void oc_graph_set_output(oc_graph *graph, size_t index, oc_value *value) {
-    const oc_value *former = oc_graph_output(graph, index);
     oc_use_set(graph->outputs.items[index], value);
-    /* Where the name stays with an input or another output, a renamed copy stands for it. */
-    if (former && value->label.former_name && graph == oc_model_graph(graph->model) &&
-        value->producer && oc_node_is(value->producer, "Identity") &&
-        oc_node_input(value->producer, 0) == former &&
-        (former->is_input || oc_value_is_output(former))) {
-        value->label.former_name = oc_first_name(former);
-        oc_record_rename(graph->model, OC_RENAMED_OUTPUT, former->label.name, value->label.name);
-    }
+    touch(graph);
+}
+
+void oc_graph_separate_output(oc_graph *graph, size_t index, const char *name) {
+    oc_value *shared = oc_graph_output(graph, index);
+    oc_value *copy =
+        oc_node_output(oc_graph_add_node(graph, NULL, "", "Identity", 1, &shared, 1), 0);
+    oc_value_set_name(copy, oc_model_fresh_name(graph->model, name));
+    oc_value_declare(copy, oc_value_declared_type(shared));
+    oc_use_set(graph->outputs.items[index], copy);
+    /* Verification pairs outputs by their first names. */
+    copy->label.former_name = oc_first_name(shared);
+    oc_record_rename(graph->model, OC_RENAMED_OUTPUT, shared->label.name, copy->label.name);
     touch(graph);
 }
 

@@ -3,7 +3,7 @@
  * Legalize lowers each node that the target refuses or miscomputes into nodes that it takes.
  * CheckImporter fails on what the target will compute wrongly, since nothing later would tell,
  * and warns of what it will refuse. It changes nothing. */
-#include "operators/lowering.h"
+#include "search/lowering.h"
 
 #include <string.h>
 

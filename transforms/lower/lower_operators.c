@@ -1,6 +1,6 @@
 /* LowerOperators: writes each listed operator in terms of simpler ones, at the model's own opset.
  * Of its lowerings it takes the first that leads to no listed operator. */
-#include "operators/lowering.h"
+#include "search/lowering.h"
 
 static oc_fitness is_unlisted(oc_rewriter *rewriter, const oc_node *node, const void *context,
                               const char **fault) {

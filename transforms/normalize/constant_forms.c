@@ -59,12 +59,8 @@ static void copy_shared_outputs(oc_rewriter *rewriter) {
         oc_value *value = oc_graph_output(graph, i);
         if (!oc_value_is_input(value) && !is_earlier_output(graph, i))
             continue;
-        oc_node *copy = oc_graph_add_node(graph, NULL, "", "Identity", 1, &value, 1);
-        oc_value *result = oc_node_output(copy, 0);
-        const char *name = oc_scratch_format(rewriter, "%s_out", oc_value_name(value));
-        oc_value_set_name(result, oc_model_fresh_name(oc_rewriter_model(rewriter), name));
-        oc_value_declare(result, oc_value_declared_type(value));
-        oc_graph_set_output(graph, i, result);
+        oc_graph_separate_output(graph, i,
+                                 oc_scratch_format(rewriter, "%s_out", oc_value_name(value)));
         oc_rewriter_commit(rewriter);
     }
 }

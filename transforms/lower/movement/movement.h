@@ -3,7 +3,7 @@
 #ifndef OC_TRANSFORMS_MOVEMENT_H
 #define OC_TRANSFORMS_MOVEMENT_H
 
-#include "../operators/lowering.h"
+#include "../search/lowering.h"
 
 /* The most elements of a table that a lowering stores. */
 enum { OC_LARGEST_TABLE = 1 << 23 };

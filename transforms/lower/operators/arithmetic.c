@@ -1,5 +1,5 @@
 /* Lowerings of elementwise arithmetic, and of bounds. */
-#include "lowering.h"
+#include "../search/lowering.h"
 
 #include <float.h>
 #include <math.h>

@@ -1,5 +1,5 @@
 /* ONNX's own Attention and RotaryEmbedding. */
-#include "lowering.h"
+#include "../search/lowering.h"
 #include "onnxclean/steps.h"
 
 #include <inttypes.h>

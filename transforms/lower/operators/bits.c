@@ -1,6 +1,6 @@
 /* Bitwise operators and casts to integers, by way of a new last axis with a truth value for each
  * bit. In two's complement the highest bit has a negative weight, and all sums stay in range. */
-#include "lowering.h"
+#include "../search/lowering.h"
 
 #include <math.h>
 #include <string.h>

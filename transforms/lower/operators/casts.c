@@ -1,5 +1,5 @@
 /* Lowerings of operators that change the element type. */
-#include "lowering.h"
+#include "../search/lowering.h"
 
 enum { SCALE = 1, ZERO_POINT = 2 };
 

@@ -1,5 +1,5 @@
 /* Lowerings that run an operator on each channel or group by itself, and join the results. */
-#include "lowering.h"
+#include "../search/lowering.h"
 
 enum { MOST_PARTS = 1024, IMAGE_RANK = 4 };
 

@@ -1,5 +1,5 @@
 /* Forms for the edge of an image: a pool's last window, and pads that crop. */
-#include "lowering.h"
+#include "../search/lowering.h"
 #include "onnxclean/window.h"
 
 /* The padding behind an axis that the last window reaches into, or -1 if no pad can say it. */

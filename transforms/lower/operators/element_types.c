@@ -1,5 +1,5 @@
 /* Forms that compute in another element type, which holds every value of the node's own. */
-#include "lowering.h"
+#include "../search/lowering.h"
 
 /* They compare or choose, and so never make a new number. */
 static const char *const choosing[] = {

@@ -1,5 +1,5 @@
 /* DFT as a MatMul, and STFT as a Conv, with weights that are sines and cosines. */
-#include "lowering.h"
+#include "../search/lowering.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 /* The two losses, as a GatherElements of log-probabilities. */
-#include "lowering.h"
+#include "../search/lowering.h"
 #include "onnxclean/steps.h"
 
 enum { SCORES, LABELS, WEIGHTS };

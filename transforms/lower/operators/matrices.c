@@ -1,7 +1,7 @@
 /* For targets whose tensors have at least two axes: the same node on rows or columns.
  *
  *     Add(a[3], b[3])   ->   Reshape(Add(Reshape(a, [1, 3]), Reshape(b, [1, 3])), [3]) */
-#include "lowering.h"
+#include "../search/lowering.h"
 
 enum { FIRST_OPSET = 13, MATRIX = 2 };
 

@@ -1,6 +1,6 @@
 /* Lowerings of the simple operators of ai.onnx.ml. The linear ones give float whatever they read.
  */
-#include "lowering.h"
+#include "../search/lowering.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 /* NonZero by sorting. Each element that counts gets a key that falls with its place, so TopK lists
  * those places first and in order. They are cut off at their count, and split by the strides. */
-#include "lowering.h"
+#include "../search/lowering.h"
 
 static oc_value *non_zero(oc_rewriter *rewriter, oc_node *node) {
     enum { MOST_ELEMENTS = 1 << 24 }; /* as far as floats count */

@@ -1,5 +1,5 @@
 /* Forms in which a node gets operands of another shape. */
-#include "lowering.h"
+#include "../search/lowering.h"
 
 static oc_value *with_input(oc_rewriter *rewriter, const oc_node *node, size_t index,
                             oc_value *value) {

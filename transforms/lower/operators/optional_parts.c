@@ -1,6 +1,6 @@
 /* Forms with other optional inputs or results: those that nothing reads go, and states of zeros are
  * written out. */
-#include "lowering.h"
+#include "../search/lowering.h"
 
 static bool without_unread_results(oc_rewriter *rewriter, oc_node *node) {
     for (size_t i = 1; i < oc_node_output_count(node); i++)

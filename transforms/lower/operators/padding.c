@@ -1,5 +1,5 @@
 /* Lowerings of Pad and Expand, which make a tensor larger. */
-#include "lowering.h"
+#include "../search/lowering.h"
 
 enum { FILLER = 2, MOST_INDICES = 1 << 16, MOST_PARTS = 64 };
 

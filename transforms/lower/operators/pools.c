@@ -1,6 +1,6 @@
 /* Lowerings of MaxPool, AveragePool and LRN, and the forms of a pool that small targets have:
  * two axes, no padding, a small window. */
-#include "lowering.h"
+#include "../search/lowering.h"
 #include "onnxclean/window.h"
 
 #include <math.h>

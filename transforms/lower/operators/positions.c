@@ -1,6 +1,6 @@
 /* Lowerings of operators that find or go by positions along an axis. Positions are reckoned in
  * floats, which more targets have than integers. */
-#include "lowering.h"
+#include "../search/lowering.h"
 
 enum { LONGEST_AXIS = 1 << 20, FIRST_OPSET = 11 };
 

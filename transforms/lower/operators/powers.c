@@ -1,5 +1,5 @@
 /* Lowerings of a Pow whose base or exponent is one number. */
-#include "lowering.h"
+#include "../search/lowering.h"
 
 #include <math.h>
 

@@ -1,5 +1,5 @@
 /* MatMul, Gemm and the Conv of one pixel, in terms of one another. */
-#include "lowering.h"
+#include "../search/lowering.h"
 #include "onnxclean/window.h"
 
 enum { MOST_PRODUCTS = 64, MOST_TERMS = 1 << 24, FIRST_OPSET = 11 };

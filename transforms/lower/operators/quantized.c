@@ -1,6 +1,6 @@
 /* The products of quantized integers, in floats and exactly: a sum that could pass the 24 bits of a
  * float is taken in parts, which are added as integers. And DynamicQuantizeLinear. */
-#include "lowering.h"
+#include "../search/lowering.h"
 #include "onnxclean/steps.h"
 
 #include <float.h>

@@ -1,5 +1,5 @@
 /* Lowerings of reductions and of Softmax: by one another, by pools and by products. */
-#include "lowering.h"
+#include "../search/lowering.h"
 
 #include <string.h>
 

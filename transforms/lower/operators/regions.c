@@ -1,5 +1,5 @@
 /* Lowerings of operators that keep a region of a tensor of fixed size, and zero the rest. */
-#include "lowering.h"
+#include "../search/lowering.h"
 
 enum { LARGEST_MASK = 1 << 22 };
 

@@ -1,5 +1,5 @@
 /* GridSample and DeformConv as Gathers from a flattened image, and AffineGrid as a MatMul. */
-#include "lowering.h"
+#include "../search/lowering.h"
 #include "onnxclean/steps.h"
 #include "onnxclean/window.h"
 

@@ -1,5 +1,5 @@
 /* For targets that round halves away from zero as they quantize. */
-#include "lowering.h"
+#include "../search/lowering.h"
 
 static oc_value *ones(oc_rewriter *rewriter, int64_t count) {
     return oc_constant_filled(rewriter, "scale", OC_FLOAT, count > 1, &count, 1);

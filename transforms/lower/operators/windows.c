@@ -1,5 +1,5 @@
 /* Lowerings of pooling and convolution. */
-#include "lowering.h"
+#include "../search/lowering.h"
 #include "onnxclean/window.h"
 
 #include <stdlib.h>

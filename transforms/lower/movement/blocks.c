@@ -1,5 +1,5 @@
 /* Lowerings of operators that only move elements. */
-#include "lowering.h"
+#include "../search/lowering.h"
 
 enum { IMAGE_RANK = 4, BLOCKS_RANK = 6 };
 

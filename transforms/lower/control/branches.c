@@ -3,7 +3,7 @@
  *     y = If(c, then: Neg(x), else: Abs(x))   ->   y = Where(c, Neg(x), Abs(x))
  *
  * A condition often guards against what would fail, so each node has to run on any input. */
-#include "lowering.h"
+#include "../search/lowering.h"
 #include "onnxclean/execute.h"
 #include "onnxclean/steps.h"
 

@@ -1,5 +1,5 @@
 /* Loop, Scan and SequenceMap of a known length, as one copy of the body for each trip. */
-#include "lowering.h"
+#include "../search/lowering.h"
 #include "trips.h"
 
 enum { MOST_TRIPS = 1024, MOST_NEW_NODES = 8192, MOST_NODES_IN_GRAPH = 1 << 17 };
