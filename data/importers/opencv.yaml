@@ -607,7 +607,7 @@ lowerings:
     changes: nothing
   - name: whole_part
     match: y = Cast <to = @to> (x)
-    when: type(x, float, float16, double), not type(y, bool)
+    when: type(x, float, float16, double), integers(y)
     replace: y = Cast <to = @to> (Mul(Sign(x), Floor(Abs(x))))
     changes: nothing
   - name: exact_division
