@@ -12,9 +12,11 @@ static oc_graph *main_graph(const oc_rewriter *rewriter) {
     return oc_model_graph(oc_rewriter_model(rewriter));
 }
 
+/* Runtimes lack an Identity or a Cast for the types from bfloat16 on, and a Cast to some of them
+ * saturates. */
 static bool holds_numbers(const oc_value *value) {
     oc_dtype dtype = oc_value_dtype(value);
-    return oc_type_kind(oc_value_type(value)) == OC_KIND_TENSOR &&
+    return oc_type_kind(oc_value_type(value)) == OC_KIND_TENSOR && dtype < OC_BFLOAT16 &&
            (oc_dtype_is_float(dtype) || oc_dtype_is_integer(dtype) || dtype == OC_BOOL);
 }
 
