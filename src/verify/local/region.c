@@ -154,6 +154,17 @@ static bool comes_of_constants(const oc_value *value, size_t *budget) {
     return true;
 }
 
+/* Weights of 0 stay the same when they take in a factor, so the layer is its own twin. Only its own
+ * results show that the factor did nothing, and they hide no scale or shift that does something. */
+static bool may_have_absorbed(const oc_region *region, const oc_value *value) {
+    static const char *const affine[] = {
+        "Add", "BatchNormalization", "Constant", "Div", "Mul", "Neg", "Sub", NULL};
+    for (size_t i = 0; i < region->nodes[0].count; i++)
+        if (!oc_node_is_any(region->nodes[0].items[i], affine))
+            return false;
+    return value == region->request->other && oc_node_weights(value->producer);
+}
+
 static bool has_context(const climb *c, const oc_value *value, size_t height) {
     const oc_node *node = value->producer;
     const oc_type *type = value->facts.type;
@@ -174,7 +185,7 @@ static bool has_context(const climb *c, const oc_value *value, size_t height) {
     return c->reach == OC_NEAR_CONTEXT &&
            ((bounds && height < NEAR && !c->region->request->ignores_bounds) ||
             oc_weight_quantizer(value) || comes_of_a_leaf(c, value) ||
-            comes_of_constants(value, &(size_t){FAR}));
+            may_have_absorbed(c->region, value) || comes_of_constants(value, &(size_t){FAR}));
 }
 
 static bool stops_in_context(climb *c, const oc_value *value, size_t height) {
