@@ -95,7 +95,10 @@ const char *oc_open_target(const oc_call *call) {
 }
 
 const char *oc_open_scale(const oc_call *call) {
-    size_t result_scale = call->op->op_class == OC_LAYER ? 6 : 1;
+    bool is_layer = call->op->op_class == OC_LAYER;
+    if (is_layer && share_of_inputs(call, is_not_smaller, INFINITY) > 0)
+        return "a product of numbers that are not finite";
+    size_t result_scale = is_layer ? 6 : 1;
     bool is_open = has_any(oc_input(call, result_scale), is_smaller, DBL_TRUE_MIN);
     return is_open ? "a scale of 0" : NULL;
 }

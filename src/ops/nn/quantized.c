@@ -102,7 +102,8 @@ static void requantize(const oc_call *call, double *sums, const double *scales, 
     for (int64_t i = 0; i < y->count; i++) {
         float scaled = (float)sums[i] * ((float)scales[i] / y_scale);
         double result = (rounds ? nearbyintf(scaled) : scaled) + zero;
-        sums[i] = isnan(result) ? result : fmin(fmax(result, lowest), highest);
+        /* As in QuantizeLinear, NaN becomes the lowest integer. */
+        sums[i] = isnan(result) && !rounds ? result : fmin(fmax(result, lowest), highest);
     }
     oc_tensor_write(y, 0, y->count, OC_DOUBLE, sums);
 }
