@@ -32,6 +32,26 @@ static bool is_data(const oc_node *node, size_t input) {
            (oc_node_is(node, "Pad") && input == 2);
 }
 
+static bool may_reduce_nothing(oc_rewriter *rewriter, const oc_node *node) {
+    oc_ints axes;
+    if (!oc_read_reduced_axes(rewriter, node, &axes))
+        return true;
+    for (size_t i = 0; i < axes.count; i++)
+        if (oc_axis_size(oc_node_input(node, 0), axes.items[i]) < 1)
+            return true;
+    return false;
+}
+
+/* The extreme of no elements is the end of the type, and that of the wider type lies beyond it. */
+static oc_value *within_own_type(oc_rewriter *rewriter, const oc_node *node, oc_value *y) {
+    oc_dtype own = dtype_of_data(node);
+    if (!oc_is_reduction(node) || oc_dtype_is_float(own) || !may_reduce_nothing(rewriter, node))
+        return y;
+    oc_code_range range = own == OC_BOOL ? (oc_code_range){0, 1} : oc_dtype_range(own);
+    return oc_node_is(node, "ReduceMax") ? oc_apply_number(rewriter, "Max", y, range.lowest)
+                                         : oc_apply_number(rewriter, "Min", y, range.highest);
+}
+
 static oc_value *computed_in(oc_rewriter *rewriter, const oc_node *node, oc_dtype dtype) {
     oc_value **inputs = oc_inputs_of(rewriter, node);
     /* The bound that a Clip leaves out is the end of its own type. */
@@ -41,6 +61,7 @@ static oc_value *computed_in(oc_rewriter *rewriter, const oc_node *node, oc_dtyp
         if (inputs[i] && is_data(node, i) && oc_value_dtype(inputs[i]) == dtype_of_data(node))
             inputs[i] = oc_cast_to(rewriter, inputs[i], dtype);
     oc_value *y = oc_result(rewriter, oc_emit_like(rewriter, node, inputs, 1));
+    y = within_own_type(rewriter, node, y);
     return oc_cast_to(rewriter, y, oc_value_dtype(oc_node_output(node, 0)));
 }
 
