@@ -81,8 +81,8 @@ class AnalysisMethods:
         """What `onnxclean check --json` prints, with --for, --dim and --shape."""
         profile = None
         if importer is not None:
-            name = to_c(os.fsencode(importer))
-            profile = Owned(checked(c.oc_profile_open, name), c.oc_profile_free)
+            target = to_c(os.fsencode(importer))
+            profile = Owned(checked(c.oc_profile_open, target), c.oc_profile_free)
         sizes = [_GivenSize(to_c(name), to_c(str(size))) for name, size in (dims or {}).items()]
         for name, shape in (shapes or {}).items():
             sizes.append(_GivenSize(to_c(name), to_c("x".join(map(str, shape))), True))
