@@ -32,7 +32,7 @@ void oc_pipeline_free(oc_pipeline *pipeline);
  * freed. `name` is a file, or else a shipped pipeline. Text can include only shipped ones. */
 bool oc_pipeline_add_file(oc_pipeline *pipeline, const char *name, oc_error *error);
 bool oc_pipeline_add_text(oc_pipeline *pipeline, const char *yaml, size_t size, oc_error *error);
-/* `spec` is NAME or NAME:KEY=VALUE,KEY=VALUE. A list option takes an item each time its key comes.
+/* `spec` is NAME or NAME:KEY=VALUE,KEY=VALUE. A list is KEY=A,B, or has its key again.
  * A backslash makes the next character plain. */
 bool oc_pipeline_add_pass(oc_pipeline *pipeline, const char *spec, oc_error *error);
 /* Appends what --for runs: the steps that make a model fit an importer or a target file, and a

@@ -11,7 +11,8 @@ bool oc_option_parse(const oc_option *option, const char *text, int64_t *integer
                      oc_error *error);
 /* What it expects, and its default, for free(). */
 char *oc_option_describe(const oc_option *option);
-/* Ends the message with the nearest of the names, which end in NULL, and returns its distance. */
+/* Ends the message with the nearest of the names, which end in NULL, and returns its distance. If
+ * none is near, that is SIZE_MAX, and a few names are all listed. */
 size_t oc_suggest_name(oc_error *error, const char *typed, const char *const *names);
 /* The position of the main graph's input with this name. */
 bool oc_model_find_input(const oc_model *model, const char *name, size_t *index, oc_error *error);

@@ -8,6 +8,7 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <strings.h>
 #include <utf8proc.h>
 
 static void reserve(oc_text *text, size_t extra) {
@@ -156,18 +157,55 @@ static size_t distance(const char *a, const char *b) {
     return row[width];
 }
 
+static bool holds_letters_of(const char *whole, const char *part) {
+    enum { SHORTEST = 4 };
+    size_t size = strlen(part);
+    for (; size >= SHORTEST && *whole; whole++)
+        if (strncasecmp(whole, part, size) == 0)
+            return true;
+    return false;
+}
+
+static bool has_letters_swapped(const char *a, const char *b) {
+    while (*a && lower(*a) == lower(*b))
+        a++, b++;
+    return a[0] && b[0] && lower(a[0]) == lower(b[1]) && lower(a[1]) == lower(b[0]) &&
+           oc_same_letters(a + 2, b + 2);
+}
+
+/* Two edits in five letters at most, or a name of which only a part was typed. */
+static bool is_near(const char *typed, const char *valid, size_t edits) {
+    size_t longest = strlen(typed) > strlen(valid) ? strlen(typed) : strlen(valid);
+    bool is_one_letter_off = edits == 1 && strlen(typed) != strlen(valid);
+    return is_one_letter_off || (edits * 5 <= longest * 2 && edits <= 4) ||
+           has_letters_swapped(typed, valid) || holds_letters_of(valid, typed);
+}
+
 void oc_suggestion_consider(oc_suggestion *suggestion, const char *valid) {
+    size_t listed = suggestion->count < OC_MOST_LISTED ? suggestion->count : OC_MOST_LISTED;
+    if (oc_place_among(suggestion->first, listed, valid) == listed &&
+        suggestion->count++ < OC_MOST_LISTED)
+        suggestion->first[listed] = valid;
     size_t edits = distance(suggestion->typed, valid);
-    if (!suggestion->nearest || edits < suggestion->distance) {
+    if ((!suggestion->nearest || edits < suggestion->distance) &&
+        is_near(suggestion->typed, valid, edits)) {
         suggestion->nearest = valid;
         suggestion->distance = edits;
     }
 }
 
 const char *oc_suggestion_text(oc_arena *arena, const oc_suggestion *suggestion) {
-    if (!suggestion->nearest)
-        return "";
-    return oc_arena_format(arena, "; did you mean '%s'?", suggestion->nearest);
+    if (suggestion->nearest)
+        return oc_arena_format(arena, "; did you mean '%s'?", suggestion->nearest);
+    size_t count = suggestion->count > OC_MOST_LISTED ? 0 : suggestion->count;
+    oc_text text = {arena};
+    for (size_t i = 0; i < count; i++)
+        oc_text_format(&text, "%s'%s'",
+                       i == 0           ? count == 1 ? "; there is only " : "; there are "
+                       : i + 1 == count ? " and "
+                                        : ", ",
+                       suggestion->first[i]);
+    return oc_text_string(&text);
 }
 
 size_t oc_suggest_name(oc_error *error, const char *typed, const char *const *names) {

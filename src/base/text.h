@@ -55,14 +55,17 @@ bool oc_parse_real(const char *text, double *number);
 /* The shortest decimal that reads back as `number`, or as the same float if `single`. */
 const char *oc_format_real(oc_arena *arena, double number, bool single);
 
+enum { OC_MOST_LISTED = 8 };
+
 /* Finds the valid name that a mistyped one was meant to be. Start with `{.typed = ...}`. */
 typedef struct {
-    const char *typed, *nearest;
-    size_t distance;
+    const char *typed, *nearest; /* the latter stays NULL if no name is near */
+    size_t distance, count;
+    const char *first[OC_MOST_LISTED];
 } oc_suggestion;
 
 void oc_suggestion_consider(oc_suggestion *suggestion, const char *valid);
-/* "; did you mean 'NEAREST'?", or "" if no name was considered. */
+/* "; did you mean 'NEAREST'?", or else the valid names if they are few, or else "". */
 const char *oc_suggestion_text(oc_arena *arena, const oc_suggestion *suggestion);
 
 #endif

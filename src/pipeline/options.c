@@ -27,7 +27,7 @@ const oc_option *oc_find_option(oc_arena *arena, const char *owner, const oc_opt
         oc_suggestion_consider(&suggestion, option->name);
     }
     oc_fail(error, OC_ERROR_USAGE, "%s has no option '%s'%s", owner, name,
-            suggestion.nearest ? oc_suggestion_text(arena, &suggestion) : "; it takes none");
+            suggestion.count ? oc_suggestion_text(arena, &suggestion) : "; it takes none");
     return NULL;
 }
 

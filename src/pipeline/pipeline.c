@@ -75,21 +75,41 @@ static const char *take_word(oc_arena *arena, const char **cursor, const char *s
     return oc_text_string(&word);
 }
 
+static bool names_option(const oc_pass *pass, const char *key) {
+    for (const oc_option *option = pass->options; option && option->name; option++)
+        if (oc_same(option->name, key))
+            return true;
+    return false;
+}
+
+/* As in outputs=a,b and in names=x=image,y=scores. */
+static bool continues_list(oc_arena *arena, const char *cursor, const oc_pass *pass,
+                           const oc_setting *list) {
+    const char *key = take_word(arena, &cursor, "=,");
+    const char *last = list->items.items[list->items.count - 1];
+    return *cursor == '=' ? strchr(last, '=') && !names_option(pass, key) : *key;
+}
+
+/* `option` is the one before, or NULL, and becomes this one. */
 static bool take_option(oc_arena *arena, const char **cursor, const oc_pass *pass,
-                        oc_setting *settings, oc_error *error) {
+                        const oc_option **option, oc_setting *settings, oc_error *error) {
     *cursor += strspn(*cursor, " ");
-    const char *key = take_word(arena, cursor, "=,");
-    const oc_option *option = oc_find_option(arena, pass->name, pass->options, key, error);
-    if (!option)
-        return false;
-    if (**cursor != '=')
-        return oc_fail(error, OC_ERROR_USAGE, "%s: '%s' has no value; write %s=VALUE", pass->name,
-                       key, key);
-    ++*cursor;
-    oc_setting *setting = &settings[option - pass->options];
-    if (setting->is_set && !oc_option_is_list(option))
-        return oc_fail(error, OC_ERROR_USAGE, "%s: '%s' is given twice", pass->name, key);
-    return oc_setting_parse(arena, option, take_word(arena, cursor, ","), setting, error) ||
+    if (!*option || !oc_option_is_list(*option) ||
+        !continues_list(arena, *cursor, pass, &settings[*option - pass->options])) {
+        const char *key = take_word(arena, cursor, "=,");
+        *option = oc_find_option(arena, pass->name, pass->options, key, error);
+        if (!*option)
+            return false;
+        if (**cursor != '=')
+            return oc_fail(error, OC_ERROR_USAGE, "%s: '%s' has no value; write %s=VALUE",
+                           pass->name, key, key);
+        ++*cursor;
+    }
+    oc_setting *setting = &settings[*option - pass->options];
+    if (setting->is_set && !oc_option_is_list(*option))
+        return oc_fail(error, OC_ERROR_USAGE, "%s: '%s' is given twice", pass->name,
+                       (*option)->name);
+    return oc_setting_parse(arena, *option, take_word(arena, cursor, ","), setting, error) ||
            oc_fail_within(error, "%s", pass->name);
 }
 
@@ -99,9 +119,9 @@ const oc_pass *oc_read_pass_spec(oc_arena *arena, const oc_registry *registry, c
     if (!pass)
         return NULL;
     *settings = oc_settings_new(arena, pass->options);
-    while (spec[0] && spec[1]) {
+    for (const oc_option *option = NULL; spec[0] && spec[1];) {
         spec++;
-        if (!take_option(arena, &spec, pass, *settings, error))
+        if (!take_option(arena, &spec, pass, &option, *settings, error))
             return NULL;
     }
     return pass;

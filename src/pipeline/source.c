@@ -33,8 +33,11 @@ const char *oc_shipped_pipeline_text(const char *name, oc_error *error) {
             return shipped[i].text;
         oc_suggestion_consider(&suggestion, shipped[i].name);
     }
-    oc_fail(error, OC_ERROR_USAGE, "no shipped pipeline is called '%s'; did you mean '%s'?", name,
-            suggestion.nearest);
+    oc_arena arena = {0};
+    oc_fail(error, OC_ERROR_USAGE, "no shipped pipeline is called '%s'%s", name,
+            suggestion.nearest ? oc_suggestion_text(&arena, &suggestion)
+                               : "; 'onnxclean pipelines' lists them");
+    oc_arena_clear(&arena);
     return NULL;
 }
 

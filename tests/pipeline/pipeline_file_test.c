@@ -172,6 +172,9 @@ START_TEST(specs_spell_options_on_one_line) {
         {"ShowOptions:count", "ShowOptions: 'count' has no value; write count=VALUE"},
         {"ShowOptions:count=1,count=2", "ShowOptions: 'count' is given twice"},
         {"ShowOptions:count=13", "ShowOptions: 13 is unlucky"},
+        {"ShowOptions:volume=1", "ShowOptions has no option 'volume'; there are 'loud', 'count', "
+                                 "'ratio', 'side' and 'names'"},
+        {"Float16", "there is no pass 'Float16'; did you mean 'ConvertToFloat16'?"},
         {"ShowOptions:lod=1", "ShowOptions has no option 'lod'; did you mean 'loud'?"},
     };
     for (size_t i = 0; i < OC_COUNT(examples); i++)

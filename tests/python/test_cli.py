@@ -160,7 +160,7 @@ def test_not_verified_is_written_unless_that_is_required():
         ("--dim M=2", "'M'"),
         ("--shape x=2xtwo", "two"),
         ("--test-dim M=2", "'M'"),
-        ("--input z=z.npy", "no input 'z'; did you mean 'x'"),
+        ("--input z=z.npy", "no input 'z'; there is only 'x'"),
         ("--keep u", "no node 'u' to keep"),
         ("--skip FoldConstant", "did you mean 'FoldConstants'"),
         ("--pass FoldConstants:max_grwth=1", "did you mean 'max_growth'"),

@@ -177,3 +177,19 @@ def test_float16_says_what_stands_in_its_way(edit):
     old.opset_import[0].version = 6
     edit(old, "ConvertToFloat16")
     assert "run UpgradeOpset first" in edit.done.stderr
+
+
+def test_a_list_needs_its_key_only_once(onnxclean, tmp_path):
+    source, result = tmp_path / "in.onnxtxt", tmp_path / "out.onnx"
+    source.write_text(
+        '<ir_version: 8, opset_import: ["": 17]>'
+        "g (float[2] x) => (float[2] y) { a = Neg(x) b = Abs(a) y = Relu(b) }"
+    )
+    steps = ["ExtractSubgraph:outputs=a,b,inputs=x", "RenameInterface:names=a=first,b=second"]
+    onnxclean("--pass", steps[0], "--pass", steps[1], source, result)
+    assert [each.name for each in onnx.load(result).graph.output] == ["first", "second"]
+
+
+def test_no_far_name_is_offered(onnxclean):
+    assert "did you mean" not in onnxclean("--pass", "Quantize8Bit", "a", "b", status=2).stderr
+    assert "did you mean" not in onnxclean("-p", "coreml", "a", "b", status=2).stderr

@@ -47,7 +47,7 @@ def test_ranges_take_bounds_and_leave_the_model_alone(oc, model):
     assert model.ranges({"x": (0, 0.5)})["q"][:2] == (0, 0.5)
     assert model.to_bytes() == before
     for bounds, message in [
-        ({"z": (0, 1)}, "no input 'z'; did you mean 'x'"),
+        ({"z": (0, 1)}, "no input 'z'; there are 'x' and 'gain'"),
         ({"gain": (0, 1)}, "has a stored value"),
         ((1, 0), "nothing lies from 1 to 0"),
         ((0, math.nan), "nothing lies from 0 to nan"),
