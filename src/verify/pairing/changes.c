@@ -53,7 +53,6 @@ void oc_follow_changes(oc_session *session) {
     for (size_t i = 0; i < session->feeds.count; i++) {
         oc_feed *feed = &session->feeds.items[i];
         oc_map_put(&session->arena, &forms, oc_first_name(feed->counterpart), &feed->form);
-        note_conversion(session, feed);
     }
     for (size_t i = session->original->changes.count; i < session->result->changes.count; i++) {
         const oc_change *change = &session->result->changes.items[i];
@@ -68,7 +67,9 @@ void oc_follow_changes(oc_session *session) {
             apply(session, &session->output_forms[change->output], change);
     }
     for (size_t i = 0; i < session->feeds.count; i++) {
-        const oc_feed *feed = &session->feeds.items[i];
+        oc_feed *feed = &session->feeds.items[i];
+        /* After the stated tolerances, so that the verdict names only those that hold. */
+        note_conversion(session, feed);
         const oc_type *was = feed->input->label.declared;
         session->has_other_ranks |= feed->form.axes && was && was->rank != feed->form.rank;
     }

@@ -145,16 +145,37 @@ static bool makes_up_for_order(walk *w, const oc_node *node, const oc_node *twin
     return check.fit <= OC_WITHIN_ROUNDING && !check.is_in_doubt && node->outputs.count == 1;
 }
 
+static bool have_same_dtypes(const oc_value *a, const oc_value *b) {
+    return a && b &&
+           oc_innermost_type(oc_value_type(a))->dtype == oc_innermost_type(oc_value_type(b))->dtype;
+}
+
+/* At a lower precision, what a subgraph takes and gives may have other types. */
+static bool has_converted_subgraph(const walk *w, const oc_node *node, const oc_node *twin) {
+    if (!w->pairing.session->is_coarser || !oc_node_subgraph(node, 0))
+        return false;
+    oc_infer_model(w->pairing.session->original);
+    bool is_same = true;
+    for (size_t i = 0; oc_node_subgraph(node, i); i++) {
+        const oc_graph *was = oc_node_subgraph(node, i), *is = oc_node_subgraph(twin, i);
+        for (size_t j = 0; j < was->inputs.count; j++)
+            is_same &= have_same_dtypes(oc_graph_input(was, j), oc_graph_input(is, j));
+        for (size_t j = 0; j < was->outputs.count; j++)
+            is_same &= j < is->outputs.count &&
+                       have_same_dtypes(oc_graph_output(was, j), oc_graph_output(is, j));
+    }
+    return !is_same;
+}
+
 static void walk_node(walk *w, const oc_node *node, const oc_graph *counterpart) {
     const oc_value *first = oc_node_output(node, 0);
     const oc_tensor *constant = first ? oc_stored_constant(&w->pairing, 0, first) : NULL;
     const oc_value *heir = first ? oc_graph_find_value(counterpart, first->label.name) : NULL;
     const oc_value *copied = oc_copied_value(node);
-    /* What a subgraph takes and gives may have other types now. */
-    bool is_converted = w->pairing.session->is_coarser && oc_node_subgraph(node, 0);
-    const oc_node *twin = constant || copied || is_converted
-                              ? NULL
-                              : oc_find_twin(&w->pairing, node, heir ? heir->producer : NULL);
+    const oc_node *twin =
+        constant || copied ? NULL : oc_find_twin(&w->pairing, node, heir ? heir->producer : NULL);
+    if (twin && has_converted_subgraph(w, node, twin))
+        twin = NULL;
     bool is_in_doubt = false;
     for (size_t i = 0; twin && i < node->inputs.count; i++)
         is_in_doubt |= oc_node_input(node, i) && pair_of(w, oc_node_input(node, i))->is_in_doubt;
