@@ -23,6 +23,7 @@
 #include "onnxclean/program.h"
 #include "onnxclean/quantizer.h"
 #include "onnxclean/ranges.h"
+#include "onnxclean/rehearsal.h"
 #include "onnxclean/rewrite.h"
 #include "onnxclean/seen.h"
 #include "onnxclean/show.h"

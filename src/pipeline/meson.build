@@ -41,6 +41,7 @@ sources += files(
   'plugin.c',
   'reader.c',
   'registry.c',
+  'rehearsal.c',
   'report.c',
   'rule_reader.c',
   'runner.c',

@@ -216,9 +216,9 @@ static bool attempt(runner *r, const oc_invocation *invocation, oc_record *recor
         r->audit.before = copy_of(r->model);
     size_t revision = r->model->revision;
     double start = now();
-    oc_pass_observer observer = {r, note,
-                                 r->handler && !r->pipeline->omits_declines ? declined : NULL,
-                                 is_skipped, r->original};
+    oc_pass_observer observer = {
+        r,          note,        r->handler && !r->pipeline->omits_declines ? declined : NULL,
+        is_skipped, r->original, r->pipeline->verifier};
     bool ok = oc_run_pass(invocation, r->model, observer, record, r->error);
     if (record->successor) {
         take_model_notes(r, r->model);

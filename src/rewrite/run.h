@@ -32,6 +32,7 @@ typedef struct {
     bool (*skips)(void *context,
                   const oc_pass *pass); /* whose rules are then not borrowed either */
     const oc_model *original;
+    const struct oc_verifier *verifier; /* whose data a pass may rehearse on; or NULL */
 } oc_pass_observer;
 
 /* Ends in NULL. */

@@ -12,6 +12,9 @@ typedef struct {
     bool has_other_shape;   /* the disagreement lies in more than the elements */
 } oc_difference;
 
+/* The share of its labels that a lower precision may change, on the user's own data. */
+static const double oc_most_flipped = 0.01;
+
 /* For comparing elements of one type with those of another, or of the same. */
 oc_tolerance oc_tolerance_for(const oc_session *session, oc_dtype a, oc_dtype b);
 /* From now on no float as wide as `dtype` is held to more than is stated, or than `dtype` is where

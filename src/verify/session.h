@@ -130,6 +130,7 @@ typedef struct {
     oc_value_sums *moments[2];  /* by value id, if they are wanted */
     oc_map old_false_datatypes; /* the original's, if the result is replaced */
     oc_objections findings;
+    oc_trial_sink sink;
 } oc_session;
 
 typedef enum {

@@ -174,6 +174,16 @@ oc_comparison *oc_confirm(const oc_verifier *verifier, oc_model *original, oc_mo
     return compare((oc_session){verifier, original, result, .is_related = true}, &ledger, error);
 }
 
+bool oc_list_trials(const oc_verifier *verifier, oc_model *original, oc_model *result,
+                    oc_trial_sink sink, oc_error *error) {
+    oc_comparison *comparison =
+        compare((oc_session){verifier, original, result, .is_related = true, .sink = sink},
+                &(oc_ledger){.is_of_rewrites = true}, error);
+    bool fits = comparison != NULL;
+    oc_comparison_free(comparison);
+    return fits;
+}
+
 /* A fault of the interface is left for the plain run to find. */
 oc_objections oc_check_pass(oc_arena *arena, const oc_verifier *verifier, oc_model *before,
                             oc_model *after, const oc_record *record, oc_ledger *ledger) {

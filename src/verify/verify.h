@@ -101,6 +101,16 @@ const oc_node *oc_find_new_unknown(const oc_model *before, const oc_model *after
 /* The plain run, for a result whose passes have all been checked. As oc_verify otherwise. */
 oc_comparison *oc_confirm(const oc_verifier *verifier, oc_model *original, oc_model *result,
                           oc_ledger ledger, oc_error *error);
+
+/* Is lent the result's inputs, as oc_execute takes them, of each trial that counts. */
+typedef struct {
+    void *context;
+    void (*take)(void *context, oc_datum *const *inputs);
+} oc_trial_sink;
+
+/* Makes the trials of oc_confirm. False if a setting does not fit the model. */
+bool oc_list_trials(const oc_verifier *verifier, oc_model *original, oc_model *result,
+                    oc_trial_sink sink, oc_error *error);
 oc_comparison *oc_comparison_of_mismatch(const char *reason, const char *place);
 
 #endif

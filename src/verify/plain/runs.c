@@ -206,6 +206,7 @@ static bool run_once(oc_trial *t, oc_side *of, bool is_original, oc_datum **outp
     oc_datum **inputs = OC_NEW_ARRAY(&t->arena, oc_datum *, graph->inputs.count);
     if (!gather_inputs(t, of, is_original, inputs))
         return false;
+    of->inputs = inputs;
     of->scope.arena = &t->arena;
     for (size_t i = 0; i < graph->inputs.count; i++) {
         const oc_value *input = graph->inputs.items[i];

@@ -8,6 +8,7 @@
 
 typedef struct {
     oc_model *model;
+    oc_datum **inputs;  /* of its latest run */
     oc_datum **outputs; /* by output, then by slice; NULL unless it ran to the end */
     oc_scope scope;
     oc_stand_ins stand_ins;

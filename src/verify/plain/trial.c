@@ -118,6 +118,8 @@ static oc_outcome judge_worth(oc_trial *t) {
                       oc_node_describe(t->original.stand_ins.unknown));
     if (session->verifier->wants_layers && comparison->layers.count == 0)
         compare_layers(t);
+    if (session->sink.take)
+        session->sink.take(session->sink.context, t->result.inputs);
     OC_PUSH(&comparison->arena, comparison->trials,
             oc_arena_string(&comparison->arena, oc_describe_plan(session, t->plan)));
     return any_only_nan ? OC_PARTLY_NAN : OC_AGREED;
@@ -133,10 +135,9 @@ static bool has_found_size(const oc_value *value) {
 
 /* At a lower precision some labels will flip. Only the user's own data tells if too many do. */
 static bool has_flips_to_count(const oc_session *session, const oc_datum *got, const oc_scores *s) {
-    const double most_flipped = 0.01;
     const oc_tensor *tensor = oc_datum_tensor(got);
     return session->is_coarser && tensor && !oc_dtype_is_float(tensor->dtype) &&
-           !(has_own_data(session) && (double)s->differing > most_flipped * (double)s->elements);
+           !(has_own_data(session) && (double)s->differing > oc_most_flipped * (double)s->elements);
 }
 
 static oc_outcome judge_outputs(oc_trial *t) {
