@@ -166,7 +166,7 @@ def test_float16_keeps_float_at_the_interface(edit, rng):
 def test_float16_spares_a_constant_that_would_overflow(edit):
     half = edit(DENSE.replace("{0.5, -1}", "{1e6, -1}"), "ConvertToFloat16")
     assert [node.op_type for node in half.graph.node][-3:] == ["Cast", "Add", "Relu"]
-    assert "Add nodes stay in float" in edit.done.stderr
+    assert "stay in float: 1 for the range of a value" in edit.done.stderr
 
 
 def test_float16_says_what_stands_in_its_way(edit):

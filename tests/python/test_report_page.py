@@ -66,7 +66,7 @@ def test_a_mismatch_is_shown_at_its_place(report):
     model = onnx.parser.parse_model("""<ir_version: 8, opset_import: ["" : 13]>
         g (float[N, 2] x) => (float[N, 2] y) <float[2, 2] w = {60000, 60000, 60000, 60000}> {
             a = Exp(x)  b = MatMul(a, w)  y = Log(b) }""")
-    page = Page(report(model, "--pass", "ConvertToFloat16", status=1).read_text())
+    page = Page(report(model, "--pass", "ConvertToFloat16:measure=false", status=1).read_text())
     assert (page.count("verdict mismatch"), page.count("node added suspect")) == (1, 1)
     assert ("a", {"href": "#suspect"}) in page.elements
     assert ("g", {"id": "suspect", "class": "node added suspect"}) in page.elements

@@ -9,7 +9,7 @@ from collection import SHARED, needs_shared
 
 
 @needs_shared
-@pytest.mark.parametrize("folder", ["lowering", "meaning", "simplify", "verdicts"])
+@pytest.mark.parametrize("folder", ["edits", "lowering", "meaning", "simplify", "verdicts"])
 def test_every_case_holds(program, folder):
     done = subprocess.run(
         [sys.executable, SHARED / "tools/cases.py", SHARED / "cases" / folder],

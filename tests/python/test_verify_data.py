@@ -65,8 +65,10 @@ def test_labels_beside_the_inputs_and_arrays_without_names(clean, tmp_path):
 
 def test_flipped_labels_are_a_mismatch_on_the_users_data(clean):
     clean("--pass", "ConvertToFloat16", "--data", "apart.npz", "--require-verified")
-    done = clean("--pass", "ConvertToFloat16", "--data", "close.npz", status=1)
+    done = clean("--pass", "ConvertToFloat16:measure=false", "--data", "close.npz", status=1)
     assert "3 of its 3 elements differ" in done.stderr
+    done = clean("--pass", "ConvertToFloat16", "--data", "close.npz", "--require-verified")
+    assert "for the error in the outputs" in done.stderr
 
 
 def test_the_page_has_the_error_layer_by_layer(clean, tmp_path):
