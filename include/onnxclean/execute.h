@@ -54,6 +54,9 @@ oc_value *const *oc_node_captures(const oc_node *node, size_t *count);
 /* The path's ending names the format: ".npy", or ".pb" for ONNX's own messages. A ".pb" file does
  * not say what it holds, so `type` does; NULL means a tensor. */
 oc_datum *oc_datum_load(const char *path, const oc_type *type, oc_error *error);
+/* The same for a tensor that is to become part of a model, which is from now on saved no more
+ * readable than that file. */
+oc_tensor *oc_tensor_load_for(oc_model *model, const char *path, oc_error *error);
 bool oc_datum_save(const oc_datum *datum, const char *path, oc_error *error);
 
 OC_END_API

@@ -114,6 +114,14 @@ bool oc_node_always_fails(const oc_node *node);
 /* Whether onnxruntime can load it on a CPU, at its opset and with its element types. A foreign
  * operator and an unknown type get the benefit of the doubt. Subgraphs are not looked into. */
 bool oc_node_loads_in_onnxruntime(const oc_node *node);
+/* A node's ports are its inputs, and then its outputs. Those with the same number from 1 up must
+ * share their element type. It is 0 for one that is tied to no other, and -1 without a schema. */
+int oc_node_type_variable(const oc_node *node, size_t port);
+/* Whether its schema allows `dtype` as the element type of the chosen ports, and onnxruntime would
+ * still load it if it does now. */
+bool oc_node_could_have(const oc_node *node, const bool *chosen, oc_dtype dtype);
+/* Whether it is a BatchNormalization or a Dropout that trains, or can be told to. */
+bool oc_node_may_train(const oc_node *node);
 /* The body of the local function that it calls, or NULL. */
 oc_graph *oc_node_function(const oc_node *node);
 /* Its subgraphs in the order of their attributes; NULL past the last. */
@@ -198,10 +206,14 @@ bool oc_value_declare_naming(oc_value *value, oc_size_names names);
  * leaves a record that verification follows. Editing the nodes to suit is up to the caller, and an
  * input's new type reaches its readers only with the next oc_model_infer. */
 
-/* Fixes or frees sizes, or gives a float tensor another float type. */
+/* Fixes or frees sizes, or gives a tensor another element type of its kind, float or integer. */
 void oc_value_retype_input(oc_value *value, const oc_type *type);
-/* Gives a float output another float type. */
+/* The same for the element type of an output. */
 void oc_value_convert_output(oc_value *value, oc_dtype dtype);
+/* A node's result that is no output yet takes over the place and the name of an output. */
+void oc_value_hand_over_output(oc_value *value, oc_value *replacement);
+/* Makes an input this constant. The original is verified with that value. */
+void oc_value_fix_input(oc_value *value, const oc_tensor *tensor);
 /* Axis i is from now on the former axis `axes[i]`, or a new one of size 1 where that is -1.
  * A former axis that is left out must have size 1. `axes` is copied. A layout follows, with 'x' for
  * a new axis, and a sparsity is dropped. */
@@ -228,6 +240,11 @@ oc_value *oc_model_rank_output(oc_model *model, size_t output, oc_ranking rankin
 /* Records that wider floats are now computed in `dtype`, even if no output shows it. They are then
  * verified at these tolerances, or at those of `dtype` for one that is negative. */
 void oc_model_record_precision(oc_model *model, oc_dtype dtype, double rtol, double atol);
+/* Records that values of one type have another now. Floats are verified at the tolerances of the
+ * coarser type, and integers must keep their values. */
+void oc_model_record_conversion(oc_model *model, oc_dtype from, oc_dtype to);
+/* Records that no node trains any more. The original is then run as if none of its own did. */
+void oc_model_record_inference_mode(oc_model *model);
 
 bool oc_value_is_annotated(const oc_value *value);
 /* An entry of its quantization annotation; NULL where there is none. Setting NULL removes it. */

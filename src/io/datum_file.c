@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "io/data.h"
 #include "io/format.h"
+#include "io/import.h"
 #include "io/npy.h"
 #include "io/save.h"
 #include "onnxclean/execute.h"
@@ -22,7 +23,9 @@ static oc_datum *read_array(oc_store *store, oc_string contents, const oc_type *
     return optional;
 }
 
-static oc_datum *load(oc_store *store, const char *path, const oc_type *type, oc_error *error) {
+static oc_datum *load(oc_tensor_reader *reader, const char *path, const oc_type *type,
+                      oc_error *error) {
+    oc_store *store = reader->store;
     oc_string contents;
     if (!check_ending(path, error) || !oc_store_read(store, path, &contents, error) ||
         !oc_refuse_lfs_pointer(contents, error))
@@ -34,16 +37,49 @@ static oc_datum *load(oc_store *store, const char *path, const oc_type *type, oc
     }
     if (oc_ends_with(path, ".npy"))
         return read_array(store, contents, type, error);
-    return oc_decode_datum(&(oc_tensor_reader){store, path}, contents, type, error);
+    return oc_decode_datum(reader, contents, type, error);
 }
 
 oc_datum *oc_datum_load(const char *path, const oc_type *type, oc_error *error) {
     oc_store *store = oc_store_new();
-    oc_datum *datum = load(store, path, type, error);
+    oc_datum *datum = load(&(oc_tensor_reader){store, path}, path, type, error);
     oc_shared_release(&store->shared);
     if (!datum)
         oc_fail_within(error, "%s", path);
     return datum;
+}
+
+/* Clones share an origin, so this model gets one of its own. */
+static void restrict_model(oc_model *model, oc_audience audience) {
+    if (!model->source)
+        return;
+    oc_store *store = oc_store_new();
+    oc_origin *origin = OC_COPY_ARRAY(&store->arena, oc_origin, model->source, 1);
+    audience.binds_old_files |= audience.withheld != origin->audience.withheld;
+    origin->audience = audience;
+    model->source = origin;
+    oc_model_hold(model, &store->shared);
+}
+
+/* It is copied, so that the model neither maps that file nor saves what else it says. */
+oc_tensor *oc_tensor_load_for(oc_model *model, const char *path, oc_error *error) {
+    oc_tensor_reader reader = {oc_store_new(), path, .audience = oc_model_audience(model)};
+    oc_audience_narrow(&reader.audience, path);
+    oc_datum *datum = load(&reader, path, NULL, error);
+    const oc_tensor *stored = datum ? oc_datum_tensor(datum) : NULL;
+    oc_tensor *plain = stored ? oc_tensor_new_converted(stored, stored->dtype, error) : NULL;
+    oc_tensor *copy =
+        plain ? oc_tensor_new(plain->dtype, plain->rank, plain->dims, plain->data, error) : NULL;
+    if (datum && !stored)
+        oc_fail(error, OC_ERROR_MODEL, "holds no tensor");
+    if (copy)
+        restrict_model(model, reader.audience);
+    else
+        oc_fail_within(error, "%s", path);
+    oc_tensor_release(plain);
+    oc_datum_release(datum);
+    oc_shared_release(&reader.store->shared);
+    return copy;
 }
 
 static bool has_mixed_sequence(const oc_datum *datum) {

@@ -24,6 +24,8 @@ void oc_value_retype_input(oc_value *value, const oc_type *type) {
 void oc_record_change(oc_model *model, oc_change change) {
     change.input = oc_arena_string(&model->arena, change.input);
     change.axes = OC_COPY_ARRAY(&model->arena, int64_t, change.axes, change.rank);
+    if (change.tensor)
+        oc_model_hold(model, &oc_tensor_retain(change.tensor)->shared);
     OC_PUSH(&model->arena, model->changes, change);
     model->revision++;
 }
@@ -53,6 +55,36 @@ void oc_value_convert_output(oc_value *value, oc_dtype dtype) {
     record_for_output(value, (oc_change){OC_OUTPUT_CONVERTED, .dtype = dtype});
 }
 
+void oc_value_hand_over_output(oc_value *value, oc_value *replacement) {
+    const oc_type *former = value->label.declared;
+    oc_value_swap_labels(value, replacement);
+    oc_value_share_annotations(replacement, value);
+    oc_value_declare(value, former);
+    for (size_t i = 0; i < value->graph->outputs.count; i++)
+        if (oc_graph_output(value->graph, i) == value)
+            oc_graph_set_output(value->graph, i, replacement);
+}
+
+void oc_make_input_constant(oc_value *value, const oc_tensor *tensor) {
+    oc_values *inputs = &value->graph->inputs;
+    size_t kept = 0;
+    for (size_t i = 0; i < inputs->count; i++)
+        if (inputs->items[i] != value)
+            inputs->items[kept++] = inputs->items[i];
+    inputs->count = kept;
+    value->is_input = false;
+    if (!oc_value_is_output(value))
+        value->label.declared = NULL;
+    oc_model_raise_ir_version(value->graph->model, OC_IR_WITH_DEFAULTS);
+    oc_value_set_initializer(value, tensor);
+}
+
+void oc_value_fix_input(oc_value *value, const oc_tensor *tensor) {
+    oc_record_change(value->graph->model,
+                     (oc_change){OC_INPUT_FIXED, oc_first_name(value), .tensor = tensor});
+    oc_make_input_constant(value, tensor);
+}
+
 void oc_value_rearrange_input(oc_value *value, int64_t rank, const int64_t *axes) {
     oc_value_declare(
         value, oc_type_rearranged(&value->graph->model->arena, value->label.declared, rank, axes));
@@ -63,20 +95,15 @@ void oc_value_rearrange_input(oc_value *value, int64_t rank, const int64_t *axes
 
 void oc_value_rearrange_output(oc_value *value, oc_value *replacement, int64_t rank,
                                const int64_t *axes) {
-    const oc_type *former = value->label.declared;
-    const oc_type *type = oc_type_rearranged(&value->graph->model->arena, former, rank, axes);
+    const oc_type *type =
+        oc_type_rearranged(&value->graph->model->arena, value->label.declared, rank, axes);
     record_for_output(value, (oc_change){OC_OUTPUT_REARRANGED, .rank = rank, .axes = axes});
     /* An input that is its own output has been rearranged as an input. */
     if (value == replacement && value->is_input)
         return;
-    oc_value_swap_labels(value, replacement);
-    oc_value_share_annotations(replacement, value);
+    oc_value_hand_over_output(value, replacement);
     oc_value_rearrange_annotations(replacement, rank, axes);
-    oc_value_declare(value, former);
     oc_value_declare(replacement, type);
-    for (size_t i = 0; i < value->graph->outputs.count; i++)
-        if (oc_graph_output(value->graph, i) == value)
-            oc_graph_set_output(value->graph, i, replacement);
 }
 
 void oc_value_rebatch_input(oc_value *value, oc_dim size) {
@@ -91,6 +118,14 @@ void oc_value_rebatch_input(oc_value *value, oc_dim size) {
 void oc_model_record_precision(oc_model *model, oc_dtype dtype, double rtol, double atol) {
     oc_record_change(model,
                      (oc_change){OC_PRECISION_LOWERED, .dtype = dtype, .rtol = rtol, .atol = atol});
+}
+
+void oc_model_record_conversion(oc_model *model, oc_dtype from, oc_dtype to) {
+    oc_record_change(model, (oc_change){OC_TYPE_CONVERTED, .dtype = to, .former_dtype = from});
+}
+
+void oc_model_record_inference_mode(oc_model *model) {
+    oc_record_change(model, (oc_change){OC_TRAINING_ENDED});
 }
 
 static bool is_size_of_an_input(const oc_model *model, oc_dim dim) {

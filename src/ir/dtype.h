@@ -33,4 +33,10 @@ void oc_unpack(oc_dtype dtype, uint8_t *elements, const uint8_t *packed, int64_t
 /* `packed` must be zeroed. */
 void oc_pack(oc_dtype dtype, uint8_t *packed, const uint8_t *elements, int64_t count);
 
+/* Whether both are floats, or both integers. */
+static inline bool oc_dtypes_are_akin(oc_dtype a, oc_dtype b) {
+    return (oc_dtype_is_float(a) && oc_dtype_is_float(b)) ||
+           (oc_dtype_is_integer(a) && oc_dtype_is_integer(b));
+}
+
 #endif

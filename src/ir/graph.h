@@ -134,6 +134,9 @@ typedef enum {
     OC_OUTPUT_CONVERTED,
     OC_OUTPUT_RANKED, /* `input` names the indices */
     OC_PRECISION_LOWERED,
+    OC_TYPE_CONVERTED,
+    OC_INPUT_FIXED,
+    OC_TRAINING_ENDED,
     OC_MODEL_REPLACED, /* by what another tool made of it */
     /* A cut is recorded as its inputs and outputs, each named in `input`, and then its end. */
     OC_CUT_AT_INPUT,
@@ -151,6 +154,8 @@ typedef struct {
     oc_dtype dtype;
     double rtol, atol;
     oc_ranking ranking;
+    oc_dtype former_dtype;
+    const oc_tensor *tensor; /* the model holds it */
 } oc_change;
 
 /* How the rewriter hears of edits. */
@@ -198,6 +203,7 @@ struct oc_model {
     oc_entries metadata;
     bool has_plain_storage, is_stripped;
     oc_external_data external_data;
+    bool never_trains; /* its nodes are run for inference, whatever they say; a clone's are not */
     bool has_training_info; /* it refers to values by name, so such a model is not transformed */
 
     oc_values values; /* by id, removed ones too */
@@ -282,6 +288,8 @@ const char *oc_dim_name_now(const oc_model *model, size_t first_rename, const ch
 const char *oc_first_name(const oc_value *value);
 /* Adds a copy of it to the model's record. */
 void oc_record_change(oc_model *model, oc_change change);
+/* oc_value_fix_input with no record. */
+void oc_make_input_constant(oc_value *value, const oc_tensor *tensor);
 /* oc_model_rank_output with no record. The indices get a fresh name made from `name`. */
 oc_value *oc_append_ranking(oc_model *model, size_t output, oc_ranking ranking, const char *name,
                             oc_error *error);

@@ -265,3 +265,20 @@ bool oc_broadcasts_into(const oc_value *operand, const oc_value *value) {
             return false;
     return rank == 0 || (rank > 0 && rank <= oc_value_rank(value));
 }
+
+static bool may_state(const oc_node *node, const char *name, bool truth) {
+    const oc_attr *attr = oc_node_attr(node, name);
+    return attr && (oc_attr_reference(attr) || (oc_node_int(node, name, 0) != 0) == truth);
+}
+
+bool oc_node_may_train(const oc_node *node) {
+    if (oc_node_is(node, "Dropout"))
+        return !oc_node_is_deterministic(node);
+    if (!oc_is_layer(node, "BatchNormalization"))
+        return false;
+    /* Before there was an attribute for it, asking for statistics selected training. */
+    for (size_t i = 1; i < oc_node_output_count(node); i++)
+        if (oc_node_output(node, i))
+            return true;
+    return may_state(node, "training_mode", true) || may_state(node, "is_test", false);
+}

@@ -395,6 +395,18 @@ static bool run_steps(runner *r, const oc_pipeline_steps *steps) {
 }
 
 /* Leaves a model and a report in the runner, even if it fails. */
+static void mention_training(runner *r) {
+    OC_FOR_ALL_NODES(node, r->model) {
+        if (!oc_node_may_train(node))
+            continue;
+        note(r, oc_arena_format(&r->report->arena,
+                                "%s is in training mode, or can be put there; for deployment, run "
+                                "--pass SetInferenceMode first",
+                                oc_node_describe(node)));
+        return;
+    }
+}
+
 static bool transform(runner *r) {
     const oc_pipeline *pipeline = r->pipeline;
     begin_run(r, oc_model_clone(r->original));
@@ -403,6 +415,7 @@ static bool transform(runner *r) {
             return false;
     take_model_notes(r, r->original);
     bool ok = run_steps(r, &pipeline->steps);
+    mention_training(r);
     forget_copy(r);
     return ok;
 }

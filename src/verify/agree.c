@@ -177,8 +177,8 @@ bool oc_agree(const oc_session *session, const oc_datum *want, const oc_datum *g
     const oc_tensor *gotten = oc_datum_tensor(got);
     if (!wanted)
         return items_agree(session, want, got, difference);
-    bool is_converted = difference->allows_conversion && oc_dtype_is_float(wanted->dtype) &&
-                        oc_dtype_is_float(gotten->dtype);
+    bool is_converted =
+        difference->allows_conversion && oc_dtypes_are_akin(wanted->dtype, gotten->dtype);
     if ((wanted->dtype != gotten->dtype && !is_converted) || !oc_tensor_same_shape(wanted, gotten))
         return types_differ(want, got, difference);
     if (oc_dtype_is_numeric(wanted->dtype))

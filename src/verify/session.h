@@ -53,6 +53,13 @@ typedef struct {
     bool is_sliced; /* the original takes it a slice at a time */
 } oc_feed;
 
+/* An input of the original that was made a constant. */
+typedef struct {
+    const char *name;
+    const oc_type *declared; /* may be NULL */
+    const oc_tensor *tensor;
+} oc_fixed_input;
+
 /* Ranges of values, from the most searching to the least likely to be refused. */
 typedef enum { OC_SIGNED, OC_POSITIVE, OC_ONES, OC_ZEROS, OC_STYLES } oc_style;
 
@@ -111,6 +118,7 @@ typedef struct {
     OC_VECTOR(oc_variable *) variables;
     oc_map variables_by_name;
     OC_VECTOR(oc_feed) feeds;
+    OC_VECTOR(oc_fixed_input) fixed_inputs;
     const oc_givens *sample; /* the one that the plain run is on, or NULL */
     oc_map original_values;  /* of the main graph, by first name */
     oc_boundary_form *output_forms;
@@ -118,8 +126,9 @@ typedef struct {
     oc_dim batch;  /* that other size */
     oc_tolerance loosened[OC_DTYPE_COUNT]; /* the least, since the result computes more coarsely */
     bool is_coarser;
-    bool is_replaced; /* another tool has made the result, and may have renamed all values */
-    bool is_step;     /* as for oc_verify_step */
+    bool has_other_integers; /* some have another type in the result */
+    bool is_replaced;        /* another tool has made the result, and may have renamed all values */
+    bool is_step;            /* as for oc_verify_step */
     bool has_stated_tolerance; /* which local checks follow, but for built-in passes */
     bool has_other_ranks;      /* the result has added or dropped axes of size 1 */
 

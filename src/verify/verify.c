@@ -101,6 +101,21 @@ static bool open_session(oc_session *session) {
     return oc_repeat_changes(session) && oc_pair_interfaces(session);
 }
 
+/* The name of a fixed input for which the sample has another value, or NULL. */
+static const char *contradicted_input(const oc_session *session) {
+    for (size_t i = 0; i < session->fixed_inputs.count; i++) {
+        const oc_fixed_input *fixed = &session->fixed_inputs.items[i];
+        for (size_t j = 0; j < session->sample->items.count; j++) {
+            const oc_given *given = &session->sample->items.items[j];
+            const oc_tensor *tensor = oc_datum_tensor(given->datum);
+            if (oc_same(given->name, fixed->name) && tensor &&
+                !oc_tensor_equal(tensor, fixed->tensor))
+                return fixed->name;
+        }
+    }
+    return NULL;
+}
+
 /* False, unless it has concluded, if what the user gave does not fit. */
 static bool run_plainly(oc_session *session, oc_error *error) {
     const oc_verifier *verifier = session->verifier;
@@ -120,9 +135,14 @@ static bool run_plainly(oc_session *session, oc_error *error) {
         oc_run_trials(session);
         if (session->comparison->reason)
             return false;
-        if (session->sample && session->comparison->trials.count == done)
+        if (!session->sample || session->comparison->trials.count > done)
+            continue;
+        const char *fixed = contradicted_input(session);
+        if (!fixed)
             return oc_conclude(session, OC_NOT_VERIFIED, "%s: %s", session->sample->label,
                                session->refusal);
+        oc_add_caveat(session, "%s is for another value of '%s', and was left out",
+                      session->sample->label, fixed);
     }
     return true;
 }

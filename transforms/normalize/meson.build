@@ -15,4 +15,5 @@ transform_sources += files(
   'promote_scalars.c',
   'resize_roi.c',
   'run_time_values.c',
+  'set_inference_mode.c',
 )

@@ -97,6 +97,8 @@ static bool is_constant_zero(const oc_value *value) {
 
 /* Old exporters leave `is_test` out of models for inference, so only a stated 0 means training. */
 static bool dropout_may_train(const oc_node *node) {
+    if (node->graph->model->never_trains)
+        return false;
     if (node->schema->version < 7)
         return oc_node_attr(node, "is_test") &&
                (oc_node_has_reference(node) || !oc_node_int(node, "is_test", 0));
@@ -111,6 +113,8 @@ static bool infer_dropout(oc_call *call) {
 
 /* The share of elements to drop, which is 0 unless it trains. */
 static double dropout_ratio(const oc_call *call) {
+    if (call->node->graph->model->never_trains)
+        return 0;
     if (call->version < 7)
         return dropout_may_train(call->node) && !oc_call_int(call, "is_test", 0)
                    ? oc_call_float(call, "ratio", 0)

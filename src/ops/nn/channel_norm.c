@@ -72,7 +72,7 @@ static bool run_batch_norm(oc_call *call) {
     int64_t size = x->count > 0 ? x->count / batch / features : 0;
     double *values = oc_scratch_matrix(call, OC_DOUBLE, batch, size);
     double epsilon = oc_call_float(call, "epsilon", 1e-5F);
-    bool trains = is_training(call);
+    bool trains = is_training(call) && !call->node->graph->model->never_trains;
     for (int64_t f = 0; values && f < features; f++) {
         for (int64_t n = 0; n < batch; n++)
             oc_tensor_read(x, (n * features + f) * size, size, OC_DOUBLE, values + n * size);

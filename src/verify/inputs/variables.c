@@ -292,6 +292,20 @@ static bool apply(oc_session *session, const oc_givens *givens, oc_error *error)
     return true;
 }
 
+/* The original may run only where the sizes that it names alike are equal. */
+static void suit_fixed_inputs(oc_session *session) {
+    for (size_t i = 0; i < session->fixed_inputs.count; i++) {
+        const oc_fixed_input *fixed = &session->fixed_inputs.items[i];
+        const oc_type *type = fixed->declared;
+        for (int64_t axis = 0; type && type->rank == fixed->tensor->rank && axis < type->rank;
+             axis++) {
+            const char *name = name_of(type->dims[axis]);
+            if (name && !oc_dim_is_unknown(find_symbol(session, name)))
+                unify(session, find_symbol(session, name), oc_dim_of(fixed->tensor->dims[axis]));
+        }
+    }
+}
+
 bool oc_find_variables(oc_session *session, oc_error *error) {
     oc_feed *feeds = session->feeds.items;
     session->variables.count = 0;
@@ -312,6 +326,9 @@ bool oc_find_variables(oc_session *session, oc_error *error) {
         if (!input->initializer && !adopt_counterpart(session, &names, &feeds[i], is))
             return false;
     }
-    return apply(session, &session->verifier->settings, error) &&
-           (!session->sample || apply(session, session->sample, error));
+    if (!apply(session, &session->verifier->settings, error) ||
+        (session->sample && !apply(session, session->sample, error)))
+        return false;
+    suit_fixed_inputs(session);
+    return true;
 }

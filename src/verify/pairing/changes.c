@@ -28,16 +28,38 @@ static void lower_precision(oc_session *session, oc_dtype dtype, oc_tolerance st
                   oc_dtype_name(dtype), used.rtol, used.atol);
 }
 
-static oc_dtype declared_float(const oc_value *value) {
+static void follow_conversion(oc_session *session, oc_dtype from, oc_dtype to) {
+    if (oc_dtype_is_integer(to)) {
+        session->has_other_integers = true;
+        if (oc_dtype_lowest(to) > oc_dtype_lowest(from) ||
+            oc_dtype_highest(to) < oc_dtype_highest(from))
+            oc_add_caveat(session, "other data may give integers that do not fit %s",
+                          oc_dtype_name(to));
+        return;
+    }
+    bool widens = oc_significant_bits[to] > oc_significant_bits[from];
+    oc_dtype coarser = widens ? from : to;
+    /* A whole model in float16 strays further than one of its nodes, as ConvertToFloat16 allows. */
+    oc_tolerance stated =
+        coarser == OC_FLOAT16 ? (oc_tolerance){0.01, 0.01} : (oc_tolerance){-1, -1};
+    if (!widens) {
+        lower_precision(session, coarser, stated);
+        return;
+    }
+    oc_tolerance used = oc_loosen_tolerances(session, coarser, stated);
+    oc_add_caveat(session, "the original computes in %s, so it was compared at rtol %g and atol %g",
+                  oc_dtype_name(coarser), used.rtol, used.atol);
+}
+
+static oc_dtype declared_dtype(const oc_value *value) {
     const oc_type *type = value->label.declared;
-    return type && type->kind == OC_KIND_TENSOR && oc_dtype_is_float(type->dtype) ? type->dtype
-                                                                                  : OC_UNDEFINED;
+    return type && type->kind == OC_KIND_TENSOR ? type->dtype : OC_UNDEFINED;
 }
 
 static void note_conversion(oc_session *session, oc_feed *feed) {
-    oc_dtype was = declared_float(feed->input);
-    oc_dtype is = declared_float(feed->counterpart);
-    if (!feed->counterpart->is_retyped || !was || !is || was == is)
+    oc_dtype was = declared_dtype(feed->input);
+    oc_dtype is = declared_dtype(feed->counterpart);
+    if (!feed->counterpart->is_retyped || !oc_dtypes_are_akin(was, is) || was == is)
         return;
     feed->form.dtype = is;
     if (oc_dtype_bits(is) <= oc_dtype_bits(was))
@@ -56,11 +78,14 @@ void oc_follow_changes(oc_session *session) {
     }
     for (size_t i = session->original->changes.count; i < session->result->changes.count; i++) {
         const oc_change *change = &session->result->changes.items[i];
-        if (change->kind == OC_OUTPUT_RANKED || change->kind == OC_MODEL_REPLACED)
+        if (change->kind == OC_OUTPUT_RANKED || change->kind == OC_INPUT_FIXED ||
+            change->kind == OC_TRAINING_ENDED || change->kind == OC_MODEL_REPLACED)
             continue;
         oc_boundary_form *form = change->input ? oc_map_get(&forms, change->input) : NULL;
         if (change->kind == OC_PRECISION_LOWERED)
             lower_precision(session, change->dtype, (oc_tolerance){change->rtol, change->atol});
+        else if (change->kind == OC_TYPE_CONVERTED)
+            follow_conversion(session, change->former_dtype, change->dtype);
         else if (form)
             apply(session, form, change);
         else if (!change->input && change->output < output_count)

@@ -1,5 +1,5 @@
-/* A model that was cut, or was given a TopK, is compared with an original that had the same done.
- */
+/* A model that was cut, was given a TopK, had an input fixed or no longer trains is compared with
+ * an original that had the same done. */
 #include "verify/session.h"
 
 static bool is_of_cut(const oc_change *change) {
@@ -51,20 +51,70 @@ static bool repeat_ranking(oc_session *session, oc_model *original, size_t place
     return true;
 }
 
+/* So that a later cut finds its own entries next in line. */
+static void catch_up(const oc_session *session, oc_model *original, size_t place) {
+    if (original->changes.count == place)
+        oc_record_change(original, session->result->changes.items[place]);
+}
+
+static bool repeat_fixing(oc_session *session, oc_model *original, size_t place) {
+    const oc_change *changes = session->result->changes.items, *change = &changes[place];
+    oc_map values = oc_index_by_first_name(&session->arena, original);
+    oc_value *input = oc_map_get(&values, change->input);
+    bool fits = input && input->is_input;
+    for (size_t i = original->changes.count; i < place; i++)
+        fits &= !changes[i].input || !oc_same(changes[i].input, change->input);
+    if (!fits)
+        return oc_conclude(session, OC_NOT_VERIFIED,
+                           "input '%s' was fixed after earlier passes changed it; fix it first",
+                           change->input);
+    const oc_type *declared = input->label.declared;
+    oc_error error;
+    oc_tensor *tensor = oc_tensor_new_converted(
+        change->tensor, declared && declared->dtype ? declared->dtype : change->tensor->dtype,
+        &error);
+    if (!tensor)
+        return oc_conclude(session, OC_NOT_VERIFIED, "%s", error.message);
+    oc_model_hold(original, &tensor->shared);
+    OC_PUSH(&session->arena, session->fixed_inputs,
+            (oc_fixed_input){input->label.name, declared, tensor});
+    oc_make_input_constant(input, tensor);
+    catch_up(session, original, place);
+    return true;
+}
+
+/* The original's nodes stay as they are, so that the pass's edits are checked against the kernels.
+ */
+static bool end_training(oc_session *session, oc_model *original, size_t place) {
+    (void)oc_model_infer(session->result, &(oc_error){0});
+    OC_FOR_ALL_NODES(node, session->result)
+        if (oc_node_may_train(node))
+            return oc_conclude(session, OC_MISMATCH, "%s still trains", oc_node_describe(node));
+    OC_FOR_ALL_NODES(node, original)
+        if (oc_node_may_train(node))
+            oc_node_touch(node);
+    original->never_trains = true;
+    catch_up(session, original, place);
+    return true;
+}
+
 bool oc_repeat_changes(oc_session *session) {
     const oc_model *result = session->result;
     for (size_t i = session->original->changes.count; i < result->changes.count; i++) {
         oc_change_kind kind = result->changes.items[i].kind;
         session->is_replaced |= session->is_related && kind == OC_MODEL_REPLACED;
-        if (!session->is_related || (kind != OC_CUT_MADE && kind != OC_OUTPUT_RANKED))
+        if (!session->is_related || (kind != OC_CUT_MADE && kind != OC_OUTPUT_RANKED &&
+                                     kind != OC_INPUT_FIXED && kind != OC_TRAINING_ENDED))
             continue;
         if (!session->part) {
             session->part = oc_model_clone(session->original);
             session->part->cancellation = session->original->cancellation;
             session->original = session->part;
         }
-        if (!(kind == OC_CUT_MADE ? repeat_cut(session, session->part)
-                                  : repeat_ranking(session, session->part, i)))
+        if (!(kind == OC_CUT_MADE         ? repeat_cut(session, session->part)
+              : kind == OC_INPUT_FIXED    ? repeat_fixing(session, session->part, i)
+              : kind == OC_TRAINING_ENDED ? end_training(session, session->part, i)
+                                          : repeat_ranking(session, session->part, i)))
             return false;
     }
     return true;

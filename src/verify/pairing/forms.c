@@ -7,7 +7,7 @@
 
 oc_datum *oc_converted(const oc_datum *datum, oc_dtype dtype, oc_error *error) {
     const oc_tensor *tensor = oc_datum_tensor(datum);
-    if (!tensor || !oc_dtype_is_float(tensor->dtype) || !oc_dtype_is_float(dtype))
+    if (!tensor || !oc_dtypes_are_akin(tensor->dtype, dtype))
         return oc_datum_retain(datum);
     return oc_datum_adopting(oc_tensor_new_converted(tensor, dtype, error));
 }

@@ -11,7 +11,8 @@
 /* These carry data between the form in which the original has it and that in which the result does.
  * Each that gives data returns a new reference, or NULL with `error` set. */
 
-/* Rounds a float tensor to another float type. Anything else stays as it is. */
+/* Gives floats another float type, and integers another integer type. Anything else stays as it is.
+ */
 oc_datum *oc_converted(const oc_datum *datum, oc_dtype dtype, oc_error *error);
 /* Data that the form's axes do not fit stays as it is, and so shows as a difference. */
 oc_datum *oc_rearranged(const oc_datum *datum, const oc_boundary_form *form, oc_error *error);

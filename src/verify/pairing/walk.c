@@ -252,6 +252,11 @@ static void gather_findings(walk *w) {
 }
 
 void oc_account_for_differences(oc_session *session, oc_ledger *ledger) {
+    /* Whether an integer fits its new type depends on all that comes before it. */
+    if (session->has_other_integers) {
+        ledger->needs_agreement = ledger->has_samples = true;
+        return;
+    }
     oc_arena *arena = &session->arena;
     walk w = {{session, OC_NEW_ARRAY(arena, oc_pair, session->original->values.count),
                OC_NEW_ARRAY(arena, oc_member, session->result->values.count),

@@ -139,7 +139,8 @@ void oc_check_claim(oc_trial *t, const oc_value *value, const oc_value *was,
 static void compare_layer(oc_trial *t, const oc_value *value, const oc_value *was,
                           const oc_datum *got) {
     oc_comparison *comparison = t->session->comparison;
-    oc_difference difference = {.allows_conversion = t->session->is_coarser};
+    oc_difference difference = {.allows_conversion =
+                                    t->session->is_coarser || t->session->has_other_integers};
     oc_datum **parts = was ? &t->kept[was->id * t->slice_count] : NULL;
     const oc_datum *want =
         parts && *parts ? hold(t, oc_joined(parts, t->slicing, got, &difference.how)) : NULL;
@@ -184,8 +185,10 @@ static bool gather_inputs(oc_trial *t, oc_side *of, bool is_original, oc_datum *
         oc_datum *datum = t->data[i];
         if (!datum)
             continue;
-        /* Both get the values that the result's type can hold. */
-        if (feed->form.dtype)
+        /* Both get the values that the result's type can hold, but for the user's own
+         * integers: one that does not fit is no rounding error. */
+        bool is_own = is_original && feed->given && oc_dtype_is_integer(feed->form.dtype);
+        if (feed->form.dtype && !is_own)
             datum = hold(t, oc_converted(datum, feed->form.dtype, &of->error));
         if (datum && feed->form.dtype && is_original)
             datum = hold(t, oc_converted(datum, feed->type->dtype, &of->error));

@@ -164,7 +164,14 @@ const char *oc_count_trips(oc_rewriter *rewriter, const oc_node *loop, int64_t m
     if ((has_count && stated <= 0) || (has_start && starts == 0))
         return NULL;
     if (!has_count)
-        return "its number of trips is known only at run time; make that a constant";
+        return oc_value_is_input(count) &&
+                       oc_value_graph(count) == oc_model_graph(oc_rewriter_model(rewriter))
+                   ? oc_scratch_format(rewriter,
+                                       "its number of trips is known only at run time; make that a "
+                                       "constant with --pass FixInputs:values=%s=COUNT",
+                                       oc_value_name(count))
+                   : "its number of trips is known only at run time; make that a constant, as "
+                     "FixInputs does with an input";
     int64_t limit = stated > (double)most ? most + 1 : (int64_t)stated;
     *trips = 1;
     if (!has_start || (limit > 1 && !rehearse(rewriter, loop, limit, trips)))
