@@ -24,6 +24,7 @@ sources += files(
   'pairing/walk.c',
   'plain/claims.c',
   'plain/memo.c',
+  'plain/opened.c',
   'plain/runs.c',
   'plain/search.c',
   'plain/trial.c',

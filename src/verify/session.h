@@ -194,6 +194,10 @@ oc_datum *oc_make_datum(const oc_type *type, uint64_t seed, oc_error *error);
 /* As in "batch=2 sequence=5". */
 const char *oc_describe_plan(oc_session *session, const oc_trial_plan *plan);
 
+/* Whether the result has, on purpose, a name for a fixed size of this input other than the batch.
+ */
+bool oc_has_opened_size(const oc_session *session, const oc_feed *feed);
+
 oc_outcome oc_run_trial(oc_session *session, const oc_trial_plan *plan);
 void oc_run_trials(oc_session *session);
 

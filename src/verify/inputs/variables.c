@@ -148,7 +148,8 @@ static bool adopt_size(oc_session *session, oc_map *names, oc_dim *size, oc_dim 
     if (!name)
         return true;
     if (oc_dim_is_number(*size, NULL))
-        oc_add_caveat(session, "'%s' was tried only at %" PRId64, name, size->number);
+        oc_add_caveat(session, "'%s' was tried only at %" PRId64 " against the original", name,
+                      size->number);
     const oc_variable *variable = variable_of(session, *size);
     if (variable && variable->is_named && !is_on_purpose) {
         if (!oc_same(

@@ -266,7 +266,7 @@ void oc_account_for_differences(oc_session *session, oc_ledger *ledger) {
     for (size_t i = 0; i < session->feeds.count; i++) {
         const oc_feed *feed = &session->feeds.items[i];
         /* Each node then does something else, and only the whole does the same. */
-        if (feed->form.is_rebatched) {
+        if (oc_has_opened_size(session, feed) || feed->form.is_rebatched) {
             ledger->needs_agreement = ledger->has_samples = true;
             return;
         }

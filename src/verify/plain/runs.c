@@ -258,7 +258,7 @@ static bool plan_slices(oc_trial *t) {
            oc_fail(&t->original.error, OC_ERROR_LIMIT, "the batch has too many slices");
 }
 
-void oc_run_both(oc_trial *t) {
+static bool prepare(oc_trial *t) {
     oc_session *session = t->session;
     t->original =
         (oc_side){session->original, .stand_ins = {t->seed, &t->original.scope, &t->made_up_types}};
@@ -270,11 +270,26 @@ void oc_run_both(oc_trial *t) {
     session->last_work = 0;
     for (size_t i = 0; i < session->feeds.count; i++)
         session->last_work += oc_datum_elements(hold(t, t->data[i]));
-    if (!has_inputs)
+    return has_inputs;
+}
+
+void oc_run_result_alone(oc_trial *t) {
+    int64_t work = t->session->last_work;
+    bool has_inputs = prepare(t);
+    t->session->last_work = work;
+    t->result.error = t->original.error;
+    t->original.scope.arena = &t->arena;
+    t->original.outputs = t->data; /* which says that it is the result's turn */
+    if (has_inputs)
+        run(t, &t->result, false);
+}
+
+void oc_run_both(oc_trial *t) {
+    if (!prepare(t))
         return;
     if (t->compares_layers)
         t->kept = OC_NEW_ARRAY(&t->arena, oc_datum *,
-                               oc_model_value_ids(session->original) * t->slice_count);
+                               oc_model_value_ids(t->session->original) * t->slice_count);
     if (run(t, &t->original, true))
         run(t, &t->result, false);
 }

@@ -42,6 +42,9 @@ void oc_memo_record(oc_trial *t, const oc_visit *visit);
 void oc_memo_recall(const oc_trial *t, oc_visit *visit);
 
 void oc_run_both(oc_trial *t);
+void oc_run_result_alone(oc_trial *t);
+/* After the first trial that agreed. False once it has concluded. */
+bool oc_try_opened_sizes(const oc_trial *first);
 /* For an output of the original, once both have run. */
 bool oc_output_agrees(oc_trial *t, size_t index, oc_difference *difference);
 /* Notes the first false claim. `was` is the original's value for the result's, and `form` how the

@@ -184,6 +184,8 @@ oc_outcome oc_run_trial(oc_session *session, const oc_trial_plan *plan) {
         outcome = judge_refusal(&t);
     else
         outcome = t.result.outputs ? judge_outputs(&t) : judge_failure(&t);
+    if (number == 0 && oc_agreed(outcome) && !oc_try_opened_sizes(&t))
+        outcome = OC_CONCLUDED;
     oc_release_trial(&t);
     return outcome;
 }
