@@ -2,28 +2,40 @@
  *
  *     Reshape(x[1,2,3], [1, 6])   ->   Reshape(x[batch,2,3], [-1, 6])      with axis 0
  *
- * On axis 0 each sample gets what the original gives for it. On another axis the nodes stay as they
- * are, so the outputs must follow the size by themselves. */
+ * As the batch, each sample gets what the original gives for it. Any other size is followed through
+ * the graph, and what held it is rewritten. */
 #include "onnxclean/naming.h"
+#include "open_size/open_size.h"
 #include "rebatch.h"
 
 #include <inttypes.h>
 #include <string.h>
 
-/* Rewrites a list of sizes that has the batch in it, so that it suits every batch. */
-static bool leave_batch_open(oc_batch *batch, oc_new_sizes *edit) {
-    const oc_value *result = oc_node_output(edit->node, 0);
-    int64_t *sizes = edit->sizes.items;
+/* Puts a -1 for the batch into a Reshape's target, if no other size needs it. */
+static bool leave_batch_open(oc_new_sizes *edit) {
     bool can = oc_node_is(edit->node, "Reshape");
     for (int64_t i = 0; can && i < (int64_t)edit->sizes.count; i++)
-        if (i != edit->place && sizes[i] == -1)
-            can = oc_dim_is_number(oc_value_dim(result, i), &sizes[i]);
-    if (!can)
-        return oc_rewriter_fail(
-            batch->rewriter, OC_ERROR_MODEL, "%s states the batch size%s",
-            oc_node_describe(edit->node),
-            oc_node_is(edit->node, "Resize") ? "; try NormalizeResize:sizes=scales first" : "");
-    sizes[edit->place] = -1;
+        can = i == edit->place || edit->sizes.items[i] != -1;
+    if (can)
+        edit->sizes.items[edit->place] = -1;
+    return can;
+}
+
+/* The sizes were planned for a batch of `planned`. */
+static bool measure_batch(oc_opening *opening, const oc_new_sizes *edit, int64_t planned,
+                          oc_dim name) {
+    oc_dim *sizes = oc_scratch(opening->rewriter, edit->sizes.count, sizeof *sizes);
+    for (size_t i = 0; i < edit->sizes.count; i++)
+        sizes[i] = oc_dim_of(edit->sizes.items[i]);
+    int64_t count = edit->sizes.items[edit->place];
+    sizes[edit->place] =
+        count > 0 ? oc_dim_mul(name, oc_dim_of(count / planned)) : oc_dim_of(count);
+    oc_rewriter_move_to(opening->rewriter, edit->node);
+    oc_value *list = oc_emit_sizes(opening, (int64_t)edit->sizes.count, sizes);
+    if (!list)
+        return oc_rewriter_fail(opening->rewriter, OC_ERROR_MODEL, "%s states the batch size",
+                                oc_node_describe(edit->node));
+    oc_node_set_input(edit->node, edit->input, list);
     return true;
 }
 
@@ -31,10 +43,24 @@ static bool free_batch(oc_rewriter *rewriter, const oc_graph *graph, int64_t siz
     oc_batch batch;
     if (!oc_plan_batch(&batch, rewriter, graph, size, 2 * size))
         return false;
+    oc_opening opening = oc_begin_opening(rewriter);
     for (oc_new_sizes *edit = batch.edits; edit; edit = edit->next)
-        if (!edit->suits_any_batch && !leave_batch_open(&batch, edit))
-            return false;
+        edit->suits_any_batch = edit->suits_any_batch || leave_batch_open(edit);
     oc_apply_batch(&batch, graph, name);
+    oc_error ignored;
+    (void)oc_model_infer(oc_rewriter_model(rewriter), &ignored);
+    OC_FOR_GRAPH_INPUTS(input, graph) {
+        oc_record_sizes(&opening, input);
+        if (batch.axes[oc_value_id(input)] == 0)
+            name = oc_size_now(input, 0);
+    }
+    /* The edits run from the last node to the first, so each measures for itself. */
+    for (const oc_new_sizes *edit = batch.edits; edit; edit = edit->next) {
+        for (oc_size_source *source = opening.sources; source; source = source->next)
+            source->measured = NULL;
+        if (!edit->suits_any_batch && !measure_batch(&opening, edit, 2 * size, name))
+            return false;
+    }
     return true;
 }
 
@@ -49,21 +75,29 @@ static bool is_resized(const oc_rewriter *rewriter, const oc_value *input, int64
     return is_chosen(rewriter, input, axis) && oc_dim_is(oc_value_dim(input, axis), size);
 }
 
-/* By id, the values of the main graph that are computed from the resized inputs. */
-static bool *find_dependents(oc_rewriter *rewriter, int64_t axis, int64_t size) {
-    const oc_model *model = oc_rewriter_model(rewriter);
-    const oc_graph *graph = oc_model_graph(model);
-    bool *depends = oc_scratch(rewriter, oc_model_value_ids(model), sizeof *depends);
+/* Marks the values that are computed from the resized inputs, and all those of the subgraphs that
+ * read one. */
+static void find_dependents(oc_opening *opening, int64_t axis, int64_t size) {
+    oc_rewriter *rewriter = opening->rewriter;
+    oc_graph *graph = oc_model_graph(oc_rewriter_model(rewriter));
     OC_FOR_GRAPH_INPUTS(input, graph)
-        depends[oc_value_id(input)] = is_resized(rewriter, input, axis, size);
+        oc_history_of(opening, input)->depends = is_resized(rewriter, input, axis, size);
     OC_FOR_NODES(node, graph) {
         bool reads = false;
         for (oc_value **read = oc_reads_of(rewriter, node); *read; read++)
-            reads |= depends[oc_value_id(*read)];
+            reads |= oc_history_of(opening, *read)->depends;
         OC_FOR_OUTPUTS(output, node)
-            depends[oc_value_id(output)] = reads;
+            oc_history_of(opening, output)->depends = reads;
     }
-    return depends;
+    for (oc_value **value = oc_list_values(rewriter, graph); *value; value++) {
+        const oc_node *owner = NULL;
+        for (const oc_graph *at = oc_value_graph(*value); at != graph; at = oc_node_graph(owner))
+            owner = oc_graph_owner(at);
+        for (size_t i = 0; owner && i < oc_node_output_count(owner); i++)
+            if (oc_node_output(owner, i))
+                oc_history_of(opening, *value)->depends =
+                    oc_history_of(opening, oc_node_output(owner, i))->depends;
+    }
 }
 
 static void forget_sizes(oc_rewriter *rewriter, oc_value *value) {
@@ -80,63 +114,66 @@ static void forget_sizes(oc_rewriter *rewriter, oc_value *value) {
 
 /* Where inference cannot follow the open size, as through a foreign node or a Loop, a declaration
  * would go on stating the old one. */
-static void forget_dependent_sizes(oc_rewriter *rewriter, int64_t axis, int64_t size) {
+static void forget_dependent_sizes(const oc_opening *opening) {
+    oc_rewriter *rewriter = opening->rewriter;
     oc_model *model = oc_rewriter_model(rewriter);
-    const bool *depends = find_dependents(rewriter, axis, size);
     for (size_t i = 0; oc_model_root(model, i); i++)
         for (oc_value **value = oc_list_values(rewriter, oc_model_root(model, i)); *value; value++)
             if (oc_value_graph(*value) != oc_model_graph(model) ||
-                (depends[oc_value_id(*value)] && !oc_value_is_input(*value)))
+                (oc_history_of(opening, *value)->depends && !oc_value_is_input(*value)))
                 forget_sizes(rewriter, *value);
 }
 
-static void resize(oc_rewriter *rewriter, oc_model *model, int64_t axis, int64_t from, oc_dim to) {
-    const oc_graph *graph = oc_model_graph(model);
-    OC_FOR_GRAPH_INPUTS(input, graph) {
-        if (!is_resized(rewriter, input, axis, from))
-            continue;
-        const oc_type *type = oc_value_declared_type(input);
-        oc_dim *dims = oc_scratch(rewriter, (size_t)oc_type_rank(type), sizeof *dims);
-        memcpy(dims, oc_type_dims(type), (size_t)oc_type_rank(type) * sizeof *dims);
-        dims[axis] = to;
-        oc_value_retype_input(input,
-                              oc_tensor_type(model, oc_type_dtype(type), oc_type_rank(type), dims));
+static void resize(oc_model *model, oc_value *input, int64_t axis, oc_dim size, oc_dim *dims) {
+    const oc_type *type = oc_value_declared_type(input);
+    memcpy(dims, oc_type_dims(type), (size_t)oc_type_rank(type) * sizeof *dims);
+    dims[axis] = size;
+    oc_value_retype_input(input,
+                          oc_tensor_type(model, oc_type_dtype(type), oc_type_rank(type), dims));
+}
+
+/* `model` is the rewriter's own or a clone of it. */
+static void resize_inputs(const oc_opening *opening, oc_model *model, int64_t axis, oc_dim size) {
+    const oc_graph *own = oc_model_graph(oc_rewriter_model(opening->rewriter));
+    for (size_t i = 0; i < oc_graph_input_count(own); i++) {
+        const oc_value_history *history = oc_history_of(opening, oc_graph_input(own, i));
+        if (history->depends)
+            resize(model, oc_graph_input(oc_model_graph(model), i), axis, size,
+                   oc_scratch(opening->rewriter, (size_t)history->rank, sizeof(oc_dim)));
     }
 }
 
-static bool runs_at(oc_rewriter *rewriter, int64_t axis, int64_t from, int64_t to,
-                    oc_error *error) {
-    oc_model *trial = oc_model_clone(oc_rewriter_model(rewriter));
-    (void)oc_model_infer(trial, error);
-    resize(rewriter, trial, axis, from, oc_dim_of(to));
+static bool runs_at(const oc_opening *opening, int64_t axis, int64_t size, oc_error *error) {
+    oc_model *trial = oc_model_clone(oc_rewriter_model(opening->rewriter));
+    resize_inputs(opening, trial, axis, oc_dim_of(size));
     bool runs = oc_model_infer(trial, error);
     oc_model_free(trial);
     return runs;
 }
 
-/* A Reshape with -1 would take any size, by moving the surplus to another axis. */
-static void warn_of_moved_sizes(oc_rewriter *rewriter, const oc_graph *graph) {
-    OC_FOR_NODES(node, graph) {
-        const oc_value *input = oc_node_input(node, 0), *output = oc_node_output(node, 0);
-        if (oc_node_is(node, "Reshape") && oc_value_constant(oc_node_input(node, 1)) &&
-            oc_dim_is_number(oc_value_dim(input, 0), NULL) && oc_value_rank(output) > 1 &&
-            !oc_dim_is_number(oc_value_dim(output, 0), NULL))
-            oc_note(rewriter, "%s moves the open size to axis 0; check that this is meant",
-                    oc_node_describe(node));
-    }
-}
-
 static bool free_other_axis(oc_rewriter *rewriter, int64_t axis, int64_t size, oc_dim name) {
-    forget_dependent_sizes(rewriter, axis, size);
-    oc_error error;
-    if (!runs_at(rewriter, axis, size, 2 * size, &error))
-        return oc_rewriter_fail(rewriter, OC_ERROR_MODEL,
-                                "the graph does not allow size %" PRId64 ": %s", 2 * size,
-                                error.message);
-    if (!runs_at(rewriter, axis, size, size + 1, &error))
+    oc_opening opening = oc_begin_opening(rewriter);
+    opening.cuts_tables = oc_option_bool(rewriter, "cut_tables");
+    find_dependents(&opening, axis, size);
+    forget_dependent_sizes(&opening);
+    resize_inputs(&opening, oc_rewriter_model(rewriter), axis, name);
+    /* Nodes that hold the old size may fail until they are rewritten. */
+    oc_error error, ignored;
+    (void)oc_model_infer(oc_rewriter_model(rewriter), &ignored);
+    if (!oc_follow_size(&opening))
+        return false;
+    if (!runs_at(&opening, axis, 2 * size, &error)) {
+        if (!opening.is_bounded || size < 4 || !runs_at(&opening, axis, size / 2, &ignored))
+            return oc_rewriter_fail(rewriter, OC_ERROR_MODEL,
+                                    "the graph does not allow size %" PRId64 ": %s", 2 * size,
+                                    error.message);
+        if (!opening.cuts_tables)
+            oc_note(rewriter, "the graph allows size %" PRId64 ", but not %" PRId64 ": %s",
+                    size / 2, 2 * size, error.message);
+    } else if (!runs_at(&opening, axis, size + 1, &error)) {
         oc_note(rewriter, "the graph allows size %" PRId64 ", but not every size: %s", 2 * size,
                 error.message);
-    resize(rewriter, oc_rewriter_model(rewriter), axis, size, name);
+    }
     return true;
 }
 
@@ -172,22 +209,18 @@ static void run(oc_rewriter *rewriter) {
         return;
     }
     oc_dim name = oc_dim_named(model, oc_option_item(rewriter, "name", 0));
-    if (!(axis == 0 ? free_batch(rewriter, graph, size, name)
-                    : free_other_axis(rewriter, axis, size, name)))
+    bool is_batch = axis == 0 && !oc_option_item(rewriter, "inputs", 0);
+    if (!(is_batch ? free_batch(rewriter, graph, size, name)
+                   : free_other_axis(rewriter, axis, size, name)))
         return;
     oc_rewriter_commit(rewriter);
     oc_declare_anew(rewriter);
-    if (axis != 0)
-        warn_of_moved_sizes(rewriter, graph);
 }
 
 static void check_options(oc_rewriter *rewriter) {
     const char *name = oc_option_item(rewriter, "name", 0);
     if (!name || !*name || oc_option_item(rewriter, "name", 1))
         oc_rewriter_fail(rewriter, OC_ERROR_USAGE, "give the size one name, as in name=batch");
-    if (oc_option_int(rewriter, "axis") == 0 && oc_option_item(rewriter, "inputs", 0))
-        oc_rewriter_fail(rewriter, OC_ERROR_USAGE,
-                         "all inputs share the batch, so axis 0 takes no 'inputs'");
 }
 
 const oc_pass oc_make_dim_dynamic = {
@@ -196,9 +229,11 @@ const oc_pass oc_make_dim_dynamic = {
     "Put a name in place of a fixed size of the inputs, where the graph allows it",
     (const oc_option[]){
         {"name", OC_OPTION_LIST, NULL, "the name of the size, such as batch"},
-        {"axis", OC_OPTION_INT, "0", "the axis; 0 is the batch"},
+        {"axis", OC_OPTION_INT, "0", "the axis; 0 is the batch, unless inputs are named"},
         {"inputs", OC_OPTION_LIST, NULL,
          "which inputs; by default all that have the first one's size there"},
+        {"cut_tables", OC_OPTION_BOOL, "false",
+         "take constants along the axis as tables by position, for sizes up to the old one"},
         {0},
     },
     .run = run,
