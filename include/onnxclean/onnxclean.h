@@ -14,6 +14,7 @@
 #include "onnxclean/graph.h"
 #include "onnxclean/importer.h"
 #include "onnxclean/match.h"
+#include "onnxclean/merge.h"
 #include "onnxclean/model.h"
 #include "onnxclean/naming.h"
 #include "onnxclean/operator.h"

@@ -1,4 +1,5 @@
-/* The main command: load, run a pipeline, verify, save. Saving is the last thing that can fail. */
+/* The commands that write a model: load, transform or merge, verify, save. Saving is the last
+ * thing that can fail. */
 #include "cli.h"
 
 #include <signal.h>
@@ -51,15 +52,19 @@ static bool is_same_file(const char *a, const char *b) {
                                  first.st_dev == second.st_dev && first.st_ino == second.st_ino);
 }
 
+static const char *destination(const oc_cli *cli) {
+    return cli->operands[cli->operand_count - 1];
+}
+
 static bool writes_to_stdout(const oc_cli *cli) {
-    return strcmp(cli->operands[1], OC_STANDARD_OUTPUT) == 0;
+    return strcmp(destination(cli), OC_STANDARD_OUTPUT) == 0;
 }
 
 static bool check_destinations(oc_cli *cli, oc_pipeline *pipeline) {
     if (writes_to_stdout(cli) && isatty(STDOUT_FILENO))
         return oc_fail(&cli->error, OC_ERROR_USAGE, "a model is not written to a terminal");
-    if (!oc_check_name_to_save(cli->operands[1], &cli->error))
-        return oc_fail_within(&cli->error, "%s", cli->operands[1]);
+    if (!oc_check_name_to_save(destination(cli), &cli->error))
+        return oc_fail_within(&cli->error, "%s", destination(cli));
     const oc_argument *report = oc_cli_flag(cli, OC_FLAG_REPORT);
     if (!report)
         return true;
@@ -101,7 +106,7 @@ static bool write_report(oc_cli *cli, const oc_report *report) {
 /* The outcome is printed just before the rename: a save that fails has printed none, and an outcome
  * that is lost leaves OUT as it was. */
 static bool save(oc_cli *cli, oc_model *model, outcome *o) {
-    oc_last_resort_watch(cli->operands[1]);
+    oc_last_resort_watch(destination(cli));
     size_t shown = 0;
     while (oc_model_note(model, shown))
         shown++;
@@ -109,7 +114,7 @@ static bool save(oc_cli *cli, oc_model *model, outcome *o) {
     if (place)
         oc_model_set_external_data(model, (oc_external_data)place->integer);
     oc_cli_show_progress(cli, "saving");
-    bool is_saved = oc_model_save_if(model, cli->operands[1], print_outcome, o, &cli->error);
+    bool is_saved = oc_model_save_if(model, destination(cli), print_outcome, o, &cli->error);
     oc_cli_end_progress(cli);
     if (!is_saved)
         return false;
@@ -134,20 +139,25 @@ static oc_exit conclude(oc_cli *cli, const oc_report *report) {
     if (status != OC_EXIT_DONE)
         oc_show_line(&cli->err, OC_TONE_BAD, "onnxclean: %s: %s; %s was not written",
                      status == OC_EXIT_FOUND ? "mismatch" : "not verified",
-                     oc_report_reason(report), cli->operands[1]);
+                     oc_report_reason(report), destination(cli));
     return status;
 }
 
-oc_exit oc_cli_clean(oc_cli *cli) {
-    /* A reader that has gone, or a limit on file sizes, must not end the program halfway. */
+/* A reader that has gone, or a limit on file sizes, must not end the program halfway. */
+static void outlast_failed_writes(void) {
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
+}
+
+oc_exit oc_cli_clean(oc_cli *cli) {
+    outlast_failed_writes();
     const char *path = cli->operands[0];
     oc_pipeline *pipeline = oc_pipeline_new(cli->registry);
     oc_report *report = NULL;
     if (check_destinations(cli, pipeline) && set_up_pipeline(cli, pipeline))
         cli->models[0] = oc_model_load(path, &cli->error);
-    if (cli->models[0] && oc_cli_set_up_verifier(cli, oc_pipeline_verifier(pipeline))) {
+    if (cli->models[0] &&
+        oc_cli_set_up_verifier(cli, cli->models[0], oc_pipeline_verifier(pipeline))) {
         oc_cli_show_progress(cli, "cleaning");
         report = oc_pipeline_run(pipeline, cli->models[0], &cli->models[1], &cli->error);
         oc_cli_end_progress(cli);
@@ -157,5 +167,43 @@ oc_exit oc_cli_clean(oc_cli *cli) {
     oc_exit status = report ? conclude(cli, report) : oc_cli_fail(cli);
     oc_report_free(report);
     oc_pipeline_free(pipeline);
+    return status;
+}
+
+static oc_merger *new_merger(oc_cli *cli) {
+    const char **outputs = oc_cli_alloc(cli, cli->argument_count, sizeof *outputs);
+    const char **inputs = oc_cli_alloc(cli, cli->argument_count, sizeof *inputs);
+    size_t count = 0;
+    for (const oc_argument *given = cli->arguments; given->text; given++) {
+        if (given->flag != OC_FLAG_CONNECT)
+            continue;
+        outputs[count] = given->name;
+        inputs[count++] = given->text;
+    }
+    return oc_merger_new(cli->models[0], cli->models[1], count, outputs, inputs, &cli->error);
+}
+
+oc_exit oc_cli_merge(oc_cli *cli) {
+    outlast_failed_writes();
+    bool is_loaded = check_destinations(cli, NULL) && oc_cli_load(cli, 0) && oc_cli_load(cli, 1);
+    oc_merger *merger = is_loaded ? new_merger(cli) : NULL;
+    oc_verifier *verifier = oc_verifier_new();
+    const oc_argument *mode = oc_cli_flag(cli, OC_FLAG_VERIFY);
+    oc_report *report = NULL;
+    oc_model *result = NULL;
+    if (merger && oc_cli_set_up_verifier(cli, oc_merger_draft(merger), verifier)) {
+        oc_cli_show_progress(cli, "merging");
+        report = oc_merger_run(merger, mode && mode->integer == OC_VERIFY_OFF ? NULL : verifier,
+                               &result, &cli->error);
+        oc_cli_end_progress(cli);
+    }
+    oc_verifier_free(verifier);
+    oc_merger_free(merger);
+    oc_model_free(cli->models[1]);
+    cli->models[1] = result;
+    for (size_t i = 0; report && oc_report_note(report, i); i++)
+        oc_show_line(&cli->err, OC_TONE_NOTE, "%s", oc_report_note(report, i));
+    oc_exit status = report ? conclude(cli, report) : oc_cli_fail(cli);
+    oc_report_free(report);
     return status;
 }

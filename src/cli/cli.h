@@ -74,6 +74,7 @@ typedef struct {
 /* The main command comes first, and {0} last. */
 extern const oc_command oc_commands[];
 oc_exit oc_cli_clean(oc_cli *cli);
+oc_exit oc_cli_merge(oc_cli *cli);
 oc_exit oc_cli_run(oc_cli *cli);
 oc_exit oc_cli_describe(oc_cli *cli);
 
@@ -106,8 +107,7 @@ oc_exit oc_cli_fail(const oc_cli *cli);
 /* Loads the model that an operand names, prints its notes, and fixes the given sizes. */
 oc_model *oc_cli_load(oc_cli *cli, size_t operand);
 oc_datum *oc_cli_load_input(oc_cli *cli, const oc_value *input, const char *path);
-/* The first model, which is loaded, is the original. */
-bool oc_cli_set_up_verifier(oc_cli *cli, oc_verifier *verifier);
+bool oc_cli_set_up_verifier(oc_cli *cli, const oc_model *original, oc_verifier *verifier);
 
 /* Settings for malloc, which a library must leave to its host. */
 void oc_prepare_heap(void);

@@ -13,7 +13,7 @@ static oc_exit verify(oc_cli *cli) {
     oc_verifier *verifier = oc_verifier_new();
     oc_comparison *comparison = NULL;
     oc_cli_show_progress(cli, "comparing");
-    if (oc_cli_set_up_verifier(cli, verifier))
+    if (oc_cli_set_up_verifier(cli, cli->models[0], verifier))
         comparison = oc_verify_unrelated(verifier, cli->models[0], cli->models[1], &cli->error);
     oc_cli_end_progress(cli);
     if (comparison)
@@ -123,6 +123,10 @@ const oc_command oc_commands[] = {
      USUAL | SIZES | VERIFYING | TAKES(PIPELINE) | TAKES(PASS) | TAKES(FOR) | TAKES(SKIP) |
          TAKES(KEEP) | TAKES(STOP_AFTER) | TAKES(VERIFY) | TAKES(REQUIRE_VERIFIED) |
          TAKES(EXTERNAL_DATA) | TAKES(REPORT) | TAKES(VERSION)},
+    {"merge", "A B OUT", 3, 3, oc_cli_merge,
+     "Feed A's outputs to B's inputs, and verify that against running the two in turn.",
+     USUAL | (VERIFYING & ~TAKES(VERBOSE)) | TAKES(CONNECT) | TAKES(VERIFY) |
+         TAKES(REQUIRE_VERIFIED) | TAKES(EXTERNAL_DATA)},
     {"run", "MODEL [INPUT.npy|.pb ...] --out DIR", 1, SIZE_MAX, oc_cli_run,
      "Run a model on the reference executor.",
      USUAL | RUNNING | TAKES(OUT) | TAKES(FORMAT) | TAKES(VALUE) | TAKES(ALL_VALUES)},

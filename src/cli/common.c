@@ -125,8 +125,7 @@ static bool set_input(oc_cli *cli, oc_verifier *verifier, const oc_model *model,
     return true;
 }
 
-bool oc_cli_set_up_verifier(oc_cli *cli, oc_verifier *verifier) {
-    const oc_model *original = cli->models[0];
+bool oc_cli_set_up_verifier(oc_cli *cli, const oc_model *original, oc_verifier *verifier) {
     bool ok = true;
     for (const oc_argument *given = cli->arguments; ok && given->text; given++) {
         switch (given->flag) {

@@ -74,7 +74,8 @@ static bool name_streams(oc_cli *cli, const oc_command *command) {
     for (size_t i = 0; i < cli->operand_count; i++) {
         if (strcmp(cli->operands[i], "-") != 0)
             continue;
-        bool is_written = !*command->name && i == 1;
+        bool is_written =
+            oc_cli_takes(command, OC_FLAG_EXTERNAL_DATA) && i + 1 == cli->operand_count;
         cli->operands[i] = is_written ? OC_STANDARD_OUTPUT : "/dev/stdin";
         readers += !is_written;
     }

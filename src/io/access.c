@@ -29,6 +29,17 @@ void oc_audience_narrow(oc_audience *audience, const char *path) {
     audience->group = status.st_gid;
 }
 
+oc_audience oc_audience_of_both(oc_audience a, oc_audience b) {
+    oc_audience both = a.has_group ? a : b;
+    both.withheld = a.withheld | b.withheld;
+    if (a.has_group && b.has_group && a.group != b.group)
+        both.withheld |= S_IRWXG;
+    /* The file that is replaced may be the more public of the two. */
+    both.binds_old_files = a.binds_old_files || b.binds_old_files || both.withheld != a.withheld ||
+                           both.withheld != b.withheld;
+    return both;
+}
+
 /* Replaces the list that the file has inherited from its folder. */
 static bool copy_access_list(int file, const char *like) {
     char list[XATTR_SIZE_MAX];

@@ -15,6 +15,7 @@ typedef struct {
 
 /* Takes out those who cannot read `path`, if that is a regular file. */
 void oc_audience_narrow(oc_audience *audience, const char *path);
+oc_audience oc_audience_of_both(oc_audience a, oc_audience b);
 
 /* Creates a file for writing, as open() does. Nobody outside `audience` can open it at any time.
  * It takes the owner, group and permissions of the file `like`, or follows the umask if that is

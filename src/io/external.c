@@ -74,7 +74,7 @@ static bool read_data_file(oc_tensor_reader *reader, const char *location, oc_st
         return oc_fail(error, OC_ERROR_MODEL, "is a link that leads out of the model's folder");
     if (!S_ISREG(status.st_mode))
         return oc_fail(error, OC_ERROR_FILE, "is not a regular file");
-    oc_map_put(arena, &reader->data_paths, real, contents);
+    OC_PUSH(arena, reader->data_paths, oc_arena_string(arena, real));
     oc_audience_narrow(&reader->audience, real);
     return oc_store_read(reader->store, real, contents, error) &&
            oc_refuse_lfs_pointer(*contents, error);

@@ -8,7 +8,7 @@
 /* What a loaded model has as its `source`. */
 typedef struct {
     const Onnx__ModelProto *proto;
-    oc_map data_paths;    /* the real path of each file of external data */
+    oc_paths data_paths;  /* the real path of each file of external data */
     oc_audience audience; /* of the model file and those */
     oc_shared *paths_owner;
 } oc_origin;

@@ -91,6 +91,26 @@ oc_model *oc_model_load_successor(const oc_model *model, const void *bytes, size
     return successor;
 }
 
+bool oc_model_join_origins(oc_model *model, const oc_model *other, oc_error *error) {
+    OC_FOR_ALL_NODES(node, other)
+        if (node->source && ((const Onnx__NodeProto *)node->source)->n_device_configurations)
+            return oc_fail(error, OC_ERROR_UNSUPPORTED,
+                           "the device configurations of the second model cannot be carried over");
+    const oc_origin *parts[] = {model->source, other->source};
+    oc_store *store = oc_store_new();
+    oc_origin *origin = OC_NEW(&store->arena, oc_origin);
+    *origin = (oc_origin){parts[0]->proto,
+                          .audience = oc_audience_of_both(parts[0]->audience, parts[1]->audience),
+                          .paths_owner = &store->shared};
+    for (size_t i = 0; i < OC_COUNT(parts); i++)
+        for (size_t j = 0; j < parts[i]->data_paths.count; j++)
+            OC_PUSH(&store->arena, origin->data_paths,
+                    oc_arena_string(&store->arena, parts[i]->data_paths.items[j]));
+    oc_model_hold(model, &store->shared);
+    model->source = origin;
+    return true;
+}
+
 oc_model *oc_model_parse(const char *text, size_t size, oc_error *error) {
     oc_store *store = oc_store_new();
     return finish(store, load(store, (oc_string){text, size}, true, NULL, error), "model text",

@@ -1,6 +1,7 @@
 /* Saving a model: from the IR to messages, and on to a file or memory, as binary or text. */
 #include "io/save.h"
 
+#include "base/text.h"
 #include "io/export.h"
 #include "io/format.h"
 #include "io/import.h"
@@ -61,7 +62,9 @@ static bool write_binary(oc_tensor_writer *writer, const oc_model *model,
 static bool spares_own_data(const oc_model *model, const char *path, oc_error *error) {
     const oc_origin *origin = model->source;
     char real[PATH_MAX];
-    return !origin || !realpath(path, real) || !oc_map_get(&origin->data_paths, real) ||
+    return !origin || !realpath(path, real) ||
+           oc_place_among(origin->data_paths.items, origin->data_paths.count, real) ==
+               origin->data_paths.count ||
            oc_fail(error, OC_ERROR_USAGE,
                    "holds the external data of the original; save the model under another name");
 }

@@ -8,4 +8,8 @@
 oc_model *oc_model_load_successor(const oc_model *model, const void *bytes, size_t size,
                                   oc_error *error);
 
+/* For a model that has taken in `other`. It is saved only for those who can read both, and never
+ * over the data of either. */
+bool oc_model_join_origins(oc_model *model, const oc_model *other, oc_error *error);
+
 #endif

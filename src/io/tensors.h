@@ -6,13 +6,15 @@
 #include "io/wire.h"
 #include "ir/tensor.h"
 
+typedef OC_VECTOR(const char *) oc_paths;
+
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "weights are used as they lie in files");
 
 typedef struct {
     oc_store *store;        /* holds the messages, and is kept alive by each tensor */
     const char *path;       /* of the file that the messages are from, or NULL */
     oc_map data_files;      /* the contents of each that has been read, by location */
-    oc_map data_paths;      /* the same by real path */
+    oc_paths data_paths;    /* the same by real path */
     oc_audience audience;   /* of the file and of those */
     size_t densified_bytes; /* what the sparse tensors have grown to */
 } oc_tensor_reader;

@@ -1,6 +1,7 @@
 /* Copying a whole model, or a graph within its model. Tensors are shared, never copied. */
 #include "base/text.h"
 #include "ir/edit.h"
+#include "ir/join.h"
 
 typedef struct {
     oc_model *model; /* of the copy */
@@ -231,4 +232,36 @@ oc_model *oc_model_clone(const oc_model *model) {
         copy_function(&c, model->roots.items[i]);
     oc_arena_clear(&c.scratch);
     return copy;
+}
+
+void oc_model_append(oc_model *model, const oc_model *other, oc_value *const *sources,
+                     oc_value **results) {
+    copier c = {model};
+    c.all_values = OC_NEW_ARRAY(&c.scratch, void *, other->values.count);
+    const oc_graph *graph = oc_model_graph(other);
+    oc_graph *copy = oc_model_graph(model);
+    size_t first_new = model->values.count;
+    for (size_t i = 0; i < other->held.count; i++)
+        oc_model_hold(model, oc_shared_retain(other->held.items[i]));
+    for (size_t i = 0; i < graph->inputs.count; i++) {
+        *slot_for(&c, graph->inputs.items[i]) = sources[i];
+        if (!sources[i])
+            oc_graph_append_input(copy, copy_value(&c, graph->inputs.items[i], copy));
+    }
+    for (oc_value *value = graph->first_initializer; value; value = value->next_initializer) {
+        oc_value *stored = copy_value(&c, value, copy);
+        if (stored->id >= first_new) /* and no source, which has no use for a default */
+            oc_value_store(stored, value->initializer);
+    }
+    OC_FOR_NODES(node, graph)
+        copy_node(&c, node, copy);
+    for (size_t i = 0; i < graph->outputs.count; i++)
+        results[i] = counterpart(&c, oc_graph_output(graph, i));
+    for (size_t i = 1; i < other->roots.count; i++) {
+        const oc_graph *body = other->roots.items[i];
+        if (!oc_model_find_function(model, body->function->domain, body->name,
+                                    body->function->overload))
+            copy_function(&c, body);
+    }
+    oc_arena_clear(&c.scratch);
 }

@@ -1,6 +1,7 @@
 /* The model as a whole: its lifetime, functions, metadata, notes and supply of names. */
 #include "base/text.h"
 #include "ir/edit.h"
+#include "ir/join.h"
 #include "onnxclean/program.h"
 
 #include <stdlib.h>
@@ -85,6 +86,20 @@ void oc_model_remove_function(oc_graph *body) {
     for (size_t i = body->root_index; i < model->roots.count; i++)
         model->roots.items[i]->root_index = i;
     model->revision++;
+}
+
+void oc_model_rename_function(oc_graph *body, const char *name) {
+    oc_model *model = body->model;
+    const oc_function *function = body->function;
+    name = oc_arena_string(&model->arena, name);
+    OC_FOR_ALL_NODES(node, model)
+        if (oc_node_function(node) == body)
+            oc_node_set_operator(node, name, node->opset);
+    oc_text key = function_key(&model->arena, function->domain, body->name, function->overload);
+    *oc_map_slot(&model->arena, &model->functions, key.bytes, key.size) = NULL;
+    body->name = name;
+    key = function_key(&model->arena, function->domain, name, function->overload);
+    *oc_map_slot(&model->arena, &model->functions, key.bytes, key.size) = body;
 }
 
 oc_graph *oc_model_find_function(const oc_model *model, const char *domain, const char *name,

@@ -36,6 +36,8 @@ generated_headers += custom_target(
 sources += files(
   'audit.c',
   'borrowed.c',
+  'links.c',
+  'merge.c',
   'options.c',
   'pipeline.c',
   'plugin.c',

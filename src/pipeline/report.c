@@ -1,6 +1,8 @@
 /* What a run did. */
 #include "pipeline/report.h"
 
+#include "onnxclean/merge.h"
+
 #include <stdlib.h>
 
 void oc_report_free(oc_report *report) {
@@ -35,4 +37,8 @@ bool oc_report_changed(const oc_report *report) {
         if (report->passes.items[i]->changed)
             return true;
     return false;
+}
+
+const char *oc_report_note(const oc_report *report, size_t index) {
+    return index < report->notes.count ? report->notes.items[index] : NULL;
 }

@@ -2,7 +2,7 @@
 #ifndef OC_PIPELINE_REPORT_H
 #define OC_PIPELINE_REPORT_H
 
-#include "ir/graph.h"
+#include "ir/join.h"
 #include "onnxclean/pipeline.h"
 #include "verify/verify.h"
 
@@ -24,6 +24,7 @@ struct oc_report {
     OC_VECTOR(const char *) notes;
     oc_map noted;
     OC_VECTOR(oc_rename) renames;
+    oc_links links; /* of a merge */
     oc_model_size before, after;
     oc_comparison *comparison;
     double verify_seconds;

@@ -104,13 +104,17 @@ static void show_changes(const oc_display *display, const oc_report *report) {
 }
 
 static void show_summary(const oc_display *display, const oc_report *report) {
+    for (size_t i = 0; i < report->links.count; i++)
+        OC_SHOW(display, "connected: %s -> %s", report->links.items[i].from,
+                report->links.items[i].to);
     for (size_t i = 0; i < report->renames.count; i++) {
         const oc_rename *rename = &report->renames.items[i];
         if (rename->kind == OC_RENAMED_INPUT || rename->kind == OC_RENAMED_OUTPUT)
             OC_SHOW(display, "renamed %s: %s -> %s", oc_rename_kinds[rename->kind], rename->from,
                     rename->to);
     }
-    show_changes(display, report);
+    if (!report->links.count || report->passes.count)
+        show_changes(display, report);
     OC_SHOW(display, "nodes: %zu -> %zu", report->before.nodes, report->after.nodes);
     OC_SHOW(display, "weights: %zu -> %zu bytes", report->before.weight_bytes,
             report->after.weight_bytes);
@@ -177,9 +181,15 @@ static json_t *report_json(const oc_report *report) {
     json_t *verification = comparison_json(report->comparison, oc_report_reason(report));
     json_object_set_new(verification, "culprit", oc_json_text(report->culprit));
     json_object_set_new(verification, "seconds", json_real(report->verify_seconds));
-    return json_pack("{ss so so so so so so}", "version", oc_version(), "before",
+    json_t *links = report->links.count ? json_array() : NULL;
+    for (size_t i = 0; i < report->links.count; i++)
+        json_array_append_new(links, json_pack("{so so}", "from",
+                                               oc_json_text(report->links.items[i].from), "to",
+                                               oc_json_text(report->links.items[i].to)));
+    return json_pack("{ss so so so so so so so*}", "version", oc_version(), "before",
                      size_json(report->before), "after", size_json(report->after), "verification",
-                     verification, "passes", passes, "notes", notes, "renames", renames);
+                     verification, "passes", passes, "notes", notes, "renames", renames,
+                     "connections", links);
 }
 
 char *oc_report_json(const oc_report *report) {

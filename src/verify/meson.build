@@ -1,5 +1,6 @@
 sources += files(
   'agree.c',
+  'chain.c',
   'inputs/datatypes.c',
   'inputs/fitting.c',
   'inputs/guesses.c',

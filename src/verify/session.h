@@ -110,6 +110,7 @@ typedef struct {
     oc_model *original, *result;
     bool is_related;
     oc_model *part; /* a changed copy that the session owns, and has as its `original`; or NULL */
+    const struct oc_chain *chain; /* if any, it runs in place of `original`, which is the result */
     oc_comparison *comparison;
     const oc_record *record; /* NULL unless the two are one pass apart */
 

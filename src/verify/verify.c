@@ -1,6 +1,7 @@
 /* The course of a comparison, and its verdict. */
 #include "base/text.h"
 #include "infer/infer.h"
+#include "verify/chain.h"
 #include "verify/session.h"
 
 #include <inttypes.h>
@@ -202,6 +203,16 @@ bool oc_list_trials(const oc_verifier *verifier, oc_model *original, oc_model *r
     bool fits = comparison != NULL;
     oc_comparison_free(comparison);
     return fits;
+}
+
+oc_comparison *oc_verify_chain(const oc_verifier *verifier, const oc_chain *chain, oc_model *merged,
+                               oc_ledger ledger, oc_error *error) {
+    oc_error misfit;
+    if (!oc_chain_fits(chain, merged, &misfit))
+        return oc_comparison_of_mismatch(misfit.message, NULL);
+    ledger.needs_agreement = true;
+    return compare((oc_session){verifier, merged, merged, .is_related = true, .chain = chain},
+                   &ledger, error);
 }
 
 /* A fault of the interface is left for the plain run to find. */

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ctypes
 import importlib
+import json
 import os
 import warnings
 from collections.abc import Callable, Iterable, Mapping
@@ -12,7 +13,7 @@ from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeVar
 from ._execute import execute, with_outputs
 from ._graph import GraphMethods
 from ._handle import Handle
-from ._library import Owned, c, checked, from_c, take_bytes, to_c
+from ._library import Owned, array_of, c, checked, from_c, take_bytes, to_c
 from ._pipeline import Run
 from ._qonnx import is_part_of_qonnx_or_finn, wrapper_of_qonnx
 from ._tensors import TensorMethods
@@ -151,6 +152,39 @@ class ModelWrapper(GraphMethods, TensorMethods, AnalysisMethods):
             run.on_message(on_message)
         configure(c.oc_pipeline_verifier(run.pipeline), self._handle, settings)
         return self._accept(*run.finish(self._handle), require_verified)
+
+    def merge(
+        self,
+        second: ModelWrapper,
+        connect: Mapping[str, str] | Iterable[tuple[str, str]] = (),
+        *,
+        verify: Literal["final", "off"] = "final",
+        require_verified: bool = False,
+        **settings: Unpack[Settings],
+    ) -> ModelWrapper:
+        """A new model in which this one's outputs feed `second`, as `onnxclean merge` makes it.
+
+        `connect` pairs outputs with inputs. By default they go by name, or else by position.
+        """
+        if verify not in _VERIFY_MODES:
+            raise UsageError(f"verify must be one of {_VERIFY_MODES}")
+        pairs = list(connect.items() if isinstance(connect, Mapping) else connect)
+        outputs = array_of(ctypes.c_char_p, [to_c(name) for name, _ in pairs])
+        inputs = array_of(ctypes.c_char_p, [to_c(name) for _, name in pairs])
+        models = self._handle.validated(), second._handle.validated()
+        merger = Owned(
+            checked(c.oc_merger_new, *models, len(pairs), outputs, inputs), c.oc_merger_free
+        )
+        verifier = Owned(c.oc_verifier_new(), c.oc_verifier_free)
+        configure(verifier, Handle(c.oc_model_clone(c.oc_merger_draft(merger))), settings)
+        result = ctypes.c_void_p()
+        chosen = None if verify == "off" else verifier
+        report = Owned(
+            checked(c.oc_merger_run, merger, chosen, ctypes.byref(result)), c.oc_report_free
+        )
+        handle = Handle(result.value) if result.value else None
+        outcome = json.loads(take_bytes(c.oc_report_json(report)))
+        return self._accept(handle, outcome, require_verified)
 
     def _accept(self, result: Handle | None, report: dict[str, Any], strict: bool) -> ModelWrapper:
         verification = report["verification"]

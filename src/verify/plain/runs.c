@@ -1,6 +1,7 @@
 #include "verify/plain/runs.h"
 
 #include "base/integer.h"
+#include "verify/chain.h"
 #include "verify/pairing/pairing.h"
 
 #include <math.h>
@@ -204,12 +205,7 @@ static bool gather_inputs(oc_trial *t, oc_side *of, bool is_original, oc_datum *
     return true;
 }
 
-static bool run_once(oc_trial *t, oc_side *of, bool is_original, oc_datum **outputs) {
-    const oc_graph *graph = oc_model_graph(of->model);
-    oc_datum **inputs = OC_NEW_ARRAY(&t->arena, oc_datum *, graph->inputs.count);
-    if (!gather_inputs(t, of, is_original, inputs))
-        return false;
-    of->inputs = inputs;
+static void bind_sizes(oc_trial *t, oc_side *of, const oc_graph *graph, oc_datum **inputs) {
     of->scope.arena = &t->arena;
     for (size_t i = 0; i < graph->inputs.count; i++) {
         const oc_value *input = graph->inputs.items[i];
@@ -217,8 +213,12 @@ static bool run_once(oc_trial *t, oc_side *of, bool is_original, oc_datum **outp
         oc_scope_bind(&of->scope, input->label.declared,
                       has_default ? hold(t, oc_datum_new_tensor(input->initializer)) : inputs[i]);
     }
+}
 
-    oc_executor *executor = oc_executor_new(of->model);
+static bool execute(oc_trial *t, oc_side *of, oc_model *model, oc_datum **inputs,
+                    oc_datum **outputs) {
+    bool is_original = of == &t->original;
+    oc_executor *executor = oc_executor_new(model);
     oc_executor_watch(executor,
                       (oc_watcher){t, before_node, is_original ? after_original : after_result});
     oc_executor_set_limits(executor, t->session->verifier->limits);
@@ -231,6 +231,31 @@ static bool run_once(oc_trial *t, oc_side *of, bool is_original, oc_datum **outp
         t->session->last_work = oc_max(t->session->last_work, work);
     oc_executor_free(executor);
     return ran;
+}
+
+/* The names of sizes hold within one stage. */
+static bool run_stage(void *context, oc_model *model, oc_datum **inputs, oc_datum **outputs) {
+    oc_trial *t = context;
+    oc_scope of_whole = t->original.scope;
+    t->original.scope = (oc_scope){0};
+    bind_sizes(t, &t->original, oc_model_graph(model), inputs);
+    bool ran = execute(t, &t->original, model, inputs, outputs);
+    t->original.scope = of_whole;
+    return ran;
+}
+
+static bool run_once(oc_trial *t, oc_side *of, bool is_original, oc_datum **outputs) {
+    const oc_graph *graph = oc_model_graph(of->model);
+    oc_datum **inputs = OC_NEW_ARRAY(&t->arena, oc_datum *, graph->inputs.count);
+    if (!gather_inputs(t, of, is_original, inputs))
+        return false;
+    of->inputs = inputs;
+    bind_sizes(t, of, graph, inputs);
+    const oc_chain *chain = t->session->chain;
+    /* No check of a region has looked at the wires into an unknown node. */
+    of->stand_ins.follows_inputs = chain && !t->session->comparison->ledger.has_rounding;
+    return is_original && chain ? oc_chain_run(chain, of->model, run_stage, t, inputs, outputs)
+                                : execute(t, of, of->model, inputs, outputs);
 }
 
 static bool run(oc_trial *t, oc_side *of, bool is_original) {
