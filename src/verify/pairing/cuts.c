@@ -2,6 +2,8 @@
  * an original that had the same done. */
 #include "verify/session.h"
 
+#include <string.h>
+
 static bool is_of_cut(const oc_change *change) {
     return change->kind == OC_CUT_AT_INPUT || change->kind == OC_CUT_AT_OUTPUT ||
            change->kind == OC_CUT_MADE;
@@ -25,6 +27,52 @@ static bool repeat_cut(oc_session *session, oc_model *original) {
     }
     (void)oc_model_infer(original, &(oc_error){0});
     oc_model_cut(original, inputs.count, inputs.items, outputs.count, outputs.items);
+    return true;
+}
+
+static bool is_changed_on_purpose(const oc_model *model, const char *input) {
+    for (size_t i = 0; i < model->changes.count; i++) {
+        const oc_change *change = &model->changes.items[i];
+        if (!is_of_cut(change) && change->input && strcmp(change->input, input) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* Where only a fixed shape is read of an input, any data can be its default. */
+static bool stand_in_for_shape(oc_value *input) {
+    OC_FOR_USES(use, input)
+        if (!oc_node_is(use->node, "Shape") && !oc_node_is(use->node, "Size"))
+            return false;
+    const oc_type *type = input->label.declared;
+    oc_datum *datum =
+        type && oc_type_element_count(type) >= 0 ? oc_make_datum(type, 0, &(oc_error){0}) : NULL;
+    if (!datum)
+        return false;
+    oc_value_store(input, oc_datum_tensor(datum));
+    oc_datum_release(datum);
+    return true;
+}
+
+/* Passes before a cut can change which of the former inputs its outputs depend on. */
+static bool reconcile_inputs(oc_session *session) {
+    oc_model *models[] = {session->part, session->result};
+    for (int side = 0; side < 2; side++) {
+        oc_map others = oc_index_by_first_name(&session->arena, models[!side]);
+        const oc_values *inputs = &oc_model_graph(models[side])->inputs;
+        for (size_t i = 0; i < inputs->count; i++) {
+            oc_value *input = inputs->items[i];
+            const char *name = oc_first_name(input);
+            if (input->initializer || oc_map_get(&others, name) ||
+                is_changed_on_purpose(session->result, name) ||
+                (side == 0 && stand_in_for_shape(input)))
+                continue;
+            return oc_conclude(session, OC_NOT_VERIFIED,
+                               "earlier passes changed whether the part that was cut out needs "
+                               "input '%s'; cut it first",
+                               name);
+        }
+    }
     return true;
 }
 
@@ -100,12 +148,14 @@ static bool end_training(oc_session *session, oc_model *original, size_t place) 
 
 bool oc_repeat_changes(oc_session *session) {
     const oc_model *result = session->result;
+    bool is_cut = false;
     for (size_t i = session->original->changes.count; i < result->changes.count; i++) {
         oc_change_kind kind = result->changes.items[i].kind;
         session->is_replaced |= session->is_related && kind == OC_MODEL_REPLACED;
         if (!session->is_related || (kind != OC_CUT_MADE && kind != OC_OUTPUT_RANKED &&
                                      kind != OC_INPUT_FIXED && kind != OC_TRAINING_ENDED))
             continue;
+        is_cut |= kind == OC_CUT_MADE;
         if (!session->part) {
             session->part = oc_model_clone(session->original);
             session->part->cancellation = session->original->cancellation;
@@ -117,5 +167,5 @@ bool oc_repeat_changes(oc_session *session) {
                                           : repeat_ranking(session, session->part, i)))
             return false;
     }
-    return true;
+    return !is_cut || reconcile_inputs(session);
 }
