@@ -119,7 +119,7 @@ static bool upgrade(merging *m, int side, int64_t opset) {
                             : NULL;
     bool ok = report || oc_fail_within(m->error, "the %s model cannot go to opset %" PRId64,
                                        ordinals[side], opset);
-    if (ok)
+    if (report)
         take_over(m, side, report);
     if (result) {
         note(m->report,

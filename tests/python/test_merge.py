@@ -7,6 +7,7 @@ import stat
 import numpy as np
 import onnx
 import pytest
+from collection import SHARED, needs_shared
 from cutting import needed_nodes, random_cut
 from onnx import numpy_helper
 from random_graphs.graphs import declared_sizes
@@ -64,7 +65,7 @@ def merge(onnxclean, tmp_path):
         (RELU, sub("x", "h"), [], ["x"], ["y"], np.minimum(X, 0)),
         (TWO, sub("q", "z"), [], ["x", "z"], ["p", "y"], abs(X) - X),
         (TWO, NEG, ["--connect", "q=x"], ["x"], ["p", "y"], -abs(X)),
-        (TWO, sub("p", "q"), ["--connect", "p=q"], ["x", "p_1"], ["q", "y"], np.minimum(X, 0)),
+        (TWO, sub("p", "q"), ["--connect", "p=q"], ["x", "p"], ["q", "y"], np.minimum(X, 0)),
         (RELU, sub("a", "b"), ["--connect", "x=a"], ["x", "b"], ["y", "y_1"], 0 * X),
         (RELU, "g (float[N, 2] a) => (float[N, 2] a) {}", [], ["x"], ["a"], np.maximum(X, 0)),
         (RELU, "g (float[N, 2] y) => (float[N, 2] y) {}", [], ["x"], ["y"], np.maximum(X, 0)),
@@ -104,7 +105,7 @@ def test_a_size_keeps_to_one_meaning(merge):
 
 @pytest.mark.parametrize("size", ["N", "?"])
 def test_a_size_that_the_second_fixes_is_fixed(merge, size):
-    graph = merge(RELU.replace("N", size), NEG.replace("N", "4")).graph
+    graph = merge(RELU.replace("N", size), NEG.replace("[N", "[4")).graph
     assert declared_sizes(graph.input[0]) == [4, 2]
     assert "axis 0 of input 'x' is now 4" in merge.done.stderr
 
@@ -210,11 +211,11 @@ def cut_and_merge(onnxclean, folder, passes, *flags):
     """From whole.onnx to merged.onnx."""
     for part, cut in zip(("a.onnx", "b.onnx"), passes, strict=True):
         onnxclean("--verify", "off", "--pass", cut, "whole.onnx", part, cwd=folder)
-    done = onnxclean("merge", "--json", *flags, "a.onnx", "b.onnx", "merged.onnx", cwd=folder)
-    verdict = json.loads(done.stdout)["verification"]["verdict"]
-    status = 0 if verdict == "verified" else 4
-    onnxclean("verify", *flags, "whole.onnx", "merged.onnx", cwd=folder, status=status)
-    return verdict
+    onnxclean("merge", *flags, "a.onnx", "b.onnx", "merged.onnx", cwd=folder)
+    same = "--pass", "SortGraph", "whole.onnx", "same.onnx"
+    itself = onnxclean("--json", *flags, *same, cwd=folder)
+    can_run = json.loads(itself.stdout)["verification"]["verdict"] == "verified"
+    onnxclean("verify", *flags, "whole.onnx", "merged.onnx", cwd=folder, status=4 * (not can_run))
 
 
 @pytest.fixture(scope="module")
@@ -244,3 +245,31 @@ def test_a_model_that_is_cut_and_merged_is_the_same(onnxclean, sandbox, tmp_path
                 dict(zip(names(merged.graph.output), have, strict=True)),
                 dict(zip(names(model.graph.output), want, strict=True)),
             )
+
+
+@needs_shared
+@pytest.mark.parametrize("name", ["bert_small_fused", "cnn_qoperator", "llama_kv"])
+def test_so_is_a_deployed_model(onnxclean, tmp_path, rng, name):
+    model = onnx.load(SHARED / f"models/deployed/{name}.onnx")
+    sample = SHARED / f"models/deployed/{name}.0.npz"
+    onnx.save(model, tmp_path / "whole.onnx")
+    while not (passes := random_cut(model.graph, rng)):
+        pass
+    cut_and_merge(onnxclean, tmp_path, passes, "--data", sample)
+    merged = onnx.load(tmp_path / "merged.onnx")
+    wanted = names(model.graph.output)
+    results = (
+        load(m.SerializeToString()).run(wanted, dict(np.load(sample))) for m in (merged, model)
+    )
+    np.testing.assert_equal(*results)
+
+
+@pytest.mark.parametrize(("reader", "status"), [("Shape(i)", 0), ("Mul(b, zeros)", 4)])
+def test_a_pass_before_a_cut_may_free_it_of_an_input(onnxclean, tmp_path, reader, status):
+    model = parse(f"""g (int64[1] i) => (int64[1] y) <int64[1] zeros = {{0}}> {{
+        a = Neg(i)  b = Abs(i)  s = {reader}  y = Add(a, s) }}""")
+    onnx.save(model, tmp_path / "in.onnx")
+    rule = "passes: [{rules: [{name: zero, match: 'y = Mul(Abs(x), z)', replace: 'y = Abs(z)'}]}]"
+    (tmp_path / "zero.yaml").write_text(rule)
+    flags = "-p", "zero.yaml", "--pass", "FoldConstants", "--pass", "ExtractSubgraph:inputs=a"
+    onnxclean(*flags, "--require-verified", "in.onnx", "out.onnx", cwd=tmp_path, status=status)
