@@ -224,6 +224,42 @@ START_TEST(a_lower_precision_needs_its_record) {
 }
 END_TEST
 
+static void fix_at_two(oc_model *model) {
+    oc_tensor *two = oc_tensor_new(OC_FLOAT, 0, NULL, (float[]){2}, &(oc_error){0});
+    oc_value_fix_input(input_of(model), two);
+    oc_tensor_release(two);
+}
+
+START_TEST(a_fixed_input_has_its_value_in_the_original) {
+    const char *original = MODEL(18, g (float k, float[N] x) => (float[N] y) { y = Mul(x, k) });
+    assert_after(fix_at_two, original, MODEL(18,
+        g (float k, float[N] x) => (float[N] y) { y = Add(x, x) }),
+        OC_VERIFIED, "");
+    assert_after(fix_at_two, original, MODEL(18,
+        g (float k, float[N] x) => (float[N] y) { y = Sum(x, x, x) }),
+        OC_MISMATCH, "");
+}
+END_TEST
+
+START_TEST(the_original_does_inference_too) {
+    const char *original = MODEL(18,
+        g (float[4,2] x) => (float[4,2] y) <float[2] m = {3, 4}, float[2] v = {5, 6}> {
+            y, a, b = BatchNormalization <training_mode = 1> (x, v, m, m, v)
+        });
+    assert_after(oc_model_record_inference_mode, original, MODEL(18,
+        g (float[4,2] x) => (float[4,2] y) <float[2] m = {3, 4}, float[2] v = {5, 6}> {
+            y = BatchNormalization(x, v, m, m, v)
+        }),
+        OC_VERIFIED, "");
+    assert_after(oc_model_record_inference_mode, original, MODEL(18,
+        g (float[4,2] x) => (float[4,2] y) <float[2] m = {3, 4}, float[2] v = {5, 6}> {
+            y = BatchNormalization(x, v, m, v, m)
+        }),
+        OC_MISMATCH, "");
+    assert_after(oc_model_record_inference_mode, original, original, OC_MISMATCH, "still trains");
+}
+END_TEST
+
 /* What an earlier pipeline recorded is part of the original by now. */
 START_TEST(a_record_counts_once) {
     oc_model *original = parse_model(MODEL(18,
@@ -245,4 +281,5 @@ END_TEST
 
 SUITE(rearranged_axes_are_followed, only_an_axis_of_size_one_can_be_dropped,
       a_batch_is_held_against_its_slices, steps_stay_together_across_slices,
-      a_lower_precision_needs_its_record, a_record_counts_once)
+      a_lower_precision_needs_its_record, a_fixed_input_has_its_value_in_the_original,
+      the_original_does_inference_too, a_record_counts_once)

@@ -118,6 +118,11 @@ static void redirect_output(const oc_type_plan *plan, const oc_read *read, oc_va
     } else if (oc_graph_output(read->graph, read->index) != cast) {
         oc_value_hand_over_output(read->value, cast);
         oc_value_convert_output(cast, dtype);
+        /* The declaration may be stale, so it is repeated only where nothing else tells the type.
+         */
+        const oc_node *maker = oc_value_producer(read->value);
+        if (maker && oc_node_version(maker))
+            oc_value_declare(read->value, NULL);
     }
 }
 
