@@ -102,6 +102,11 @@ static void rename_sizes(oc_join *join, const oc_map *meanings) {
             continue;
         const char *unused = unused_name(join, &used, name);
         oc_model_replace_dim(second, name, oc_dim_named(second, unused));
+        if (!*meaning)
+            oc_join_note(
+                join,
+                "size '%s' of the second model is now '%s', as nothing ties it to the first's",
+                name, unused);
         meaning = *meaning ? oc_arena_string(join->arena, meaning) : unused;
         OC_PUSH(join->arena, join->renames, (oc_rename){OC_RENAMED_DIM, name, meaning});
         OC_PUSH(join->arena, pending, (oc_rename){OC_RENAMED_DIM, unused, meaning});

@@ -83,7 +83,7 @@ static bool link_by_position(oc_arena *arena, const oc_graph *first, const oc_gr
     if (inputs->count != outputs.count || !outputs.count)
         return oc_fail(error, OC_ERROR_USAGE,
                        "neither names nor positions pair the first model's outputs (%s) with the "
-                       "second's inputs (%s); say what to connect",
+                       "second's inputs (%s); state the pairs with --connect",
                        list_names(arena, &outputs), list_names(arena, &all));
     for (size_t i = 0; i < outputs.count; i++)
         add_link(arena, links, outputs.items[i], inputs->items[i]);

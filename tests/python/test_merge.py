@@ -101,6 +101,7 @@ def test_a_size_keeps_to_one_meaning(merge):
     graph = merge(first, second).graph
     sizes = [declared_sizes(value) for value in (*graph.input, *graph.output)]
     assert sizes == [["N", "M"], ["N", "M_1"], ["M", "M_1"]]
+    assert "size 'M' of the second model is now 'M_1'" in merge.done.stderr
 
 
 @pytest.mark.parametrize("size", ["N", "?"])
