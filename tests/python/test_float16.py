@@ -189,3 +189,18 @@ def test_a_language_model_with_its_cache(onnxclean, tmp_path):
             wanted, found = (run(onnx.load(path), **feeds) for path in (original, result))
             for want, got in zip(wanted, found, strict=True):
                 assert np.abs(got - want).max() <= 0.02 * np.abs(want).max()
+
+
+def test_a_loop_keeps_the_position_that_it_carries(convert):
+    model = build(
+        """g (float[N, 16] x) => (float[N, 16] y, float[1, 1] last) <int64 trips = {3}> {
+        y, last = Loop(trips, , x, start) <body = body (int64 i, bool go, float[N, 16] h,
+            float[1, 1] p) => (bool on, float[N, 16] next, float[1, 1] q) {
+            on = Identity(go)  next = MatMul(h, a)
+            m = MatMul(p, start)  f = Cast<to = 1>(i)  q = Add(m, f) }> }""",
+        start=[[1]],
+    )
+    result = convert(model)
+    assert "MatMul node of 'm': 'p' comes from positions" in convert.said
+    assert stored(result) == [FLOAT, HALF]
+    assert_close(model, result, x=normal(3, 16))
