@@ -53,10 +53,14 @@ static bool makes_data(const oc_mix *mix, const oc_node *node) {
     static const char *const bounded[] = {"Cos", "Sigmoid", "Sin", "Tanh", NULL};
     if (oc_node_class(node) != OC_LAYER)
         return oc_node_class(node) == OC_NORMALIZATION || oc_node_is_any(node, bounded);
-    OC_FOR_INPUTS(input, node)
-        if ((facts(mix, input)->origins & (OC_OF_POSITIONS | OC_OF_DATA)) == OC_OF_POSITIONS)
+    bool reads_data = false;
+    OC_FOR_INPUTS(input, node) {
+        unsigned origins = facts(mix, input)->origins;
+        if ((origins & OC_OF_POSITIONS) && !(origins & OC_OF_DATA))
             return false;
-    return true;
+        reads_data |= origins & OC_OF_DATA;
+    }
+    return reads_data;
 }
 
 static bool add_origins(const oc_mix *mix, const oc_value *value, unsigned origins) {
@@ -69,17 +73,29 @@ static bool add_origins(const oc_mix *mix, const oc_value *value, unsigned origi
 
 static void trace_graph(const oc_mix *mix, const oc_graph *graph);
 
-/* What a body gives may come back to it in the next trip. */
-static unsigned trace_body(const oc_mix *mix, const oc_graph *body, unsigned origins) {
-    for (bool is_first = true;; is_first = false) {
-        bool has_news = is_first;
-        OC_FOR_GRAPH_INPUTS(input, body)
-            has_news |= add_origins(mix, input, origins);
-        if (!has_news)
-            return origins;
+static bool hand_on(const oc_mix *mix, const oc_value *from, const oc_value *to) {
+    return from && to && add_origins(mix, to, facts(mix, from)->origins);
+}
+
+/* Each port is followed by itself, so that a carried position is not taken for the data beside it.
+ * A Loop's body takes a count and a condition first, and gives a condition. */
+static void trace_body(const oc_mix *mix, const oc_node *node, const oc_graph *body) {
+    size_t inputs = oc_graph_input_count(body), outputs = oc_graph_output_count(body);
+    size_t skipped = oc_node_is(node, "Loop");
+    size_t scanned = oc_node_is(node, "Scan") ? (size_t)oc_node_int(node, "num_scan_inputs", 0) : 0;
+    size_t given = oc_node_input_count(node), first = given > inputs ? given - inputs : 0;
+    for (size_t i = 0; i < inputs; i++)
+        hand_on(mix, oc_node_input(node, first + i), oc_graph_input(body, i));
+    for (bool has_news = true; has_news;) {
         trace_graph(mix, body);
-        OC_FOR_GRAPH_OUTPUTS(output, body)
-            origins |= facts(mix, output)->origins;
+        has_news = false;
+        for (size_t i = skipped; i < outputs && i + skipped + scanned < inputs; i++)
+            has_news |= hand_on(mix, oc_graph_output(body, i), oc_graph_input(body, i + skipped));
+    }
+    for (size_t i = skipped; i < outputs; i++) {
+        hand_on(mix, oc_graph_output(body, i), oc_node_output(node, i - skipped));
+        if (i + skipped + scanned < inputs)
+            hand_on(mix, oc_graph_input(body, i + skipped), oc_node_output(node, i - skipped));
     }
 }
 
@@ -88,11 +104,13 @@ static void trace_graph(const oc_mix *mix, const oc_graph *graph) {
         if (is_huge(mix, oc_value_initializer(weight)))
             add_origins(mix, weight, OC_OF_HUGE_CONSTANT);
     OC_FOR_NODES(node, graph) {
+        for (size_t i = 0; oc_node_subgraph(node, i); i++)
+            trace_body(mix, node, oc_node_subgraph(node, i));
+        if (oc_node_subgraph(node, 0))
+            continue;
         unsigned origins = own_origins(mix, node);
         OC_FOR_INPUTS(input, node)
             origins |= facts(mix, input)->origins;
-        for (size_t i = 0; oc_node_subgraph(node, i); i++)
-            origins |= trace_body(mix, oc_node_subgraph(node, i), origins);
         origins = makes_data(mix, node) ? OC_OF_DATA : origins;
         OC_FOR_OUTPUTS(output, node)
             add_origins(mix, output,
