@@ -207,6 +207,19 @@ static double draw_whole(oc_edge *edge, oc_dtype dtype) {
                 fmin(oc_dtype_highest(dtype), 1e6));
 }
 
+/* The sizes or scales of a Resize multiply, and a huge result shows no more than a small one. */
+static double largest_for(const oc_region *region, const oc_value *leaf) {
+    enum { SCALES = 2, SIZES = 3, MOST_GROWTH = 4, LONGEST_AXIS = 16 };
+    for (size_t i = 0; i < region->nodes[0].count; i++) {
+        const oc_node *node = region->nodes[0].items[i];
+        for (size_t j = SCALES; oc_node_is(node, "Resize") && j <= SIZES; j++)
+            if (oc_node_input(node, j) &&
+                region->pairing->pairs[oc_node_input(node, j)->id].partner == leaf)
+                return j == SIZES ? LONGEST_AXIS : MOST_GROWTH;
+    }
+    return INFINITY;
+}
+
 /* Drawing is slow, so a large tensor repeats its first elements in a random order. */
 static void draw_elements(oc_edge *edge, const oc_value *leaf, oc_tensor *tensor) {
     oc_hints hints = {.datatype = edge->region->pairing->members[leaf->id].datatype};
@@ -217,6 +230,9 @@ static void draw_elements(oc_edge *edge, const oc_value *leaf, oc_tensor *tensor
                       ? oc_draw_from_datatype(&edge->random, &hints, tensor->dtype, OC_SIGNED)
                   : oc_dtype_is_float(tensor->dtype) ? draw_real(edge, tensor->dtype)
                                                      : draw_whole(edge, tensor->dtype);
+    double largest = largest_for(edge->region, leaf);
+    for (int64_t i = 0; i < oc_min(tensor->count, POOL); i++)
+        pool[i] = pool[i] > largest && isfinite(pool[i]) ? largest : pool[i];
     oc_tensor_write(tensor, 0, oc_min(tensor->count, POOL), OC_DOUBLE, pool);
     size_t size = oc_dtype_size(tensor->dtype);
     char *bytes = tensor->data;

@@ -153,21 +153,9 @@ static bool has_numbers(const oc_datum *datum) {
     return !tensor;
 }
 
-/* Sizes that are drawn as data multiply, and so large a result shows no more than a small one. */
-static bool is_blown_up(oc_bench *b, const oc_datum *result) {
-    enum { LARGE = 1 << 18, MOST_PER_DRAW = 1 << 12 };
-    const oc_tensor *tensor = oc_datum_tensor(result);
-    const oc_type *type = oc_value_type(b->region.request->value);
-    if (!tensor || tensor->count <= LARGE || b->edge.drawn == 0 ||
-        tensor->count / MOST_PER_DRAW <= (int64_t)b->edge.drawn ||
-        (type->rank >= 0 && oc_dim_is_number(oc_dim_product(type->dims, type->rank), NULL)))
-        return false;
-    return !oc_fail(&b->error, OC_ERROR_LIMIT, "the sizes that were drawn give a huge result");
-}
-
 oc_fit oc_try_region(oc_bench *b) {
     oc_datum *want = oc_feed_bench(b) ? oc_run_side(b, 0, OC_NUDGE_NOTHING) : NULL;
-    if (!want || is_blown_up(b, want))
+    if (!want)
         return OC_UNCHECKED;
     size_t stand_ins = b->stand_ins[0].count;
     const oc_datum *got = oc_run_side(b, 1, OC_NUDGE_NOTHING);
