@@ -60,15 +60,40 @@ static bool writes_to_stdout(const oc_cli *cli) {
     return strcmp(destination(cli), OC_STANDARD_OUTPUT) == 0;
 }
 
+/* A file may also stand in an option of a pass, as in values=x=x.npy. */
+static bool names_file(oc_cli *cli, const oc_argument *given, const char *path) {
+    static const oc_flag reading[] = {OC_FLAG_DATA, OC_FLAG_FOR, OC_FLAG_INPUT, OC_FLAG_PIPELINE,
+                                      OC_FLAG_PLUGIN};
+    for (size_t i = 0; i < OC_COUNT(reading); i++)
+        if (given->flag == reading[i])
+            return is_same_file(given->text, path);
+    for (const char *c = given->text; given->flag == OC_FLAG_PASS && (c = strchr(c, '=')); c++)
+        if (is_same_file(oc_cli_format(cli, "%.*s", (int)strcspn(c + 1, ","), c + 1), path))
+            return true;
+    return false;
+}
+
+static bool spares_what_is_read(oc_cli *cli, const char *path) {
+    for (const oc_argument *given = cli->arguments; given->text && access(path, F_OK) == 0; given++)
+        if (names_file(cli, given, path))
+            return oc_fail(&cli->error, OC_ERROR_USAGE,
+                           "%s would be overwritten, but '--%s' reads it", path,
+                           oc_flags[given->flag].name);
+    return true;
+}
+
 static bool check_destinations(oc_cli *cli, oc_pipeline *pipeline) {
     if (writes_to_stdout(cli) && isatty(STDOUT_FILENO))
         return oc_fail(&cli->error, OC_ERROR_USAGE, "a model is not written to a terminal");
     if (!oc_check_name_to_save(destination(cli), &cli->error))
         return oc_fail_within(&cli->error, "%s", destination(cli));
     const oc_argument *report = oc_cli_flag(cli, OC_FLAG_REPORT);
+    if (!spares_what_is_read(cli, destination(cli)))
+        return false;
     if (!report)
         return true;
-    if (!oc_pipeline_expect_report(pipeline, report->text, &cli->error))
+    if (!spares_what_is_read(cli, report->text) ||
+        !oc_pipeline_expect_report(pipeline, report->text, &cli->error))
         return false;
     for (size_t i = 0; i < cli->operand_count; i++)
         if (is_same_file(report->text, cli->operands[i]))

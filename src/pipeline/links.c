@@ -54,8 +54,9 @@ static bool check_stated(oc_arena *arena, const oc_graph *first, const oc_graph 
             return oc_fail(error, OC_ERROR_USAGE, "the first model has no output '%s'; it has %s",
                            link.from, list_names(arena, &outputs));
         if (!can_be_fed(oc_graph_find_value(second, link.to)))
-            return oc_fail(error, OC_ERROR_USAGE, "the second model has no input '%s'; it has %s",
-                           link.to, list_names(arena, &inputs));
+            return oc_fail(error, OC_ERROR_USAGE, "the second model has no input '%s'; it has %s%s",
+                           link.to, list_names(arena, &inputs),
+                           strchr(link.to, ',') ? ". Give --connect once for each pair" : "");
         if (!oc_add_name(arena, &fed, link.to))
             return oc_fail(error, OC_ERROR_USAGE, "input '%s' is fed twice", link.to);
     }
@@ -72,26 +73,58 @@ static void link_by_name(oc_arena *arena, const oc_graph *first, const oc_graph 
     }
 }
 
-/* An input that the first has too, such as a mask, is not counted, unless all are of that kind. */
+static bool is_own_input(const oc_graph *first, const oc_value *input) {
+    return !can_be_fed(oc_graph_find_value(first, input->label.name));
+}
+
+/* Inputs that the first has too, such as a mask, may follow those that its outputs are for. */
+static bool positions_agree(const oc_graph *first, const oc_values *outputs,
+                            const oc_values *inputs) {
+    bool agree = outputs->count > 0 && outputs->count <= inputs->count;
+    for (size_t i = outputs->count; agree && i < inputs->count; i++)
+        agree = !is_own_input(first, inputs->items[i]);
+    return agree;
+}
+
+/* As `scores` and `in_scores` do. */
+static bool names_say_otherwise(const oc_values *outputs, const oc_values *inputs) {
+    enum { SHORTEST = 3 };
+    for (size_t i = 0; i < outputs->count; i++) {
+        const char *name = outputs->items[i]->label.name;
+        for (size_t j = 0; strlen(name) >= SHORTEST && j < outputs->count; j++)
+            if (strstr(inputs->items[j]->label.name, name) &&
+                !strstr(inputs->items[i]->label.name, name))
+                return true;
+    }
+    return false;
+}
+
 static bool link_by_position(oc_arena *arena, const oc_graph *first, const oc_graph *second,
                              oc_links *links, oc_error *error) {
-    oc_values outputs = outputs_of(arena, first), all = required_inputs(arena, second), own = {0};
-    for (size_t i = 0; i < all.count; i++)
-        if (!can_be_fed(oc_graph_find_value(first, all.items[i]->label.name)))
-            OC_PUSH(arena, own, all.items[i]);
-    const oc_values *inputs = own.count ? &own : &all;
-    if (inputs->count != outputs.count || !outputs.count)
+    oc_values outputs = outputs_of(arena, first), inputs = required_inputs(arena, second);
+    if (!positions_agree(first, &outputs, &inputs) || names_say_otherwise(&outputs, &inputs))
         return oc_fail(error, OC_ERROR_USAGE,
                        "neither names nor positions pair the first model's outputs (%s) with the "
-                       "second's inputs (%s); state the pairs with --connect",
-                       list_names(arena, &outputs), list_names(arena, &all));
+                       "second's inputs (%s); state each pair with --connect",
+                       list_names(arena, &outputs), list_names(arena, &inputs));
     for (size_t i = 0; i < outputs.count; i++)
-        add_link(arena, links, outputs.items[i], inputs->items[i]);
+        add_link(arena, links, outputs.items[i], inputs.items[i]);
     return true;
 }
 
+/* An encoder's `mask[S]` is not a decoder's `mask[T]`. */
+static bool name_other_sizes(const oc_type *a, const oc_type *b) {
+    for (int64_t axis = 0; a && b && a->rank == b->rank && axis < a->rank; axis++) {
+        const char *names[] = {oc_dim_text(a->dims[axis]), oc_dim_text(b->dims[axis])};
+        if (names[0] && names[1] && !oc_same(names[0], names[1]))
+            return true;
+    }
+    return false;
+}
+
 static bool is_same_input(const oc_value *a, const oc_value *b) {
-    if (!can_be_fed(a) || !can_be_fed(b) || oc_declarations_conflict(a, b))
+    if (!can_be_fed(a) || !can_be_fed(b) || oc_declarations_conflict(a, b) ||
+        name_other_sizes(a->label.declared, b->label.declared))
         return false;
     return a->initializer && b->initializer ? oc_tensor_equal(a->initializer, b->initializer)
                                             : a->initializer == b->initializer;

@@ -193,3 +193,49 @@ def test_a_list_needs_its_key_only_once(onnxclean, tmp_path):
 def test_no_far_name_is_offered(onnxclean):
     assert "did you mean" not in onnxclean("--pass", "Quantize8Bit", "a", "b", status=2).stderr
     assert "did you mean" not in onnxclean("-p", "coreml", "a", "b", status=2).stderr
+
+
+def text_model(path, graph):
+    path.write_text('<ir_version: 8, opset_import: ["": 17]>' + graph)
+    return path
+
+
+def test_no_file_that_the_run_reads_is_overwritten(onnxclean, tmp_path):
+    source = text_model(tmp_path / "in.onnxtxt", "g (float[2] x) => (float[2] y) { y = Neg(x) }")
+    data = tmp_path / "x.npy"
+    np.save(data, np.ones(2, np.float32))
+    for flags in (["--input", f"x={data}"], ["--pass", f"FixInputs:values=x={data}"]):
+        assert "would be overwritten" in onnxclean(*flags, source, data, status=2).stderr
+    assert np.load(data).tolist() == [1, 1]
+
+
+def test_a_stated_tolerance_holds_for_the_outputs(onnxclean, tmp_path):
+    graph = "g (float[64] x) => (float[64] y) <float k = {%s}> { a = Mul(x, k) y = Sin(a) }"
+    first = text_model(tmp_path / "a.onnxtxt", graph % 1000)
+    second = text_model(tmp_path / "b.onnxtxt", graph % 1001)
+    onnxclean("verify", first, second, "--rtol", "0.01", "--atol", "0.01", status=1)
+
+
+def test_random_nodes_that_stay_are_named(onnxclean, tmp_path):
+    graph = "g (float[2] x) => (float[2] y) { [depth] y = RandomUniformLike(x) }"
+    files = text_model(tmp_path / "in.onnxtxt", graph), tmp_path / "out.onnx"
+    assert "'depth' still draws" in onnxclean("--pass", "SetInferenceMode", *files).stderr
+
+
+def test_an_input_can_be_fixed_at_infinity_but_only_once(onnxclean, tmp_path):
+    graph = "g (float[2] x, float low) => (float[2] y) { y = Max(x, low) }"
+    files = text_model(tmp_path / "in.onnxtxt", graph), tmp_path / "out.onnx"
+    onnxclean("--pass", "FixInputs:values=low=-inf", *files)
+    assert onnx.numpy_helper.to_array(onnx.load(files[1]).graph.initializer[0]) == -np.inf
+    twice = onnxclean("--pass", "FixInputs:values=low=1,low=2", *files, status=2)
+    assert "'low' is a constant already" in twice.stderr
+
+
+@pytest.mark.parametrize("inputs", [("x", "state"), ("in_scores", "in_boxes")])
+def test_merging_by_position_is_refused_where_that_is_doubtful(onnxclean, tmp_path, inputs):
+    a, b = inputs
+    outputs = "float[2] boxes" + (", float[2] scores" if "x" not in inputs else "")
+    first = f"g (float[2] x) => ({outputs}) {{ boxes = Neg(x) scores = Abs(x) }}"
+    second = f"g (float[2] {a}, float[2] {b}) => (float[2] y) {{ y = Sub({a}, {b}) }}"
+    files = text_model(tmp_path / "a.onnxtxt", first), text_model(tmp_path / "b.onnxtxt", second)
+    assert "--connect" in onnxclean("merge", *files, tmp_path / "out.onnx", status=2).stderr

@@ -24,6 +24,12 @@ static bool parse_as(oc_option_kind kind, const char *text, int64_t *integer, do
     return oc_option_parse(&(oc_option){"values", kind}, text, integer, real, &(oc_error){0});
 }
 
+static bool parse_real(const char *text, double *real) {
+    *real = *text == '-' ? -INFINITY : INFINITY;
+    return strcmp(text + (*text == '-'), "inf") == 0 ||
+           parse_as(OC_OPTION_REAL, text, &(int64_t){0}, real);
+}
+
 /* Not by way of a double, which holds too few digits. */
 static bool parse_whole(const char *text, int64_t *whole) {
     char *end = NULL;
@@ -39,9 +45,10 @@ static oc_tensor *parse_scalar(const char *text, oc_dtype dtype) {
     double real = 0;
     oc_tensor *scalar = NULL;
     bool fits = false;
-    if (oc_dtype_is_float(dtype) && parse_as(OC_OPTION_REAL, text, &whole, &real)) {
+    if (oc_dtype_is_float(dtype) && parse_real(text, &real)) {
         scalar = oc_tensor_new_from_reals(dtype, 0, NULL, &real, &error);
-        fits = scalar && fabs(oc_tensor_real(scalar, 0) - real) <= fabs(real) / 16;
+        fits = scalar && (isinf(real) ? oc_tensor_real(scalar, 0) == real
+                                      : fabs(oc_tensor_real(scalar, 0) - real) <= fabs(real) / 16);
     } else if (dtype == OC_BOOL ? parse_as(OC_OPTION_BOOL, text, &whole, &real)
                                 : oc_dtype_is_integer(dtype) && parse_whole(text, &whole)) {
         oc_tensor *wide = oc_tensor_new(OC_INT64, 0, NULL, &whole, &error);
@@ -146,7 +153,11 @@ static oc_value *input_named_in(const oc_graph *graph, const char *item) {
 static void refuse_name(oc_rewriter *rewriter, const char *item) {
     char *name = oc_scratch_format(rewriter, "%.*s", (int)(strrchr(item, '=') - item), item);
     oc_error error;
-    oc_model_find_input(oc_rewriter_model(rewriter), name, &(size_t){0}, &error);
+    const oc_value *fixed = oc_graph_find_value(oc_model_graph(oc_rewriter_model(rewriter)), name);
+    if (fixed && oc_value_initializer(fixed))
+        oc_fail(&error, OC_ERROR_USAGE, "'%s' is a constant already", name);
+    else
+        oc_model_find_input(oc_rewriter_model(rewriter), name, &(size_t){0}, &error);
     oc_rewriter_fail(rewriter, OC_ERROR_USAGE, "%s", error.message);
 }
 
@@ -173,8 +184,10 @@ static void check_options(oc_rewriter *rewriter) {
         oc_rewriter_fail(rewriter, OC_ERROR_USAGE, "give 'values', as in values=NAME=VALUE");
     for (size_t i = 0; oc_option_item(rewriter, "values", i); i++)
         if (!strchr(oc_option_item(rewriter, "values", i), '='))
-            oc_rewriter_fail(rewriter, OC_ERROR_USAGE, "'%s' is not of the form NAME=VALUE",
-                             oc_option_item(rewriter, "values", i));
+            oc_rewriter_fail(
+                rewriter, OC_ERROR_USAGE,
+                "'%s' is not of the form NAME=VALUE; several elements go in a .npy file",
+                oc_option_item(rewriter, "values", i));
 }
 
 const oc_pass oc_fix_inputs = {

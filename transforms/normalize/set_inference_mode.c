@@ -68,6 +68,12 @@ static void run(oc_rewriter *rewriter) {
         if (oc_node_may_train(node) && !oc_rewriter_has_failed(rewriter))
             oc_rewriter_fail(rewriter, OC_ERROR_MODEL, "%s trains, and %s", oc_node_describe(node),
                              oc_node_is_kept(node) ? "is to be kept" : "cannot be replaced");
+    OC_FOR_ALL_NODES(node, model)
+        if (oc_node_version(node) && !oc_node_subgraph(node, 0) && !oc_node_may_train(node) &&
+            oc_node_takes(node, "seed") && !oc_node_is(node, "Dropout"))
+            oc_note(rewriter,
+                    "%s still draws random numbers; if that is for training, export it anew",
+                    oc_node_describe(node));
     if (!count || oc_rewriter_has_failed(rewriter))
         return;
     oc_model_record_inference_mode(model);

@@ -38,6 +38,9 @@ static void accept(walk *w, const oc_value *value, const oc_value *partner, cons
     pair_of(w, value)->inverse = check->inverse;
     w->ledger->has_samples |= check->is_sampled;
     w->ledger->has_rounding |= check->fit == OC_WITHIN_ROUNDING;
+    /* What only the user's tolerance may have let through does not excuse outputs beyond it. */
+    w->ledger->needs_agreement |=
+        check->fit == OC_WITHIN_ROUNDING && w->pairing.session->has_stated_tolerance;
     w->regions += check->fit <= OC_WITHIN_ROUNDING;
 }
 

@@ -180,7 +180,9 @@ static bool read_taps(const stretch *s, const oc_tensor *matrix, taps *t) {
         counts[row]++;
     }
     for (int64_t row = 0; row < s->to; row++) {
-        for (int64_t tap = counts[row]; tap > 0 && tap < t->count; tap++) {
+        for (int64_t tap = 1; counts[row] > 0 && tap < t->count; tap++) {
+            if (tap < counts[row])
+                continue;
             t->sources[tap][row] = t->sources[tap - 1][row];
             t->weights[tap][row] = t->weights[tap - 1][row] /= 2;
         }

@@ -128,7 +128,7 @@ static oc_value *first_axes_swapped(oc_steps *steps, oc_value *value) {
 }
 
 static oc_value *interpolated(const sampler *s, int axis, oc_value *offset) {
-    if (axis == s->axes)
+    if (axis == s->axes || axis == MOST_AXES)
         return oc_step(s->steps, OC_OF(s->table, offset),
                        "(x, at) => (y) { y = Gather <axis = 1> (x, Cast <to = 7> (at)) }");
     oc_value *sum = NULL;
