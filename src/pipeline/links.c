@@ -77,13 +77,17 @@ static bool is_own_input(const oc_graph *first, const oc_value *input) {
     return !can_be_fed(oc_graph_find_value(first, input->label.name));
 }
 
-/* Inputs that the first has too, such as a mask, may follow those that its outputs are for. */
+/* Inputs that the first has too, such as a mask, may follow those that its outputs are for. Or all
+ * are namesakes, as where each model calls its input `input`. */
 static bool positions_agree(const oc_graph *first, const oc_values *outputs,
                             const oc_values *inputs) {
-    bool agree = outputs->count > 0 && outputs->count <= inputs->count;
-    for (size_t i = outputs->count; agree && i < inputs->count; i++)
-        agree = !is_own_input(first, inputs->items[i]);
-    return agree;
+    bool own_come_first = outputs->count <= inputs->count;
+    bool has_none = outputs->count == inputs->count;
+    for (size_t i = 0; i < inputs->count; i++) {
+        own_come_first &= is_own_input(first, inputs->items[i]) == (i < outputs->count);
+        has_none &= !is_own_input(first, inputs->items[i]);
+    }
+    return outputs->count > 0 && (own_come_first || has_none);
 }
 
 /* As `scores` and `in_scores` do. */

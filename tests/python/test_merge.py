@@ -62,7 +62,7 @@ def merge(onnxclean, tmp_path):
         (RELU, NEG, [], ["x"], ["y"], -np.maximum(X, 0)),
         (TWO, sub("q", "p"), [], ["x"], ["y"], np.maximum(-X, 0)),
         (TWO, sub("a", "b"), [], ["x"], ["y"], np.minimum(X, 0)),
-        (RELU, sub("x", "h"), [], ["x"], ["y"], np.minimum(X, 0)),
+        (RELU, sub("h", "x"), [], ["x"], ["y"], np.maximum(-X, 0)),
         (TWO, sub("q", "z"), [], ["x", "z"], ["p", "y"], abs(X) - X),
         (TWO, NEG, ["--connect", "q=x"], ["x"], ["p", "y"], -abs(X)),
         (TWO, sub("p", "q"), ["--connect", "p=q"], ["x", "p"], ["q", "y"], np.minimum(X, 0)),
