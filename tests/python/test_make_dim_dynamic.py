@@ -60,7 +60,7 @@ def generated(n):
     return graph(
         [1, n],
         2,
-        """r = Range(zero, limit, step)  c = ConstantOfShape<value = float[1] {3}>(shape)
+        """r = Range(zero, limit, step)  c = ConstantOfShape<value = float[1] {5}>(shape)
         t = Slice(table, start, end)  a = Add(x, r)  b = Mul(a, c)  d = Add(b, t)
         y = Concat<axis = 0>(d, same)""",
         const("zero", 0, "float"),
@@ -84,6 +84,19 @@ def pieces(n):
         const("end", [n]),
         const("uneven", [1, n - 1]),
         const("even", [n // 2, n // 2]),
+    )
+
+
+def repeated(n):
+    return graph(
+        [1, n, 3],
+        3,
+        """first = Slice(x, zero, one, one)  e = Expand(first, shape)
+        m = ReduceSum(x, one)  t = Tile(m, repeats)  y = Concat<axis = 2>(x, e, t)""",
+        const("zero", [0]),
+        const("one", [1]),
+        const("shape", [1, n, 3]),
+        const("repeats", [1, n, 2]),
     )
 
 
@@ -134,7 +147,7 @@ def opened(onnxclean, tmp_path):
     return run
 
 
-@pytest.mark.parametrize("build", [attention, padding_mask, generated, pieces])
+@pytest.mark.parametrize("build", [attention, padding_mask, generated, pieces, repeated])
 @pytest.mark.parametrize("opset", [13, 18])
 def test_a_sequence(opened, rng, build, opset):
     result = opened(parse(build(4), opset), "name=n,axis=1")

@@ -233,7 +233,7 @@ const oc_pass oc_make_dim_dynamic = {
         {"inputs", OC_OPTION_LIST, NULL,
          "which inputs; by default all that have the first one's size there"},
         {"cut_tables", OC_OPTION_BOOL, "false",
-         "take constants along the axis as tables by position, for sizes up to the old one"},
+         "assert that constants along the axis have the same first entries at smaller sizes"},
         {0},
     },
     .run = run,

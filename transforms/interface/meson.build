@@ -5,6 +5,7 @@ transform_sources += files(
   'insert_top_k.c',
   'make_dim_dynamic.c',
   'open_size/follow.c',
+  'open_size/numbers.c',
   'open_size/regroup.c',
   'open_size/sizes.c',
   'open_size/stretch.c',

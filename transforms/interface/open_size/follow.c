@@ -11,10 +11,8 @@ static bool refuse(const oc_opening *opening, const char *reason) {
 }
 
 static bool doubt(const oc_opening *opening, const char *what, int64_t number) {
-    return oc_rewriter_fail(opening->rewriter, OC_ERROR_MODEL,
-                            "its %s %" PRId64 " may or may not come from the old size; "
-                            "if it is meant for every size, --keep the node",
-                            what, number);
+    return oc_rewriter_fail(opening->rewriter, OC_ERROR_MODEL, "its %s %" PRId64 OC_DOUBT, what,
+                            number);
 }
 
 static bool may_edit(const oc_opening *opening, const oc_node *node) {
@@ -86,7 +84,9 @@ static bool follow_expand(oc_opening *opening, oc_node *node) {
     int64_t added = oc_value_rank(result) - oc_value_rank(data);
     bool changes = false;
     for (int64_t axis = 0; added >= 0 && axis < oc_value_rank(data); axis++)
-        if (oc_axis_moves(opening, data, axis) && !oc_axis_moves(opening, result, axis + added)) {
+        if (oc_axis_moves(opening, data, axis) && !oc_axis_moves(opening, result, axis + added) &&
+            oc_dim_equal(oc_size_before(opening, data, axis),
+                         oc_size_before(opening, result, axis + added))) {
             sizes[axis + added] = oc_size_now(data, axis);
             changes = true;
         }
@@ -300,8 +300,11 @@ static bool refuse_operand(const oc_opening *opening, const oc_value *value) {
     if (oc_value_is_input(value))
         advice = oc_value_initializer(value) ? "; try RemoveStaticGraphInputs first"
                                              : "; that input has to be opened too";
+    else if (opening->culprit_is_ramp)
+        advice = "; its steps are laid out for that size, so it cannot be cut either";
     else if (oc_value_constant(value) && !opening->cuts_tables)
-        advice = "; if it is a table by position, cut_tables=true allows sizes up to the old one";
+        advice = "; cut_tables=true asserts that a smaller size has the same first entries, "
+                 "which is false for reversed positions or ones divided by the size";
     return oc_rewriter_fail(opening->rewriter, OC_ERROR_MODEL,
                             "'%s' has the old size, and nothing tells what it holds at another%s",
                             oc_value_name(value), advice);
@@ -397,8 +400,10 @@ static bool follow_node(oc_rewriter *rewriter, oc_node *node) {
         oc_result(rewriter, node);
     if (reads_size)
         pass_on_factors(opening, node);
-    OC_FOR_OUTPUTS(output, node)
+    OC_FOR_OUTPUTS(output, node) {
         oc_record_sizes(opening, output);
+        oc_record_counts(opening, output);
+    }
     return changes;
 }
 
@@ -524,13 +529,17 @@ static bool check_node(oc_rewriter *rewriter, oc_node *node) {
     for (size_t i = 0; i < sizeof checks / sizeof *checks; i++)
         if (oc_node_is_any(node, checks[i].op_types) && oc_node_output(node, 0))
             checks[i].check(opening, node);
+    if (!oc_rewriter_has_failed(rewriter))
+        oc_check_numbers(opening, node);
     return false;
 }
 
 bool oc_follow_size(oc_opening *opening) {
     oc_rewriter *rewriter = opening->rewriter;
-    OC_FOR_GRAPH_INPUTS(input, oc_model_graph(oc_rewriter_model(rewriter)))
+    OC_FOR_GRAPH_INPUTS(input, oc_model_graph(oc_rewriter_model(rewriter))) {
         oc_record_sizes(opening, input);
+        oc_record_counts(opening, input);
+    }
     oc_apply_rules(rewriter, (const oc_rule[]){{"*", follow_node}, {0}}, OC_OFFER_KEPT, opening);
     if (!oc_rewriter_has_failed(rewriter))
         oc_apply_rules(rewriter, (const oc_rule[]){{"*", check_node}, {0}}, 0, opening);

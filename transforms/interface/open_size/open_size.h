@@ -13,6 +13,11 @@
 /* Before this opset, a computed size of 0 in a target copies another, which blurs inference. */
 enum { OC_FIRST_WITH_ALLOWZERO = 14 };
 
+/* How a message about a doubtful number ends. Simplifying folds sizes that a graph measured. */
+#define OC_DOUBT                                                                                   \
+    " may or may not come from the old size; if it is meant for every size, --keep the node; "     \
+    "if the model was simplified, open the size before simplifying"
+
 typedef struct {
     oc_dim was, is;
 } oc_factor;
@@ -47,9 +52,11 @@ typedef struct {
     oc_value_history *values; /* by id */
     size_t value_count, searches, depth;
     oc_size_source *sources;
+    struct oc_old_count *counts; /* the sizes that move, and their products with others */
     bool cuts_tables;
     bool is_bounded;         /* a table may end the sizes that the result takes */
     const oc_value *culprit; /* that could not be stretched */
+    bool culprit_is_ramp;    /* that is laid out for the old size, and so no table to cut */
 } oc_opening;
 
 /* sizes.c: what sizes were and are, and nodes that compute them. */
@@ -83,6 +90,14 @@ oc_dim *oc_regroup(oc_opening *opening, const oc_node *node);
 /* stretch.c: a value like this one, with other sizes on axes that do not move. A constant that
  * `broadcasts` may get size 1 instead. NULL, with a culprit, if nothing says how it goes on. */
 oc_value *oc_stretch(oc_opening *opening, oc_value *value, const oc_dim *sizes, bool broadcasts);
+
+/* numbers.c: constants that may have been computed from the old size. */
+
+void oc_record_counts(oc_opening *opening, const oc_value *value);
+/* Ends the pass if the node computes with one. All counts must have been recorded. */
+bool oc_check_numbers(oc_opening *opening, const oc_node *node);
+/* The relative error of a number that was computed and then stored in this type. */
+double oc_rounding_of(oc_dtype dtype);
 
 /* follow.c: rewrites the nodes once the inputs have the new size, or ends the pass. */
 bool oc_follow_size(oc_opening *opening);

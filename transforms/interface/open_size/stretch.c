@@ -3,6 +3,7 @@
 #include "open_size.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 enum { FIRST_WITH_RANGE = 11, SHORTEST_PATTERN = 3 };
 
@@ -170,6 +171,27 @@ static oc_value *emit_triangle(oc_opening *opening, const pattern *p, const int6
     return oc_gathered(rewriter, pair, 0, oc_cast_to(rewriter, side, OC_INT64));
 }
 
+/* Every line along the axis goes in equal steps, and either spans 1, or ends at 0, at 1 or opposite
+ * its start. At another size, such a line has other first entries. */
+static bool is_ramp_to_the_end(const pattern *p, int64_t axis) {
+    int64_t length = p->dims[axis], stride = p->strides[axis];
+    double rounding = 4 * oc_rounding_of(oc_tensor_dtype(p->tensor));
+    for (int64_t i = 0, count = count_of(p); i < count; i++) {
+        int64_t at = offset_of(p, i), place = place_on(p, at, axis), first = at - place * stride;
+        double start = oc_tensor_real(p->tensor, first);
+        double end = oc_tensor_real(p->tensor, first + (length - 1) * stride);
+        double step = (end - start) / (double)(length - 1);
+        double slack = rounding * fmax(fabs(start), fabs(end));
+        bool is_anchored = step == 0 || fabs(end) <= slack || fabs(fabs(end) - 1) <= slack ||
+                           fabs(start + end) <= slack ||
+                           fabs(fabs(step) * (double)length - 1) <= slack;
+        if (!is_anchored ||
+            !(fabs(oc_tensor_real(p->tensor, at) - start - (double)place * step) <= slack))
+            return false;
+    }
+    return length >= SHORTEST_PATTERN;
+}
+
 static oc_value *cut_table(oc_opening *opening, const oc_value *value, const pattern *p,
                            const int64_t *axes, size_t count, const oc_dim *sizes) {
     oc_value *table = emit_pattern(opening->rewriter, p, 0);
@@ -210,7 +232,9 @@ static oc_value *stretch_constant(oc_opening *opening, const oc_value *value, co
         result = emit_count(opening, &p, *varying, sizes[*varying]);
     else if (count == 2)
         result = emit_triangle(opening, &p, varying, sizes);
-    if (!result && opening->cuts_tables)
+    for (size_t i = 0; !result && i < count; i++)
+        opening->culprit_is_ramp |= is_ramp_to_the_end(&p, varying[i]);
+    if (!result && opening->cuts_tables && !opening->culprit_is_ramp)
         result = cut_table(opening, value, &p, varying, count, sizes);
     if (!result || (broadcasts && count == 0) || has_sizes(result, sizes))
         return result;
@@ -247,6 +271,33 @@ static oc_value *stretch_slice(oc_opening *opening, const oc_node *node, const o
     return data;
 }
 
+/* Copies of a single entry, as many as the size. */
+static oc_value *stretch_tile(oc_opening *opening, const oc_node *node, const oc_dim *sizes) {
+    oc_rewriter *rewriter = opening->rewriter;
+    const oc_value *result = oc_node_output(node, 0);
+    oc_value *data = oc_node_input(node, 0);
+    int64_t rank = oc_value_rank(result);
+    oc_ints old;
+    if (!oc_read_ints(rewriter, node, 1, "repeats", &old) || (int64_t)old.count != rank ||
+        oc_value_rank(data) != rank)
+        return NULL;
+    oc_dim *repeats = oc_sizes_now(rewriter, result), *wanted = oc_sizes_now(rewriter, data);
+    for (int64_t axis = 0; axis < rank; axis++) {
+        repeats[axis] = oc_dim_of(old.items[axis]);
+        if (!grows(result, sizes, axis))
+            continue;
+        if (old.items[axis] == 1)
+            wanted[axis] = sizes[axis];
+        else if (oc_dim_is(wanted[axis], 1))
+            repeats[axis] = sizes[axis];
+        else
+            return NULL;
+    }
+    oc_value *inputs[] = {oc_stretch(opening, data, wanted, false), NULL};
+    inputs[1] = inputs[0] ? oc_emit_sizes(opening, rank, repeats) : NULL;
+    return inputs[1] ? oc_result(rewriter, oc_emit_like(rewriter, node, inputs, 1)) : NULL;
+}
+
 /* The axis of an input whose positions are those of this axis of the result. */
 static int64_t axis_behind(const oc_node *node, const oc_axis_map *map, size_t input,
                            int64_t axis) {
@@ -267,6 +318,8 @@ static oc_value *stretch_node(oc_opening *opening, const oc_node *node, const oc
     int64_t rank = oc_value_rank(result);
     if (oc_node_is(node, "Slice"))
         return stretch_slice(opening, node, sizes);
+    if (oc_node_is(node, "Tile"))
+        return stretch_tile(opening, node, sizes);
     if (oc_node_is(node, "Range") && oc_is_all(oc_node_input(node, 0), 0) &&
         oc_is_all(oc_node_input(node, 2), 1)) {
         oc_value *count = positions(opening, *sizes, 0, 1);
@@ -289,7 +342,10 @@ static oc_value *stretch_node(oc_opening *opening, const oc_node *node, const oc
         bool changes = false;
         for (int64_t axis = 0; axis < rank; axis++) {
             int64_t own = axis_behind(node, has_map ? &map : NULL, i, axis);
-            if (own != OC_NO_AXIS && grows(result, sizes, axis)) {
+            /* One entry that is cut from the open axis has size min(n, 1), and still broadcasts. */
+            if (own != OC_NO_AXIS && grows(result, sizes, axis) &&
+                !(oc_axis_moves(opening, inputs[i], own) &&
+                  oc_dim_is(oc_size_before(opening, inputs[i], own), 1))) {
                 wanted[own] = sizes[axis];
                 is_reached[axis] = changes = true;
             }
