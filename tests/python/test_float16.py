@@ -6,6 +6,7 @@ import onnxruntime as ort
 import pytest
 from collection import SHARED, needs_shared
 from onnx import TensorProto, numpy_helper
+from onnx.reference import ReferenceEvaluator
 
 FLOAT, HALF, BFLOAT = TensorProto.FLOAT, TensorProto.FLOAT16, TensorProto.BFLOAT16
 DENSE = "g (float[N, 16] x) => (float[N, 16] y) { h = MatMul(x, a)  r = Relu(h)  y = MatMul(r, b) }"
@@ -204,3 +205,74 @@ def test_a_loop_keeps_the_position_that_it_carries(convert):
     assert "MatMul node of 'm': 'p' comes from positions" in convert.said
     assert stored(result) == [FLOAT, HALF]
     assert_close(model, result, x=normal(3, 16))
+
+
+def assert_close_in_true_float16(model, result, **feeds):
+    """onnxruntime would hide a fault, as it computes most operators in float."""
+    halves = [each.name for each in result.graph.input if each.type.tensor_type.elem_type == HALF]
+    narrow = feeds | {name: np.float16(feeds[name]) for name in halves}
+    got = ReferenceEvaluator(result).run(None, narrow)[0]
+    np.testing.assert_allclose(got, run(model, **feeds)[0], 0.01, 0.01, equal_nan=False)
+
+
+@pytest.mark.parametrize(
+    ("opset", "eps", "body"),
+    [
+        (18, 1e-9, "d = Max(n, eps)  y = Div(s, d)"),
+        (18, 1e-9, "e = Add(n, eps)  d = Transpose(e)  y = Div(s, d)"),
+        (18, 1e-6, "e = Clip(n, eps)  d = Reciprocal(e)  y = Mul(s, d)"),
+        (18, 1e-9, "e = Max(n, eps)  d = Mul(e, e)  l = Log(d)  y = Add(s, l)"),
+        (9, 0, "d = Clip<min = 1e-9>(n)  y = Div(s, d)"),
+    ],
+)
+def test_an_epsilon_stays_until_it_has_done_its_work(convert, tmp_path, opset, eps, body):
+    text = f"""g (float[N, 16] x, bool[1, N] m) => (float[1, 16] z) {{ c = Cast<to = 1>(m)
+        h = MatMul(x, a)  s = MatMul(c, h)  n = ReduceSum(c)  {body}  z = MatMul(y, b) }}"""
+    model = build(text, opset, eps=eps, b=np.eye(16))
+    np.savez(tmp_path / "d.npz", x=normal(3, 16), m=np.ones((1, 3), bool))
+    result = convert(model, "", "--data", "d.npz")
+    assert stored(result) == [HALF, HALF] and "leaves MatMul" not in convert.said
+    assert_close_in_true_float16(model, result, x=normal(3, 16), m=np.zeros((1, 3), bool))
+
+
+@pytest.mark.parametrize("options", ["", "interface=true"])
+@pytest.mark.parametrize(
+    "body", ["h = MatMul(x, a)  t = Add(h, m)  s = Flatten(t)", "s = Gemm(x, a, m)"]
+)
+def test_a_mask_that_is_an_input_stays(convert, options, body):
+    model = build(
+        f"""g (float[N, 16] x, float[N, 16] m) => (float[N, 16] y) {{
+        {body}  p = Softmax(s)  y = MatMul(p, b) }}""",
+        a=normal(16, 16) / 4,
+    )
+    result = convert(model, options)
+    assert stored(result)[-1] == HALF
+    mask = np.full((2, 16), -1e9, np.float32)
+    assert_close_in_true_float16(model, result, x=normal(2, 16), m=mask)
+
+
+@pytest.mark.parametrize(
+    "cut",
+    ["t = Slice(table, zero, n)", "k = Squeeze(n)  r = Range(o, k, one)  t = Gather(table, r)"],
+)
+def test_a_bias_of_scores_is_judged_by_all_its_rows(convert, cut):
+    text = f"""g (float[N, 16] x) => (float[N, 16] y)
+        <int64[1] zero = {{0}}, int64 o = {{0}}, int64 one = {{1}}> {{
+        n = Shape<end = 1>(x)  {cut}  h = MatMul(x, a)  s = Add(h, t)  y = Softmax(s) }}"""
+    model = build(text, table=np.arange(3000 * 16).reshape(-1, 16) * 0.07)
+    result = convert(model)
+    assert stored(result) == [FLOAT, HALF]
+    assert_close_in_true_float16(model, result, x=normal(3000, 16))
+    convert(build(text, table=normal(3000, 16)))
+    assert "stay in float" not in convert.said
+
+
+@pytest.mark.parametrize("step", ["Identity(id)", "Floor(id)", "Abs(id)"])
+def test_an_index_that_is_given_as_a_float_stays(convert, tmp_path, step):
+    text = f"""g (float[N] id) => (float[N, 16] y) {{
+        f = {step}  i = Cast<to = 7>(f)  e = Gather(table, i)  y = MatMul(e, a) }}"""
+    model = build(text, table=normal(3000, 16))
+    np.savez(tmp_path / "d.npz", id=np.float32([1, 2]))
+    result = convert(model, "interface=true", "--data", "d.npz")
+    assert "input 'id' stays in float" in convert.said and stored(result) == [HALF, HALF]
+    assert_close_in_true_float16(model, result, id=np.float32([2049, 2999]))

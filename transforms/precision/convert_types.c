@@ -20,14 +20,21 @@ typedef struct {
     bool changes;
 } conversion;
 
+static void refuse_number(const oc_type_plan *plan, const oc_value *value, const char *number) {
+    bool halves = plan->from == OC_FLOAT && plan->to == OC_FLOAT16;
+    oc_rewriter_fail(plan->rewriter, OC_ERROR_MODEL, "'%s' holds %s, which does not fit %s%s",
+                     oc_value_name(value), number, oc_dtype_name(plan->to),
+                     halves ? "; use ConvertToFloat16, which keeps it in float" : "");
+}
+
 static void refuse_element(const oc_type_plan *plan, const oc_value *value, const oc_tensor *tensor,
                            int64_t index) {
-    const char *number =
-        oc_tensor_dtype(tensor) == OC_INT64
-            ? oc_scratch_format(plan->rewriter, "%" PRId64, oc_tensor_int(tensor, index))
-            : oc_scratch_format(plan->rewriter, "%.10g", oc_tensor_real(tensor, index));
-    oc_rewriter_fail(plan->rewriter, OC_ERROR_MODEL, "'%s' holds %s, which does not fit %s",
-                     oc_value_name(value), number, oc_dtype_name(plan->to));
+    double real = oc_tensor_real(tensor, index);
+    refuse_number(plan, value,
+                  oc_tensor_dtype(tensor) == OC_INT64
+                      ? oc_scratch_format(plan->rewriter, "%" PRId64, oc_tensor_int(tensor, index))
+                      : oc_scratch_format(plan->rewriter,
+                                          oc_vanishes(real, plan->to) ? "%g" : "%.10g", real));
 }
 
 static oc_tensor *checked(const oc_type_plan *plan, oc_tensor *tensor) {
@@ -45,7 +52,7 @@ static oc_tensor *converted(const oc_type_plan *plan, const oc_value *value,
         refuse_element(plan, value, tensor, misfit);
         return NULL;
     }
-    if (misfit >= 0)
+    if (misfit >= 0 && !oc_vanishes(oc_tensor_real(tensor, misfit), plan->to))
         oc_note(plan->rewriter, "a constant is too large for %s, and has become infinite",
                 oc_dtype_name(plan->to));
     return checked(plan, oc_tensor_new_converted(tensor, plan->to, &(oc_error){0}));
@@ -168,6 +175,10 @@ static void convert_attributes(conversion *c, oc_node *node) {
     const oc_value *result = oc_node_output(node, 0);
     if (!result || !oc_node_version(node) || oc_node_is_kept(node) || oc_value_stays(plan, result))
         return;
+    /* Before opset 11, an epsilon can be an attribute. */
+    double lowest = oc_node_is(node, "Clip") ? oc_node_float(node, "min", 0) : 0;
+    if (oc_value_dtype(result) == plan->from && oc_vanishes(lowest, plan->to))
+        refuse_number(plan, result, oc_scratch_format(plan->rewriter, "%g", lowest));
     const char *naming = oc_type_attribute(node);
     bool is_by_default = naming && !oc_node_attr(node, naming) && !oc_type_giver(node) &&
                          oc_type_holds(oc_value_type(result), plan->from);

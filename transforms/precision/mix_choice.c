@@ -10,7 +10,6 @@
 enum { FIRST_OPSET = 7, MOST_TRIES = 20, MOST_TRIES_OF_WEIGHTS = 4 };
 /* Other data, and other kernels, get the rest of the range and of the tolerance. */
 static const double most_seen = 65504.0 / 4, share_of_tolerance = 0.5;
-static const double smallest_normal = 0x1p-14, vanishing = 0x1p-25;
 
 static oc_mix_node *entry(const oc_mix *mix, const oc_node *node) {
     return &mix->nodes[oc_node_id(node)];
@@ -57,7 +56,6 @@ static oc_hindrance hinder(oc_hindrance hindrance, const char **detail, const ch
 }
 
 static oc_hindrance range_hindrance(const oc_mix *mix, const oc_value *value, const char **detail) {
-    const oc_tensor *constant = oc_value_constant(value);
     const char *name = oc_value_name(value);
     double largest = mix->values[oc_value_id(value)].largest;
     if (mix->values[oc_value_id(value)].origins & OC_OF_HUGE_CONSTANT)
@@ -67,12 +65,12 @@ static oc_hindrance range_hindrance(const oc_mix *mix, const oc_value *value, co
                                         name));
     if (mix->dtype != OC_FLOAT16)
         return OC_NO_HINDRANCE;
-    /* A tiny weight may vanish, but an epsilon may not. */
-    double scalar = oc_constant_count(value) == 1 ? fabs(oc_tensor_real(constant, 0)) : 0;
-    if (scalar > 0 && scalar <= vanishing)
+    if (mix->values[oc_value_id(value)].origins & OC_OF_EPSILON)
         return hinder(OC_HINDERED_BY_RANGE, detail,
-                      oc_scratch_format(mix->rewriter, "'%s' would become 0", name));
-    if (largest > most_seen || (largest > 0 && largest < smallest_normal))
+                      oc_scratch_format(mix->rewriter,
+                                        "'%s' is, or comes from, a constant that would underflow",
+                                        name));
+    if (largest > most_seen || (largest > 0 && largest < OC_SMALLEST_NORMAL_HALF))
         return hinder(OC_HINDERED_BY_RANGE, detail,
                       oc_scratch_format(mix->rewriter, "'%s' reaches %s%.3g", name,
                                         largest < 1 ? "only " : "", largest));
@@ -81,13 +79,21 @@ static oc_hindrance range_hindrance(const oc_mix *mix, const oc_value *value, co
 
 oc_hindrance oc_value_hindrance(const oc_mix *mix, const oc_value *value, const char **detail) {
     const oc_mix_value *facts = &mix->values[oc_value_id(value)];
-    if (!facts->is_angle && !(facts->origins & OC_OF_POSITIONS))
-        return range_hindrance(mix, value, detail);
-    return hinder(OC_HINDERED_BY_POSITIONS, detail,
-                  oc_scratch_format(mix->rewriter, "'%s' %s", oc_value_name(value),
-                                    facts->origins & OC_OF_POSITIONS
-                                        ? "comes from positions, sizes or indices"
-                                        : "goes into an angle"));
+    const char *name = oc_value_name(value);
+    const char *cause = facts->origins & OC_OF_POSITIONS ? "comes from positions, sizes or indices"
+                        : facts->needs & OC_AS_ANGLE     ? "goes into an angle"
+                        : facts->needs & OC_AS_INTEGER   ? "goes into an index or a whole number"
+                                                         : NULL;
+    if (cause)
+        return hinder(OC_HINDERED_BY_POSITIONS, detail,
+                      oc_scratch_format(mix->rewriter, "'%s' %s", name, cause));
+    oc_hindrance found = range_hindrance(mix, value, detail);
+    if (found || !(facts->origins & OC_OF_BIAS))
+        return found;
+    return hinder(OC_HINDERED_BY_RANGE, detail,
+                  oc_scratch_format(mix->rewriter,
+                                    "'%s' may hold a mask or a large bias for a Softmax or an Exp",
+                                    name));
 }
 
 /* A layer takes data for what it is, even if a position or a mask has gone into that. */

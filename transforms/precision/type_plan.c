@@ -62,13 +62,28 @@ static bool holds_element(oc_dtype dtype, const oc_tensor *tensor, int64_t index
     return number < end && number >= (is_signed ? -end : 0);
 }
 
+bool oc_repeats_one_number(const oc_tensor *tensor) {
+    for (int64_t i = 1; i < oc_tensor_count(tensor); i++)
+        if (oc_tensor_real(tensor, i) != oc_tensor_real(tensor, 0))
+            return false;
+    return oc_tensor_count(tensor) > 0;
+}
+
+bool oc_vanishes(double number, oc_dtype dtype) {
+    double vanishing = dtype == OC_FLOAT16    ? 0x1p-25
+                       : dtype == OC_BFLOAT16 ? 0x1p-134
+                       : dtype == OC_FLOAT    ? 0x1p-150
+                                              : 0;
+    return number != 0 && fabs(number) <= vanishing;
+}
+
 int64_t oc_first_misfit(const oc_tensor *tensor, oc_dtype dtype) {
     bool widens =
         oc_dtype_is_float(dtype) && oc_dtype_bits(dtype) > oc_dtype_bits(oc_tensor_dtype(tensor));
     for (int64_t i = 0; !widens && i < oc_tensor_count(tensor); i++)
         if (!holds_element(dtype, tensor, i))
             return i;
-    return -1;
+    return oc_repeats_one_number(tensor) && oc_vanishes(oc_tensor_real(tensor, 0), dtype) ? 0 : -1;
 }
 
 static planned *entry(const oc_type_plan *plan, const oc_value *value) {

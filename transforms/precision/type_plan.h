@@ -43,7 +43,11 @@ bool oc_type_holds(const oc_type *type, oc_dtype dtype);
 const char *oc_type_attribute(const oc_node *node);
 /* The operand whose type that result has since the attribute is left out, or NULL. */
 const oc_value *oc_type_giver(const oc_node *node);
-/* The first element that `dtype` cannot hold, or -1. A float may round, but not overflow. */
+bool oc_repeats_one_number(const oc_tensor *tensor);
+/* Whether `dtype` is a float type that rounds the number to 0, which it is not. */
+bool oc_vanishes(double number, oc_dtype dtype);
+/* The first element that `dtype` cannot hold, or -1. A float may round, but not overflow. It may
+ * vanish among other numbers, as a weight does, but not alone, as an epsilon would. */
 int64_t oc_first_misfit(const oc_tensor *tensor, oc_dtype dtype);
 
 #endif
