@@ -276,3 +276,15 @@ def test_an_index_that_is_given_as_a_float_stays(convert, tmp_path, step):
     result = convert(model, "interface=true", "--data", "d.npz")
     assert "input 'id' stays in float" in convert.said and stored(result) == [HALF, HALF]
     assert_close_in_true_float16(model, result, id=np.float32([2049, 2999]))
+
+
+@pytest.mark.parametrize(("low", "dtype"), [(-1000, HALF), (-1000.1, FLOAT)])
+def test_a_mask_is_stored_narrow_if_that_is_exact_and_added_in_float(convert, low, dtype):
+    model = build(
+        """g (float[16, 16] x) => (float[16, 16] y) {
+        h = MatMul(x, a)  s = Add(h, m)  y = Softmax(s) }""",
+        m=np.triu(np.full((16, 16), low)),
+    )
+    result = convert(model, "measure=false")
+    assert stored(result) == [dtype, HALF]
+    assert_close_in_true_float16(model, result, x=normal(16, 16))

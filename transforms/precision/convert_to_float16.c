@@ -136,7 +136,7 @@ static void report_what_changed(const conversion *c) {
     const oc_mix *mix = &c->mix;
     const char *type = oc_dtype_name(mix->dtype);
     if (c->storing)
-        oc_note(mix->rewriter, "%zu layer%s in float, on weights that are stored in %s", c->storing,
+        oc_note(mix->rewriter, "%zu node%s in float, on weights that are stored in %s", c->storing,
                 c->storing == 1 ? " computes" : "s compute", type);
     if (c->computing)
         oc_note(mix->rewriter, "%zu node%s in %s%s", c->computing,

@@ -305,6 +305,29 @@ static void measure(oc_mix *mix, oc_rehearsal *rehearsal) {
         search(mix, rehearsal, all, judge_weights, MOST_TRIES_OF_WEIGHTS);
 }
 
+static bool is_exact(const oc_mix *mix, const oc_tensor *tensor) {
+    oc_tensor *narrow = oc_tensor_new_converted(tensor, mix->dtype, &(oc_error){0});
+    bool is_same = narrow != NULL;
+    for (int64_t i = 0; is_same && i < oc_tensor_count(tensor); i++)
+        is_same = oc_tensor_real(narrow, i) == oc_tensor_real(tensor, i);
+    oc_tensor_release(narrow);
+    return is_same;
+}
+
+/* A mask of 0 and -100 is added in float, but loses nothing by being stored narrow. */
+static void store_exact_biases(const oc_mix *mix) {
+    OC_FOR_ALL_NODES(node, oc_rewriter_model(mix->rewriter)) {
+        oc_mix_node *e = entry(mix, node);
+        bool stores = e->is_wanted && e->hindrance == OC_HINDERED_BY_RANGE && !e->narrowing;
+        OC_FOR_INPUTS(input, node)
+            if (stores && oc_is_storable(mix, input))
+                stores = (mix->values[oc_value_id(input)].origins & OC_OF_BIAS) &&
+                         is_exact(mix, oc_value_constant(input));
+        if (stores)
+            e->narrowing = OC_STORES_NARROW;
+    }
+}
+
 void oc_choose_mix(oc_mix *mix, bool measures) {
     /* What stayed in an earlier run would now be measured against what that run has rounded. */
     if (is_mixed_already(mix))
@@ -329,5 +352,6 @@ void oc_choose_mix(oc_mix *mix, bool measures) {
         spread(mix);
     if (mix->samples)
         measure(mix, rehearsal);
+    store_exact_biases(mix);
     oc_rehearsal_free(rehearsal);
 }
