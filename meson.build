@@ -15,12 +15,10 @@ cc = meson.get_compiler('c')
 python = find_program('python3')
 is_wheel = get_option('wheel')
 
-# BLAS is loaded at run time. A wheel has a copy of its own.
-blas = is_wheel ? dependency('openblas') : dependency('openblas', 'blas')
-blas_library = blas.name() == 'blas' ? 'libblas.so.3' : 'libopenblas.so.0'
+# Its helper threads would crash if a host unloaded the library.
+stays_loaded = cc.get_supported_link_arguments('-Wl,-z,nodelete')
 
 add_project_arguments(
-  '-DOC_BLAS_LIBRARY="@0@"'.format(is_wheel ? '$ORIGIN/blas.so' : blas_library),
   '-D_DEFAULT_SOURCE',
   '-D_XOPEN_SOURCE=700',
   '-DOC_VERSION="@0@"'.format(meson.project_version()),

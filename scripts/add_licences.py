@@ -9,14 +9,12 @@ import shutil
 import sys
 from pathlib import Path
 
-# It is linked statically, so auditwheel's bill of materials lacks it.
-OPENBLAS = "libopenblas-dev"
 # Debian's notices refer to these files for the text of the long licences.
 COMMON_LICENCE = re.compile(r"/usr/share/common-licenses/[\w.-]*\w")
 
 
 def bundled_packages(dist_info: Path) -> set[str]:
-    return {OPENBLAS} | {
+    return {
         component["name"]
         for bill in dist_info.glob("sboms/*.cdx.json")
         for component in json.loads(bill.read_bytes())["components"]

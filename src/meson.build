@@ -7,6 +7,7 @@ sources = files(
   'base/json.c',
   'base/map.c',
   'base/text.c',
+  'base/threads.c',
   'base/version.c',
 )
 # Generated headers, which all that includes them must wait for.
@@ -32,7 +33,7 @@ libraries = both_libraries(
   sources,
   generated_headers,
   include_directories: [public_headers, private_headers],
-  c_args: '-I' + blas.get_variable('includedir'),
+  link_args: stays_loaded,
   dependencies: dependencies,
   link_whole: transforms,
   gnu_symbol_visibility: 'hidden',

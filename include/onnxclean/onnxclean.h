@@ -30,6 +30,7 @@
 #include "onnxclean/show.h"
 #include "onnxclean/steps.h"
 #include "onnxclean/tensor.h"
+#include "onnxclean/threads.h"
 #include "onnxclean/type.h"
 #include "onnxclean/verify.h"
 #include "onnxclean/window.h"

@@ -65,6 +65,13 @@ oc_tensor *oc_tensor_new_from_reals(oc_dtype dtype, int64_t rank, const int64_t 
 /* The same elements as `dtype`, aligned and unpacked: the tensor itself, retained, if it is that
  * already, and else a copy. */
 oc_tensor *oc_tensor_new_converted(const oc_tensor *tensor, oc_dtype dtype, oc_error *error);
+/* Changes `count` elements, the `first` of the tensor's and those after it, or returns false. It is
+ * called for several blocks at once, on other threads. */
+typedef bool oc_block_editor(const void *context, int64_t first, int64_t count, double *elements);
+/* A copy as `edit` leaves it, rounded to the tensor's own type. NULL if `edit` refuses, if the
+ * elements are no numbers, or if there is no memory. */
+oc_tensor *oc_tensor_new_edited(const oc_tensor *tensor, oc_block_editor *edit,
+                                const void *context);
 oc_tensor *oc_tensor_retain(const oc_tensor *tensor);
 void oc_tensor_release(oc_tensor *tensor);
 

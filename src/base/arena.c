@@ -47,6 +47,10 @@ void *oc_alloc(size_t size) {
     return or_abort(calloc(1, size ? size : 1));
 }
 
+void *oc_alloc_lines(size_t size) {
+    return or_abort(aligned_alloc(OC_CACHE_LINE, (size / OC_CACHE_LINE + 1) * OC_CACHE_LINE));
+}
+
 static char *add_chunk(oc_arena *arena, size_t size) {
     struct oc_chunk *chunk = calloc(1, sizeof *chunk + size);
     if (!chunk)

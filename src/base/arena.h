@@ -39,6 +39,9 @@ void oc_arena_clear(oc_arena *arena);
 
 /* Zeroed bookkeeping memory with a lifetime of its own, for free(). */
 void *oc_alloc(size_t size) __attribute__((returns_nonnull));
+/* The same, but unfilled, and in whole lines of the cache. */
+enum { OC_CACHE_LINE = 64 };
+void *oc_alloc_lines(size_t size) __attribute__((returns_nonnull));
 
 /* A growable array, empty when zeroed. */
 #define OC_VECTOR(type)                                                                            \

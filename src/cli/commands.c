@@ -110,7 +110,7 @@ static oc_exit pipelines(oc_cli *cli) {
 }
 
 #define TAKES(flag) (UINT64_C(1) << OC_FLAG_##flag)
-#define USUAL (TAKES(PLUGIN) | TAKES(JSON) | TAKES(QUIET))
+#define USUAL (TAKES(PLUGIN) | TAKES(THREADS) | TAKES(JSON) | TAKES(QUIET))
 #define SIZES (TAKES(DIM) | TAKES(SHAPE))
 #define RUNNING                                                                                    \
     (TAKES(SEED) | TAKES(INPUT) | TAKES(LOOP_BUDGET) | TAKES(WORK_BUDGET) | TAKES(MEMORY_LIMIT))

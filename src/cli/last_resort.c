@@ -2,6 +2,7 @@
 #include "cli.h"
 
 #include <signal.h>
+#include <stdatomic.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -18,7 +19,11 @@ static void say(const char *text) {
     (void)ignored;
 }
 
+/* Several threads can meet the same fault at once, and the first speaks for them. */
 _Noreturn static void give_up(const char *cause) {
+    static atomic_flag is_ending = ATOMIC_FLAG_INIT;
+    while (atomic_flag_test_and_set(&is_ending))
+        pause();
     oc_remove_temporary_files();
     bool is_written = watched_path && inode_of(watched_path) != watched_inode;
     say(is_written ? "note: the result was written, and then " : "onnxclean: error: ");
@@ -40,6 +45,7 @@ static void on_bus_error(int number, siginfo_t *details, void *context) {
     (void)context;
     if (details->si_code == BUS_ADRERR)
         give_up("a file was cut short, or could not be read, while it was in use\n");
+    signal(number, SIG_DFL);
     on_stop(number);
 }
 
@@ -53,10 +59,8 @@ void oc_prepare_last_resort(void) {
             sigaction(stops[i],
                       &(struct sigaction){.sa_handler = on_stop, .sa_flags = SA_RESETHAND}, NULL);
     }
-    sigaction(
-        SIGBUS,
-        &(struct sigaction){.sa_sigaction = on_bus_error, .sa_flags = SA_SIGINFO | SA_RESETHAND},
-        NULL);
+    sigaction(SIGBUS, &(struct sigaction){.sa_sigaction = on_bus_error, .sa_flags = SA_SIGINFO},
+              NULL);
 }
 
 void oc_last_resort_watch(const char *path) {

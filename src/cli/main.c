@@ -103,6 +103,9 @@ static oc_exit dispatch(oc_cli *cli, const oc_command *command) {
         printf("onnxclean %s\n", oc_version());
         return OC_EXIT_DONE;
     }
+    const oc_argument *threads = oc_cli_flag(cli, OC_FLAG_THREADS);
+    if (threads && !oc_set_threads(threads->integer, &cli->error))
+        return oc_cli_fail(cli);
     size_t count = cli->operand_count;
     if (count >= command->fewest_operands && count <= command->most_operands)
         return name_streams(cli, command) && load_plugins(cli) ? command->run(cli)
@@ -114,8 +117,6 @@ static oc_exit dispatch(oc_cli *cli, const oc_command *command) {
 }
 
 int main(int count, char **words) {
-    /* OpenBLAS would start a thread for each core, and reserve 128 MiB for each, to no use. */
-    setenv("OPENBLAS_NUM_THREADS", "1", true);
     oc_prepare_heap();
     oc_prepare_last_resort();
     oc_cli cli;

@@ -60,17 +60,37 @@ static bool fetch(oc_executor *executor, const oc_value *value, oc_datum **datum
     return true;
 }
 
-static bool fetch_input(oc_executor *executor, oc_visit *visit, size_t index, oc_error *error) {
-    const oc_value *value = oc_node_input(visit->node, index);
-    bool is_sampled = index == 0 && visit->op && (visit->op->traits & OC_SAMPLES_FIRST);
-    if (!is_sampled || !value || !value->initializer || executor->slots[value->id])
-        return fetch(executor, value, &visit->inputs[index], error);
-    visit->inputs[index] = oc_datum_new_tensor(value->initializer);
+/* A weight comes as it is stored, since a watcher may spare the node its run. */
+static oc_datum *lend_as_stored(const oc_executor *executor, const oc_value *value) {
+    const oc_datum *held = value ? executor->slots[value->id] : NULL;
+    if (held || !value || !value->initializer)
+        return oc_datum_retain(held);
+    return oc_datum_new_tensor(value->initializer);
+}
+
+static bool reads_as_stored(const oc_operator *op, size_t index, const oc_tensor *tensor) {
+    return (index == 0 && (op->traits & OC_SAMPLES_FIRST)) ||
+           (index == op->weights && (op->traits & OC_READS_UNALIGNED) && tensor->dtype == OC_FLOAT);
+}
+
+static bool make_inputs_readable(oc_executor *executor, oc_visit *visit, oc_error *error) {
+    for (size_t i = 0; i < visit->node->inputs.count; i++) {
+        oc_datum *input = visit->inputs[i];
+        const oc_tensor *tensor = input ? oc_datum_tensor(input) : NULL;
+        if (!tensor || tensor->data || reads_as_stored(visit->op, i, tensor))
+            continue;
+        visit->inputs[i] = readable(executor, tensor, error);
+        oc_datum_release(input);
+        if (!visit->inputs[i])
+            return false;
+    }
     return true;
 }
 
 static bool run_kernel(oc_executor *executor, oc_visit *visit, const oc_frame *frame,
                        oc_arena *arena, oc_error *error) {
+    if (!make_inputs_readable(executor, visit, error))
+        return false;
     oc_call call = {.arena = arena,
                     .error = error,
                     .random = {visit->seed},
@@ -146,7 +166,7 @@ static bool run_node(oc_executor *executor, const oc_node *node, const oc_frame 
     const oc_watcher *watcher = &executor->watcher;
     bool ok = oc_may_go_on(executor->model->cancellation, error);
     for (size_t i = 0; ok && i < node->inputs.count; i++)
-        ok = fetch_input(executor, &visit, i, error);
+        visit.inputs[i] = lend_as_stored(executor, oc_node_input(node, i));
     ok = ok && (!watcher->before || watcher->before(watcher->context, &visit, error));
     if (ok && !visit.is_done)
         ok = (visit.op ? run_kernel : run_function)(executor, &visit, frame, &arena, error);

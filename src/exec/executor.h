@@ -11,7 +11,7 @@ typedef struct {
     const oc_node *node;
     const oc_operator *op; /* NULL for an unknown operator, and for the call of a local function */
     /* References that the executor owns. A watcher may release one and put another in its place.
-     * Input 0 of an operator with OC_SAMPLES_FIRST may have no `data`. */
+     * A weight among the inputs may have no `data`. */
     oc_datum **inputs, **outputs;
     uint64_t seed; /* of the node's random stream */
     bool is_done;  /* set by a watcher that has filled in the outputs itself */

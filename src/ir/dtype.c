@@ -136,42 +136,60 @@ static uint16_t encode_power_of_two(double value, bool saturate) {
     return code > LARGEST && !saturate ? NOT_A_NUMBER : (uint16_t)oc_clamp(code, 0, LARGEST);
 }
 
-uint16_t oc_narrow_float_encode(oc_dtype dtype, double value, bool saturate) {
-    if (dtype == OC_FLOAT8E8M0)
-        return encode_power_of_two(value, saturate);
-    const format *f = &formats[dtype];
-    unsigned sign = signbit(value) ? sign_bit(f) : 0;
+OC_INLINE int64_t bits_of(double number) {
+    int64_t bits = 0;
+    memcpy(&bits, &number, sizeof bits);
+    return bits;
+}
+
+enum { DOUBLE_MANTISSA_BITS = 52, DOUBLE_BIAS = 1023 };
+
+OC_INLINE double power_of_two(int64_t exponent) {
+    int64_t bits = (exponent + DOUBLE_BIAS) << DOUBLE_MANTISSA_BITS;
+    double power = 0;
+    memcpy(&power, &bits, sizeof power);
+    return power;
+}
+
+/* This and its inverse call nothing, so that a loop over one format vectorizes. */
+OC_INLINE uint16_t encode(const format *f, double value, bool saturate) {
+    unsigned sign = bits_of(value) < 0 ? sign_bit(f) : 0;
+    double size = fabs(value) < 0x1p200 ? fabs(value) : 0x1p200;
+    int64_t exponent = oc_max((bits_of(size) >> DOUBLE_MANTISSA_BITS) - DOUBLE_BIAS, 1 - f->bias);
+    /* Beside this power, doubles lie as far apart as the format's numbers, so the sum rounds. A
+     * mantissa that rounds up to the next power of two carries into the exponent by itself. */
+    double shifter = power_of_two(exponent + DOUBLE_MANTISSA_BITS - f->mantissa_bits);
+    int64_t code =
+        bits_of(shifter + size) - bits_of(shifter) + ((exponent + f->bias - 1) << f->mantissa_bits);
     if (isnan(value))
         return (uint16_t)nan_code(f, sign);
-
-    /* A mantissa that rounds up to the next power of two carries into the exponent by itself. */
-    double code = INFINITY;
-    if (!isinf(value)) {
-        int exponent = (int)oc_max(value == 0 ? INT32_MIN : ilogb(value), 1 - f->bias);
-        code = nearbyint(ldexp(fabs(value), f->mantissa_bits - exponent)) +
-               ldexp(exponent + f->bias - 1, f->mantissa_bits);
-    }
     if (code <= largest_code(f))
-        return code == 0 && f->specials == MINUS_ZERO_NAN ? 0 : (uint16_t)(sign | (unsigned)code);
+        return code == 0 && f->specials == MINUS_ZERO_NAN ? 0 : (uint16_t)(sign | code);
     if (saturate || f->specials == ALL_FINITE)
         return (uint16_t)(sign | largest_code(f));
     return (uint16_t)(f->specials == IEEE ? sign | (largest_code(f) + 1) : nan_code(f, sign));
 }
 
-float oc_narrow_float_decode(oc_dtype dtype, uint16_t bits) {
-    const format *f = &formats[dtype];
-    if (dtype == OC_FLOAT8E8M0)
-        return bits == UINT8_MAX ? NAN : ldexpf(1, bits - f->bias);
+OC_INLINE double decode(const format *f, uint16_t bits) {
     if (f->specials == MINUS_ZERO_NAN && bits == sign_bit(f))
         return NAN;
-    unsigned code = bits & (sign_bit(f) - 1);
-    float magnitude = f->specials == IEEE && code == largest_code(f) + 1 ? INFINITY : NAN;
-    if (code <= largest_code(f)) {
-        unsigned exponent = (unsigned)oc_max(code >> f->mantissa_bits, 1);
-        unsigned mantissa = code - ((exponent - 1) << f->mantissa_bits);
-        magnitude = ldexpf((float)mantissa, (int)exponent - f->bias - f->mantissa_bits);
-    }
-    return bits & sign_bit(f) ? -magnitude : magnitude;
+    int code = (int)(bits & (sign_bit(f) - 1)), largest = (int)largest_code(f);
+    int exponent = code >> f->mantissa_bits > 1 ? code >> f->mantissa_bits : 1;
+    double size = (code - ((exponent - 1) << f->mantissa_bits)) *
+                  power_of_two(exponent - f->bias - f->mantissa_bits);
+    size = code <= largest ? size : f->specials == IEEE && code == largest + 1 ? INFINITY : NAN;
+    return bits & sign_bit(f) ? -size : size;
+}
+
+uint16_t oc_narrow_float_encode(oc_dtype dtype, double value, bool saturate) {
+    return dtype == OC_FLOAT8E8M0 ? encode_power_of_two(value, saturate)
+                                  : encode(&formats[dtype], value, saturate);
+}
+
+float oc_narrow_float_decode(oc_dtype dtype, uint16_t bits) {
+    if (dtype == OC_FLOAT8E8M0)
+        return bits == UINT8_MAX ? NAN : ldexpf(1, bits - formats[dtype].bias);
+    return (float)decode(&formats[dtype], bits);
 }
 
 double oc_dtype_highest(oc_dtype dtype) {
@@ -225,7 +243,7 @@ typedef union {
     }                                                                                              \
     return
 
-static void widen(block *wide, oc_dtype from, const void *source, int64_t count) {
+OC_VECTORIZED static void widen(block *wide, oc_dtype from, const void *source, int64_t count) {
     switch (from) {
     case OC_BOOL: READ(uint8_t, ints, x != 0);
     case OC_INT2:
@@ -242,8 +260,8 @@ static void widen(block *wide, oc_dtype from, const void *source, int64_t count)
     case OC_UINT64: READ(int64_t, ints, x);
     case OC_FLOAT: READ(float, reals, x);
     case OC_DOUBLE: READ(double, reals, x);
-    case OC_FLOAT16:
-    case OC_BFLOAT16: READ(uint16_t, reals, oc_narrow_float_decode(from, x));
+    case OC_FLOAT16: READ(uint16_t, reals, decode(&formats[OC_FLOAT16], x));
+    case OC_BFLOAT16: READ(uint16_t, reals, decode(&formats[OC_BFLOAT16], x));
     case OC_STRING: /* an invalid model can have these where a pass expects a number */
     case OC_COMPLEX64:
     case OC_COMPLEX128: memset(wide, 0, sizeof *wide); return;
@@ -266,13 +284,14 @@ static void write_ints(oc_dtype to, void *target, const int64_t *ints, int64_t c
     }
 }
 
-static void write_reals(oc_dtype to, void *target, const double *reals, int64_t count) {
+OC_VECTORIZED static void write_reals(oc_dtype to, void *target, const double *reals,
+                                      int64_t count) {
     switch (to) {
     case OC_BOOL: WRITE(uint8_t, reals[i] != 0);
     case OC_FLOAT: WRITE(float, reals[i]);
     case OC_DOUBLE: WRITE(double, reals[i]);
-    case OC_FLOAT16:
-    case OC_BFLOAT16: WRITE(uint16_t, oc_narrow_float_encode(to, reals[i], false));
+    case OC_FLOAT16: WRITE(uint16_t, encode(&formats[OC_FLOAT16], reals[i], false));
+    case OC_BFLOAT16: WRITE(uint16_t, encode(&formats[OC_BFLOAT16], reals[i], false));
     default: WRITE(uint8_t, oc_narrow_float_encode(to, reals[i], false));
     }
 }

@@ -21,6 +21,7 @@ sources += files(
   'scope.c',
   'size_names.c',
   'tensor.c',
+  'tensor_bulk.c',
   'type.c',
   'understudy.c',
   'value.c',

@@ -2,7 +2,6 @@
 
 #include "base/arena.h"
 #include "base/integer.h"
-#include "base/map.h"
 #include "base/pages.h"
 
 #include <inttypes.h>
@@ -135,7 +134,7 @@ oc_tensor *oc_tensor_new_converted(const oc_tensor *tensor, oc_dtype dtype, oc_e
     }
     oc_tensor *copy = oc_tensor_allocate(dtype, tensor->rank, tensor->dims, OC_UNFILLED, error);
     if (copy)
-        oc_tensor_read(tensor, 0, tensor->count, dtype, copy->data);
+        oc_tensor_convert_into(copy, tensor);
     return copy;
 }
 
@@ -274,46 +273,4 @@ bool oc_tensor_same_shape(const oc_tensor *a, const oc_tensor *b) {
 
 bool oc_string_equal(oc_string a, oc_string b) {
     return a.size == b.size && (a.size == 0 || memcmp(a.bytes, b.bytes, a.size) == 0);
-}
-
-bool oc_tensor_equal(const oc_tensor *a, const oc_tensor *b) {
-    if (a == b)
-        return true;
-    if (a->dtype != b->dtype || !oc_tensor_same_shape(a, b))
-        return false;
-    if (a->dtype == OC_STRING) {
-        for (int64_t i = 0; i < a->count; i++)
-            if (!oc_string_equal(((const oc_string *)a->data)[i], ((const oc_string *)b->data)[i]))
-                return false;
-        return true;
-    }
-    max_align_t left[BLOCK];
-    max_align_t right[BLOCK];
-    for (int64_t done = 0; done < a->count; done += BLOCK) {
-        int64_t size = oc_min(BLOCK, a->count - done);
-        copy_elements(a, done, size, left);
-        copy_elements(b, done, size, right);
-        if (memcmp((char *)left, (char *)right, (size_t)size * oc_dtype_size(a->dtype)) != 0)
-            return false;
-    }
-    return true;
-}
-
-uint64_t oc_tensor_hash(const oc_tensor *tensor, uint64_t seed) {
-    seed = oc_hash(tensor->dims, (size_t)tensor->rank * sizeof(int64_t), seed + tensor->dtype);
-    const void *data = oc_tensor_data(tensor);
-    for (int64_t i = 0; data && tensor->dtype == OC_STRING && i < tensor->count; i++)
-        seed = oc_hash(((const oc_string *)data)[i].bytes, ((const oc_string *)data)[i].size, seed);
-    size_t size = tensor->dtype == OC_STRING ? 0 : oc_dtype_size(tensor->dtype);
-    return data ? oc_hash(data, (size_t)tensor->count * size, seed) : seed;
-}
-
-uint64_t oc_tensor_sample_hash(const oc_tensor *tensor, uint64_t seed) {
-    enum { SAMPLES = 16, LONGEST_STRIDE = 4 };
-    seed = oc_hash(tensor->dims, (size_t)tensor->rank * sizeof(int64_t), seed + tensor->dtype);
-    int64_t stride = oc_clamp(tensor->count / SAMPLES, 1, LONGEST_STRIDE);
-    int64_t end = oc_dtype_is_numeric(tensor->dtype) ? oc_min(tensor->count, SAMPLES * stride) : 0;
-    for (int64_t i = 0; i < end; i += stride)
-        seed = oc_hash(&(double){oc_tensor_real(tensor, i)}, sizeof(double), seed);
-    return seed;
 }

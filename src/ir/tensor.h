@@ -46,6 +46,8 @@ void oc_tensor_read(const oc_tensor *tensor, int64_t first, int64_t count, oc_dt
                     void *elements);
 void oc_tensor_write(oc_tensor *tensor, int64_t first, int64_t count, oc_dtype dtype,
                      const void *elements);
+/* Fills `target`, which has as many elements. */
+void oc_tensor_convert_into(oc_tensor *target, const oc_tensor *source);
 
 /* Takes mapped elements out of the resident set, so that a model can be larger than memory. They
  * can still be read afterwards. */

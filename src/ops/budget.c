@@ -62,7 +62,7 @@ oc_tensor *oc_budget_convert(oc_budget *budget, const oc_tensor *tensor, oc_dtyp
     oc_tensor *copy =
         oc_budget_new_tensor(budget, dtype, tensor->rank, tensor->dims, OC_UNFILLED, error);
     if (copy)
-        oc_tensor_read(tensor, 0, tensor->count, dtype, copy->data);
+        oc_tensor_convert_into(copy, tensor);
     return copy;
 }
 

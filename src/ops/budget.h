@@ -7,7 +7,7 @@
 #include "ir/datum.h"
 #include "ir/tensor.h"
 
-#define OC_BLAS_WORK (1.0 / 32) /* a multiply-add in a matrix product */
+#define OC_MULTIPLY_ADD_WORK (1.0 / 32) /* in a product of matrices of floats */
 
 typedef struct {
     size_t tensor_limit;

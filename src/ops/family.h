@@ -2,6 +2,7 @@
 #ifndef OC_OPS_FAMILY_H
 #define OC_OPS_FAMILY_H
 
+#include "onnxclean/threads.h"
 #include "ops/call.h"
 #include "ops/walk.h"
 
@@ -58,6 +59,7 @@ bool oc_infer_broadcast(oc_call *call);
 int64_t *oc_numbers(oc_arena *arena, int64_t count, const oc_dim *dims);
 /* Makes the first `count` outputs. Those that are omitted become NULL. */
 bool oc_make_outputs(oc_call *call, size_t count, oc_tensor **outputs);
+bool oc_make_outputs_unfilled(oc_call *call, size_t count, oc_tensor **outputs);
 bool oc_all_empty(size_t count, oc_tensor *const *outputs);
 /* Does nothing if the output is NULL. */
 void oc_write_doubles(oc_tensor *output, int64_t first, int64_t count, const double *elements);
@@ -65,6 +67,9 @@ void oc_write_doubles(oc_tensor *output, int64_t first, int64_t count, const dou
 /* Zeroed scratch memory for a matrix. */
 void *oc_scratch_matrix(oc_call *call, oc_dtype dtype, int64_t rows, int64_t columns);
 bool oc_new_doubles(oc_call *call, int64_t rows, int64_t columns, double **elements);
+
+/* oc_share_out, with scratch memory of `doubles` elements as each thread's room. */
+bool oc_call_share_out(oc_call *call, oc_job job, int64_t doubles);
 
 /* All elements of an input, or NULL if it is omitted. */
 bool oc_read_doubles(oc_call *call, size_t index, const double **elements);

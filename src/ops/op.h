@@ -27,6 +27,8 @@ enum {
     OC_ARRANGES = 1 << 27,   /* its integers give a shape, and are no bounds on any size */
     OC_SLIDES = 1 << 28,     /* a window, by the attributes of Conv or MaxPool */
     OC_HAS_CHANNELS_LAST = 1 << 29,
+    /* Its weights, if floats, may come without `data`, for oc_weights_of to find. */
+    OC_READS_UNALIGNED = 1 << 30,
 };
 
 /* What an integer input means, so that verification can make up one that fits. */

@@ -8,13 +8,22 @@ int64_t *oc_numbers(oc_arena *arena, int64_t count, const oc_dim *dims) {
     return numbers;
 }
 
-bool oc_make_outputs(oc_call *call, size_t count, oc_tensor **outputs) {
+static bool make_outputs(oc_call *call, size_t count, oc_tensor **outputs,
+                         oc_tensor *make(oc_call *call, size_t index)) {
     for (size_t i = 0; i < count; i++) {
-        outputs[i] = oc_has_output(call, i) ? oc_output(call, i) : NULL;
+        outputs[i] = oc_has_output(call, i) ? make(call, i) : NULL;
         if (oc_has_output(call, i) && !outputs[i])
             return false;
     }
     return true;
+}
+
+bool oc_make_outputs(oc_call *call, size_t count, oc_tensor **outputs) {
+    return make_outputs(call, count, outputs, oc_output);
+}
+
+bool oc_make_outputs_unfilled(oc_call *call, size_t count, oc_tensor **outputs) {
+    return make_outputs(call, count, outputs, oc_output_unfilled);
 }
 
 bool oc_all_empty(size_t count, oc_tensor *const *outputs) {
@@ -39,6 +48,15 @@ void *oc_scratch_matrix(oc_call *call, oc_dtype dtype, int64_t rows, int64_t col
 bool oc_new_doubles(oc_call *call, int64_t rows, int64_t columns, double **elements) {
     *elements = oc_scratch_matrix(call, OC_DOUBLE, rows, columns);
     return *elements != NULL;
+}
+
+bool oc_call_share_out(oc_call *call, oc_job job, int64_t doubles) {
+    job.room = oc_call_scratch(call, doubles, sizeof(double));
+    if (!job.room)
+        return false;
+    job.room_bytes = (size_t)doubles * sizeof(double);
+    oc_share_out(&job);
+    return true;
 }
 
 bool oc_read_doubles(oc_call *call, size_t index, const double **elements) {

@@ -3,6 +3,7 @@
 
 #include "base/integer.h"
 #include "base/vector.h"
+#include "onnxclean/threads.h"
 
 #include <string.h>
 
@@ -61,6 +62,49 @@ bool oc_walk_next(oc_walk *walk) {
     }
     walk->has_started = true;
     return true;
+}
+
+/* With more axes, none of length 1, a walk would be too long to count. */
+enum { MOST_AXES = 64 };
+
+static oc_walk runs_of(const oc_walk *whole, int64_t first, int64_t count,
+                       struct oc_walk_axis *axes) {
+    oc_walk part = *whole;
+    part.outer = axes;
+    part.runs_left = count;
+    for (int64_t i = 0; i < whole->outer_count; i++) {
+        axes[i] = whole->outer[i];
+        axes[i].position = first % axes[i].length;
+        first /= axes[i].length;
+        for (size_t a = 0; a < OC_WALK_ARRAYS; a++)
+            part.offset[a] += axes[i].position * axes[i].step[a];
+    }
+    return part;
+}
+
+static void walk_stretches(const void *context, int64_t first, int64_t end, void *room) {
+    const oc_walk_job *job = context;
+    int64_t length = job->walk.length, stretches = oc_ceil_div(length, job->stretch);
+    struct oc_walk_axis axes[MOST_AXES];
+    while (first < end) {
+        int64_t run = first / stretches, skipped = first % stretches * job->stretch;
+        int64_t whole_runs = skipped ? 0 : (end - first) / stretches;
+        int64_t taken =
+            whole_runs ? whole_runs * stretches : oc_min(end, (run + 1) * stretches) - first;
+        oc_walk part = runs_of(&job->walk, run, oc_max(whole_runs, 1), axes);
+        part.length = oc_min(length - skipped, taken * job->stretch);
+        for (size_t a = 0; a < OC_WALK_ARRAYS; a++)
+            part.offset[a] += skipped * part.step[a];
+        job->run(job->context, part, run * length + skipped, room);
+        first += taken;
+    }
+}
+
+void oc_share_walk(const oc_walk_job *job) {
+    const oc_walk *walk = &job->walk;
+    oc_share_out(&(oc_job){walk->runs_left * oc_ceil_div(walk->length, job->stretch),
+                           (double)(walk->runs_left * walk->length) * job->work_per_element,
+                           walk_stretches, job, job->room, job->room_bytes});
 }
 
 int64_t *oc_strides(oc_arena *arena, int64_t rank, const int64_t *dims) {
@@ -122,20 +166,39 @@ static struct oc_walk_axis take_crossing_axis(oc_walk *walk) {
     return (struct oc_walk_axis){.length = 1};
 }
 
+typedef struct {
+    char *target;
+    const char *source;
+    int64_t element_size;
+    struct oc_walk_axis across;
+} block_copy;
+
+enum { STRIP = 32 };
+
 /* Goes across the runs in strips, whose cache lines are used up before they are evicted. */
-OC_INLINE void copy_walk(oc_walk walk, char *target, const char *source, int64_t size) {
-    enum { STRIP = 32 };
-    struct oc_walk_axis across = take_crossing_axis(&walk);
-    int64_t strip = across.length > 1 ? STRIP : walk.length;
+OC_INLINE void copy_walk(oc_walk walk, block_copy c, int64_t size) {
+    int64_t strip = c.across.length > 1 ? STRIP : walk.length;
     while (oc_walk_next(&walk)) {
         for (int64_t done = 0; done < walk.length; done += strip) {
             int64_t to = walk.offset[0] + done * walk.step[0];
             int64_t from = walk.offset[1] + done * walk.step[1];
-            for (int64_t i = 0; i < across.length; i++)
-                copy_run(walk.step, target + (to + i * across.step[0]) * size,
-                         source + (from + i * across.step[1]) * size,
+            for (int64_t i = 0; i < c.across.length; i++)
+                copy_run(walk.step, c.target + (to + i * c.across.step[0]) * size,
+                         c.source + (from + i * c.across.step[1]) * size,
                          oc_min(strip, walk.length - done), size);
         }
+    }
+}
+
+static void copy_part(const void *context, oc_walk part, int64_t first, void *room) {
+    (void)first, (void)room;
+    const block_copy *c = context;
+    switch (c->element_size) {
+    case 1: copy_walk(part, *c, 1); break;
+    case 2: copy_walk(part, *c, 2); break;
+    case 4: copy_walk(part, *c, 4); break;
+    case 8: copy_walk(part, *c, 8); break;
+    default: copy_walk(part, *c, c->element_size);
     }
 }
 
@@ -144,13 +207,8 @@ void oc_copy_strided(oc_arena *arena, size_t element_size, int64_t rank, const i
                      const int64_t *source_strides) {
     const int64_t *strides[] = {target_strides, source_strides};
     oc_walk walk = oc_walk_new(arena, rank, dims, 2, strides);
-    switch (element_size) {
-    case 1: copy_walk(walk, target, source, 1); break;
-    case 2: copy_walk(walk, target, source, 2); break;
-    case 4: copy_walk(walk, target, source, 4); break;
-    case 8: copy_walk(walk, target, source, 8); break;
-    default: copy_walk(walk, target, source, (int64_t)element_size);
-    }
+    block_copy c = {target, source, (int64_t)element_size, take_crossing_axis(&walk)};
+    oc_share_walk(&(oc_walk_job){walk, STRIP, (double)c.across.length / 2, copy_part, &c});
 }
 
 void oc_copy_broadcast(oc_arena *arena, size_t element_size, int64_t rank, const int64_t *dims,

@@ -24,11 +24,12 @@ double oc_result_count(const oc_call *call) {
                                   : oc_count_of(call, 0);
 }
 
-/* Only a kernel that widens its integers keeps them from BLAS. The others make doubles of them. */
+/* Only a kernel that widens its integers multiplies them slowly. The others make doubles of them.
+ */
 double oc_work_of_product(const oc_call *call) {
     bool is_slow = (call->op->traits & OC_WIDENS) && !oc_dtype_is_float(oc_input_dtype(call, 0));
     double inner = oc_size_of(call, 0, oc_call_int(call, "transA", 0) ? 0 : -1);
-    return oc_result_count(call) * inner * (is_slow ? 1 : OC_BLAS_WORK);
+    return oc_result_count(call) * inner * (is_slow ? 1 : OC_MULTIPLY_ADD_WORK);
 }
 
 /* Each tap is also copied or visited once for each group, however few filters share it. */
@@ -36,7 +37,7 @@ double oc_work_of_conv(const oc_call *call) {
     double filters = oc_size_of(call, call->op->weights, 0);
     double groups = fmax((double)oc_call_int(call, "group", 1), 1);
     double products = oc_result_count(call) * oc_count_of(call, call->op->weights) / filters;
-    return products * (OC_BLAS_WORK + fmin(groups / filters, 1) / 2);
+    return products * (OC_MULTIPLY_ADD_WORK + fmin(groups / filters, 1) / 2);
 }
 
 double oc_work_of_sort(const oc_call *call) {

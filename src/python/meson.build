@@ -9,6 +9,7 @@ install_subdir('../../include/onnxclean', install_dir: package_folder / 'include
 shared_module(
   'onnxclean',
   link_whole: library,
+  link_args: stays_loaded,
   dependencies: dependencies,
   install: true,
   install_dir: package_folder,
@@ -23,14 +24,6 @@ custom_target(
     '@OUTPUT@',
   ],
   build_always_stale: true,
-  install: true,
-  install_dir: package_folder,
-)
-
-custom_target(
-  input: blas.get_variable('libdir') / blas_library,
-  output: 'blas.so',
-  command: ['cp', '@INPUT@', '@OUTPUT@'],
   install: true,
   install_dir: package_folder,
 )

@@ -2,9 +2,9 @@
 
     executor.py BUILD MODEL...
 
-BUILD is an optimized build folder. Both sides run on one thread, onnxruntime with its graph
-optimizations off. Times are CPU times, and leave out loading and a first run. Each input's first
-symbolic size is 1, and any other is --length.
+BUILD is an optimized build folder. Both sides run on one thread and then on two, onnxruntime with
+its graph optimizations off. Times leave out loading and a first run. Each input's first symbolic
+size is 1, and any other is --length.
 """
 
 import argparse
@@ -23,10 +23,10 @@ sys.path.append(str(Path(__file__).parents[1] / "python"))
 from installation import provide_package
 
 
-def plain_session(model):
+def plain_session(model, threads):
     options = ort.SessionOptions()
     options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_DISABLE_ALL
-    options.intra_op_num_threads = 1
+    options.intra_op_num_threads = threads
     options.log_severity_level = 3
     return ort.InferenceSession(model, options, providers=["CPUExecutionProvider"])
 
@@ -44,20 +44,23 @@ def sample(port, length):
 
 
 def milliseconds(run):
-    start = time.thread_time()
+    time.sleep(0.1)  # until the other side's threads have stopped spinning
+    start = time.perf_counter()
     run()
-    return 1000 * (time.thread_time() - start)
+    return 1000 * (time.perf_counter() - start)
 
 
-def compare(package, model, length, rounds):
-    wrapper, session = package.ModelWrapper(model), plain_session(model)
+def compare(package, model, threads, length, rounds):
+    package.set_threads(threads)
+    wrapper, session = package.ModelWrapper(model), plain_session(model, threads)
     feed = {port.name: sample(port, length) for port in session.get_inputs()}
     sides = (lambda: list(wrapper.execute(feed).values()), lambda: session.run(None, feed))
     pairs = zip(*(side() for side in sides), strict=True)
     difference = max(np.abs(got - want).max() / np.abs(want).max() for got, want in pairs)
     times = [[milliseconds(side) for side in sides] for _ in range(rounds)]
     ours, theirs = map(statistics.median, zip(*times, strict=True))
-    row(model.stem, f"{ours:.1f}", f"{theirs:.1f}", f"{ours / theirs:.2f}", f"{difference:.0e}")
+    ratio = f"{ours / theirs:.2f}"
+    row(model.stem, str(threads), f"{ours:.0f}", f"{theirs:.0f}", ratio, f"{difference:.0e}")
 
 
 if __name__ == "__main__":
@@ -70,7 +73,8 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as site:
         provide_package(arguments.build.resolve(), Path(site))
         package = importlib.import_module("onnxclean")
-        row("Model", "onnxclean, ms", "onnxruntime, ms", "Ratio", "Relative difference")
-        row(*["---"] * 5)
+        row("Model", "Threads", "onnxclean, ms", "onnxruntime, ms", "Ratio", "Relative difference")
+        row(*["---"] * 6)
         for model in arguments.models:
-            compare(package, model, arguments.length, arguments.rounds)
+            for threads in (1, 2):
+                compare(package, model, threads, arguments.length, arguments.rounds)

@@ -11,5 +11,5 @@ def test_each_bundled_library_comes_with_its_licence(oc):
     if not libraries:
         pytest.skip("needs an installed wheel")
     licences = [path.name for path in site.glob("onnxclean-*.dist-info/licenses/lib*")]
-    for library in [*libraries, "libopenblas"]:
+    for library in libraries:
         assert any(licence.startswith(library) for licence in licences), library

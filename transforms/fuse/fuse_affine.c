@@ -63,28 +63,30 @@ static int64_t channel_at(const layout *l, int64_t index) {
     return index / l->run % l->width + index / l->group_size * l->width;
 }
 
-/* NULL if there is no memory, or a weight would overflow. */
-static oc_tensor *new_scaled(const oc_tensor *weight, const layout *l, const double *scale) {
-    int64_t count = oc_tensor_count(weight);
-    double *scaled = malloc((size_t)count * sizeof *scaled);
-    double highest = highest_of(oc_tensor_dtype(weight));
-    bool fits = scaled != NULL;
-    if (scaled)
-        oc_tensor_reals(weight, scaled);
-    for (int64_t first = 0; fits && first < count; first += l->run) {
-        double factor = scale[channel_at(l, first)];
-        for (int64_t i = first; i < first + l->run; i++) {
-            scaled[i] *= factor;
-            fits &= fabs(scaled[i]) <= highest;
+typedef struct {
+    const layout *layout;
+    const double *scale;
+    double highest;
+} scaling;
+
+static bool scale_block(const void *context, int64_t first, int64_t count, double *weights) {
+    const scaling s = *(const scaling *)context;
+    double overflows = 0; /* as wide as a weight, or the loop would not vectorize */
+    for (int64_t i = 0; i < count;) {
+        double factor = s.scale[channel_at(s.layout, first + i)];
+        int64_t run_end = i + s.layout->run - (first + i) % s.layout->run;
+        for (int64_t end = run_end < count ? run_end : count; i < end; i++) {
+            weights[i] *= factor;
+            overflows = fabs(weights[i]) <= s.highest ? overflows : 1;
         }
     }
-    oc_error error;
-    oc_tensor *tensor =
-        fits ? oc_tensor_new_from_reals(oc_tensor_dtype(weight), oc_tensor_rank(weight),
-                                        oc_tensor_dims(weight), scaled, &error)
-             : NULL;
-    free(scaled);
-    return tensor;
+    return overflows == 0;
+}
+
+/* NULL if there is no memory, or a weight would overflow. */
+static oc_tensor *new_scaled(const oc_tensor *weight, const layout *l, const double *scale) {
+    return oc_tensor_new_edited(weight, scale_block,
+                                &(scaling){l, scale, highest_of(oc_tensor_dtype(weight))});
 }
 
 /* A bias must be one number or one for each channel, along the last of its axes. */

@@ -159,7 +159,10 @@ static bool run_cast(oc_call *call) {
     }
     if (is_float8(y->dtype))
         return cast_to_float8(call, from, source, y);
-    oc_tensor_write(y, 0, y->count, from, source);
+    if (x->dtype == OC_STRING)
+        oc_tensor_write(y, 0, y->count, from, source);
+    else
+        oc_tensor_convert_into(y, x);
     return true;
 }
 

@@ -1,14 +1,17 @@
 /* Gathers and scatters the lanes of a tensor. */
 #include "ops/math/lanes.h"
 
+static oc_lanes lanes_of(const oc_tensor *tensor, int64_t first, int64_t end) {
+    if (tensor->count == 0)
+        return (oc_lanes){0};
+    int64_t length = oc_product(tensor->dims + first, end - first);
+    return (oc_lanes){tensor->count / length, length,
+                      oc_product(tensor->dims + end, tensor->rank - end)};
+}
+
 bool oc_lanes_new(oc_call *call, const oc_tensor *tensor, int64_t first, int64_t end,
                   oc_lanes *lanes) {
-    *lanes = (oc_lanes){0};
-    if (tensor->count > 0) {
-        lanes->length = oc_product(tensor->dims + first, end - first);
-        lanes->stride = oc_product(tensor->dims + end, tensor->rank - end);
-        lanes->count = tensor->count / lanes->length;
-    }
+    *lanes = lanes_of(tensor, first, end);
     lanes->elements = oc_call_scratch(call, lanes->length, sizeof(double));
     lanes->staging = oc_call_scratch(call, lanes->stride > 1 ? lanes->length : 0, sizeof(double));
     return lanes->elements && lanes->staging;
@@ -49,15 +52,28 @@ void oc_lane_write(const oc_lanes *lanes, oc_tensor *tensor, int64_t lane, oc_dt
         copy_spaced(target, lanes->stride, lanes->staging, 1, size, lanes->length);
 }
 
+typedef struct {
+    oc_lanes lanes;
+    const oc_tensor *x;
+    void (*apply)(double *elements, int64_t length);
+    oc_tensor *y;
+} mapping;
+
+static void map_some_lanes(const void *context, int64_t first, int64_t end, void *room) {
+    const mapping *m = context;
+    oc_lanes lanes = m->lanes;
+    lanes.elements = room;
+    lanes.staging = (double *)room + lanes.length;
+    for (int64_t lane = first; lane < end; lane++) {
+        oc_lane_read(&lanes, m->x, lane, OC_DOUBLE);
+        m->apply(lanes.elements, lanes.length);
+        oc_lane_write(&lanes, m->y, lane, OC_DOUBLE);
+    }
+}
+
 bool oc_map_lanes(oc_call *call, const oc_tensor *x, int64_t first, int64_t end,
                   void (*apply)(double *elements, int64_t length), oc_tensor *y) {
-    oc_lanes lanes;
-    if (!oc_lanes_new(call, x, first, end, &lanes))
-        return false;
-    for (int64_t lane = 0; lane < lanes.count; lane++) {
-        oc_lane_read(&lanes, x, lane, OC_DOUBLE);
-        apply(lanes.elements, lanes.length);
-        oc_lane_write(&lanes, y, lane, OC_DOUBLE);
-    }
-    return true;
+    mapping m = {lanes_of(x, first, end), x, apply, y};
+    return oc_call_share_out(call, (oc_job){m.lanes.count, (double)x->count, map_some_lanes, &m},
+                             m.lanes.length * (m.lanes.stride > 1 ? 2 : 1));
 }

@@ -84,64 +84,75 @@ static bool read_parameters(oc_call *call, const oc_loops *loops, oc_span *span)
 
 typedef struct {
     oc_loop *loop;
-    oc_span span;
+    oc_span parameters;
     oc_dtype dtype, result_dtype; /* what the loop reads, and what it writes */
     size_t count;
     const oc_strided *terms;
     oc_tensor *result;
-    void *blocks[OC_MOST_OPERANDS + 1]; /* the last is for the result */
+    int64_t block; /* elements. The room has a block for each term, and one for the result */
+    atomic_bool *divided_by_zero;
 } evaluation;
 
-/* The elements of a term for the current span, which starts `done` into the walk's run. */
-static const void *fetch(evaluation *e, size_t index, const oc_walk *walk, int64_t done) {
+/* The `count` elements of a term that start `done` into the walk's run. */
+static const void *fetch(const evaluation *e, size_t index, const oc_walk *walk, int64_t done,
+                         int64_t count, void *room) {
     const oc_strided *term = &e->terms[index];
     bool repeats = walk->step[index] == 0;
     int64_t first = walk->offset[index] + (repeats ? 0 : done);
     const void *source = oc_array_element(term->data, term->dtype, first);
-    void *block = e->blocks[index];
     if (!repeats && term->dtype == e->dtype)
         return source;
+    void *block = oc_array_element(room, e->dtype, (int64_t)index * e->block);
     if (!repeats) {
-        oc_convert(e->dtype, block, term->dtype, source, e->span.count);
+        oc_convert(e->dtype, block, term->dtype, source, count);
     } else if (done == 0) {
         oc_convert(e->dtype, block, term->dtype, source, 1);
-        repeat_element(block, oc_dtype_size(e->dtype), e->span.count);
+        repeat_element(block, oc_dtype_size(e->dtype), count);
     }
     return block;
 }
 
-static void evaluate_run(evaluation *e, const oc_walk *walk, int64_t first) {
-    oc_span *span = &e->span;
+static void evaluate_part(const void *context, oc_walk walk, int64_t first, void *room) {
+    const evaluation *e = context;
+    oc_span span = e->parameters;
     oc_dtype dtype = e->result->dtype;
-    for (int64_t done = 0; done < walk->length; done += OC_BLOCK) {
-        span->count = oc_min(OC_BLOCK, walk->length - done);
-        for (size_t i = 0; i < OC_MOST_OPERANDS; i++)
-            span->terms[i] = i < e->count ? fetch(e, i, walk, done) : span->terms[0];
-        void *target = oc_array_element(e->result->data, dtype, first + done);
-        span->result = dtype == e->result_dtype ? target : e->blocks[OC_MOST_OPERANDS];
-        e->loop(span);
-        if (span->result != target)
-            oc_convert(dtype, target, e->result_dtype, span->result, span->count);
+    void *last_block = oc_array_element(room, e->dtype, (int64_t)e->count * e->block);
+    for (; oc_walk_next(&walk); first += walk.length) {
+        for (int64_t done = 0; done < walk.length; done += e->block) {
+            span.count = oc_min(e->block, walk.length - done);
+            for (size_t i = 0; i < OC_MOST_OPERANDS; i++)
+                span.terms[i] =
+                    i < e->count ? fetch(e, i, &walk, done, span.count, room) : span.terms[0];
+            void *target = oc_array_element(e->result->data, dtype, first + done);
+            span.result = dtype == e->result_dtype ? target : last_block;
+            e->loop(&span);
+            if (span.result != target)
+                oc_convert(dtype, target, e->result_dtype, span.result, span.count);
+        }
     }
+    if (span.divided_by_zero)
+        *e->divided_by_zero = true;
 }
 
 bool oc_loops_apply(oc_call *call, const oc_loops *loops, size_t count, const oc_strided *terms,
                     oc_tensor *result) {
-    evaluation e = {.count = count, .terms = terms, .result = result};
+    enum { LONGEST_BLOCK = 2048 };
+    atomic_bool divided_by_zero = false;
+    evaluation e = {
+        .count = count, .terms = terms, .result = result, .divided_by_zero = &divided_by_zero};
     e.dtype = computing_dtype(loops, count, terms);
     e.result_dtype = result->dtype == OC_BOOL ? OC_BOOL : e.dtype;
     e.loop = oc_loop_for(loops, e.dtype);
-    if (!read_parameters(call, loops, &e.span))
+    if (!read_parameters(call, loops, &e.parameters))
         return false;
-    size_t block_size = (size_t)oc_min(OC_BLOCK, result->count) * oc_dtype_size(e.dtype);
-    for (size_t i = 0; i < OC_COUNT(e.blocks); i++)
-        e.blocks[i] = oc_arena_alloc(call->arena, block_size);
 
     const int64_t *strides[OC_MOST_OPERANDS] = {0};
     for (size_t i = 0; i < count; i++)
         strides[i] = terms[i].strides;
     oc_walk walk = oc_walk_new(call->arena, result->rank, result->dims, count, strides);
-    for (int64_t first = 0; oc_walk_next(&walk); first += walk.length)
-        evaluate_run(&e, &walk, first);
-    return !e.span.divided_by_zero || oc_call_fail(call, "an integer is divided by zero");
+    e.block = oc_clamp(walk.length, 1, LONGEST_BLOCK);
+    size_t room_bytes = (count + 1) * (size_t)e.block * oc_dtype_size(e.dtype);
+    oc_share_walk(&(oc_walk_job){walk, e.block, 0.5, evaluate_part, &e,
+                                 oc_arena_alloc(call->arena, room_bytes), room_bytes});
+    return !divided_by_zero || oc_call_fail(call, "an integer is divided by zero");
 }

@@ -249,7 +249,7 @@ static double work_of_attention(const oc_call *call) {
     double heads = fmax((double)oc_call_int(call, "q_num_heads", 1), 1);
     double queries = oc_size_of(call, 0, 0) * oc_size_of(call, 0, 1) *
                      (oc_input_rank(call, 0) == 3 ? heads : oc_size_of(call, 0, 2));
-    return keys * ((oc_count_of(call, 0) + oc_result_count(call)) * OC_BLAS_WORK +
+    return keys * ((oc_count_of(call, 0) + oc_result_count(call)) * OC_MULTIPLY_ADD_WORK +
                    queries * WORK_PER_SCORE);
 }
 

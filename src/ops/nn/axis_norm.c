@@ -44,38 +44,50 @@ static bool read_parameter(oc_call *call, size_t index, int64_t axis, row_parame
     return parameter->values != NULL;
 }
 
-OC_VECTORIZED static bool normalize_rows(oc_call *call) {
-    bool centers = oc_node_is(call->node, "LayerNormalization");
-    const oc_tensor *x = oc_input(call, INPUT);
+typedef struct {
+    const oc_tensor *x;
+    bool centers;
+    double epsilon;
+    int64_t size; /* of a row */
+    row_parameter scale, bias;
     oc_tensor *outputs[INVERSE_DEVIATION + 1];
-    if (!oc_make_outputs(call, OC_COUNT(outputs), outputs))
-        return false;
-    if (x->count == 0 && !outputs[MEAN] && !outputs[INVERSE_DEVIATION])
-        return true;
-    int64_t axis = 0;
-    row_parameter scale;
-    row_parameter bias;
-    if (!oc_axis_attr(call, -1, &axis) || !read_parameter(call, SCALE, axis, &scale) ||
-        !read_parameter(call, BIAS, axis, &bias))
-        return false;
-    int64_t rows = oc_product(x->dims, axis);
-    int64_t size = oc_product(x->dims + axis, x->rank - axis);
-    double epsilon = oc_call_float(call, "epsilon", 1e-5F);
-    double *values = oc_call_scratch(call, size, sizeof *values);
-    for (int64_t row = 0; values && row < rows; row++) {
-        oc_tensor_read(x, row * size, size, OC_DOUBLE, values);
-        oc_moments moments = centers ? oc_moments_of(values, size)
-                                     : (oc_moments){0, oc_mean_square(values, size, 0)};
-        double inverse = 1 / sqrt(moments.variance + epsilon);
-        const double *scales = scale.values + row * size % scale.period;
-        const double *biases = bias.values + row * size % bias.period;
+} layer_norm;
+
+OC_VECTORIZED static void normalize_rows(const void *context, int64_t first, int64_t end,
+                                         void *room) {
+    const layer_norm *n = context;
+    int64_t size = n->size;
+    double *values = room;
+    for (int64_t row = first; row < end; row++) {
+        oc_tensor_read(n->x, row * size, size, OC_DOUBLE, values);
+        oc_moments moments = n->centers ? oc_moments_of(values, size)
+                                        : (oc_moments){0, oc_mean_square(values, size, 0)};
+        double inverse = 1 / sqrt(moments.variance + n->epsilon);
+        const double *scales = n->scale.values + row * size % n->scale.period;
+        const double *biases = n->bias.values + row * size % n->bias.period;
         for (int64_t i = 0; i < size; i++)
             values[i] = (values[i] - moments.mean) * inverse * scales[i] + biases[i];
-        oc_write_doubles(outputs[OUTPUT], row * size, size, values);
-        oc_write_doubles(outputs[MEAN], row, 1, &moments.mean);
-        oc_write_doubles(outputs[INVERSE_DEVIATION], row, 1, &inverse);
+        oc_write_doubles(n->outputs[OUTPUT], row * size, size, values);
+        oc_write_doubles(n->outputs[MEAN], row, 1, &moments.mean);
+        oc_write_doubles(n->outputs[INVERSE_DEVIATION], row, 1, &inverse);
     }
-    return values != NULL;
+}
+
+static bool run_layer_norm(oc_call *call) {
+    const oc_tensor *x = oc_input(call, INPUT);
+    layer_norm n = {x, oc_node_is(call->node, "LayerNormalization"),
+                    oc_call_float(call, "epsilon", 1e-5F)};
+    if (!oc_make_outputs_unfilled(call, OC_COUNT(n.outputs), n.outputs))
+        return false;
+    if (x->count == 0 && !n.outputs[MEAN] && !n.outputs[INVERSE_DEVIATION])
+        return true;
+    int64_t axis = 0;
+    if (!oc_axis_attr(call, -1, &axis) || !read_parameter(call, SCALE, axis, &n.scale) ||
+        !read_parameter(call, BIAS, axis, &n.bias))
+        return false;
+    n.size = oc_product(x->dims + axis, x->rank - axis);
+    return oc_call_share_out(
+        call, (oc_job){oc_product(x->dims, axis), (double)x->count, normalize_rows, &n}, n.size);
 }
 
 static bool infer_lp_norm(oc_call *call) {
@@ -129,14 +141,14 @@ static const char lp_norm_body[] =
     "}";
 
 const oc_operator oc_axis_norm_ops[] = {
-    OC_OP("LayerNormalization", OC_NORMALIZATION, infer_layer_norm, normalize_rows,
+    OC_OP("LayerNormalization", OC_NORMALIZATION, infer_layer_norm, run_layer_norm,
           OC_BLURS | OC_FLOAT16_SAFE, .weights = 1, OC_FORGETS(OC_NEAR_ZERO),
           .body = layer_norm_body, .map_axes = oc_map_layer_norm),
     OC_OP("LpNormalization", OC_NORMALIZATION, infer_lp_norm, oc_run_body, OC_BLURS,
           OC_READS(OC_TINY_VALUES), .body = lp_norm_body, .map_axes = oc_map_along_axis),
     OC_OP("MeanVarianceNormalization", OC_NORMALIZATION, infer_mean_variance_norm, oc_run_body,
           OC_BLURS, OC_READS(OC_TINY_VALUES), .body = mean_variance_norm_body),
-    OC_OP("RMSNormalization", OC_NORMALIZATION, infer_layer_norm, normalize_rows, OC_BLURS,
+    OC_OP("RMSNormalization", OC_NORMALIZATION, infer_layer_norm, run_layer_norm, OC_BLURS,
           .weights = 1, .body = rms_norm_body, .map_axes = oc_map_layer_norm),
     {0},
 };

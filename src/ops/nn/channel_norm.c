@@ -52,39 +52,57 @@ static bool infer_batch_norm(oc_call *call) {
 /* The running mean and variance, then those of the batch. Any may be NULL. */
 enum { STATISTICS = 4 };
 
-static void record(const oc_call *call, oc_tensor *const *outputs, int64_t feature,
-                   oc_moments stored, oc_moments seen) {
-    double momentum = oc_call_float(call, "momentum", 0.9F);
-    double values[STATISTICS] = {stored.mean * momentum + seen.mean * (1 - momentum),
-                                 stored.variance * momentum + seen.variance * (1 - momentum),
+typedef struct {
+    const oc_call *call; /* for its inputs alone */
+    double epsilon, momentum;
+    bool trains;
+    int64_t batch, features, size; /* the last, of a feature in one image */
+    oc_tensor *outputs[1 + STATISTICS];
+} batch_norm;
+
+static oc_moments stored_moments(const batch_norm *b, int64_t feature) {
+    return (oc_moments){oc_tensor_real(oc_input(b->call, MEAN), feature),
+                        oc_tensor_real(oc_input(b->call, VARIANCE), feature)};
+}
+
+static void record(const batch_norm *b, int64_t feature, oc_moments seen) {
+    oc_moments stored = stored_moments(b, feature);
+    double values[STATISTICS] = {stored.mean * b->momentum + seen.mean * (1 - b->momentum),
+                                 stored.variance * b->momentum + seen.variance * (1 - b->momentum),
                                  seen.mean, seen.variance};
     for (size_t i = 0; i < STATISTICS; i++)
-        oc_write_doubles(outputs[i], feature, 1, &values[i]);
+        oc_write_doubles(b->outputs[1 + i], feature, 1, &values[i]);
+}
+
+static void normalize_features(const void *context, int64_t first, int64_t end, void *room) {
+    const batch_norm *b = context;
+    double *values = room;
+    int64_t size = b->size;
+    for (int64_t f = first; f < end; f++) {
+        for (int64_t n = 0; n < b->batch; n++)
+            oc_tensor_read(oc_input(b->call, INPUT), (n * b->features + f) * size, size, OC_DOUBLE,
+                           values + n * size);
+        oc_moments moments =
+            b->trains ? oc_moments_of(values, b->batch * size) : stored_moments(b, f);
+        record(b, f, moments);
+        normalize(b->call, values, b->batch * size, moments, b->epsilon, f);
+        for (int64_t n = 0; n < b->batch; n++)
+            oc_write_doubles(b->outputs[0], (n * b->features + f) * size, size, values + n * size);
+    }
 }
 
 static bool run_batch_norm(oc_call *call) {
     const oc_tensor *x = oc_input(call, INPUT);
-    int64_t features = oc_input(call, SCALE)->count;
-    oc_tensor *outputs[1 + STATISTICS];
-    if (!oc_make_outputs(call, OC_COUNT(outputs), outputs))
-        return false;
-    int64_t batch = x->count > 0 ? x->dims[0] : 0;
-    int64_t size = x->count > 0 ? x->count / batch / features : 0;
-    double *values = oc_scratch_matrix(call, OC_DOUBLE, batch, size);
-    double epsilon = oc_call_float(call, "epsilon", 1e-5F);
-    bool trains = is_training(call) && !call->node->graph->model->never_trains;
-    for (int64_t f = 0; values && f < features; f++) {
-        for (int64_t n = 0; n < batch; n++)
-            oc_tensor_read(x, (n * features + f) * size, size, OC_DOUBLE, values + n * size);
-        oc_moments stored = {oc_tensor_real(oc_input(call, MEAN), f),
-                             oc_tensor_real(oc_input(call, VARIANCE), f)};
-        oc_moments moments = trains ? oc_moments_of(values, batch * size) : stored;
-        record(call, outputs + 1, f, stored, moments);
-        normalize(call, values, batch * size, moments, epsilon, f);
-        for (int64_t n = 0; n < batch; n++)
-            oc_write_doubles(outputs[0], (n * features + f) * size, size, values + n * size);
-    }
-    return values != NULL;
+    batch_norm b = {call,
+                    oc_call_float(call, "epsilon", 1e-5F),
+                    oc_call_float(call, "momentum", 0.9F),
+                    .trains = is_training(call) && !call->node->graph->model->never_trains,
+                    .batch = x->count > 0 ? x->dims[0] : 0,
+                    .features = oc_input(call, SCALE)->count};
+    b.size = x->count > 0 ? x->count / b.batch / b.features : 0;
+    return oc_make_outputs_unfilled(call, OC_COUNT(b.outputs), b.outputs) &&
+           oc_call_share_out(call, (oc_job){b.features, (double)x->count, normalize_features, &b},
+                             b.batch * b.size);
 }
 
 static bool expect_parameters(oc_call *call, oc_dim count) {

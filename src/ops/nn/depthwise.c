@@ -1,17 +1,20 @@
 /* The lines of a small plane are too short for vectors, so such planes are interleaved, a bundle at
  * a time. That leaves the order of each sum as it is. */
 #include "base/vector.h"
+#include "onnxclean/threads.h"
 #include "ops/nn/tile.h"
 
 enum { BUNDLE = 8, SMALL_PLANE = 64 * 64 };
 
-static const float *filter_of(const oc_depthwise *conv, const oc_tile *tile, int64_t plane) {
-    return conv->w + plane % conv->channels * tile->tap_count;
+typedef float weight OC_UNALIGNED;
+
+static const weight *filter_of(const oc_depthwise *conv, const oc_tile *tile, int64_t plane) {
+    return (const weight *)conv->w + plane % conv->channels * tile->tap_count;
 }
 
 /* For `lanes` interleaved planes. */
 OC_INLINE void filter(const oc_tile *tile, int64_t step, int64_t lanes, const float *restrict image,
-                      const float *restrict weights, float *restrict sums) {
+                      const weight *restrict weights, float *restrict sums) {
     for (int64_t r = 0; r < tile->run_count; r++) {
         oc_tap_run run = tile->runs[r];
         for (int64_t i = 0; i < run.length; i++)
@@ -25,7 +28,7 @@ OC_INLINE void filter(const oc_tile *tile, int64_t step, int64_t lanes, const fl
 OC_VECTORIZED static void filter_plane(const oc_depthwise *conv, const oc_tile *tile,
                                        int64_t plane) {
     const float *image = conv->x + plane * tile->image_size;
-    const float *weights = filter_of(conv, tile, plane);
+    const weight *weights = filter_of(conv, tile, plane);
     float *sums = conv->y + plane * tile->grid_size + tile->first;
     if (tile->step == 1)
         filter(tile, 1, 1, image, weights, sums);
@@ -53,7 +56,7 @@ OC_VECTORIZED static void filter_bundle(const oc_depthwise *conv, const oc_tile 
     float *sums = image + BUNDLE * tile->image_size;
     float *weights = sums + BUNDLE * tile->grid_size;
     for (int64_t lane = 0; lane < BUNDLE; lane++) {
-        const float *own = filter_of(conv, tile, first + lane);
+        const weight *own = filter_of(conv, tile, first + lane);
         for (int64_t tap = 0; tap < tile->tap_count; tap++)
             weights[tap * BUNDLE + lane] = own[tap];
     }
@@ -63,16 +66,31 @@ OC_VECTORIZED static void filter_bundle(const oc_depthwise *conv, const oc_tile 
     separate(conv->y + first * tile->grid_size, sums, tile->grid_size);
 }
 
+/* An item is a bundle, and after those a plane that is left over. */
+typedef struct {
+    const oc_depthwise *conv;
+    const oc_tile *tile;
+    int64_t bundles;
+} filtering;
+
+static void filter_items(const void *context, int64_t first, int64_t end, void *room) {
+    const filtering *f = context;
+    for (int64_t item = first; item < end; item++) {
+        if (item < f->bundles)
+            filter_bundle(f->conv, f->tile, item * BUNDLE, room);
+        else
+            filter_plane(f->conv, f->tile, item + f->bundles * (BUNDLE - 1));
+    }
+}
+
 bool oc_convolve_depthwise(oc_call *call, const oc_depthwise *conv, oc_tile *tile) {
     bool is_small = tile->image_size <= SMALL_PLANE && tile->most_width == tile->grid_size;
-    int64_t bundled = is_small ? conv->planes - conv->planes % BUNDLE : 0;
-    int64_t size = bundled > 0 ? tile->image_size + tile->grid_size + tile->tap_count : 0;
-    float *room = oc_call_scratch(call, size, BUNDLE * sizeof *room);
-    while (room && oc_tile_next(tile)) {
-        for (int64_t plane = 0; plane < bundled; plane += BUNDLE)
-            filter_bundle(conv, tile, plane, room);
-        for (int64_t plane = bundled; plane < conv->planes; plane++)
-            filter_plane(conv, tile, plane);
-    }
+    filtering f = {conv, tile, is_small ? conv->planes / BUNDLE : 0};
+    int64_t size = f.bundles ? BUNDLE * (tile->image_size + tile->grid_size + tile->tap_count) : 0;
+    float *room = oc_call_scratch(call, size, sizeof *room);
+    while (room && oc_tile_next(tile))
+        oc_share_out(&(oc_job){conv->planes - f.bundles * (BUNDLE - 1),
+                               (double)(conv->planes * tile->width) * (double)tile->tap_count / 4,
+                               filter_items, &f, room, (size_t)size * sizeof *room});
     return room != NULL;
 }

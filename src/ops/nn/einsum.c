@@ -211,7 +211,7 @@ static bool contract(const contraction *c, view *product, view factor, size_t in
     int64_t m = counts[ROW];
     int64_t n = counts[COLUMN];
     int64_t k = counts[INNER];
-    double work = oc_dtype_is_float(c->dtype) ? OC_BLAS_WORK : 1;
+    double work = oc_dtype_is_float(c->dtype) ? OC_MULTIPLY_ADD_WORK : 1;
     if (!oc_call_spend(c->call, work * (double)(counts[BATCH] * m * n) * (double)k))
         return false;
     add_view(c, a, *product);

@@ -239,7 +239,7 @@ static double work_of_conv_transpose(const oc_call *call) {
     double channels = oc_size_of(call, 1, 0);
     double groups = fmax((double)oc_call_int(call, "group", 1), 1);
     return oc_count_of(call, 0) * oc_count_of(call, 1) / channels *
-           (OC_BLAS_WORK + groups / channels);
+           (OC_MULTIPLY_ADD_WORK + groups / channels);
 }
 
 const oc_operator oc_fold_ops[] = {

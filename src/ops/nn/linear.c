@@ -1,13 +1,16 @@
 #include "ops/nn/linear.h"
 
+#include "base/integer.h"
 #include "base/vector.h"
-#include "ir/dtype.h"
+#include "onnxclean/threads.h"
+
+#include <string.h>
 
 /* Separate sums, which the compiler may keep in vector registers. */
 enum { LANES = 16 };
 
 #define DEFINE_LOOPS(name, type)                                                                   \
-    typedef type name##_element;                                                                   \
+    typedef type name##_element OC_UNALIGNED;                                                      \
     static void add_vector_##name(int64_t count, name##_element *y, int64_t y_step,                \
                                   const name##_element *x, int64_t x_step) {                       \
         for (int64_t i = 0; i < count; i++)                                                        \
@@ -60,25 +63,54 @@ void oc_add_vector(oc_dtype dtype, int64_t count, void *y, int64_t y_step, const
     }
 }
 
-static void add_product_by_rows(oc_dtype dtype, int64_t m, int64_t n, int64_t k, oc_matrix a,
-                                oc_matrix b, void *c, int64_t c_pitch) {
-    int64_t step = a.is_transposed ? a.pitch : 1;
-    for (int64_t i = 0; i < m; i++) {
-        const void *row = oc_array_element(a.elements, dtype, a.is_transposed ? i : i * a.pitch);
-        void *sums = oc_array_element(c, dtype, i * c_pitch);
-        switch (dtype) {
-        case OC_FLOAT: add_row_float(n, k, row, step, b, sums); break;
-        case OC_DOUBLE: add_row_double(n, k, row, step, b, sums); break;
-        default: add_row_integer(n, k, row, step, b, sums); break;
+/* An item of a product by rows is this many columns of one row. */
+enum { STRETCH = 512 };
+
+static void start_row(const oc_products *p, int64_t index, int64_t row, int64_t count, char *sums) {
+    size_t size = oc_dtype_size(p->dtype);
+    memset(sums, 0, (size_t)count * size);
+    for (int64_t j = 0; p->biases.elements && j < count; j++)
+        memcpy(sums + (size_t)j * size,
+               oc_array_element(p->biases.elements, p->dtype, index * p->biases.step + row), size);
+}
+
+static void multiply_stretches(const void *context, int64_t first, int64_t end, void *room) {
+    (void)room;
+    const oc_products *p = context;
+    int64_t stretches = oc_ceil_div(p->n, STRETCH);
+    for (int64_t item = first; item < end; item++) {
+        int64_t index = item / stretches / p->m, row = item / stretches % p->m;
+        int64_t column = item % stretches * STRETCH, n = oc_min(STRETCH, p->n - column);
+        void *c = oc_array_element(p->c, p->dtype, index * p->c_step + row * p->c_pitch + column);
+        if (p->is_unfilled)
+            start_row(p, index, row, n, c);
+        if (p->k == 0)
+            continue;
+        const void *a = oc_matrix_element(p->a, p->dtype, index, row, 0);
+        int64_t step = p->a.is_transposed ? p->a.pitch : 1;
+        oc_matrix b = p->b;
+        b.elements = oc_matrix_element(p->b, p->dtype, index, 0, column);
+        switch (p->dtype) {
+        case OC_FLOAT: add_row_float(n, p->k, a, step, b, c); break;
+        case OC_DOUBLE: add_row_double(n, p->k, a, step, b, c); break;
+        default: add_row_integer(n, p->k, a, step, b, c); break;
         }
     }
 }
 
+void oc_multiply(const oc_products *p) {
+    int64_t rows = p->count * p->m;
+    if (rows == 0 || p->n == 0)
+        return;
+    /* For a single row, most of the time would go to copying b into panels. */
+    if (oc_dtype_is_float(p->dtype) && p->k > 0 && (p->m > 1 || p->unfolding))
+        oc_multiply_by_panels(p);
+    else
+        oc_share_out(&(oc_job){rows * oc_ceil_div(p->n, STRETCH),
+                               (double)(rows * p->n) * (double)p->k / 4, multiply_stretches, p});
+}
+
 void oc_add_product(oc_dtype dtype, int64_t m, int64_t n, int64_t k, oc_matrix a, oc_matrix b,
                     void *c, int64_t c_pitch) {
-    if (m == 0 || n == 0 || k == 0)
-        return;
-    /* For a single row, BLAS would spend most of its time repacking b. */
-    if (m == 1 || !oc_blas_add_product(dtype, m, n, k, a, b, c, c_pitch))
-        add_product_by_rows(dtype, m, n, k, a, b, c, c_pitch);
+    oc_multiply(&(oc_products){dtype, 1, m, n, k, a, b, c, c_pitch});
 }

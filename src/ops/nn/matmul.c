@@ -53,18 +53,20 @@ void oc_matmul(oc_call *call, oc_dtype dtype, const void *a, const void *b, void
     for (oc_walk w = oc_walk_new(call->arena, rank, dims, 3, strides); oc_walk_next(&w);) {
         /* Consecutive matrices that meet the same one are a single, taller matrix. */
         int64_t stacked = w.step[0] == 1 && w.step[1] == 0 ? w.length : 1;
-        for (int64_t i = 0; i < w.length; i += stacked)
-            oc_add_product(
-                dtype, stacked * m, n, k,
-                (oc_matrix){oc_array_element(a, dtype, (w.offset[0] + i * w.step[0]) * m * k), k},
-                (oc_matrix){oc_array_element(b, dtype, (w.offset[1] + i * w.step[1]) * k * n), n},
-                oc_array_element(y, dtype, (w.offset[2] + i * w.step[2]) * m * n), n);
+        oc_multiply(&(oc_products){
+            dtype, w.length / stacked, stacked * m, n, k,
+            .a = {oc_array_element(a, dtype, w.offset[0] * m * k), k, .step = w.step[0] * m * k},
+            .b = {oc_array_element(b, dtype, w.offset[1] * k * n), n, .step = w.step[1] * k * n},
+            .c = oc_array_element(y, dtype, w.offset[2] * m * n), .c_pitch = n,
+            .c_step = w.step[2] * m * n, .is_unfilled = true});
     }
 }
 
-static bool run_matmul(oc_call *call, oc_tensor *y) {
-    oc_matmul(call, y->dtype, oc_input(call, 0)->data, oc_input(call, 1)->data, y->data);
-    return true;
+static bool run_matmul(oc_call *call) {
+    oc_tensor *y = oc_output_unfilled(call, 0);
+    if (y && y->count > 0)
+        oc_matmul(call, y->dtype, oc_input(call, 0)->data, oc_weights_of(call), y->data);
+    return y != NULL;
 }
 
 static bool transposes_a(const oc_call *call) {
@@ -105,7 +107,7 @@ static void add_gemm_product(const oc_call *call, oc_tensor *y) {
         oc_matrix left = {oc_array_element(a->data, a->dtype, row * k), a->dims[a->rank - 1],
                           transposes_a(call)};
         oc_add_product(y->dtype, m, n, k, left,
-                       (oc_matrix){b->data, b->dims[1], transposes_b(call)},
+                       (oc_matrix){oc_weights_of(call), b->dims[1], transposes_b(call)},
                        oc_array_element(y->data, y->dtype, row * n), n);
     }
 }
@@ -178,12 +180,14 @@ static bool run_grouped_matmul(oc_call *call) {
 }
 
 const oc_operator oc_matmul_ops[] = {
-    OC_OP("Gemm", OC_LAYER, infer_gemm, run_gemm, OC_WIDENS | OC_BLURS | OC_FLOAT16_SAFE,
+    OC_OP("Gemm", OC_LAYER, infer_gemm, run_gemm,
+          OC_WIDENS | OC_READS_UNALIGNED | OC_BLURS | OC_FLOAT16_SAFE,
           OC_PRODUCTS(oc_terms_of_product), .work = oc_work_of_product, .range = oc_derive_matmul,
           .map_axes = oc_map_gemm),
     OC_OP("GroupedMatMul", OC_LAYER, infer_grouped_matmul, run_grouped_matmul, OC_WIDENS,
           .weights = 1, .work = oc_work_of_product),
-    OC_OP("MatMul", OC_LAYER, oc_infer_matmul, run_matmul, OC_WIDENS | OC_BLURS | OC_FLOAT16_SAFE,
+    OC_OP("MatMul", OC_LAYER, oc_infer_matmul, run_matmul,
+          OC_WIDENS | OC_READS_UNALIGNED | OC_BLURS | OC_FLOAT16_SAFE,
           OC_PRODUCTS(oc_terms_of_product), .work = oc_work_of_product, .range = oc_derive_matmul,
           .map_axes = oc_map_matmul),
     {0},

@@ -1,7 +1,6 @@
 sources += files(
   'attention.c',
   'axis_norm.c',
-  'blas.c',
   'causal_conv.c',
   'channel_norm.c',
   'conv.c',
@@ -14,6 +13,8 @@ sources += files(
   'linear.c',
   'linear_attention.c',
   'matmul.c',
+  'panels.c',
+  'patch.c',
   'pool.c',
   'quantized.c',
   'recurrent.c',

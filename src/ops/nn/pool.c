@@ -30,7 +30,11 @@ typedef struct {
     double power;
     double lowest;       /* the maximum of a window that lies wholly in the padding */
     stretch **stretches; /* by axis, each list ending in an empty one */
-    plane current, spare;
+    int64_t largest_plane;
+    const oc_tensor *x;
+    oc_tensor *y, *indices;
+    bool is_column_major;
+    plane current, spare; /* each thread has its own */
 } pooling;
 
 /* It was a float at opset 1. */
@@ -79,14 +83,6 @@ static bool place_window(oc_call *call, const oc_tensor *x, const oc_tensor *y, 
     return true;
 }
 
-static bool new_plane(oc_call *call, int64_t size, plane *made) {
-    made->values = oc_call_scratch(call, size, sizeof *made->values);
-    if (!made->values || !oc_has_output(call, 1))
-        return made->values != NULL;
-    made->origins = oc_call_scratch(call, size, sizeof *made->origins);
-    return made->origins != NULL;
-}
-
 /* What ceil_mode adds beyond the padding never counts. */
 static int64_t padded_taps(const oc_window_axis *axis, int64_t place) {
     int64_t padded = axis->pad_begin + axis->image + axis->pad_end;
@@ -120,9 +116,7 @@ static bool prepare(oc_call *call, pooling *pool) {
             return false;
         list_stretches(pool, axis, pool->stretches[i]);
     }
-    int64_t size = 0;
-    return oc_element_count(rank, larger, &size, call->error) &&
-           new_plane(call, size, &pool->current) && new_plane(call, size, &pool->spare);
+    return oc_element_count(rank, larger, &pool->largest_plane, call->error);
 }
 
 /* Each of `width` neighbouring results, from `target` on, comes of `count` elements `step` apart.
@@ -245,15 +239,33 @@ static int64_t column_major(const oc_window *window, int64_t row_major) {
     return index;
 }
 
-static void write_indices(const oc_call *call, const pooling *pool, int64_t first, int64_t count,
-                          int64_t *indices) {
-    bool is_column_major = oc_call_int(call, "storage_order", 0) != 0;
+static void write_indices(const pooling *pool, int64_t first, int64_t count, int64_t *indices) {
     for (int64_t i = 0; i < count; i++) {
         int64_t origin = pool->current.origins[i];
         if (origin < 0)
             indices[i] = -1;
         else
-            indices[i] = first + (is_column_major ? column_major(&pool->window, origin) : origin);
+            indices[i] =
+                first + (pool->is_column_major ? column_major(&pool->window, origin) : origin);
+    }
+}
+
+/* The room has the values of two planes and then, if they are wanted, their origins. */
+static void pool_planes(const void *context, int64_t first, int64_t end, void *room) {
+    pooling pool = *(const pooling *)context;
+    int64_t size = pool.largest_plane;
+    int64_t *origins = pool.indices ? (int64_t *)room + 2 * size : NULL;
+    pool.current = (plane){room, origins};
+    pool.spare = (plane){(double *)room + size, origins ? origins + size : NULL};
+    int64_t image_size = oc_product(pool.x->dims + 2, pool.x->rank - 2);
+    int64_t grid_size = oc_product(pool.y->dims + 2, pool.y->rank - 2);
+    for (int64_t i = first; i < end; i++) {
+        oc_tensor_read(pool.x, i * image_size, image_size, OC_DOUBLE, pool.current.values);
+        pool_plane(&pool, image_size, grid_size);
+        oc_tensor_write(pool.y, i * grid_size, grid_size, OC_DOUBLE, pool.current.values);
+        if (pool.indices && pool.current.origins)
+            write_indices(&pool, i * image_size, grid_size,
+                          (int64_t *)pool.indices->data + i * grid_size);
     }
 }
 
@@ -261,28 +273,23 @@ static bool run_pool(oc_call *call) {
     const pool_traits *traits = call->op->data;
     const oc_tensor *x = oc_input(call, 0);
     oc_tensor *outputs[2];
-    if (!oc_make_outputs(call, OC_COUNT(outputs), outputs))
+    if (!oc_make_outputs_unfilled(call, OC_COUNT(outputs), outputs))
         return false;
     oc_tensor *y = outputs[0];
-    oc_tensor *indices = outputs[1];
     if (y->count == 0)
         return true;
-    pooling pool = {traits->kind, .counts_padding = oc_call_int(call, "count_include_pad", 0) != 0,
-                    .power = norm_order(call), .lowest = oc_dtype_lowest(x->dtype)};
-    if (!place_window(call, x, y, &pool.window) || !prepare(call, &pool))
-        return false;
-    int64_t planes = x->dims[0] * x->dims[1];
-    int64_t image_size = x->count / planes;
-    int64_t grid_size = y->count / planes;
-    for (int64_t i = 0; i < planes; i++) {
-        oc_tensor_read(x, i * image_size, image_size, OC_DOUBLE, pool.current.values);
-        pool_plane(&pool, image_size, grid_size);
-        oc_tensor_write(y, i * grid_size, grid_size, OC_DOUBLE, pool.current.values);
-        if (indices && pool.current.origins)
-            write_indices(call, &pool, i * image_size, grid_size,
-                          (int64_t *)indices->data + i * grid_size);
-    }
-    return true;
+    pooling pool = {traits->kind,
+                    .counts_padding = oc_call_int(call, "count_include_pad", 0) != 0,
+                    .power = norm_order(call),
+                    .lowest = oc_dtype_lowest(x->dtype),
+                    .x = x,
+                    .y = y,
+                    .indices = outputs[1],
+                    .is_column_major = oc_call_int(call, "storage_order", 0) != 0};
+    return place_window(call, x, y, &pool.window) && prepare(call, &pool) &&
+           oc_call_share_out(
+               call, (oc_job){x->dims[0] * x->dims[1], 2 * (double)x->count, pool_planes, &pool},
+               pool.largest_plane * (pool.indices ? 4 : 2));
 }
 
 /* The axes are pooled one after another, and taps in the padding are not visited. */

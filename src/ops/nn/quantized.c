@@ -150,7 +150,7 @@ static bool run_conv(oc_call *call, oc_tensor *y) {
     const double *x = read_centered(call, 0, in->a_zero, 0);
     const double *w = x ? read_centered(call, in->b, in->b_zero, 0) : NULL;
     double *sums = w ? oc_call_scratch(call, y->count, sizeof *sums) : NULL;
-    return sums && oc_convolve(call, y->dims, OC_DOUBLE, x, w, sums) &&
+    return sums && oc_convolve(call, y->dims, OC_DOUBLE, x, w, NULL, sums) &&
            write_result(call, (array){sums, y->rank, y->dims, 1}, 0, y);
 }
 

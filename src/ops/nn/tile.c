@@ -1,9 +1,8 @@
 #include "ops/nn/tile.h"
 
 #include "base/vector.h"
-#include "ops/nn/linear.h"
 
-/* A tile should stay in the cache, but each one has BLAS pack the weights again. */
+/* A tile should stay in the cache, but each one reads the weights again. */
 enum { CACHED_ELEMENTS = 1 << 17, WORTHWHILE_WIDTH = 512, MOST_ELEMENTS = 1 << 22 };
 
 bool oc_tile_begin(oc_call *call, const oc_window *window, int64_t channels, oc_tile *tile) {
@@ -43,21 +42,46 @@ static int64_t image_line(const oc_window *window, int64_t grid_line, int64_t ta
     return start;
 }
 
-static void list_runs(oc_tile *tile, int64_t tap) {
-    const oc_window_axis *last = &tile->window->axes[tile->window->rank - 1];
+/* The runs of one tap in the columns from `first` up to `end`, a line of the grid at a time. */
+typedef struct {
+    const oc_window *window;
+    int64_t tap, first, end;
+    int64_t line, shift;
+    oc_interval inside;
+} run_finder;
+
+static run_finder find_runs(const oc_window *window, int64_t tap, int64_t first, int64_t end) {
+    const oc_window_axis *last = &window->axes[window->rank - 1];
     int64_t shift = tap % last->taps * last->dilation - last->pad_begin;
-    oc_interval inside = oc_taps_inside(shift, last->stride, last->grid, last->image);
-    int64_t tile_end = tile->first + tile->width;
-    for (int64_t line = tile->first / last->grid; line * last->grid < tile_end; line++) {
-        int64_t origin = line * last->grid;
-        int64_t first = oc_max(inside.first, tile->first - origin);
-        int64_t end = oc_min(inside.end, tile_end - origin);
-        int64_t start = image_line(tile->window, line, tap / last->taps);
-        if (start >= 0 && first < end)
-            tile->runs[tile->run_count++] =
-                (oc_tap_run){tap, origin + first - tile->first,
-                             start + shift + first * last->stride, end - first};
+    return (run_finder){window,
+                        tap,
+                        first,
+                        end,
+                        first / last->grid,
+                        shift,
+                        oc_taps_inside(shift, last->stride, last->grid, last->image)};
+}
+
+static bool next_run(run_finder *f, oc_tap_run *run) {
+    const oc_window_axis *last = &f->window->axes[f->window->rank - 1];
+    while (f->line * last->grid < f->end) {
+        int64_t origin = f->line * last->grid;
+        int64_t first = oc_max(f->inside.first, f->first - origin);
+        int64_t end = oc_min(f->inside.end, f->end - origin);
+        int64_t start = image_line(f->window, f->line++, f->tap / last->taps);
+        if (start >= 0 && first < end) {
+            *run = (oc_tap_run){f->tap, origin + first - f->first,
+                                start + f->shift + first * last->stride, end - first};
+            return true;
+        }
     }
+    return false;
+}
+
+static void list_runs(oc_tile *tile, int64_t tap) {
+    run_finder finder = find_runs(tile->window, tap, tile->first, tile->first + tile->width);
+    for (oc_tap_run run; next_run(&finder, &run);)
+        tile->runs[tile->run_count++] = run;
 }
 
 bool oc_tile_next(oc_tile *tile) {
@@ -69,29 +93,46 @@ bool oc_tile_next(oc_tile *tile) {
     return tile->width > 0;
 }
 
-#define DEFINE_UNFOLD(type)                                                                        \
-    OC_VECTORIZED static void unfold_##type(const oc_tile *tile, const type image[restrict],       \
-                                            type columns[restrict]) {                              \
-        for (int64_t r = 0; r < tile->run_count; r++) {                                            \
-            oc_tap_run run = tile->runs[r];                                                        \
-            int64_t target = run.tap * tile->width + run.column;                                   \
-            for (int64_t i = 0; i < run.length; i++)                                               \
-                columns[target + i] = image[run.source + i * tile->step];                          \
-        }                                                                                          \
+/* One run, for several channels. Distances are in elements. */
+typedef struct {
+    const char *from;
+    char *to;
+    int64_t length, step, channels, from_pitch, to_pitch;
+} run_copy;
+
+OC_INLINE void copy_channels(run_copy c, int64_t step, int64_t size) {
+    for (int64_t channel = 0; channel < c.channels; channel++) {
+        const char *restrict from = c.from + channel * c.from_pitch * size;
+        char *restrict to = c.to + channel * c.to_pitch * size;
+        if (step == 1)
+            memcpy(to, from, (size_t)(c.length * size));
+        for (int64_t i = 0; step != 1 && i < c.length; i++)
+            memcpy(to + i * size, from + i * step * size, (size_t)size);
     }
+}
 
-DEFINE_UNFOLD(float)
-DEFINE_UNFOLD(double)
+OC_VECTORIZED static void copy_run(run_copy c, oc_dtype dtype) {
+    if (dtype != OC_FLOAT)
+        copy_channels(c, c.step, sizeof(double));
+    else if (c.step == 2)
+        copy_channels(c, 2, sizeof(float));
+    else
+        copy_channels(c, c.step, sizeof(float));
+}
 
-void oc_tile_unfold(const oc_tile *tile, oc_dtype dtype, int64_t channels, const void *images,
-                    void *columns) {
-    for (int64_t c = 0; c < channels; c++) {
-        const void *image = oc_array_element(images, dtype, c * tile->image_size);
-        void *rows = oc_array_element(columns, dtype, c * tile->tap_count * tile->width);
-        if (dtype == OC_FLOAT)
-            unfold_float(tile, image, rows);
-        else
-            unfold_double(tile, image, rows);
+void oc_tile_unfold(const oc_tile *tile, oc_dtype dtype, const void *images, oc_submatrix part,
+                    void *columns, int64_t pitch) {
+    int64_t taps = tile->tap_count;
+    for (int64_t i = 0; i < oc_min(part.rows, taps); i++) {
+        int64_t image = (part.row + i) / taps * tile->image_size;
+        run_finder finder =
+            find_runs(tile->window, (part.row + i) % taps, part.column, part.column + part.columns);
+        for (oc_tap_run run; next_run(&finder, &run);)
+            copy_run((run_copy){oc_array_element(images, dtype, image + run.source),
+                                oc_array_element(columns, dtype, i * pitch + run.column),
+                                run.length, tile->step, oc_ceil_div(part.rows - i, taps),
+                                tile->image_size, taps * pitch},
+                     dtype);
     }
 }
 

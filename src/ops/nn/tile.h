@@ -3,6 +3,7 @@
 #ifndef OC_OPS_NN_TILE_H
 #define OC_OPS_NN_TILE_H
 
+#include "ops/nn/linear.h"
 #include "ops/nn/window.h"
 
 /* Consecutive columns in which one tap lies inside the image, from the element `source` on. */
@@ -10,7 +11,7 @@ typedef struct {
     int64_t tap, column, source, length;
 } oc_tap_run;
 
-typedef struct {
+typedef struct oc_tile {
     const oc_window *window;
     int64_t image_size, grid_size, tap_count;
     int64_t first, width, most_width;
@@ -23,16 +24,18 @@ typedef struct {
 bool oc_tile_begin(oc_call *call, const oc_window *window, int64_t channels, oc_tile *tile);
 bool oc_tile_next(oc_tile *tile);
 
-/* Copies floats or doubles from the images to the columns. Those in the padding are left alone. */
-void oc_tile_unfold(const oc_tile *tile, oc_dtype dtype, int64_t channels, const void *images,
-                    void *columns);
+/* Copies floats or doubles from the images to a part of the whole unfolded matrix, whose rows are
+ * `pitch` apart. Those in the padding are left alone. It does not go by the current stretch. */
+void oc_tile_unfold(const oc_tile *tile, oc_dtype dtype, const void *images, oc_submatrix part,
+                    void *columns, int64_t pitch);
 /* Adds the columns, whose rows are `pitch` apart, to the images. */
 void oc_tile_fold(const oc_tile *tile, oc_dtype dtype, int64_t channels, const void *columns,
                   int64_t pitch, void *images);
 
 /* A convolution of floats with one filter for each channel. A plane is one channel of one image. */
 typedef struct {
-    const float *x, *w;
+    const float *x;
+    const void *w; /* may be unaligned */
     float *y;
     int64_t planes, channels;
 } oc_depthwise;

@@ -20,6 +20,7 @@ from .errors import (
 from .model import ModelWrapper
 from .node import Node
 from .plugins import get_include, load_plugin
+from .threads import get_threads, set_threads
 from .transformation import Pipeline, Rule, Rules, Target, Transformation
 from .verification import Comparison
 
@@ -47,6 +48,8 @@ __all__ = [
     "UsageError",
     "VerificationError",
     "get_include",
+    "get_threads",
     "load_plugin",
     "passes",
+    "set_threads",
 ]

@@ -2,7 +2,9 @@
  * their elements and by their datatypes, and is aimed at the numbers that the region holds. */
 #include "base/integer.h"
 #include "base/text.h"
+#include "base/vector.h"
 #include "ir/schema/onnxruntime.h"
+#include "onnxclean/threads.h"
 #include "onnxclean/window.h"
 #include "verify/local/local.h"
 
@@ -220,6 +222,33 @@ static double largest_for(const oc_region *region, const oc_value *leaf) {
     return INFINITY;
 }
 
+typedef struct {
+    oc_tensor *tensor;
+    uint64_t seed;
+} repetition;
+
+OC_INLINE void repeat_pool(char *bytes, int64_t first, int64_t end, uint64_t state, size_t size) {
+    for (size_t i = (size_t)first; i < (size_t)end; i++) {
+        state = state * 6364136223846793005U + 1;
+        memcpy(bytes + i * size, bytes + (state >> 40) % POOL * size, size);
+    }
+}
+
+/* An item is a stretch as long as the pool, after that. */
+static void repeat_stretches(const void *context, int64_t first, int64_t end, void *room) {
+    (void)room;
+    const repetition *r = context;
+    size_t size = oc_dtype_size(r->tensor->dtype);
+    for (int64_t at = (first + 1) * POOL; at <= end * POOL; at += POOL) {
+        uint64_t state = oc_random_bits(&(oc_random){r->seed, (uint64_t)at});
+        int64_t stop = oc_min(at + POOL, r->tensor->count);
+        if (size == sizeof(float)) /* a single move, where the other is a call */
+            repeat_pool(r->tensor->data, at, stop, state, sizeof(float));
+        else
+            repeat_pool(r->tensor->data, at, stop, state, size);
+    }
+}
+
 /* Drawing is slow, so a large tensor repeats its first elements in a random order. */
 static void draw_elements(oc_edge *edge, const oc_value *leaf, oc_tensor *tensor) {
     oc_hints hints = {.datatype = edge->region->pairing->members[leaf->id].datatype};
@@ -234,13 +263,8 @@ static void draw_elements(oc_edge *edge, const oc_value *leaf, oc_tensor *tensor
     for (int64_t i = 0; i < oc_min(tensor->count, POOL); i++)
         pool[i] = pool[i] > largest && isfinite(pool[i]) ? largest : pool[i];
     oc_tensor_write(tensor, 0, oc_min(tensor->count, POOL), OC_DOUBLE, pool);
-    size_t size = oc_dtype_size(tensor->dtype);
-    char *bytes = tensor->data;
-    uint64_t state = oc_random_bits(&edge->random);
-    for (size_t i = POOL; i < (size_t)tensor->count; i++) {
-        state = state * 6364136223846793005U + 1;
-        memcpy(bytes + i * size, bytes + (state >> 40) % POOL * size, size);
-    }
+    oc_share_out(&(oc_job){(tensor->count - 1) / POOL, (double)tensor->count, repeat_stretches,
+                           &(repetition){tensor, oc_random_bits(&edge->random)}});
 }
 
 static bool fill(oc_edge *edge, const oc_value *leaf, oc_tensor *tensor) {
@@ -366,8 +390,10 @@ oc_datum *oc_make_leaf(oc_edge *edge, const oc_value *leaf, oc_error *error) {
     int64_t *dims = OC_NEW_ARRAY(arena, int64_t, type->rank);
     for (int64_t axis = 0; axis < type->rank; axis++)
         dims[axis] = type->dims[axis].number;
-    oc_tensor *tensor = oc_tensor_new(type->dtype, type->rank, dims, NULL, error);
-    if (!tensor || is_read_for_its_shape(edge->region, leaf))
+    bool is_drawn = !is_read_for_its_shape(edge->region, leaf);
+    oc_tensor *tensor = oc_tensor_allocate(type->dtype, type->rank, dims,
+                                           is_drawn ? OC_UNFILLED : OC_ZEROED, error);
+    if (!tensor || !is_drawn)
         return oc_datum_adopting(tensor);
     if (fill(edge, leaf, tensor)) {
         fit_cache_lengths(edge, leaf, tensor);

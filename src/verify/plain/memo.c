@@ -5,7 +5,8 @@
 #include "base/text.h"
 #include "verify/pairing/pairing.h"
 
-static const size_t most_held_bytes = (size_t)128 << 20;
+/* A larger result, such as the scores of attention, would crowd out many that cost more. */
+static const size_t most_held_bytes = (size_t)128 << 20, largest_entry = (size_t)32 << 20;
 
 typedef struct {
     const oc_node *node;
@@ -40,7 +41,7 @@ void oc_memo_record(oc_trial *t, const oc_visit *visit) {
     if (!is_costly(visit) || !visit->outputs[0])
         return;
     size_t bytes = sizeof(oc_tensor) + oc_tensor_bytes(oc_datum_tensor(visit->outputs[0]));
-    if (bytes > most_held_bytes - t->memo_bytes)
+    if (bytes > largest_entry || bytes > most_held_bytes - t->memo_bytes)
         return;
     t->memo_bytes += bytes;
     entry made = {visit->node, oc_datum_retain(visit->outputs[0])};
