@@ -87,6 +87,14 @@ static bool make_inputs_readable(oc_executor *executor, oc_visit *visit, oc_erro
     return true;
 }
 
+/* The test for open outcomes reads the inputs after the kernel. */
+static bool is_spent(const oc_executor *executor, const oc_datum *input) {
+    const oc_tensor *tensor = oc_datum_tensor(input);
+    return !executor->driver.refuses_open_outcomes && oc_datum_is_sole_owner(input) &&
+           oc_dtype_is_numeric(tensor->dtype) &&
+           tensor->charge.account == executor->driver.budget.memory;
+}
+
 static bool run_kernel(oc_executor *executor, oc_visit *visit, const oc_frame *frame,
                        oc_arena *arena, oc_error *error) {
     if (!make_inputs_readable(executor, visit, error))
@@ -102,8 +110,9 @@ static bool run_kernel(oc_executor *executor, oc_visit *visit, const oc_frame *f
         if (!input)
             continue;
         const oc_tensor *tensor = oc_datum_tensor(input);
+        bool spent = is_spent(executor, input);
         call.inputs[i] = (oc_operand){oc_type_of_datum(arena, input), oc_tensor_retain(tensor),
-                                      .datum = tensor ? NULL : oc_datum_retain(input)};
+                                      .datum = tensor ? NULL : oc_datum_retain(input), spent};
     }
     bool ok = oc_call_run(&call);
     for (size_t i = 0; ok && i < call.output_count; i++) {
@@ -152,9 +161,16 @@ static void evict_weights(const oc_node *node) {
             oc_tensor_evict(oc_node_input(node, i)->initializer);
 }
 
+static void clear_slots(oc_executor *executor, const oc_values *values) {
+    for (size_t i = 0; i < values->count; i++)
+        if (values->items[i])
+            set_slot(executor, values->items[i], NULL);
+}
+
 /* Reads the node's inputs from their slots, and leaves its outputs in theirs. */
-static bool run_node(oc_executor *executor, const oc_node *node, const oc_frame *frame,
+static bool run_node(oc_executor *executor, const oc_planned_node *planned, const oc_frame *frame,
                      oc_error *error) {
+    const oc_node *node = planned->node;
     oc_arena arena = {0};
     oc_visit visit = {node, oc_op_of(node), OC_NEW_ARRAY(&arena, oc_datum *, node->inputs.count),
                       OC_NEW_ARRAY(&arena, oc_datum *, node->outputs.count)};
@@ -167,6 +183,9 @@ static bool run_node(oc_executor *executor, const oc_node *node, const oc_frame 
     bool ok = oc_may_go_on(executor->model->cancellation, error);
     for (size_t i = 0; ok && i < node->inputs.count; i++)
         visit.inputs[i] = lend_as_stored(executor, oc_node_input(node, i));
+    /* So that a kernel can tell that it is the last to read them. A subgraph has yet to. */
+    if (!oc_node_subgraph(node, 0))
+        clear_slots(executor, &planned->expired);
     ok = ok && (!watcher->before || watcher->before(watcher->context, &visit, error));
     if (ok && !visit.is_done)
         ok = (visit.op ? run_kernel : run_function)(executor, &visit, frame, &arena, error);
@@ -175,6 +194,7 @@ static bool run_node(oc_executor *executor, const oc_node *node, const oc_frame 
     for (size_t i = 0; ok && i < node->outputs.count; i++)
         if (node->outputs.items[i])
             set_slot(executor, node->outputs.items[i], oc_datum_retain(visit.outputs[i]));
+    clear_slots(executor, &planned->expired);
     oc_release_data(visit.inputs, node->inputs.count);
     evict_weights(node);
     oc_release_data(visit.outputs, node->outputs.count);
@@ -189,12 +209,6 @@ static const oc_planned_node *plan_of(oc_executor *executor, const oc_graph *gra
     return *plan;
 }
 
-static void clear_outputs(oc_executor *executor, const oc_node *node) {
-    for (size_t i = 0; i < node->outputs.count; i++)
-        if (node->outputs.items[i])
-            set_slot(executor, node->outputs.items[i], NULL);
-}
-
 static bool run_graph(oc_executor *executor, const oc_graph *graph, const oc_frame *frame,
                       oc_datum *const *inputs, oc_datum **outputs, oc_error *error) {
     for (size_t i = 0; i < graph->inputs.count; i++)
@@ -202,11 +216,8 @@ static bool run_graph(oc_executor *executor, const oc_graph *graph, const oc_fra
 
     const oc_planned_node *plan = plan_of(executor, graph);
     bool ok = true;
-    for (const oc_planned_node *next = plan; ok && next; next = next->next) {
-        ok = run_node(executor, next->node, frame, error);
-        for (size_t i = 0; i < next->expired.count; i++)
-            set_slot(executor, next->expired.items[i], NULL);
-    }
+    for (const oc_planned_node *next = plan; ok && next; next = next->next)
+        ok = run_node(executor, next, frame, error);
 
     size_t fetched = 0;
     for (; ok && fetched < graph->outputs.count; fetched++) {
@@ -220,7 +231,7 @@ static bool run_graph(oc_executor *executor, const oc_graph *graph, const oc_fra
     for (size_t i = 0; i < graph->inputs.count; i++)
         set_slot(executor, graph->inputs.items[i], NULL);
     for (const oc_planned_node *next = plan; next; next = next->next)
-        clear_outputs(executor, next->node);
+        clear_slots(executor, &next->node->outputs);
     return ok;
 }
 
@@ -287,14 +298,14 @@ bool oc_execute_node(oc_executor *executor, const oc_node *node,
     for (size_t i = 0; i < reads.count; i++)
         set_slot(executor, reads.items[i], oc_datum_retain(lookup(context, reads.items[i])));
 
-    bool ok = run_node(executor, node, NULL, error);
+    bool ok = run_node(executor, &(oc_planned_node){node}, NULL, error);
     for (size_t i = 0; ok && i < node->outputs.count; i++) {
         const oc_value *output = node->outputs.items[i];
         outputs[i] = output ? oc_datum_retain(executor->slots[output->id]) : NULL;
     }
     if (executor->folding_work)
         *executor->folding_work += oc_executor_work(executor);
-    clear_outputs(executor, node);
+    clear_slots(executor, &node->outputs);
     for (size_t i = 0; i < reads.count; i++)
         set_slot(executor, reads.items[i], NULL);
     oc_arena_clear(&arena);

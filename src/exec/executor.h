@@ -11,7 +11,8 @@ typedef struct {
     const oc_node *node;
     const oc_operator *op; /* NULL for an unknown operator, and for the call of a local function */
     /* References that the executor owns. A watcher may release one and put another in its place.
-     * A weight among the inputs may have no `data`. */
+     * A weight among the inputs may have no `data`. Once an elementwise node has run, an input may
+     * hold its result. */
     oc_datum **inputs, **outputs;
     uint64_t seed; /* of the node's random stream */
     bool is_done;  /* set by a watcher that has filled in the outputs itself */

@@ -1,6 +1,7 @@
 #include "ir/datum.h"
 
 #include "base/arena.h"
+#include "ir/tensor.h"
 
 #include <stdlib.h>
 
@@ -52,6 +53,12 @@ oc_datum *oc_datum_new_map(const oc_tensor *keys, const oc_tensor *values) {
     oc_datum_release(halves[0]);
     oc_datum_release(halves[1]);
     return map;
+}
+
+bool oc_datum_is_sole_owner(const oc_datum *datum) {
+    const oc_tensor *tensor = datum->tensor;
+    return tensor && tensor->owns_data && datum->shared.extra_owners == 0 &&
+           tensor->shared.extra_owners == 0;
 }
 
 oc_datum *oc_datum_retain(const oc_datum *datum) {

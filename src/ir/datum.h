@@ -11,5 +11,7 @@ oc_datum *oc_datum_adopting(oc_tensor *tensor);
 oc_charge *oc_datum_charge(oc_datum *datum);
 /* Of the tensors in it, at any depth; 0 for NULL. */
 double oc_datum_bytes(const oc_datum *datum);
+/* Whether it is a tensor whose elements can be reached only through this one reference. */
+bool oc_datum_is_sole_owner(const oc_datum *datum);
 
 #endif

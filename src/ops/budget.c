@@ -55,6 +55,11 @@ oc_tensor *oc_budget_new_tensor(oc_budget *budget, oc_dtype dtype, int64_t rank,
     return tensor;
 }
 
+bool oc_budget_refill(oc_budget *budget, const oc_tensor *tensor, oc_error *error) {
+    double bytes = footprint(tensor->dtype, tensor->rank, tensor->count);
+    return oc_budget_spend(budget, bytes / BYTES_PER_WORK, error);
+}
+
 oc_tensor *oc_budget_convert(oc_budget *budget, const oc_tensor *tensor, oc_dtype dtype,
                              oc_error *error) {
     if (tensor->data && tensor->dtype == dtype)

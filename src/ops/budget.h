@@ -26,6 +26,8 @@ bool oc_budget_claim(oc_budget *budget, oc_charge *charge, double bytes, oc_erro
 /* A tensor that counts until it is freed. The tensor limit is for the caller to check. */
 oc_tensor *oc_budget_new_tensor(oc_budget *budget, oc_dtype dtype, int64_t rank,
                                 const int64_t *dims, oc_filling filling, oc_error *error);
+/* Spends the work of filling a tensor that counts already. */
+bool oc_budget_refill(oc_budget *budget, const oc_tensor *tensor, oc_error *error);
 /* oc_tensor_new_converted, for a type that the elements can be converted to. */
 oc_tensor *oc_budget_convert(oc_budget *budget, const oc_tensor *tensor, oc_dtype dtype,
                              oc_error *error);

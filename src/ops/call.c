@@ -303,6 +303,20 @@ oc_tensor *oc_output_unfilled(oc_call *call, size_t index) {
     return ruled_output(call, index, OC_UNFILLED);
 }
 
+oc_tensor *oc_output_in_place(oc_call *call, size_t index) {
+    const oc_type *type = output_type(call, index);
+    for (size_t i = 0; i < call->input_count; i++) {
+        oc_operand *input = &call->inputs[i];
+        if (!input->is_spent || !oc_type_identical(input->type, type))
+            continue;
+        input->is_spent = false;
+        return oc_budget_refill(&call->driver->budget, input->tensor, call->error)
+                   ? keep(call, index, oc_tensor_retain(input->tensor))
+                   : NULL;
+    }
+    return oc_output_unfilled(call, index);
+}
+
 bool oc_output_view(oc_call *call, size_t index, const oc_tensor *base, int64_t first) {
     if (!oc_has_output(call, index))
         return true;

@@ -16,6 +16,7 @@ typedef struct {
     oc_tensor *tensor;      /* with `data` set; during inference only if it is a small constant */
     const oc_dim *elements; /* symbolic ones, during inference */
     oc_datum *datum;        /* a sequence, an optional or a map, while running */
+    bool is_spent;          /* nothing reads the tensor after this call, so it may be overwritten */
 } oc_operand;
 
 /* The call of a local function, through which its body's attribute references are read. */
@@ -148,6 +149,9 @@ bool oc_expect_broadcast_to(oc_call *call, size_t index, int64_t rank, const oc_
 oc_tensor *oc_output(oc_call *call, size_t index);
 /* The same but not zeroed, for a kernel that writes every element. */
 oc_tensor *oc_output_unfilled(oc_call *call, size_t index);
+/* The same, for a kernel that reads the inputs at a place before it writes there, and never after.
+ * It may be given the tensor of an input, which saves memory and stays in the cache. */
+oc_tensor *oc_output_in_place(oc_call *call, size_t index);
 /* Where the shape depends on the data. An omitted output gets the element type `int64`. */
 oc_tensor *oc_output_shaped(oc_call *call, size_t index, int64_t rank, const int64_t *dims);
 /* The elements of `base` from `first` on, uncopied, in the shape that the rule gave. */

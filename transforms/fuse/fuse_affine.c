@@ -71,16 +71,16 @@ typedef struct {
 
 static bool scale_block(const void *context, int64_t first, int64_t count, double *weights) {
     const scaling s = *(const scaling *)context;
-    double overflows = 0; /* as wide as a weight, or the loop would not vectorize */
     for (int64_t i = 0; i < count;) {
         double factor = s.scale[channel_at(s.layout, first + i)];
         int64_t run_end = i + s.layout->run - (first + i) % s.layout->run;
-        for (int64_t end = run_end < count ? run_end : count; i < end; i++) {
+        for (int64_t end = run_end < count ? run_end : count; i < end; i++)
             weights[i] *= factor;
-            overflows = fabs(weights[i]) <= s.highest ? overflows : 1;
-        }
     }
-    return overflows == 0;
+    for (int64_t i = 0; i < count; i++)
+        if (!(fabs(weights[i]) <= s.highest))
+            return false;
+    return true;
 }
 
 /* NULL if there is no memory, or a weight would overflow. */

@@ -153,7 +153,7 @@ static oc_strided clip_bound(oc_call *call, bool is_upper, const oc_tensor *y) {
 }
 
 static bool run_clip(oc_call *call) {
-    oc_tensor *y = oc_output_unfilled(call, 0);
+    oc_tensor *y = oc_output_in_place(call, 0);
     if (!y)
         return false;
     oc_strided terms[] = {oc_strided_of(call, oc_input(call, 0), y), clip_bound(call, false, y),

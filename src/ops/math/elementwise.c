@@ -56,7 +56,7 @@ bool oc_infer_binary(oc_call *call) {
 }
 
 bool oc_run_binary_at(oc_call *call, int64_t axis) {
-    oc_tensor *y = oc_output_unfilled(call, 0);
+    oc_tensor *y = oc_output_in_place(call, 0);
     if (!y)
         return false;
     oc_strided terms[] = {oc_strided_of(call, oc_input(call, 0), y),
@@ -69,7 +69,7 @@ bool oc_run_binary(oc_call *call) {
 }
 
 bool oc_run_unary(oc_call *call) {
-    oc_tensor *y = oc_output_unfilled(call, 0);
+    oc_tensor *y = oc_output_in_place(call, 0);
     if (!y)
         return false;
     oc_strided x = oc_strided_of(call, oc_input(call, 0), y);

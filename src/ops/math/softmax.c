@@ -58,8 +58,8 @@ OC_VECTORIZED static void softmax_float_rows(const void *context, int64_t first,
     (void)room;
     const float_rows rows = *(const float_rows *)context;
     for (int64_t row = first; row < end; row++) {
-        const float *restrict x = rows.x + row * rows.length;
-        float *restrict y = rows.y + row * rows.length;
+        const float *x = rows.x + row * rows.length;
+        float *y = rows.y + row * rows.length;
         float largest = largest_float(x, rows.length);
         double sum = 0;
         for (int64_t done = 0; done < rows.length; done += STRETCH) {
@@ -121,7 +121,7 @@ static bool infer_softmax(oc_call *call) {
 static bool run_softmax(oc_call *call) {
     const normalizer *n = call->op->data;
     const oc_tensor *x = oc_input(call, 0);
-    oc_tensor *y = oc_output_unfilled(call, 0);
+    oc_tensor *y = oc_output_in_place(call, 0);
     int64_t axis = 0;
     if (!y || !read_axis(call, &axis))
         return false;

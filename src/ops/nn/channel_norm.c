@@ -91,6 +91,46 @@ static void normalize_features(const void *context, int64_t first, int64_t end, 
     }
 }
 
+typedef struct {
+    double mean, factor, bias;
+} feature_scaling;
+
+typedef struct {
+    const float *x;
+    float *y;
+    const feature_scaling *scalings;
+    int64_t features, size;
+} float_planes;
+
+OC_VECTORIZED static void scale_planes(const void *context, int64_t first, int64_t end,
+                                       void *room) {
+    (void)room;
+    const float_planes p = *(const float_planes *)context;
+    for (int64_t plane = first; plane < end; plane++) {
+        feature_scaling s = p.scalings[plane % p.features];
+        for (int64_t i = plane * p.size; i < (plane + 1) * p.size; i++)
+            p.y[i] = (float)((p.x[i] - s.mean) * s.factor + s.bias);
+    }
+}
+
+/* The same numbers as normalize_features gives for inference, with no copy of the input. */
+static bool scale_floats(oc_call *call, const batch_norm *b) {
+    oc_tensor *y = oc_output_in_place(call, 0);
+    const double *parameters[VARIANCE + 1];
+    feature_scaling *scalings = y ? oc_call_scratch(call, b->features, sizeof *scalings) : NULL;
+    for (size_t i = SCALE; i <= VARIANCE; i++)
+        if (!scalings || !oc_read_doubles(call, i, &parameters[i]))
+            return false;
+    for (int64_t f = 0; f < b->features; f++)
+        scalings[f] = (feature_scaling){
+            parameters[MEAN][f], parameters[SCALE][f] / sqrt(parameters[VARIANCE][f] + b->epsilon),
+            parameters[BIAS][f]};
+    oc_share_out(&(oc_job){
+        b->batch * b->features, (double)y->count / 2, scale_planes,
+        &(float_planes){oc_input(call, INPUT)->data, y->data, scalings, b->features, b->size}});
+    return true;
+}
+
 static bool run_batch_norm(oc_call *call) {
     const oc_tensor *x = oc_input(call, INPUT);
     batch_norm b = {call,
@@ -100,6 +140,8 @@ static bool run_batch_norm(oc_call *call) {
                     .batch = x->count > 0 ? x->dims[0] : 0,
                     .features = oc_input(call, SCALE)->count};
     b.size = x->count > 0 ? x->count / b.batch / b.features : 0;
+    if (x->dtype == OC_FLOAT && !b.trains && oc_has_output(call, 0) && !has_statistics_output(call))
+        return scale_floats(call, &b);
     return oc_make_outputs_unfilled(call, OC_COUNT(b.outputs), b.outputs) &&
            oc_call_share_out(call, (oc_job){b.features, (double)x->count, normalize_features, &b},
                              b.batch * b.size);

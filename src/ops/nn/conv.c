@@ -47,48 +47,103 @@ static void fill_planes(oc_dtype dtype, void *y, int64_t planes, int64_t size,
     }
 }
 
+typedef struct {
+    oc_dtype dtype;
+    const void *x, *w;
+    const oc_tensor *bias;
+    void *y;
+    int64_t batch, groups;
+    int64_t channels, filters; /* per group */
+    oc_window window;
+} convolution;
+
 /* The products of a batch are the groups of one image or, if there is one group, the images. */
-static void multiply_groups(oc_products p, int64_t batch, int64_t groups) {
-    int64_t images_at_once = groups == 1 ? batch : 1;
-    p.count = groups * images_at_once;
-    p.a.step = groups == 1 ? 0 : p.m * p.k;
-    p.biases.step = groups == 1 ? 0 : p.m;
-    for (int64_t image = 0; image < batch; image += images_at_once) {
+static bool multiply_unfolded(oc_call *call, const convolution *conv) {
+    oc_tile tile;
+    if (!oc_tile_begin(call, &conv->window, conv->channels, &tile))
+        return false;
+    int64_t images_at_once = conv->groups == 1 ? conv->batch : 1;
+    int64_t filter_step = conv->groups == 1 ? 0 : conv->filters;
+    int64_t depth = conv->channels * tile.tap_count;
+    oc_products p = {conv->dtype,
+                     conv->groups * images_at_once,
+                     conv->filters,
+                     tile.grid_size,
+                     depth,
+                     .a = {conv->w, depth, .step = filter_step * depth},
+                     .b = {conv->x, tile.image_size, .step = conv->channels * tile.image_size},
+                     .c = conv->y,
+                     .c_pitch = tile.grid_size,
+                     .c_step = conv->filters * tile.grid_size,
+                     .is_unfilled = true,
+                     .biases = {conv->bias ? conv->bias->data : NULL, .step = filter_step},
+                     .unfolding = is_pointwise(&conv->window) ? NULL : &tile};
+    for (int64_t image = 0; image < conv->batch; image += images_at_once) {
         oc_multiply(&p);
         p.b.elements = oc_array_element(p.b.elements, p.dtype, p.count * p.b.step);
         p.c = oc_array_element(p.c, p.dtype, p.count * p.c_step);
     }
+    return true;
+}
+
+/* [outer, inner, size] becomes [inner, outer, size]. */
+static void swap_outer_axes(oc_call *call, oc_dtype dtype, void *target, const void *source,
+                            int64_t outer, int64_t inner, int64_t size) {
+    oc_copy_strided(call->arena, oc_dtype_size(dtype), 3, (int64_t[]){outer, inner, size}, target,
+                    (int64_t[]){size, outer * size, 1}, source, (int64_t[]){inner * size, size, 1});
+}
+
+/* Small images would each read all the weights for a few columns. So the batch becomes one image
+ * with a further axis, along which the window has one tap. */
+static bool multiply_as_one_image(oc_call *call, const convolution *conv, int64_t image_size,
+                                  int64_t grid_size) {
+    int64_t channels = conv->groups * conv->channels, filters = conv->groups * conv->filters;
+    void *x = oc_scratch_matrix(call, conv->dtype, conv->batch * channels, image_size);
+    void *y = x ? oc_scratch_matrix(call, conv->dtype, conv->batch * filters, grid_size) : NULL;
+    if (!y)
+        return false;
+    oc_window_axis *axes = OC_NEW_ARRAY(call->arena, oc_window_axis, conv->window.rank + 1);
+    axes[0] = (oc_window_axis){1, 1, 1, .image = conv->batch, .grid = conv->batch};
+    memcpy(axes + 1, conv->window.axes, (size_t)conv->window.rank * sizeof *axes);
+    swap_outer_axes(call, conv->dtype, x, conv->x, conv->batch, channels, image_size);
+    if (!multiply_unfolded(call, &(convolution){conv->dtype,
+                                                x,
+                                                conv->w,
+                                                conv->bias,
+                                                y,
+                                                1,
+                                                conv->groups,
+                                                conv->channels,
+                                                conv->filters,
+                                                {conv->window.rank + 1, axes}}))
+        return false;
+    swap_outer_axes(call, conv->dtype, conv->y, y, filters, conv->batch, grid_size);
+    return true;
 }
 
 bool oc_convolve(oc_call *call, const int64_t *y_dims, oc_dtype dtype, const void *x, const void *w,
                  const oc_tensor *bias, void *y) {
+    enum { SMALL_GRID = 32 };
     const oc_tensor *input = oc_input(call, 0);
     const int64_t *w_dims = call->inputs[call->op->weights].tensor->dims;
-    int64_t groups = oc_call_int(call, "group", 1);
-    int64_t channels = w_dims[1], filters = w_dims[0] / groups;
-    int64_t planes = y_dims[0] * y_dims[1], grid = oc_product(y_dims + 2, input->rank - 2);
-    bool is_depthwise = channels == 1 && filters == 1 && dtype == OC_FLOAT;
+    int64_t groups = oc_call_int(call, "group", 1), rank = input->rank - 2;
+    convolution conv = {dtype, x, w, bias, y, y_dims[0], groups, w_dims[1], w_dims[0] / groups};
+    int64_t planes = y_dims[0] * y_dims[1], grid_size = oc_product(y_dims + 2, rank);
+    bool is_depthwise = conv.channels == 1 && conv.filters == 1 && dtype == OC_FLOAT;
     if (input->count == 0 || is_depthwise)
-        fill_planes(dtype, y, planes, grid, bias);
+        fill_planes(dtype, y, planes, grid_size, bias);
     if (input->count == 0)
         return true;
-    oc_window window;
+    if (!oc_window_read(call, rank, oc_input_dims(call, call->op->weights) + 2, &conv.window))
+        return false;
+    oc_window_place(&conv.window, input->dims + 2, y_dims + 2);
     oc_tile tile;
-    if (!oc_window_read(call, input->rank - 2, oc_input_dims(call, call->op->weights) + 2, &window))
-        return false;
-    oc_window_place(&window, input->dims + 2, y_dims + 2);
-    if (!oc_tile_begin(call, &window, channels, &tile))
-        return false;
     if (is_depthwise)
-        return oc_convolve_depthwise(call, &(oc_depthwise){x, w, y, planes, groups}, &tile);
-    int64_t depth = channels * tile.tap_count;
-    multiply_groups((oc_products){dtype, .m = filters, .n = grid, .k = depth, .a = {w, depth},
-                                  .b = {x, tile.image_size, .step = channels * tile.image_size},
-                                  .c = y, .c_pitch = grid, .c_step = filters * grid,
-                                  .is_unfilled = true, .biases = {bias ? bias->data : NULL},
-                                  .unfolding = is_pointwise(&window) ? NULL : &tile},
-                    y_dims[0], groups);
-    return true;
+        return oc_tile_begin(call, &conv.window, 1, &tile) &&
+               oc_convolve_depthwise(call, &(oc_depthwise){x, w, y, planes, groups}, &tile);
+    return conv.batch > 1 && grid_size <= SMALL_GRID
+               ? multiply_as_one_image(call, &conv, oc_product(input->dims + 2, rank), grid_size)
+               : multiply_unfolded(call, &conv);
 }
 
 oc_tensor *oc_biased_output(oc_call *call, size_t bias_index) {

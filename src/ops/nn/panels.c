@@ -90,6 +90,9 @@ static void multiply_slab(const layout *l, int64_t index, oc_submatrix cell, int
                       .a_step = (p->a.is_transposed ? p->a.pitch : 1) * l->size,
                       .c_pitch = p->c_pitch * l->size};
     fill_slab(l, index, (oc_submatrix){term, patch.depth, cell.column, cell.columns}, slab);
+    /* The first patch of some rows fetches the next rows of a, and the others the next slab. */
+    int64_t next_term = term + DEPTH;
+    int64_t last_term = p->unfolding || p->b.is_transposed ? 0 : oc_min(next_term + DEPTH, p->k);
     for (int64_t row = cell.row; row < cell.row + cell.rows; row += OC_PATCH_ROWS) {
         patch.rows = oc_min(OC_PATCH_ROWS, cell.row + cell.rows - row);
         patch.a = oc_matrix_element(p->a, p->dtype, index, row, term);
@@ -99,6 +102,12 @@ static void multiply_slab(const layout *l, int64_t index, oc_submatrix cell, int
             patch.columns = oc_min(width, cell.columns - j);
             patch.panel = slab + j * patch.depth * l->size;
             patch.c = c + j * l->size;
+            bool is_for_b = j > 0 && next_term < last_term;
+            patch.upcoming = is_for_b
+                                 ? oc_matrix_element(p->b, p->dtype, index, next_term, cell.column)
+                                 : patch.a + patch.rows * patch.a_pitch;
+            patch.upcoming_pitch = is_for_b ? p->b.pitch * l->size : patch.a_pitch;
+            next_term += is_for_b ? OC_PATCH_ROWS : 0;
             l->kernel.multiply(&patch);
         }
     }

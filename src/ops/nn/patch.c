@@ -1,5 +1,6 @@
 #include "ops/nn/patch.h"
 
+#include "base/arena.h"
 #include "base/integer.h"
 #include "base/vector.h"
 
@@ -35,13 +36,21 @@
         const char *rows[OC_PATCH_ROWS];                                                           \
         UNROLLED(int i = 0; i < OC_PATCH_ROWS; i++)                                                \
         rows[i] = p.a + oc_min(i, p.rows - 1) * p.a_pitch;                                         \
+        UNROLLED(int i = 0; i < OC_PATCH_ROWS; i++)                                                \
+        UNROLLED(int v = 0; v < width; v++)                                                        \
+        __builtin_prefetch(p.c + oc_min(i, p.rows - 1) * p.c_pitch + v * (bytes), 1);              \
         const name##_vector *b = (const name##_vector *)p.panel;                                   \
-        for (int64_t term = 0, at = 0; term < p.depth; term++, at += p.a_step, b += (most))        \
-            UNROLLED(int i = 0; i < OC_PATCH_ROWS; i++) {                                          \
+        for (int64_t term = 0, at = 0; term < p.depth;) {                                          \
+            UNROLLED(int i = 0; i < OC_PATCH_ROWS; i++)                                            \
+            __builtin_prefetch(p.upcoming + i * p.upcoming_pitch + term * sizeof(type), 0, 2);     \
+            int64_t end = oc_min(term + OC_CACHE_LINE / sizeof(type), p.depth);                    \
+            _Pragma("GCC unroll 1") for (; term < end; term++, at += p.a_step, b += (most))        \
+                UNROLLED(int i = 0; i < OC_PATCH_ROWS; i++) {                                      \
                 name##_vector a = *(const name##_number *)(rows[i] + at) - (name##_vector){0};     \
                 UNROLLED(int v = 0; v < width; v++)                                                \
                 sums[i][v] = multiply_add(a, b[v], sums[i][v]);                                    \
             }                                                                                      \
+        }                                                                                          \
         UNROLLED(int i = 0; i < OC_PATCH_ROWS; i++)                                                \
         UNROLLED(int v = 0; v < width; v++)                                                        \
         if (i < p.rows)                                                                            \

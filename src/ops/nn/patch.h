@@ -15,6 +15,9 @@ typedef struct {
     char *c;
     int64_t c_pitch;
     const char *starts; /* if not NULL, a number for each row, which stands in for what c holds */
+    /* Rows of `depth` elements, as many as a patch has, to be brought into the cache meanwhile. */
+    const char *upcoming;
+    int64_t upcoming_pitch;
 } oc_patch;
 
 typedef struct {
