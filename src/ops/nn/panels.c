@@ -32,23 +32,13 @@ OC_INLINE void copy_transposed(const oc_products *p, int64_t index, oc_submatrix
                 memcpy(panel + (i * width + j) * size, b + (j * pitch + i) * size, (size_t)size);
 }
 
-/* A row at a time, as it lies in memory. The processor does not foresee the jump to the next. */
-OC_VECTORIZED static void copy_rows(char *restrict slab, int64_t panel_row_bytes,
-                                    const char *restrict b, int64_t pitch, int64_t rows,
-                                    int64_t row_bytes) {
-    enum { ROWS_AHEAD = 4, PIECE = 32 }; /* every panel is a whole number of pieces wide */
-    for (int64_t i = 0; i < rows; i++, b += pitch) {
-        for (int64_t at = 0; i + ROWS_AHEAD < rows && at <= row_bytes; at += OC_CACHE_LINE)
-            __builtin_prefetch(b + ROWS_AHEAD * pitch + at);
-        for (int64_t left = 0; left < row_bytes; left += panel_row_bytes) {
-            char *target = slab + left * rows + i * panel_row_bytes;
-            if (row_bytes - left < panel_row_bytes)
-                memcpy(target, b + left, (size_t)(row_bytes - left));
-            else
-                for (int64_t at = 0; at < panel_row_bytes; at += PIECE)
-                    memcpy(target + at, b + left + at, PIECE);
-        }
-    }
+/* A row at a time, as it lies in memory. */
+static void copy_rows(char *slab, int64_t panel_row_bytes, const char *b, int64_t pitch,
+                      int64_t rows, int64_t row_bytes) {
+    for (int64_t i = 0; i < rows; i++, b += pitch)
+        for (int64_t left = 0; left < row_bytes; left += panel_row_bytes)
+            memcpy(slab + left * rows + i * panel_row_bytes, b + left,
+                   (size_t)oc_min(panel_row_bytes, row_bytes - left));
 }
 
 static void fill_slab(const layout *l, int64_t index, oc_submatrix part, char *slab) {
