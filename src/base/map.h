@@ -16,6 +16,8 @@ uint64_t oc_hash_text(const char *text, uint64_t seed);
 void *oc_map_find(const oc_map *map, const void *key, size_t size);
 /* Where the key's value is kept, until the next call. A new key is copied into the arena. */
 void **oc_map_slot(oc_arena *arena, oc_map *map, const void *key, size_t size);
+/* Makes room for `count` keys in all. */
+void oc_map_reserve(oc_arena *arena, oc_map *map, size_t count);
 
 void *oc_map_get(const oc_map *map, const char *name);
 void oc_map_put(oc_arena *arena, oc_map *map, const char *name, const void *value);

@@ -10,6 +10,7 @@ typedef struct {
     oc_census census;
     oc_values values;
     OC_VECTOR(oc_node *) nodes;
+    oc_importer_finding *by_rule; /* with the places alone */
     oc_importer_findings findings;
 } search;
 
@@ -38,19 +39,29 @@ static oc_place place_of_value(oc_arena *arena, const oc_value *value) {
                       value};
 }
 
-static void apply_rule(search *s, const oc_importer_rule *rule) {
-    oc_importer_finding found = {0};
-    const oc_condition *condition = rule->condition;
-    if (rule->about == OC_ABOUT_MODEL && oc_condition_holds(condition, (oc_subject){&s->census}))
-        OC_PUSH(s->arena, found.places, (oc_place){"", NULL, "the model"});
-    for (size_t i = 0; rule->about == OC_ABOUT_NODE && i < s->nodes.count; i++)
-        if (oc_condition_holds(condition, (oc_subject){&s->census, s->nodes.items[i]}))
-            OC_PUSH(s->arena, found.places, place_of_node(s->arena, s->nodes.items[i]));
-    for (size_t i = 0; rule->about == OC_ABOUT_VALUE && i < s->values.count; i++)
-        if (oc_condition_holds(condition, (oc_subject){&s->census, .value = s->values.items[i]}))
-            OC_PUSH(s->arena, found.places, place_of_value(s->arena, s->values.items[i]));
-    if (found.places.count > 0)
-        add_finding(s, rule, rule->reason)->places = found.places;
+static void try_rules(search *s, const oc_profile *profile, oc_about about, oc_subject subject) {
+    uint64_t op_type = subject.node ? oc_op_type_bit(subject.node->op_type) : UINT64_MAX;
+    for (size_t i = 0; i < profile->rules.count; i++) {
+        const oc_importer_rule *rule = &profile->rules.items[i];
+        if (rule->about != about || !(rule->op_types & op_type) ||
+            !oc_condition_holds(rule->condition, subject))
+            continue;
+        OC_PUSH(s->arena, s->by_rule[i].places,
+                subject.value  ? place_of_value(s->arena, subject.value)
+                : subject.node ? place_of_node(s->arena, (oc_node *)subject.node)
+                               : (oc_place){"", NULL, "the model"});
+    }
+}
+
+/* All rules for one node and then for the next, so that each is read from memory once. */
+static void apply_rules(search *s, const oc_profile *profile) {
+    s->by_rule = OC_NEW_ARRAY(s->arena, oc_importer_finding, profile->rules.count);
+    try_rules(s, profile, OC_ABOUT_MODEL, (oc_subject){&s->census});
+    for (size_t i = 0; i < s->nodes.count; i++)
+        try_rules(s, profile, OC_ABOUT_NODE, (oc_subject){&s->census, s->nodes.items[i]});
+    for (size_t i = 0; i < s->values.count; i++)
+        try_rules(s, profile, OC_ABOUT_VALUE,
+                  (oc_subject){&s->census, .value = s->values.items[i]});
 }
 
 static void find_unknown_operators(search *s, const oc_profile *profile) {
@@ -112,12 +123,15 @@ oc_importer_findings oc_find_faults(oc_arena *arena, const oc_profile *profile,
     OC_FOR_GRAPHS_WITHIN(graph, oc_model_graph(model))
         OC_FOR_NODES(node, graph)
             OC_PUSH(arena, s.nodes, node);
+    apply_rules(&s, profile);
     for (oc_effect effect = 0; effect < OC_EFFECT_COUNT; effect++) {
         if (effect == unknown_operator.effect && !profile->takes_any_operator)
             find_unknown_operators(&s, profile);
-        for (size_t i = 0; i < profile->rules.count; i++)
-            if (profile->rules.items[i].effect == effect)
-                apply_rule(&s, &profile->rules.items[i]);
+        for (size_t i = 0; i < profile->rules.count; i++) {
+            const oc_importer_rule *rule = &profile->rules.items[i];
+            if (rule->effect == effect && s.by_rule[i].places.count > 0)
+                add_finding(&s, rule, rule->reason)->places = s.by_rule[i].places;
+        }
     }
     for (size_t i = 0; i < s.findings.count; i++)
         s.findings.items[i]->text = describe(arena, profile, s.findings.items[i]);

@@ -45,10 +45,11 @@ oc_fitness oc_profile_fit(const oc_profile *profile, const oc_node *node, const 
     oc_arena arena = {0};
     oc_census census = {&arena, node->graph->model};
     const oc_importer_rule *broken = NULL;
+    uint64_t op_type = oc_op_type_bit(node->op_type);
     for (size_t i = 0; i < profile->rules.count && !broken; i++) {
         const oc_importer_rule *rule = &profile->rules.items[i];
         if (rule->effect != OC_EFFECT_CAUTION && !rule->is_about_spelling &&
-            holds_at(rule, &census, node))
+            (rule->op_types & op_type) && holds_at(rule, &census, node))
             broken = rule;
     }
     oc_arena_clear(&arena);

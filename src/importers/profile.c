@@ -67,6 +67,19 @@ static bool refuse_key(const oc_profile_reader *reader, const oc_yaml *key, cons
     return false;
 }
 
+static uint64_t op_types_of(const oc_condition *all) {
+    for (size_t i = 0; i < all->parts.count; i++) {
+        const oc_condition *part = all->parts.items[i];
+        if (!oc_same(part->type->name, "op"))
+            continue;
+        uint64_t op_types = 0;
+        for (size_t j = 0; j < part->words.count; j++)
+            op_types |= oc_op_type_bit(part->words.items[j]);
+        return op_types;
+    }
+    return UINT64_MAX;
+}
+
 static bool read_rule_entry(const oc_profile_reader *reader, oc_importer_rule *rule,
                             const oc_yaml *entry) {
     static const oc_condition_type *const tables[] = {oc_model_conditions, oc_node_conditions,
@@ -117,6 +130,7 @@ static bool read_rule(const oc_profile_reader *reader, oc_profile *profile, cons
         rule.condition, (const char *[]){"name", "name_clashes", "namesake", "size_name", "storage",
                                          "declared_shape", "returned", NULL});
     rule.is_about_opset = oc_condition_mentions(rule.condition, (const char *[]){"opset", NULL});
+    rule.op_types = op_types_of(rule.condition);
     rule.is_past = !has_fault(oc_profile_version(profile), &rule);
     if (!rule.is_past || (rule.is_default && !profile->version))
         OC_PUSH(&profile->arena, profile->rules, rule);

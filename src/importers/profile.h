@@ -4,6 +4,7 @@
 
 #include "importers/condition.h"
 #include "onnxclean/importer.h"
+#include "rewrite/rewriter.h"
 
 typedef enum { OC_ABOUT_MODEL, OC_ABOUT_NODE, OC_ABOUT_VALUE, OC_ABOUT_COUNT } oc_about;
 
@@ -21,6 +22,7 @@ typedef struct {
     bool is_past;              /* it applies only for that reason */
     bool is_about_spelling;    /* it looks at names, storage or declarations */
     bool is_about_opset;
+    uint64_t op_types; /* the oc_op_type_bit of each operator that it may be about */
 } oc_importer_rule;
 
 typedef struct oc_listed_operator {

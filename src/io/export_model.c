@@ -80,7 +80,7 @@ static oc_tensor *as_doubles(oc_arena *arena, const oc_tensor *tensor) {
 
 static const char *unused_name(oc_arena *arena, const oc_value *value) {
     const char *name = NULL;
-    for (size_t n = 0; !name || oc_map_get(&value->graph->model->value_names, name); n++)
+    for (size_t n = 0; !name || oc_map_get(oc_model_value_names(value->graph->model), name); n++)
         name = oc_arena_format(arena, "%s_wide%zu", value->label.name, n);
     return name;
 }

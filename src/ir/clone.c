@@ -121,8 +121,9 @@ static void copy_node(copier *c, const oc_node *node, oc_graph *graph) {
     const char *name = c->spliced && *oc_node_name(node)
                            ? oc_model_fresh_node_name(c->model, node->name)
                            : copy_string(c, node->name);
-    oc_node *copy =
-        oc_node_new(graph, copy_string(c, node->domain), copy_string(c, node->op_type), name);
+    bool is_static = node->schema && node->op_type == node->schema->op_type;
+    oc_node *copy = oc_node_new(graph, *node->domain ? copy_string(c, node->domain) : "",
+                                is_static ? node->op_type : copy_string(c, node->op_type), name);
     copy->overload = copy_string(c, node->overload);
     copy->opset = node->opset;
     copy->schema = node->schema;
@@ -227,6 +228,7 @@ oc_model *oc_model_clone(const oc_model *model) {
     }
     for (size_t i = 0; i < model->changes.count; i++)
         oc_record_change(copy, model->changes.items[i]);
+    oc_map_reserve(&copy->arena, &oc_model_graph(copy)->values, oc_model_graph(model)->live_values);
     copy_contents(&c, oc_model_graph(model), oc_model_graph(copy));
     for (size_t i = 1; i < model->roots.count; i++)
         copy_function(&c, model->roots.items[i]);

@@ -109,6 +109,7 @@ struct oc_graph {
     oc_value *first_initializer, *last_initializer;
     oc_node *first_node, *last_node;
     oc_map values;         /* by name */
+    size_t live_values;    /* the entries of that which are not NULL */
     bool has_shared_names; /* two values had one name at some time, and may still */
     oc_entries metadata;
     const void *source;
@@ -209,7 +210,8 @@ struct oc_model {
     oc_values values; /* by id, removed ones too */
     size_t node_ids;
     OC_VECTOR(oc_shared *) held;
-    oc_map value_names, node_names;     /* every name ever used */
+    oc_map value_names, node_names;     /* every name ever used; see oc_model_value_names */
+    size_t named_values;                /* how many of `values` have their name in that yet */
     oc_map value_numbers, node_numbers; /* the last number put after a name that was taken */
     OC_VECTOR(const char *) dim_names;
     size_t dim_names_revision;
@@ -284,6 +286,8 @@ bool oc_value_is_live(const oc_value *value);
 void oc_graph_collect_values(oc_arena *arena, const oc_graph *graph, oc_values *values);
 /* What the recorded renames from that one on have made of the name of a size. */
 const char *oc_dim_name_now(const oc_model *model, size_t first_rename, const char *name);
+/* Every name that a value has ever had. It is filled in on demand, as most copies never ask. */
+oc_map *oc_model_value_names(oc_model *model);
 /* The name that a value had before any renaming. */
 const char *oc_first_name(const oc_value *value);
 /* Adds a copy of it to the model's record. */

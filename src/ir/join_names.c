@@ -18,7 +18,7 @@ static bool can_clash(const oc_value *value) {
 
 static const char *name_free_in(oc_model *model, const oc_map *others, const char *wanted,
                                 bool is_of_node) {
-    oc_map *own = is_of_node ? &model->node_names : &model->value_names;
+    oc_map *own = is_of_node ? &model->node_names : oc_model_value_names(model);
     const char *name = NULL;
     do {
         name = (is_of_node ? oc_model_fresh_node_name : oc_model_fresh_name)(model, wanted);
@@ -48,7 +48,7 @@ static bool stays_input(const oc_join *join, const oc_value *value) {
 }
 
 /* Renames the values of `model` whose names are `taken`, but for those that are `spared`. */
-static void yield_names(oc_join *join, oc_model *model, const oc_model *other, const oc_map *taken,
+static void yield_names(oc_join *join, oc_model *model, oc_model *other, const oc_map *taken,
                         const oc_map *spared) {
     oc_map moved = {0};
     for (size_t id = 0; id < model->values.count; id++) {
@@ -57,7 +57,7 @@ static void yield_names(oc_join *join, oc_model *model, const oc_model *other, c
         if (!can_clash(value) || !oc_map_get(taken, former) || oc_has_address(spared, value))
             continue;
         const char *name = oc_map_get(&moved, former);
-        name = name ? name : name_free_in(model, &other->value_names, former, false);
+        name = name ? name : name_free_in(model, oc_model_value_names(other), former, false);
         oc_map_put(join->arena, &moved, former, name);
         oc_value_relabel(value, name);
         if (is_in_interface(value))

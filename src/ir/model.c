@@ -276,7 +276,7 @@ static const char *fresh_name(oc_model *model, const oc_map *names, oc_map *numb
 }
 
 const char *oc_model_fresh_name(oc_model *model, const char *wanted) {
-    return fresh_name(model, &model->value_names, &model->value_numbers, wanted);
+    return fresh_name(model, oc_model_value_names(model), &model->value_numbers, wanted);
 }
 
 const char *oc_model_fresh_node_name(oc_model *model, const char *wanted) {

@@ -11,6 +11,10 @@ static oc_arena *arena_of(const oc_node *node) {
 static void bind_schema(oc_node *node, int64_t opset) {
     node->opset = opset;
     node->schema = oc_schema_for_node(node->domain, node->op_type, opset);
+    /* Every pass reads these of every node, and the schema's text is always in the cache. */
+    if (node->schema && oc_same(node->op_type, node->schema->op_type))
+        node->op_type = node->schema->op_type;
+    node->domain = *node->domain ? node->domain : "";
 }
 
 oc_node *oc_node_new(oc_graph *graph, const char *domain, const char *op_type, const char *name) {

@@ -3,23 +3,26 @@
 #include "ir/annotation.h"
 #include "ir/edit.h"
 
+static void list_name(oc_value *value) {
+    oc_graph *graph = value->graph;
+    const char *name = value->label.name;
+    void **slot = oc_map_slot(&graph->model->arena, &graph->values, name, strlen(name));
+    graph->has_shared_names |= *slot && *slot != value;
+    graph->live_values += !*slot;
+    *slot = value;
+}
+
 oc_value *oc_value_new(oc_graph *graph, const char *name) {
     oc_model *model = graph->model;
     oc_value *value = OC_NEW(&model->value_arena, oc_value);
     value->id = model->values.count;
     value->graph = graph;
     value->facts.type = &oc_unknown_type;
+    value->label.name = name;
     OC_PUSH(&model->arena, model->values, value);
-    oc_value_relabel(value, name);
+    list_name(value);
+    model->revision++;
     return value;
-}
-
-static void list_name(oc_value *value) {
-    oc_graph *graph = value->graph;
-    const char *name = value->label.name;
-    void **slot = oc_map_slot(&graph->model->arena, &graph->values, name, strlen(name));
-    graph->has_shared_names |= *slot && *slot != value;
-    *slot = value;
 }
 
 bool oc_value_is_live(const oc_value *value) {
@@ -28,20 +31,30 @@ bool oc_value_is_live(const oc_value *value) {
 
 static void unlist_name(const oc_value *value) {
     oc_graph *graph = value->graph;
-    if (value->label.name && oc_value_is_live(value))
-        oc_map_put(&graph->model->arena, &graph->values, value->label.name, NULL);
+    if (!oc_value_is_live(value))
+        return;
+    oc_map_put(&graph->model->arena, &graph->values, value->label.name, NULL);
+    graph->live_values--;
+}
+
+oc_map *oc_model_value_names(oc_model *model) {
+    for (; model->named_values < model->values.count; model->named_values++)
+        oc_add_name(&model->arena, &model->value_names,
+                    model->values.items[model->named_values]->label.name);
+    return &model->value_names;
 }
 
 void oc_value_relabel(oc_value *value, const char *name) {
     oc_model *model = value->graph->model;
+    oc_add_name(&model->arena, oc_model_value_names(model), name);
     unlist_name(value);
     value->label.name = name;
     list_name(value);
-    oc_add_name(&model->arena, &model->value_names, name);
     model->revision++;
 }
 
 void oc_value_swap_labels(oc_value *a, oc_value *b) {
+    oc_model_value_names(a->graph->model); /* while each name is where it is looked for */
     unlist_name(a);
     unlist_name(b);
     oc_label label = a->label;

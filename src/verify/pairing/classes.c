@@ -121,7 +121,9 @@ static void number_graph(oc_pairing *p, const oc_graph *graph) {
 }
 
 void oc_number_result(oc_pairing *p) {
-    number_graph(p, oc_model_graph(p->session->result));
+    const oc_graph *graph = oc_model_graph(p->session->result);
+    oc_map_reserve(&p->session->arena, &p->twins, graph->live_values);
+    number_graph(p, graph);
 }
 
 const oc_node *oc_find_twin(oc_pairing *p, const oc_node *node, const oc_node *likely) {
@@ -133,6 +135,8 @@ const oc_node *oc_find_twin(oc_pairing *p, const oc_node *node, const oc_node *l
     const oc_graph *body = oc_node_function(node);
     if (body && !p->has_same_body[body->root_index])
         return NULL;
+    if (likely && is_interchangeable(node) && is_twin(p, 0, node, likely))
+        return likely;
     /* The list runs backwards, so the last one that is free comes first in the graph. */
     bool may_repeat = is_interchangeable(node) || (body && oc_node_is_deterministic(node));
     oc_twin *found = NULL;
