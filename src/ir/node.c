@@ -123,8 +123,6 @@ oc_node *oc_node_next(const oc_node *node) {
     oc_node *next = node->next;
     while (next && next->is_removed)
         next = next->next;
-    if (next && next->next)
-        __builtin_prefetch(&next->next->next);
     return next;
 }
 

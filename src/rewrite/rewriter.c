@@ -288,13 +288,6 @@ static void offer(oc_rewriter *rewriter, const oc_rule *rules, oc_node *node) {
     }
 }
 
-/* A graph that outgrows the cache would otherwise wait for each node. */
-static void prefetch(const oc_node *node) {
-    enum { CACHE_LINE = 64 };
-    for (size_t offset = 0; offset < sizeof *node; offset += CACHE_LINE)
-        __builtin_prefetch((const char *)node + offset);
-}
-
 static void enqueue_all(oc_rewriter *rewriter) {
     oc_nodes *queue = &rewriter->queue;
     for (size_t i = 0; i < queue->count; i++)
@@ -313,12 +306,9 @@ static void refuse_to_go_on(oc_rewriter *rewriter, const oc_node *last) {
 }
 
 static void work_off_queue(oc_rewriter *rewriter, const oc_rule *rules, size_t most_rewrites) {
-    enum { LOOKAHEAD = 8 };
     const oc_nodes *queue = &rewriter->queue;
     for (size_t next = 0; next < queue->count && !rewriter->has_failed; next++) {
         oc_node *node = queue->items[next];
-        if (next + LOOKAHEAD < queue->count)
-            prefetch(queue->items[next + LOOKAHEAD]);
         rewriter->is_queued.items[node->id] = false;
         if (!node->is_removed)
             oc_infer_node(node);
