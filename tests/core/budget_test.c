@@ -34,8 +34,12 @@ static void assert_needs_memory(const char *text, int64_t too_little, int64_t en
 // clang-format off
 START_TEST(only_live_tensors_count) {
     assert_needs_memory(MODEL(17, g () => (float y) <int64[1] mib = {262144}> {
-        a = ConstantOfShape(mib)  b = Neg(a)  c = Neg(b)  d = Neg(c)  y = ReduceMax<keepdims = 0>(d)
+        a = ConstantOfShape(mib)  b = Sum(a)  c = Sum(b)  d = Sum(c)  y = ReduceMax<keepdims = 0>(d)
     }), 2 * MIB - KIB, 7 * MIB / 2);
+    /* These work in place. */
+    assert_needs_memory(MODEL(17, g () => (float y) <int64[1] mib = {262144}> {
+        a = ConstantOfShape(mib)  b = Neg(a)  c = Neg(b)  d = Neg(c)  y = ReduceMax<keepdims = 0>(d)
+    }), MIB - KIB, 3 * MIB / 2);
     assert_needs_memory(MODEL(17, g () => (float[N] y) <int64[1] mib = {262144}> {
         a = ConstantOfShape(mib)  b = Neg(a)  c = Neg(b)  d = Neg(c)  y = Sum(a, b, c, d)
     }), 4 * MIB, 8 * MIB);

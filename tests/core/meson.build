@@ -3,6 +3,7 @@ suites += files(
   'budget_test.c',
   'dtype_test.c',
   'model_test.c',
+  'pool_test.c',
   'rewriter_test.c',
   'sensitivity_test.c',
 )

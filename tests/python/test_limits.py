@@ -146,11 +146,11 @@ def test_running_out_of_memory_at_any_point_leaves_out_alone(confined):
     assert len(onnx.load("out.onnx").graph.node) == 2000
 
 
-@pytest.mark.parametrize("mebibytes", [64, 150, 220, 300, 400])
-def test_a_matrix_product_runs_whether_or_not_blas_has_room(confined, mebibytes):
+@pytest.mark.parametrize("mebibytes", [24, 32, 64, 400])
+def test_a_matrix_product_runs_whether_or_not_its_threads_have_room(confined, mebibytes):
     ones = "x = ConstantOfShape<value = float[1] {1}>(s)"
     write_text("int64[2] s = {200, 200}", f"{ones}  r = MatMul(x, x)")
-    done = confined("run", "in.onnxtxt", "--out", ".", memory=mebibytes * MIB)
+    done = confined("run", "in.onnxtxt", "--out", ".", "--threads", "64", memory=mebibytes * MIB)
     assert done.returncode == 0, done.stderr
     assert np.load("output_0.npy") == 200
 
