@@ -4,8 +4,10 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import onnx
 import pytest
+from onnx import numpy_helper
 
 
 @pytest.fixture(scope="module")
@@ -45,3 +47,15 @@ def test_no_input_is_made_past_the_memory_limit(onnxclean, tmp_path):
     onnx.save(relu([10**8]), tmp_path / "in.onnx")
     done = onnxclean(tmp_path / "in.onnx", tmp_path / "out.onnx", "--memory-limit", "1e6")
     assert "it would have 100000000 elements" in done.stdout + done.stderr
+
+
+@pytest.mark.parametrize("name", ["a", "ab"])
+def test_a_sequence_is_joined_wherever_its_items_lie_in_their_file(onnxclean, tmp_path, name):
+    (tmp_path / "in.onnxtxt").write_text(
+        '<ir_version: 8, opset_import: ["" : 13]>'
+        "g (seq(float[2]) s) => (float[4] y) { y = ConcatFromSequence <axis = 0> (s) }"
+    )
+    items = numpy_helper.from_list([np.float32([1, 2]), np.float32([3, 4])], name)
+    (tmp_path / "s.pb").write_bytes(items.SerializeToString())
+    onnxclean("run", "in.onnxtxt", "s.pb", "--out", ".", cwd=tmp_path)
+    assert np.load(tmp_path / "output_0.npy").tolist() == [1, 2, 3, 4]

@@ -111,9 +111,14 @@ static bool run_concat_from_sequence(oc_call *call) {
         oc_output_shaped(call, 0, joined.rank, oc_numbers(call->arena, joined.rank, joined.dims));
     int64_t offset = 0;
     for (size_t i = 0; y && i < oc_datum_count(sequence); i++) {
-        const oc_tensor *item = item_of(sequence, i);
+        /* An item of an input may still lie unaligned in its file. */
+        oc_tensor *item =
+            oc_budget_convert(&call->driver->budget, item_of(sequence, i), y->dtype, call->error);
+        if (!item)
+            return false;
         int64_t length = item->rank < y->rank ? 1 : item->dims[axis];
         oc_put_part(y, oc_around_axis(y, axis), offset, length, item);
+        oc_tensor_release(item);
         offset += length;
     }
     return y;
