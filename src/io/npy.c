@@ -142,9 +142,8 @@ static bool normalise(oc_arena *arena, array *a, oc_error *error) {
     return true;
 }
 
-static bool read_string(oc_arena *arena, const array *a, const char *item, oc_string *string,
+static bool read_string(const array *a, const char *item, char *text, oc_string *string,
                         oc_error *error) {
-    char *text = oc_arena_alloc(arena, a->item_size + 1);
     size_t size = 0;
     if (a->letter == 'S') {
         size = a->item_size;
@@ -163,6 +162,25 @@ static bool read_string(oc_arena *arena, const array *a, const char *item, oc_st
     return true;
 }
 
+/* A string takes many times more memory than its bytes, which may come from a tiny archive. */
+static bool read_strings(oc_arena *arena, const array *a, oc_tensor *tensor, oc_error *error) {
+    enum { MOST_STRINGS = 1 << 27 };
+    size_t count = (size_t)tensor->count, room = a->item_size + 1;
+    if (count > MOST_STRINGS)
+        return oc_fail(error, OC_ERROR_LIMIT, "has %zu strings, and the limit is %d", count,
+                       MOST_STRINGS);
+    oc_string *strings = oc_arena_try_alloc(arena, count, sizeof *strings + room);
+    if (!strings)
+        return oc_fail(error, OC_ERROR_LIMIT, "there is no memory for its %zu strings", count);
+    tensor->data = strings;
+    char *text = (char *)(strings + count);
+    for (size_t i = 0; i < count; i++)
+        if (!read_string(a, a->elements.bytes + i * a->item_size, text + i * room, &strings[i],
+                         error))
+            return false;
+    return true;
+}
+
 static bool attach(oc_arena *arena, array *a, oc_tensor *tensor, oc_error *error) {
     int64_t size = 0;
     if (!oc_checked_mul(tensor->count, (int64_t)a->item_size, &size) ||
@@ -172,15 +190,9 @@ static bool attach(oc_arena *arena, array *a, oc_tensor *tensor, oc_error *error
                        a->elements.size, tensor->count, a->item_size);
     if (!normalise(arena, a, error))
         return false;
-    if (a->dtype != OC_STRING) {
-        oc_tensor_attach(tensor, a->elements.bytes);
-        return true;
-    }
-    oc_string *strings = OC_NEW_ARRAY(arena, oc_string, tensor->count);
-    tensor->data = strings;
-    for (size_t i = 0; i < (size_t)tensor->count; i++)
-        if (!read_string(arena, a, a->elements.bytes + i * a->item_size, &strings[i], error))
-            return false;
+    if (a->dtype == OC_STRING)
+        return read_strings(arena, a, tensor, error);
+    oc_tensor_attach(tensor, a->elements.bytes);
     return true;
 }
 

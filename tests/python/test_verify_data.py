@@ -1,6 +1,9 @@
 """Verification on the user's own samples, from the command line and from Python."""
 
+import io
 import json
+import resource
+import struct
 import zipfile
 
 import numpy as np
@@ -23,8 +26,8 @@ def clean(onnxclean, tmp_path):
     np.savez(tmp_path / "apart.npz", x=APART)
     np.savez_compressed(tmp_path / "close.npz", x=CLOSE)
 
-    def run(*words, status=0):
-        return onnxclean("in.onnx", "out.onnx", *words, status=status, cwd=tmp_path)
+    def run(*words, **options):
+        return onnxclean("in.onnx", "out.onnx", *words, cwd=tmp_path, **options)
 
     return run
 
@@ -109,6 +112,50 @@ def test_files_that_hold_no_sample(clean, tmp_path):
         ("empty", 2, "holds no input_0.pb"),
     ]:
         assert message in clean("--data", path, status=status).stderr
+
+
+def with_little_memory():
+    resource.setrlimit(resource.RLIMIT_AS, (200 << 20, 200 << 20))
+
+
+@pytest.mark.parametrize(
+    ("sizes", "message"),
+    [
+        ((152, 2**30), "'x' is cut short or damaged"),
+        ((2**30, 2**30), "'x' is cut short or damaged"),
+        ((152, 2**31), "'x' is over the limit of 2 GiB"),
+    ],
+)
+def test_the_size_that_an_entry_claims_is_not_believed(clean, tmp_path, sizes, message):
+    file = io.BytesIO()
+    np.save(file, APART)
+    with zipfile.ZipFile(tmp_path / "liar.npz", "w") as archive:
+        archive.writestr("x.npy", file.getvalue())
+    honest = (tmp_path / "liar.npz").read_bytes()
+    lying = honest.replace(struct.pack("<II", 152, 152), struct.pack("<II", *sizes))
+    (tmp_path / "liar.npz").write_bytes(lying)
+    assert message in clean("--data", "liar.npz", status=3, preexec_fn=with_little_memory).stderr
+
+
+@pytest.mark.parametrize(
+    ("dtype", "count", "message"),
+    [
+        ("f4", 2**26, "there is no memory for 'x'"),
+        ("S1", 2**24, "there is no memory for its 16777216 strings"),
+        ("S1", 2**27 + 1, "has 134217729 strings, and the limit is 134217728"),
+    ],
+)
+def test_an_array_that_is_too_large_to_unpack(clean, tmp_path, dtype, count, message):
+    np.savez_compressed(tmp_path / "large.npz", x=np.zeros(count, dtype))
+    assert message in clean("--data", "large.npz", status=3, preexec_fn=with_little_memory).stderr
+
+
+def test_arrays_for_no_input_are_not_read(clean, tmp_path):
+    np.savez(tmp_path / "many.npz", CLOSE.T, x=APART, pickled=[{}])
+    with zipfile.ZipFile(tmp_path / "many.npz", "a") as archive:
+        for number in range(50_000):
+            archive.writestr(f"{number}.npy", "")
+    assert "agrees in 3 of 3" in clean("--data", "many.npz", preexec_fn=with_little_memory).stdout
 
 
 def test_samples_in_python(clean, oc, tmp_path):

@@ -18,6 +18,7 @@ typedef struct {
     const oc_model *model; /* tells which input a numbered file is for */
     oc_error *error;
     oc_store *store;
+    oc_arena scratch;              /* for one archive */
     OC_VECTOR(const char *) names; /* of the sample that is being read */
     OC_VECTOR(oc_datum *) data;
 } loader;
@@ -36,54 +37,112 @@ static bool finish_sample(loader *l, const char *label, bool is_whole) {
     return is_whole;
 }
 
-/* numpy.savez calls the arrays that it is given without names arr_0, arr_1 and so on. */
-static const char *input_meant(loader *l, const char *name) {
-    const oc_graph *graph = oc_model_graph(l->model);
-    size_t number = 0;
-    for (size_t i = 0; i < graph->inputs.count && !oc_graph_find_value(graph, name); i++)
-        if (!graph->inputs.items[i]->initializer &&
-            oc_same(name, oc_arena_format(&l->store->arena, "arr_%zu", number++)))
-            return graph->inputs.items[i]->label.name;
-    return name;
-}
+typedef struct {
+    unzFile file;
+    uint64_t size;
+    oc_map places; /* of the arrays, by name. As in NumPy, the last of a name counts */
+    OC_VECTOR(const char *) names;
+} archive;
 
-static bool read_entry(loader *l, unzFile archive) {
-    enum { LONGEST_NAME = 1 << 16 };
-    oc_arena *arena = &l->store->arena;
-    char *name = OC_NEW_ARRAY(arena, char, LONGEST_NAME);
+static bool list_entry(loader *l, archive *a) {
     unz_file_info64 entry;
-    if (unzGetCurrentFileInfo64(archive, &entry, name, LONGEST_NAME - 1, NULL, 0, NULL, 0) !=
+    unz64_file_pos *place = OC_NEW(&l->scratch, unz64_file_pos);
+    if (unzGetCurrentFileInfo64(a->file, &entry, NULL, 0, NULL, 0, NULL, 0) != UNZ_OK)
+        return oc_fail(l->error, OC_ERROR_MODEL, "is cut short or damaged");
+    char *name = OC_NEW_ARRAY(&l->scratch, char, entry.size_filename + 1);
+    if (unzGetCurrentFileInfo64(a->file, NULL, name, entry.size_filename, NULL, 0, NULL, 0) !=
             UNZ_OK ||
-        unzOpenCurrentFile(archive) != UNZ_OK)
+        unzGetFilePos64(a->file, place) != UNZ_OK)
         return oc_fail(l->error, OC_ERROR_MODEL, "is cut short or damaged");
     if (!oc_ends_with(name, ".npy"))
         return oc_fail(l->error, OC_ERROR_MODEL, "holds '%s', which is no NumPy array", name);
     name[strlen(name) - strlen(".npy")] = '\0';
+    OC_PUSH(&l->scratch, a->names, name);
+    oc_map_put(&l->scratch, &a->places, name, place);
+    return true;
+}
+
+static bool list_entries(loader *l, archive *a) {
+    int found = unzGoToFirstFile(a->file);
+    for (; found == UNZ_OK; found = unzGoToNextFile(a->file))
+        if (!list_entry(l, a))
+            return false;
+    return found == UNZ_END_OF_LIST_OF_FILE ||
+           oc_fail(l->error, OC_ERROR_MODEL, "is cut short or damaged");
+}
+
+static bool refuse_array(loader *l, const char *name) {
+    return oc_fail(l->error, OC_ERROR_MODEL, "'%s' is cut short or damaged", name);
+}
+
+static bool read_array(loader *l, const archive *a, const char *name, const char *input) {
+    enum { BEST_COMPRESSION = 1032 }; /* that deflate can reach */
+    unz_file_info64 entry;
+    if (unzGoToFilePos64(a->file, oc_map_get(&a->places, name)) != UNZ_OK ||
+        unzGetCurrentFileInfo64(a->file, &entry, NULL, 0, NULL, 0, NULL, 0) != UNZ_OK)
+        return refuse_array(l, name);
     if (entry.uncompressed_size >= largest_array)
         return oc_fail(l->error, OC_ERROR_LIMIT, "'%s' is over the limit of 2 GiB for an array",
                        name);
-    char *bytes = OC_NEW_ARRAY(arena, char, entry.uncompressed_size + 1);
-    int size = unzReadCurrentFile(archive, bytes, (unsigned)entry.uncompressed_size);
-    if (unzCloseCurrentFile(archive) != UNZ_OK || size != (int)entry.uncompressed_size)
-        return oc_fail(l->error, OC_ERROR_MODEL, "'%s' is cut short or damaged", name);
+    if (entry.compressed_size > a->size ||
+        entry.uncompressed_size > entry.compressed_size * BEST_COMPRESSION ||
+        unzOpenCurrentFile(a->file) != UNZ_OK)
+        return refuse_array(l, name);
+    char *bytes = oc_arena_try_alloc(&l->store->arena, entry.uncompressed_size + 1, 1);
+    if (!bytes)
+        return oc_fail(l->error, OC_ERROR_LIMIT, "there is no memory for '%s'", name);
+    int size = unzReadCurrentFile(a->file, bytes, (unsigned)entry.uncompressed_size);
+    if (unzCloseCurrentFile(a->file) != UNZ_OK || size != (int)entry.uncompressed_size)
+        return refuse_array(l, name);
     oc_tensor *tensor = oc_npy_read(l->store, (oc_string){bytes, (size_t)size}, l->error);
-    return add(l, input_meant(l, name), oc_datum_adopting(tensor)) ||
-           oc_fail_within(l->error, "'%s'", name);
+    return add(l, input, oc_datum_adopting(tensor)) || oc_fail_within(l->error, "'%s'", name);
+}
+
+/* The array for an input, or NULL. numpy.savez calls the arrays that it is given without names
+ * arr_0, arr_1 and so on, and `number` counts the inputs that those can be for. */
+static const char *array_for(loader *l, const archive *a, const oc_value *input, size_t *number) {
+    const char *unnamed =
+        input->initializer ? NULL : oc_arena_format(&l->scratch, "arr_%zu", (*number)++);
+    if (oc_map_get(&a->places, input->label.name))
+        return input->label.name;
+    return unnamed && oc_map_get(&a->places, unnamed) &&
+                   !oc_graph_find_value(oc_model_graph(l->model), unnamed)
+               ? unnamed
+               : NULL;
+}
+
+/* Only the inputs' arrays are unpacked, since a small file can hold any number of huge ones. A few
+ * others are added empty, so that the message for a missing input can name them. */
+static bool read_arrays(loader *l, archive *a) {
+    enum { MOST_OTHERS = 16 };
+    const oc_values *inputs = &oc_model_graph(l->model)->inputs;
+    oc_map taken = {0};
+    for (size_t i = 0, number = 0; i < inputs->count; i++) {
+        const char *name = array_for(l, a, inputs->items[i], &number);
+        if (name && oc_add_name(&l->scratch, &taken, name) &&
+            !read_array(l, a, name, inputs->items[i]->label.name))
+            return false;
+    }
+    for (size_t i = 0, most = l->names.count + MOST_OTHERS;
+         i < a->names.count && l->names.count < most; i++)
+        if (oc_add_name(&l->scratch, &taken, a->names.items[i]))
+            add(l, a->names.items[i], oc_datum_new_optional(NULL));
+    return true;
 }
 
 static bool load_archive(loader *l, const char *path) {
-    unzFile archive = unzOpen64(path);
-    if (!archive)
+    struct stat status;
+    archive a = {stat(path, &status) == 0 ? unzOpen64(path) : NULL};
+    if (!a.file)
         return oc_fail(l->error, OC_ERROR_MODEL,
                        "%s: is no .npz file, or is cut short; a single array is given by its "
                        "input's name, as with --input",
                        path);
-    bool ok = true;
-    for (int found = unzGoToFirstFile(archive); ok && found != UNZ_END_OF_LIST_OF_FILE;
-         found = unzGoToNextFile(archive))
-        ok = read_entry(l, archive);
-    unzClose(archive);
-    return finish_sample(l, path, ok) || oc_fail_within(l->error, "%s", path);
+    a.size = (uint64_t)status.st_size;
+    bool ok = finish_sample(l, path, list_entries(l, &a) && read_arrays(l, &a));
+    unzClose(a.file);
+    oc_arena_clear(&l->scratch);
+    return ok || oc_fail_within(l->error, "%s", path);
 }
 
 static const char *numbered_file(loader *l, const char *folder, size_t number) {
