@@ -186,13 +186,13 @@ static oc_term *parse_function(parser *p, bool is_condition, bool is_negated) {
     oc_token start = lexer->token;
     oc_suggestion suggestion = {.typed = oc_lex_name(lexer)};
     oc_term call = {OC_TERM_FUNCTION, .is_negated = is_negated};
-    for (const oc_formula_function *each = oc_formula_functions; each->name; each++) {
-        if (!each->holds == is_condition)
-            continue;
-        oc_suggestion_consider(&suggestion, each->name);
-        call.function = oc_same(each->name, suggestion.typed) ? each : call.function;
-    }
+    for (const oc_formula_function *each = oc_formula_functions; each->name; each++)
+        if (!each->build == is_condition && oc_same(each->name, suggestion.typed))
+            call.function = each;
     if (!call.function) {
+        for (const oc_formula_function *each = oc_formula_functions; each->name; each++)
+            if (!each->build == is_condition)
+                oc_suggestion_consider(&suggestion, each->name);
         oc_lex_fail(lexer, start, "there is no condition '%s'%s", suggestion.typed,
                     oc_suggestion_text(p->arena, &suggestion));
         return add_term(p, start, call);
