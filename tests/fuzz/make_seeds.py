@@ -4,6 +4,7 @@ Writes a folder of seeds for each fuzz target, from this project's tests, exampl
 """
 
 import contextlib
+import functools
 import hashlib
 import io
 import json
@@ -11,18 +12,22 @@ import re
 import shlex
 import subprocess
 import sys
+import textwrap
+import zipfile
 from collections import Counter
 from pathlib import Path
 
 import numpy as np
 import onnx
 import pytest
+import yaml
 from onnx import numpy_helper
 
 ROOT = Path(__file__).resolve().parents[2]
 LARGEST_SEED = 3000
 RANDOM_GRAPHS = 100
 CASES_PER_OPERATOR = 3
+MODELS_PER_RULE = 3
 
 STRING = r'"(?:[^"\\\n]|\\.)*"'
 LITERAL = rf"(?:{STRING}\s*)+"
@@ -49,22 +54,70 @@ def suite_texts(source):
         yield f"#{name}\n" * bool(name) + value_of(literal)
 
 
-def case_texts(path):
-    """The pipelines of an .onnxtest file, and its models, each with the first pass run on it."""
-    settings = defaults = {"run": "", "opset": "", "imports": ""}
+def cases_of(path):
+    """Each model of an .onnxtest file, with the word and the text that say what is run on it."""
+    settings = defaults = {"step": ("run", ""), "opset": "", "imports": ""}
     for word, text in re.findall(r"^(\w+)(.*(?:\n .*)*)", path.read_text(), re.MULTILINE):
         if word == "case":
             settings = dict(defaults)
-        elif word == "pipeline":
-            yield text
-        elif word in ("run", "opset", "imports", "model"):
+        elif word in ("run", "pipeline", "target"):
+            settings["step"] = word, textwrap.dedent(text).strip()
+        elif word in ("opset", "imports", "model"):
             settings[word] = text.strip()
         elif "model" in settings:
             opset, graph = re.fullmatch(r"(?s)(?:opset (\d+))?\s*(.*)", settings["model"]).groups()
             imports = filter(None, [f'"" : {opset or settings["opset"]}', settings["imports"]])
             header = f"<ir_version: 10, opset_import: [{', '.join(imports)}]>\n"
-            spec = settings["run"].partition(" ")[0]
-            yield f"#{spec}\n" * spec[:1].isupper() + header * (graph[0] != "<") + graph
+            yield *settings["step"], header * (graph[0] != "<") + graph
+
+
+def case_texts(cases):
+    """The pipelines, and the models, each with the first pass run on it."""
+    for word, text, model in cases:
+        if word == "pipeline":
+            yield text
+        spec = text.partition(" ")[0] if word == "run" else ""
+        yield f"#{spec}\n" * spec[:1].isupper() + model
+
+
+@functools.cache
+def operators_in(text):
+    return frozenset(re.findall(r"\b[A-Z]\w+", text))
+
+
+def likeliest(models, text):
+    """Those first that have the operators which the text names, and no others."""
+    wanted = operators_in(text)
+    return sorted(models, key=lambda x: (len(wanted - operators_in(x)), len(operators_in(x))))
+
+
+def as_yaml(document):
+    return yaml.safe_dump(document, default_flow_style=None, sort_keys=False, width=1000)
+
+
+def rule_seeds(cases, models):
+    for word, text, model in cases:
+        with contextlib.suppress(yaml.YAMLError, LookupError, TypeError):
+            if word == "pipeline":
+                yield f"{as_yaml(yaml.safe_load(text)['passes'][0]['rules'])}\n{model}"
+    for path in ROOT.glob("transforms/**/*.yaml"):
+        files = ROOT.glob(f"tests/**/{path.stem}.onnxtest")
+        own = [model for file in files for *_, model in cases_of(file)]
+        for rule in yaml.safe_load(path.read_text()):
+            for model in likeliest(dict.fromkeys(own) or models, rule["match"])[:MODELS_PER_RULE]:
+                yield f"{as_yaml([rule])}\n{model}"
+
+
+def target_seeds(cases, models):
+    """The targets of the cases, and each rule of a shipped target by itself."""
+    seeds = {text: f"{text}\n{model}" for word, text, model in cases if word == "target"}
+    for text in files_in("data/importers/*.yaml", "examples/npu.yaml"):
+        target = yaml.load(text, yaml.BaseLoader)
+        settings = {key: value for key, value in target.items() if isinstance(value, str)}
+        for rule in target["rules"]:
+            head = as_yaml({**settings, "rules": [rule]})
+            seeds[head] = f"{head}\n{likeliest(models, str(rule.get('node')))[0]}"
+    return {frozenset(re.findall(r"(\w+):", head)): seed for head, seed in seeds.items()}.values()
 
 
 class KernelCases:
@@ -123,19 +176,63 @@ def binary_only_model():
     return model
 
 
+def npy(array, version=None):
+    file = io.BytesIO()
+    np.lib.format.write_array(file, array, version)
+    return file.getvalue()
+
+
 def data_files():
     for dtype in ("?", "i1", "<u2", ">i4", "<i8", "<f2", ">f4", "<f8", ">c8", "<U3", ">U2", "S2"):
         for shape in ((), (0,), (3,), (2, 1, 3)):
             array = np.arange(np.prod(shape, dtype=int)).reshape(shape).astype(dtype)
             for version, order in (((1, 0), "C"), ((2, 0), "F"), ((3, 0), "C")):
-                file = io.BytesIO()
-                np.lib.format.write_array(file, array.copy(order), version)
-                yield file.getvalue()
+                yield npy(array.copy(order), version)
     x = np.float32([1, 2])
     yield numpy_helper.from_array(x).SerializeToString()
     yield numpy_helper.from_list([x, x]).SerializeToString()
     yield numpy_helper.from_optional(x).SerializeToString()
     yield numpy_helper.from_dict({np.int64(1): x}).SerializeToString()
+
+
+def samples():
+    """For each model of data_fuzzer.c, by its number."""
+    for size in (0, 1, 3):
+        x = np.arange(2 * size, dtype="f4").reshape(size, 2)
+        for variant in (x, x.astype(">f4"), x.copy("F"), x.astype("f2"), x + np.inf):
+            yield 0, {"x": variant}
+        yield 0, {"arr_0": x, "labels": np.arange(size)}
+        mixed = {"x": x, "i": np.arange(size), "c": np.array(True)}
+        yield 1, {**mixed, "s": np.array(["\xe9a"] * size, "U2")}
+        yield 1, {**mixed, "s": np.array([b"a"] * size, "S1"), "b": np.float32([1, 2])}
+        yield 2, {"q": list(x), "o": x[0] if size else None, "m": {np.int64(1): x.sum()}, "x": x}
+
+
+def message(name, value):
+    if name == "o":
+        return numpy_helper.from_optional(value)
+    if name in ("q", "m"):
+        return (numpy_helper.from_list if name == "q" else numpy_helper.from_dict)(value)
+    kind = object if value.dtype.kind in "US" else value.dtype.newbyteorder("=")
+    return numpy_helper.from_array(value.astype(kind))
+
+
+def data_seeds():
+    def joined(files):
+        return b"".join(b"\n@%s\n%s" % (name.encode(), data) for name, data in files.items())
+
+    for model, sample in samples():
+        messages = {name: message(name, x).SerializeToString() for name, x in sample.items()}
+        yield b"%d3" % model + joined(messages)
+        arrays = {f"{name}.npy": npy(x) for name, x in sample.items() if isinstance(x, np.ndarray)}
+        for packing, method in ((1, zipfile.ZIP_STORED), (2, zipfile.ZIP_DEFLATED)):
+            yield b"%d%d" % (model, packing) + joined(arrays)
+            file = io.BytesIO()
+            with zipfile.ZipFile(file, "w", method) as archive:
+                for name, data in arrays.items():
+                    with archive.open(name, "w", force_zip64=True) as entry:  # as NumPy does
+                        entry.write(data)
+            yield b"%d0" % model + file.getvalue()
 
 
 def files_in(*patterns):
@@ -152,7 +249,8 @@ def write(folder, seeds):
 
 def main(build, folder):
     strings = {text for source in preprocessed_suites(build) for text in suite_texts(source)}
-    strings |= {text for path in ROOT.glob("tests/**/*.onnxtest") for text in case_texts(path)}
+    cases = [case for path in sorted(ROOT.glob("tests/**/*.onnxtest")) for case in cases_of(path)]
+    strings |= set(case_texts(cases))
     texts = [text for text in strings if "ir_version" in text and "{" in text]
     texts += files_in("data/*.onnxtxt", "examples/*.onnxtxt")
     models = python_models()
@@ -166,6 +264,10 @@ def main(build, folder):
     write(folder / "flow", texts)
     write(folder / "npy", data_files())
     write(folder / "pipeline", [*pipelines, *specs, *(f"passes: [{s}]" for s in specs)])
+    small = list(dict.fromkeys(model for *_, model in cases if len(model) < LARGEST_SEED // 4))
+    write(folder / "rules", rule_seeds(cases, small))
+    write(folder / "target", target_seeds(cases, small))
+    write(folder / "data", data_seeds())
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     check_binary_round_trip(model);
     check_text_round_trip(model);
     if (succeeded(oc_model_validate(model, &error), &error))
-        oc_model_free(run_pipeline(simplify_pipeline(), model, OC_VERIFY_OFF));
+        transform(simplify_pipeline(), model, OC_VERIFY_OFF);
     oc_model_free(model);
     return 0;
 }

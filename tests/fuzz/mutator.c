@@ -1,5 +1,5 @@
-/* Mutates a model's text a word at a time. Changed bytes would rarely get past the parser and the
- * schemas, and so would not reach the passes and the kernels. */
+/* Mutates a model or a formula a word at a time. Changed bytes would rarely get past the parser and
+ * the schemas, and so would not reach the passes and the kernels. */
 #include "base/random.h"
 #include "base/text.h"
 #include "ir/dtype.h"
@@ -234,7 +234,7 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t most, unsigned
     editor e = {.random = {seed}};
     e.text = oc_arena_substring(&e.arena, (const char *)data, size);
     split(&e);
-    const char *text = below(&e, 10) ? edit(&e) : NULL;
+    const char *text = below(&e, 10) < WORD_EDITS_IN_TEN ? edit(&e) : NULL;
     size_t length = text ? strlen(text) : SIZE_MAX;
     if (text && length <= most)
         memcpy(data, text, size = length); // NOLINT(bugprone-not-null-terminated-result): bytes

@@ -18,7 +18,9 @@ def seeds(build, tmp_path_factory):
     return folder
 
 
-@pytest.mark.parametrize("target", ["model", "text", "npy", "pipeline", "flow"])
+@pytest.mark.parametrize(
+    "target", ["model", "text", "npy", "pipeline", "rules", "target", "data", "flow"]
+)
 def test_target_accepts_its_seeds(build, seeds, target):
     names = sorted(path.name for path in (seeds / target).iterdir())
     assert len(names) > 100
