@@ -90,7 +90,7 @@ static bool is_one(const oc_instance *instance, const oc_term *term) {
 static oc_value *without_node(oc_instance *instance, const oc_term *term,
                               oc_value *const *operands) {
     bool adds = oc_same(term->op_type, "Add"), multiplies = oc_same(term->op_type, "Mul");
-    for (size_t side = 0; (adds || multiplies) && side < 2; side++)
+    for (size_t side = 0; (adds || multiplies) && term->operands.count == 2 && side < 2; side++)
         if (term->operands.items[side]->kind == OC_TERM_PARAMETER &&
                     !oc_is_passed_over(instance, term->operands.items[side])
                 ? multiplies && is_one(instance, term->operands.items[side])
@@ -162,6 +162,11 @@ static oc_value *build_node(oc_instance *instance, const oc_term *term, oc_dtype
                        (oc_same(term->op_type, "Add") || oc_same(term->op_type, "Mul"));
     if (result || is_left_out || instance->has_declined)
         return result;
+    /* Attributes and numbers take their types from it. Validation finds the others. */
+    if (newest && newest->fewest_inputs > 0 && !operands[0]) {
+        oc_decline(rewriter, "%s lacks its first operand", term->source);
+        return declined(instance);
+    }
 
     while (count > 0 && !operands[count - 1])
         count--;
