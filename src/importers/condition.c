@@ -36,6 +36,17 @@ bool oc_parts_hold(const oc_condition *condition, oc_subject subject) {
     return true;
 }
 
+bool oc_parts_hold_at(const oc_condition *condition, oc_census *census, const oc_node *node) {
+    const void *key[] = {condition, node};
+    const bool *answer = oc_map_find(&census->answers, key, sizeof key);
+    if (answer)
+        return *answer;
+    bool holds = oc_parts_hold(condition, (oc_subject){census, node});
+    *oc_map_slot(census->arena, &census->answers, key, sizeof key) =
+        OC_COPY_ARRAY(census->arena, bool, &holds, 1);
+    return holds;
+}
+
 static bool some_part_holds(const oc_condition *condition, oc_subject subject) {
     for (size_t i = 0; i < condition->parts.count; i++)
         if (oc_condition_holds(condition->parts.items[i], subject))

@@ -100,6 +100,9 @@ bool oc_condition_mentions(const oc_condition *condition, const char *const *nam
 /* For the `holds` functions. */
 
 bool oc_parts_hold(const oc_condition *condition, oc_subject subject);
+/* For another node, or for the model if `node` is NULL. The answer is kept, since nested conditions
+ * can come to one node by countless ways. */
+bool oc_parts_hold_at(const oc_condition *condition, oc_census *census, const oc_node *node);
 bool oc_has_word(const oc_condition *condition, const char *word);
 /* Whether an item is among its numbers, or is not if it seeks others. */
 bool oc_seeks_number(const oc_condition *condition, double number);

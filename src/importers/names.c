@@ -6,6 +6,7 @@
 
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
+#include <stdlib.h>
 
 static void *allocate(size_t size, void *arena) {
     return oc_arena_alloc(arena, size);
@@ -53,28 +54,24 @@ bool oc_pattern_finds(const oc_pattern *pattern, const char *name) {
     return result >= 0;
 }
 
-static const char *substitute(oc_arena *arena, matcher m, oc_substitution change,
-                              const char *name) {
-    uint32_t options =
-        PCRE2_SUBSTITUTE_GLOBAL | PCRE2_SUBSTITUTE_EXTENDED | PCRE2_SUBSTITUTE_OVERFLOW_LENGTH;
-    PCRE2_SIZE size = strlen(name) + 1;
-    PCRE2_UCHAR *respelled = NULL;
-    int result = PCRE2_ERROR_NOMEMORY;
-    /* A first try that finds too little room says how much is needed. */
-    for (int tries = 0; tries < 2 && result == PCRE2_ERROR_NOMEMORY; tries++) {
-        respelled = oc_arena_alloc(arena, size);
-        result = pcre2_substitute(change.pattern, (PCRE2_SPTR)name, PCRE2_ZERO_TERMINATED, 0,
-                                  options, m.data, m.context, (PCRE2_SPTR)change.replacement,
-                                  PCRE2_ZERO_TERMINATED, respelled, &size);
-    }
-    return result >= 0 ? (const char *)respelled : name;
-}
-
+/* Each substitution could multiply the name's length, so one that finds no room is left out. */
 static const char *respell(oc_arena *arena, const oc_respelling *respelling, const char *name) {
+    enum { MOST_GROWTH = 16, SPARE = 256 };
+    size_t room = MOST_GROWTH * strlen(name) + SPARE;
+    char *buffers = oc_alloc(2 * room);
     matcher m = start_matching();
-    for (size_t i = 0; i < respelling->count; i++)
-        name = substitute(arena, m, respelling->items[i], name);
+    for (size_t i = 0; i < respelling->count; i++) {
+        oc_substitution change = respelling->items[i];
+        char *respelled = name == buffers ? buffers + room : buffers;
+        if (pcre2_substitute(change.pattern, (PCRE2_SPTR)name, PCRE2_ZERO_TERMINATED, 0,
+                             PCRE2_SUBSTITUTE_GLOBAL | PCRE2_SUBSTITUTE_EXTENDED, m.data, m.context,
+                             (PCRE2_SPTR)change.replacement, PCRE2_ZERO_TERMINATED,
+                             (PCRE2_UCHAR *)respelled, &(PCRE2_SIZE){room}) >= 0)
+            name = respelled;
+    }
     stop_matching(m);
+    name = oc_arena_string(arena, name);
+    free(buffers);
     return name;
 }
 

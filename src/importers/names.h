@@ -23,7 +23,7 @@ typedef struct {
     oc_arena *arena;
     const oc_model *model;
     oc_map counts;  /* by respelling */
-    oc_map answers; /* by condition on the model */
+    oc_map answers; /* by condition and node */
     int64_t opset;  /* that the model is supposed to have, or 0 for its own */
 } oc_census;
 

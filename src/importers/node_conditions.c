@@ -90,16 +90,7 @@ static bool in_subgraph(oc_subject subject) {
 }
 
 static bool model(const oc_condition *condition, oc_subject subject) {
-    /* It may look at every node, so its answer is kept. */
-    oc_census *census = subject.census;
-    uintptr_t key = (uintptr_t)condition;
-    const bool *answer = oc_map_find(&census->answers, &key, sizeof key);
-    if (answer)
-        return *answer;
-    bool holds = oc_parts_hold(condition, (oc_subject){census});
-    *oc_map_slot(census->arena, &census->answers, &key, sizeof key) =
-        OC_COPY_ARRAY(census->arena, bool, &holds, 1);
-    return holds;
+    return oc_parts_hold_at(condition, subject.census, NULL);
 }
 
 /* A Slice whose start lies before the first element even when counted from the end. */

@@ -316,7 +316,7 @@ static int64_t uses(oc_subject subject) {
 
 static bool producer(const oc_condition *condition, oc_subject subject) {
     const oc_node *node = subject.value->producer;
-    return node && oc_parts_hold(condition, (oc_subject){subject.census, node});
+    return node && oc_parts_hold_at(condition, subject.census, node);
 }
 
 /* Its selector is the position at which the node reads the value. */
@@ -324,7 +324,7 @@ static bool reader(const oc_condition *condition, oc_subject subject) {
     OC_FOR_USES(use, subject.value)
         if (use->node && use->node != subject.node &&
             oc_selects(condition, (int64_t)use->index, (int64_t)use->node->inputs.count) &&
-            oc_parts_hold(condition, (oc_subject){subject.census, use->node}))
+            oc_parts_hold_at(condition, subject.census, use->node))
             return true;
     return false;
 }

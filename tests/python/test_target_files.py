@@ -130,3 +130,27 @@ def test_operators_of_another_domain_need_not_be_known(onnxclean):
     )
     save("g (float[N] x) => (float[N] y) { y = Relu(x) }")
     onnxclean("--for", "npu.yaml", "in.onnx", "out.onnx")
+
+
+def check_many_readers(onnxclean, condition, status):
+    nodes = " ".join(f"y{i} = Relu(x)" for i in range(40))
+    Path("many.onnxtxt").write_text(
+        f'<ir_version: 8, opset_import: ["" : 13]> g (float[2] x) => (float[2] y0) {{ {nodes} }}'
+    )
+    Path("npu.yaml").write_text(f"rules: [{{value: {condition}, refused: it is odd}}]")
+    return onnxclean("check", "many.onnxtxt", "--for", "npu.yaml", status=status).stdout
+
+
+def test_nested_conditions_do_not_try_every_way_through_the_graph(onnxclean):
+    def nested(condition):
+        return "{reader: {input: " * 12 + condition + "}}" * 12
+
+    assert "no findings" in check_many_readers(onnxclean, nested("{rank: 2}"), 0)
+    assert "input 'x': it is odd" in check_many_readers(onnxclean, nested("{rank: 1}"), 1)
+
+
+def test_substitutions_cannot_make_a_name_grow_without_end(onnxclean):
+    growing = "['.', '$0$0$0$0$0$0$0$0'], " * 20
+    assert "it is odd" in check_many_readers(
+        onnxclean, f"{{name_clashes: [{growing} ['[0-9]', '']]}}", 1
+    )
