@@ -154,3 +154,10 @@ def test_substitutions_cannot_make_a_name_grow_without_end(onnxclean):
     assert "it is odd" in check_many_readers(
         onnxclean, f"{{name_clashes: [{growing} ['[0-9]', '']]}}", 1
     )
+
+
+def test_a_node_that_is_stuck_on_the_way_to_an_old_opset_is_searched_once(onnxclean):
+    Path("old.yaml").write_text("operators: [Gather]\nrules: [{model: {opset: 10..}, refused: no}]")
+    save("g (float[2] x) => (float[2] y) { y = Relu(x) }", opset=13)
+    done = onnxclean("-v", "--for", "old.yaml", "in.onnx", "out.onnx", status=1)
+    assert done.stderr.count("ChooseOpset leaves Relu") == 1

@@ -16,6 +16,7 @@ static bool is_later(const oc_node *node, int64_t goal) {
 typedef struct {
     const oc_profile *target; /* that must take the converted nodes; may be NULL */
     const char *fault;
+    bool has_counterpart;
 } conversion_trial;
 
 static oc_fitness fit_once_converted(oc_rewriter *rewriter, const oc_node *node, const void *target,
@@ -23,8 +24,11 @@ static oc_fitness fit_once_converted(oc_rewriter *rewriter, const oc_node *node,
 
 static bool take_back_copy(oc_rewriter *rewriter, oc_node *copy, void *context) {
     const oc_downgrade *state = oc_rewriter_state(rewriter);
+    conversion_trial *trial = context;
+    /* To ask the node itself would count as an edit, and have it offered again. */
+    trial->has_counterpart = oc_has_counterpart(copy, state->goal);
     bool is_converted = oc_take_back(rewriter, copy);
-    ((conversion_trial *)context)->fault = state->refusal;
+    trial->fault = state->refusal;
     return is_converted;
 }
 
@@ -54,8 +58,8 @@ static oc_fitness fit_once_converted(oc_rewriter *rewriter, const oc_node *node,
     *fault = outcome.fault;
     if (trial.is_accepted)
         return OC_FITS;
-    bool is_lacked = !oc_has_counterpart((oc_node *)node, goal) ||
-                     (target && oc_profile_fit(target, node, NULL) == OC_LACKED);
+    bool is_lacked =
+        !outcome.has_counterpart || (target && oc_profile_fit(target, node, NULL) == OC_LACKED);
     return is_lacked ? OC_LACKED : OC_IN_OTHER_FORM;
 }
 

@@ -33,7 +33,8 @@ typedef struct {
     const char *refusal; /* why the last oc_take_back did not arrive, or NULL */
 } oc_downgrade;
 
-/* Whether that opset has the node's operator, if only under another name. */
+/* Whether that opset has the node's operator, if only under another name. It edits the node and
+ * puts it back. */
 bool oc_has_counterpart(oc_node *node, int64_t opset);
 /* A rule that takes the node to the goal's version of its operator. If it refuses, the node is left
  * part of the way, so it is for trials and for nodes that are known to arrive. */
