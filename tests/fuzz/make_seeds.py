@@ -197,14 +197,16 @@ def data_files():
 
 def samples():
     """For each model of data_fuzzer.c, by its number."""
-    for size in (0, 1, 3):
-        x = np.arange(2 * size, dtype="f4").reshape(size, 2)
+    # Without elements, a size can be changed by itself.
+    for size, width in ((0, 2), (1, 2), (3, 2), (0, 2**40), (3, 0)):
+        x = np.arange(size * width, dtype="f4").reshape(size, width)
         for variant in (x, x.astype(">f4"), x.copy("F"), x.astype("f2"), x + np.inf):
             yield 0, {"x": variant}
         yield 0, {"arr_0": x, "labels": np.arange(size)}
         mixed = {"x": x, "i": np.arange(size), "c": np.array(True)}
         yield 1, {**mixed, "s": np.array(["\xe9a"] * size, "U2")}
         yield 1, {**mixed, "s": np.array([b"a"] * size, "S1"), "b": np.float32([1, 2])}
+        yield 1, {**mixed, "x": x.T, "s": np.array(["a"])}
         yield 2, {"q": list(x), "o": x[0] if size else None, "m": {np.int64(1): x.sum()}, "x": x}
 
 
