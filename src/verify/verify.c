@@ -39,28 +39,57 @@ static void add_findings(oc_text *text, const oc_objections *findings) {
         oc_text_format(text, "; and %zu more", findings->count - MOST_NAMED);
 }
 
+/* The outputs that a remark holds for. It names one, since a decoder has dozens. */
+typedef struct {
+    const oc_compared_value *named;
+    size_t count;
+} remarked;
+
+static void remark_on(remarked *outputs, const oc_compared_value *output, bool is_better_example) {
+    if (outputs->count++ == 0 || is_better_example)
+        outputs->named = output;
+}
+
+static const char *others(oc_session *session, remarked outputs) {
+    return outputs.count > 1
+               ? oc_arena_format(&session->arena, " (one of %zu such outputs)", outputs.count)
+               : "";
+}
+
 /* Notes what the outputs did not show, and how far they strayed. Returns whether any showed much.
  */
 static bool weigh_outputs(oc_session *session) {
     const oc_comparison *comparison = session->comparison;
-    bool shows_something = comparison->outputs.count == 0;
+    remarked blank = {0}, reranked = {0}, changed = {0};
     for (size_t i = 0; i < comparison->outputs.count; i++) {
         const oc_compared_value *output = &comparison->outputs.items[i];
         const oc_scores *scores = &output->scores;
-        shows_something |= output->has_numbers;
         if (!output->has_numbers)
-            oc_add_caveat(session, "output '%s' was always empty, NaN or below atol", output->name);
+            remark_on(&blank, output, false);
         if (session->is_coarser && scores->same_top < scores->rows)
-            oc_add_caveat(session,
-                          "the largest of '%s' is another in %" PRId64 " of %" PRId64 " rows",
-                          output->name, scores->rows - scores->same_top, scores->rows);
+            remark_on(&reranked, output, false);
         if (scores->differing)
-            oc_add_caveat(session,
-                          "%s changed %" PRId64 " of %" PRId64 " elements of '%s', by up to %.2g",
-                          session->is_coarser ? "the lower precision" : "magnified rounding",
-                          scores->differing, scores->elements, output->name, scores->error);
+            remark_on(&changed, output,
+                      changed.named && scores->error > changed.named->scores.error);
     }
-    return shows_something;
+    if (blank.named)
+        oc_add_caveat(session, "output '%s' was always empty, NaN or below atol%s",
+                      blank.named->name, others(session, blank));
+    if (reranked.named) {
+        const oc_scores *scores = &reranked.named->scores;
+        oc_add_caveat(session,
+                      "the largest of '%s' is another in %" PRId64 " of %" PRId64 " rows%s",
+                      reranked.named->name, scores->rows - scores->same_top, scores->rows,
+                      others(session, reranked));
+    }
+    if (changed.named) {
+        const oc_scores *scores = &changed.named->scores;
+        oc_add_caveat(
+            session, "%s changed %" PRId64 " of %" PRId64 " elements of '%s', by up to %.2g%s",
+            session->is_coarser ? "the lower precision" : "magnified rounding", scores->differing,
+            scores->elements, changed.named->name, scores->error, others(session, changed));
+    }
+    return comparison->outputs.count == 0 || blank.count < comparison->outputs.count;
 }
 
 static void conclude(oc_session *session) {

@@ -1,6 +1,6 @@
 """Time whole processes in turn, and print ratios of medians as a table.
 
-    speed.py ONNXCLEAN peers MODEL...       `simplify` beside other cleaners and cp
+    speed.py ONNXCLEAN peers MODEL...       `simplify`, verified, beside other cleaners and cp
     speed.py ONNXCLEAN growth SMALL LARGE   every shipped pipeline on two sizes of a model
 
 Results are written to $TMPDIR.
@@ -57,8 +57,8 @@ def beside_peers(program, models, rounds):
     row(*["---"] * 5)
     for model in models:
         commands = {
-            "onnxclean": [program, "-p", "simplify", "--verify", "off", model],
-            "onnxclean, verified": [program, "-p", "simplify", "--require-verified", model],
+            "onnxclean": [program, "-p", "simplify", "--require-verified", model],
+            "onnxclean, unverified": [program, "-p", "simplify", "--verify", "off", model],
             "cp": ["cp", model],
             **{name: [sys.executable, peers.__file__, name, model] for name in peers.PEERS},
         }
@@ -77,7 +77,7 @@ def growth(program, models, rounds):
     row("Pipeline", "Seconds", "× time", "Peak MB", "× memory")
     row(*["---"] * 5)
     for pipeline in json.loads(subprocess.check_output([program, "pipelines", "--json"])):
-        command = [program, "-p", pipeline["name"], "--verify", "off"]
+        command = [program, "-p", pipeline["name"], "--require-verified"]
         small, large = measure({model: [*command, model] for model in models}, rounds).values()
         row(
             pipeline["name"],

@@ -288,3 +288,14 @@ def test_a_mask_is_stored_narrow_if_that_is_exact_and_added_in_float(convert, lo
     result = convert(model, "measure=false")
     assert stored(result) == [dtype, HALF]
     assert_close_in_true_float16(model, result, x=normal(16, 16))
+
+
+def test_a_table_that_is_read_both_ways_is_stored_once_in_float16(convert):
+    model = build(
+        """g (int64[N] ids) => (float[N, 128] y) {
+            e = Gather(table, ids)  h = MatMul(e, a)  t = Transpose(table)  y = MatMul(h, t) }""",
+        table=normal(128, 16) / 4,
+    )
+    result = convert(model)
+    assert stored(result) == [HALF, HALF]
+    assert_close(model, result, ids=np.arange(128))

@@ -26,9 +26,10 @@ bool oc_is_storable(const oc_mix *mix, const oc_value *value) {
            !oc_narrow_source(mix, value);
 }
 
+/* The Transpose is that of a table which a language model reads both ways. */
 static bool is_layer(const oc_node *node) {
     return oc_node_class(node) == OC_LAYER ||
-           (oc_node_is(node, "Gather") &&
+           ((oc_node_is(node, "Gather") || oc_node_is(node, "Transpose")) &&
             oc_constant_count(oc_node_input(node, 0)) >= OC_SMALLEST_TABLE);
 }
 
