@@ -60,26 +60,6 @@ OC_INLINE double oc_rough_exp(double x) {
     return e.power * (1 + e.excess);
 }
 
-/* 2^64 exp(x) for x up to 0, in float arithmetic and so within a unit or two in the last place. The
- * factor keeps it from being subnormal. */
-OC_INLINE float oc_raised_exp(float x) {
-    /* (expm1(r) - r) / r^2 */
-    static const float c[] = {0.49999994F, 0.1666652F, 0.041668393F, 0.008368781F, 0.0013814467F};
-    /* The first part of ln(2) has so few bits that its multiples are exact. */
-    const float ln2_high = 0x1.62e4p-1F, ln2_low = (float)(M_LN2 - 0x1.62e4p-1);
-    const float shifter = 0x1.8p23F + 127 + 64, lowest = -110;
-    float near = x < lowest ? lowest : x;
-    float shifted = near * (float)M_LOG2E + shifter, k = shifted - shifter;
-    float r = near - k * ln2_high - k * ln2_low, square = r * r;
-    uint32_t bits;
-    memcpy(&bits, &shifted, sizeof bits);
-    bits = x < lowest ? 0 : bits << 23;
-    float power;
-    memcpy(&power, &bits, sizeof power);
-    float tail = (c[0] + c[1] * r) + ((c[2] + c[3] * r) + c[4] * square) * square;
-    return power * (1 + (r + tail * square));
-}
-
 /* It levels off at 1e304, far past any float. */
 OC_INLINE double oc_rough_expm1(double x) {
     oc_exponential e = oc_split_exp(oc_capped(x, 700));

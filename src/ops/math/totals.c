@@ -16,6 +16,7 @@ OC_INLINE double total_of(const double *values, int64_t count, operation *term, 
         for (; done < PARTS; done++)
             parts[done] = term(values[done], center);
         for (; done + PARTS <= count; done += PARTS)
+#pragma GCC unroll 4 /* and no further, or a maximum is not made into vectors */
             for (int i = 0; i < PARTS; i++)
                 parts[i] = combine(parts[i], term(values[done + i], center));
         for (int i = 0; i < PARTS / 2; i++)

@@ -11,9 +11,14 @@
 #endif
 
 #define UNROLLED _Pragma("GCC unroll 8") for
+/* With `width` as its bound, clang would unroll it too late to keep the sums in registers. */
+#define EACH_VECTOR(v, most)                                                                       \
+    UNROLLED(int v = 0; v < (most); v++)                                                           \
+        if (v < width)
 
 /* A patch is up to `most` vectors wide, which leaves registers for a row of the panel. The loop is
- * compiled once for each width. Rows past the last repeat it, and are not stored. */
+ * compiled once for each width. Rows past the last repeat it, and are not stored. With a second
+ * loop around that over the terms, gcc would spill the sums of AVX2, which halves the speed. */
 #define DEFINE_KERNEL(name, target, type, bytes, most, multiply_add)                               \
     typedef type name##_number OC_UNALIGNED;                                                       \
     typedef type name##_vector __attribute__((vector_size(bytes))) OC_UNALIGNED;                   \
@@ -35,26 +40,26 @@
         name##_vector sums[OC_PATCH_ROWS][most] = {0};                                             \
         const char *rows[OC_PATCH_ROWS];                                                           \
         UNROLLED(int i = 0; i < OC_PATCH_ROWS; i++)                                                \
-        rows[i] = p.a + oc_min(i, p.rows - 1) * p.a_pitch;                                         \
+            rows[i] = p.a + oc_min(i, p.rows - 1) * p.a_pitch;                                     \
         UNROLLED(int i = 0; i < OC_PATCH_ROWS; i++)                                                \
-        UNROLLED(int v = 0; v < width; v++)                                                        \
-        __builtin_prefetch(p.c + oc_min(i, p.rows - 1) * p.c_pitch + v * (bytes), 1);              \
+            EACH_VECTOR(v, most)                                                                   \
+                __builtin_prefetch(p.c + oc_min(i, p.rows - 1) * p.c_pitch + v * (bytes), 1);      \
         const name##_vector *b = (const name##_vector *)p.panel;                                   \
-        for (int64_t term = 0, at = 0; term < p.depth;) {                                          \
-            UNROLLED(int i = 0; i < OC_PATCH_ROWS; i++)                                            \
-            __builtin_prefetch(p.upcoming + i * p.upcoming_pitch + term * sizeof(type), 0, 2);     \
-            int64_t end = oc_min(term + OC_CACHE_LINE / sizeof(type), p.depth);                    \
-            _Pragma("GCC unroll 1") for (; term < end; term++, at += p.a_step, b += (most))        \
-                UNROLLED(int i = 0; i < OC_PATCH_ROWS; i++) {                                      \
+        for (int64_t term = 0, at = 0; term < p.depth; term++, at += p.a_step, b += (most)) {      \
+            if (term % (OC_CACHE_LINE / sizeof(type)) == 0)                                        \
+                UNROLLED(int i = 0; i < OC_PATCH_ROWS; i++)                                        \
+                    __builtin_prefetch(p.upcoming + i * p.upcoming_pitch + term * sizeof(type), 0, \
+                                       2);                                                         \
+            UNROLLED(int i = 0; i < OC_PATCH_ROWS; i++) {                                          \
                 name##_vector a = *(const name##_number *)(rows[i] + at) - (name##_vector){0};     \
-                UNROLLED(int v = 0; v < width; v++)                                                \
-                sums[i][v] = multiply_add(a, b[v], sums[i][v]);                                    \
+                EACH_VECTOR(v, most)                                                               \
+                    sums[i][v] = multiply_add(a, b[v], sums[i][v]);                                \
             }                                                                                      \
         }                                                                                          \
         UNROLLED(int i = 0; i < OC_PATCH_ROWS; i++)                                                \
-        UNROLLED(int v = 0; v < width; v++)                                                        \
-        if (i < p.rows)                                                                            \
-            name##_store(&p, i, v, sums[i][v]);                                                    \
+            EACH_VECTOR(v, most)                                                                   \
+                if (i < p.rows)                                                                    \
+                    name##_store(&p, i, v, sums[i][v]);                                            \
     }                                                                                              \
     target static void name##_multiply(const oc_patch *p) {                                        \
         int64_t width = oc_ceil_div(p->columns, (bytes) / sizeof(type));                           \

@@ -63,17 +63,6 @@ START_TEST(the_ends_of_the_range_are_right) {
     ck_assert(oc_rough_erfc(INFINITY) == 0);
 }
 
-START_TEST(the_exponential_of_softmax_is_within_two_units) {
-    double worst = 0;
-    for (int step = 0; step <= 1100000; step++) {
-        float x = (float)step / -10000;
-        worst = fmax(worst, fabs(oc_raised_exp(x) / (0x1p64 * exp((double)x)) - 1));
-    }
-    ck_assert_double_lt(worst, FLT_EPSILON);
-    ck_assert(oc_raised_exp(0) == 0x1p64F && isnan(oc_raised_exp(NAN)));
-    ck_assert(oc_raised_exp(-111) == 0 && oc_raised_exp(-INFINITY) == 0);
-}
-
 START_TEST(totals_take_in_every_position) {
     double values[50];
     for (int count = 1; count <= (int)OC_COUNT(values); count++) {
@@ -91,4 +80,4 @@ START_TEST(totals_take_in_every_position) {
 }
 
 SUITE(floats_of_every_size_are_rounded_to_the_nearest, the_ends_of_the_range_are_right,
-      the_exponential_of_softmax_is_within_two_units, totals_take_in_every_position)
+      totals_take_in_every_position)
