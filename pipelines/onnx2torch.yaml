@@ -1,4 +1,4 @@
-description: For onnx2torch
+description: For onnx2torch, at opset 13 to 17
 target: onnx2torch
 passes:
   - settle:

@@ -1,4 +1,4 @@
-description: For tract
+description: For tract, with no named sizes on inner values
 target: tract
 passes:
   - settle:
