@@ -68,10 +68,10 @@ oc_tensor *oc_tensor_new_converted(const oc_tensor *tensor, oc_dtype dtype, oc_e
 /* Changes `count` elements, the `first` of the tensor's and those after it, or returns false. It is
  * called for several blocks at once, on other threads. */
 typedef bool oc_block_editor(const void *context, int64_t first, int64_t count, double *elements);
-/* A copy as `edit` leaves it, rounded to the tensor's own type. NULL if `edit` refuses, if the
- * elements are no numbers, or if there is no memory. */
-oc_tensor *oc_tensor_new_edited(const oc_tensor *tensor, oc_block_editor *edit,
-                                const void *context);
+/* A copy as `edit` leaves it, rounded to the tensor's own type. It fails with OC_ERROR_UNSUPPORTED
+ * if `edit` refuses or the elements are no numbers. */
+oc_tensor *oc_tensor_new_edited(const oc_tensor *tensor, oc_block_editor *edit, const void *context,
+                                oc_error *error);
 oc_tensor *oc_tensor_retain(const oc_tensor *tensor);
 void oc_tensor_release(oc_tensor *tensor);
 

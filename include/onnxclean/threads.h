@@ -9,7 +9,8 @@ OC_BEGIN_API
 enum { OC_MOST_THREADS = 256 };
 
 /* For the whole process, and counting the caller's own. The default, 0, stands for the cores that
- * the process may use. Fails for a number below 0 or above OC_MOST_THREADS. */
+ * the process may use, which are then counted anew. Fails for a number below 0 or above
+ * OC_MOST_THREADS. */
 bool oc_set_threads(int64_t count, oc_error *error);
 int64_t oc_threads(void);
 

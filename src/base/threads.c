@@ -37,8 +37,7 @@ static struct {
     pthread_cond_t has_seats, has_finished;
 } pool;
 
-static _Atomic int64_t chosen_count;
-static int64_t core_count;
+static _Atomic int64_t chosen_count, core_count;
 
 /* A container is often held to a share of the time of all cores, and not to some of them. */
 static int64_t cores_within_quota(int64_t cores) {
@@ -52,14 +51,18 @@ static int64_t cores_within_quota(int64_t cores) {
     return quota > 0 && period > 0 ? oc_min(cores, oc_ceil_div(quota, period)) : cores;
 }
 
+static void count_cores(void) {
+    cpu_set_t allowed;
+    int64_t cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
+    core_count = cores_within_quota(oc_min(cores, OC_MOST_THREADS));
+}
+
 /* Also for the child of a fork, which has none of the helpers. */
 static void empty_pool(void) {
     pool = (__typeof__(pool)){.lock = PTHREAD_MUTEX_INITIALIZER,
                               .has_seats = PTHREAD_COND_INITIALIZER,
                               .has_finished = PTHREAD_COND_INITIALIZER};
-    cpu_set_t allowed;
-    core_count = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
-    core_count = cores_within_quota(oc_min(core_count, OC_MOST_THREADS));
+    count_cores();
 }
 
 static void set_up(void) {
@@ -80,6 +83,8 @@ bool oc_set_threads(int64_t count, oc_error *error) {
                        "the number of threads must be from 1 to %d, or 0 for one on each core, "
                        "but is %" PRId64,
                        OC_MOST_THREADS, count);
+    if (count == 0)
+        count_cores();
     chosen_count = count;
     return true;
 }

@@ -42,13 +42,12 @@ static void edit_blocks(const void *context, int64_t first, int64_t end, void *r
     }
 }
 
-oc_tensor *oc_tensor_new_edited(const oc_tensor *tensor, oc_block_editor *edit,
-                                const void *context) {
-    if (!oc_dtype_is_numeric(tensor->dtype))
-        return NULL;
-    atomic_bool is_refused = false;
-    oc_tensor *edited =
-        oc_tensor_allocate(tensor->dtype, tensor->rank, tensor->dims, OC_UNFILLED, &(oc_error){0});
+oc_tensor *oc_tensor_new_edited(const oc_tensor *tensor, oc_block_editor *edit, const void *context,
+                                oc_error *error) {
+    atomic_bool is_refused = !oc_dtype_is_numeric(tensor->dtype);
+    oc_tensor *edited = is_refused ? NULL
+                                   : oc_tensor_allocate(tensor->dtype, tensor->rank, tensor->dims,
+                                                        OC_UNFILLED, error);
     if (edited)
         oc_share_out(&(oc_job){oc_ceil_div(tensor->count, BLOCK), (double)tensor->count,
                                edit_blocks,
@@ -56,6 +55,7 @@ oc_tensor *oc_tensor_new_edited(const oc_tensor *tensor, oc_block_editor *edit,
     if (!is_refused)
         return edited;
     oc_tensor_release(edited);
+    oc_fail(error, OC_ERROR_UNSUPPORTED, "the elements cannot be edited in this way");
     return NULL;
 }
 

@@ -71,6 +71,14 @@ def test_depthwise_conv(differential, image, stride):
     differential.check("Conv", 21, inputs, attributes)
 
 
+@pytest.mark.parametrize("group", [1, 3])
+@pytest.mark.parametrize("odd", [np.inf, np.nan])
+def test_padding_makes_a_nan_of_a_weight_that_is_not_finite(differential, group, odd):
+    weights = floats(3, 3 // group, 3, 3)
+    weights[1, 0, 0, 0] = odd
+    differential.check("Conv", 21, [floats(1, 3, 4, 4), weights], {"group": group, "pads": [1] * 4})
+
+
 @pytest.mark.parametrize("stride", [1, 2, 3])
 @pytest.mark.parametrize("kernel", [(3, 3), (2, 20)])
 @pytest.mark.parametrize("op_type", ["MaxPool", "AveragePool"])

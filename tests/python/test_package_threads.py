@@ -29,10 +29,21 @@ def test_any_number_gives_the_same_bytes(oc, square):
     assert len(results) == 1
 
 
-@pytest.mark.parametrize("count", [-1, 257])
+@pytest.mark.parametrize("count", [-1, 257, 2**64 + 3])
 def test_a_bad_number_is_refused(oc, count):
-    with pytest.raises(oc.UsageError, match="from 1 to 256"):
+    with pytest.raises(oc.UsageError, match=str(count)):
         oc.set_threads(count)
+
+
+def test_the_default_follows_the_affinity(oc):
+    cores = os.sched_getaffinity(0)
+    try:
+        os.sched_setaffinity(0, {min(cores)})
+        oc.set_threads(0)
+        assert oc.get_threads() == 1
+    finally:
+        os.sched_setaffinity(0, cores)
+        oc.set_threads(0)
 
 
 def test_the_child_of_a_fork_starts_threads_of_its_own(oc, square):

@@ -105,13 +105,20 @@ def test_files_that_hold_no_sample(clean, tmp_path):
         archive.writestr("x.txt", "1 2")
     (tmp_path / "empty").mkdir()
     for path, status, message in [
-        ("short.npz", 3, "is no .npz file, or is cut short"),
+        ("short.npz", 3, "is no .npz file, or is empty or cut short"),
         ("flipped.npz", 3, "'x' is cut short or damaged"),
-        ("text.npz", 3, "holds 'x.txt', which is no NumPy array"),
+        ("text.npz", 2, "x.txt"),
         ("absent.npz", 3, "no such file"),
         ("empty", 2, "holds no input_0.pb"),
     ]:
         assert message in clean("--data", path, status=status).stderr
+
+
+def test_other_files_in_an_archive_are_ignored(clean, tmp_path):
+    alone = clean("--data", "apart.npz").stdout
+    with zipfile.ZipFile(tmp_path / "apart.npz", "a") as archive:
+        archive.writestr("README", "two samples")
+    assert clean("--data", "apart.npz").stdout == alone
 
 
 def with_little_memory():

@@ -83,10 +83,16 @@ static bool scale_block(const void *context, int64_t first, int64_t count, doubl
     return true;
 }
 
-/* NULL if there is no memory, or a weight would overflow. */
-static oc_tensor *new_scaled(const oc_tensor *weight, const layout *l, const double *scale) {
-    return oc_tensor_new_edited(weight, scale_block,
-                                &(scaling){l, scale, highest_of(oc_tensor_dtype(weight))});
+/* NULL if a weight would overflow. To decline for want of memory too would make the result depend
+ * on the machine, so that ends the pass. */
+static oc_tensor *new_scaled(oc_rewriter *rewriter, const oc_tensor *weight, const layout *l,
+                             const double *scale) {
+    oc_error error;
+    oc_tensor *scaled = oc_tensor_new_edited(
+        weight, scale_block, &(scaling){l, scale, highest_of(oc_tensor_dtype(weight))}, &error);
+    if (!scaled && error.status == OC_ERROR_LIMIT)
+        oc_rewriter_fail(rewriter, error.status, "%s", error.message);
+    return scaled;
 }
 
 /* A bias must be one number or one for each channel, along the last of its axes. */
@@ -161,9 +167,9 @@ static bool fuse(oc_rewriter *rewriter, oc_node *node) {
     if (!oc_may_round(rewriter, oc_node_output(node, 0),
                       only_adds_zero ? OC_SIGN_OF_ZERO : OC_LAST_BITS))
         return false;
-    oc_tensor *scaled = affine.scales ? new_scaled(tensor, &l, affine.scale) : NULL;
+    oc_tensor *scaled = affine.scales ? new_scaled(rewriter, tensor, &l, affine.scale) : NULL;
     if (affine.scales && !scaled)
-        return oc_decline(rewriter, "the scaled weight does not fit");
+        return oc_decline(rewriter, "the scaled weight does not fit its type");
 
     oc_node *fused = affine.shifts && !l.can_have_bias
                          ? oc_emit(rewriter, "Gemm", 2, oc_inputs_of(rewriter, layer), 1)
@@ -271,9 +277,9 @@ static bool fuse_input(oc_rewriter *rewriter, oc_node *layer) {
         return oc_decline(rewriter, "the scale or the shift is too large or too small to move");
     if (!oc_may_round(rewriter, oc_node_output(layer, 0), OC_LAST_BITS))
         return false;
-    oc_tensor *scaled = affine.scales ? new_scaled(tensor, &in, affine.scale) : NULL;
+    oc_tensor *scaled = affine.scales ? new_scaled(rewriter, tensor, &in, affine.scale) : NULL;
     if (affine.scales && !scaled)
-        return oc_decline(rewriter, "the scaled weight does not fit");
+        return oc_decline(rewriter, "the scaled weight does not fit its type");
 
     oc_node *fused = oc_emit_with_input(rewriter, layer, 0, oc_affine_input(node));
     if (scaled)

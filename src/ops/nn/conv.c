@@ -1,6 +1,9 @@
 /* Conv: the weights times the unfolded image, with direct paths where unfolding would not pay. */
+#include "base/vector.h"
 #include "ops/nn/products.h"
 #include "ops/nn/tile.h"
+
+#include <math.h>
 
 bool oc_infer_conv(oc_call *call, size_t bias_index) {
     size_t w_index = call->op->weights;
@@ -121,6 +124,14 @@ static bool multiply_as_one_image(oc_call *call, const convolution *conv, int64_
     return true;
 }
 
+static bool are_finite(const void *floats, int64_t count) {
+    typedef float number OC_UNALIGNED;
+    bool holds = true;
+    for (int64_t i = 0; i < count; i++)
+        holds &= fabsf(((const number *)floats)[i]) < INFINITY;
+    return holds;
+}
+
 bool oc_convolve(oc_call *call, const int64_t *y_dims, oc_dtype dtype, const void *x, const void *w,
                  const oc_tensor *bias, void *y) {
     enum { SMALL_GRID = 32 };
@@ -129,7 +140,9 @@ bool oc_convolve(oc_call *call, const int64_t *y_dims, oc_dtype dtype, const voi
     int64_t groups = oc_call_int(call, "group", 1), rank = input->rank - 2;
     convolution conv = {dtype, x, w, bias, y, y_dims[0], groups, w_dims[1], w_dims[0] / groups};
     int64_t planes = y_dims[0] * y_dims[1], grid_size = oc_product(y_dims + 2, rank);
-    bool is_depthwise = conv.channels == 1 && conv.filters == 1 && dtype == OC_FLOAT;
+    /* That path skips the padding, whose zeros would make a NaN of an infinite weight. */
+    bool is_depthwise = conv.channels == 1 && conv.filters == 1 && dtype == OC_FLOAT &&
+                        are_finite(w, oc_product(w_dims, rank + 2));
     if (input->count == 0 || is_depthwise)
         fill_planes(dtype, y, planes, grid_size, bias);
     if (input->count == 0)

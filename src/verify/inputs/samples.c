@@ -54,9 +54,8 @@ static bool list_entry(loader *l, archive *a) {
             UNZ_OK ||
         unzGetFilePos64(a->file, place) != UNZ_OK)
         return oc_fail(l->error, OC_ERROR_MODEL, "is cut short or damaged");
-    if (!oc_ends_with(name, ".npy"))
-        return oc_fail(l->error, OC_ERROR_MODEL, "holds '%s', which is no NumPy array", name);
-    name[strlen(name) - strlen(".npy")] = '\0';
+    if (oc_ends_with(name, ".npy"))
+        name[strlen(name) - strlen(".npy")] = '\0';
     OC_PUSH(&l->scratch, a->names, name);
     oc_map_put(&l->scratch, &a->places, name, place);
     return true;
@@ -134,10 +133,11 @@ static bool load_archive(loader *l, const char *path) {
     struct stat status;
     archive a = {stat(path, &status) == 0 ? unzOpen64(path) : NULL};
     if (!a.file)
-        return oc_fail(l->error, OC_ERROR_MODEL,
-                       "%s: is no .npz file, or is cut short; a single array is given by its "
-                       "input's name, as with --input",
-                       path);
+        return oc_fail(l->error, OC_ERROR_MODEL, "%s: is no .npz file, or is empty or cut short%s",
+                       path,
+                       oc_ends_with(path, ".npz")
+                           ? ""
+                           : "; a single array is given by its input's name, as with --input");
     a.size = (uint64_t)status.st_size;
     bool ok = finish_sample(l, path, list_entries(l, &a) && read_arrays(l, &a));
     unzClose(a.file);

@@ -64,7 +64,7 @@ static void move(oc_probe *probe, oc_datum **datum, double units, bool leaves_ze
                                                 : 0x1p-149;
     nudge n = {unit > FLT_EPSILON ? unit : unit * units, least, leaves_zeros,
                oc_random_bits(&probe->random), &has_infinity};
-    oc_tensor *moved = oc_tensor_new_edited(tensor, nudge_block, &n);
+    oc_tensor *moved = oc_tensor_new_edited(tensor, nudge_block, &n, &(oc_error){0});
     if (!moved)
         return;
     probe->has_moved = true;
