@@ -157,7 +157,8 @@ def test_a_matrix_product_runs_whether_or_not_its_threads_have_room(confined, me
 
 def test_a_fusion_without_memory_for_its_weight_is_an_error_and_is_not_skipped(confined):
     model = onnx.parser.parse_model("""<ir_version: 8, opset_import: ["" : 17]>
-        g (float[1,4096] x) => (float[1,4096] y) <float k = {3}> { p = MatMul(x, w)  y = Mul(p, k) }""")
+        g (float[1,4096] x) => (float[1,4096] y) <float k = {3}>
+        { p = MatMul(x, w)  y = Mul(p, k) }""")
     model.graph.initializer.append(numpy_helper.from_array(np.ones((4096, 4096), np.float32), "w"))
     onnx.save(model, "in.onnx")
     done = confined("--pass", "FuseAffine", "--verify=off", "in.onnx", "out.onnx", memory=110 * MIB)
