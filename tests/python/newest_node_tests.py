@@ -4,9 +4,13 @@ The other tests need an older onnx, so pytest runs this file only when it is nam
 
     pip install --no-deps --target build/newest-onnx -r tests/python/newest-requirements.txt
     PYTHONPATH=build/newest-onnx pytest tests/python/newest_node_tests.py
+
+A search for lowerings is slow where it fails. With TAKE_TURNS=N, each pipeline for an importer
+therefore gets only every Nth case.
 """
 
 import copy
+import os
 import warnings
 from fnmatch import fnmatchcase
 
@@ -24,6 +28,7 @@ with warnings.catch_warnings():
     warnings.simplefilter("ignore")
     CASES = [case for case in collect_testcases() if not any(word in case.name for word in RANDOM)]
 PIPELINES = sorted(path.stem for path in (ROOT / "pipelines").glob("*.yaml"))
+TURNS = int(os.environ.get("TAKE_TURNS", "1"))
 # The others are for an importer, and may refuse a model that has no form at its opset.
 FOR_ANY_MODEL = {"channels-last", "qonnx", "simplify", "tidy"}
 # The executor does not give the stored outputs of these, as docs/conformance.md explains.
@@ -96,10 +101,10 @@ def is_valid(model):
     return True
 
 
-def faults(oc, model, inputs, outputs):
+def faults(oc, pipelines, model, inputs, outputs):
     loaded, was_valid, did_load = oc.ModelWrapper(model), is_valid(model), not refusal(model)
     seen = set()
-    for name in PIPELINES:
+    for name in pipelines:
         try:
             # What an importer would make of the result is beside the point.
             skip = [] if name in FOR_ANY_MODEL else ["CheckImporter"]
@@ -139,8 +144,18 @@ def expected_outputs(oc, case):
     return stored
 
 
-@pytest.mark.parametrize("case", CASES, ids=lambda case: case.name.removeprefix("test_"))
-def test_every_pipeline_keeps_the_stored_outputs(oc, case):
-    outputs = expected_outputs(oc, case)
-    found = [fault for model, inputs in forms(case) for fault in faults(oc, model, inputs, outputs)]
+def pipelines_for(place):
+    return [
+        name
+        for turn, name in enumerate(PIPELINES)
+        if name in FOR_ANY_MODEL or (place + turn) % TURNS == 0
+    ]
+
+
+@pytest.mark.parametrize(
+    ("place", "case"), list(enumerate(CASES)), ids=[c.name.removeprefix("test_") for c in CASES]
+)
+def test_every_pipeline_keeps_the_stored_outputs(oc, place, case):
+    outputs, pipelines = expected_outputs(oc, case), pipelines_for(place)
+    found = [fault for form in forms(case) for fault in faults(oc, pipelines, *form, outputs)]
     assert not found, "\n".join(found)
