@@ -6,6 +6,7 @@ passes:
   - include: fit
   # Early versions crash on a constant of rank 0.
   - PromoteScalars
+  - MergeDuplicates
   # It trusts the stored shapes, so none may be stale.
   - InferShapes
   - CheckImporter

@@ -55,8 +55,7 @@ passes:
               data_layout = @layout> (x, Concat <axis = 1> (t, t))
         changes: nothing
   - MergeScales
-  - MergeReshapes
-  - MergeTransposes
+  - repeat: [MergeReshapes, MergeTransposes]
   - include: qonnx
   - NarrowDataTypes
   - InferDataLayouts

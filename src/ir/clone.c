@@ -128,6 +128,7 @@ static void copy_node(copier *c, const oc_node *node, oc_graph *graph) {
     copy->opset = node->opset;
     copy->schema = node->schema;
     copy->is_kept = node->is_kept;
+    copy->stands_in_exactly = node->stands_in_exactly;
     copy->source = node->source;
     for (size_t i = 0; i < node->inputs.count; i++)
         oc_node_append_input(copy, counterpart(c, oc_node_input(node, i)));

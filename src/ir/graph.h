@@ -80,6 +80,7 @@ struct oc_node {
     oc_graph *graph;
     oc_node *previous, *next;
     bool is_inferred, is_kept, is_removed; /* beside the links, since every walk reads both */
+    bool stands_in_exactly; /* for nodes whose last bits were fixed, whatever its own operator */
     const char *domain, *op_type;
     const char *name, *overload; /* NULL where the file has none */
     int64_t opset;

@@ -19,6 +19,7 @@ static oc_value *take_readers(oc_arena *arena, oc_value *value, oc_uses *uses) {
 
 oc_understudy oc_understudy_begin(oc_arena *arena, oc_node *node) {
     oc_node *copy = oc_node_new(node->graph, node->domain, node->op_type, NULL);
+    copy->stands_in_exactly = node->stands_in_exactly;
     copy->opset = node->opset;
     copy->schema = node->schema;
     copy->overload = node->overload;

@@ -3,6 +3,7 @@
  */
 #include "rewrite/sensitivity.h"
 
+#include "base/text.h"
 #include "ops/row.h"
 
 /* Those of its record, with what goes with a jump or a tiny epsilon. */
@@ -44,11 +45,18 @@ static bool may_be_float(const oc_value *value) {
     return !dtype || oc_dtype_is_float(dtype) || value->facts.type->kind != OC_KIND_TENSOR;
 }
 
+/* Without an epsilon, a BatchNormalization is how some pipelines spell a Mul or an Add. */
+static bool blurs(const oc_node *node) {
+    bool is_affine =
+        oc_same(node->op_type, "BatchNormalization") && oc_node_float(node, "epsilon", 1) == 0;
+    return oc_node_has(node, OC_BLURS) && !node->stands_in_exactly && !is_affine;
+}
+
 /* Past a jump runtimes agree again, but for the inputs that lie right at it. */
 static void find_blur(oc_sensitivity *analysis, const oc_node *node) {
     if (!oc_op_of(node) || oc_node_has(node, OC_JUMPS) || oc_node_subgraph(node, 0))
         return;
-    bool is_blurred = oc_node_has(node, OC_BLURS);
+    bool is_blurred = blurs(node);
     /* Where it chooses, one operand's blur does not reach the other's elements. */
     bool needs_all = oc_node_has(node, OC_CHOOSES);
     size_t operands =

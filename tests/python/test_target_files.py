@@ -161,3 +161,49 @@ def test_a_node_that_is_stuck_on_the_way_to_an_old_opset_is_searched_once(onnxcl
     save("g (float[2] x) => (float[2] y) { y = Relu(x) }", opset=13)
     done = onnxclean("-v", "--for", "old.yaml", "in.onnx", "out.onnx", status=1)
     assert done.stderr.count("ChooseOpset leaves Relu") == 1
+
+
+NO_CONSTANT_FACTORS = """\
+operators: [Conv, Div, Floor, Mul]
+rules:
+  - node: {op: Mul, input 0..: {foldable: true}}
+    refused: it multiplies only what varies
+"""
+
+
+def test_a_conv_that_stands_for_a_mul_frees_no_rounding_before_a_floor(onnxclean):
+    Path("npu.yaml").write_text(NO_CONSTANT_FACTORS)
+    save("""g (float[1,2,30,3] x) => (float[1,2,30,3] y) <float one = {1}, float[2,1,1] k = {2, 4}>
+        { r = Div(one, x)  m = Mul(r, x)  s = Mul(m, k)  y = Floor(s) }""")
+    assert "largest error 0 " in onnxclean("--for", "npu.yaml", "in.onnx", "out.onnx").stdout
+
+
+def test_nor_does_a_normalization_that_stands_for_one_in_a_later_run(onnxclean):
+    save("""g (float[1,1,600] x) => (int16[1,1,600] y) <float one = {1}>
+        { r = Div(one, x)  m = Mul(r, x)  a = Abs(m)  y = Cast<to = 5>(a) }""")
+    for _ in range(2):
+        done = onnxclean("-p", "hls4ml", "--skip", "CheckImporter", "in.onnx", "in.onnx")
+        assert "largest error 0 " in done.stdout
+
+
+@pytest.mark.parametrize(
+    ("pipeline", "graph"),
+    [
+        (
+            "onnx-mlir",
+            """g (float[3] x) => (float[3] y) <float a = {1}, float[1] b = {1}>
+            { s = Add(x, a)  y = Div(b, s) }""",
+        ),
+        (
+            "streamline",
+            """g (float[2] b, float[N,1,L] x) => (float[N,2,?] y)
+            <float[2,1,2] w = {1, 2, 3, 4}, float[2] s = {1, 2}>
+            { c = Conv(x, w, b)  y = BatchNormalization(c, s, s, s, s) }""",
+        ),
+    ],
+)
+def test_the_last_steps_of_a_pipeline_leave_nothing_for_a_second_run(onnxclean, pipeline, graph):
+    save(graph)
+    onnxclean("-p", pipeline, "in.onnx", "out.onnx")
+    onnxclean("-p", pipeline, "out.onnx", "again.onnx")
+    assert Path("again.onnx").read_bytes() == Path("out.onnx").read_bytes()
