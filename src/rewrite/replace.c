@@ -150,18 +150,6 @@ static bool keeps_model_usable(oc_rewriter *rewriter) {
     return true;
 }
 
-/* A Mul in front of a Floor may become a Conv. That must not pass for a layer whose last bits
- * differ between runtimes anyway, or later rewrites would be free to round what leads to it. */
-static void keep_last_bits_fixed(oc_rewriter *rewriter, const oc_value *value) {
-    for (size_t i = rewriter->edit.first_touched; i < rewriter->touched.count; i++) {
-        oc_node *node = rewriter->touched.items[i];
-        if (node->id >= rewriter->edit.first_new_node && !node->is_removed &&
-            oc_node_has(node, OC_BLURS) &&
-            (oc_sensitivity_of(oc_rewriter_sensitivity(rewriter), value) & OC_DECIDES_JUMP))
-            node->stands_in_exactly = true;
-    }
-}
-
 bool oc_replace(oc_rewriter *rewriter, oc_value *value, oc_value *replacement) {
     if (value == replacement || rewriter->edit.is_refused)
         return !rewriter->edit.is_refused;
@@ -175,7 +163,6 @@ bool oc_replace(oc_rewriter *rewriter, oc_value *value, oc_value *replacement) {
     rewriter->edit.is_refused = !keeps_model_usable(rewriter);
     if (rewriter->edit.is_refused)
         return false;
-    keep_last_bits_fixed(rewriter, value);
     if (rewriter->trial) {
         oc_replace_on_trial(rewriter, value, replacement, rewriter->edit.first_new_node);
         return true;

@@ -19,8 +19,22 @@ const oc_value *oc_value_on_trial(const oc_rewriter *rewriter) {
     return NULL;
 }
 
+/* A Mul in front of a Floor may be lowered to a Conv. That must not pass for a layer whose last
+ * bits differ between runtimes anyway, or later rewrites would be free to round what leads to it.
+ * The layers that come out of a subgraph or a function were such all along. */
+static void keep_last_bits_fixed(oc_rewriter *rewriter, const oc_value *value) {
+    const oc_node *root = rewriter->edit.root;
+    if (oc_node_subgraph(root, 0) || oc_node_function(root) ||
+        !(oc_sensitivity_of(rewriter->sensitivity, value) & OC_DECIDES_JUMP))
+        return;
+    for (size_t i = rewriter->edit.first_touched; i < rewriter->touched.count; i++)
+        rewriter->touched.items[i]->stands_in_exactly |=
+            rewriter->touched.items[i]->id >= rewriter->edit.first_new_node;
+}
+
 void oc_replace_on_trial(oc_rewriter *rewriter, oc_value *value, oc_value *replacement,
                          size_t first_spared) {
+    keep_last_bits_fixed(rewriter, value);
     size_t first_on_trial = outermost(rewriter->trial)->first_node;
     oc_use *next = NULL;
     for (oc_use *use = value->first_use; use; use = next) {
