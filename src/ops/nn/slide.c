@@ -24,7 +24,7 @@ int64_t oc_list_item(const oc_node *node, const char *attr, int64_t index, int64
 bool oc_list_has_only(const oc_node *node, const char *attr, int64_t number) {
     const oc_attr *list = oc_node_attr(node, attr);
     for (size_t i = 0; i < oc_attr_count(list); i++)
-        if (oc_attr_ints(list)[i] != number)
+        if (!oc_attr_ints(list) || oc_attr_ints(list)[i] != number)
             return false;
     return true;
 }

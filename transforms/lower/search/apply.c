@@ -50,8 +50,16 @@ bool oc_lower_by_body(oc_rewriter *rewriter, oc_node *node) {
            (meets_needs(rewriter, node, &usual) && oc_replace_with_body(rewriter, node));
 }
 
+/* As at an opset that is too new. It may mean anything, and nothing has checked its attributes. */
+static bool is_unknown_in_onnx(const oc_node *node) {
+    const char *domain = oc_node_domain(node);
+    return (!*domain || strcmp(domain, "ai.onnx.ml") == 0) && !oc_node_version(node) &&
+           !oc_node_has_body(node);
+}
+
 bool oc_is_row_for(const oc_decomposition *row, const oc_node *node) {
-    return (*row->op_type == '*' ||
+    return !is_unknown_in_onnx(node) &&
+           (*row->op_type == '*' ||
             oc_node_is_in(node, row->domain ? row->domain : "", row->op_type)) &&
            (!row->applies || row->applies(node));
 }

@@ -299,7 +299,7 @@ const char *oc_lowering_obstacle(oc_rewriter *rewriter, oc_node *node,
 /* A form that the operator's first lowering is not for counts as lowered. */
 bool oc_is_to_be_lowered(const oc_node *node) {
     const oc_decomposition *first = oc_first_lowering(oc_node_op_type(node));
-    return oc_node_has_body(node) || !first || !first->applies || first->applies(node);
+    return oc_node_has_body(node) || !first || !first->applies || oc_is_row_for(first, node);
 }
 
 static oc_fitness is_another_operator(oc_rewriter *rewriter, const oc_node *node,
