@@ -61,3 +61,13 @@ def test_a_sequence_is_joined_wherever_its_items_lie_in_their_file(onnxclean, tm
     (tmp_path / "s.pb").write_bytes(items.SerializeToString())
     onnxclean("run", "in.onnxtxt", "s.pb", "--out", ".", cwd=tmp_path)
     assert np.load(tmp_path / "output_0.npy").tolist() == [1, 2, 3, 4]
+
+
+def test_halving_an_axis_ends_where_its_slices_cannot_be_inferred(onnxclean, tmp_path):
+    (tmp_path / "in.onnxtxt").write_text(
+        '<ir_version: 10, opset_import: ["" : 25]>'
+        "g (float8e5m2[5] x) => (int64[1] y) { y = ArgMax(x) }"
+    )
+    step = "DowngradeOpset:to=9"
+    done = onnxclean("--pass", step, "in.onnxtxt", "out.onnx", cwd=tmp_path, status=3)
+    assert "DowngradeOpset" in done.stderr

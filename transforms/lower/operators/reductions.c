@@ -186,14 +186,16 @@ static oc_value *sum_by_conv(oc_rewriter *rewriter, oc_node *node) {
     return in_shape_of_result(rewriter, node, oc_result(rewriter, conv));
 }
 
-/* Combines the two halves of an axis until one element is left. */
-static oc_value *halved(oc_rewriter *rewriter, const char *op_type, oc_value *x, int64_t axis) {
-    int64_t size = oc_axis_size(x, axis), half = size / 2;
+/* Combines the two halves of an axis until one element is left. The size is handed on, since
+ * inference finds none behind a node that does not take this element type. */
+static oc_value *halved(oc_rewriter *rewriter, const char *op_type, oc_value *x, int64_t axis,
+                        int64_t size) {
+    int64_t half = size / 2;
     if (size == 1)
         return x;
     oc_value *pairs = OC_APPLY(rewriter, op_type, oc_sliced(rewriter, x, axis, 0, half),
                                oc_sliced(rewriter, x, axis, half, 2 * half));
-    oc_value *y = halved(rewriter, op_type, pairs, axis);
+    oc_value *y = halved(rewriter, op_type, pairs, axis, half);
     return size % 2 ? OC_APPLY(rewriter, op_type, y, oc_sliced(rewriter, x, axis, size - 1, size))
                     : y;
 }
@@ -213,9 +215,10 @@ static oc_value *by_halves(oc_rewriter *rewriter, oc_node *node) {
     if (oc_dtype_is_float(dtype) && !oc_node_has(node, OC_NEVER_ROUNDS))
         y = oc_widened(rewriter, y);
     for (size_t i = 0; i < axes.count; i++) {
-        if (oc_axis_size(y, axes.items[i]) < 1)
+        int64_t size = oc_axis_size(y, axes.items[i]);
+        if (size < 1)
             return oc_cannot_lower(rewriter, "the size of an axis that it reduces is not fixed");
-        y = halved(rewriter, op_type, y, axes.items[i]);
+        y = halved(rewriter, op_type, y, axes.items[i], size);
     }
     return as_asked(rewriter, node, oc_cast_to(rewriter, y, dtype), &axes);
 }
