@@ -15,11 +15,17 @@ static oc_node *insertion_point(const oc_rewriter *rewriter) {
                                              : rewriter->edit.cursor;
 }
 
+/* A rule that matches its own result lengthens a name in each round, until it is stopped. */
+static const char *name_after(oc_rewriter *rewriter, const char *stem, const char *role) {
+    enum { LONGEST_STEM = 1000 };
+    return strlen(stem) > LONGEST_STEM ? role : oc_scratch_format(rewriter, "%s_%s", stem, role);
+}
+
 static const char *value_name(oc_rewriter *rewriter, const char *role) {
     const oc_values *outputs = &rewriter->edit.cursor->outputs;
     for (size_t i = 0; i < outputs->count; i++)
         if (outputs->items[i])
-            return oc_scratch_format(rewriter, "%s_%s", outputs->items[i]->label.name, role);
+            return name_after(rewriter, outputs->items[i]->label.name, role);
     return role;
 }
 
@@ -38,7 +44,7 @@ oc_node *oc_emit_in(oc_rewriter *rewriter, const char *domain, const char *op_ty
         oc_node_append_output(node, oc_value_new(node->graph, name));
     }
     if (*oc_node_name(cursor)) {
-        const char *name = oc_scratch_format(rewriter, "%s_%s", cursor->name, op_type);
+        const char *name = name_after(rewriter, cursor->name, op_type);
         oc_node_set_name(node, oc_model_fresh_node_name(model, name));
     }
     return node;

@@ -166,6 +166,15 @@ def test_a_fusion_without_memory_for_its_weight_is_an_error_and_is_not_skipped(c
     assert "FuseAffine" in done.stderr and "memory" in done.stderr
 
 
+def test_a_rule_that_matches_its_own_result_is_stopped_in_little_memory(confined):
+    write_text("float a = {2}", "r = Neg(a)")
+    Path("loop.yaml").write_text(
+        "passes: [rules: [{name: again, match: y = Neg(x), replace: y = Abs(Neg(x))}]]"
+    )
+    done = confined("-p", "loop.yaml", "in.onnxtxt", "out.onnx", memory=250 * MIB)
+    assert done.returncode != 0 and "again" in done.stderr
+
+
 def test_a_model_that_is_cut_short_while_in_use(program, tmp_path):
     weights = [numpy_helper.from_array(np.ones(100000, np.float32), "w")]
     x, y = (helper.make_tensor_value_info(name, 1, None) for name in "xy")
